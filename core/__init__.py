@@ -1,0 +1,1 @@
+"""Cuspid: a person's own teeth and gums from photos."""

@@ -1,0 +1,1 @@
+"""From a picture to numbered teeth, gums and lips."""

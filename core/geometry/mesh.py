@@ -1,0 +1,33 @@
+"""Quad meshes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Array, unit
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """`vertices` (n, 3) in mm; `quads` (m, 4), anticlockwise from outside; `uv` (m, 4, 2) per corner, v upwards."""
+
+    vertices: Array
+    quads: Array
+    uv: Array
+
+    @property
+    def triangles(self) -> Array:
+        """(2m, 3) vertex indices; triangles 2q and 2q + 1 are quad q."""
+        return triangulate(self.quads)
+
+
+def triangulate(corners: Array) -> Array:
+    """Anything held per quad corner (m, 4, ...), per triangle corner (2m, 3, ...)."""
+    return corners[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, *corners.shape[2:])
+
+
+def vertex_normals(vertices: Array, quads: Array) -> Array:
+    """Area-weighted unit normals (n, 3)."""
+    corner = vertices[quads]
+    face = np.cross(corner[:, 2] - corner[:, 0], corner[:, 3] - corner[:, 1]).repeat(4, axis=0)
+    return unit(np.stack([np.bincount(quads.ravel(), axis, len(vertices)) for axis in face.T], axis=1))

@@ -1,0 +1,1 @@
+"""Whole tasks, shared by the command, the sidebar and Python."""

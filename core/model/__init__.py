@@ -1,0 +1,1 @@
+"""Tooth numbers, templates, the prior and the jaw."""

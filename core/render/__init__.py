@@ -1,0 +1,1 @@
+"""Ray casting: visibility, labels and overlays."""

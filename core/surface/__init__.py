@@ -1,0 +1,1 @@
+"""Gums and textures."""

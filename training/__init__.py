@@ -1,0 +1,1 @@
+"""Makes the shipped assets, and synthetic mouths for tests and benchmarks."""
