@@ -1,0 +1,58 @@
+"""Which files are photos, and what each is called. Standard library only, so that the sidebar can use it."""
+
+import os
+import unicodedata
+from collections.abc import Iterable
+from itertools import chain, count
+from pathlib import Path
+
+from ..errors import InputError
+
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".heic", ".heif", ".hif", ".avif", ".png", ".tif", ".tiff", ".webp", ".bmp")
+RAW_SUFFIXES = (
+    *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".iiq", ".nef", ".nrw"),
+    *(".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".srw", ".x3f"),
+)
+
+MAX_PHOTOS = 200
+"""Well above a photogrammetry rig's cameras, and well below a photo library picked by mistake."""
+
+
+def find_photos(paths: Iterable[Path]) -> dict[str, Path]:
+    """The files given, and the photos directly inside the folders given, each once and under a name of its own.
+
+    A name is the file's stem, with -2, -3... where stems collide. Neither names nor order depend on the order given.
+    """
+    found = {file.resolve(): file for path in paths for file in _photos_at(Path(os.path.abspath(path)))}
+    if len(found) > MAX_PHOTOS:
+        raise InputError(f"{len(found)} photos are over the limit of {MAX_PHOTOS}; choose the sharpest of one person")
+    stems = {_folded(file.stem) for file in found.values()}
+    taken: set[str] = set()
+    named = {}
+    for file in sorted(found.values(), key=lambda file: (file.stem, file)):
+        suffixed = (f"{file.stem}-{n}" for n in count(2) if _folded(f"{file.stem}-{n}") not in stems)
+        name = next(name for name in chain([file.stem], suffixed) if _folded(name) not in taken)
+        taken.add(_folded(name))
+        named[name] = file
+    return named
+
+
+def _photos_at(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    try:
+        files = [file for file in path.iterdir() if file.is_file() and not file.name.startswith(".")]
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; give a photo or a folder of photos") from None
+    photos = [file for file in files if file.suffix.lower() in PHOTO_SUFFIXES]
+    developed = {photo.stem for photo in photos}
+    # A RAW file with no JPEG beside it is listed, so that the user is told why it was not used.
+    photos += [file for file in files if file.suffix.lower() in RAW_SUFFIXES and file.stem not in developed]
+    if not photos:
+        raise InputError(f"{path}: no photos in this folder; give one that holds JPEG, HEIC, PNG, TIFF or WebP files")
+    return photos
+
+
+def _folded(name: str) -> str:
+    """Names that macOS or Windows would take for the same file fold to the same text."""
+    return unicodedata.normalize("NFC", name).casefold()

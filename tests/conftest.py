@@ -1,0 +1,6 @@
+"""Settings and fixtures for every test."""
+
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")

@@ -1,0 +1,182 @@
+"""Photos as people save them."""
+
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageCms
+from PIL.ExifTags import IFD, Base
+from PIL.TiffImagePlugin import IFDRational
+
+from cuspid.errors import InputError
+from cuspid.media.files import MAX_PHOTOS, find_photos
+from cuspid.media.photo import open_photo
+
+Y, X = np.mgrid[:120, :160]
+PICTURE = np.stack([40 + X, 30 + Y * 3 // 2, 200 - X // 2 - Y // 2], axis=-1).astype(np.uint8)
+STORED_TURNS = {
+    1: lambda a: a,
+    2: np.fliplr,
+    3: lambda a: np.rot90(a, 2),
+    4: np.flipud,
+    5: lambda a: a.swapaxes(0, 1),
+    6: np.rot90,
+    7: lambda a: np.rot90(a, 2).swapaxes(0, 1),
+    8: lambda a: np.rot90(a, -1),
+}
+
+
+def difference(a, b):
+    assert a.shape == b.shape
+    return np.abs(a.astype(float) - b).mean()
+
+
+def with_exif(path, size=(160, 120), model="One", **details):
+    tags = Image.Exif()
+    tags[Base.Model] = model
+    tags.get_ifd(IFD.Exif).update({Base[name]: value for name, value in details.items()})
+    Image.new("RGB", size).save(path, exif=tags)
+    return open_photo(path)
+
+
+@pytest.mark.parametrize("suffix", [".JPG", ".png", ".webp", ".tif", ".heic", ".avif"])
+@pytest.mark.parametrize("orientation", STORED_TURNS)
+def test_every_orientation_comes_out_upright(tmp_path, suffix, orientation):
+    tags = Image.Exif()
+    tags[Base.Orientation] = orientation
+    path = tmp_path / f"a{suffix}"
+    Image.fromarray(STORED_TURNS[orientation](PICTURE)).save(path, exif=tags.tobytes(), quality=95)
+    photo = open_photo(path)
+    assert photo.size == (160, 120)
+    assert difference(photo.pixels(), PICTURE) < 2
+    assert difference(photo.reduced(40), PICTURE.reshape(30, 4, 40, 4, 3).mean(axis=(1, 3))) < 2
+
+
+@pytest.mark.parametrize(("mode", "suffix"), [("RGBA", ".png"), ("P", ".png"), ("CMYK", ".jpg"), ("CMYK", ".tif")])
+def test_colour_models_give_the_same_picture(tmp_path, mode, suffix):
+    image = Image.fromarray(PICTURE)
+    (image.quantize() if mode == "P" else image.convert(mode)).save(tmp_path / f"a{suffix}")
+    assert difference(open_photo(tmp_path / f"a{suffix}").pixels(), PICTURE) < 3
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+@pytest.mark.parametrize("grey", [PICTURE[..., 0], PICTURE[..., 0].astype(np.uint16) * 257], ids=["8", "16"])
+def test_grey_keeps_its_levels_under_a_leftover_colour_profile(tmp_path, suffix, grey):
+    Image.fromarray(grey).save(tmp_path / f"a{suffix}", icc_profile=red_and_blue_swapped())
+    assert difference(open_photo(tmp_path / f"a{suffix}").pixels(), PICTURE[..., [0, 0, 0]]) == 0
+
+
+def red_and_blue_swapped():
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    profile = profile.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
+    return profile.replace("sRGB".encode("utf-16-be"), "Swap".encode("utf-16-be"))
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".heic"])
+def test_an_icc_profile_is_applied(tmp_path, suffix):
+    Image.fromarray(PICTURE[..., ::-1]).save(tmp_path / f"a{suffix}", icc_profile=red_and_blue_swapped(), quality=95)
+    photo = open_photo(tmp_path / f"a{suffix}")
+    assert difference(photo.pixels(), PICTURE) < 2
+    assert difference(photo.reduced(80), PICTURE[::2, ::2]) < 2
+
+
+def test_what_was_erased_stays_hidden(tmp_path):
+    Image.fromarray(np.dstack([PICTURE, np.where(X < 80, 0, 200).astype(np.uint8)])).save(tmp_path / "a.png")
+    assert difference(open_photo(tmp_path / "a.png").pixels(), PICTURE * (X >= 80)[..., None]) == 0
+
+
+def test_a_photo_saved_again_is_read_again(tmp_path):
+    for picture in (PICTURE, PICTURE // 8):
+        Image.fromarray(picture).save(tmp_path / "a.png")
+        assert difference(open_photo(tmp_path / "a.png").pixels(), picture) == 0
+
+
+def test_focal_length_comes_from_the_35_mm_equivalent(tmp_path):
+    assert with_exif(tmp_path / "a.jpg", (360, 240), FocalLengthIn35mmFilm=50).focal_px == pytest.approx(500)
+
+
+def test_focal_length_comes_from_the_focal_plane_of_a_resized_photo(tmp_path):
+    taken = {"ExifImageWidth": 3600, "ExifImageHeight": 2400, "FocalPlaneXResolution": 2540.0}
+    photo = with_exif(tmp_path / "a.jpg", (360, 240), FocalLength=100.0, FocalLengthIn35mmFilm=0, **taken)
+    assert photo.focal_px == pytest.approx(1000)
+
+
+@pytest.mark.parametrize(
+    ("size", "details"),
+    [
+        ((160, 120), {}),
+        ((160, 120), {"FocalLengthIn35mmFilm": 0, "FocalLength": IFDRational(0, 0)}),
+        ((160, 120), {"FocalLengthIn35mmFilm": 65535}),
+        ((160, 70), {"FocalLengthIn35mmFilm": 26}),
+        ((180, 120), {"FocalLengthIn35mmFilm": 26, "ExifImageWidth": 4000, "ExifImageHeight": 3000}),
+    ],
+)
+def test_absent_nonsensical_and_cropped_focal_lengths_are_unknown(tmp_path, size, details):
+    assert with_exif(tmp_path / "a.jpg", size, **details).focal_px is None
+
+
+def test_only_photos_of_one_camera_and_zoom_share_a_lens(tmp_path):
+    lens = with_exif(tmp_path / "a.jpg", FocalLength=50.0).lens
+    assert lens == with_exif(tmp_path / "b.jpg", (120, 160), FocalLength=50.0).lens
+    assert lens != with_exif(tmp_path / "c.jpg", FocalLength=70.0).lens
+    assert lens != with_exif(tmp_path / "d.jpg", model="Two", FocalLength=50.0).lens
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif", ".heic", ".avif"])
+@given(kept=st.floats(0, 0.7))
+def test_a_file_cut_short_is_refused_by_name(tmp_path_factory, suffix, kept):
+    path = tmp_path_factory.getbasetemp() / f"cut{suffix}"
+    Image.fromarray(PICTURE[:32, :32]).save(path)
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(InputError, match=path.name):
+        open_photo(path).pixels()
+
+
+def test_raw_is_refused_even_though_its_thumbnail_would_open(tmp_path):
+    Image.fromarray(PICTURE).save(tmp_path / "a.NEF", "TIFF")
+    with pytest.raises(InputError, match="develop"):
+        open_photo(tmp_path / "a.NEF")
+
+
+@pytest.mark.parametrize("side", [13_000, 100_000])
+def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
+    Image.new("L", (1, 1)).save(tmp_path / "a.png")
+    png = (tmp_path / "a.png").read_bytes()
+    header = b"IHDR" + struct.pack(">II", side, side) + png[24:29]
+    (tmp_path / "a.png").write_bytes(png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
+    with pytest.raises(InputError, match="megapixels"):
+        open_photo(tmp_path / "a.png")
+
+
+def touch(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).touch()
+    return [folder / name for name in names]
+
+
+def test_a_folder_gives_its_photos_and_not_its_litter(tmp_path):
+    touch(tmp_path, "a.JPEG", "a.CR3", "a.xmp", "a.MOV", "._a.JPEG", ".DS_Store", "Thumbs.db", "歯 é.heic", "raw.dng")
+    found = find_photos([tmp_path, tmp_path / "a.JPEG"])
+    assert [path.name for path in found.values()] == ["a.JPEG", "raw.dng", "歯 é.heic"]
+
+
+def test_colliding_stems_get_the_same_names_in_any_order(tmp_path):
+    files = touch(tmp_path, "one/a.jpg", "one/a.png", "two/A.jpg", "two/a-2.jpg")
+    named = find_photos(files)
+    assert list(named.items()) == list(find_photos(files[::-1]).items())
+    assert len({name.lower() for name in named}) == 4
+    assert named["a-2"] == files[3]
+
+
+def test_absent_empty_and_overfull_folders_are_refused(tmp_path):
+    with pytest.raises(InputError, match="typo"):
+        find_photos([tmp_path / "typo"])
+    with pytest.raises(InputError, match="no photos"):
+        find_photos([tmp_path])
+    touch(tmp_path, *(f"{n}.jpg" for n in range(MAX_PHOTOS + 1)))
+    with pytest.raises(InputError, match="limit"):
+        find_photos([tmp_path])
