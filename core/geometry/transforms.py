@@ -23,3 +23,11 @@ def apply(matrix: Array, points: Array) -> Array:
     """Points (..., d) through an affine matrix of d + 1 columns."""
     d = points.shape[-1]
     return points @ matrix[:d, :d].T + matrix[:d, d]
+
+
+def skew(vectors: Array) -> Array:
+    """The matrices (..., 3, 3) that take the cross product with these vectors from the left."""
+    matrices = np.zeros((*vectors.shape, 3))
+    matrices[..., [2, 0, 1], [1, 2, 0]] = vectors
+    matrices[..., [1, 2, 0], [2, 0, 1]] = -vectors
+    return matrices

@@ -49,3 +49,8 @@ QUADS = quads()
 IS_CROWN = np.zeros(VERTEX_COUNT, bool)
 """Per vertex: on the gum line or on the biting side of it."""
 IS_CROWN[RINGS[: GUM_RING + 1]] = IS_CROWN[TOP] = True
+
+MIRRORED = np.empty(VERTEX_COUNT, int)
+"""The order in which a mirrored tooth's vertices fit QUADS again: the columns reversed."""
+MIRRORED[RINGS] = RINGS[:, -np.arange(COLUMNS)]
+MIRRORED[TOP], MIRRORED[APEX] = TOP[:, ::-1], APEX[:, ::-1]

@@ -1,0 +1,145 @@
+"""What teeth are like before any photo is seen: a mean mouth, and a Gaussian over each tooth's parameters.
+
+A tooth is `centre + shift + rotation(turn) @ exp(size) * (mean - centre + modes @ weights)`. Its parameters are in the
+mouth's axes. The modes are shape modes, then slides of the gum line along the tooth, which leave its surface in place.
+Column GRID of the template points to the person's right in the upper row and to their left in the lower.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from ..errors import InputError
+from ..geometry.arrays import Array
+from ..geometry.transforms import rotation, skew
+from . import template
+from .contact import Contact, contacts, neighbours, opposites
+from .numbers import TEETH, is_left, partner
+
+SHAPE_MODES = 14
+GUM_MODES = 8
+SHIFT, TURN, SIZE = slice(0, 3), slice(3, 6), 6
+MODES = slice(7, 7 + SHAPE_MODES + GUM_MODES)
+SHAPE, GUM = slice(MODES.start, MODES.stop - GUM_MODES), slice(MODES.stop - GUM_MODES, MODES.stop)
+PER_TOOTH = MODES.stop
+
+FORMAT = 1
+LEFT = tuple(sorted(filter(is_left, TEETH)))
+MIRROR = np.array([-1.0, 1.0, 1.0])
+INDEX = {fdi: i for i, fdi in enumerate(TEETH)}
+
+Coefficients = Array
+"""(28, PER_TOOTH), in the order of TEETH: mm, radians, log size, standard deviations, and mm towards the root."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """Per tooth: `means` (v, 3) in bite, `modes` (v, 3, m), `axes` (outward, mesial, biting) as rows, and `fissures`."""
+
+    means: Array
+    modes: Array
+    axes: Array
+    covariance: Array
+    fissures: dict[int, Array]
+
+    @cached_property
+    def centres(self) -> Array:
+        """The middle of each mean crown, about which it turns and scales."""
+        return self.means[:, template.IS_CROWN].mean(axis=1)
+
+    def mean(self) -> Coefficients:
+        return np.zeros((len(TEETH), PER_TOOTH))
+
+    def sample(self, rng: np.random.Generator) -> Coefficients:
+        """A random mouth, given that neighbours touch and that the rows do not pass through each other."""
+        flat = np.linalg.cholesky(self.covariance) @ rng.standard_normal(len(self.covariance))
+        coefficients = flat.reshape(len(TEETH), PER_TOOTH)
+        for _ in range(4):
+            teeth = self.instance(coefficients)
+            touching = contacts(teeth, neighbours(teeth))
+            touching += [contact for contact in contacts(teeth, opposites(teeth)) if contact.gap_mm < 0]
+            slopes = self.gap_jacobian(coefficients, touching)
+            gain = self.covariance @ slopes.T
+            gaps = np.array([contact.gap_mm for contact in touching])
+            flat -= gain @ np.linalg.solve(slopes @ gain + 0.02 * np.eye(len(gaps)), gaps)
+        return coefficients
+
+    def instance(self, coefficients: Coefficients, teeth: Iterable[int] = TEETH) -> dict[int, Array]:
+        """The template's vertices for each of these teeth."""
+        return {fdi: self.tooth(fdi, coefficients[INDEX[fdi]]) for fdi in teeth}
+
+    def tooth(self, fdi: int, own: Array) -> Array:
+        i = INDEX[fdi]
+        change = (self.modes[i].reshape(-1, SHAPE_MODES + GUM_MODES) @ own[MODES]).reshape(-1, 3)
+        shape = self.means[i] - self.centres[i] + change
+        return shape @ (np.exp(own[SIZE]) * rotation(own[TURN]).T) + (self.centres[i] + own[SHIFT])
+
+    def jacobian(self, fdi: int, own: Array, vertices: Array) -> Array:
+        """How these vertices move with the tooth's parameters, (n, 3, PER_TOOTH). A turn composes on the left."""
+        i = INDEX[fdi]
+        linear = np.exp(own[SIZE]) * rotation(own[TURN])
+        modes = self.modes[i, vertices]
+        arm = (self.means[i, vertices] - self.centres[i] + modes @ own[MODES]) @ linear.T
+        shift = np.broadcast_to(np.eye(3), (len(arm), 3, 3))
+        return np.concatenate([shift, -skew(arm), arm[..., None], linear @ modes], axis=2)
+
+    def gap_jacobian(self, coefficients: Coefficients, touching: Sequence[Contact]) -> Array:
+        """How each contact's gap changes with the flattened coefficients."""
+        slopes = np.zeros((len(touching), *coefficients.shape))
+        for slope, contact in zip(slopes, touching, strict=True):
+            for fdi, vertex, sign in zip(contact.teeth, contact.vertices, (1, -1), strict=True):
+                i = INDEX[fdi]
+                slope[i] = sign * contact.normal @ self.jacobian(fdi, coefficients[i], np.array([vertex]))[0]
+        return slopes.reshape(len(touching), coefficients.size)
+
+
+def both_sides(left: Iterable[Array], vector_axis: int = -1, per_vertex: bool = False) -> list[Array]:
+    """Vectors given for the LEFT teeth, for all TEETH."""
+    given = dict(zip(LEFT, left, strict=True))
+
+    def mirrored(vectors: Array) -> Array:
+        vectors = np.moveaxis(np.moveaxis(vectors, vector_axis, -1) * MIRROR, -1, vector_axis)
+        return vectors[template.MIRRORED] if per_vertex else vectors
+
+    return [given[fdi] if fdi in given else mirrored(given[partner(fdi)]) for fdi in TEETH]
+
+
+def save_prior(prior: Prior, path: Path) -> None:
+    """Arrays only. The right teeth are not stored, as they mirror the left."""
+    left = [INDEX[fdi] for fdi in LEFT]
+    np.savez_compressed(
+        path,
+        format=FORMAT,
+        means=prior.means[left].astype(np.float32),
+        modes=prior.modes[left].astype(np.float16),
+        axes=prior.axes[left],
+        covariance_root=np.linalg.cholesky(prior.covariance).astype(np.float32),
+        fissures=np.concatenate([prior.fissures[fdi] for fdi in LEFT]).astype(np.float32),
+        fissure_teeth=np.concatenate([np.full(len(prior.fissures[fdi]), fdi) for fdi in LEFT]),
+    )
+
+
+@cache
+def load_prior(path: Path | None = None) -> Prior:
+    """The shipped prior, or one that `save_prior` wrote."""
+    source = path or files(__package__.rpartition(".")[0]) / "assets" / "prior.npz"
+    try:
+        with source.open("rb") as file, np.load(file) as stored:
+            if stored["format"] != FORMAT:
+                raise InputError(f"{source}: this prior is from a newer Cuspid. Update Cuspid to use it.")
+            root = stored["covariance_root"].astype(float).reshape(2 * [len(TEETH) * PER_TOOTH])
+            fissures = both_sides(stored["fissures"][stored["fissure_teeth"] == fdi] for fdi in LEFT)
+            return Prior(
+                means=np.array(both_sides(stored["means"], per_vertex=True), float),
+                modes=np.array(both_sides(stored["modes"], vector_axis=1, per_vertex=True), float),
+                axes=np.array(both_sides(stored["axes"])),
+                covariance=root @ root.T,
+                fissures=dict(zip(TEETH, fissures, strict=True)),
+            )
+    except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile) as error:
+        raise InputError(f"{source}: cannot be read as a Cuspid prior. Choose a prior's .npz file.") from error

@@ -1,0 +1,1 @@
+"""Builds the shipped prior: `python -m training.prior`."""

@@ -1,0 +1,29 @@
+"""Put the mean rows, which the source centres one by one, into a natural bite."""
+
+import numpy as np
+from cuspid.geometry.arrays import Array
+from cuspid.geometry.transforms import apply, rigid
+from cuspid.model import template
+from cuspid.model.contact import contacts, opposites
+from scipy.optimize import least_squares
+
+OVERJET_MM, OVERBITE_MM = 1.9, 2.5
+"""Freire et al. 2007, doi:10.1590/s0103-64402007000300015. Overjet is between the incisors' outer faces."""
+
+
+def bite_pose(left: dict[int, Array]) -> Array:
+    """The 4x4 motion of the lower row that gives the published overjet and overbite with the back teeth touching."""
+    edge = template.TOP[template.GRID // 2 + 1, template.GRID // 2]
+
+    def pose(p: Array) -> Array:
+        return rigid(np.array([p[0], 0, 0]), np.array([0, p[1], p[2]]))
+
+    def misses(p: Array) -> Array:
+        teeth = {fdi: apply(pose(p), vertices) if fdi > 30 else vertices for fdi, vertices in left.items()}
+        touching = contacts(teeth, opposites(teeth))
+        gaps = [min(c.gap_mm for c in touching if fdi in c.teeth) for fdi in (34, 35, 36, 37)]
+        overjet = teeth[31][edge, 1] - left[21][edge, 1]
+        overbite = teeth[31][:, 2].max() - left[21][:, 2].min()
+        return np.r_[0.5 * (overjet - OVERJET_MM), 0.7 * (overbite - OVERBITE_MM), np.minimum(gaps, 0) + gaps]
+
+    return pose(least_squares(misses, [0.01, 0.1, -6.0], x_scale=[0.02, 1, 1], diff_step=1e-2, max_nfev=30).x)

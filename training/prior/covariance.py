@@ -1,0 +1,88 @@
+"""The Gaussian over all teeth's parameters.
+
+The source gives each tooth's own spread of pose, and how sizes vary together, but nothing on how poses do. So the
+spread is split into the arch's form, which moves teeth together, and each tooth's own departure from it.
+"""
+
+import numpy as np
+from cuspid.geometry.arrays import Array
+from cuspid.model.numbers import ARCH, TEETH, partner, place_of, row_of
+from cuspid.model.prior import GUM, GUM_MODES, INDEX, PER_TOOTH, SHAPE, SHIFT, SIZE, TURN
+from scipy.linalg import block_diag
+
+from .crowns import MOUTH_FROM_SOURCE
+
+ALONG = np.array([ARCH[row_of(fdi)].index(fdi) - 6.5 for fdi in TEETH])
+"""Each tooth's place along its arch, in teeth from the midline."""
+SAME_ROW = np.equal.outer(*[[row_of(fdi) for fdi in TEETH]] * 2)
+SELF = np.eye(len(TEETH))
+PARTNER = SELF[[INDEX[partner(fdi)] for fdi in TEETH]]
+
+ARCH_SHARE = 0.8
+"""Of the source's spread across and along the arch, the part put down to its overall width and depth."""
+TURN_SHARE = (0.6, 0.8, 0.9)
+"""Of the source's spread in tip, torque and twist, the part kept: a registered crown turns more than its tooth does."""
+SHAPE_SYMMETRY = 0.75
+"""The correlation between the shapes of left and right partners."""
+
+
+def smooth(teeth: float, symmetric: bool = True, rows: float = 0.0) -> Array:
+    """A correlation that falls off over this many `teeth`; `rows` is the correlation with the other row."""
+    place = np.abs(ALONG) if symmetric else ALONG
+    return np.exp(-0.5 * (np.subtract.outer(place, place) / teeth) ** 2) * np.where(SAME_ROW, 1, rows)
+
+
+def own(symmetry: float) -> Array:
+    return SELF + symmetry * PARTNER
+
+
+def covariance(source: dict[str, Array], centres: Array, axes: Array) -> Array:
+    """`centres` (28, 3) and `axes` (28, 3, 3), which are outward, mesial and biting, place the mean teeth."""
+    order = [source["fdi"].tolist().index(fdi) for fdi in TEETH]
+    to_mouth = block_diag(MOUTH_FROM_SOURCE, MOUTH_FROM_SOURCE)
+    poses = to_mouth @ source["pose_covariance"][order] @ to_mouth.T
+    spread = np.sqrt(np.einsum("tii->ti", poses))
+    turns = np.sqrt(np.einsum("tai,tij,taj->ta", axes, poses[:, 3:, 3:], axes))
+    turns = np.minimum(turns, PARTNER @ turns) * TURN_SHARE
+    front = np.array([place_of(fdi) <= 3 for fdi in TEETH])
+    side = np.sign(ALONG)
+
+    def scaled(correlation: Array, sd: Array) -> Array:
+        return correlation * np.outer(sd, sd)
+
+    # First in each tooth's own axes, where left and right partners move alike.
+    local = np.zeros((len(TEETH), PER_TOOTH, len(TEETH), PER_TOOTH))
+    local[:, 0, :, 0] = (
+        0.7**2 * smooth(2.0, rows=0.5) + 0.5**2 * smooth(3.0, False, 0.5) + scaled(own(0.4), np.where(front, 0.55, 0.4))
+    )
+    local[:, 1, :, 1] = 0.6**2 * smooth(2.5) + scaled(smooth(4.0, False, 0.3), 0.7 * side) + 0.3**2 * own(0.3)
+    local[:, 2, :, 2] = scaled(
+        0.6 * smooth(1.8) + 0.2 * smooth(3.0, False) + 0.45 * own(0.5), (spread[:, 2] + PARTNER @ spread[:, 2]) / 2
+    )
+    for axis, together in enumerate((0.25, 0.55, 0.15)):
+        local[:, 3 + axis, :, 3 + axis] = scaled(together * smooth(1.8) + (1 - together) * own(0.45), turns[:, axis])
+    sizes = source["size_covariance"][np.ix_(order, order)]
+    local[:, SIZE, :, SIZE] = (sizes + PARTNER @ sizes @ PARTNER) / 2 + 0.012**2 * SELF
+    for mode in range(SHAPE.start, SHAPE.stop):
+        local[:, mode, :, mode] = own(SHAPE_SYMMETRY)
+    round_tooth = np.cos(np.subtract.outer(*[np.arange(GUM_MODES) * 2 * np.pi / GUM_MODES] * 2))
+    local[:, GUM, :, GUM] = np.einsum(
+        "ts,gh->tgsh", 0.3**2 * smooth(3.0, rows=0.5), 0.5 + 0.5 * np.exp(2 * (round_tooth - 1))
+    ) + np.einsum("ts,gh->tgsh", 0.35**2 * own(0.4), np.exp(2.5 * (round_tooth - 1)))
+
+    blocks = np.tile(np.eye(PER_TOOTH), (len(TEETH), 1, 1))
+    blocks[:, SHIFT, SHIFT] = axes.transpose(0, 2, 1)
+    blocks[:, TURN, TURN] = axes.transpose(0, 2, 1) * np.linalg.det(axes)[:, None, None]
+    mouth_from_local = block_diag(*blocks)
+
+    # An arch grows with its teeth, and has a width and a depth of its own. The molars are the source's fixed point.
+    arms = (centres - centres[[INDEX[16], INDEX[26]]].mean(axis=0)) * [1, 1, 0]
+    grown = np.eye(local.shape[0] * PER_TOOTH).reshape(local.shape)
+    grown[:, SHIFT, :, SIZE] += 0.6 * arms[:, :, None] * (SAME_ROW / SAME_ROW.sum(axis=1))[:, None]
+    mouth_from_local = grown.reshape(len(mouth_from_local), -1) @ mouth_from_local
+    total = mouth_from_local @ local.reshape(len(mouth_from_local), -1) @ mouth_from_local.T
+    for axis in (0, 1):
+        far = np.abs(arms[:, axis]) > 18
+        stretch = ARCH_SHARE * np.median(spread[far, axis] / np.abs(arms[far, axis])) * arms[:, axis]
+        total.reshape(local.shape)[:, axis, :, axis] += scaled(np.where(SAME_ROW, 1, 0.75), stretch)
+    return total
