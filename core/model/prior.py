@@ -5,7 +5,7 @@ mouth's axes. The modes are shape modes, then slides of the gum line along the t
 Column GRID of the template points to the person's right in the upper row and to their left in the lower.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
@@ -15,8 +15,8 @@ from zipfile import BadZipFile
 import numpy as np
 
 from ..errors import InputError
-from ..geometry.arrays import Array
-from ..geometry.transforms import rotation, skew
+from ..geometry.arrays import Array, dot
+from ..geometry.transforms import rotation
 from . import template
 from .contact import Contact, contacts, neighbours, opposites
 from .numbers import TEETH, is_left, partner
@@ -63,7 +63,9 @@ class Prior:
             teeth = self.instance(coefficients)
             touching = contacts(teeth, neighbours(teeth))
             touching += [contact for contact in contacts(teeth, opposites(teeth)) if contact.gap_mm < 0]
-            slopes = self.gap_jacobian(coefficients, touching)
+            slopes = np.zeros((len(touching), flat.size))
+            for row, contact in zip(slopes.reshape(-1, *coefficients.shape), touching, strict=True):
+                row[[INDEX[fdi] for fdi in contact.teeth]] = self.gap_slopes(coefficients, contact)
             gain = self.covariance @ slopes.T
             gaps = np.array([contact.gap_mm for contact in touching])
             flat -= gain @ np.linalg.solve(slopes @ gain + 0.02 * np.eye(len(gaps)), gaps)
@@ -79,23 +81,24 @@ class Prior:
         shape = self.means[i] - self.centres[i] + change
         return shape @ (np.exp(own[SIZE]) * rotation(own[TURN]).T) + (self.centres[i] + own[SHIFT])
 
-    def jacobian(self, fdi: int, own: Array, vertices: Array) -> Array:
-        """How these vertices move with the tooth's parameters, (n, 3, PER_TOOTH). A turn composes on the left."""
+    def slopes(self, fdi: int, own: Array, vertices: Array, directions: Array) -> Array:
+        """How far vertices move along `directions` (n, 3) per parameter, (n, PER_TOOTH). Turns compose on the left."""
         i = INDEX[fdi]
         linear = np.exp(own[SIZE]) * rotation(own[TURN])
         modes = self.modes[i, vertices]
         arm = (self.means[i, vertices] - self.centres[i] + modes @ own[MODES]) @ linear.T
-        shift = np.broadcast_to(np.eye(3), (len(arm), 3, 3))
-        return np.concatenate([shift, -skew(arm), arm[..., None], linear @ modes], axis=2)
+        turning = arm[:, [1, 2, 0]] * directions[:, [2, 0, 1]] - arm[:, [2, 0, 1]] * directions[:, [1, 2, 0]]
+        shaping = np.einsum("nx,nxm->nm", directions @ linear, modes)
+        return np.concatenate([directions, turning, dot(arm, directions)[:, None], shaping], axis=1)
 
-    def gap_jacobian(self, coefficients: Coefficients, touching: Sequence[Contact]) -> Array:
-        """How each contact's gap changes with the flattened coefficients."""
-        slopes = np.zeros((len(touching), *coefficients.shape))
-        for slope, contact in zip(slopes, touching, strict=True):
-            for fdi, vertex, sign in zip(contact.teeth, contact.vertices, (1, -1), strict=True):
-                i = INDEX[fdi]
-                slope[i] = sign * contact.normal @ self.jacobian(fdi, coefficients[i], np.array([vertex]))[0]
-        return slopes.reshape(len(touching), coefficients.size)
+    def gap_slopes(self, coefficients: Coefficients, contact: Contact) -> Array:
+        """How a contact's gap changes with the parameters of its two teeth, (2, PER_TOOTH)."""
+        return np.concatenate(
+            [
+                self.slopes(fdi, coefficients[INDEX[fdi]], np.array([vertex]), sign * contact.normal[None])
+                for fdi, vertex, sign in zip(contact.teeth, contact.vertices, (1, -1), strict=True)
+            ]
+        )
 
 
 def both_sides(left: Iterable[Array], vector_axis: int = -1, per_vertex: bool = False) -> list[Array]:

@@ -6,6 +6,7 @@ spread is split into the arch's form, which moves teeth together, and each tooth
 
 import numpy as np
 from cuspid.geometry.arrays import Array
+from cuspid.geometry.transforms import skew
 from cuspid.model.numbers import ARCH, TEETH, partner, place_of, row_of
 from cuspid.model.prior import GUM, GUM_MODES, INDEX, PER_TOOTH, SHAPE, SHIFT, SIZE, TURN
 from scipy.linalg import block_diag
@@ -22,6 +23,8 @@ ARCH_SHARE = 0.8
 """Of the source's spread across and along the arch, the part put down to its overall width and depth."""
 TURN_SHARE = (0.6, 0.8, 0.9)
 """Of the source's spread in tip, torque and twist, the part kept: a registered crown turns more than its tooth does."""
+BITE_SD = (0.7, 1.4, 0.8, 0.025, 0.01, 0.015)
+"""The lower row's shift in mm and turn in radians against the upper: overjet, overbite and midline vary."""
 SHAPE_SYMMETRY = 0.75
 """The correlation between the shapes of left and right partners."""
 
@@ -85,4 +88,9 @@ def covariance(source: dict[str, Array], centres: Array, axes: Array) -> Array:
         far = np.abs(arms[:, axis]) > 18
         stretch = ARCH_SHARE * np.median(spread[far, axis] / np.abs(arms[far, axis])) * arms[:, axis]
         total.reshape(local.shape)[:, axis, :, axis] += scaled(np.where(SAME_ROW, 1, 0.75), stretch)
-    return total
+    bite = np.zeros((len(TEETH), PER_TOOTH, 6))
+    bite[:, SHIFT] = np.concatenate([np.tile(np.eye(3), (len(TEETH), 1, 1)), -skew(centres)], axis=2)
+    bite[:, TURN, 3:] = np.eye(3)
+    bite[[INDEX[fdi] for fdi in ARCH["upper"]]] = 0
+    bite = bite.reshape(-1, 6) * BITE_SD
+    return total + bite @ bite.T

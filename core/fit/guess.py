@@ -1,0 +1,91 @@
+"""The first camera of a photo, from where its numbered teeth are, with no clicks."""
+
+import numpy as np
+
+from ..geometry.arrays import Array, unit
+from ..geometry.cameras import intrinsics, look_at
+from ..geometry.transforms import rotation
+from ..media.photo import Photo
+from ..model import template
+from ..model.jaw import HINGE_MM, MAX_OPENING
+from .contours import TOOTH_MM, Contours
+from .matching import match
+from .pose import Pose
+from .shape import IS_LOWER, SLOT, Shape
+from .solver import Shot, misfit_mm, place
+from .terms import usual_distance_mm
+
+YAW, PITCH = (
+    np.radians(angles).ravel() for angles in np.meshgrid(np.arange(-90, 91, 10), np.arange(-85, 86, 10))
+)
+TOWARDS_EYE = np.stack([np.sin(YAW) * np.cos(PITCH), -np.cos(YAW) * np.cos(PITCH), np.sin(PITCH)], axis=1)
+TURNS = np.array([look_at(eye, np.zeros(3))[:3, :3] for eye in TOWARDS_EYE])
+
+CENTRE_MM = 1.3
+"""How far the middle of what shows of a tooth usually is from where a mean tooth's middle falls."""
+RIVAL = 5.0
+"""A direction within this much log-likelihood of the best is tried on the outlines too."""
+
+
+def first_guess(photo: Photo, contours: Contours, shape: Shape) -> Shot:
+    """Try every direction on the teeth's centres, then settle the best few that differ on their outlines."""
+    costs, poses = _by_direction(photo, contours, shape)
+    starts: list[int] = []
+    for i in np.argsort(costs):
+        if costs[i] > costs.min() + RIVAL or len(starts) == 3:
+            break
+        if all(TOWARDS_EYE[i] @ TOWARDS_EYE[start] < np.cos(np.radians(35)) for start in starts):
+            starts.append(i)
+    shots = [place(Shot(photo, contours, poses(i)), shape, (3.0, 2.0, 1.5, 1.0)) for i in starts]
+    if len(shots) == 1:
+        return shots[0]
+    scores = [misfit_mm(match(contours, shape, shot.pose)) for shot in shots] + 0.01 * costs[starts]
+    return shots[np.argmin(scores)]
+
+
+def _by_direction(photo: Photo, contours: Contours, shape: Shape):  # type: ignore[no-untyped-def]
+    slots = SLOT[contours.teeth]
+    lower = IS_LOWER[slots]
+    areas = np.array(list(contours.areas.values()))
+    weights = np.minimum(areas / np.median(areas), 1)
+    centres = shape.vertices[slots][:, template.IS_CROWN].mean(axis=1)
+    pivot = np.average(centres, axis=0, weights=weights)
+    rough_scale = np.sqrt(np.percentile(areas, 70)) / TOOTH_MM
+    distance_mm = photo.focal_px / rough_scale if photo.focal_px else usual_distance_mm(photo.size, rough_scale)
+
+    # Points are complex numbers, so that a roll and a scale are one product. Each row shifts on its own.
+    turned = (centres - pivot) @ TURNS.transpose(0, 2, 1)
+    model = (turned[..., 0] + 1j * turned[..., 1]) / (1 + turned[..., 2] / max(distance_mm, 80))
+    found = np.array(list(contours.centres.values())) @ [1, 1j]
+    averaging = np.equal.outer(lower, lower) * weights
+    averaging /= averaging.sum(axis=1, keepdims=True)
+    shift = 0.85 * averaging + 0.15 * weights / weights.sum()
+    model_arm, found_arm = model - model @ shift.T, found - found @ shift.T
+    zoom = (found_arm * model_arm.conj()) @ weights / (np.abs(model_arm) ** 2 @ weights + 1e-9)
+    scale = np.maximum(np.abs(zoom), 1e-3 * rough_scale)
+    miss_mm = np.abs(found_arm - zoom[:, None] * model_arm) / scale[:, None]
+    costs = 1.5 * np.log1p((miss_mm / CENTRE_MM) ** 2 / 2) @ weights
+    costs += 0.5 * (np.log(scale / rough_scale) / 0.25) ** 2 + _unlikeliness(lower)
+
+    def pose(i: int) -> Pose:
+        turn = rotation(np.array([0, 0, np.angle(zoom[i])])) @ TURNS[i]
+        shifts = averaging @ (found - zoom[i] * model[i])
+        aim, jaw = shifts[lower.argmin()], np.zeros(6)
+        if lower.any() and not lower.all():
+            swing = zoom[i] * ((TURNS[i, :2] @ np.cross([1, 0, 0], pivot - HINGE_MM)) @ [1, 1j])
+            jaw[0] = np.clip(((shifts[lower.argmax()] - aim) / swing).real, 0, MAX_OPENING)
+        pixel = np.array([aim.real, aim.imag])
+        focal_px = photo.focal_px or scale[i] * usual_distance_mm(photo.size, scale[i])
+        ray = unit(np.r_[pixel - intrinsics(focal_px, photo.size)[:2, 2], focal_px])
+        return Pose(photo.size, pivot, rotation(np.cross([0, 0, 1], ray)) @ turn, pixel, scale[i], focal_px, jaw)
+
+    return costs, pose
+
+
+def _unlikeliness(lower: Array) -> Array:
+    """Photos are taken from about the level of the mouth, or of one row alone from its biting side."""
+    level = np.exp(-0.5 * (PITCH / np.radians(18)) ** 2) + 1e-3
+    if lower.any() and not lower.all():
+        return -np.log(level)
+    biting = PITCH if lower.all() else -PITCH
+    return -np.log(level * (1e-2 if lower.all() else 1) ** (biting < -0.3) + 0.3 * (biting > 0.5) * np.cos(YAW / 2) ** 4)

@@ -1,0 +1,125 @@
+"""The E-step: pair each detected point with a point on its own tooth's outline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..geometry.arrays import Array, dot, unit
+from ..geometry.cameras import eye_of
+from ..model import template
+from .contours import Contours
+from .pose import Pose
+from .shape import IS_LOWER, SLOT, Shape
+
+_CROWN_QUADS = template.QUADS[template.IS_CROWN[template.QUADS].all(axis=1)]
+EDGES = np.unique(np.sort(np.c_[_CROWN_QUADS.ravel(), np.roll(_CROWN_QUADS, 1, axis=1).ravel()], axis=1), axis=0)
+COARSE = np.intersect1d(template.quads(2), _CROWN_QUADS)
+
+SECTORS = 20
+INNER_MM = 0.7
+"""A contour this far inside the outermost one in its sector is a cusp's or a fossa's, not the tooth's."""
+NORMAL_MM = 1.6
+"""The distance that counts as much as a radian between normals."""
+LEVEL_MM = 0.4
+"""Two teeth this close in depth share the edge between them."""
+APART = 1e4
+"""Keeps teeth apart in one search tree."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """Points on projected crowns: the tooth's `slot`, the nearest `vertex`, and where they are and face."""
+
+    slot: Array
+    vertex: Array
+    in_camera: Array
+    pixels: Array
+    normals: Array
+
+    def __getitem__(self, index: Array) -> "Outline":
+        return Outline(*(values[index] for values in vars(self).values()))
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """Per detected point: its place on the `outline`, and how far the model reaches past it.
+
+    An edge that is not the tooth's `own`, but a lip's or a nearer tooth's, only has to be reached.
+    """
+
+    outline: Outline
+    excess_mm: Array
+    own: Array
+    distance_mm: Array
+
+    @property
+    def active(self) -> Array:
+        return self.own | (self.excess_mm < 0)
+
+
+def outline_of(shape: Shape, pose: Pose, slots: Array) -> Outline:
+    """Each crown's silhouette, closed by the near side of its gum line, as if no other tooth were there."""
+    eyes = np.array([eye_of(matrix) for matrix in pose.camera_from_rows])[IS_LOWER[slots].astype(int)]
+    vertices, normals = shape.vertices[slots], shape.normals[slots]
+    facing = dot(normals, eyes[:, None] - vertices)
+    front = facing > 0
+
+    tooth, edge = np.nonzero(front[:, EDGES[:, 0]] != front[:, EDGES[:, 1]])
+    a, b = EDGES[edge].T
+    t = (facing[tooth, a] / (facing[tooth, a] - facing[tooth, b]))[:, None]
+    points = vertices[tooth, a] * (1 - t) + vertices[tooth, b] * t
+    outward = normals[tooth, a] * (1 - t) + normals[tooth, b] * t
+
+    rim_tooth, column = np.nonzero(front[:, template.GUM_LINE])
+    rim, before, after = (template.GUM_LINE.take(column + step, mode="wrap") for step in (0, -1, 1))
+    rim_points = vertices[rim_tooth, rim]
+    rim_outward = np.cross(vertices[rim_tooth, after] - vertices[rim_tooth, before], eyes[rim_tooth] - rim_points)
+
+    tooth, vertex = np.r_[tooth, rim_tooth], np.r_[np.where(t[:, 0] < 0.5, a, b), rim]
+    lower = IS_LOWER[slots[tooth]]
+    points, outward = np.r_[points, rim_points], unit(np.r_[outward, rim_outward])
+    in_camera = pose.to_camera(points, lower)
+    # Each outward direction is square to its ray, so its first two coordinates are the outline's normal.
+    picture_normals = unit((pose.to_camera(points + outward, lower) - in_camera)[:, :2])
+    outline = Outline(slots[tooth], vertex, in_camera, pose.pixels(in_camera), picture_normals)
+    return outline[_outermost(tooth, outline.pixels / pose.px_per_mm, picture_normals)]
+
+
+def match(contours: Contours, shape: Shape, pose: Pose) -> Matches:
+    outline = outline_of(shape, pose, SLOT[contours.teeth])
+    slot = SLOT[contours.tooth]
+    model = np.c_[outline.pixels / pose.px_per_mm, NORMAL_MM * outline.normals, APART * outline.slot]
+    found = np.c_[contours.points / pose.px_per_mm, NORMAL_MM * contours.normals, APART * slot]
+    nearest = outline[cKDTree(model, balanced_tree=False).query(found)[1]]
+    offset = (nearest.pixels - contours.points) / pose.px_per_mm
+    own = ~contours.hidden & (nearest.slot == slot)
+    shared = np.flatnonzero(SLOT[contours.across] >= 0)
+    own[shared] &= _in_front(contours, shared, shape, pose)
+    return Matches(nearest, dot(offset, nearest.normals) * (nearest.slot == slot), own, np.linalg.norm(offset, axis=1))
+
+
+def _outermost(tooth: Array, points_mm: Array, normals: Array) -> Array:
+    count = np.maximum(np.bincount(tooth), 1)
+    arm = points_mm - np.stack([np.bincount(tooth, axis) / count for axis in points_mm.T], axis=1)[tooth]
+    radius = np.linalg.norm(arm, axis=1)
+    sector = tooth * SECTORS + (np.arctan2(*arm.T) * SECTORS / (2 * np.pi) % SECTORS).astype(int) % SECTORS
+    farthest = np.zeros(sector.max() + 1)
+    np.maximum.at(farthest, sector, radius)
+    # Where an outline runs obliquely through its sector, its radius varies widely within it.
+    slack = INNER_MM + 0.35 * np.abs(arm[:, 0] * normals[:, 1] - arm[:, 1] * normals[:, 0])
+    return (radius > farthest[sector] - slack) & (dot(arm, normals) > 0)
+
+
+def _in_front(contours: Contours, shared: Array, shape: Shape, pose: Pose) -> Array:
+    """Per point on an edge between two teeth: its own tooth is the nearer there, and so the edge is its silhouette."""
+    slots = np.unique(np.r_[SLOT[contours.teeth], SLOT[contours.across[shared]]])
+    in_camera = pose.to_camera(shape.vertices[slots[:, None], COARSE], IS_LOWER[slots])
+    turns = pose.camera_from_rows[IS_LOWER[slots].astype(int), :3, :3]
+    tooth, vertex = np.nonzero(dot(shape.normals[slots[:, None], COARSE], in_camera @ turns) < 0)
+    surface = in_camera[tooth, vertex]
+    tree = cKDTree(np.c_[pose.pixels(surface) / pose.px_per_mm, APART * slots[tooth]], balanced_tree=False)
+    points, inward = contours.points[shared] / pose.px_per_mm, -0.6 * contours.normals[shared]
+    mine = tree.query(np.c_[points + inward, APART * SLOT[contours.tooth[shared]]], k=2)[1]
+    theirs = tree.query(np.c_[points - inward, APART * SLOT[contours.across[shared]]], k=2)[1]
+    return surface[mine, 2].mean(axis=1) < surface[theirs, 2].mean(axis=1) + LEVEL_MM

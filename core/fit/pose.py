@@ -1,0 +1,88 @@
+"""The unknowns of one view: where the camera is, its focal length, and how far the jaw is open."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..geometry.arrays import Array, dot
+from ..geometry.cameras import intrinsics
+from ..geometry.transforms import apply, rigid, rotation
+from ..model.jaw import HINGE_MM
+from ..model.mouth import Camera
+
+TURN, AIM, SCALE, FOCAL, JAW = slice(0, 3), slice(3, 5), 5, 6, slice(7, 13)
+OPENING = JAW.start
+PER_VIEW = JAW.stop
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """A camera that shows `pivot`, a point among the teeth, at pixel `aim` and at `px_per_mm`.
+
+    Held this way, a change of focal length alters only the perspective, which keeps the solver steady.
+    `jaw` is the lower row's rotation vector about the hinge, then its shift.
+    """
+
+    size: tuple[int, int]
+    pivot: Array
+    turn: Array
+    aim: Array
+    px_per_mm: float
+    focal_px: float
+    jaw: Array
+
+    @cached_property
+    def K(self) -> Array:
+        return intrinsics(self.focal_px, self.size)
+
+    @cached_property
+    def pivot_in_camera(self) -> Array:
+        return np.r_[self.aim - self.K[:2, 2], self.focal_px] / self.px_per_mm
+
+    @cached_property
+    def camera_from_rows(self) -> Array:
+        """(2, 4, 4): the upper row's pose, then the lower's."""
+        upper = np.eye(4)
+        upper[:3, :3], upper[:3, 3] = self.turn, self.pivot_in_camera - self.turn @ self.pivot
+        return np.array([upper, upper @ rigid(self.jaw[:3], self.jaw[3:], HINGE_MM)])
+
+    @property
+    def camera(self) -> Camera:
+        upper, lower = self.camera_from_rows
+        return Camera(self.K, np.zeros(5), {"upper": upper, "lower": lower})
+
+    def to_camera(self, points: Array, lower: Array) -> Array:
+        """Points (n, ..., 3) of the mouth in the camera's frame; `lower` (n,) marks those that the jaw carries."""
+        moved = np.empty_like(points)
+        for matrix, own in zip(self.camera_from_rows, (~lower, lower), strict=True):
+            moved[own] = apply(matrix, points[own])
+        return moved
+
+    def pixels(self, in_camera: Array) -> Array:
+        return in_camera[..., :2] * (self.focal_px / np.maximum(in_camera[..., 2:], 1.0)) + self.K[:2, 2]
+
+    def slopes(self, in_camera: Array, lower: Array, normals: Array) -> tuple[Array, Array]:
+        """How far points move along picture `normals`, in pixels: per view parameter, and per mm in their row."""
+        plane = in_camera[:, :2] / in_camera[:, 2:]
+        along = dot(normals, plane)
+        push = np.c_[normals, -along] * (self.focal_px / in_camera[:, 2:])
+        upper_pose, lower_pose = self.camera_from_rows
+        view = np.zeros((len(push), PER_VIEW))
+        view[:, TURN] = np.cross(in_camera - self.pivot_in_camera, push)
+        view[:, AIM] = push[:, :2]
+        view[:, SCALE] = -push @ self.pivot_in_camera
+        view[:, FOCAL] = push[:, 2] * self.pivot_in_camera[2] + along * self.focal_px
+        arm = in_camera - apply(lower_pose, HINGE_MM)
+        view[:, JAW] = np.c_[np.cross(arm, push) @ self.turn, push @ self.turn] * lower[:, None]
+        return view, np.where(lower[:, None], push @ lower_pose[:3, :3], push @ upper_pose[:3, :3])
+
+    def stepped(self, step: Array) -> "Pose":
+        return replace(
+            self,
+            turn=rotation(step[TURN]) @ self.turn,
+            aim=self.aim + step[AIM] * self.px_per_mm,
+            px_per_mm=self.px_per_mm * np.exp(step[SCALE]),
+            focal_px=self.focal_px * np.exp(step[FOCAL]),
+            jaw=self.jaw + step[JAW],
+        )

@@ -1,0 +1,43 @@
+"""The teeth as they stand at one step of the fit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from ..geometry.arrays import Array, unit
+from ..model import template
+from ..model.numbers import TEETH
+from ..model.prior import INDEX, Coefficients, Prior
+
+SLOT = np.full(256, -1)
+"""A tooth's place in TEETH, by FDI number; -1 for any other label."""
+SLOT[list(TEETH)] = np.arange(len(TEETH))
+IS_LOWER = np.array(TEETH) > 30
+
+_AROUND = sparse.csr_array(
+    (np.ones(template.QUADS.size), (template.QUADS.ravel(), np.arange(len(template.QUADS)).repeat(4)))
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """`vertices` (28, v, 3) of all TEETH, of which the person has those `present`."""
+
+    coefficients: Coefficients
+    vertices: Array
+    present: tuple[int, ...]
+
+    @classmethod
+    def of(cls, prior: Prior, coefficients: Coefficients, present: tuple[int, ...]) -> "Shape":
+        return cls(coefficients, np.array(list(prior.instance(coefficients).values())), present)
+
+    @cached_property
+    def normals(self) -> Array:
+        a, b, c, d = np.ascontiguousarray(self.vertices.T.swapaxes(0, 1), np.float32)[template.QUADS.T]
+        faces = np.cross(c - a, d - b, axis=1)
+        return unit((_AROUND @ faces.reshape(len(faces), -1)).reshape(-1, 3, len(TEETH)).transpose(2, 0, 1))
+
+    def by_tooth(self, values: Array) -> dict[int, Array]:
+        return {fdi: values[INDEX[fdi]] for fdi in self.present}
