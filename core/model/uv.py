@@ -1,0 +1,31 @@
+"""The texture coordinates of teeth and gums, which are the same for every person.
+
+All teeth share one atlas and both gums another. `training/atlas.py` lays them out.
+"""
+
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from .numbers import TEETH, Row
+
+STEPS = np.iinfo(np.uint16).max
+"""Coordinates are stored as whole numbers up to this."""
+
+
+@cache
+def _stored() -> dict[str, Array]:
+    with (files(__package__.rpartition(".")[0]) / "assets" / "uv.npz").open("rb") as file, np.load(file) as stored:
+        return dict(stored)
+
+
+def tooth_uv(fdi: int) -> Array:
+    """(quads, 4, 2) for the tooth template's QUADS."""
+    return _stored()["teeth"][TEETH.index(fdi)] / STEPS
+
+
+def gum_uv(row: Row) -> Array:
+    """(quads, 4, 2) for the quads of that row's gum template."""
+    return _stored()[row] / STEPS

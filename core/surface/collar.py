@@ -1,0 +1,100 @@
+"""The gum next to the teeth: a rolled margin round each gum line, and a papilla between neighbours.
+
+Teeth are given by their socket's index, as an upper row: roots towards +Z.
+"""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, map_coordinates
+
+from ..geometry.arrays import Array, dot, smoothstep, unit
+from ..model import gum_template as gum
+from ..model.gum_template import ACROSS, ALONG
+from ..model.template import COLUMNS, GRID, GUM_LINE, GUM_RING, RINGS
+
+OUT_MM = np.array([0.62, 0.3, 0.0, -0.4])
+DOWN_MM = np.array([0.7, 0.1, 0.0, 0.0])
+"""Each collar ring's offset from the gum line, away from the tooth and towards its tip: a free gum 0.6 mm thick.
+It crosses the enamel squarely, so the visible line stays put when both meshes are subdivided."""
+
+FLANK_COLUMNS = 4.5
+"""Half of the stretch of a gum line that faces a neighbour."""
+
+ROOMY_MM = 2.4
+"""Between gum lines closer than this, both collars narrow to leave room for the papilla."""
+
+PAPILLA_RISE_MM = 0.55
+"""Gum lines are drawn where a camera loses sight of them; a healthy papilla goes on up to the contact."""
+
+PAPILLA_SWELL_MM = 0.42
+"""A papilla is convex: it fills the embrasure out towards the faces of its teeth."""
+
+DIASTEMA_MM = (0.6, 2.0)
+"""Over this range of gaps between crowns, a papilla loses its point and becomes a saddle."""
+
+
+def root_axis(tooth: Array) -> Array:
+    """The unit direction from a tooth's crown to its root."""
+    return unit(tooth[RINGS[GUM_RING + 4 :]].mean(axis=(0, 1)) - tooth[RINGS[:GUM_RING]].mean(axis=(0, 1)))
+
+
+def place_collars(teeth: dict[int, Array]) -> tuple[Array, Array]:
+    """The indices of the gum's vertices that these teeth fix, and their positions."""
+    positions = np.full((gum.WALL.max() + 1, 3), np.nan)
+    for socket, tooth in teeth.items():
+        neighbours = teeth.get(socket - 1), teeth.get(socket + 1)
+        positions[gum.COLLARS[socket]] = _collar(tooth, *neighbours)
+    for socket in teeth.keys() & {socket - 1 for socket in teeth}:
+        _raise_papilla(positions, socket, teeth[socket], teeth[socket + 1])
+    placed = np.flatnonzero(~np.isnan(positions[:, 0]))
+    return placed, positions[placed]
+
+
+def _collar(tooth: Array, before: Array | None, after: Array | None) -> Array:
+    line, axis = tooth[GUM_LINE], root_axis(tooth)
+    rounded = gaussian_filter1d(line, 1.5, axis=0, mode="wrap")
+    outward = unit(np.cross(np.roll(rounded, -1, axis=0) - np.roll(rounded, 1, axis=0), -axis))
+    room = np.ones((COLUMNS, 1))
+    for other in (before, after):
+        if other is not None:
+            gap = np.linalg.norm((line[:, None] - other[GUM_LINE]) * [1, 1, 0.5], axis=2).min(axis=1, keepdims=True)
+            room = np.minimum(room, np.maximum(gap / ROOMY_MM, 0.1))
+    rings = line + (OUT_MM[:, None, None] * outward + DOWN_MM[:, None, None] * axis * room) * room
+    rings[gum.SULCUS] = line + OUT_MM[gum.SULCUS] * outward
+    columns = _columns(_facing(line, before, GRID), _facing(line, after, 3 * GRID))
+    return np.apply_along_axis(lambda loop: np.interp(columns, np.arange(COLUMNS), loop, period=COLUMNS), 1, rings)
+
+
+def _facing(line: Array, other: Array | None, usual: int) -> float:
+    """The column of a gum line that faces a neighbour, however the tooth is turned."""
+    if other is None:
+        return usual
+    towards = unit((other[GUM_LINE] - line).mean(axis=0)[:2])
+    heading = unit((line - line.mean(axis=0))[:, :2]) @ towards
+    turn = np.angle(np.exp(12 * heading) @ np.exp(2j * np.pi * (np.arange(COLUMNS) - usual) / COLUMNS))
+    return usual + 0.7 * turn * COLUMNS / (2 * np.pi)
+
+
+def _columns(before: float, after: float) -> Array:
+    """Where on the gum line each of a collar's places lies, so that a turned tooth does not twist the gum."""
+    middle, half = (before + after) / 2, np.clip((after - before) / 2, FLANK_COLUMNS + 2, 2 * GRID - FLANK_COLUMNS - 2)
+    flanks = middle + np.add.outer([-half, half], [-FLANK_COLUMNS, FLANK_COLUMNS]).ravel()
+    corners = np.cumsum([0, ALONG, ACROSS, ALONG, ACROSS])
+    return np.interp(np.arange(corners[-1]), corners, [flanks[-1] - COLUMNS, *flanks])
+
+
+def _raise_papilla(positions: Array, socket: int, first: Array, second: Array) -> None:
+    ridge = gum.PAPILLAE[socket]
+    sides = gum.CELLS[socket, -1], gum.CELLS[socket + 1, 0]
+    left, right = positions[sides[0]], positions[sides[1]]
+    ridge_mm = (left + right) / 2
+    flanks = (tooth[RINGS[2:GUM_RING:2, c - 6 : c + 7]].reshape(-1, 3) for tooth, c in ((first, 36), (second, 12)))
+    gap = np.linalg.norm(next(flanks)[:, None] - next(flanks), axis=2).min()
+    arch = np.sin(np.linspace(0, np.pi, ACROSS + 1))[:, None]
+    rise = -unit(root_axis(first) + root_axis(second)) * PAPILLA_RISE_MM * arch * smoothstep(gap, *DIASTEMA_MM[::-1])
+    swell = PAPILLA_SWELL_MM * unit(ridge_mm[0] - ridge_mm[-1]) * np.linspace(1, -1, ACROSS + 1)[:, None]
+    positions[ridge] = ridge_mm + rise + 1.12 * swell
+    for side, shift in zip(sides, (np.arange(-1, -4, -1), np.arange(1, 4)), strict=True):
+        positions[side] += 0.85 * rise + swell
+        column = side[0] // (ACROSS + 1)
+        for end in (0, -1):
+            positions[gum.CREST[column + shift, end]] += np.outer([0.62, 0.28, 0.08], swell[end])

@@ -1,0 +1,152 @@
+"""Gums for a set of teeth: the template, laid along their arch, follows their gum lines by Laplacian editing."""
+
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+from scipy.spatial import cKDTree
+
+from ..geometry.arrays import Array, dot
+from ..geometry.laplacian import averaging, harmonic
+from ..geometry.mesh import Mesh, vertex_normals
+from ..model import gum_template as gum
+from ..model import template
+from ..model.mouth import Mouth
+from ..model.numbers import ARCH, ROWS, Row
+from ..model.prior import load_prior
+from ..model.uv import gum_uv, tooth_uv
+from .collar import place_collars, root_axis
+from .ridge import along_arch, swept_ridge
+
+LID_CLEARANCE_MM = 2.0
+COVER_MM = 0.75
+"""The least bone and gum over a root. Where the wall has to rise to give it, the root shows as an eminence."""
+
+SOCKET_DEPTH_MM = 2.5
+
+RING_STIFFNESS = {(0, 1): 0.7, (2,): 0.2}
+"""By axes: edges round the wall against edges up it. Grooves between teeth fade within 3 mm of the margin; the
+scallop takes 7 mm, or the rings would fold over it."""
+ANCHORING = 0.05
+"""How strongly the far end of the wall keeps its place at rest."""
+
+FLIP = np.array([1.0, 1.0, -1.0])
+
+
+def with_gums(teeth: dict[int, Array]) -> Mouth:
+    """The mouth that has these teeth, given as the template's vertices by FDI number. Any may be absent."""
+    return Mouth(
+        {fdi: Mesh(vertices, template.QUADS, tooth_uv(fdi)) for fdi, vertices in teeth.items()},
+        {row: Mesh(gum_vertices(row, teeth), gum.GUMS[row].quads, gum_uv(row)) for row in ROWS},
+    )
+
+
+def gum_vertices(row: Row, teeth: dict[int, Array]) -> Array:
+    sockets = _as_upper(row, teeth)
+    quads = gum.GUMS[row].quads if row == "upper" else gum.GUMS[row].quads[:, ::-1]
+    handles, targets = place_collars(sockets)
+    rest = swept_ridge(row, *_arch_curves(row, sockets, handles, targets))
+    vertices = _edited(rest, quads, handles, targets)
+    if sockets:
+        vertices = _with_sockets(_draped(vertices, quads, handles, sockets), quads, sockets)
+    return vertices if row == "upper" else vertices * FLIP
+
+
+def _as_upper(row: Row, teeth: dict[int, Array]) -> dict[int, Array]:
+    """A row's teeth by socket. The lower row is mirrored in the biting plane, so that one method serves both."""
+    present = {socket: teeth[fdi] for socket, fdi in enumerate(ARCH[row]) if fdi in teeth}
+    return present if row == "upper" else {s: tooth[template.MIRRORED] * FLIP for s, tooth in present.items()}
+
+
+def _landmarks(sockets: dict[int, Array], handles: Array, targets: Array) -> Array:
+    """(LENGTH + 1, 3, 3): per column of the crest, its two borders and its tooth's root tip. NaN without a tooth."""
+    crest = np.full((gum.WALL.max() + 1, 3), np.nan)
+    crest[handles] = targets
+    tips = np.full((gum.LENGTH + 1, 3), np.nan)
+    for socket, tooth in sockets.items():
+        tips[socket * gum.PITCH + gum.ALONG // 2] = *tooth[template.APEX].mean(axis=(0, 1))[:2], tooth[:, 2].max()
+    return np.stack([crest[gum.CREST[:, 0]], crest[gum.CREST[:, -1]], tips], axis=1)
+
+
+def _filled(curves: Array) -> Array:
+    """NaNs along the first axis, filled from either side, or with zero where there is nothing to fill from."""
+
+    def fill(values: Array) -> Array:
+        known = np.flatnonzero(~np.isnan(values))
+        return np.interp(np.arange(len(values)), known, values[known]) if len(known) else np.zeros(len(values))
+
+    return np.apply_along_axis(fill, 0, curves)
+
+
+@cache
+def _mean_landmarks(row: Row) -> Array:
+    prior = load_prior()
+    sockets = _as_upper(row, prior.instance(prior.mean()))
+    return _filled(_landmarks(sockets, *place_collars(sockets)))
+
+
+def _arch_curves(row: Row, sockets: dict[int, Array], handles: Array, targets: Array) -> tuple[Array, Array, Array]:
+    """The curves to sweep the ridge along. Where teeth are missing, the mean arch bends to meet those on either side."""
+    mean = _mean_landmarks(row)
+    landmarks = mean + _filled(_landmarks(sockets, handles, targets) - mean)
+    outer, inner, tips = (along_arch(landmarks[:, k]) for k in range(3))
+    middle = (outer + inner) / 2
+    tips[:, :2] = middle[:, :2] + along_arch(along_arch(tips - middle))[:, :2]
+    level = np.polyval(np.polyfit(tips[:, 1], tips[:, 2], 1), tips[:, 1])
+    tips[:, 2] = level + (landmarks[:, 2, 2] - level).max() + LID_CLEARANCE_MM
+    return outer, inner, tips
+
+
+def _edited(rest: Array, quads: Array, handles: Array, targets: Array) -> Array:
+    """The surface whose Laplacian is nearest to that of `rest`, with its `handles` at their `targets`."""
+    ring = np.full(len(rest), gum.WALL_RINGS + 1)
+    ring[: gum.WALL[1, 0]], ring[gum.WALL] = 0, np.arange(gum.WALL_RINGS + 1)[:, None]
+    start, end = quads.ravel(), np.roll(quads, 1, axis=1).ravel()
+    round_wall = (ring[start] == ring[end]) & (ring[start] > 0)
+    anchoring = ANCHORING * (ring / gum.WALL_RINGS) ** 2 + np.where(ring >= gum.WALL_RINGS, 1, 0)
+    free = np.setdiff1d(np.arange(len(rest)), handles)
+    move = np.zeros_like(rest)
+    move[handles] = targets - rest[handles]
+    for axes, stiffness in RING_STIFFNESS.items():
+        edges = sparse.csr_array((np.where(round_wall, stiffness, 1.0), (start, end)))
+        system = (sparse.diags_array(edges.sum(axis=1) + anchoring) - edges).tocsr()[free]
+        move[np.ix_(free, axes)] = splu(system[:, free].tocsc(), "MMD_AT_PLUS_A").solve(-(system @ move[:, axes]))
+    return rest + move
+
+
+def _draped(vertices: Array, quads: Array, handles: Array, sockets: dict[int, Array]) -> Array:
+    """The wall lifted, as a sheet would be, wherever a root comes too near to it or through it."""
+    rings = template.RINGS[template.GUM_RING + 1 :, ::2]
+    roots = np.array([tooth[rings] for tooth in sockets.values()])
+    roots = np.concatenate([roots[:, 1:], (roots[:, 1:] + roots[:, :-1]) / 2], axis=1).reshape(-1, 3)
+    floors = gum.FLOORS[list(sockets)].ravel()
+    loose = np.ones(len(vertices))
+    loose[handles] = loose[floors] = 0
+    outside = np.setdiff1d(np.arange(len(vertices)), np.r_[floors, gum.COLLARS[list(sockets), gum.MARGIN :].ravel()])
+    mean = averaging(quads, len(vertices))
+    slack = loose * (mean @ (mean @ loose)) ** 2
+    for _ in range(3):
+        normals = vertex_normals(vertices, quads)
+        for _ in range(4):
+            normals = mean @ normals
+        nearest = outside[cKDTree(vertices[outside]).query(roots)[1]]
+        need = np.zeros(len(vertices))
+        np.maximum.at(need, nearest, dot(roots - vertices[nearest], normals[nearest]) + COVER_MM * slack[nearest])
+        lift = need
+        for _ in range(25):
+            lift = loose * np.maximum(need, 0.98 * (mean @ lift))
+        for _ in range(6):
+            lift = loose * (lift + mean @ lift) / 2
+        vertices = vertices + lift[:, None] * normals
+    return vertices
+
+
+def _with_sockets(vertices: Array, quads: Array, sockets: dict[int, Array]) -> Array:
+    """Each socket's floor sunk inside its tooth."""
+    floors = gum.FLOORS[list(sockets)]
+    vertices = harmonic(quads[gum.GUMS["upper"].floors], vertices, floors.ravel())
+    bowl = np.outer(*(np.sin(np.linspace(0, np.pi, side + 1)[1:-1]) for side in (gum.ALONG, gum.ACROSS)))
+    axes = np.array([root_axis(tooth) for tooth in sockets.values()])
+    vertices[floors] += SOCKET_DEPTH_MM * bowl[..., None] * axes[:, None, None]
+    return vertices
