@@ -1,0 +1,166 @@
+"""Set up, try, test and package Cuspid. Needs only Python; all else is installed into this folder."""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+import zipfile
+import zlib
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+LOCK = ROOT / "requirements.lock"
+
+PYTHONS = {"4.5": "3.11", "5.2": "3.13"}
+"""The oldest and newest Blender LTS, and the Python of each. Between them they cover every Blender that we support."""
+
+PLATFORMS = {
+    "linux-x64": [f"manylinux{glibc}_x86_64" for glibc in ("_2_28", "_2_27", "_2_17", "2014")],
+    "windows-x64": ["win_amd64"],
+    "macos-arm64": ["macosx_13_0_arm64"],
+    "macos-x64": ["macosx_13_0_x86_64"],
+}
+"""Blender's name for each platform, and the wheels that run on it."""
+
+SHIPPED = (
+    "__init__.py",
+    "LICENSE",
+    "NOTICE",
+    "core/**/*.py",
+    "core/assets/*",
+    "core/assets/sample/*",
+    "teeth_addon/*.py",
+)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, about in (
+        ("demo", "fit the sample, and leave a .blend and a picture in out/demo"),
+        ("test", "run the tests; further arguments go to pytest"),
+        ("check", "run ruff and mypy"),
+    ):
+        commands.add_parser(name, help=about).add_argument("--blender", choices=PYTHONS, help="default: as your Python")
+    zips = commands.add_parser("zip", help="make the Blender extensions, in dist/")
+    zips.add_argument("--platform", choices=PLATFORMS, action="append", help="default: all")
+    commands.add_parser("lock", help="pin requirements.lock anew from pyproject.toml; needs uv")
+    options, others = parser.parse_known_args()
+    if others and options.command != "test":
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    match options.command:
+        case "demo":
+            demo(environment(options.blender))
+        case "test":
+            run(environment(options.blender), "-m", "pytest", *others)
+        case "check":
+            check(environment(options.blender))
+        case "zip":
+            for platform in options.platform or PLATFORMS:
+                print(make_zip(platform, ROOT / "dist"))
+        case "lock":
+            lock()
+
+
+def run(*command: str | Path, cwd: Path = ROOT) -> None:
+    if code := subprocess.run(command, cwd=cwd).returncode:
+        raise SystemExit(code)
+
+
+def environment(blender: str | None) -> Path:
+    """The Python of a virtual environment that holds the locked packages, Blender among them, and this checkout."""
+    version, base = find_python([PYTHONS[blender]] if blender else list(PYTHONS.values()))
+    folder = ROOT / f".venv-{version}"
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    stamp, wanted = (
+        folder / "installed",
+        "\n".join([str(ROOT), LOCK.read_text(), (ROOT / "pyproject.toml").read_text()]),
+    )
+    if not (python.exists() and stamp.exists() and stamp.read_text() == wanted):
+        print(f"Installing Blender and the other packages into {folder.name} (about 1.5 GB)", flush=True)
+        run(*base, "-m", "venv", "--clear", folder)
+        run(python, "-m", "pip", "install", "--quiet", "--no-compile", "--no-deps", "-r", LOCK, "-e", ROOT)
+        if subprocess.run([python, "-c", "import bpy"]).returncode:
+            raise SystemExit(f"Blender does not load. On Debian or Ubuntu: apt-get install {system_packages()}")
+        stamp.write_text(wanted)
+    return python
+
+
+def system_packages() -> str:
+    return " ".join((ROOT / ".ci" / "apt-packages").read_text().split())
+
+
+def find_python(versions: list[str]) -> tuple[str, list[str]]:
+    """One of these versions and the command that starts it: ours, or one from PATH, the Windows launcher or pyenv."""
+    if (own := "{}.{}".format(*sys.version_info)) in versions:
+        return own, [sys.executable]
+    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
+    for version in versions:
+        installed = ([str(path)] for path in pyenv.glob(f"versions/{version}.*/bin/python"))
+        for command in ([f"python{version}"], ["py", f"-{version}"], *installed):
+            if shutil.which(command[0]) and not subprocess.run([*command, "-V"], capture_output=True).returncode:
+                return version, command
+    raise SystemExit(f"Blender's Python module needs Python {' or '.join(versions)}. Install it and run this again.")
+
+
+def demo(python: Path) -> None:
+    out = ROOT / "out" / "demo"
+    blend, picture = out / "cuspid.blend", out / "cuspid.png"
+    run(python, ROOT / "teeth_addon", "demo", "-o", out, "--blend", blend, "--render", picture)
+    print(f"Open {blend} in Blender, or look at {picture}")
+
+
+def check(python: Path) -> None:
+    run(python, "-m", "ruff", "check")
+    run(python, "-m", "ruff", "format", "--check")
+    with tempfile.TemporaryDirectory() as folder:
+        # The add-on imports `..core`, so mypy must find the checkout under a name that can be imported.
+        (Path(folder) / "extension").symlink_to(ROOT)
+        options = f"--config-file={ROOT / 'pyproject.toml'}", f"--cache-dir={ROOT / '.mypy_cache'}"
+        packages = (f"--package=extension.{name}" for name in ("core", "teeth_addon", "build"))
+        run(python, "-m", "mypy", *options, *packages, cwd=Path(folder))
+
+
+def lock() -> None:
+    options = "--universal", "--python-version=3.11", "--group=dev", "--no-header", "--no-annotate", "--quiet"
+    run("uv", "pip", "compile", "pyproject.toml", *options, "--upgrade", "-o", LOCK)
+
+
+def make_zip(platform: str, folder: Path) -> Path:
+    """An extension for one platform, with wheels for each of PYTHONS. Blender installs those that suit it."""
+    wheels = download_wheels(platform)
+    manifest = (ROOT / "blender_manifest.toml").read_text()
+    added = {"platforms": [platform], "wheels": [f"./wheels/{wheel.name}" for wheel in wheels]}
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"cuspid-{tomllib.loads(manifest)['version']}-{platform}.zip"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        lines = "".join(f"{key} = {json.dumps(values, indent=4)}\n" for key, values in added.items())
+        archive.writestr("blender_manifest.toml", lines + manifest)
+        for file in sorted({file for pattern in SHIPPED for file in ROOT.glob(pattern) if file.is_file()}):
+            archive.write(file, file.relative_to(ROOT))
+        for wheel in wheels:
+            archive.write(wheel, f"wheels/{wheel.name}", zipfile.ZIP_STORED)
+    return path
+
+
+def download_wheels(platform: str) -> list[Path]:
+    """The locked wheels of our dependencies, except numpy: Blender has its own."""
+    dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    names = {re.split("[<>=]", dependency)[0] for dependency in dependencies} - {"numpy"}
+    pins = [line for line in LOCK.read_text().splitlines() if line.partition("==")[0] in names]
+    tags = [f"--platform={tag}" for tag in PLATFORMS[platform]]
+    # A folder for each set of pins, so that no wheel of an earlier lock is shipped.
+    folder = ROOT / "build" / "wheels" / f"{platform}-{zlib.crc32(str([pins, tags]).encode()):08x}"
+    for version in PYTHONS.values():
+        options = "--quiet", "--no-deps", "--only-binary=:all:", f"--python-version={version}", f"--dest={folder}"
+        run(sys.executable, "-m", "pip", "download", *options, *tags, *pins)
+    return sorted(folder.glob("*.whl"))
+
+
+if __name__ == "__main__":
+    main()

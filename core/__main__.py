@@ -1,0 +1,5 @@
+"""`python -m cuspid`, and the add-on's child process."""
+
+from .cli import main
+
+raise SystemExit(main())

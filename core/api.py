@@ -1,0 +1,28 @@
+"""Cuspid for scripts.
+
+from cuspid import api
+
+result = api.reconstruct(["photos/"], hints=api.Hints(missing=frozenset({12})))
+api.write_result(result, "out")
+"""
+
+from .errors import InputError
+from .jobs.bake import bake_textures
+from .jobs.gums import deform_gums
+from .jobs.reconstruct import reconstruct
+from .model.hints import Hints
+from .model.prior import load_prior
+from .outputs import write_result
+from .result import Reconstruction, read_result
+
+__all__ = [
+    "Hints",
+    "InputError",
+    "Reconstruction",
+    "bake_textures",
+    "deform_gums",
+    "load_prior",
+    "read_result",
+    "reconstruct",
+    "write_result",
+]

@@ -1,0 +1,28 @@
+"""Baking alone, onto meshes that may have been edited since the fit."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from ..errors import InputError
+from ..progress import Progress, silent
+from ..result import Reconstruction
+from ..surface.bake import bake
+from . import TEXTURE_SIZE
+
+
+def bake_textures(
+    reconstruction: Reconstruction,
+    *,
+    views: Collection[str] | None = None,
+    size: int = TEXTURE_SIZE,
+    progress: Progress = silent,
+) -> Reconstruction:
+    """The reconstruction with textures baked anew onto its meshes, from the views named or else all fitted ones."""
+    fitted = [view.name for view in reconstruction.fitted_views]
+    if views is not None and not (views and set(views) <= set(fitted)):
+        wrong = ", ".join(sorted(set(views) - set(fitted))) or "no view"
+        raise InputError(f"cannot bake from {wrong}; choose among the fitted views: {', '.join(fitted)}")
+    chosen = [view for view in reconstruction.fitted_views if views is None or view.name in views]
+    photos = [reconstruction.photos[view.name] for view in chosen]
+    mattes = [reconstruction.mattes.get(view.name) for view in chosen]
+    return replace(reconstruction, textures=bake(reconstruction.mouth, chosen, photos, mattes, size, progress))

@@ -1,0 +1,63 @@
+"""Writing a whole result folder: the state, and the meshes and pictures that people and other programs open."""
+
+from pathlib import Path
+
+import trimesh
+from PIL import Image
+
+from .folder import replacing
+from .gltf import write_glb
+from .progress import Progress, silent
+from .render.labels import label_image
+from .render.overlay import overlay
+from .render.visibility import MouthCaster
+from .result import TEXTURES, Reconstruction, background_path, write_state
+from .surface.textures import save_textures
+
+MODEL = "mouth.glb"
+
+BACKGROUND_JPEG = {"quality": 95, "subsampling": "4:4:4"}
+"""Later bakes read the backgrounds, so they keep full colour resolution."""
+OVERLAY_QUALITY = 90
+FASTEST_PNG = 1
+"""zlib level. Label images are flat, so more effort gains little."""
+
+
+def write_result(reconstruction: Reconstruction, folder: Path | str, progress: Progress = silent) -> None:
+    """Write a result into `folder`, in place of any earlier one. Raises InputError rather than harm a user's file."""
+    with replacing(Path(folder)) as staging:
+        progress(0, "Writing meshes")
+        write_state(reconstruction, staging)
+        _write_meshes(reconstruction, staging)
+        _write_pictures(reconstruction, staging, progress)
+
+
+def _write_meshes(reconstruction: Reconstruction, folder: Path) -> None:
+    mouth, textures = reconstruction.mouth, reconstruction.textures
+    for kind, meshes in (("teeth", mouth.teeth), ("gums", mouth.gums)):
+        for key, mesh in meshes.items():
+            ply = trimesh.Trimesh(mesh.vertices, mesh.triangles, process=False)
+            ply.export(_made_room(folder / kind / f"{key}.ply"))
+    if textures:
+        (folder / TEXTURES).mkdir()
+        save_textures(textures, folder / TEXTURES)
+    write_glb(folder / MODEL, mouth, folder / TEXTURES if textures else None)
+
+
+def _write_pictures(reconstruction: Reconstruction, folder: Path, progress: Progress) -> None:
+    """Each picture is made from bare pixels, so no metadata of a photo reaches it."""
+    mouth, views = reconstruction.mouth, reconstruction.fitted_views
+    caster = MouthCaster(mouth)
+    for i, view in enumerate(views):
+        progress(i / len(views), "Drawing overlays")
+        pixels = reconstruction.photos[view.name].pixels()
+        labels = label_image(mouth, view, reconstruction.mattes.get(view.name), caster)
+        drawn = overlay(pixels, labels)
+        Image.fromarray(labels).save(_made_room(folder / "labels" / f"{view.name}.png"), compress_level=FASTEST_PNG)
+        Image.fromarray(drawn).save(_made_room(folder / "overlays" / f"{view.name}.jpg"), quality=OVERLAY_QUALITY)
+        Image.fromarray(pixels).save(_made_room(background_path(folder, view.name)), "JPEG", **BACKGROUND_JPEG)
+
+
+def _made_room(path: Path) -> Path:
+    path.parent.mkdir(exist_ok=True)
+    return path

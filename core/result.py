@@ -1,0 +1,185 @@
+"""What a job makes, and how a result folder records it. Nothing stored is a pickle or depends on where it lies."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+from zlib import error as ZlibError
+
+import numpy as np
+
+from .detect.matte import Matte
+from .errors import InputError
+from .folder import settle
+from .geometry.arrays import Array
+from .geometry.mesh import Mesh
+from .media.photo import Photo
+from .model.hints import Hints
+from .model.mouth import Camera, Mouth, View
+from .model.numbers import ROWS, TEETH
+from .surface.textures import Textures, load_textures
+
+FORMAT = 1
+
+RECORD = "result.json"
+MESHES = "state/meshes.npz"
+MATTES = "state/mattes.npz"
+TEXTURES = "textures"
+
+DAMAGE = (OSError, EOFError, ValueError, KeyError, TypeError, AttributeError, BadZipFile, ZlibError, InputError)
+"""What reading a file that is cut short, or has other contents than we wrote, can raise."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reconstruction:
+    """A person's mouth, and all that is needed to work on it further.
+
+    `views` has one entry per photo given; `photos` and `mattes` hold those of the fitted views, by name.
+    Teeth that are not in `seen` were inferred. `coefficients` place the fit in its prior.
+    """
+
+    mouth: Mouth
+    views: list[View]
+    photos: dict[str, Photo]
+    mattes: dict[str, Matte]
+    seen: frozenset[int]
+    bite_inferred: bool
+    coefficients: Array
+    hints: Hints
+    textures: Textures | None = None
+
+    @property
+    def fitted_views(self) -> list[View]:
+        return [view for view in self.views if view.camera]
+
+
+def background_path(folder: Path, name: str) -> Path:
+    """A fitted photo's upright sRGB copy, which any program can show and later bakes read."""
+    return folder / "backgrounds" / f"{name}.jpg"
+
+
+def write_state(reconstruction: Reconstruction, folder: Path) -> None:
+    """Write the record, quad meshes and mattes, which with the backgrounds are what `read_result` needs."""
+    record = {
+        "format": FORMAT,
+        "teeth": {fdi: {"seen": fdi in reconstruction.seen} for fdi in sorted(reconstruction.mouth.teeth)},
+        "bite_inferred": bool(reconstruction.bite_inferred),
+        "views": [_view_record(view) for view in reconstruction.views],
+        "hints": reconstruction.hints.to_json(),
+        "coefficients": reconstruction.coefficients.tolist(),
+    }
+    (folder / RECORD).write_text(json.dumps(record, indent=1, allow_nan=False))
+    write_meshes(reconstruction.mouth, folder)
+    mattes = {
+        str(i): reconstruction.mattes[view.name]
+        for i, view in enumerate(reconstruction.views)
+        if view.name in reconstruction.mattes
+    }
+    np.savez_compressed(folder / MATTES, **_arrays(mattes))
+
+
+def write_meshes(mouth: Mouth, folder: Path) -> None:
+    (folder / MESHES).parent.mkdir(exist_ok=True)
+    np.savez(folder / MESHES, **_arrays(mouth.teeth), **_arrays(mouth.gums))
+
+
+def read_result(folder: Path | str, *, textures: bool = True) -> Reconstruction:
+    """Open a result folder, or raise InputError. `textures=False` saves decoding them."""
+    folder = Path(folder)
+    settle(folder)
+    if not (folder / RECORD).is_file():
+        raise InputError(f"{folder}: holds no {RECORD}; choose a folder that Cuspid wrote")
+    with _undamaged(folder / RECORD):
+        record = json.loads((folder / RECORD).read_bytes())
+        newer = record["format"] > FORMAT
+    if newer:
+        raise InputError(f"{folder}: made by a newer Cuspid (format {record['format']}); update Cuspid to open it")
+    with _undamaged(folder / RECORD):
+        views, hints = [_view(entry) for entry in record["views"]], Hints.from_json(record["hints"])
+        if not any(view.camera for view in views):
+            raise ValueError("no view was fitted")
+        seen = frozenset(int(fdi) for fdi, tooth in record["teeth"].items() if tooth["seen"])
+        bite_inferred, coefficients = bool(record["bite_inferred"]), np.asarray_chkfinite(record["coefficients"], float)
+    return Reconstruction(
+        mouth=_read_mouth(folder / MESHES),
+        views=views,
+        photos={v.name: Photo(v.name, background_path(folder, v.name), v.size) for v in views if v.camera},
+        mattes=_read_mattes(folder / MATTES, views),
+        seen=seen,
+        bite_inferred=bite_inferred,
+        coefficients=coefficients,
+        hints=hints,
+        textures=_read_textures(folder / TEXTURES) if textures else None,
+    )
+
+
+def _view_record(view: View) -> dict[str, Any]:
+    camera = view.camera
+    return {
+        "name": view.name,
+        "source": view.source,
+        "frame": None,
+        "size": list(map(int, view.size)),
+        "status": view.status,
+        "reason": view.reason,
+        "confidence": float(view.confidence),
+        "K": camera.K.tolist() if camera else None,
+        "distortion": camera.distortion.tolist() if camera else None,
+        **{row: camera.camera_from_row[row].tolist() if camera else None for row in ROWS},
+    }
+
+
+def _view(entry: dict[str, Any]) -> View:
+    name, (width, height), camera = entry["name"], map(int, entry["size"]), None
+    if Path(name).name != name:
+        raise ValueError("a view's name is part of file names")
+    if entry["status"] != "rejected":
+        poses = {row: _numbers(entry[row], 4, 4) for row in ROWS}
+        camera = Camera(_numbers(entry["K"], 3, 3), _numbers(entry["distortion"], -1), poses)
+    return View(name, entry["source"], (width, height), camera, entry["reason"], entry["confidence"])
+
+
+def _arrays(parts: Mapping[Any, Mesh | Matte]) -> dict[str, Any]:
+    return {f"{key}.{field}": array for key, part in parts.items() for field, array in vars(part).items()}
+
+
+def _read_mouth(path: Path) -> Mouth:
+    with _undamaged(path), path.open("rb") as file, np.load(file) as stored:
+        teeth = {fdi: _mesh(stored, fdi) for fdi in TEETH if f"{fdi}.vertices" in stored}
+        return Mouth(teeth, {row: _mesh(stored, row) for row in ROWS if f"{row}.vertices" in stored})
+
+
+def _mesh(stored: Mapping[str, Array], key: int | str) -> Mesh:
+    vertices, quads = _numbers(stored[f"{key}.vertices"], -1, 3), stored[f"{key}.quads"].reshape(-1, 4)
+    if quads.min() < 0 or quads.max() >= len(vertices):
+        raise ValueError("a quad lacks a vertex")
+    return Mesh(vertices, quads, _numbers(stored[f"{key}.uv"], len(quads), 4, 2))
+
+
+def _read_mattes(path: Path, views: list[View]) -> dict[str, Matte]:
+    with _undamaged(path), path.open("rb") as file, np.load(file) as stored:
+        return {
+            view.name: Matte(stored[f"{i}.labels"], _numbers(stored[f"{i}.photo_from_matte"], 3, 3))
+            for i, view in enumerate(views)
+            if f"{i}.labels" in stored
+        }
+
+
+def _read_textures(folder: Path) -> Textures | None:
+    with _undamaged(folder):
+        return load_textures(folder) if folder.is_dir() else None
+
+
+def _numbers(values: Any, *shape: int) -> Array:
+    return np.asarray_chkfinite(values, float).reshape(shape)
+
+
+@contextmanager
+def _undamaged(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except DAMAGE as error:
+        raise InputError(f"{path}: missing or damaged; restore it from a copy, or fit the photos again") from error

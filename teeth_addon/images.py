@@ -1,0 +1,42 @@
+"""Images packed into the .blend, so that it can be moved and outlives the result folder."""
+
+import hashlib
+from pathlib import Path
+
+import bpy
+from bpy.types import Collection, Image
+
+from . import parts
+
+DIGEST = "cuspid_sha256"
+
+
+def replace(mouth: Collection, kind: str, key: str, path: Path) -> Image:
+    """Pack a file as the mouth's image of this kind and key, and put it wherever the one before was used."""
+    data = path.read_bytes()
+    image = bpy.data.images.new(path.name, 1, 1)
+    if old := parts.find(mouth, kind, key):
+        old.user_remap(image)
+        discard(old)
+        image.name = path.name
+    image.filepath_raw = f"//{kind}s/{bpy.path.clean_name(mouth.name)}_{path.name}"
+    image.pack(data=data, data_len=len(data))
+    image.source = "FILE"
+    image[DIGEST] = hashlib.sha256(data).hexdigest()
+    parts.remember(mouth, kind, key, image)
+    return image
+
+
+def discard(image: Image) -> None:
+    """Remove an image of ours, unless the artist has painted on it or taken it out of the .blend."""
+    if image.is_dirty:
+        image.pack()
+    if image.packed_file and hashlib.sha256(image.packed_file.data).hexdigest() == image.get(DIGEST):
+        bpy.data.images.remove(image)
+    else:
+        image.name += " (old)"
+        image.use_fake_user = True
+
+
+def file_bytes(image: Image) -> bytes:
+    return image.packed_file.data if image.packed_file else Path(image.filepath_from_user()).read_bytes()

@@ -1,0 +1,197 @@
+"""The buttons. From the sidebar a job runs beside the window; from a script it returns when it is done."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import ClassVar
+
+import bpy
+from bpy.props import StringProperty
+from bpy.types import Context, Event, Operator
+
+from ..core.errors import InputError
+from . import viewport
+from .worker import Job, Steps
+
+POLL_SECONDS = 0.1
+
+
+class SceneOperator(Operator):
+    """Changes the scene, and reports a refusal in the words that the command would use."""
+
+    bl_options: ClassVar = {"UNDO"}
+    needs: ClassVar[tuple[str, str] | None] = "mouth", "Fit a mouth first"
+    """A setting that must be filled in, and what to say until it is."""
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        if Job.running:
+            cls.poll_message_set("Cuspid is still working")
+            return False
+        if cls.needs and not getattr(context.scene.cuspid, cls.needs[0]):
+            cls.poll_message_set(cls.needs[1])
+            return False
+        return True
+
+    def attempt(self, context: Context, work: Callable[[], object]) -> set[str]:
+        context.scene.cuspid.error = ""
+        try:
+            work()
+        except (InputError, OSError) as error:
+            context.scene.cuspid.error = str(error)
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+
+class JobOperator(SceneOperator):
+    """Runs the function of `steps` that its bl_idname names."""
+
+    def start(self, context: Context) -> Job:
+        from . import steps
+
+        work: Callable[[Job], Steps] = getattr(steps, type(self).bl_idname.partition(".")[2])
+        return Job(context.scene, work)
+
+    def execute(self, context: Context) -> set[str]:
+        return self.attempt(context, lambda: self.start(context).advance(wait=True))
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if bpy.app.background:
+            return self.execute(context)
+        self.had_mouth = bool(context.scene.cuspid.mouth)
+        self.job = self.start(context)
+        self.timer = context.window_manager.event_timer_add(POLL_SECONDS, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        if event.type != "TIMER":
+            return {"PASS_THROUGH"}
+        viewport.redraw_sidebars(context)
+        outcome = {"CANCELLED"}
+        try:
+            if Job.running is self.job:
+                outcome = self.attempt(context, lambda: self.job.advance(wait=False))
+        finally:
+            if Job.running is not self.job:
+                self.cancel(context)
+        if Job.running is self.job:
+            return {"PASS_THROUGH"}
+        if not self.had_mouth and context.scene.cuspid.mouth:
+            viewport.frame(context.screen, context.scene.cuspid.mouth)
+        return outcome
+
+    def cancel(self, context: Context) -> None:
+        """Blender also calls this before it opens another file or quits."""
+        context.window_manager.event_timer_remove(self.timer)
+        self.job.close()
+
+
+class CUSPID_OT_reconstruct(JobOperator):
+    """Fit teeth to the photos, then deform the gums, bake textures and build the rig"""
+
+    bl_idname = "cuspid.reconstruct"
+    bl_label = "Reconstruct"
+    needs = "photos", "Add photos first"
+
+
+class CUSPID_OT_fit(JobOperator):
+    """Fit teeth and cameras to the photos. Your edits to the teeth carry over"""
+
+    bl_idname = "cuspid.fit"
+    bl_label = "Fit"
+    needs = CUSPID_OT_reconstruct.needs
+
+
+class CUSPID_OT_bake_textures(JobOperator):
+    """Bake textures from the ticked photos onto the teeth and gums as they are now"""
+
+    bl_idname = "cuspid.bake_textures"
+    bl_label = "Bake Textures"
+
+
+class CUSPID_OT_deform_gums(SceneOperator):
+    """Make the gums follow the teeth as they are now"""
+
+    bl_idname = "cuspid.deform_gums"
+    bl_label = "Deform Gums"
+
+    def execute(self, context: Context) -> set[str]:
+        from .steps import deform_gums
+
+        return self.attempt(context, lambda: deform_gums(context.scene))
+
+
+class CUSPID_OT_build_rig(SceneOperator):
+    """Bind the teeth and gums to an armature with a hinged jaw"""
+
+    bl_idname = "cuspid.build_rig"
+    bl_label = "Build Rig"
+
+    def execute(self, context: Context) -> set[str]:
+        from .rig import build_rig
+
+        return self.attempt(context, lambda: build_rig(context.scene.cuspid.mouth))
+
+
+class CUSPID_OT_open_result(SceneOperator):
+    """Build the mouth from a result folder that the cuspid command wrote"""
+
+    bl_idname = "cuspid.open_result"
+    bl_label = "Open Result"
+    needs = None
+
+    directory: StringProperty(subtype="DIR_PATH")
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: Context) -> set[str]:
+        from .steps import open_result
+
+        return self.attempt(context, lambda: open_result(context.scene, Path(bpy.path.abspath(self.directory))))
+
+
+class CUSPID_OT_look_through(SceneOperator):
+    """Look through this photo's camera, with the render's size and the jaw set as in the photo"""
+
+    bl_idname = "cuspid.look_through"
+    bl_label = "Look Through Photo"
+
+    view: StringProperty(name="View", description="The photo's name in the fit")
+
+    def execute(self, context: Context) -> set[str]:
+        from .cameras import look_through
+
+        outcome = self.attempt(context, lambda: look_through(context.scene, context.scene.cuspid.mouth, self.view))
+        if "FINISHED" in outcome and context.area and context.area.type == "VIEW_3D":
+            viewport.show_camera(context.area, context.scene, context.scene.cuspid.mouth)
+        return outcome
+
+
+class CUSPID_OT_cancel(Operator):
+    """Stop working. Steps that have finished stay in the scene"""
+
+    bl_idname = "cuspid.cancel"
+    bl_label = "Cancel"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return Job.running is not None
+
+    def execute(self, context: Context) -> set[str]:
+        Job.cancel_running()
+        return {"FINISHED"}
+
+
+CLASSES = (
+    CUSPID_OT_reconstruct,
+    CUSPID_OT_fit,
+    CUSPID_OT_deform_gums,
+    CUSPID_OT_bake_textures,
+    CUSPID_OT_build_rig,
+    CUSPID_OT_open_result,
+    CUSPID_OT_look_through,
+    CUSPID_OT_cancel,
+)

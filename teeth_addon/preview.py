@@ -1,0 +1,120 @@
+"""One picture to judge a mouth by: a photo, the mouth through that photo's camera, and its side with the jaw open."""
+
+import math
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import Collection, Object, Scene
+from mathutils import Euler
+from PIL import Image
+
+from ..core.geometry.arrays import Array
+from ..core.geometry.cameras import intrinsics, look_at, project
+from ..core.geometry.transforms import apply
+from ..core.model.jaw import upper_from_lower
+from ..core.model.mouth import Camera, View
+from ..core.model.numbers import row_of
+from ..core.model.template import IS_CROWN
+from ..core.result import Reconstruction
+from . import parts
+from .cameras import place
+from .rig import in_units, pose_jaw
+
+ASPECT = 4 / 3
+MARGIN = 1.25
+"""The picture's extent over the crowns'."""
+SAMPLES = 16
+
+SIDE_EYE_MM = np.array([230.0, -190.0, 25.0])
+SIDE_OPENING = math.radians(14)
+
+SUNS = (((-20, -25), 1.7, 22), ((8, 35), 0.8, 45))
+"""A key and a fill: degrees down and to the right of the camera's axis, strength, and width in degrees."""
+SKY = 0.3
+BACKDROP = (38, 38, 42)
+
+
+def frontal_view(result: Reconstruction) -> View:
+    """The fitted view from most nearly straight ahead."""
+    facing = {view.name: view.camera.camera_from_row["upper"][2, 1] for view in result.views if view.camera}
+    return max(result.fitted_views, key=lambda view: facing[view.name])
+
+
+def render_preview(mouth: Collection, result: Reconstruction, view: View, width: int) -> Image.Image:
+    """The three panels in a row, each `width` pixels wide. The scene is left as it was."""
+    assert view.camera
+    size = width, round(width / ASPECT)
+    pose = look_at(SIDE_EYE_MM, np.zeros(3))
+    side = Camera(intrinsics(1000, size), np.zeros(5), {"upper": pose, "lower": pose @ upper_from_lower(SIDE_OPENING)})
+    panels = [Image.fromarray(result.photos[view.name].pixels()).crop(_box(result, view.camera)).resize(size)]
+    with _studio(mouth, size) as scene:
+        panels += [_render(scene, mouth, camera, _box(result, camera), size) for camera in (view.camera, side)]
+    return Image.fromarray(np.hstack(panels))
+
+
+def light(scene: Scene, camera: Object) -> None:
+    """Light a scene from beside its camera, so that surfaces render at about the colour of their textures."""
+    scene.render.engine, scene.view_settings.view_transform = "CYCLES", "Standard"
+    scene.world = bpy.data.worlds.new("Cuspid Sky")
+    if scene.world.node_tree is None:
+        scene.world.use_nodes = True
+    sky = next(node for node in scene.world.node_tree.nodes if node.type == "BACKGROUND")
+    sky.inputs["Color"].default_value = SKY, SKY, SKY, 1
+    for (down, right), strength, width in SUNS:
+        sun = bpy.data.objects.new("Cuspid Sun", bpy.data.lights.new("Cuspid Sun", "SUN"))
+        sun.data.energy, sun.data.angle = strength, math.radians(width)
+        sun.parent, sun.rotation_euler = camera, Euler((math.radians(down), math.radians(right), 0))
+        scene.collection.objects.link(sun)
+
+
+def _box(result: Reconstruction, camera: Camera) -> tuple[int, int, int, int]:
+    """The left, top, right and bottom of a frame around the crowns, in the camera's pixels."""
+    teeth = result.mouth.teeth.items()
+    crowns: Array = np.vstack([apply(camera.camera_from_row[row_of(n)], t.vertices[IS_CROWN]) for n, t in teeth])
+    pixels = project(camera.K, camera.distortion, crowns)
+    low, high = pixels.min(axis=0), pixels.max(axis=0)
+    extent = np.array([4, 3]) * math.ceil(MARGIN * max((high - low) / [4, 3]))
+    left, top = map(round, (low + high - extent) / 2)
+    return left, top, left + int(extent[0]), top + int(extent[1])
+
+
+def _render(
+    scene: Scene, mouth: Collection, camera: Camera, box: tuple[int, ...], size: tuple[int, int]
+) -> Image.Image:
+    zoom = size[0] / (box[2] - box[0])
+    K = camera.K * [[zoom], [zoom], [1]]
+    K[:2, 2] = (camera.K[:2, 2] + 0.5 - box[:2]) * zoom - 0.5
+    upper, lower = camera.camera_from_row["upper"], camera.camera_from_row["lower"]
+    place(mouth, scene.camera, K, size, upper)
+    pose_jaw(mouth, in_units(mouth, np.linalg.inv(upper) @ lower))
+    with tempfile.TemporaryDirectory() as folder:
+        scene.render.filepath = str(Path(folder) / "panel.png")
+        bpy.ops.render.render(write_still=True, scene=scene.name)
+        with Image.open(scene.render.filepath) as panel:
+            return Image.alpha_composite(Image.new("RGBA", size, BACKDROP), panel).convert("RGB")
+
+
+@contextmanager
+def _studio(mouth: Collection, size: tuple[int, int]) -> Iterator[Scene]:
+    """A scene of its own that holds only the mouth, a camera and lights."""
+    scene, rig = bpy.data.scenes.new("Cuspid Preview"), parts.root(mouth)
+    scene.collection.children.link(mouth)
+    scene.camera = bpy.data.objects.new("Cuspid Preview", bpy.data.cameras.new("Cuspid Preview"))
+    scene.camera.parent = rig
+    scene.collection.objects.link(scene.camera)
+    light(scene, scene.camera)
+    scene.render.resolution_x, scene.render.resolution_y = size
+    scene.render.film_transparent = scene.render.use_persistent_data = True
+    scene.cycles.samples, scene.cycles.denoising_prefilter, scene.cycles.denoising_quality = SAMPLES, "FAST", "BALANCED"
+    jaw = rig.pose.bones[parts.JAW_BONE]
+    before = jaw.matrix_basis.copy()
+    try:
+        yield scene
+    finally:
+        jaw.matrix_basis = before
+        own = list(scene.collection.objects)
+        bpy.data.batch_remove([*own, *(each.data for each in own), scene.world, scene])

@@ -1,0 +1,75 @@
+"""What the add-on keeps in a .blend: the sidebar's settings on the scene, and each mouth's on its collection."""
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ..core.jobs import TEXTURE_SIZE, TEXTURE_SIZES
+
+RELATIVE = {"PATH_SUPPORTS_BLEND_RELATIVE"}
+
+
+class CuspidPhoto(bpy.types.PropertyGroup):
+    """A row of the photo list. `name` is the file's, and `view` what the last fit called it."""
+
+    path: StringProperty(name="File", subtype="FILE_PATH", options=RELATIVE)
+    view: StringProperty()
+    status: EnumProperty(items=[("NEW", "New", ""), ("FITTED", "Fitted", ""), ("REJECTED", "Rejected", "")])
+    reason: StringProperty()
+    bake: BoolProperty(name="Bake", description="Use this photo when baking textures", default=True)
+
+
+class CuspidSettings(bpy.types.PropertyGroup):
+    photos: CollectionProperty(type=CuspidPhoto)
+    active_photo: IntProperty(name="Photo", min=0)
+    missing: StringProperty(name="Missing Teeth", description="FDI numbers of teeth that the person lacks, as 12,22")
+    labels: StringProperty(
+        name="Labels",
+        description="A folder of your own mattes, each named as its photo: an FDI number per tooth pixel, "
+        "1 for gum, 2 for lips and 0 for unknown",
+        subtype="DIR_PATH",
+        options=RELATIVE,
+    )
+    output: StringProperty(
+        name="Result Folder",
+        description="Also keep the fit's overlays, PLY and glTF files here. The .blend does not depend on them",
+        subtype="DIR_PATH",
+        options=RELATIVE,
+    )
+    texture_size: EnumProperty(
+        name="Texture Size",
+        items=[(str(size), f"{size} px", "") for size in TEXTURE_SIZES],
+        default=str(TEXTURE_SIZE),
+    )
+    mouth: PointerProperty(
+        name="Mouth",
+        description="The mouth that fitting updates. Clear this to make another",
+        type=bpy.types.Collection,
+        poll=lambda _, collection: bool(collection.cuspid.record),
+    )
+    error: StringProperty()
+
+
+class CuspidPart(bpy.types.PropertyGroup):
+    """A datablock under the name that the add-on knows it by, so that artists may rename, move or copy theirs."""
+
+    block: PointerProperty(type=bpy.types.ID)
+
+
+class CuspidMouth(bpy.types.PropertyGroup):
+    """`record` and `mattes` are the result's own files, the second in base64, so that baking needs only the .blend."""
+
+    parts: CollectionProperty(type=CuspidPart)
+    units_per_mm: FloatProperty()
+    record: StringProperty()
+    mattes: StringProperty()
+
+
+CLASSES = (CuspidPhoto, CuspidSettings, CuspidPart, CuspidMouth)

@@ -1,0 +1,103 @@
+"""Running core's commands in a child process, so that the window stays alive and a cancel is immediate."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Generator
+from pathlib import Path
+from typing import ClassVar
+
+import bpy
+
+from ..core.cli import ERROR_PREFIX
+from ..core.errors import InputError
+
+Steps = Generator[list[str], None, None]
+"""Work in Blender that pauses at each `cuspid` command it yields, and goes on once that has succeeded."""
+
+EXTENSION = Path(__file__).parents[1]
+
+
+class Job:
+    """One run of some steps, with a scratch `folder`. Only one runs at a time."""
+
+    running: ClassVar["Job | None"] = None
+
+    def __init__(self, scene: bpy.types.Scene, steps: Callable[["Job"], Steps]) -> None:
+        self._scene_uid = scene.session_uid
+        self._scratch = tempfile.TemporaryDirectory(prefix="cuspid-", dir=bpy.app.tempdir, ignore_cleanup_errors=True)
+        self.folder = Path(self._scratch.name)
+        self._steps = steps(self)
+        self._child: subprocess.Popen[bytes] | None = None
+        self.fraction, self.step = 0.0, "Starting"
+        Job.running = self
+
+    @property
+    def scene(self) -> bpy.types.Scene:
+        """Found anew each time, because an undo while the child works replaces Blender's data."""
+        for scene in bpy.data.scenes:
+            if scene.session_uid == self._scene_uid:
+                return scene
+        raise InputError("the scene was deleted while Cuspid worked on it; run it again")
+
+    def advance(self, wait: bool) -> bool:
+        """Do all that can be done now, or with `wait` all that is left. True once finished; any error ends the job."""
+        try:
+            while self._child is None or (self._child.wait() if wait else self._child.poll()) is not None:
+                self._check_child()
+                self._start(next(self._steps))
+        except StopIteration:
+            self.close()
+            return True
+        except BaseException:
+            self.close()
+            raise
+        self._read_progress()
+        return False
+
+    def close(self) -> None:
+        if self._child:
+            self._child.kill()
+            self._child.communicate()
+            self._child = None
+        self._steps.close()
+        self._scratch.cleanup()
+        if Job.running is self:
+            Job.running = None
+
+    @classmethod
+    def cancel_running(cls) -> None:
+        if cls.running:
+            cls.running.close()
+
+    def _start(self, arguments: list[str]) -> None:
+        if self._child:
+            self._child.communicate()
+        # The child reports to files, as a pipe cannot be polled on Windows. Its input closes if Blender dies.
+        with (self.folder / "progress").open("wb") as progress, (self.folder / "messages").open("wb") as messages:
+            self._child = subprocess.Popen(
+                [sys.executable, "-s", "-P", "-m", "core", *arguments, "--progress=json", "--exit-with-stdin"],
+                stdin=subprocess.PIPE,
+                stdout=progress,
+                stderr=messages,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join([str(EXTENSION), *sys.path]), "PYTHONUTF8": "1"},
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+
+    def _check_child(self) -> None:
+        if self._child and self._child.returncode:
+            messages = (self.folder / "messages").read_text("utf-8", "replace").strip()
+            last = messages.rpartition("\n")[2]
+            if last.startswith(ERROR_PREFIX):
+                raise InputError(last.removeprefix(ERROR_PREFIX))
+            print(messages, file=sys.stderr)
+            raise ChildProcessError(
+                f"Cuspid failed with code {self._child.returncode}; the console has details. {last}"
+            )
+
+    def _read_progress(self) -> None:
+        if whole_lines := (self.folder / "progress").read_bytes().split(b"\n")[:-1]:
+            report = json.loads(whole_lines[-1])
+            self.fraction, self.step = report["progress"], report["step"]

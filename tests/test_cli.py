@@ -1,0 +1,152 @@
+"""The `cuspid` command."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from PIL.ExifTags import IFD, Base
+
+from cuspid import cli
+from cuspid.media.files import find_photos
+from cuspid.model.prior import load_prior, save_prior
+
+COMMAND = [sys.executable, "-m", "cuspid"]
+SECRET = "52 Private Lane"
+
+
+def sample_photos():
+    return list(find_photos([cli.SAMPLE]).values())
+
+
+def cuspid(*arguments):
+    try:
+        return cli.main(list(map(str, arguments)))
+    except SystemExit as stop:
+        return stop.code
+
+
+def record(folder):
+    return json.loads((folder / "result.json").read_text())
+
+
+def test_help_loads_no_numerical_library():
+    run = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True)
+    assert run.returncode == 0
+    assert "fit" in run.stdout
+    assert "cuspid.cli" in run.stderr and "numpy" not in run.stderr
+
+
+@pytest.fixture(scope="module")
+def untidy(tmp_path_factory):
+    """A fit, written among the photos, of a sideways phone photo with a position in it and of three unusable files."""
+    folder = tmp_path_factory.mktemp("my photos é")
+    tags = Image.Exif()
+    tags[Base.Orientation], tags[Base.ImageDescription] = 6, SECRET
+    tags.get_ifd(IFD.GPSInfo)[2] = (51.0, 30.0, 0.0)
+    sideways = Image.open(sample_photos()[0]).transpose(Image.Transpose.ROTATE_90)
+    sideways.save(folder / "IMG 1.2.JPG", exif=tags, comment=SECRET, quality=95)
+    (folder / "cut.jpg").write_bytes((folder / "IMG 1.2.JPG").read_bytes()[:5000])
+    Image.new("RGB", (400, 300), "tan").save(folder / "wall.png")
+    (folder / "raw.CR3").write_bytes(b"raw")
+    (folder / "hints.json").write_text('{"missing": [17]}')
+    save_prior(load_prior(), folder / "prior.npz")
+    options = ["--hints", "hints.json", "--missing", "27, 37", "--prior", "prior.npz", "--texture-size", "512"]
+    command = [*COMMAND, "fit", ".", "-o", ".", "--progress", "json", *options]
+    run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    return folder, run
+
+
+def test_unusable_photos_are_rejected_and_the_others_go_on(untidy):
+    folder, run = untidy
+    views = {view["name"]: view for view in record(folder)["views"]}
+    assert views.pop("IMG 1.2")["size"] == list(Image.open(sample_photos()[0]).size)
+    assert {name: view["status"] for name, view in views.items()} == dict.fromkeys(["cut", "raw", "wall"], "rejected")
+    assert "cut short" in views["cut"]["reason"] and "develop" in views["raw"]["reason"]
+    assert all(view["reason"] in run.stderr for view in views.values())
+
+
+def test_missing_teeth_come_from_both_the_option_and_the_hints(untidy):
+    folder, _ = untidy
+    assert record(folder)["hints"]["missing"] == [17, 27, 37]
+    assert {path.stem for path in folder.glob("teeth/*")} == record(folder)["teeth"].keys()
+    assert not record(folder)["teeth"].keys() & {"17", "27", "37"}
+
+
+def test_no_metadata_reaches_an_output(untidy):
+    outputs = [*untidy[0].glob("*/*"), untidy[0] / "mouth.glb", untidy[0] / "result.json"]
+    assert untidy[0] / "backgrounds" / "IMG 1.2.jpg" in outputs
+    for path in outputs:
+        assert SECRET.encode() not in path.read_bytes() and b"Exif\0\0" not in path.read_bytes(), path
+
+
+def test_progress_is_json_that_rises_to_one(untidy):
+    fractions = [json.loads(line)["progress"] for line in untidy[1].stdout.splitlines()]
+    assert fractions == sorted(fractions)
+    assert (fractions[0], fractions[-1]) == (0, 1)
+
+
+def test_labels_overrule_the_detector(sample_result, tmp_path):
+    photo = sample_photos()[0]
+    Image.new("RGB", Image.open(photo).size, "tan").save(tmp_path / photo.name)
+    labels = sample_result / "labels"
+    assert cuspid("fit", tmp_path / photo.name, "--labels", labels, "--no-textures", "-o", tmp_path / "out") == 0
+    drawn, fitted = (np.asarray(Image.open(f / f"{photo.stem}.png")) for f in (labels, tmp_path / "out/labels"))
+    assert (drawn == fitted)[drawn > 0].mean() > 0.8
+    assert not (tmp_path / "out/textures").exists()
+
+
+def test_bake_needs_only_the_result(result_copy):
+    before = record(result_copy)
+    assert (
+        cuspid("bake", result_copy, "-o", result_copy, "--view", before["views"][0]["name"], "--texture-size=1024") == 0
+    )
+    assert Image.open(result_copy / "textures/teeth_colour.jpg").size == (1024, 1024)
+    assert record(result_copy) == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["fit", "typo.jpg"], "typo.jpg"),
+        (["fit", "wall.png"], "wide smile"),
+        (["fit", "notes.txt"], "notes.txt: not a picture"),
+        (["fit", "wall.png", "--missing", "19"], "19 is not a tooth"),
+        (["fit", "wall.png", "--missing", "front"], "'front'"),
+        (["fit", "wall.png", "--hints", "notes.txt"], "notes.txt: not valid JSON"),
+        (["fit", "wall.png", "--hints", "typo.json"], "typo.json"),
+        (["fit", "wall.png", "--prior", "notes.txt"], "notes.txt"),
+        (["fit", "wall.png", "--labels", "typo"], "typo: no labels"),
+        (["demo", "--texture-size", "7"], "--texture-size"),
+        (["bake", "."], "no result.json"),
+        (["bake", "RESULT", "--view", "typo"], "cannot bake from typo"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(arguments, words, sample_result, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Image.new("RGB", (400, 300), "tan").save("wall.png")
+    (tmp_path / "notes.txt").write_text("notes")
+    capsys.readouterr()
+    assert cuspid(*(sample_result if word == "RESULT" else word for word in arguments), "-o", "out") == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert words in line
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_painted_texture_is_not_overwritten(result_copy, capsys):
+    painted = shutil.copy(result_copy / "textures/gums_colour.jpg", result_copy / "textures/teeth_colour.jpg")
+    assert cuspid("demo", "-o", result_copy) == 2
+    assert f"{painted}: has changed" in capsys.readouterr().err
+
+
+def test_the_add_ons_child_ends_when_its_parent_does(tmp_path):
+    command = [*COMMAND, "demo", "-o", tmp_path / "out", "--exit-with-stdin", "--progress=json"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        assert json.loads(child.stdout.readline())["progress"] == 0
+        child.stdin.close()
+        assert child.wait() == 1
+    assert not (tmp_path / "out").exists()
