@@ -10,6 +10,7 @@ from bpy.types import Context, Event, Operator
 
 from ..core.errors import InputError
 from . import viewport
+from .properties import RELATIVE
 from .worker import Job, Steps
 
 POLL_SECONDS = 0.1
@@ -141,7 +142,7 @@ class CUSPID_OT_open_result(SceneOperator):
     bl_label = "Open Result"
     needs = None
 
-    directory: StringProperty(subtype="DIR_PATH")
+    directory: StringProperty(subtype="DIR_PATH", options=RELATIVE)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         context.window_manager.fileselect_add(self)

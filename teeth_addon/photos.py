@@ -12,7 +12,7 @@ from bpy.types import Context, Event, FileHandler, OperatorFileListElement
 from ..core.cli import SAMPLE
 from ..core.media.files import PHOTO_SUFFIXES, RAW_SUFFIXES, find_photos
 from .operators import SceneOperator
-from .properties import CuspidPhoto, CuspidSettings
+from .properties import RELATIVE, CuspidPhoto, CuspidSettings
 
 if TYPE_CHECKING:
     from ..core.model.mouth import View
@@ -54,7 +54,7 @@ class CUSPID_OT_add_photos(SceneOperator):
     bl_label = "Add Photos"
     needs = None
 
-    directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN"})
+    directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN", *RELATIVE})
     files: CollectionProperty(type=OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in PHOTO_SUFFIXES), options={"HIDDEN"})
 

@@ -6,8 +6,8 @@ import shutil
 import time
 from dataclasses import replace
 
-import bmesh
 import bpy
+import bmesh
 import numpy as np
 import pytest
 from bpy_extras.object_utils import world_to_camera_view
