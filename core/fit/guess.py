@@ -1,18 +1,20 @@
 """The first camera of a photo, from where its numbered teeth are, with no clicks."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..geometry.arrays import Array, unit
 from ..geometry.cameras import intrinsics, look_at
 from ..geometry.transforms import rotation
-from ..media.photo import Photo
 from ..model import template
 from ..model.jaw import HINGE_MM, MAX_OPENING
-from .contours import TOOTH_MM, Contours
+from .contours import TOOTH_MM
 from .matching import match
 from .pose import Pose
 from .shape import IS_LOWER, SLOT, Shape
-from .solver import Shot, misfit_mm, place
+from .shot import Evidence, Shot
+from .solver import place
 from .terms import usual_distance_mm
 
 YAW, PITCH = (
@@ -27,23 +29,25 @@ RIVAL = 5.0
 """A direction within this much log-likelihood of the best is tried on the outlines too."""
 
 
-def first_guess(photo: Photo, contours: Contours, shape: Shape) -> Shot:
+def first_guess(evidence: Evidence, shape: Shape) -> Shot:
     """Try every direction on the teeth's centres, then settle the best few that differ on their outlines."""
-    costs, poses = _by_direction(photo, contours, shape)
+    costs, poses = _by_direction(evidence, shape)
     starts: list[int] = []
     for i in np.argsort(costs):
         if costs[i] > costs.min() + RIVAL or len(starts) == 3:
             break
         if all(TOWARDS_EYE[i] @ TOWARDS_EYE[start] < np.cos(np.radians(35)) for start in starts):
             starts.append(i)
-    shots = [place(Shot(photo, contours, poses(i)), shape, (3.0, 2.0, 1.5, 1.0)) for i in starts]
+    shots = [place(Shot(evidence, poses(i)), shape, (3.0, 2.0, 1.5, 1.0)) for i in starts]
     if len(shots) == 1:
         return shots[0]
-    scores = [misfit_mm(match(contours, shape, shot.pose)) for shot in shots] + 0.01 * costs[starts]
+    scores = [match(shot.contours, shape, shot.pose).misfit_mm for shot in shots] + 0.01 * costs[starts]
     return shots[np.argmin(scores)]
 
 
-def _by_direction(photo: Photo, contours: Contours, shape: Shape):  # type: ignore[no-untyped-def]
+def _by_direction(evidence: Evidence, shape: Shape) -> tuple[Array, Callable[[int], Pose]]:
+    """Each direction's negative log-likelihood, and the pose that goes with it."""
+    photo, contours = evidence.photo, evidence.contours
     slots = SLOT[contours.teeth]
     lower = IS_LOWER[slots]
     areas = np.array(list(contours.areas.values()))
@@ -51,7 +55,7 @@ def _by_direction(photo: Photo, contours: Contours, shape: Shape):  # type: igno
     centres = shape.vertices[slots][:, template.IS_CROWN].mean(axis=1)
     pivot = np.average(centres, axis=0, weights=weights)
     rough_scale = np.sqrt(np.percentile(areas, 70)) / TOOTH_MM
-    distance_mm = photo.focal_px / rough_scale if photo.focal_px else usual_distance_mm(photo.size, rough_scale)
+    distance_mm = evidence.focal_px / rough_scale if evidence.focal_px else usual_distance_mm(photo.size, rough_scale)
 
     # Points are complex numbers, so that a roll and a scale are one product. Each row shifts on its own.
     turned = (centres - pivot) @ TURNS.transpose(0, 2, 1)
@@ -75,7 +79,7 @@ def _by_direction(photo: Photo, contours: Contours, shape: Shape):  # type: igno
             swing = zoom[i] * ((TURNS[i, :2] @ np.cross([1, 0, 0], pivot - HINGE_MM)) @ [1, 1j])
             jaw[0] = np.clip(((shifts[lower.argmax()] - aim) / swing).real, 0, MAX_OPENING)
         pixel = np.array([aim.real, aim.imag])
-        focal_px = photo.focal_px or scale[i] * usual_distance_mm(photo.size, scale[i])
+        focal_px = evidence.focal_px or scale[i] * usual_distance_mm(photo.size, scale[i])
         ray = unit(np.r_[pixel - intrinsics(focal_px, photo.size)[:2, 2], focal_px])
         return Pose(photo.size, pivot, rotation(np.cross([0, 0, 1], ray)) @ turn, pixel, scale[i], focal_px, jaw)
 

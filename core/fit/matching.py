@@ -6,7 +6,6 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..geometry.arrays import Array, dot, unit
-from ..geometry.cameras import eye_of
 from ..model import template
 from .contours import Contours
 from .pose import Pose
@@ -21,7 +20,7 @@ INNER_MM = 0.7
 """A contour this far inside the outermost one in its sector is a cusp's or a fossa's, not the tooth's."""
 NORMAL_MM = 1.6
 """The distance that counts as much as a radian between normals."""
-LEVEL_MM = 0.4
+LEVEL_MM = 1.0
 """Two teeth this close in depth share the edge between them."""
 APART = 1e4
 """Keeps teeth apart in one search tree."""
@@ -57,10 +56,20 @@ class Matches:
     def active(self) -> Array:
         return self.own | (self.excess_mm < 0)
 
+    @property
+    def miss_mm(self) -> Array:
+        """Along the normal, unless the matched point is farther along the outline than its neighbours are apart."""
+        return self.active * np.maximum(np.abs(self.excess_mm), self.distance_mm - 0.6)
+
+    @property
+    def misfit_mm(self) -> float:
+        """The mean miss, which a few wild points do not sway."""
+        return float(np.minimum(self.miss_mm, 1.5).sum() / max(self.active.sum(), 0.3 * len(self.own)))
+
 
 def outline_of(shape: Shape, pose: Pose, slots: Array) -> Outline:
     """Each crown's silhouette, closed by the near side of its gum line, as if no other tooth were there."""
-    eyes = np.array([eye_of(matrix) for matrix in pose.camera_from_rows])[IS_LOWER[slots].astype(int)]
+    eyes = pose.eyes[IS_LOWER[slots].astype(int)]
     vertices, normals = shape.vertices[slots], shape.normals[slots]
     facing = dot(normals, eyes[:, None] - vertices)
     front = facing > 0

@@ -6,13 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry.arrays import Array, dot
-from ..geometry.cameras import intrinsics
+from ..geometry.cameras import eye_of, intrinsics
 from ..geometry.transforms import apply, rigid, rotation
 from ..model.jaw import HINGE_MM
-from ..model.mouth import Camera
 
 TURN, AIM, SCALE, FOCAL, JAW = slice(0, 3), slice(3, 5), 5, 6, slice(7, 13)
-OPENING = JAW.start
 PER_VIEW = JAW.stop
 
 
@@ -47,10 +45,10 @@ class Pose:
         upper[:3, :3], upper[:3, 3] = self.turn, self.pivot_in_camera - self.turn @ self.pivot
         return np.array([upper, upper @ rigid(self.jaw[:3], self.jaw[3:], HINGE_MM)])
 
-    @property
-    def camera(self) -> Camera:
-        upper, lower = self.camera_from_rows
-        return Camera(self.K, np.zeros(5), {"upper": upper, "lower": lower})
+    @cached_property
+    def eyes(self) -> Array:
+        """(2, 3): where the camera is in each row's frame."""
+        return np.array([eye_of(matrix) for matrix in self.camera_from_rows])
 
     def to_camera(self, points: Array, lower: Array) -> Array:
         """Points (n, ..., 3) of the mouth in the camera's frame; `lower` (n,) marks those that the jaw carries."""

@@ -23,15 +23,16 @@ _AROUND = sparse.csr_array(
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """`vertices` (28, v, 3) of all TEETH, of which the person has those `present`."""
+    """All TEETH, of which the person has those `present`. `detail` (28, v, 3) is what the prior cannot express."""
 
+    prior: Prior
     coefficients: Coefficients
-    vertices: Array
     present: tuple[int, ...]
+    detail: Array | float = 0.0
 
-    @classmethod
-    def of(cls, prior: Prior, coefficients: Coefficients, present: tuple[int, ...]) -> "Shape":
-        return cls(coefficients, np.array(list(prior.instance(coefficients).values())), present)
+    @cached_property
+    def vertices(self) -> Array:
+        return np.array(list(self.prior.instance(self.coefficients).values())) + self.detail
 
     @cached_property
     def normals(self) -> Array:

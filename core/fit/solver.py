@@ -9,12 +9,12 @@ from scipy.linalg import cho_factor, cho_solve
 
 from ..geometry.arrays import Array
 from ..geometry.transforms import rotation
-from ..media.photo import Photo
-from ..model.prior import TURN, Prior
-from .contours import Contours
-from .matching import Matches, match
-from .pose import PER_VIEW, Pose
+from ..model.prior import TURN
+from .matching import match
+from .pose import PER_VIEW
+from .rig import tie_rows
 from .shape import Shape
+from .shot import Shot
 from .terms import TEETH_SIZE, Rows, contact_rows, jaw_rows, lens_rows, outline_rows, outline_weights
 
 VIEW_STEP = np.array([0.25, 0.25, 0.25, 8, 8, 0.2, 0.25, 0.1, 0.05, 0.05, 4, 4, 4])
@@ -22,31 +22,37 @@ VIEW_STEP = np.array([0.25, 0.25, 0.25, 8, 8, 0.2, 0.25, 0.1, 0.05, 0.05, 4, 4, 
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
-    """One photo in the fit."""
+class Belief:
+    """A Gaussian over the flattened coefficients: the prior, or the prior with what some photos showed."""
 
-    photo: Photo
-    contours: Contours
-    pose: Pose
+    mean: Array
+    precision: Array
+
+    def cost(self, shape: Shape) -> float:
+        miss = shape.coefficients.ravel() - self.mean
+        return float(miss @ self.precision @ miss) / 2
 
 
 @dataclass(frozen=True)
 class Stage:
-    """`steps` of EM with the prior `stiffness` times as firm, and outlines trusted to within `tolerance_mm`."""
+    """`steps` of EM, with the belief `stiffness` times as firm and outlines trusted to within `tolerance_mm`.
+
+    `mm_per_unit` ties calibrated cameras together, at this many mm to one of their rig's units.
+    """
 
     steps: int
     stiffness: float
     tolerance_mm: float
     contact: bool = True
+    mm_per_unit: float | None = None
 
 
-def misfit_mm(matches: Matches) -> float:
-    """How far the outlines are from those detected, as a mean that a few wild points do not sway."""
-    miss = np.where(matches.active, np.abs(matches.excess_mm), 0)
-    return float(np.minimum(miss, 1.5).sum() / max(matches.active.sum(), 0.3 * len(miss)))
+def solved(matrix: Array, right: Array) -> Array:
+    """`matrix` is symmetric and positive definite."""
+    return cho_solve(cho_factor(matrix.T, check_finite=False), right, check_finite=False)
 
 
-def normal_equations(terms: Iterable[Rows], first: int, size: int) -> tuple[Array, Array]:
+def normal_equations(terms: Iterable[Rows], size: int, first: int = 0) -> tuple[Array, Array]:
     """The Hessian and gradient over `size` parameters, from column `first` on."""
     hessian, gradient = np.zeros((size, size)), np.zeros(size)
     for rows in terms:
@@ -61,55 +67,56 @@ def place(shot: Shot, shape: Shape, tolerances_mm: Iterable[float]) -> Shot:
     for tolerance_mm in tolerances_mm:
         matches = match(shot.contours, shape, shot.pose)
         # Teeth that are not yet this person's miss by more than an outline does.
-        weights = 0.3 * outline_weights(shot.contours, matches, shot.pose, tolerance_mm)
+        weights = 0.2 * outline_weights(shot, matches, tolerance_mm)
         terms = [
-            *outline_rows(0, matches, weights, shot.pose, shape, None),
-            *lens_rows([0], [shot.photo], [shot.pose]),
+            *outline_rows(0, shot.pose, matches, weights, None),
+            *lens_rows([shot]),
             *jaw_rows(0, shot.pose, slack=10),
         ]
-        hessian, gradient = normal_equations(terms, TEETH_SIZE, PER_VIEW)
-        shot = _stepped(shot, -np.linalg.solve(hessian + np.diag(4 / VIEW_STEP**2), gradient))
+        hessian, gradient = normal_equations(terms, PER_VIEW, first=TEETH_SIZE)
+        shot = _stepped(shot, -solved(hessian + np.diag(4 / VIEW_STEP**2), gradient))
     return shot
 
 
-def linearised(
-    shots: Sequence[Shot], shape: Shape, prior: Prior, precision: Array, stage: Stage
-) -> tuple[Array, Array]:
-    """The Hessian and gradient of the whole posterior, after matching afresh."""
-    terms = list(lens_rows(range(len(shots)), [shot.photo for shot in shots], [shot.pose for shot in shots]))
-    # Many photos of one mouth repeat each other's errors, so each counts for less.
-    share = min(1.0, np.sqrt(6 / len(shots)))
+def linearised(shots: Sequence[Shot], shape: Shape, stage: Stage) -> tuple[Array, Array]:
+    """The Hessian and gradient of all terms but the belief, after matching afresh."""
+    terms = list(lens_rows(shots))
     for view, shot in enumerate(shots):
         matches = match(shot.contours, shape, shot.pose)
-        weights = share * outline_weights(shot.contours, matches, shot.pose, stage.tolerance_mm)
-        terms += outline_rows(view, matches, weights, shot.pose, shape, prior)
+        terms += outline_rows(view, shot.pose, matches, outline_weights(shot, matches, stage.tolerance_mm), shape)
         terms += jaw_rows(view, shot.pose, slack=2 * (stage.stiffness - 1))
     if stage.contact:
-        terms += contact_rows(prior, shape, bite=True)
-    hessian, gradient = normal_equations(terms, 0, TEETH_SIZE + PER_VIEW * len(shots))
-    hessian[:TEETH_SIZE, :TEETH_SIZE] += stage.stiffness * precision
-    gradient[:TEETH_SIZE] += stage.stiffness * precision @ shape.coefficients.ravel()
+        terms += contact_rows(shape)
+    if stage.mm_per_unit:
+        terms += tie_rows(shots, stage.mm_per_unit)
+    hessian, gradient = normal_equations(terms, TEETH_SIZE + PER_VIEW * len(shots))
     views = np.arange(TEETH_SIZE, len(gradient))
     hessian[views, views] += np.tile(1 / VIEW_STEP**2, len(shots))
     return hessian, gradient
 
 
-def refine(
-    shots: Sequence[Shot], shape: Shape, prior: Prior, precision: Array, stage: Stage
-) -> tuple[list[Shot], Shape]:
-    """Move all cameras and teeth together. `precision` is that of the flattened coefficients."""
-    shots = list(shots)
+def information(shots: Sequence[Shot], shape: Shape, stage: Stage) -> tuple[Array, Array]:
+    """The Hessian and gradient over the teeth alone, with these photos' cameras free to follow them."""
+    hessian, gradient = linearised(shots, shape, stage)
+    teeth, views = slice(TEETH_SIZE), slice(TEETH_SIZE, None)
+    follow = solved(hessian[views, views], hessian[views, teeth]) if shots else hessian[views, teeth]
+    return hessian[teeth, teeth] - hessian[teeth, views] @ follow, gradient[teeth] - gradient[views] @ follow
+
+
+def refine(shots: Sequence[Shot], shape: Shape, belief: Belief, stage: Stage) -> tuple[list[Shot], Shape]:
+    """Move all cameras and teeth together."""
     for _ in range(stage.steps):
-        hessian, gradient = linearised(shots, shape, prior, precision, stage)
-        step = -cho_solve(cho_factor(hessian.T, overwrite_a=True, check_finite=False), gradient, check_finite=False)
-        views = step[TEETH_SIZE:].reshape(-1, PER_VIEW)
-        shots = [_stepped(shot, own) for shot, own in zip(shots, views, strict=True)]
+        hessian, gradient = linearised(shots, shape, stage)
+        hessian[:TEETH_SIZE, :TEETH_SIZE] += stage.stiffness * belief.precision
+        gradient[:TEETH_SIZE] += stage.stiffness * (belief.precision @ (shape.coefficients.ravel() - belief.mean))
+        step = -solved(hessian, gradient)
+        shots = [_stepped(shot, own) for shot, own in zip(shots, step[TEETH_SIZE:].reshape(-1, PER_VIEW), strict=True)]
         change = step[:TEETH_SIZE].reshape(shape.coefficients.shape)
         coefficients = shape.coefficients + change
         for new, old, own in zip(coefficients, shape.coefficients, change, strict=True):
             new[TURN] = cv2.Rodrigues(rotation(own[TURN]) @ rotation(old[TURN]))[0][:, 0]
-        shape = Shape.of(prior, coefficients, shape.present)
-    return shots, shape
+        shape = replace(shape, coefficients=coefficients)
+    return list(shots), shape
 
 
 def _stepped(shot: Shot, step: Array) -> Shot:

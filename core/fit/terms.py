@@ -1,30 +1,29 @@
 """What the fit believes, as whitened least-squares rows over one parameter vector: the teeth's, then each view's."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..media.photo import Photo
 from ..model.contact import Contact, contacts, neighbours, opposites
 from ..model.numbers import ARCH, TEETH, place_of, row_of
-from ..model.prior import INDEX, PER_TOOTH, Prior
-from .contours import Contours
+from ..model.prior import INDEX, PER_TOOTH
 from .matching import Matches
 from .pose import FOCAL, JAW, PER_VIEW, SCALE, Pose
 from .shape import IS_LOWER, Shape
+from .shot import Shot
 
 TEETH_SIZE = len(TEETH) * PER_TOOTH
 
-OUTLINE_MM = 0.3
+OUTLINE_MM = 0.2
 """The error of one mm of outline. It is far above a pixel because an outline errs in long stretches."""
 OUTLINE_PX = 1.0
 """What a photo's resolution adds to that."""
 JAW_SD = np.array([0.004, 0.0015, 0.002, 0.1, 0.25, 0.12])
 """Radians and mm between two photos of a closed bite. The tails are heavy enough to let the mouth open wide."""
-OVERLAP_MM, GAP_MM = 0.08, 0.2
+OVERLAP_MM, GAP_MM = 0.15, 0.3
 """Neighbours hardly overlap. They mostly touch, with a heavy tail for gaps."""
 BITE_OVERLAP_MM, BITE_GAP_MM = 0.25, 0.5
 
@@ -51,28 +50,34 @@ def cauchy(residuals: Array | float, scale: float) -> Array:
     return 1 / np.sqrt(1 + (np.asarray(residuals) / scale) ** 2)
 
 
-def outline_weights(contours: Contours, matches: Matches, pose: Pose, tolerance_mm: float) -> Array:
+def outline_error_mm(shot: Shot) -> float:
+    """The standard deviation of each detected point, were they independent."""
+    px_per_mm = shot.pose.px_per_mm
+    return float(np.hypot(OUTLINE_MM, OUTLINE_PX / px_per_mm) / np.sqrt(shot.contours.spacing_px / px_per_mm))
+
+
+def outline_weights(shot: Shot, matches: Matches, tolerance_mm: float) -> Array:
     """Per match, 1 / its error in mm, lowered for those that miss by more than the tolerance."""
-    length_mm = contours.spacing_px / pose.px_per_mm
-    error_mm = np.hypot(OUTLINE_MM, OUTLINE_PX / pose.px_per_mm) / np.sqrt(length_mm)
-    miss = np.maximum(np.abs(matches.excess_mm), matches.distance_mm - 0.6)
-    return matches.active * cauchy(miss, tolerance_mm) / error_mm
+    return matches.active * cauchy(matches.miss_mm, tolerance_mm) / outline_error_mm(shot)
 
 
-def outline_rows(
-    view: int, matches: Matches, weights: Array, pose: Pose, shape: Shape, prior: Prior | None
-) -> Iterator[Rows]:
-    """The teeth's outlines lie on those detected. Without a `prior`, the teeth are held as they are."""
+def outline_cost(shot: Shot, matches: Matches, tolerance_mm: float) -> float:
+    """The negative log-likelihood that `outline_weights` minimise."""
+    return float(np.log1p((matches.miss_mm / tolerance_mm) ** 2).sum() * (tolerance_mm / outline_error_mm(shot)) ** 2 / 2)
+
+
+def outline_rows(view: int, pose: Pose, matches: Matches, weights: Array, shape: Shape | None) -> Iterator[Rows]:
+    """The teeth's outlines lie on those detected. Without a `shape`, the teeth are held as they are."""
     used = weights > 0
     outline, weights, residuals = matches.outline[used], weights[used], (weights * matches.excess_mm)[used]
     normals = outline.normals * (weights / pose.px_per_mm)[:, None]
     by_view, by_point = pose.slopes(outline.in_camera, IS_LOWER[outline.slot], normals)
-    if prior is None:
+    if shape is None:
         yield Rows(view_columns(view), by_view, residuals)
         return
     for slot in np.unique(outline.slot):
         own = outline.slot == slot
-        by_tooth = prior.slopes(TEETH[slot], shape.coefficients[slot], outline.vertex[own], by_point[own])
+        by_tooth = shape.prior.slopes(TEETH[slot], shape.coefficients[slot], outline.vertex[own], by_point[own])
         columns = np.concatenate([tooth_columns(slot), view_columns(view)])
         yield Rows(columns, np.hstack([by_tooth, by_view[own]]), residuals[own])
 
@@ -82,23 +87,24 @@ def usual_distance_mm(size: tuple[int, int], px_per_mm: float) -> float:
     return float(np.hypot(150, 1.6 * max(size) / px_per_mm))
 
 
-def lens_rows(views: Sequence[int], photos: Sequence[Photo], poses: Sequence[Pose]) -> Iterator[Rows]:
-    """A focal length is near its EXIF's, or else a usual one, and is shared by photos from one camera."""
-    for view, photo, pose in zip(views, photos, poses, strict=True):
-        columns = view_columns(view)[[FOCAL, SCALE]]
-        miss = np.log(pose.pivot_in_camera[2] / usual_distance_mm(pose.size, pose.px_per_mm))
-        yield Rows(columns, np.array([[1, -1]]) / 0.6, np.array([miss]) / 0.6)
-        if photo.focal_px:
+def lens_rows(shots: Sequence[Shot]) -> Iterator[Rows]:
+    """A focal length is the calibrated one, or near its EXIF's, or else a usual one; one camera's photos share it."""
+    cameras = defaultdict(list)
+    for view, shot in enumerate(shots):
+        pose, evidence, columns = shot.pose, shot.evidence, view_columns(view)[[FOCAL, SCALE]]
+        if evidence.focal_px:
             # A crop that kept its EXIF, or a lens focused close, is longer than the EXIF says.
-            miss = np.log(pose.focal_px / photo.focal_px)
-            weight = cauchy(miss, 0.15) / 0.08
+            miss = np.log(pose.focal_px / evidence.focal_px)
+            weight = 1e6 if evidence.mount else cauchy(miss, 0.15) / 0.08
             yield Rows(columns, np.array([[weight, 0]]), np.array([weight * miss]))
-    for a, b in combinations(range(len(views)), 2):
-        if (photos[a].lens, sorted(photos[a].size)) == (photos[b].lens, sorted(photos[b].size)):
-            miss = np.log(poses[a].focal_px / poses[b].focal_px)
-            weight = 1 / ((0.02 if photos[a].lens else 0.1) * np.sqrt(len(views)))
-            columns = np.array([view_columns(views[i])[FOCAL] for i in (a, b)])
-            yield Rows(columns, np.array([[weight, -weight]]), np.array([weight * miss]))
+        if not evidence.mount:
+            miss = np.log(pose.pivot_in_camera[2] / usual_distance_mm(pose.size, pose.px_per_mm))
+            yield Rows(columns, np.array([[1, -1]]) / 0.6, np.array([miss]) / 0.6)
+            cameras[evidence.photo.lens, *sorted(pose.size)].append(view)
+    for (lens, *_), views in cameras.items():
+        centring = (np.eye(len(views)) - 1 / len(views)) / (0.02 if lens else 0.1)
+        focals = np.log([shots[view].pose.focal_px for view in views])
+        yield Rows(np.array([view_columns(view)[FOCAL] for view in views]), centring, centring @ focals)
 
 
 def jaw_rows(view: int, pose: Pose, slack: float) -> Iterator[Rows]:
@@ -110,8 +116,8 @@ def jaw_rows(view: int, pose: Pose, slack: float) -> Iterator[Rows]:
     yield Rows(view_columns(view)[JAW], np.diag(weights), weights * pose.jaw)
 
 
-def contact_rows(prior: Prior, shape: Shape, bite: bool) -> Iterator[Rows]:
-    """Neighbours touch, the back teeth meet in the `bite`, and no tooth passes through another."""
+def contact_rows(shape: Shape) -> Iterator[Rows]:
+    """Neighbours touch, the back teeth meet in the bite, and no tooth passes through another."""
     teeth, normals = shape.by_tooth(shape.vertices), shape.by_tooth(shape.normals)
 
     def rows(contact: Contact, overlap_mm: float, gap_mm: float | None) -> Iterator[Rows]:
@@ -119,15 +125,14 @@ def contact_rows(prior: Prior, shape: Shape, bite: bool) -> Iterator[Rows]:
             return
         weight = cauchy(contact.gap_mm, 1.5 * gap_mm) / gap_mm if gap_mm and contact.gap_mm > 0 else 1 / overlap_mm
         columns = np.concatenate([tooth_columns(INDEX[fdi]) for fdi in contact.teeth])
-        slopes = prior.gap_slopes(shape.coefficients, contact).reshape(1, -1)
+        slopes = shape.prior.gap_slopes(shape.coefficients, contact).reshape(1, -1)
         yield Rows(columns, weight * slopes, np.array([weight * contact.gap_mm]))
 
     for contact in contacts(teeth, neighbours(teeth), normals):
         a, b = map(ARCH[row_of(contact.teeth[0])].index, contact.teeth)
         yield from rows(contact, OVERLAP_MM, GAP_MM if b == a + 1 else None)
-    if bite:
-        met = set()
-        for contact in sorted(contacts(teeth, opposites(teeth), normals), key=lambda contact: contact.gap_mm):
-            lower = contact.teeth[0]
-            yield from rows(contact, BITE_OVERLAP_MM, BITE_GAP_MM if place_of(lower) > 3 and lower not in met else None)
-            met.add(lower)
+    met = set()
+    for contact in sorted(contacts(teeth, opposites(teeth), normals), key=lambda contact: contact.gap_mm):
+        lower = contact.teeth[0]
+        yield from rows(contact, BITE_OVERLAP_MM, BITE_GAP_MM if place_of(lower) > 3 and lower not in met else None)
+        met.add(lower)

@@ -1,30 +1,69 @@
 """All that an artist tells us about a mouth and its photos."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError
 from .numbers import TEETH
 
+EXAMPLE = '{"missing": [12], "mirrored": ["upper"], "unmirrored": [], "measurement": {"teeth": [11], "mm": 8.6}}'
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A known length, which gives the mouth its true size: one tooth's width, or from the tip of one to another's."""
+
+    teeth: tuple[int, ...]
+    mm: float
+
+    def __post_init__(self) -> None:
+        _check_teeth(self.teeth)
+        if not (len(self.teeth) == len(set(self.teeth)) in (1, 2) and 2 < self.mm < 90):
+            raise InputError("a measurement is one tooth's width or the distance between two teeth's tips, in mm")
+
 
 @dataclass(frozen=True)
 class Hints:
-    """`missing` teeth are left out of the result."""
+    """`missing` teeth are left out of the result.
 
-    missing: frozenset[int] = field(default_factory=frozenset)
+    `mirrored` names the views taken through a mirror or saved flipped, and `unmirrored` those known not to be.
+    For any other view, the fit decides where the rest can tell.
+    """
+
+    missing: frozenset[int] = frozenset()
+    mirrored: frozenset[str] = frozenset()
+    unmirrored: frozenset[str] = frozenset()
+    measurement: Measurement | None = None
 
     def __post_init__(self) -> None:
-        if unknown := [fdi for fdi in self.missing if fdi not in TEETH]:
-            raise InputError(f"{unknown[0]!r} is not a tooth. Use FDI numbers: 11-17, 21-27, 31-37 or 41-47.")
+        _check_teeth(self.missing)
+        if both := set(self.mirrored) & set(self.unmirrored):
+            raise InputError(f"{min(both)} is given as both mirrored and unmirrored; choose one")
+        if self.measurement and (gone := set(self.missing) & set(self.measurement.teeth)):
+            raise InputError(f"tooth {min(gone)} is given as both missing and measured; choose one")
 
     def to_json(self) -> dict[str, Any]:
-        return {"missing": sorted(self.missing)}
+        known = self.measurement
+        return {
+            "missing": sorted(self.missing),
+            "mirrored": sorted(self.mirrored),
+            "unmirrored": sorted(self.unmirrored),
+            "measurement": known and {"teeth": list(known.teeth), "mm": known.mm},
+        }
 
     @classmethod
     def from_json(cls, data: Any) -> "Hints":
-        match data:
-            case {"missing": [*missing], **others} if not others and all(type(fdi) is int for fdi in missing):
-                return cls(frozenset(missing))
-            case {**others} if not others:
-                return cls()
-        raise InputError('hints must look like {"missing": [12, 22]}.')
+        try:
+            lists = {**data}
+            known = lists.pop("measurement", None)
+            if not all(isinstance(value, list) for value in lists.values()):
+                raise TypeError
+            measurement = None if known is None else Measurement(**{**known, "teeth": tuple(known["teeth"])})
+            return cls(**{key: frozenset(value) for key, value in lists.items()}, measurement=measurement)
+        except (TypeError, KeyError):
+            raise InputError(f"hints must look like {EXAMPLE}, where any part may be left out") from None
+
+
+def _check_teeth(teeth: Any) -> None:
+    if unknown := [fdi for fdi in teeth if fdi not in TEETH]:
+        raise InputError(f"{unknown[0]!r} is not a tooth; use FDI numbers 11-17, 21-27, 31-37 or 41-47")

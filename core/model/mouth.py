@@ -7,6 +7,8 @@ biting plane, level with the premolars.
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from ..geometry.arrays import Array
 from ..geometry.mesh import Mesh
 from .numbers import Row
@@ -43,3 +45,8 @@ class View:
     @property
     def status(self) -> Literal["fitted", "rejected"]:
         return "rejected" if self.camera is None else "fitted"
+
+    @property
+    def mirrored(self) -> bool:
+        """Taken through a mirror or saved flipped, so that the camera's poses include a reflection."""
+        return self.camera is not None and bool(np.linalg.det(self.camera.camera_from_row["upper"]) < 0)

@@ -1,0 +1,71 @@
+"""The last word on contact: after it, no tooth passes through a neighbour or through the other row."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..geometry.arrays import Array, dot, unit
+from ..geometry.laplacian import averaging
+from ..geometry.mesh import vertex_normals
+from ..model import template
+from ..model.numbers import row_of
+from ..model.template import GUM_RING, RINGS
+
+CLEARANCE_MM = 0.03
+ROOT_GAP_MM = 0.6
+"""Bone lies between roots."""
+
+BEND = np.zeros(template.VERTEX_COUNT)
+"""How much of its tip's movement each vertex of a root follows."""
+BEND[RINGS[GUM_RING + 1 :]] = np.array([0.01, 0.08, 0.25, 0.45, 0.62, 0.78, 0.9, 1.0])[:, None]
+BEND[template.APEX[1:-1, 1:-1]] = 1
+ROOT_RINGS = RINGS[GUM_RING + 3 :]
+AVERAGING = averaging(template.QUADS, template.VERTEX_COUNT)
+
+
+def cleared(teeth: dict[int, Array]) -> dict[int, Array]:
+    """Bend the roots, which no photo shows, out of each other's way; then flatten what still overlaps into facets."""
+    teeth = {fdi: vertices.copy() for fdi, vertices in teeth.items()}
+    pairs = [(a, b) for a, b in combinations(teeth, 2) if _inside_box(teeth[a], teeth[b], 1.5).any()]
+    _bend_roots(teeth, [(a, b) for a, b in pairs if row_of(a) == row_of(b)])
+    for _ in range(12):
+        involved = {fdi for pair in pairs for fdi in pair}
+        normals = {fdi: vertex_normals(teeth[fdi], template.QUADS) for fdi in involved}
+        trees = {fdi: cKDTree(teeth[fdi], balanced_tree=False) for fdi in involved}
+        pushes = {fdi: np.zeros_like(teeth[fdi]) for fdi in involved}
+        for a, b in pairs + [(b, a) for a, b in pairs]:
+            near = np.flatnonzero(_inside_box(teeth[a], teeth[b], CLEARANCE_MM))
+            distance, nearest = trees[b].query(teeth[a][near], distance_upper_bound=2.0)
+            near, nearest, distance = (values[np.isfinite(distance)] for values in (near, nearest, distance))
+            depth = dot(teeth[b][nearest] - teeth[a][near], normals[b][nearest]) + CLEARANCE_MM
+            deep = depth > 0
+            pushes[a][near[deep]] += (0.5 * depth[deep, None] + 0.01) * normals[b][nearest[deep]]
+        moved = {fdi for fdi, push in pushes.items() if push.any()}
+        for fdi in moved:
+            teeth[fdi] += 0.6 * pushes[fdi] + 0.6 * (AVERAGING @ pushes[fdi])
+        pairs = [pair for pair in pairs if moved & set(pair)]
+    return teeth
+
+
+def _inside_box(points: Array, other: Array, margin_mm: float) -> Array:
+    low, high = np.ascontiguousarray(other.T).min(axis=1), np.ascontiguousarray(other.T).max(axis=1)
+    return ((points > low - margin_mm) & (points < high + margin_mm)).all(axis=1)
+
+
+def _bend_roots(teeth: dict[int, Array], pairs: list[tuple[int, int]]) -> None:
+    """Each root keeps to its own side of the plane between the two necks."""
+    bend = BEND[ROOT_RINGS[:, :1]]
+    for _ in range(30):
+        moved = set()
+        for a, b in pairs:
+            first, second = teeth[a][ROOT_RINGS], teeth[b][ROOT_RINGS]
+            axis = unit(first[-1].mean(axis=0) + second[-1].mean(axis=0) - first[0].mean(axis=0) - second[0].mean(axis=0))
+            apart = second[0].mean(axis=0) - first[0].mean(axis=0)
+            apart = unit(apart - (apart @ axis) * axis)
+            overlap = (first @ apart).max(axis=1) - (second @ apart).min(axis=1) + ROOT_GAP_MM
+            if (worst := (overlap / np.maximum(bend[:, 0], 0.6))[1:].max()) > 0.1:
+                teeth[a] -= np.outer(BEND, min(worst, 2) / 2 * apart)
+                teeth[b] += np.outer(BEND, min(worst, 2) / 2 * apart)
+                moved |= {a, b}
+        pairs = [pair for pair in pairs if moved & set(pair)]

@@ -1,0 +1,47 @@
+"""What the prior's modes cannot express, such as a chipped edge: a smooth displacement, where outlines call for one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..geometry.arrays import dot
+from .matching import match
+from .shape import IS_LOWER, Shape
+from .shot import Shot
+from .solver import solved
+from .terms import outline_weights
+
+DETAIL_MM = 0.14
+"""How far a usual tooth is from the nearest one that the prior can make."""
+DETAIL_LENGTH_MM = 2.6
+DAMAGE_MM = 0.35
+"""A tooth whose outlines miss by more than this is broken or worn, and may move as much as they miss."""
+MOST_POINTS = 300
+
+
+def with_detail(shots: Sequence[Shot], shape: Shape, steps: int = 2) -> Shape:
+    """The mean of a Gaussian process over each tooth's displacement, given the outlines of all views."""
+    plain = shape.vertices
+    for _ in range(steps):
+        parts = []
+        for shot in shots:
+            matches = match(shot.contours, shape, shot.pose)
+            outline, weights = matches.outline[matches.active], outline_weights(shot, matches, 0.8)[matches.active]
+            pushes = shot.pose.slopes(outline.in_camera, IS_LOWER[outline.slot], outline.normals)[1]
+            parts.append((outline.slot, outline.vertex, pushes / shot.pose.px_per_mm, matches.excess_mm[matches.active], weights))
+        slots, vertices, pushes, excess, weights = map(np.concatenate, zip(*parts, strict=True))
+        wanted = dot((shape.vertices - plain)[slots, vertices], pushes) - excess
+        detail = np.zeros_like(plain)
+        for slot in np.unique(slots):
+            own = np.flatnonzero(slots == slot)
+            stride = -(-len(own) // MOST_POINTS)
+            own = own[::stride]
+            spread = DETAIL_MM + max(0, np.sqrt(np.mean(wanted[own] ** 2)) - DAMAGE_MM)
+            points = (plain[slot] - plain[slot].mean(axis=0)).astype(np.float32) / DETAIL_LENGTH_MM
+            lengths = dot(points, points)
+            kernel = (spread / (1 + lengths[:, None] + lengths[vertices[own]] - 2 * points @ points[vertices[own]].T)) ** 2
+            among = kernel[vertices[own]] * (pushes[own] @ pushes[own].T) + np.diag(1 / (stride * weights[own] ** 2))
+            detail[slot] = kernel @ (pushes[own] * solved(among, wanted[own])[:, None]).astype(np.float32)
+        shape = replace(shape, detail=detail)
+    return shape

@@ -1,0 +1,100 @@
+"""One photo as the fit holds it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..detect.matte import UNKNOWN, Matte
+from ..detect.observation import Observation
+from ..geometry.arrays import Array, unit
+from ..geometry.cameras import intrinsics, pixel_rays, project
+from ..media.colmap import Mount
+from ..media.photo import Photo
+from ..model.mouth import Camera
+from ..model.numbers import TEETH
+from .contours import Contours, labels_at
+from .pose import Pose
+
+FLIP = np.diag([-1.0, 1, 1, 1])
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What a photo shows, under one reading of it: `numbers` replaces each label, and it may be `mirrored`.
+
+    The solver sees `contours` as an ideal camera would have: undistorted, unmirrored, its axis through the middle.
+    """
+
+    observation: Observation
+    matte: Matte
+    found: Contours
+    numbers: Array
+    mirrored: bool = False
+    mount: Mount | None = None
+
+    @property
+    def photo(self) -> Photo:
+        return self.observation.photo
+
+    @property
+    def focal_px(self) -> float | None:
+        return self.mount.K[0, 0] if self.mount else self.photo.focal_px
+
+    @cached_property
+    def contours(self) -> Contours:
+        found, kept = self.found, self.numbers[self.found.tooth] != UNKNOWN
+        points = self._ideal(found.points[kept])
+        teeth = {fdi: int(self.numbers[fdi]) for fdi in found.teeth if self.numbers[fdi] != UNKNOWN}
+        return Contours(
+            points,
+            unit(self._ideal(found.points[kept] + found.normals[kept]) - points),
+            self.numbers[found.tooth[kept]],
+            self.numbers[found.across[kept]],
+            {new: self._ideal(found.centres[old]) for old, new in teeth.items()},
+            {new: found.areas[old] for old, new in teeth.items()},
+            found.spacing_px,
+        )
+
+    def renumbered(self, changes: dict[int, int]) -> "Evidence":
+        """With these of its present numbers changed. A number that is no tooth's becomes UNKNOWN."""
+        table = np.arange(256)
+        table[list(changes)] = [fdi if fdi in TEETH else UNKNOWN for fdi in changes.values()]
+        return replace(self, numbers=table[self.numbers])
+
+    def _ideal(self, pixels: Array) -> Array:
+        if self.mount:
+            rays = pixel_rays(self.mount.K, self.mount.distortion, pixels)
+            return project(intrinsics(self.mount.K[0, 0], self.photo.size), np.zeros(5), rays)
+        return pixels * [-1, 1] + [self.photo.size[0] - 1, 0] if self.mirrored else pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    evidence: Evidence
+    pose: Pose
+
+    @property
+    def contours(self) -> Contours:
+        return self.evidence.contours
+
+    @property
+    def camera(self) -> Camera:
+        """The real camera, with its distortion or its mirror."""
+        mount, poses = self.evidence.mount, self.pose.camera_from_rows
+        upper, lower = FLIP @ poses if self.evidence.mirrored else poses
+        K, distortion = (mount.K, mount.distortion) if mount else (self.pose.K, np.zeros(5))
+        return Camera(K, distortion, {"upper": upper, "lower": lower})
+
+    @property
+    def matte(self) -> Matte:
+        """With the numbers that the fit went by."""
+        matte = self.evidence.matte
+        return replace(matte, labels=self.evidence.numbers.astype(np.uint8)[matte.labels])
+
+    def labels_at(self, in_camera: Array) -> Array:
+        """What the photo shows where these points (..., 3) of the ideal camera's frame fall."""
+        camera = self.camera
+        points = in_camera * FLIP.diagonal()[:3] if self.evidence.mirrored else in_camera
+        labels = labels_at(self.evidence.matte, project(camera.K, camera.distortion, points))
+        return np.where(in_camera[..., 2] > 0, self.evidence.numbers[labels], UNKNOWN)
