@@ -11,8 +11,8 @@ from ..model import gum_template as gum
 from ..model.gum_template import ACROSS, ALONG
 from ..model.template import COLUMNS, GRID, GUM_LINE, GUM_RING, RINGS
 
-OUT_MM = np.array([0.62, 0.3, 0.0, -0.4])
-DOWN_MM = np.array([0.7, 0.1, 0.0, 0.0])
+OUT_MM = np.array([0.58, 0.3, 0.0, -0.4])
+DOWN_MM = np.array([0.75, 0.16, 0.0, 0.0])
 """Each collar ring's offset from the gum line, away from the tooth and towards its tip: a free gum 0.6 mm thick.
 It crosses the enamel squarely, so the visible line stays put when both meshes are subdivided."""
 
@@ -22,10 +22,13 @@ FLANK_COLUMNS = 4.5
 ROOMY_MM = 2.4
 """Between gum lines closer than this, both collars narrow to leave room for the papilla."""
 
-PAPILLA_RISE_MM = 0.55
+PAPILLA_RISE_MM = 0.7
 """Gum lines are drawn where a camera loses sight of them; a healthy papilla goes on up to the contact."""
 
-PAPILLA_SWELL_MM = 0.42
+PAPILLA_WIDTH_MM = 0.4
+"""Where gum lines touch or cross, the papilla's sides go inside the teeth, so that it never turns inside out."""
+
+PAPILLA_SWELL_MM = 0.5
 """A papilla is convex: it fills the embrasure out towards the faces of its teeth."""
 
 DIASTEMA_MM = (0.6, 2.0)
@@ -85,8 +88,12 @@ def _columns(before: float, after: float) -> Array:
 def _raise_papilla(positions: Array, socket: int, first: Array, second: Array) -> None:
     ridge = gum.PAPILLAE[socket]
     sides = gum.CELLS[socket, -1], gum.CELLS[socket + 1, 0]
-    left, right = positions[sides[0]], positions[sides[1]]
-    ridge_mm = (left + right) / 2
+    onward = unit((second[GUM_LINE] - first[GUM_LINE]).mean(axis=0) * [1, 1, 0])
+    overlap = np.maximum(PAPILLA_WIDTH_MM - (positions[sides[1]] - positions[sides[0]]) @ onward, 0)
+    parting = np.minimum(overlap / 2, PAPILLA_WIDTH_MM)[:, None] * onward
+    positions[gum.COLLARS[socket][:, -np.arange(ACROSS + 1)]] -= parting
+    positions[gum.COLLARS[socket + 1][:, ALONG + np.arange(ACROSS + 1)]] += parting
+    ridge_mm = (positions[sides[0]] + positions[sides[1]]) / 2
     flanks = (tooth[RINGS[2:GUM_RING:2, c - 6 : c + 7]].reshape(-1, 3) for tooth, c in ((first, 36), (second, 12)))
     gap = np.linalg.norm(next(flanks)[:, None] - next(flanks), axis=2).min()
     arch = np.sin(np.linspace(0, np.pi, ACROSS + 1))[:, None]

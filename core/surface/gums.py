@@ -31,6 +31,8 @@ scallop takes 7 mm, or the rings would fold over it."""
 ANCHORING = 0.05
 """How strongly the far end of the wall keeps its place at rest."""
 
+FAIRING_ROUNDS = 14
+
 FLIP = np.array([1.0, 1.0, -1.0])
 
 
@@ -47,7 +49,7 @@ def gum_vertices(row: Row, teeth: dict[int, Array]) -> Array:
     quads = gum.GUMS[row].quads if row == "upper" else gum.GUMS[row].quads[:, ::-1]
     handles, targets = place_collars(sockets)
     rest = swept_ridge(row, *_arch_curves(row, sockets, handles, targets))
-    vertices = _edited(rest, quads, handles, targets)
+    vertices = _faired(_edited(rest, quads, handles, targets), quads, list(sockets))
     if sockets:
         vertices = _with_sockets(_draped(vertices, quads, handles, sockets), quads, sockets)
     return vertices if row == "upper" else vertices * FLIP
@@ -113,6 +115,18 @@ def _edited(rest: Array, quads: Array, handles: Array, targets: Array) -> Array:
         system = (sparse.diags_array(edges.sum(axis=1) + anchoring) - edges).tocsr()[free]
         move[np.ix_(free, axes)] = splu(system[:, free].tocsc(), "MMD_AT_PLUS_A").solve(-(system @ move[:, axes]))
     return rest + move
+
+
+def _faired(vertices: Array, quads: Array, sockets: list[int]) -> Array:
+    """Creases smoothed away without loss of volume (Taubin), where the wall meets the collars and turns its corners."""
+    mean = averaging(quads, len(vertices))
+    give = np.ones((len(vertices), 1))
+    give[gum.COLLARS[sockets, gum.ROLL]] = 0.1
+    give[gum.COLLARS[sockets, gum.MARGIN :]] = give[gum.PAPILLAE[:, 2:-2]] = 0
+    give[gum.WALL[-1, gum.OUTER]] = give[gum.WALL.max() + 1 :] = 0
+    for step in (0.6, -0.55) * FAIRING_ROUNDS:
+        vertices = vertices + step * give * (mean @ vertices - vertices)
+    return vertices
 
 
 def _draped(vertices: Array, quads: Array, handles: Array, sockets: dict[int, Array]) -> Array:

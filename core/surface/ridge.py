@@ -10,7 +10,7 @@ from ..model.gum_template import ACROSS, ALONG, INNER, LENGTH, OUTER, WALL
 from ..model.numbers import Row
 
 CLIMB = np.array([0, 0.035, 0.075, 0.12, 0.175, 0.24, 0.31, 0.39, 0.48, 0.57, 0.66, 0.75, 0.83, 0.9, 0.955, 0.99, 1])
-BULGE_MM = np.array([0, 0.35, 0.65, 0.85, 0.95, 0.95, 0.8, 0.6, 0.4, 0.3, 0.3, 0.35, 0.3, 0.05, -0.5, -1.2, -2.2])
+BULGE_MM = np.array([0, 0.25, 0.45, 0.58, 0.65, 0.65, 0.58, 0.48, 0.36, 0.3, 0.3, 0.35, 0.3, 0.05, -0.5, -1.2, -2.2])
 """Per wall ring: the fraction of the way to the lid, and how far the wall stands out from a straight line."""
 
 LEAN = 0.6
@@ -24,10 +24,10 @@ SLOPE_MM = 15.0
 PAD_MM = 4.5
 """The pad of gum behind the last molar."""
 
-EMINENCE_MM = np.array([0.6, 0.35, 1.05, 0.55, 0.4, 0.45, 0.2])
+EMINENCE_MM = np.array([0.32, 0.15, 0.7, 0.3, 0.2, 0.3, 0.1])
 """How far the outer wall rises over each root, from the midline back. The canine's is the boldest."""
 
-FULLNESS_MM = 0.45
+FULLNESS_MM = 0.25
 """Smoothing a border draws it in between the teeth; the wall itself is flush with their faces."""
 
 CREST_DOME_MM = 1.7
@@ -76,7 +76,7 @@ def _eminences() -> Array:
     """(ring, column): a ridge over each root, with a shallow groove between neighbours."""
     column = np.arange(LENGTH + 1) + 1
     height = np.r_[EMINENCE_MM[::-1], EMINENCE_MM][column // gum.PITCH]
-    ridges = gaussian_filter1d(height * np.sin(np.pi * column / gum.PITCH) ** 2 - 0.25, 1.2)
+    ridges = gaussian_filter1d(height * np.sin(np.pi * column / gum.PITCH) ** 2 - 0.15, 1.5)
     return np.outer(smoothstep(CLIMB, 0, 0.25) * smoothstep(CLIMB, 0.9, 0.4), ridges)
 
 
