@@ -74,6 +74,10 @@ def _layout() -> Array:
 LAYOUT = _layout()
 """The crest and wall spread flat, in quads along and across the crest. Vertices that close the wall are not in it."""
 
+MIRRORED = np.empty(len(LAYOUT), int)
+"""Per vertex of the layout, its twin across the midline."""
+MIRRORED[np.lexsort(LAYOUT.T.round(6))] = np.lexsort((LAYOUT * [-1, 1]).T.round(6))
+
 
 @dataclass(frozen=True, eq=False)
 class GumTemplate:

@@ -1,0 +1,121 @@
+"""Textures from photos: our own enamel and gum, tinted by every view and given the detail that the views resolve."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..detect.matte import GUM, Matte
+from ..errors import InputError
+from ..geometry.arrays import Array
+from ..media.photo import Photo
+from ..model import gum_template as gum
+from ..model import template
+from ..model.mouth import Camera, Mouth, View
+from ..model.numbers import partner, row_of
+from ..progress import Progress, silent
+from ..render.visibility import MouthCaster
+from .canvas import Canvas
+from .enamel import enamel
+from .gingiva import gingiva
+from .lighting import natural_shade
+from .pattern import LUMA, finished
+from .sighting import sight, survey
+from .texels import GRID, texels_of
+from .textures import Textures
+
+GUM_CONTRAST = 0.85
+"""A camera's tone curve exaggerates how much darker and redder gums are than teeth."""
+GUM_BRIGHTNESS = (-0.9, 0.25)
+"""The range of log brightness from deeply pigmented gums to pale ones, against ours."""
+CLEAR_GUM_MM2 = 12.0
+"""Less gum than this is only papillae in the shadow of a lip, whose darkness is not their own."""
+
+
+def bake(
+    mouth: Mouth,
+    views: Sequence[View],
+    photos: Sequence[Photo],
+    mattes: Sequence[Matte | None],
+    size: int = 2048,
+    progress: Progress = silent,
+) -> Textures:
+    """Maps of `size` texels a side, for the meshes' own positions and UVs.
+
+    Views without a camera or a matte are passed over; with none left, the maps are our own enamel and gum.
+    """
+    _check(mouth)
+    progress(0, "Laying out textures")
+    on_teeth, on_gums = texels_of(list(mouth.teeth.values())), texels_of(list(mouth.gums.values()))
+    # Fit and photo agree to about 0.1 mm, so photos are painted at half size, under our own finer detail.
+    painted_size = max(size // 2, GRID)
+    teeth = Canvas(on_teeth, enamel(mouth.teeth, on_teeth, size), painted_size)
+    gums = Canvas(on_gums, gingiva(mouth, on_gums, size), painted_size)
+    caster, levels = MouthCaster(mouth), np.zeros(4)
+    for done, (view, photo, matte) in enumerate(zip(views, photos, mattes, strict=True)):
+        progress(0.2 + 0.6 * done / len(views), f"Painting from {view.name}")
+        if view.camera is not None and matte is not None:
+            levels += _paint(teeth, gums, mouth, caster, view.camera, photo.pixels(), matte)
+    progress(0.8, "Filling in what no photo shows")
+    shade = natural_shade(levels[:3] / max(levels[3], 1e-9)).astype(np.float32)
+    return Textures(
+        finished(teeth.pattern, teeth.tint(*_tooth_kin(mouth)) + shade),
+        finished(gums.pattern, gums.tint(*_gum_kin(mouth)) + shade),
+    )
+
+
+def _check(mouth: Mouth) -> None:
+    if not (mouth.teeth and mouth.gums):
+        raise InputError("There is nothing to bake onto. Keep at least one tooth and one gum.")
+    counts = [(f"Tooth {fdi}", mesh, template.VERTEX_COUNT, template.QUADS) for fdi, mesh in mouth.teeth.items()]
+    counts += [(f"The {r} gum", mesh, gum.GUMS[r].vertex_count, gum.GUMS[r].quads) for r, mesh in mouth.gums.items()]
+    for name, mesh, vertex_count, quads in counts:
+        if len(mesh.vertices) != vertex_count or mesh.uv.shape != (*quads.shape, 2):
+            raise InputError(f"{name} has gained or lost vertices or faces. Bake before changing its topology.")
+
+
+def _paint(
+    teeth: Canvas, gums: Canvas, mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Array, matte: Matte
+) -> Array:
+    """Paint one photo onto both atlases. Returns its teeth's level times their weight, then that weight.
+
+    The teeth are each photo's grey card: measuring all against them cancels its exposure and white balance.
+    """
+    seen = survey(mouth, caster, camera, pixels, matte)
+    if seen is None:
+        return np.zeros(4)
+    upper = np.array([row_of(fdi) == "upper" for fdi in mouth.teeth])
+    of_teeth = sight(teeth.texels, np.array(list(mouth.teeth)), upper, camera, pixels, seen, teeth.size)
+    if of_teeth is None:
+        return np.zeros(4)
+    on_teeth = teeth.light(of_teeth)
+    teeth.paint(of_teeth, on_teeth, np.zeros(3), seen.px_per_mm)
+
+    upper = np.array([row == "upper" for row in mouth.gums])
+    of_gums = sight(gums.texels, np.full(len(upper), GUM), upper, camera, pixels, seen, gums.size)
+    if of_gums is not None:
+        on_gums = gums.light(of_gums)
+        area_mm2 = on_gums.trust @ gums.texels.pitch_mm.reshape(-1, 2)[of_gums.seen].prod(axis=1)
+        tint = GUM_CONTRAST * (on_gums.level - on_teeth.level)
+        tint += np.clip(tint @ LUMA, *GUM_BRIGHTNESS) - tint @ LUMA
+        gums.paint(of_gums, on_gums, tint * area_mm2 / (area_mm2 + CLEAR_GUM_MM2), seen.px_per_mm)
+    return np.r_[on_teeth.level, 1] * on_teeth.trust.sum()
+
+
+def _tooth_kin(mouth: Mouth) -> tuple[Array, Array]:
+    """Per vertex: the same spot on the partner tooth, and a number that the two teeth share."""
+    order = {fdi: i for i, fdi in enumerate(mouth.teeth)}
+    others = np.array([order.get(partner(fdi), i) for fdi, i in order.items()])
+    pairs = np.minimum(others, np.arange(len(others)))
+    return (others[:, None] * template.VERTEX_COUNT + template.MIRRORED).ravel(), pairs.repeat(template.VERTEX_COUNT)
+
+
+def _gum_kin(mouth: Mouth) -> tuple[Array, Array]:
+    """Per vertex: the same spot across the midline, and a number for its band of the wall."""
+    partners, bands, start = [], [], 0
+    for mesh in mouth.gums.values():
+        count = len(mesh.vertices)
+        partners.append(start + np.r_[gum.MIRRORED, len(gum.MIRRORED) : count])
+        across = np.pad(gum.LAYOUT[:, 1], (0, count - len(gum.LAYOUT)), constant_values=gum.LAYOUT[:, 1].max())
+        bands.append(np.digitize(across, [-8, -4, gum.ACROSS + 4]))
+        start += count
+    return np.concatenate(partners), np.concatenate(bands)

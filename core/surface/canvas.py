@@ -1,0 +1,102 @@
+"""One atlas being painted from photos, and the filling of what none of them saw."""
+
+import cv2
+import numpy as np
+from scipy import sparse
+
+from ..geometry.arrays import Array, smoothstep
+from ..geometry.laplacian import averaging
+from .lighting import Lighting, lighting_of
+from .pattern import LUMA, Pattern
+from .sighting import Sighting
+from .texels import GRID, Texels, enlarged
+
+RESOLVED_PX_PER_MM = (1.5, 9.0)
+"""Over this range a photo goes from only tinting a tooth to giving its stains and fillings."""
+LEAST_CONTRAST = 0.3
+
+LIGHTER = (0.14, 0.34)
+"""Log blue above its surroundings over which a texel is put down to a broad reflection."""
+DARKEST = -1.6
+"""The log of an amalgam filling against enamel."""
+
+BORROWED = 0.22
+"""The most that an unseen part takes from elsewhere, in log colour: a tooth's shade, but not its filling."""
+
+
+class Canvas:
+    """Sums, over photos, of how the tissue's log colour differs from our pattern's."""
+
+    def __init__(self, texels: Texels, pattern: Pattern, size: int) -> None:
+        self.texels, self.pattern, self.size = texels, pattern, size
+        self._sum = np.zeros((size, size, 3), np.float32)
+        self._weight = np.full((size, size), 1e-12, np.float32)
+        self._trust = np.zeros((GRID, GRID), np.float32)
+
+    def light(self, sighting: Sighting) -> Lighting:
+        return lighting_of(sighting, self._difference(sighting), self.texels.position.reshape(-1, 3)[sighting.seen])
+
+    def paint(self, sighting: Sighting, lighting: Lighting, tint: Array, px_per_mm: float) -> None:
+        """Add a photo's variations about its own level, on top of the `tint` that this level stands for."""
+        light = lighting.shading + lighting.level
+        variation = self._difference(sighting) - light
+        trust = lighting.trust * smoothstep(variation[:, 2] * self._gloss(sighting), *LIGHTER[::-1])
+        sharpness = np.minimum(px_per_mm * sighting.facing, 2 * RESOLVED_PX_PER_MM[1])
+        contrast = LEAST_CONTRAST + (1 - LEAST_CONTRAST) * float(smoothstep(np.array(px_per_mm), *RESOLVED_PX_PER_MM))
+
+        # Weights stop a texel short of where the light is known, as enlarging spreads them by one.
+        known = self._picture(sighting, np.ones_like(trust))
+        trust_map = cv2.erode(known, None) * self._picture(sighting, trust)
+        weight = enlarged(trust_map**2 * self._picture(sighting, (sharpness * sighting.facing) ** 2), self.size)
+        detail = sighting.colour - enlarged(self.pattern.colour + self._picture(sighting, light), self.size)
+        detail = np.clip(detail, DARKEST, LIGHTER[0] * 2, out=detail)
+        self._sum += cv2.transform(detail, np.c_[contrast * np.eye(3), tint]) * weight[..., None]
+        self._weight += weight
+        self._trust = np.maximum(self._trust, trust_map)
+
+    def tint(self, partner: Array, region: Array) -> Array:
+        """(size, size, 3). What no photo saw comes from nearby, then from each vertex's `partner`, then its `region`."""
+        painted = self._sum / self._weight[..., None]
+        trust = self._trust[..., None]
+        coarse = cv2.resize(painted, (GRID, GRID), interpolation=cv2.INTER_AREA)
+        sums = self.texels.gather(np.dstack([coarse * trust, trust, np.ones_like(trust)]))
+        filled = _filled(sums[:, :4] / np.maximum(sums[:, 4:], 1), self.texels.quads, partner, region)
+        rest = enlarged(self.texels.map(filled), self.size)
+        own = enlarged(smoothstep(cv2.erode(self._trust, np.ones((2, 2))), 0.02, 0.6), self.size)
+        return rest + (painted - rest) * own[..., None]
+
+    def _difference(self, sighting: Sighting) -> Array:
+        coarse = cv2.resize(sighting.colour, (GRID, GRID), interpolation=cv2.INTER_AREA)
+        return (coarse - self.pattern.colour).reshape(-1, 3)[sighting.seen]
+
+    def _gloss(self, sighting: Sighting) -> Array:
+        """Enamel is even, so anything lighter is a reflection; gums have pale patches of their own."""
+        return np.exp(self.pattern.colour.reshape(-1, 3)[sighting.seen] @ LUMA / 2) / 0.8
+
+    def _picture(self, sighting: Sighting, values: Array) -> Array:
+        picture = np.zeros((GRID * GRID, *values.shape[1:]), np.float32)
+        picture[sighting.seen] = values
+        return picture[self.texels.nearest]
+
+
+def _filled(sums: Array, quads: Array, partner: Array, region: Array) -> Array:
+    """Per vertex, a colour from sums (n, 4) of trusted colour and of trust. Each source yields to a nearer one."""
+    mean = averaging(quads, len(sums)).astype(np.float32)
+
+    def spread(values: Array, rounds: int) -> Array:
+        for _ in range(rounds):
+            values = 0.3 * values + 0.7 * (mean @ values)
+        return values
+
+    def over(colour: Array, source: Array, doubt: float) -> Array:
+        return (source[:, :3] + doubt * colour) / (source[:, 3:] + doubt)
+
+    overall = over(np.zeros(3), sums.sum(axis=0, keepdims=True), 3.0).astype(np.float32)
+    borrowed = np.c_[
+        np.clip(sums[:, :3] - overall * sums[:, 3:], -BORROWED * sums[:, 3:], BORROWED * sums[:, 3:]), sums[:, 3]
+    ]
+    members = sparse.csr_array((np.ones(len(region), np.float32), (region, np.arange(len(region)))))
+    colour = spread(over(np.zeros(3), members @ borrowed, 25.0)[region].astype(np.float32), 12)
+    wide = spread(borrowed, 30)
+    colour = over(over(colour, wide[partner], 0.12), wide, 0.06)
+    return over(colour + overall, spread(sums, 3), 0.08)

@@ -1,0 +1,102 @@
+"""Our own gum: a smooth margin, stippled attached gum, redder mucosa with vessels, and a palate with rugae."""
+
+import cv2
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..geometry.arrays import Array, smoothstep
+from ..geometry.laplacian import harmonic
+from ..model import gum_template as gum
+from ..model.mouth import Mouth
+from ..model.numbers import Row, row_of
+from ..model.template import GUM_LINE
+from .pattern import Pattern, log_colour, marks_of, mixed, noise_tile, solid_noise, tiled
+from .ridge import along_arch
+from .texels import Texels, enlarged
+
+ATTACHED = log_colour(200, 126, 120)
+BLANCHED = log_colour(210, 148, 138)
+"""Gum is paler where it is stretched thin: round the margin, over roots, and along the palate's ridges."""
+SULCUS = log_colour(186, 100, 98)
+MUCOSA = log_colour(172, 84, 88)
+PALATE = log_colour(198, 130, 122)
+VESSEL = (232, 186, 202)
+
+ATTACHED_MM = {"upper": 5.8, "lower": 4.6}
+"""From the middle of the scallop to the line where loose mucosa starts."""
+RUGAE_MM = 0.5
+RUGA_PITCH_MM = 3.3
+STIPPLE_SLOPE = 0.085
+"""Attached gum is pitted like orange peel."""
+
+
+def gingiva(mouth: Mouth, texels: Texels, size: int) -> Pattern:
+    traits = texels.map(np.vstack([_traits(mouth, row) for row in mouth.gums]))
+    from_tooth, past_junction, palate, over_root, sideways, behind = cv2.split(traits)
+    clouds, specks = solid_noise(texels.position, 6.0, seed=5), solid_noise(texels.position, 1.7, seed=6)
+    mucosa = smoothstep(past_junction + 0.3 * clouds + 0.15 * specks, -1.2, 2.2) * (1 - palate)
+    frenum = np.exp(-((sideways / (0.45 + 0.06 * np.abs(past_junction))) ** 2)) * (behind < 4) * (1 - palate)
+    frenum *= smoothstep(past_junction, -2.5, 2)
+    folds = palate * _palate_folds(sideways, behind, from_tooth, clouds, specks)
+
+    colour = mixed(ATTACHED, PALATE, palate)
+    margin = smoothstep(from_tooth, 2.2, 0.7)
+    colour = mixed(colour, BLANCHED, np.clip(0.45 * over_root + 0.35 * margin + 0.5 * folds + 0.12 * clouds, -0.3, 1))
+    colour = mixed(colour, MUCOSA, mucosa * (1 - 0.3 * over_root - 0.55 * frenum))
+    colour = mixed(colour, SULCUS, 0.6 * smoothstep(from_tooth, 0.55, 0.05))
+    colour += (0.022 * specks)[..., None] * np.float32([0.5, 1.2, 1.1])
+
+    relief = RUGAE_MM * folds + 0.45 * frenum + 0.035 * clouds + 0.007 * specks
+    stippled = smoothstep(from_tooth, 0.6, 1.6) * (1 - 0.8 * mucosa) * (1 - 0.4 * palate)
+    pits = noise_tile(max(1.1 * size / 2048, 0.6), seed=7)
+    pits = np.dstack([np.roll(pits, -1, 1) - np.roll(pits, 1, 1), np.roll(pits, 1, 0) - np.roll(pits, -1, 0)])
+    slope = enlarged(texels.slope(relief), size, cv2.INTER_CUBIC)
+    slope += tiled(pits * (STIPPLE_SLOPE / pits.std()), size) * enlarged(stippled, size)[..., None]
+    vessels = cv2.multiply(
+        _vessels(size), enlarged(cv2.convertScaleAbs(0.15 + 0.85 * mucosa, alpha=255), size), scale=1 / 255
+    )
+    return Pattern(colour, 0.2 + 0.1 * stippled + 0.02 * specks, marks_of(vessels, VESSEL), slope)
+
+
+def _traits(mouth: Mouth, row: Row) -> Array:
+    """Per vertex: mm from a gum line and past the attached gum, palate or not, over a root or not, and mm from the
+    midline and behind the incisors."""
+    vertices = mouth.gums[row].vertices
+    lines = [tooth.vertices[GUM_LINE] for fdi, tooth in mouth.teeth.items() if row_of(fdi) == row]
+    lines = [line + (np.roll(line, 1, axis=0) - line) * share for line in lines for share in (0, 0.5)]
+    from_tooth = np.minimum(
+        cKDTree(np.vstack([np.empty((0, 3)), *lines])).query(vertices, distance_upper_bound=6)[0], 6
+    )
+
+    wall = vertices[gum.WALL]
+    level = wall[0].copy()
+    for side in (gum.OUTER, gum.INNER):
+        level[side] = along_arch(level[side])
+    depth = np.zeros(len(gum.LAYOUT))
+    depth[gum.WALL] = np.maximum((wall - level)[..., 2] * (1 if row == "upper" else -1), 0)
+    along, across = gum.LAYOUT.T
+    palate = smoothstep(across, 2, gum.ACROSS) * (row == "upper")
+    over_root = np.sin(np.pi * (along + 1) / gum.PITCH) ** 2 * smoothstep(across, 2, 0) * smoothstep(depth, 13, 7)
+    laid_out = np.zeros((len(vertices), 3))
+    laid_out[: len(depth)] = np.c_[depth - ATTACHED_MM[row], palate, over_root]
+    laid_out = harmonic(mouth.gums[row].quads, laid_out, np.arange(len(depth), len(vertices)))
+    front = vertices[gum.CREST[gum.LENGTH // 2, -1]]
+    return np.c_[from_tooth, laid_out, (vertices - front)[:, :2]]
+
+
+def _palate_folds(sideways: Array, behind: Array, from_tooth: Array, clouds: Array, specks: Array) -> Array:
+    """Heights from 0 to 1: the incisive papilla, the raphe, and rugae that wander out from it, unlike left and right."""
+    side = np.abs(sideways)
+    phase = (behind + 0.3 * side - 0.028 * side**2 + 0.42 * clouds + 0.07 * specks) / RUGA_PITCH_MM + 0.3 * (
+        sideways > 0
+    )
+    region = smoothstep(behind, 4, 7) * smoothstep(behind, 22, 16) * smoothstep(side, 0.4, 1.8)
+    rugae = np.sin(np.pi * phase) ** 4 * region * smoothstep(from_tooth, 2.5, 5.5) * (0.85 + 0.2 * clouds)
+    papilla = np.exp(-((side / 1.4) ** 2) - ((behind - 3.2) / 2.8) ** 2)
+    return rugae + 1.3 * papilla + 0.4 * np.exp(-((side / 0.8) ** 2)) * smoothstep(behind, 5, 9)
+
+
+def _vessels(size: int) -> Array:
+    """(size, size) uint8: the zero lines of noise, stretched up the wall and fading in and out."""
+    lines = np.exp(-((noise_tile(3.5, seed=8) / 0.22) ** 2)) * smoothstep(noise_tile(5, seed=9), -0.5, 1.5)
+    return enlarged(cv2.convertScaleAbs(np.tile(lines, (1, 2))[:, :900], alpha=255), size)

@@ -1,0 +1,155 @@
+"""What one photo shows of an atlas: its pixels at each texel, and how far each can be trusted."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..detect.matte import COVER, GUM, OPEN, UNKNOWN, Matte
+from ..geometry.arrays import Array, dot, smoothstep
+from ..geometry.cameras import pixel_grid, project
+from ..geometry.transforms import apply
+from ..model.mouth import Camera, Mouth
+from ..model.numbers import ROWS, row_of
+from ..model.template import GUM_LINE
+from ..render.labels import teeth_box
+from ..render.visibility import MouthCaster
+from .pattern import LOG_OF_SRGB
+from .texels import Texels, enlarged
+
+SURVEY_PX_PER_MM = 5.5
+"""Visibility, edges and highlights are found at this scale, whatever the photo's."""
+MAX_SURVEY_PX = 900
+"""Along a side; bounds the work for a camera that is all but inside the mouth."""
+DEPTH_TOLERANCE_MM = 0.6
+MIN_TEXELS = 40
+"""Fewer cannot tell light from colour."""
+
+EDGE_MM = 0.15
+EDGE_PX = 1.3
+"""Pixels this near to an edge hold some of what lies beyond it."""
+FADE_MM = 0.55
+LIP_SHADOW_MM = 1.6
+"""Lips shade and redden what lies just under them."""
+
+HIGHLIGHT_MM = 3.4
+"""The window against whose median a highlight stands out."""
+ENAMEL_HIGHLIGHT, GUM_HIGHLIGHT = (0.08, 0.2), (0.22, 0.5)
+"""The rise in log blue over which a pixel becomes a highlight. White light shows more on darker tissue."""
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """A small picture of the mouth's part of a photo: the `labels` on which fit and matte agree, the `distance_mm`
+    from the camera, the mm to an edge and to a lip, and the `trust` in each pixel, from 0 to 1."""
+
+    survey_from_photo: Array
+    px_per_mm: float
+    """Of the photo itself."""
+    labels: Array
+    distance_mm: Array
+    edge_mm: Array
+    lip_mm: Array
+    trust: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """Log `colour` (n, n, 3) over the whole atlas; then, for each texel of the grid that is `seen` (flat indices),
+    its `trust`, its normal in the camera's frame, how squarely it is `facing`, and the survey's distances."""
+
+    colour: Array
+    seen: Array
+    trust: Array
+    normal: Array
+    facing: Array
+    edge_mm: Array
+    lip_mm: Array
+
+
+def survey(mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Array, matte: Matte) -> Survey | None:
+    """None if the mouth is out of the picture."""
+    depths = [apply(camera.camera_from_row[row_of(n)], t.vertices[GUM_LINE])[:, 2] for n, t in mouth.teeth.items()]
+    px_per_mm = float(camera.K[0, 0] / np.percentile(depths, 25))
+    corner, end = teeth_box(mouth, camera, (pixels.shape[1], pixels.shape[0]))
+    if px_per_mm <= 0 or (end <= corner).any():
+        return None
+    scale = min(SURVEY_PX_PER_MM / px_per_mm, MAX_SURVEY_PX / (end - corner).max())
+    picture, survey_from_photo = _window(pixels, corner, end, scale)
+    size = picture.shape[1], picture.shape[0]
+    drawn = cv2.warpAffine(
+        matte.labels, (survey_from_photo @ matte.photo_from_matte)[:2], size, flags=cv2.INTER_NEAREST, borderValue=COVER
+    )
+    tissue = ~np.isin(drawn, (OPEN, COVER, UNKNOWN))
+    labels, distance = np.zeros_like(drawn), np.zeros(drawn.shape, np.float32)
+    labels[tissue], distance[tissue] = caster.see(
+        camera, apply(np.linalg.inv(survey_from_photo), pixel_grid(*size)[tissue])
+    )
+    labels[labels != drawn] = OPEN
+
+    def mm_from(mask: Array) -> Array:
+        return np.minimum(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3) / (scale * px_per_mm), 20)
+
+    edges = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > 0
+    edge_mm, lip_mm = mm_from(edges | (labels == OPEN)), mm_from(drawn == COVER)
+    blur_mm = max(EDGE_MM, EDGE_PX / px_per_mm) - 0.5 / SURVEY_PX_PER_MM
+    trust = smoothstep(edge_mm, blur_mm, blur_mm + FADE_MM) * smoothstep(lip_mm, blur_mm, blur_mm + LIP_SHADOW_MM)
+    trust *= 1 - _highlights(picture, labels)
+    return Survey(survey_from_photo, px_per_mm, labels, distance, edge_mm, lip_mm, trust)
+
+
+def _window(pixels: Array, corner: Array, end: Array, scale: float) -> tuple[Array, Array]:
+    """Part of a photo at another scale, and the 3x3 matrix that takes the photo's pixels there."""
+    size = np.maximum(np.rint((end - corner) * scale), 1).astype(int)
+    part = pixels[corner[1] : end[1], corner[0] : end[0]]
+    matrix = np.diag([*(size / (end - corner)), 1])
+    matrix[:2, 2] = (0.5 - corner) * matrix.diagonal()[:2] - 0.5
+    return cv2.resize(part, size.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR), matrix
+
+
+def _highlights(picture: Array, labels: Array) -> Array:
+    """From 0 to 1. Teeth and gums reflect little blue of their own, so a lamp's reflection shows most in it."""
+    blue = np.ascontiguousarray(picture[..., 2])
+    around = cv2.medianBlur(blue, int(HIGHLIGHT_MM * SURVEY_PX_PER_MM) | 1)
+    rise = LOG_OF_SRGB[blue] - LOG_OF_SRGB[around]
+    found = np.where(labels == GUM, smoothstep(rise, *GUM_HIGHLIGHT), smoothstep(rise, *ENAMEL_HIGHLIGHT))
+    found = cv2.dilate(found * (labels != OPEN), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
+    return cv2.GaussianBlur(found, (0, 0), 0.8)
+
+
+def sight(
+    texels: Texels, labels: Array, upper: Array, camera: Camera, pixels: Array, seen: Survey, size: int
+) -> Sighting | None:
+    """`labels` and `upper` give each mesh's label and whether it is in the upper row. None if too little shows."""
+    at, normal = np.zeros((*texels.mesh.shape, 2), np.float32), np.zeros_like(texels.normal)
+    facing, distance = np.zeros((2, *texels.mesh.shape), np.float32)
+    for row, chosen in zip(ROWS, (upper[texels.mesh], ~upper[texels.mesh]), strict=True):
+        pose = camera.camera_from_row[row].astype(np.float32)
+        points = apply(pose, texels.position[chosen])
+        points[:, 2] = np.maximum(points[:, 2], 1)
+        turned = texels.normal[chosen] @ pose[:3, :3].T
+        reach = np.sqrt(dot(points, points))
+        at[chosen], normal[chosen] = project(camera.K, camera.distortion, points), turned
+        facing[chosen], distance[chosen] = -dot(turned, points) / reach, reach
+    in_survey = cv2.transform(at, seen.survey_from_photo[:2])
+
+    def look_up(picture: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
+        return cv2.remap(picture, in_survey, None, interpolation)
+
+    visible = look_up(seen.labels, cv2.INTER_NEAREST) == labels[texels.mesh]
+    visible &= distance < look_up(seen.distance_mm, cv2.INTER_NEAREST) + DEPTH_TOLERANCE_MM
+    trust = look_up(seen.trust) * smoothstep(facing, 0.25, 0.65) * visible
+    index = np.flatnonzero((trust > 0.01) & texels.inside)
+    if len(index) < MIN_TEXELS:
+        return None
+    used = at.reshape(-1, 2)[index]
+    corner = np.maximum(used.min(axis=0) - seen.px_per_mm, 0).astype(int)
+    end = np.minimum(used.max(axis=0) + seen.px_per_mm + 1, pixels.shape[1::-1]).astype(int)
+    texels_per_mm = size / len(at) / np.percentile(texels.pitch_mm.reshape(-1, 2)[index], 10)
+    picture, window_from_photo = _window(pixels, corner, end, min(1.3 * texels_per_mm / seen.px_per_mm, 1))
+    in_window = enlarged(cv2.transform(at, window_from_photo[:2]), size)
+    colour = cv2.LUT(
+        cv2.remap(picture, in_window, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), LOG_OF_SRGB
+    )
+    per_texel = trust, normal, facing, look_up(seen.edge_mm), look_up(seen.lip_mm)
+    return Sighting(colour, index, *(values.reshape(trust.size, *values.shape[2:])[index] for values in per_texel))
