@@ -60,7 +60,9 @@ def _bend_roots(teeth: dict[int, Array], pairs: list[tuple[int, int]]) -> None:
         moved = set()
         for a, b in pairs:
             first, second = teeth[a][ROOT_RINGS], teeth[b][ROOT_RINGS]
-            axis = unit(first[-1].mean(axis=0) + second[-1].mean(axis=0) - first[0].mean(axis=0) - second[0].mean(axis=0))
+            axis = unit(
+                first[-1].mean(axis=0) + second[-1].mean(axis=0) - first[0].mean(axis=0) - second[0].mean(axis=0)
+            )
             apart = second[0].mean(axis=0) - first[0].mean(axis=0)
             apart = unit(apart - (apart @ axis) * axis)
             overlap = (first @ apart).max(axis=1) - (second @ apart).min(axis=1) + ROOT_GAP_MM

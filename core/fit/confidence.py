@@ -31,7 +31,10 @@ def uncertainty_mm(shots: Sequence[Shot], shape: Shape, belief: Belief, stage: S
         slots = np.array([INDEX[fdi] for fdi in teeth])
         points, normals = shape.vertices[slots][:, SAMPLES], shape.normals[slots][:, SAMPLES]
         slopes = block_diag(
-            *(shape.prior.slopes(f, shape.coefficients[INDEX[f]], SAMPLES, n) for f, n in zip(teeth, normals, strict=True))
+            *(
+                shape.prior.slopes(f, shape.coefficients[INDEX[f]], SAMPLES, n)
+                for f, n in zip(teeth, normals, strict=True)
+            )
         )
         similarity = np.linalg.qr(np.vstack(np.dstack([normals, np.cross(points, normals), dot(points, normals)])))[0]
         slopes -= similarity @ (similarity.T @ slopes)

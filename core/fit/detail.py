@@ -29,7 +29,9 @@ def with_detail(shots: Sequence[Shot], shape: Shape, steps: int = 2) -> Shape:
             matches = match(shot.contours, shape, shot.pose)
             outline, weights = matches.outline[matches.active], outline_weights(shot, matches, 0.8)[matches.active]
             pushes = shot.pose.slopes(outline.in_camera, IS_LOWER[outline.slot], outline.normals)[1]
-            parts.append((outline.slot, outline.vertex, pushes / shot.pose.px_per_mm, matches.excess_mm[matches.active], weights))
+            parts.append(
+                (outline.slot, outline.vertex, pushes / shot.pose.px_per_mm, matches.excess_mm[matches.active], weights)
+            )
         slots, vertices, pushes, excess, weights = map(np.concatenate, zip(*parts, strict=True))
         wanted = dot((shape.vertices - plain)[slots, vertices], pushes) - excess
         detail = np.zeros_like(plain)
@@ -40,7 +42,9 @@ def with_detail(shots: Sequence[Shot], shape: Shape, steps: int = 2) -> Shape:
             spread = DETAIL_MM + max(0, np.sqrt(np.mean(wanted[own] ** 2)) - DAMAGE_MM)
             points = (plain[slot] - plain[slot].mean(axis=0)).astype(np.float32) / DETAIL_LENGTH_MM
             lengths = dot(points, points)
-            kernel = (spread / (1 + lengths[:, None] + lengths[vertices[own]] - 2 * points @ points[vertices[own]].T)) ** 2
+            kernel = (
+                spread / (1 + lengths[:, None] + lengths[vertices[own]] - 2 * points @ points[vertices[own]].T)
+            ) ** 2
             among = kernel[vertices[own]] * (pushes[own] @ pushes[own].T) + np.diag(1 / (stride * weights[own] ** 2))
             detail[slot] = kernel @ (pushes[own] * solved(among, wanted[own])[:, None]).astype(np.float32)
         shape = replace(shape, detail=detail)

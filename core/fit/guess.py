@@ -17,9 +17,7 @@ from .shot import Evidence, Shot
 from .solver import place
 from .terms import usual_distance_mm
 
-YAW, PITCH = (
-    np.radians(angles).ravel() for angles in np.meshgrid(np.arange(-90, 91, 10), np.arange(-85, 86, 10))
-)
+YAW, PITCH = (np.radians(angles).ravel() for angles in np.meshgrid(np.arange(-90, 91, 10), np.arange(-85, 86, 10)))
 TOWARDS_EYE = np.stack([np.sin(YAW) * np.cos(PITCH), -np.cos(YAW) * np.cos(PITCH), np.sin(PITCH)], axis=1)
 TURNS = np.array([look_at(eye, np.zeros(3))[:3, :3] for eye in TOWARDS_EYE])
 
@@ -92,4 +90,6 @@ def _unlikeliness(lower: Array) -> Array:
     if lower.any() and not lower.all():
         return -np.log(level)
     biting = PITCH if lower.all() else -PITCH
-    return -np.log(level * (1e-2 if lower.all() else 1) ** (biting < -0.3) + 0.3 * (biting > 0.5) * np.cos(YAW / 2) ** 4)
+    return -np.log(
+        level * (1e-2 if lower.all() else 1) ** (biting < -0.3) + 0.3 * (biting > 0.5) * np.cos(YAW / 2) ** 4
+    )

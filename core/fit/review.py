@@ -2,62 +2,93 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from ..detect.matte import UNKNOWN
 from ..model.hints import Hints
-from ..model.numbers import ARCH, ROWS, TEETH, Row, partner, row_of
-from .absence import without
+from ..model.numbers import TEETH
 from .guess import first_guess
 from .matching import match
+from .readings import mirrorings, renumberings
 from .shape import Shape
-from .shot import Evidence, Shot
-from .solver import Belief, Stage, information, refine, solved
+from .shot import Shot
+from .solver import Belief, Stage, information, place, refine, solved
 from .terms import outline_cost
 
-TRIAL = Stage(3, 1, 0.5, contact=False)
+TRIAL = (Stage(2, 4, 1.2, contact=False), Stage(3, 1, 0.5, contact=False))
+SUSPECT_MM = 0.3
+"""A photo that misses the teeth made from the others by less than this is numbered rightly."""
+BETTER = 0.65
+MARGIN = 8.0
+"""Another reading must cut the cost to BETTER of the detector's, and then by MARGIN, to replace it."""
+STRANGER_MM = 0.4
+STRANGER_RATIO = 2.2
+"""A stranger's photo misses by STRANGER_MM, and costs this many times what the others do among themselves."""
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Hearing:
+    """One photo before the `belief` of all the others, and the `shape` that they would have made."""
+
     shot: Shot
-    cost: float
+    belief: Belief
+    shape: Shape
+
+    @cached_property
+    def misfit_mm(self) -> float:
+        return match(self.shot.contours, self.shape, self.shot.pose).misfit_mm
+
+    @cached_property
+    def cost(self) -> float:
+        """The negative log posterior once the teeth have met the photo halfway, as if all its points counted."""
+        shot, shape = self.shot, self.shape
+        for stage in TRIAL:
+            (shot,), shape = refine([shot], shape, self.belief, stage)
+        outlines = outline_cost(shot, match(shot.contours, shape, shot.pose), TRIAL[-1].tolerance_mm)
+        return (outlines + self.belief.cost(shape)) * len(shot.evidence.found.points) / len(shot.contours.points)
+
+    @property
+    def cost_per_point(self) -> float:
+        return self.cost / len(self.shot.evidence.found.points)
 
 
-def trial(shot: Shot, shape: Shape, belief: Belief) -> Trial:
-    """How badly one photo sits with a belief, once the teeth have met it halfway."""
-    (shot,), shape = refine([shot], shape, belief, TRIAL)
-    matches = match(shot.contours, shape, shot.pose)
-    share = len(shot.contours.points) / len(shot.evidence.found.points)
-    return Trial(shot, (outline_cost(shot, matches, TRIAL.tolerance_mm) + belief.cost(shape)) / share)
-
-
-def beliefs_without_each(shots: Sequence[Shot], shape: Shape, prior: Belief) -> Iterator[tuple[Belief, Shape]]:
-    """Per photo: what all the others say of the teeth, and the teeth that they would have made."""
-    hessian, gradient = information([], shape, replace(TRIAL, contact=True))
+def hearings(shots: Sequence[Shot], shape: Shape, prior: Belief) -> Iterator[Hearing]:
+    """One at a time, as each holds a large matrix."""
+    hessian, gradient = information([], shape, replace(TRIAL[-1], contact=True))
     here = shape.coefficients.ravel()
     hessian, gradient = hessian + prior.precision, gradient + prior.precision @ (here - prior.mean)
     for shot in shots:
-        own = information([shot], shape, TRIAL)
+        own = information([shot], shape, TRIAL[-1])
         hessian, gradient = hessian + own[0], gradient + own[1]
     for shot in shots:
-        own = information([shot], shape, TRIAL)
-        mean = here - solved(hessian - own[0], gradient - own[1])
-        yield Belief(mean, hessian - own[0]), replace(shape, coefficients=mean.reshape(len(TEETH), -1))
+        own = information([shot], shape, TRIAL[-1])
+        belief = Belief(here - solved(hessian - own[0], gradient - own[1]), hessian - own[0])
+        theirs = replace(shape, coefficients=belief.mean.reshape(len(TEETH), -1))
+        yield Hearing(place(shot, theirs, (1.5, 1.0, 1.0)), belief, theirs)
 
 
-def mirrored(evidence: Evidence) -> Evidence:
-    """The detector cannot tell a mirror, so its left is then the person's right. An artist's numbers stand."""
-    flipped = replace(evidence, mirrored=not evidence.mirrored)
-    return flipped if evidence.observation.drawn else flipped.renumbered({fdi: partner(fdi) for fdi in TEETH})
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """A `better` reading of a photo and the cost that it saves; or else how much of an outsider the photo is."""
+
+    better: Shot | None = None
+    gain: float = 0.0
+    strangeness: float = 0.0
 
 
-def shifted(evidence: Evidence, rows: Sequence[Row], step: int) -> Evidence:
-    padded = {row: (UNKNOWN, *ARCH[row], UNKNOWN) for row in rows}
-    return evidence.renumbered({fdi: padded[row][i + 1 + step] for row in rows for i, fdi in enumerate(ARCH[row])})
+def verdict(hearing: Hearing, hints: Hints, others: int) -> Verdict:
+    """Readings are sifted by a rigid fit, and the best two then tried in full."""
+    readings = list(mirrorings(hearing.shot, hints, others))
+    if hearing.misfit_mm > SUSPECT_MM:
+        readings += renumberings(hearing.shot, hints, others)
+    rivals = [replace(hearing, shot=first_guess(reading, hearing.shape)) for reading in readings]
+    rivals = sorted((rival for rival in rivals if rival.misfit_mm < hearing.misfit_mm), key=lambda r: r.misfit_mm)[:2]
+    if rivals and (best := min(rivals, key=lambda rival: rival.cost)).cost < BETTER * hearing.cost - MARGIN:
+        return Verdict(best.shot, hearing.cost - best.cost)
+    return Verdict(strangeness=hearing.cost_per_point if others > 1 and hearing.misfit_mm > STRANGER_MM else 0.0)
 
 
-def other_row(evidence: Evidence) -> Evidence:
-    """One row turned upside down looks like the other."""
-    return evidence.renumbered({fdi: fdi + 20 if fdi < 30 else fdi - 20 for fdi in TEETH})
+def strangeness_limit(shots: Sequence[Shot], shape: Shape, prior: Belief) -> float:
+    """From photos fitted without the suspects. Photos that all agree badly are hard photos, not strangers'."""
+    return STRANGER_RATIO * float(np.median([hearing.cost_per_point for hearing in hearings(shots, shape, prior)]))

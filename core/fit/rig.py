@@ -47,7 +47,9 @@ def tied(shots: Sequence[Shot]) -> tuple[list[Shot], float | None]:
         points = np.array([apply(shots[i].pose.camera_from_rows[0], pivot) for i, _ in group])
         poses = np.array([pose for _, pose in group])
         across = np.eye(3) - unit(points)[:, :, None] * unit(points)[:, None]
-        spots.append(np.linalg.lstsq(np.vstack(across @ poses[:, :3, :3]), -np.vstack(across @ poses[:, :3, 3:])[:, 0], None)[0])
+        spots.append(
+            np.linalg.lstsq(np.vstack(across @ poses[:, :3, :3]), -np.vstack(across @ poses[:, :3, 3:])[:, 0], None)[0]
+        )
         scales += list(points[:, 2] / (poses[:, 2, :3] @ spots[-1] + poses[:, 2, 3]))
     mm_per_unit, shots = float(np.median(scales)), list(shots)
     for group, spot in zip(groups, spots, strict=True):

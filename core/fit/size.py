@@ -24,7 +24,9 @@ def measured_scale(shape: Shape, measurement: Measurement) -> float:
         fitted_mm = np.linalg.norm(a - b)
     if not SIZE_RANGE**-2 < measurement.mm / fitted_mm < SIZE_RANGE**2:
         teeth = " to ".join(map(str, measurement.teeth))
-        raise InputError(f"{teeth} measures about {fitted_mm:.0f} mm, not {measurement.mm:g}; check the teeth and the unit")
+        raise InputError(
+            f"{teeth} measures about {fitted_mm:.0f} mm, not {measurement.mm:g}; check the teeth and the unit"
+        )
     return float(measurement.mm / fitted_mm)
 
 

@@ -63,7 +63,9 @@ def outline_weights(shot: Shot, matches: Matches, tolerance_mm: float) -> Array:
 
 def outline_cost(shot: Shot, matches: Matches, tolerance_mm: float) -> float:
     """The negative log-likelihood that `outline_weights` minimise."""
-    return float(np.log1p((matches.miss_mm / tolerance_mm) ** 2).sum() * (tolerance_mm / outline_error_mm(shot)) ** 2 / 2)
+    return float(
+        np.log1p((matches.miss_mm / tolerance_mm) ** 2).sum() * (tolerance_mm / outline_error_mm(shot)) ** 2 / 2
+    )
 
 
 def outline_rows(view: int, pose: Pose, matches: Matches, weights: Array, shape: Shape | None) -> Iterator[Rows]:

@@ -97,7 +97,7 @@ def _intrinsics(photo: Photo, lens: Lens) -> tuple[Array, Array]:
         raise InputError(f"{photo.path}: {sizes}; calibrate the photos as they are, upright and uncropped")
     # COLMAP puts the first pixel's centre at 0.5, and OpenCV at 0.
     K = [[p["f"] * zoom, 0, p["cx"] * zoom - 0.5], [0, p.get("fy", p["f"]) * zoom, p["cy"] * zoom - 0.5], [0, 0, 1]]
-    names = "k1 k2 p1 p2 k3 k4 k5 k6".split()[: 8 if "k6" in p else 5]
+    names = ["k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6"][: 8 if "k6" in p else 5]
     return np.asarray_chkfinite(K), np.asarray_chkfinite([p.get(name, 0.0) for name in names])
 
 

@@ -1,0 +1,62 @@
+"""The other ways in which a photo's teeth might be read."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..detect.matte import UNKNOWN
+from ..geometry.arrays import unit
+from ..model.hints import Hints
+from ..model.numbers import ARCH, TEETH, Row, partner, row_of
+from .absence import without
+from .shot import Evidence, Shot
+
+FEWEST_TEETH = 2
+"""One tooth alone does not say where the camera is."""
+
+
+def mirrored(evidence: Evidence) -> Evidence:
+    """The detector cannot tell a mirror, so its left is then the person's right. An artist's numbers stand."""
+    flipped = replace(evidence, mirrored=not evidence.mirrored)
+    return flipped if evidence.observation.drawn else _sides_swapped(flipped)
+
+
+def mirrorings(shot: Shot, hints: Hints, others: int) -> Iterator[Evidence]:
+    """Of two photos that disagree, either could be the mirrored one, unless one looks at the biting surfaces."""
+    if _may_mirror(shot, hints) and others >= (1 if _is_occlusal(shot) else 2):
+        yield from _usable([mirrored(shot.evidence)], hints)
+
+
+def renumberings(shot: Shot, hints: Hints, others: int) -> Iterator[Evidence]:
+    """Rows numbered one tooth off, the sides swapped, and a lone row, perhaps upside down, taken for the other."""
+    evidence = shot.evidence
+    if evidence.observation.drawn:
+        return
+    rows = sorted({row_of(fdi) for fdi in evidence.contours.teeth})
+    groups = [rows] if len(rows) == 1 else [rows, rows[:1], rows[1:]]
+    readings = [_sides_swapped(evidence), *(_shifted(evidence, group, step) for group in groups for step in (-1, 1))]
+    if len(rows) == 1:
+        readings.append(evidence.renumbered({fdi: fdi + 20 if fdi < 30 else fdi - 20 for fdi in TEETH}))
+        if others and _may_mirror(shot, hints) and _is_occlusal(shot):
+            readings.append(mirrored(readings[-1]))
+    yield from _usable(readings, hints)
+
+
+def _usable(readings: Sequence[Evidence], hints: Hints) -> Iterator[Evidence]:
+    return (r for reading in readings if len((r := without(reading, hints.missing)).contours.teeth) >= FEWEST_TEETH)
+
+
+def _may_mirror(shot: Shot, hints: Hints) -> bool:
+    return not shot.evidence.mount and shot.evidence.photo.name not in {*hints.mirrored, *hints.unmirrored}
+
+
+def _is_occlusal(shot: Shot) -> bool:
+    return bool(abs(unit(shot.pose.eyes[0] - shot.pose.pivot)[2]) > 0.55)
+
+
+def _sides_swapped(evidence: Evidence) -> Evidence:
+    return evidence.renumbered({fdi: partner(fdi) for fdi in TEETH})
+
+
+def _shifted(evidence: Evidence, rows: Sequence[Row], step: int) -> Evidence:
+    padded = {row: (UNKNOWN, *ARCH[row], UNKNOWN) for row in rows}
+    return evidence.renumbered({fdi: padded[row][i + 1 + step] for row in rows for i, fdi in enumerate(ARCH[row])})
