@@ -10,7 +10,7 @@ from .errors import InputError
 from .jobs.bake import bake_textures
 from .jobs.gums import deform_gums
 from .jobs.reconstruct import reconstruct
-from .model.hints import Hints
+from .model.hints import Hints, Measurement
 from .model.prior import load_prior
 from .outputs import write_result
 from .result import Reconstruction, read_result
@@ -18,6 +18,7 @@ from .result import Reconstruction, read_result
 __all__ = [
     "Hints",
     "InputError",
+    "Measurement",
     "Reconstruction",
     "bake_textures",
     "deform_gums",

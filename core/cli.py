@@ -42,9 +42,9 @@ class Parser(ArgumentParser):
         self.exit(REFUSED, f"{ERROR_PREFIX}{message}; see {self.prog} --help\n")
 
 
-def add_commands(top: Parser, *extras: ArgumentParser) -> "_SubParsersAction[Parser]":
+def add_commands(top: Parser, *extras: Parser) -> "_SubParsersAction[Parser]":
     """Fill in the command line. Every command also takes the options of `extras`."""
-    shared = ArgumentParser(add_help=False)
+    shared = Parser(add_help=False)
     add = shared.add_argument
     add("-o", "--output", type=Path, required=True, metavar="OUT", help="the result folder to write")
     add("--texture-size", type=int, choices=TEXTURE_SIZES, default=TEXTURE_SIZE, help="default: %(default)s")
@@ -66,6 +66,10 @@ def add_commands(top: Parser, *extras: ArgumentParser) -> "_SubParsersAction[Par
     add("photos", type=Path, nargs="+", metavar="PHOTO", help="files or folders, in any order")
     add("--labels", type=Path, metavar="DIR", help="your mattes, DIR/<stem>.png: FDI numbers, 1 gum, 2 lips, 0 unknown")
     add("--missing", default="", metavar="12,22", help="FDI numbers of teeth that the person does not have")
+    add("--measure", default="", metavar="11=8.6", help="in mm: a tooth's width, or tip to tip as 13,23=34.5")
+    add("--mirrored", action="append", default=[], metavar="NAME", help="a photo taken through a mirror, or flipped")
+    add("--unmirrored", action="append", default=[], metavar="NAME", help="a photo that is known not to be")
+    add("--cameras", type=Path, metavar="PATH", help="a COLMAP calibration of the photos, to hold fixed")
     add("--hints", type=Path, metavar="FILE", help="what you know about the mouth, as JSON")
     add("--prior", type=Path, metavar="FILE", help="tooth statistics to use in place of Cuspid's")
     add("--no-textures", dest="texture_size", action="store_const", const=None, default=SUPPRESS, help="skip the bake")
@@ -115,9 +119,9 @@ def _write(options: Namespace, progress: Progress) -> None:
     for view in reconstruction.views:
         if view.reason:
             print(f"rejected {view.source}: {view.reason}", file=sys.stderr)
-    teeth, inferred = reconstruction.mouth.teeth, reconstruction.mouth.teeth.keys() - reconstruction.seen
-    photos = f"{len(reconstruction.fitted_views)} of {len(reconstruction.views)} photos"
-    print(f"{options.output}: {len(teeth)} teeth ({len(inferred)} inferred) from {photos}", file=sys.stderr)
+    fitted = f"{len(reconstruction.fitted_views)} of {len(reconstruction.views)} photos"
+    print(f"{options.output}: {len(reconstruction.mouth.teeth)} teeth from {fitted}", file=sys.stderr)
+    print(*reconstruction.remarks, sep="\n", file=sys.stderr)
 
 
 def _demo(options: Namespace, progress: Progress) -> "Reconstruction":
@@ -134,7 +138,8 @@ def _fit(options: Namespace, progress: Progress) -> "Reconstruction":
     return reconstruct(
         options.photos,
         labels=options.labels,
-        hints=gather_hints(options.hints, options.missing),
+        cameras=options.cameras,
+        hints=gather_hints(options.hints, options.missing, options.measure, options.mirrored, options.unmirrored),
         prior=load_prior(options.prior),
         texture_size=options.texture_size,
         progress=progress,

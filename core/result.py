@@ -1,7 +1,7 @@
 """What a job makes, and how a result folder records it. Nothing stored is a pickle or depends on where it lies."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +29,12 @@ MESHES = "state/meshes.npz"
 MATTES = "state/mattes.npz"
 TEXTURES = "textures"
 
+SIZE_FROM = {
+    "prior": "The size is typical, not measured",
+    "measurement": "The size is from your measurement",
+    "cameras": "The size is from the calibrated cameras",
+}
+
 DAMAGE = (OSError, EOFError, ValueError, KeyError, TypeError, AttributeError, BadZipFile, ZlibError, InputError)
 """What reading a file that is cut short, or has other contents than we wrote, can raise."""
 
@@ -38,7 +44,7 @@ class Reconstruction:
     """A person's mouth, and all that is needed to work on it further.
 
     `views` has one entry per photo given; `photos` and `mattes` hold those of the fitted views, by name.
-    Teeth that are not in `seen` were inferred. `coefficients` place the fit in its prior.
+    The fields from `seen` to `coefficients` are the fit's own account of itself: see `fit.Fit`.
     """
 
     mouth: Mouth
@@ -46,7 +52,11 @@ class Reconstruction:
     photos: dict[str, Photo]
     mattes: dict[str, Matte]
     seen: frozenset[int]
+    uncertainty_mm: dict[int, float]
+    confidence: dict[int, float]
     bite_inferred: bool
+    size_from: str
+    rig_from_mouth: Array | None
     coefficients: Array
     hints: Hints
     textures: Textures | None = None
@@ -54,6 +64,17 @@ class Reconstruction:
     @property
     def fitted_views(self) -> list[View]:
         return [view for view in self.views if view.camera]
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a user should know before trusting the mouth, a line each."""
+        lists: dict[str, Sequence[object]] = {
+            "Missing": sorted(set(TEETH) - self.mouth.teeth.keys()),
+            "Inferred, as no photo shows them": sorted(self.mouth.teeth.keys() - self.seen),
+            "Mirrored": [view.name for view in self.views if view.mirrored],
+        }
+        lines = [f"{title}: {', '.join(map(str, items))}" for title, items in lists.items() if items]
+        return [*lines, *["The bite is inferred"] * self.bite_inferred, SIZE_FROM[self.size_from]]
 
 
 def background_path(folder: Path, name: str) -> Path:
@@ -65,8 +86,10 @@ def write_state(reconstruction: Reconstruction, folder: Path) -> None:
     """Write the record, quad meshes and mattes, which with the backgrounds are what `read_result` needs."""
     record = {
         "format": FORMAT,
-        "teeth": {fdi: {"seen": fdi in reconstruction.seen} for fdi in sorted(reconstruction.mouth.teeth)},
+        "teeth": {fdi: _tooth_record(reconstruction, fdi) for fdi in sorted(reconstruction.mouth.teeth)},
         "bite_inferred": bool(reconstruction.bite_inferred),
+        "size_from": reconstruction.size_from,
+        "rig_from_mouth": None if reconstruction.rig_from_mouth is None else reconstruction.rig_from_mouth.tolist(),
         "views": [_view_record(view) for view in reconstruction.views],
         "hints": reconstruction.hints.to_json(),
         "coefficients": reconstruction.coefficients.tolist(),
@@ -98,22 +121,42 @@ def read_result(folder: Path | str, *, textures: bool = True) -> Reconstruction:
     if newer:
         raise InputError(f"{folder}: made by a newer Cuspid (format {record['format']}); update Cuspid to open it")
     with _undamaged(folder / RECORD):
-        views, hints = [_view(entry) for entry in record["views"]], Hints.from_json(record["hints"])
+        views, account = [_view(entry) for entry in record["views"]], _account(record)
         if not any(view.camera for view in views):
             raise ValueError("no view was fitted")
-        seen = frozenset(int(fdi) for fdi, tooth in record["teeth"].items() if tooth["seen"])
-        bite_inferred, coefficients = bool(record["bite_inferred"]), np.asarray_chkfinite(record["coefficients"], float)
     return Reconstruction(
         mouth=_read_mouth(folder / MESHES),
         views=views,
         photos={v.name: Photo(v.name, background_path(folder, v.name), v.size) for v in views if v.camera},
         mattes=_read_mattes(folder / MATTES, views),
-        seen=seen,
-        bite_inferred=bite_inferred,
-        coefficients=coefficients,
-        hints=hints,
         textures=_read_textures(folder / TEXTURES) if textures else None,
+        **account,
     )
+
+
+def _tooth_record(reconstruction: Reconstruction, fdi: int) -> dict[str, Any]:
+    return {
+        "seen": fdi in reconstruction.seen,
+        "uncertainty_mm": round(float(reconstruction.uncertainty_mm[fdi]), 3),
+        "confidence": round(float(reconstruction.confidence[fdi]), 3),
+    }
+
+
+def _account(record: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a Reconstruction that the record alone gives, other than the views."""
+    teeth, rig_from_mouth = {int(fdi): tooth for fdi, tooth in record["teeth"].items()}, record["rig_from_mouth"]
+    if record["size_from"] not in SIZE_FROM:
+        raise ValueError("the size has no known source")
+    return {
+        "seen": frozenset(fdi for fdi, tooth in teeth.items() if tooth["seen"]),
+        "uncertainty_mm": {fdi: float(tooth["uncertainty_mm"]) for fdi, tooth in teeth.items()},
+        "confidence": {fdi: float(tooth["confidence"]) for fdi, tooth in teeth.items()},
+        "bite_inferred": bool(record["bite_inferred"]),
+        "size_from": record["size_from"],
+        "rig_from_mouth": None if rig_from_mouth is None else _numbers(rig_from_mouth, 4, 4),
+        "coefficients": _numbers(record["coefficients"], len(TEETH), -1),
+        "hints": Hints.from_json(record["hints"]),
+    }
 
 
 def _view_record(view: View) -> dict[str, Any]:
@@ -125,7 +168,8 @@ def _view_record(view: View) -> dict[str, Any]:
         "size": list(map(int, view.size)),
         "status": view.status,
         "reason": view.reason,
-        "confidence": float(view.confidence),
+        "confidence": round(float(view.confidence), 3),
+        "mirrored": view.mirrored,
         "K": camera.K.tolist() if camera else None,
         "distortion": camera.distortion.tolist() if camera else None,
         **{row: camera.camera_from_row[row].tolist() if camera else None for row in ROWS},

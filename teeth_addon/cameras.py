@@ -1,17 +1,24 @@
 """A Blender camera for each fitted photo, with the photo as its background."""
 
+from io import BytesIO
+
 import bpy
+import cv2
 import numpy as np
 from bpy.types import Collection, Object, Scene
 from mathutils import Matrix
+from PIL import Image
 
 from ..core.errors import InputError
 from ..core.geometry.arrays import Array
+from ..core.media.photo import Photo
+from ..core.model.mouth import Camera
 from ..core.result import Reconstruction
 from . import images, parts
 from .rig import JAW_POSE, build_rig, in_units, pose_jaw
 
-PHOTO_SIZE = "cuspid_size"
+PHOTO_SIZE, PIXEL_HEIGHT = "cuspid_size", "cuspid_pixel_height"
+"""On each camera: what Blender keeps per scene. A pixel's height is in widths."""
 
 SENSOR_MM = 36.0
 OPENCV_FROM_BLENDER = np.diag([1.0, -1.0, -1.0, 1.0])
@@ -19,15 +26,18 @@ OPENCV_FROM_BLENDER = np.diag([1.0, -1.0, -1.0, 1.0])
 
 CLIP_MM = (5.0, 100_000.0)
 DRAWN_MM = 20.0
+UNDISTORTED_QUALITY = 90
 
 
 def update_cameras(mouth: Collection, result: Reconstruction) -> None:
     gone = parts.find_all(mouth, parts.CAMERA).keys() - result.photos.keys()
     parts.retire(mouth, parts.CAMERA, gone)
-    for name, image in parts.find_all(mouth, parts.BACKGROUND).items():
-        if name not in result.photos:
-            parts.forget(mouth, parts.BACKGROUND, name)
-            images.discard(image)
+    distorted = [view.name for view in result.views if view.camera and view.camera.distortion.any()]
+    for kind, wanted in ((parts.BACKGROUND, list(result.photos)), (parts.UNDISTORTED, distorted)):
+        for name, image in parts.find_all(mouth, kind).items():
+            if name not in wanted:
+                parts.forget(mouth, kind, name)
+                images.discard(image)
     for view in result.views:
         if view.camera is None:
             continue
@@ -35,17 +45,28 @@ def update_cameras(mouth: Collection, result: Reconstruction) -> None:
         upper, lower = view.camera.camera_from_row["upper"], view.camera.camera_from_row["lower"]
         place(mouth, camera, view.camera.K, view.size, upper)
         camera[JAW_POSE] = [list(row) for row in in_units(mouth, np.linalg.inv(upper) @ lower)]
-        camera[PHOTO_SIZE] = view.size
-        if (photo := result.photos[view.name].path).is_file():
-            _show_behind(camera, images.replace(mouth, parts.BACKGROUND, view.name, photo))
+        if (photo := result.photos[view.name]).path.is_file():
+            shown = images.replace(mouth, parts.BACKGROUND, view.name, photo.path.read_bytes())
+            if view.name in distorted:
+                pinhole_photo(photo, view.camera).save(file := BytesIO(), "JPEG", quality=UNDISTORTED_QUALITY)
+                shown = images.replace(mouth, parts.UNDISTORTED, view.name, file.getvalue())
+            _show_over(camera, shown)
+
+
+def pinhole_photo(photo: Photo, camera: Camera) -> Image.Image:
+    """The photo without its lens's distortion, which Blender's cameras do not have."""
+    pixels = photo.pixels()
+    return Image.fromarray(cv2.undistort(pixels, camera.K, camera.distortion) if camera.distortion.any() else pixels)
 
 
 def place(mouth: Collection, camera: Object, K: Array, size: tuple[int, int], camera_from_mouth: Array) -> None:
-    """Give a child of the rig OpenCV's intrinsics and pose. OpenCV counts from the first pixel's centre."""
+    """Give a child of the rig OpenCV's intrinsics and pose. A mirrored view's camera gets a negative scale."""
     lens, (width, height) = camera.data, size
     lens.sensor_fit, lens.sensor_width, lens.lens = "HORIZONTAL", SENSOR_MM, K[0, 0] * SENSOR_MM / width
+    camera[PHOTO_SIZE], camera[PIXEL_HEIGHT] = size, K[0, 0] / K[1, 1]
+    # OpenCV counts from the first pixel's centre, and Blender from the frame's, in widths.
     lens.shift_x = ((width - 1) / 2 - K[0, 2]) / width
-    lens.shift_y = (K[1, 2] - (height - 1) / 2) / width
+    lens.shift_y = (K[1, 2] - (height - 1) / 2) / width * camera[PIXEL_HEIGHT]
     lens.clip_start, lens.clip_end = (mm * mouth.cuspid.units_per_mm for mm in CLIP_MM)
     camera.matrix_basis = in_units(mouth, np.linalg.inv(camera_from_mouth) @ OPENCV_FROM_BLENDER)
 
@@ -57,10 +78,14 @@ def look_through(scene: Scene, mouth: Collection, view: str) -> None:
         raise InputError(f"{view}: this mouth has no camera for that photo; fit it again")
     build_rig(mouth)
     pose_jaw(mouth, Matrix(camera[JAW_POSE]))
-    scene.camera = camera
-    scene.render.resolution_x, scene.render.resolution_y = camera[PHOTO_SIZE]
-    scene.render.pixel_aspect_x = scene.render.pixel_aspect_y = 1
+    use_camera(scene, camera)
     bpy.context.view_layer.update()
+
+
+def use_camera(scene: Scene, camera: Object) -> None:
+    scene.camera, render = camera, scene.render
+    render.resolution_x, render.resolution_y = camera[PHOTO_SIZE]
+    render.pixel_aspect_x, render.pixel_aspect_y = max(1 / camera[PIXEL_HEIGHT], 1), max(camera[PIXEL_HEIGHT], 1)
 
 
 def _add_camera(mouth: Collection, name: str) -> Object:
@@ -69,8 +94,10 @@ def _add_camera(mouth: Collection, name: str) -> Object:
     return parts.add_object(mouth, parts.CAMERA, name, lens)
 
 
-def _show_behind(camera: Object, image: bpy.types.Image) -> None:
-    if all(background.image != image for background in camera.data.background_images):
-        background = camera.data.background_images.new()
-        # In front and half clear, as behind the teeth it would be hidden just where it matters.
-        background.image, background.frame_method, background.display_depth = image, "FIT", "FRONT"
+def _show_over(camera: Object, image: bpy.types.Image) -> None:
+    """In front and half clear, as behind the teeth the photo would be hidden just where it matters."""
+    if not camera.data.background_images:
+        camera.data.background_images.new().display_depth = "FRONT"
+    background = camera.data.background_images[0]
+    # Cropping also lines up in any frame that is wider than the photo, as Blender's usual one is.
+    background.image, background.frame_method = image, "CROP" if camera[PIXEL_HEIGHT] == 1 else "STRETCH"

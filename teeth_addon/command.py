@@ -1,6 +1,6 @@
 """`blender --command cuspid`: the `cuspid` command, which can then also save a .blend and render a picture."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,7 +13,7 @@ RENDER_WIDTHS = range(32, 4097)
 
 
 def main(argv: list[str]) -> int:
-    extras = ArgumentParser(add_help=False)
+    extras = cli.Parser(add_help=False)
     add = extras.add_argument
     add("--blend", type=_file(".blend"), metavar="FILE", help="save the scene, with the mouth in it")
     add("--render", type=_file(".png", ".jpg"), metavar="FILE", help="render a picture of the mouth beside a photo")

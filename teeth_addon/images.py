@@ -11,15 +11,15 @@ from . import parts
 DIGEST = "cuspid_sha256"
 
 
-def replace(mouth: Collection, kind: str, key: str, path: Path) -> Image:
-    """Pack a file as the mouth's image of this kind and key, and put it wherever the one before was used."""
-    data = path.read_bytes()
-    image = bpy.data.images.new(path.name, 1, 1)
+def replace(mouth: Collection, kind: str, key: str, data: bytes) -> Image:
+    """Pack a JPEG file as the mouth's image of this kind and key, and put it wherever the one before was used."""
+    name = f"{key}.jpg"
+    image = bpy.data.images.new(name, 1, 1)
     if old := parts.find(mouth, kind, key):
         old.user_remap(image)
         discard(old)
-        image.name = path.name
-    image.filepath_raw = f"//{kind}s/{bpy.path.clean_name(mouth.name)}_{path.name}"
+        image.name = name
+    image.filepath_raw = f"//textures/{bpy.path.clean_name(mouth.name)}_{kind}_{name}"
     image.pack(data=data, data_len=len(data))
     image.source = "FILE"
     image[DIGEST] = hashlib.sha256(data).hexdigest()

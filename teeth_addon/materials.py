@@ -6,6 +6,7 @@ from pathlib import Path
 import bpy
 from bpy.types import Collection, Material, Node
 
+from ..core.surface.textures import texture_path
 from . import images, parts
 
 
@@ -61,7 +62,7 @@ def update_textures(mouth: Collection, folder: Path) -> None:
         for row, channel in enumerate(SOCKETS):
             key = f"{tissue.atlas}_{channel}"
             first = parts.find(mouth, parts.TEXTURE, key) is None
-            image = images.replace(mouth, parts.TEXTURE, key, folder / f"{key}.jpg")
+            image = images.replace(mouth, parts.TEXTURE, key, texture_path(folder, tissue.atlas, channel).read_bytes())
             if channel != "colour":
                 image.colorspace_settings.is_data = True
             for shader in _shaders(material(mouth, tissue)):

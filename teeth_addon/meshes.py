@@ -4,7 +4,7 @@ Each vertex remembers where Cuspid last put it, and Blender carries that through
 artist's edit can be told from the fit: a new fit moves under it, and core sees it on the template's own vertices.
 """
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import bpy
@@ -20,6 +20,7 @@ from ..core.model.mouth import Mouth
 from ..core.model.numbers import ROWS, Row, name_of, row_of
 from ..core.model.template import QUADS
 from ..core.model.uv import gum_uv, tooth_uv
+from ..core.result import Reconstruction
 from . import parts
 from .materials import ENAMEL, GUM, material
 from .rig import bind
@@ -42,11 +43,13 @@ NOT_SHAPE = {"ARMATURE", "SUBSURF", "MULTIRES"}
 """Modifiers that pose or smooth a mesh. Any other is an edit to its shape."""
 
 
-def update_teeth(mouth: Collection, teeth: Mapping[int, Mesh], seen: Set[int]) -> None:
+def update_teeth(mouth: Collection, result: Reconstruction) -> None:
+    teeth, seen = result.mouth.teeth, result.seen
     parts.retire(mouth, parts.TOOTH, [fdi for fdi in parts.find_all(mouth, parts.TOOTH) if int(fdi) not in teeth])
     for fdi, mesh in teeth.items():
         tooth = _update(mouth, parts.TOOTH, fdi, mesh, f"Tooth {fdi} {name_of(fdi)}", row_of(fdi))
         tooth["fdi"], tooth["inferred"] = fdi, fdi not in seen
+        tooth["uncertainty_mm"] = result.uncertainty_mm[fdi]
         if any(np.allclose(tooth.color, ours) for ours in (SEEN_COLOUR, INFERRED_COLOUR)):
             tooth.color = SEEN_COLOUR if fdi in seen else INFERRED_COLOUR
 

@@ -1,6 +1,7 @@
 """The Cuspid tab of the 3D viewport's sidebar."""
 
 import textwrap
+from typing import ClassVar
 
 from bpy.types import Context, Panel, UILayout, UIList
 
@@ -10,6 +11,8 @@ from .properties import CuspidPhoto, CuspidSettings
 from .worker import Job
 
 STATUS_ICONS = {"NEW": "IMAGE_DATA", "FITTED": "CHECKMARK", "REJECTED": "ERROR"}
+OPTIONS = {"missing": "12, 22", "measure": "11=8.6", "texture_size": "", "labels": "", "cameras": "", "output": ""}
+"""Each with the example that its empty field shows."""
 LETTER_PX, MARGINS_PX = 6.3, 70
 """At an interface scale of 1. Labels do not wrap themselves."""
 
@@ -77,9 +80,8 @@ class CUSPID_PT_mouth(Sidebar):
         rig = parts.find(settings.mouth, parts.RIG)
         if rig and rig.pose and (jaw := rig.pose.bones.get(parts.JAW_BONE)):
             layout.prop(jaw, "rotation_euler", index=0, text="Open Jaw")
-        teeth = parts.find_all(settings.mouth, parts.TOOTH)
-        if inferred := sorted(fdi for fdi, tooth in teeth.items() if tooth.get("inferred")):
-            _paragraph(context, layout, f"Inferred, as no photo shows them: {', '.join(inferred)}")
+        for remark in settings.mouth.cuspid.remarks.splitlines():
+            _paragraph(context, layout, remark)
 
 
 class CUSPID_PT_steps(Sidebar):
@@ -95,11 +97,12 @@ class CUSPID_PT_steps(Sidebar):
 
 class CUSPID_PT_options(Sidebar):
     bl_label = "Options"
+    bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.cuspid
         layout.enabled = not Job.running
-        for name, placeholder in (("missing", "12, 22"), ("texture_size", ""), ("labels", ""), ("output", "")):
+        for name, placeholder in OPTIONS.items():
             column = layout.column(align=True)
             column.label(text=settings.bl_rna.properties[name].name)
             column.prop(settings, name, text="", placeholder=placeholder)
@@ -111,9 +114,11 @@ def _draw_photos(context: Context, layout: UILayout, settings: CuspidSettings) -
     buttons = row.column(align=True)
     buttons.operator("cuspid.add_photos", text="", icon="ADD")
     buttons.operator("cuspid.remove_photo", text="", icon="REMOVE")
-    rejected = [photo for photo in settings.photos if photo.reason]
-    if rejected:
-        chosen = settings.photos[min(settings.active_photo, len(settings.photos) - 1)]
+    chosen = settings.photos[min(settings.active_photo, len(settings.photos) - 1)]
+    mirror = layout.split(factor=0.35)
+    mirror.label(text="Mirrored")
+    mirror.row().prop(chosen, "mirror", expand=True)
+    if rejected := [photo for photo in settings.photos if photo.reason]:
         shown = chosen if chosen.reason else rejected[0]
         _paragraph(context, layout.box(), f"{shown.name}: {shown.reason}")
 

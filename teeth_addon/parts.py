@@ -6,7 +6,7 @@ import bpy
 from bpy.types import ID, Collection, Object
 
 RIG, TOOTH, GUM, CAMERA = "rig", "tooth", "gum", "camera"
-MATERIAL, TEXTURE, BACKGROUND = "material", "texture", "background"
+MATERIAL, TEXTURE, BACKGROUND, UNDISTORTED = "material", "texture", "background", "undistorted"
 HEAD_BONE, JAW_BONE = "head", "jaw"
 SUBDIVISION = "Subdivision"
 

@@ -21,7 +21,7 @@ from ..core.model.numbers import row_of
 from ..core.model.template import IS_CROWN
 from ..core.result import Reconstruction
 from . import parts
-from .cameras import place
+from .cameras import pinhole_photo, place, use_camera
 from .rig import in_units, pose_jaw
 
 ASPECT = 4 / 3
@@ -50,10 +50,10 @@ def render_preview(mouth: Collection, result: Reconstruction, view: View, width:
     size = width, round(width / ASPECT)
     pose = look_at(SIDE_EYE_MM, np.zeros(3))
     side = Camera(intrinsics(1000, size), np.zeros(5), {"upper": pose, "lower": pose @ upper_from_lower(SIDE_OPENING)})
-    panels = [Image.fromarray(result.photos[view.name].pixels()).crop(_box(result, view.camera)).resize(size)]
-    with _studio(mouth, size) as scene:
+    panels = [pinhole_photo(result.photos[view.name], view.camera).crop(_box(result, view.camera)).resize(size)]
+    with _studio(mouth) as scene:
         panels += [_render(scene, mouth, camera, _box(result, camera), size) for camera in (view.camera, side)]
-    return Image.fromarray(np.hstack(panels))
+    return Image.fromarray(np.hstack([np.asarray(panel) for panel in panels]))
 
 
 def light(scene: Scene, camera: Object) -> None:
@@ -75,7 +75,7 @@ def _box(result: Reconstruction, camera: Camera) -> tuple[int, int, int, int]:
     """The left, top, right and bottom of a frame around the crowns, in the camera's pixels."""
     teeth = result.mouth.teeth.items()
     crowns: Array = np.vstack([apply(camera.camera_from_row[row_of(n)], t.vertices[IS_CROWN]) for n, t in teeth])
-    pixels = project(camera.K, camera.distortion, crowns)
+    pixels = project(camera.K, np.zeros(5), crowns)
     low, high = pixels.min(axis=0), pixels.max(axis=0)
     extent = np.array([4, 3]) * math.ceil(MARGIN * max((high - low) / [4, 3]))
     left, top = map(round, (low + high - extent) / 2)
@@ -90,6 +90,7 @@ def _render(
     K[:2, 2] = (camera.K[:2, 2] + 0.5 - box[:2]) * zoom - 0.5
     upper, lower = camera.camera_from_row["upper"], camera.camera_from_row["lower"]
     place(mouth, scene.camera, K, size, upper)
+    use_camera(scene, scene.camera)
     pose_jaw(mouth, in_units(mouth, np.linalg.inv(upper) @ lower))
     with tempfile.TemporaryDirectory() as folder:
         scene.render.filepath = str(Path(folder) / "panel.png")
@@ -99,7 +100,7 @@ def _render(
 
 
 @contextmanager
-def _studio(mouth: Collection, size: tuple[int, int]) -> Iterator[Scene]:
+def _studio(mouth: Collection) -> Iterator[Scene]:
     """A scene of its own that holds only the mouth, a camera and lights."""
     scene, rig = bpy.data.scenes.new("Cuspid Preview"), parts.root(mouth)
     scene.collection.children.link(mouth)
@@ -107,7 +108,6 @@ def _studio(mouth: Collection, size: tuple[int, int]) -> Iterator[Scene]:
     scene.camera.parent = rig
     scene.collection.objects.link(scene.camera)
     light(scene, scene.camera)
-    scene.render.resolution_x, scene.render.resolution_y = size
     scene.render.film_transparent = scene.render.use_persistent_data = True
     scene.cycles.samples, scene.cycles.denoising_prefilter, scene.cycles.denoising_quality = SAMPLES, "FAST", "BALANCED"
     jaw = rig.pose.bones[parts.JAW_BONE]

@@ -6,10 +6,12 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
 )
+from mathutils import Matrix
 
 from ..core.jobs import TEXTURE_SIZE, TEXTURE_SIZES
 
@@ -23,6 +25,15 @@ class CuspidPhoto(bpy.types.PropertyGroup):
     view: StringProperty()
     status: EnumProperty(items=[("NEW", "New", ""), ("FITTED", "Fitted", ""), ("REJECTED", "Rejected", "")])
     reason: StringProperty()
+    mirror: EnumProperty(
+        name="Mirrored",
+        description="Whether the photo was taken through a mirror or saved flipped, as selfies often are",
+        items=[
+            ("AUTO", "Auto", "Let the other photos tell, where they can"),
+            ("MIRRORED", "Yes", "Taken through a mirror, or saved flipped"),
+            ("UNMIRRORED", "No", "Shows the person the right way round"),
+        ],
+    )
     bake: BoolProperty(name="Bake", description="Use this photo when baking textures", default=True)
 
 
@@ -30,6 +41,16 @@ class CuspidSettings(bpy.types.PropertyGroup):
     photos: CollectionProperty(type=CuspidPhoto)
     active_photo: IntProperty(name="Photo", min=0)
     missing: StringProperty(name="Missing Teeth", description="FDI numbers of teeth that the person lacks, as 12,22")
+    measure: StringProperty(
+        name="Known Size",
+        description="In mm: one tooth's width, as 11=8.6, or from tip to tip, as 13,23=34.5. Photos alone give no size",
+    )
+    cameras: StringProperty(
+        name="Calibration",
+        description="A COLMAP model of the photos. Its cameras are held fixed, and the mouth is placed in its space",
+        subtype="DIR_PATH",
+        options=RELATIVE,
+    )
     labels: StringProperty(
         name="Labels",
         description="A folder of your own mattes, each named as its photo: an FDI number per tooth pixel, "
@@ -64,10 +85,15 @@ class CuspidPart(bpy.types.PropertyGroup):
 
 
 class CuspidMouth(bpy.types.PropertyGroup):
-    """`record` and `mattes` are the result's own files, the second in base64, so that baking needs only the .blend."""
+    """`record` and `mattes` are the result's own files, the second in base64, so that baking needs only the .blend.
+
+    `placement` is where a calibration last put the rig. Any other part of its transform is the artist's.
+    """
 
     parts: CollectionProperty(type=CuspidPart)
     units_per_mm: FloatProperty()
+    placement: FloatVectorProperty(size=(4, 4), subtype="MATRIX", default=[list(row) for row in Matrix()])
+    remarks: StringProperty()
     record: StringProperty()
     mattes: StringProperty()
 

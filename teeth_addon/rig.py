@@ -51,10 +51,17 @@ def bind(mouth: Collection, part: Object, row: Row) -> None:
 
 
 def in_units(mouth: Collection, matrix_mm: Array) -> Matrix:
-    """A rigid motion in mm, in the rig's units."""
+    """A transform in mm, in the rig's units."""
     matrix = Matrix(matrix_mm.tolist())
     matrix.translation *= mouth.cuspid.units_per_mm
     return matrix
+
+
+def place_rig(mouth: Collection, world_from_mouth: Array) -> None:
+    """Put the mouth where a calibration has it, keeping whatever the artist has since done to that space."""
+    placement = in_units(mouth, world_from_mouth)
+    parts.root(mouth).matrix_basis @= mouth.cuspid.placement.inverted() @ placement
+    mouth.cuspid.placement = placement
 
 
 def pose_jaw(mouth: Collection, motion: Matrix) -> None:
@@ -86,6 +93,7 @@ def _add_bones(rig: Object, units_per_mm: float) -> None:
     bones[JAW_BONE].parent = bones[JAW_BONE].parent or bones[HEAD_BONE]
     bpy.ops.object.mode_set(mode="OBJECT")
     layer.objects.active = active or rig
+    rig.data.display_type = "STICK"
     jaw = rig.pose.bones[JAW_BONE]
     jaw.rotation_mode, jaw.lock_scale = "XYZ", (True, True, True)
     if not jaw.constraints:

@@ -8,12 +8,13 @@ import bpy
 from bpy.types import Collection, Scene
 
 from ..core.errors import InputError
+from ..core.media.files import find_photos
 from ..core.result import MATTES, RECORD, TEXTURES, Reconstruction, background_path, read_result, write_meshes
 from . import images, meshes, parts
 from .cameras import update_cameras
 from .materials import update_textures
 from .photos import on_disk, show_views
-from .rig import build_rig
+from .rig import build_rig, place_rig
 from .worker import Job, Steps
 
 MM_PER_METRE = 1000
@@ -65,30 +66,38 @@ def open_result(scene: Scene, folder: Path) -> Reconstruction:
 def _run_fit(job: Job, textures: str) -> Generator[list[str], None, Path]:
     settings = job.scene.cuspid
     folder = on_disk(settings.output) if settings.output else job.folder / "fit"
-    photos = [str(on_disk(photo.path)) for photo in settings.photos]
-    labels = [f"--labels={on_disk(settings.labels)}"] if settings.labels else []
-    yield ["fit", *photos, f"--output={folder}", f"--missing={settings.missing}", *labels, textures]
+    photos = {on_disk(photo.path): photo.mirror.lower() for photo in settings.photos}
+    options = [f"--output={folder}", f"--missing={settings.missing}", f"--measure={settings.measure}", textures]
+    options += [f"--{name}={on_disk(path)}" for name in ("labels", "cameras") if (path := getattr(settings, name))]
+    for name, path in find_photos(photos).items():
+        if (mirror := photos.get(path, "auto")) != "auto":
+            options.append(f"--{mirror}={name}")
+    yield ["fit", *map(str, photos), *options]
     return folder
 
 
 def _open_fit(scene: Scene, folder: Path) -> Reconstruction:
     result = read_result(folder, textures=False)
     if scene.cuspid.mouth not in scene.collection.children_recursive:
-        scene.cuspid.mouth = _new_mouth(scene)
+        scene.cuspid.mouth = _new_mouth(scene, at_cursor=result.rig_from_mouth is None)
     mouth = _mouth(scene)
+    if result.rig_from_mouth is not None:
+        place_rig(mouth, result.rig_from_mouth)
+    mouth.cuspid.remarks = "\n".join(result.remarks)
     mouth.cuspid.record = (folder / RECORD).read_text("utf-8")
     mouth.cuspid.mattes = base64.b64encode((folder / MATTES).read_bytes()).decode()
-    meshes.update_teeth(mouth, result.mouth.teeth, result.seen)
+    meshes.update_teeth(mouth, result)
     update_cameras(mouth, result)
     show_views(scene.cuspid, result.views)
     return result
 
 
-def _new_mouth(scene: Scene) -> Collection:
+def _new_mouth(scene: Scene, at_cursor: bool) -> Collection:
     mouth, units = bpy.data.collections.new("Cuspid Mouth"), scene.unit_settings
     scene.collection.children.link(mouth)
     mouth.cuspid.units_per_mm = 1 / (MM_PER_METRE * (1 if units.system == "NONE" else units.scale_length))
-    parts.root(mouth).location = scene.cursor.location
+    if at_cursor:
+        parts.root(mouth).location = scene.cursor.location
     return mouth
 
 

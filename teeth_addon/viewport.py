@@ -2,6 +2,7 @@
 
 import math
 
+import bpy
 from bpy.types import Area, Collection, Context, Scene, Screen
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Euler
@@ -10,35 +11,37 @@ from . import parts
 
 DISTANCE_MM = 170
 FROM_THE_FRONT = Euler((math.radians(85), 0, math.radians(20)))
-SHOWN_MM = 130
+SHOWN_MM = 150
 """The width that a camera's view zooms to: the mouth and the face just around it."""
-CAMERA_ZOOMS = (-30, 600)
-"""The range of `view_camera_zoom`."""
+LEAST_MAGNIFICATION = 0.6
+"""Of the window's width: a close-up is shown whole, but no smaller."""
 
 
 def frame(screen: Screen, mouth: Collection) -> None:
-    rig, units = parts.root(mouth), mouth.cuspid.units_per_mm
+    bpy.context.view_layer.update()
+    location, turn, scale = parts.root(mouth).matrix_world.decompose()
+    units = mouth.cuspid.units_per_mm * abs(scale.x)
     for area in screen.areas:
         if area.type == "VIEW_3D":
             space = area.spaces.active
             space.clip_start = min(space.clip_start, 10 * units)
             view = space.region_3d
             view.view_perspective, view.view_distance = "PERSP", DISTANCE_MM * units
-            view.view_location, view.view_rotation = rig.matrix_world.translation, FROM_THE_FRONT.to_quaternion()
+            view.view_location, view.view_rotation = location, turn @ FROM_THE_FRONT.to_quaternion()
 
 
 def show_camera(area: Area, scene: Scene, mouth: Collection) -> None:
     """Look through the scene's camera, zoomed and panned so that the mouth fills the view even in a portrait."""
-    view, window = area.spaces.active.region_3d, next(region for region in area.regions if region.type == "WINDOW")
-    x, y, depth = world_to_camera_view(scene, scene.camera, parts.root(mouth).matrix_world.translation)
-    lens = scene.camera.data
-    frame_mm = depth / mouth.cuspid.units_per_mm * lens.sensor_width / lens.lens
-    magnification = frame_mm / SHOWN_MM
+    view, regions = area.spaces.active.region_3d, {region.type: region for region in area.regions}
+    window, lens = regions["WINDOW"], scene.camera.data
+    x, y, _ = world_to_camera_view(scene, scene.camera, parts.root(mouth).matrix_world.translation)
+    frame_mm = scene.camera.location.length / mouth.cuspid.units_per_mm * lens.sensor_width / lens.lens
     # Blender shows the frame at (sqrt(2) + zoom / 50)^2 / 4 of the window's width, and pans by twice that.
-    zoom = min(max(50 * (2 * math.sqrt(magnification) - math.sqrt(2)), CAMERA_ZOOMS[0]), CAMERA_ZOOMS[1])
+    magnification = max(frame_mm / SHOWN_MM, LEAST_MAGNIFICATION)
     height = scene.render.resolution_y / scene.render.resolution_x * window.width / window.height
-    view.view_perspective, view.view_camera_zoom = "CAMERA", zoom
-    view.view_camera_offset = (x - 0.5) / 2, (y - 0.5) * height / 2
+    clear_of_sidebar = regions["UI"].width / window.width / magnification / 2
+    view.view_perspective, view.view_camera_zoom = "CAMERA", 50 * (2 * math.sqrt(magnification) - math.sqrt(2))
+    view.view_camera_offset = (x - 0.5 + clear_of_sidebar) / 2, (y - 0.5) * height / 2
 
 
 def redraw_sidebars(context: Context) -> None:

@@ -4,6 +4,7 @@ import json
 import math
 import shutil
 import time
+from contextlib import contextmanager
 from dataclasses import replace
 
 import bpy
@@ -16,8 +17,8 @@ from PIL import Image
 from scipy import ndimage
 
 from cuspid import api
-from cuspid.geometry.cameras import project
-from cuspid.geometry.transforms import apply
+from cuspid.geometry.cameras import intrinsics, pixel_grid, project
+from cuspid.geometry.transforms import apply, rigid
 from cuspid.model.jaw import MAX_OPENING, upper_from_lower
 from cuspid.model.numbers import TEETH, row_of
 from cuspid.model.template import APEX, GUM_LINE
@@ -54,6 +55,13 @@ def colour_image(name="Cuspid Enamel"):
 
 def pixels(image):
     return np.array(image.pixels[:])
+
+
+@contextmanager
+def edited_record(folder):
+    record = json.loads((folder / "result.json").read_text())
+    yield record
+    (folder / "result.json").write_text(json.dumps(record))
 
 
 def test_reconstruct_is_the_sum_of_its_steps(scene, result):
@@ -94,9 +102,8 @@ def test_teeth_are_named_quads_at_their_real_size(scene, sample_result, result, 
 
 
 def test_inferred_teeth_are_marked(scene, result_copy):
-    record = json.loads((result_copy / "result.json").read_text())
-    record["teeth"]["47"]["seen"] = False
-    (result_copy / "result.json").write_text(json.dumps(record))
+    with edited_record(result_copy) as record:
+        record["teeth"]["47"]["seen"] = False
     bpy.ops.cuspid.open_result(directory=str(result_copy))
     assert tooth(47)["inferred"] and not tooth(11)["inferred"]
 
@@ -109,12 +116,11 @@ def test_the_jaw_hinges_within_its_limits(opened, result, asked, allowed):
     np.testing.assert_allclose(world(tooth(11)) * 1000, result.mouth.teeth[11].vertices, atol=0.01)
 
 
-def test_cameras_follow_any_principal_point_and_jaw_in_a_moved_rig(scene, result_copy):
-    record = json.loads((result_copy / "result.json").read_text())
-    entry = record["views"][0]
-    entry["size"], entry["K"][0][2], entry["K"][1][2] = [900, 1600], 300.0, 1100.0
-    entry["lower"] = (entry["upper"] @ upper_from_lower(MAX_OPENING + 0.1, np.array([12, -3, 4]))).tolist()
-    (result_copy / "result.json").write_text(json.dumps(record))
+def test_cameras_follow_any_intrinsics_and_jaw_in_a_moved_rig(scene, result_copy):
+    with edited_record(result_copy) as record:
+        entry = record["views"][0]
+        entry["size"], entry["K"] = [900, 1600], [[2000, 0, 300], [0, 2100, 1100], [0, 0, 1]]
+        entry["lower"] = (entry["upper"] @ upper_from_lower(MAX_OPENING + 0.1, np.array([12, -3, 4]))).tolist()
     bpy.ops.cuspid.open_result(directory=str(result_copy))
     bpy.data.objects["Cuspid Rig"].matrix_world = Matrix.Translation((1, 2, 1.6)) @ Matrix.Rotation(1, 4, "Z")
     bpy.ops.cuspid.look_through(view=entry["name"])
@@ -127,24 +133,55 @@ def test_cameras_follow_any_principal_point_and_jaw_in_a_moved_rig(scene, result
         np.testing.assert_allclose(in_blender, project(camera.K, camera.distortion, points), atol=0.1)
 
 
-def test_a_render_through_a_camera_lands_on_the_labels(opened, sample_result, result, tmp_path):
+def test_a_calibration_places_the_mouth_and_keeps_the_artists_offset(scene, result, result_copy):
+    for turn, offset in (([0.3, 1, -2], 0), ([2, 0.1, 0], 1)):
+        with edited_record(result_copy) as record:
+            record["rig_from_mouth"] = rigid(np.array(turn), np.array([100, -50, 900])).tolist()
+        bpy.ops.cuspid.open_result(directory=str(result_copy))
+        expected = apply(np.array(record["rig_from_mouth"]), result.mouth.teeth[11].vertices) / 1000
+        np.testing.assert_allclose(world(tooth(11)), expected + np.array([offset, 0, 0]), atol=1e-5)
+        bpy.data.objects["Cuspid Rig"].location.x += 1
+
+
+def test_a_distorted_photo_is_shown_as_the_pinhole_camera_sees_it(scene, result, result_copy):
+    view = result.views[0]
+    (width, height), distortion = view.size, np.array([0.6, 0, 0, 0, 0])
+    K, ray = intrinsics(width, view.size), np.array([0.3, 0.2, 1])
+    with edited_record(result_copy) as record:
+        record["views"][0].update(K=K.tolist(), distortion=distortion.tolist())
+    spot = np.linalg.norm(pixel_grid(width, height) - project(K, distortion, ray), axis=-1) < 4
+    Image.fromarray(spot).convert("RGB").save(result_copy / "backgrounds" / f"{view.name}.jpg")
+    bpy.ops.cuspid.open_result(directory=str(result_copy))
+    shown = pixels(bpy.data.cameras[f"View {view.name}"].background_images[0].image).reshape(height, width, 4)[::-1]
+    np.testing.assert_allclose(np.argwhere(shown[..., 0] > 0.5).mean(axis=0)[::-1], (K @ ray)[:2], atol=0.5)
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_render_through_a_camera_lands_on_the_labels(scene, result_copy, result, tmp_path, mirrored):
     view = result.views[-1]
+    labels = np.asarray(Image.open(result_copy / "labels" / f"{view.name}.png"))
+    if mirrored:
+        labels = np.fliplr(labels)
+        with edited_record(result_copy) as record:
+            entry = record["views"][-1]
+            entry["K"][0][2] = view.size[0] - 1 - entry["K"][0][2]
+            entry.update({row: (np.diag([-1, 1, 1, 1]) @ entry[row]).tolist() for row in ("upper", "lower")})
+    bpy.ops.cuspid.open_result(directory=str(result_copy))
     bpy.ops.cuspid.look_through(view=view.name)
-    assert tuple(opened.camera.data.background_images[0].image.size) == view.size
+    assert tuple(scene.camera.data.background_images[0].image.size) == view.size
     numbered = bpy.context.view_layer.material_override = bpy.data.materials.new("Numbers")
     if numbered.node_tree is None:
         numbered.use_nodes = True
     tree = numbered.node_tree
     tree.links.new(tree.nodes.new("ShaderNodeObjectInfo").outputs["Color"], tree.nodes["Material Output"].inputs[0])
-    for each in opened.objects:
+    for each in scene.objects:
         each.color = (*3 * [each.get("fdi", 0) / 255], 1)
-    render = opened.render
+    render = scene.render
     render.engine, render.dither_intensity, render.filepath = "CYCLES", 0, str(tmp_path / "numbers.png")
-    render.use_simplify, render.simplify_subdivision_render, opened.view_settings.view_transform = True, 0, "Raw"
-    opened.cycles.samples, opened.cycles.use_denoising, opened.cycles.filter_width = 1, False, 0.01
+    render.use_simplify, render.simplify_subdivision_render, scene.view_settings.view_transform = True, 0, "Raw"
+    scene.cycles.samples, scene.cycles.use_denoising, scene.cycles.filter_width = 1, False, 0.01
     bpy.ops.render.render(write_still=True)
     rendered = np.asarray(Image.open(render.filepath))[..., 0]
-    labels = np.asarray(Image.open(sample_result / "labels" / f"{view.name}.png"))
     assert {row_of(fdi) for fdi in np.unique(labels)[1:]} == {"upper", "lower"}
     assert (rendered == labels)[labels > 0].mean() > 0.995
     assert not ndimage.binary_erosion((rendered != labels) & (labels > 0), np.ones((2, 2))).any()
@@ -260,11 +297,12 @@ def test_the_list_shows_each_photos_fate(scene, result, tmp_path):
     bpy.ops.cuspid.add_photos(directory="//")
     bpy.ops.cuspid.add_photos(directory=str(tmp_path), files=[{"name": "empty.jpg"}])
     bpy.ops.file.make_paths_relative()
-    scene.cuspid.output = "//result"
+    scene.cuspid.output, scene.cuspid.measure, scene.cuspid.photos[1].mirror = "//result", "11=9.5", "MIRRORED"
     bpy.ops.cuspid.fit()
     assert [(p.name, p.status) for p in scene.cuspid.photos] == [("empty.jpg", "REJECTED"), ("good é.jpg", "FITTED")]
     assert "not a picture" in scene.cuspid.photos[0].reason
-    assert (tmp_path / "result" / "overlays" / "good é.jpg").is_file()
+    assert api.read_result(tmp_path / "result").views[1].mirrored
+    assert "your measurement" in scene.cuspid.mouth.cuspid.remarks
 
 
 def test_a_refusal_is_shown_and_changes_nothing(scene, tmp_path):

@@ -4,11 +4,13 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 from PIL.ExifTags import IFD, Base
+from scipy.spatial.transform import Rotation
 
 from cuspid import cli
 from cuspid.media.files import find_photos
@@ -100,6 +102,24 @@ def test_labels_overrule_the_detector(sample_result, tmp_path):
     assert not (tmp_path / "out/textures").exists()
 
 
+def test_a_colmap_calibration_is_held_and_places_the_mouth(sample_result, tmp_path):
+    views = record(sample_result)["views"]
+    cameras, images = [], []
+    for i, view in enumerate(views, 1):
+        (f, _, cx), (_, _, cy), _ = view["K"]
+        pose = np.array(view["upper"])
+        numbers = [*Rotation.from_matrix(pose[:3, :3]).as_quat(scalar_first=True), *pose[:3, 3] / 1000]
+        cameras.append(f"{i} SIMPLE_PINHOLE {view['size'][0]} {view['size'][1]} {f} {cx + 0.5} {cy + 0.5}\n")
+        images.append(f"{i} {' '.join(map(str, numbers))} {i} {Path(view['source']).name}\n\n")
+    (tmp_path / "cameras.txt").write_text("".join(cameras))
+    (tmp_path / "images.txt").write_text("".join(images))
+    assert cuspid("fit", cli.SAMPLE, "--cameras", tmp_path, "--no-textures", "-o", tmp_path / "out") == 0
+    held = record(tmp_path / "out")
+    assert held["size_from"] == "cameras"
+    np.testing.assert_allclose([view["K"] for view in held["views"]], [view["K"] for view in views])
+    assert np.abs(np.array(held["rig_from_mouth"]) - np.eye(4)).max() < 3
+
+
 def test_bake_needs_only_the_result(result_copy):
     before = record(result_copy)
     assert (
@@ -117,6 +137,10 @@ def test_bake_needs_only_the_result(result_copy):
         (["fit", "notes.txt"], "notes.txt: not a picture"),
         (["fit", "wall.png", "--missing", "19"], "19 is not a tooth"),
         (["fit", "wall.png", "--missing", "front"], "'front'"),
+        (["fit", "wall.png", "--measure", "8.6"], "11=8.6"),
+        (["fit", "wall.png", "--measure", "11=860"], "measurement"),
+        (["fit", "wall.png", "--mirrored", "typo"], "no photo is named typo"),
+        (["fit", "wall.png", "--mirrored", "wall", "--unmirrored", "wall"], "both"),
         (["fit", "wall.png", "--hints", "notes.txt"], "notes.txt: not valid JSON"),
         (["fit", "wall.png", "--hints", "typo.json"], "typo.json"),
         (["fit", "wall.png", "--prior", "notes.txt"], "notes.txt"),

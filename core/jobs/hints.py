@@ -1,22 +1,45 @@
 """Hints as users type them."""
 
 import json
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..model.hints import Hints
+from ..model.hints import Hints, Measurement
 
 
-def gather_hints(file: Path | None, missing: str) -> Hints:
-    """The hints in a JSON file, with more missing teeth given as text such as "12, 22"."""
+def gather_hints(
+    file: Path | None, missing: str, measure: str, mirrored: Collection[str], unmirrored: Collection[str]
+) -> Hints:
+    """The hints in a JSON file, and on top of them those typed: `missing` as "12, 22", `measure` as "13,23=34.5"."""
     hints = _read_hints(file) if file else Hints()
+    with _explained("missing teeth", missing, "12,22"):
+        hints = replace(hints, missing=hints.missing | set(_teeth(missing)))
+    if measure.strip():
+        with _explained("measurement", measure, "11=8.6 for a width, or 13,23=34.5 from tip to tip, in mm"):
+            teeth, mm = measure.split("=")
+            hints = replace(hints, measurement=Measurement(_teeth(teeth), float(mm.strip().removesuffix("mm"))))
+    return replace(
+        hints,
+        mirrored=hints.mirrored.difference(unmirrored).union(mirrored),
+        unmirrored=hints.unmirrored.difference(mirrored).union(unmirrored),
+    )
+
+
+def _teeth(text: str) -> tuple[int, ...]:
+    return tuple(map(int, text.replace(",", " ").split()))
+
+
+@contextmanager
+def _explained(what: str, text: str, example: str) -> Iterator[None]:
     try:
-        return replace(hints, missing=hints.missing | set(map(int, missing.replace(",", " ").split())))
+        yield
     except ValueError:
-        raise InputError(f"missing teeth: {missing!r} is not a list of FDI numbers; write it as 12,22") from None
+        raise InputError(f"{what}: cannot read {text!r}; write it as {example}") from None
     except InputError as error:
-        raise InputError(f"missing teeth: {error}") from None
+        raise InputError(f"{what}: {error}") from None
 
 
 def _read_hints(file: Path) -> Hints:
