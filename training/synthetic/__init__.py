@@ -1,0 +1,1 @@
+"""Quick renders of random mouths, with exact labels."""

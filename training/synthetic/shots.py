@@ -1,0 +1,113 @@
+"""The kinds of photo that people take of a mouth, each with a random camera."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from cuspid.geometry.arrays import Array
+from cuspid.geometry.cameras import intrinsics, look_at
+from cuspid.geometry.transforms import apply
+from cuspid.model.jaw import upper_from_lower
+from cuspid.model.mouth import Camera
+from cuspid.model.numbers import Row, place_of
+from cuspid.model.template import IS_CROWN
+
+from .flesh import Complexion, Opening, lips, surroundings, throat, tongue
+from .people import Person
+from .shading import Part, render
+
+Kind = Literal["smile", "retracted", "upper", "lower"]
+"""The last two look at that row's biting surfaces."""
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """8-bit RGB `pixels`, their matte `labels`, and the true camera. The person's left is on the right."""
+
+    pixels: Array
+    labels: Array
+    camera: Camera
+
+
+def shoot(person: Person, kind: Kind, size: tuple[int, int], rng: Generator, yaw: float | None = None) -> Shot:
+    """A photo of this kind. `yaw` is in radians towards the person's left, and random unless given."""
+    opened = rng.uniform(0, 0.13) * (rng.random() < 0.5) + rng.uniform(0, 0.25) * (rng.random() < 0.12)
+    jaw = upper_from_lower(opened, rng.normal(0, [0.7, 0.7, 0.6]) + np.array([0, 0.5, 0]))
+    if kind == "upper" or kind == "lower":
+        jaw = np.eye(4)
+        parts, target, heading, width_mm = _occlusal(person, kind, rng)
+    else:
+        if yaw is None:
+            yaw = rng.normal(0, 0.15) if rng.random() < 0.3 else rng.uniform(-1, 1) * (1.5 if kind == "smile" else 1.25)
+        parts, target, heading, width_mm = _facial(person, jaw, kind == "retracted", yaw, rng)
+    distance_mm = np.exp(rng.uniform(np.log(110), np.log(900 if kind == "smile" else 400)))
+    pose = look_at(target + distance_mm * heading, target)
+    K = intrinsics(size[0] * distance_mm / width_mm, size)
+    return Shot(*render(parts, pose, K, size, rng), Camera(K, np.zeros(5), {"upper": pose, "lower": pose @ jaw}))
+
+
+def _heading(yaw: float, pitch: float) -> Array:
+    return np.array([np.sin(yaw) * np.cos(pitch), -np.cos(yaw) * np.cos(pitch), np.sin(pitch)])
+
+
+def _crowns(parts: list[Part]) -> Array:
+    return np.vstack([part.vertices[IS_CROWN][::5] for part in parts if part.label > 10])
+
+
+def _facial(
+    person: Person, jaw: Array, retracted: bool, yaw: float, rng: Generator
+) -> tuple[list[Part], Array, Array, float]:
+    """The scene, the point looked at, the direction to the camera, and the width to frame."""
+    lower = [replace(part, vertices=apply(jaw, part.vertices)) for part in person.rows["lower"]]
+    parts, colours = person.rows["upper"] + lower, person.colours
+    drop = float(apply(jaw, np.array([0, -20.0, 0]))[2])
+    if retracted:
+        opening = Opening(
+            half_width=rng.uniform(34, 50),
+            top=rng.uniform(10, 22),
+            bottom=drop - rng.uniform(8, 20),
+            corners=drop / 2 + rng.normal(0, 2),
+            squareness=rng.uniform(0.6, 1),
+            shift=yaw * rng.uniform(4, 15),
+            thickness=rng.uniform(5, 9),
+            clearance=rng.uniform(2.5, 6),
+        )
+        colours = _with_retractor(colours, rng)
+    else:
+        top = rng.uniform(2.5, 12)
+        opening = Opening(
+            half_width=rng.uniform(25, 42),
+            top=top,
+            bottom=min(top - 4, drop * rng.uniform(0.6, 1) - rng.uniform(-0.5, 9)),
+            corners=drop / 3 + rng.uniform(0, 8),
+            squareness=rng.uniform(0.8, 1.5),
+            shift=rng.normal(0, 1.5),
+            thickness=rng.uniform(6, 11),
+            clearance=rng.uniform(0, 1.2),
+        )
+    tongue_at = apply(jaw, np.array([0, rng.uniform(14, 24), -rng.uniform(4, 11)]))
+    parts += [lips(opening, _crowns(parts), colours), throat(yaw, colours), tongue(tongue_at, np.array([19, 30, 9]), colours)]
+    target = np.array([10 * np.sin(yaw), -10, (opening.top + opening.bottom) / 2])
+    return parts, target, _heading(yaw, rng.normal(0, 0.17)), 78 - 12 * abs(np.sin(yaw))
+
+
+def _occlusal(person: Person, row: Row, rng: Generator) -> tuple[list[Part], Array, Array, float]:
+    parts = person.rows[row]
+    crowns = _crowns([part for part in parts if place_of(part.label) < 8])
+    parts = parts + surroundings(row, crowns, _with_retractor(person.colours, rng), rng)
+    if row == "lower":
+        centre = np.array([rng.normal(0, 1), rng.uniform(18, 50), -rng.uniform(7, 13)])
+        parts.append(tongue(centre, np.array([rng.uniform(16, 21), 28, 9]), person.colours))
+    pitch = (np.pi / 2 - rng.uniform(0.02, 0.75)) * (1 if row == "lower" else -1)
+    heading = _heading(0, pitch) + np.array([rng.normal(0, 0.07) * np.cos(pitch), 0, 0])
+    return parts, (crowns.min(axis=0) + crowns.max(axis=0)) / 2, heading, 88
+
+
+def _with_retractor(colours: Complexion, rng: Generator) -> Complexion:
+    """Often, plastic or a glove in place of the lips. A pale one is the thing most easily taken for a tooth."""
+    if rng.random() < 0.45:
+        return colours
+    plastic = rng.uniform(0.6, 0.97) * rng.uniform([0.97, 0.88, 0.78], 1) if rng.random() < 0.8 else rng.random(3)
+    return replace(colours, lip=plastic, skin=plastic if rng.random() < 0.5 else colours.skin)
