@@ -30,9 +30,7 @@ ERROR_PREFIX = "cuspid: "
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = Parser("cuspid")
-    add_commands(parser)
-    return run(parser.parse_args(argv))
+    return run(parser().parse_args(argv))
 
 
 class Parser(ArgumentParser):
@@ -40,6 +38,11 @@ class Parser(ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         self.exit(REFUSED, f"{ERROR_PREFIX}{message}; see {self.prog} --help\n")
+
+
+def parser() -> Parser:
+    add_commands(top := Parser("cuspid"))
+    return top
 
 
 def add_commands(top: Parser, *extras: Parser) -> "_SubParsersAction[Parser]":

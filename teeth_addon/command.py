@@ -12,18 +12,22 @@ from ..core.errors import InputError
 RENDER_WIDTHS = range(32, 4097)
 
 
-def main(argv: list[str]) -> int:
+def parser() -> cli.Parser:
     extras = cli.Parser(add_help=False)
     add = extras.add_argument
     add("--blend", type=_file(".blend"), metavar="FILE", help="save the scene, with the mouth in it")
     add("--render", type=_file(".png", ".jpg"), metavar="FILE", help="render a picture of the mouth beside a photo")
     add("--render-view", metavar="NAME", help="that photo; default: the most frontal")
     add("--render-width", type=_width, default=640, metavar="PX", help="of each of three panels; default: %(default)s")
-    parser = cli.Parser("blender --command cuspid")
+    top = cli.Parser("blender --command cuspid")
     about = "build the scene from a result folder"
-    opener = cli.add_commands(parser, extras).add_parser("open", parents=[extras], help=about, description=about)
+    opener = cli.add_commands(top, extras).add_parser("open", parents=[extras], help=about, description=about)
     opener.add_argument("output", type=Path, metavar="RESULT")
-    options = parser.parse_args(argv)
+    return top
+
+
+def main(argv: list[str]) -> int:
+    options = parser().parse_args(argv)
     if options.command != "open" and (code := cli.run(options)):
         return code
     try:

@@ -23,10 +23,12 @@ class Tissue:
     scatter_mm: tuple[float, float, float]
 
 
-ENAMEL = Tissue("Enamel", "teeth", (0.76, 0.68, 0.54, 1), 0.3, 1.62, 0.7, (1.1, 0.9, 0.65))
-GUM = Tissue("Gum", "gums", (0.58, 0.19, 0.19, 1), 0.4, 1.4, 0.5, (1.4, 0.5, 0.35))
+# More subsurface would draw a dark line along the gums, where it loses light to the buried root.
+ENAMEL = Tissue("Enamel", "teeth", (0.76, 0.68, 0.54, 1), 0.3, 1.62, 0.6, (3.0, 2.5, 1.8))
+GUM = Tissue("Gum", "gums", (0.58, 0.19, 0.19, 1), 0.4, 1.4, 0.4, (2.0, 1.0, 0.8))
 
-SALIVA = {"Coat Weight": 0.6, "Coat IOR": 1.34, "Coat Roughness": 0.06}
+SALIVA = {"Coat Weight": 0.5, "Coat IOR": 1.34, "Coat Roughness": 0.06, "Specular IOR Level": 0.25}
+"""A film of water reflects sharply, and dulls the reflection of the surface under it."""
 
 SOCKETS = {"colour": "Base Color", "roughness": "Roughness", "normal": "Normal"}
 NODE_STEP = 300
@@ -41,7 +43,7 @@ def material(mouth: Collection, tissue: Tissue) -> Material:
         made.use_nodes = True
     made.diffuse_color, made.roughness = tissue.colour, tissue.roughness
     shader = _shaders(made)[0]
-    shader.subsurface_method = "BURLEY"  # A random walk leaks out of the gums, which are open surfaces.
+    shader.subsurface_method = "BURLEY"  # A random walk takes twice as long, and leaks if a root is cut off.
     settings = {
         "Base Color": tissue.colour,
         "Roughness": tissue.roughness,

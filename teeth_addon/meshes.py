@@ -55,6 +55,7 @@ def update_teeth(mouth: Collection, result: Reconstruction) -> None:
 
 
 def update_gums(mouth: Collection, gums: Mapping[Row, Mesh]) -> None:
+    bpy.context.view_layer.update()
     for row, mesh in gums.items():
         _update(mouth, parts.GUM, row, mesh, f"Gum {row}", row)
 
@@ -91,7 +92,11 @@ def _update(mouth: Collection, kind: str, key: object, mesh: Mesh, name: str, ro
     vertices = mesh.vertices * mouth.cuspid.units_per_mm
     part = parts.find(mouth, kind, key)
     if part and _is_anchored(part.data, part.data):
-        _move(part.data, vertices - part.data[ORIGIN], mesh.quads)
+        if kind == parts.TOOTH:
+            _move(part.data, vertices - part.data[ORIGIN], mesh.quads)
+        else:  # A tooth's own transform is an edit, but a gum must meet the teeth wherever its object has been put.
+            gum_from_mouth = part.matrix_world.inverted_safe() @ parts.root(mouth).matrix_world
+            _move(part.data, apply(np.array(gum_from_mouth), vertices), mesh.quads)
         return part
     parts.retire(mouth, kind, [key])
     data = _new_mesh(name, vertices, mesh)
@@ -138,7 +143,7 @@ def _move(data: bpy.types.Mesh, template: Array, quads: Array) -> None:
 def _as_template(part: Object, evaluated: Object, mouth_from_world: Array, quads: Array, uv: Array) -> Mesh:
     data = evaluated.data
     if not _is_anchored(part.data, data):
-        raise InputError(f"{part.name}: was remeshed, so Cuspid cannot tell what lies where; undo that, or fit again")
+        raise InputError(f"{part.name}: was remeshed, so Cuspid cannot tell what lies where; undo or turn that off")
     vertices = _get(data.vertices, "co", 3)
     if not _has_topology(data, quads):
         anchors, template = _anchors(data), _template(part.data)

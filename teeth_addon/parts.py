@@ -48,7 +48,16 @@ def add_object(mouth: Collection, kind: str, key: object, data: ID) -> Object:
 
 def root(mouth: Collection) -> Object:
     """The armature that carries every other object, and whose own frame is the mouth's. Build Rig gives it bones."""
-    return find(mouth, RIG) or add_object(mouth, RIG, "", bpy.data.armatures.new("Cuspid Rig"))
+    if rig := find(mouth, RIG):
+        return rig
+    rig = add_object(mouth, RIG, "", bpy.data.armatures.new("Cuspid Rig"))
+    for orphan in (each for kind in (TOOTH, GUM, CAMERA) for each in find_all(mouth, kind).values()):
+        if not _exists(orphan.parent):
+            orphan.parent = rig
+        for modifier in orphan.modifiers:
+            if modifier.type == "ARMATURE" and not _exists(modifier.object):
+                modifier.object = rig
+    return rig
 
 
 def retire(mouth: Collection, kind: str, keys: Iterable[object]) -> None:

@@ -32,9 +32,9 @@ SAMPLES = 16
 SIDE_EYE_MM = np.array([230.0, -190.0, 25.0])
 SIDE_OPENING = math.radians(14)
 
-SUNS = (((-20, -25), 1.7, 22), ((8, 35), 0.8, 45))
+SUNS = (((-12, -18), 1.7, 14), ((6, 28), 1.1, 45))
 """A key and a fill: degrees down and to the right of the camera's axis, strength, and width in degrees."""
-SKY = 0.3
+SKY = 0.35
 BACKDROP = (38, 38, 42)
 
 

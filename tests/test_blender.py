@@ -201,8 +201,10 @@ def test_a_saved_blend_needs_no_other_file(scene, result_copy, tmp_path):
     assert colour_image().size[0] == colour_image("Cuspid Gum").size[0] == 1024
 
 
-def test_gums_follow_a_moved_tooth_whatever_the_jaw_does(opened):
+@pytest.mark.parametrize("gum_moved", [0, 0.002])
+def test_gums_follow_a_moved_tooth_whatever_the_jaw_does(opened, gum_moved):
     tooth(31).location.y -= 0.002
+    bpy.data.objects["Gum lower"].location.y -= gum_moved
     jaw().rotation_euler.x = 0.3
     bpy.ops.cuspid.deform_gums()
     gum_line = world(tooth(31))[GUM_LINE[0]]
@@ -287,6 +289,16 @@ def test_deleted_teeth_return_and_a_cleared_mouth_makes_another(opened, sample_r
     bpy.ops.cuspid.open_result(directory=str(sample_result))
     assert len(opened.cuspid.mouth.objects) == len(first.objects)
     assert not set(opened.cuspid.mouth.objects) & set(first.objects)
+
+
+def test_a_deleted_rig_can_be_built_again(opened):
+    jaw().rotation_euler.x = 0.3
+    expected = world(tooth(31))
+    with bpy.context.temp_override(selected_objects=[tooth(31).parent]):
+        bpy.ops.object.delete()
+    bpy.ops.cuspid.build_rig()
+    tooth(31).parent.pose.bones["jaw"].rotation_euler.x = 0.3
+    np.testing.assert_allclose(world(tooth(31)), expected, atol=1e-6)
 
 
 def test_the_list_shows_each_photos_fate(scene, result, tmp_path):

@@ -35,9 +35,9 @@ def upright(image: Image.Image, tags: Image.Exif) -> Image.Image:
     return image if turn is None else image.transpose(turn)
 
 
-def upright_size(image: Image.Image) -> tuple[int, int]:
+def upright_size(image: Image.Image, tags: Image.Exif) -> tuple[int, int]:
     """From the header alone. Pillow itself turns a TIFF, and reports its size turned."""
-    sideways = image.format != "TIFF" and image.getexif().get(Base.Orientation) in SIDEWAYS
+    sideways = image.format != "TIFF" and tags.get(Base.Orientation) in SIDEWAYS
     return (image.height, image.width) if sideways else image.size
 
 

@@ -44,9 +44,7 @@ class Photo:
 
     def pixels(self) -> Array:
         """The upright picture as read-only 8-bit sRGB, (height, width, 3). Raises InputError for a damaged file."""
-        with _explained(self.path):
-            status = self.path.stat()
-            return _decoded(self.path, (status.st_mtime_ns, status.st_size))
+        return _decoded(self.path)[0]
 
     def reduced(self, longest_px: int) -> Array:
         """`pixels` of the whole frame, shrunk to at most `longest_px` a side. A JPEG is decoded only that finely."""
@@ -70,8 +68,9 @@ def open_photo(path: Path, name: str | None = None) -> Photo:
             raise Image.DecompressionBombError
         if image.mode == "F":
             raise InputError(f"{path}: its pixels are floating-point; export it with 8 or 16 bits a channel")
-        tags = image.getexif()
-        size = exif.upright_size(image)
+        # A PNG may keep its EXIF after its pixels, so the decode that finds it had better be the one that is kept.
+        tags = _decoded(path)[1] if image.format == "PNG" else image.getexif()
+        size = exif.upright_size(image, tags)
         return Photo(name or path.stem, path, size, exif.focal_px(tags, size), exif.lens(tags, size))
 
 
@@ -79,11 +78,17 @@ def _scaled(size: tuple[int, int], scale: float) -> tuple[int, int]:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
+def _decoded(path: Path) -> tuple[Array, Image.Exif]:
+    with _explained(path):
+        status = path.stat()
+    return _decoded_version(path, (status.st_mtime_ns, status.st_size))
+
+
 @lru_cache(maxsize=KEPT_DECODED)
-def _decoded(path: Path, version: tuple[int, int]) -> Array:
+def _decoded_version(path: Path, version: tuple[int, int]) -> tuple[Array, Image.Exif]:
     """`version` only keys the cache, so that a file saved anew is read anew."""
     with _opened(path) as image:
-        return np.asarray(exif.upright(to_srgb(image), image.getexif()))
+        return np.asarray(exif.upright(to_srgb(image), image.getexif())), image.getexif()
 
 
 @contextmanager

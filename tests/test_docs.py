@@ -1,0 +1,47 @@
+"""The manual's examples."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from cuspid import api, cli
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def blocks(page, language):
+    found = re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+    assert found
+    return found
+
+
+@pytest.fixture
+def beside_photos(tmp_path, monkeypatch):
+    shutil.copytree(cli.SAMPLE, tmp_path / "photos")
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_commands_parse(addon):
+    for line in "".join(blocks("commands.md", "sh")).splitlines():
+        words = shlex.split(line)
+        parser = addon.command.parser() if words[0] == "blender" else cli.parser()
+        assert parser.parse_args(words[words.index("cuspid") + 1 :]).output
+
+
+def test_the_python_example_runs(beside_photos):
+    exec(*blocks("commands.md", "python"), {})
+    assert api.read_result("edited").textures.teeth.colour.shape == (1024, 1024, 3)
+
+
+def test_the_blender_script_runs(scene, beside_photos):
+    exec(*blocks("blender.md", "python"), {})
+    assert Path("teeth.blend").is_file()
+
+
+def test_the_hints_example_is_what_a_result_keeps():
+    example = json.loads(*blocks("formats.md", "json"))
+    assert api.Hints.from_json(example).to_json() == example
