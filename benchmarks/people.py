@@ -1,13 +1,14 @@
 """Real people's scanned rows, put into the mouth's frame and into a bite."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import trimesh
 from cuspid.geometry.arrays import Array
+from cuspid.geometry.laplacian import averaging
 from cuspid.geometry.transforms import apply, rigid
 from cuspid.model.numbers import ARCH, ROWS, Row
 from cuspid.model.prior import INDEX, load_prior
@@ -17,14 +18,15 @@ from scipy.optimize import linprog
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """One row with its gum: an FDI number per vertex, and 0 for gum."""
+    """One row with its gum: an FDI number per vertex, 0 for gum, and the soft `shares` of each, gum first."""
 
     vertices: Array
     triangles: Array
     labels: Array
+    shares: Array
 
     def moved(self, matrix: Array) -> "Scan":
-        return Scan(apply(matrix, self.vertices), self.triangles, self.labels)
+        return replace(self, vertices=apply(matrix, self.vertices))
 
 
 Person = dict[Row, Scan]
@@ -42,13 +44,26 @@ def _in_mouth_frame(folder: Path, row: Row) -> Scan:
     centres = np.array([mesh.vertices[labels == fdi].mean(axis=0) for fdi in teeth])
     means = load_prior().centres[[INDEX[fdi] for fdi in teeth]]
     matrix = trimesh.registration.procrustes(centres, means, reflection=False, scale=False)[0]
-    return Scan(np.array(mesh.vertices), np.array(mesh.faces), labels).moved(matrix)
+    return _refined(np.array(mesh.vertices), np.array(mesh.faces), labels).moved(matrix)
+
+
+def _refined(vertices: Array, triangles: Array, labels: Array) -> Scan:
+    """Subdivided and faired, as the scans' 0.7 mm triangles would show in a close-up and fray the gum line."""
+    numbers = np.unique(labels)
+    values, triangles = trimesh.remesh.subdivide(np.c_[vertices, labels[:, None] == numbers], triangles)
+    mean = averaging(triangles, len(values))
+    vertices, shares = values[:, :3], values[:, 3:]
+    for _ in range(4):
+        for step in (0.5, -0.53):
+            vertices = vertices + step * (mean @ vertices - vertices)
+        shares = mean @ shares
+    return Scan(vertices, triangles, numbers[shares.argmax(axis=1)], shares)
 
 
 def _bite(upper: Scan, lower: Scan) -> Array:
     """Slide the lower row about, raise and tilt it until it touches, and keep the place where it rises the most."""
     roof = Caster(upper.vertices, upper.triangles)
-    crowns = lower.vertices[(lower.labels > 0) & (lower.labels % 10 < 8)]
+    crowns = lower.vertices[(lower.labels > 0) & (lower.labels % 10 < 8)][::4]
     best, pose = np.inf, np.eye(4)
     for x, y in product((-1, 0, 1), range(-3, 4)):
         points = crowns + [x, y, 0]

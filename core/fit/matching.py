@@ -6,14 +6,14 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..geometry.arrays import Array, dot, unit
+from ..geometry.mesh import edges_of
 from ..model import template
 from .contours import Contours
 from .pose import Pose
 from .shape import IS_LOWER, SLOT, Shape
 
-_CROWN_QUADS = template.QUADS[template.IS_CROWN[template.QUADS].all(axis=1)]
-EDGES = np.unique(np.sort(np.c_[_CROWN_QUADS.ravel(), np.roll(_CROWN_QUADS, 1, axis=1).ravel()], axis=1), axis=0)
-COARSE = np.intersect1d(template.quads(2), _CROWN_QUADS)
+EDGES = edges_of(template.CROWN_QUADS)
+COARSE = np.intersect1d(template.quads(2), template.CROWN_QUADS)
 
 SECTORS = 20
 INNER_MM = 0.7

@@ -13,20 +13,19 @@ from ..model.mouth import View
 from ..model.numbers import TEETH, row_of
 from ..model.prior import Prior
 from ..progress import Progress, silent
-from .absence import drift_covariance, seen_teeth, skipped, vacant, without
+from .absence import drift_covariance, seen_teeth, skipped, vacant
 from .clearance import cleared
 from .confidence import uncertainty_mm, view_confidence
-from .contours import contours_of
 from .detail import with_detail
 from .guess import first_guess
 from .matching import match
 from .outcome import Fit
-from .readings import FEWEST_TEETH, mirrored
+from .readings import first_reading
 from .refusals import FEW_TEETH, NO_ROW, STRANGER, nothing_to_fit
 from .review import hearings, strangeness_limit, verdict
 from .rig import rig_from_mouth, tied, true_unit_mm
 from .shape import Shape
-from .shot import Evidence, Shot
+from .shot import Shot
 from .size import measured_scale
 from .solver import Belief, Stage, refine, solved
 from .unseen import with_other_row_hidden
@@ -54,7 +53,7 @@ def fit_mouth(
         raise InputError(f"no photo is named {min(unknown)}; name a mirrored photo by its file name less the suffix")
     mean = Shape(prior, prior.mean(), tuple(fdi for fdi in TEETH if fdi not in hints.missing))
     reasons = {seen: seen.reason or FEW_TEETH for seen in observations}
-    shots = [first_guess(one, mean) for seen in observations if (one := _evidence(seen, hints, mounts or {}))]
+    shots = [first_guess(one, mean) for seen in observations if (one := first_reading(seen, hints, mounts or {}))]
 
     progress(0.1, "Fitting teeth")
     shots, shape, belief = _reviewed(shots, mean, hints, reasons)
@@ -88,15 +87,6 @@ def fit_mouth(
     if mm_per_unit and (unit_mm := true_unit_mm(mm_per_unit)) and not hints.measurement:
         return fit.resized(unit_mm / mm_per_unit, "cameras", prior)
     return fit.resized(measured_scale(shape, hints.measurement), "measurement", prior) if hints.measurement else fit
-
-
-def _evidence(observation: Observation, hints: Hints, mounts: Mapping[str, Mount]) -> Evidence | None:
-    if not (observation.matte and (found := contours_of(observation.matte))):
-        return None
-    name = observation.photo.name
-    evidence = Evidence(observation, observation.matte, found, np.arange(256), mount=mounts.get(name))
-    evidence = without(mirrored(evidence) if name in hints.mirrored and not evidence.mount else evidence, hints.missing)
-    return evidence if len(evidence.contours.teeth) >= FEWEST_TEETH else None
 
 
 def _coarse(shots: Sequence[Shot], mean: Shape) -> tuple[list[Shot], Shape, Belief]:

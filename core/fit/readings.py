@@ -1,17 +1,32 @@
-"""The other ways in which a photo's teeth might be read."""
+"""The ways in which a photo's teeth might be read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ..detect.matte import UNKNOWN
+from ..detect.observation import Observation
 from ..geometry.arrays import unit
+from ..media.colmap import Mount
 from ..model.hints import Hints
 from ..model.numbers import ARCH, TEETH, Row, partner, row_of
 from .absence import without
+from .contours import contours_of
 from .shot import Evidence, Shot
 
 FEWEST_TEETH = 2
 """One tooth alone does not say where the camera is."""
+
+
+def first_reading(observation: Observation, hints: Hints, mounts: Mapping[str, Mount]) -> Evidence | None:
+    """As the detector and the artist have it; None if too few teeth show."""
+    if not (observation.matte and (found := contours_of(observation.matte))):
+        return None
+    name = observation.photo.name
+    evidence = Evidence(observation, observation.matte, found, np.arange(256), mount=mounts.get(name))
+    evidence = without(mirrored(evidence) if name in hints.mirrored and not evidence.mount else evidence, hints.missing)
+    return evidence if len(evidence.contours.teeth) >= FEWEST_TEETH else None
 
 
 def mirrored(evidence: Evidence) -> Evidence:

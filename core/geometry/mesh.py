@@ -31,3 +31,10 @@ def vertex_normals(vertices: Array, quads: Array) -> Array:
     corner = vertices[quads]
     face = np.cross(corner[:, 2] - corner[:, 0], corner[:, 3] - corner[:, 1]).repeat(4, axis=0)
     return unit(np.stack([np.bincount(quads.ravel(), axis, len(vertices)) for axis in face.T], axis=1))
+
+
+def edges_of(faces: Array) -> Array:
+    """Each edge (e, 2) of these quads or triangles, once."""
+    ends = faces.ravel(), np.roll(faces, 1, axis=1).ravel()
+    count = faces.max() + 1
+    return np.stack(np.divmod(np.unique(np.minimum(*ends) * count + np.maximum(*ends)), count), axis=1)

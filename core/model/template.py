@@ -49,6 +49,7 @@ QUADS = quads()
 IS_CROWN = np.zeros(VERTEX_COUNT, bool)
 """Per vertex: on the gum line or on the biting side of it."""
 IS_CROWN[RINGS[: GUM_RING + 1]] = IS_CROWN[TOP] = True
+CROWN_QUADS = QUADS[IS_CROWN[QUADS].all(axis=1)]
 
 MIRRORED = np.empty(VERTEX_COUNT, int)
 """The order in which a mirrored tooth's vertices fit QUADS again: the columns reversed."""

@@ -5,14 +5,14 @@ from cuspid.geometry.arrays import Array
 from cuspid.geometry.transforms import apply, rigid
 from cuspid.model import template
 from cuspid.model.contact import contacts, opposites
-from scipy.optimize import least_squares
+from scipy.optimize import minimize
 
 OVERJET_MM, OVERBITE_MM = 1.9, 2.5
 """Freire et al. 2007, doi:10.1590/s0103-64402007000300015. Overjet is between the incisors' outer faces."""
 
 
 def bite_pose(left: dict[int, Array]) -> Array:
-    """The 4x4 motion of the lower row that gives the published overjet and overbite with the back teeth touching."""
+    """The 4x4 motion of the lower row that comes nearest the published bite with the back teeth touching."""
     edge = template.TOP[template.GRID // 2 + 1, template.GRID // 2]
 
     def pose(p: Array) -> Array:
@@ -24,6 +24,10 @@ def bite_pose(left: dict[int, Array]) -> Array:
         gaps = [min(c.gap_mm for c in touching if fdi in c.teeth) for fdi in (34, 35, 36, 37)]
         overjet = teeth[31][edge, 1] - left[21][edge, 1]
         overbite = teeth[31][:, 2].max() - left[21][:, 2].min()
-        return np.r_[0.5 * (overjet - OVERJET_MM), 0.7 * (overbite - OVERBITE_MM), np.minimum(gaps, 0) + gaps]
+        overlaps = np.minimum([contact.gap_mm for contact in touching], 0)
+        return np.r_[0.4 * (overjet - OVERJET_MM), 0.7 * (overbite - OVERBITE_MM), gaps, 2 * overlaps]
 
-    return pose(least_squares(misses, [0.01, 0.1, -6.0], x_scale=[0.02, 1, 1], diff_step=1e-2, max_nfev=30).x)
+    start = np.array([0.01, 0.3, -5.6])
+    simplex = np.vstack([start, start + np.diag([0.02, 0.6, 0.5])])
+    options = {"initial_simplex": simplex, "maxfev": 200}
+    return pose(minimize(lambda p: np.sum(misses(p) ** 2), start, method="Nelder-Mead", options=options).x)

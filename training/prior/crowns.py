@@ -64,7 +64,7 @@ def principal_modes(deviations: Array, mean: Array) -> Array:
 
     Sliding along the surface hardly changes a shape, so away from the gum line it counts for little in the ranking.
     """
-    smooth = averaging(sculpt.CROWN_QUADS, len(mean))
+    smooth = averaging(template.CROWN_QUADS, len(mean))
     deviations = np.array([smooth @ deviation for deviation in deviations])
     normals = vertex_normals(mean, template.QUADS)
     outward = np.einsum("nvx,vx->nv", deviations, normals)

@@ -9,12 +9,11 @@ from cuspid.geometry.arrays import Array, dot, smoothstep, unit
 from cuspid.geometry.laplacian import averaging, harmonic
 from cuspid.geometry.mesh import triangulate, vertex_normals
 from cuspid.model import template
-from cuspid.model.template import GUM_RING, RINGS
+from cuspid.model.template import CROWN_QUADS, GUM_RING, RINGS
 from scipy.ndimage import gaussian_filter1d
 
 from .anatomy import ROOT_TAPER, Kind
 
-CROWN_QUADS = template.QUADS[template.IS_CROWN[template.QUADS].all(axis=1)]
 FISSURE_DEPTH_MM = 0.32
 FISSURE_WIDTH_MM = 0.42
 NECK_RING = GUM_RING + 3

@@ -1,0 +1,77 @@
+"""Exact mattes of known mouths, so that the fit is tested apart from the detector."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import trimesh
+from scipy.spatial import cKDTree
+
+from cuspid.detect.matte import COVER, Matte
+from cuspid.detect.observation import Observation
+from cuspid.geometry.cameras import intrinsics, look_at, pixel_grid
+from cuspid.geometry.transforms import apply
+from cuspid.media.photo import Photo
+from cuspid.model import template
+from cuspid.model.jaw import upper_from_lower
+from cuspid.model.mouth import Camera, Mouth
+from cuspid.model.numbers import ROWS, TEETH, row_of
+from cuspid.model.prior import load_prior
+from cuspid.render.visibility import MouthCaster
+from cuspid.surface.gums import with_gums
+
+SIZE = (480, 360)
+PRIOR = load_prior()
+
+
+@cache
+def person(seed, missing=()):
+    return PRIOR.instance(PRIOR.sample(np.random.default_rng(seed)), [fdi for fdi in TEETH if fdi not in missing])
+
+
+def camera(yaw, pitch=0, opening=0, distance=250):
+    """Angles are in degrees."""
+    yaw, pitch = np.radians([yaw, pitch])
+    heading = np.array([np.sin(yaw) * np.cos(pitch), -np.cos(yaw) * np.cos(pitch), np.sin(pitch)])
+    pose = look_at(distance * heading, np.zeros(3))
+    poses = {"upper": pose, "lower": pose @ upper_from_lower(np.radians(opening))}
+    return Camera(intrinsics(SIZE[0] * distance / 85, SIZE), np.zeros(5), poses)
+
+
+def labels_of(teeth, through, rows=ROWS):
+    mouth = with_gums(teeth)
+    shown = Mouth({f: t for f, t in mouth.teeth.items() if row_of(f) in rows}, {r: mouth.gums[r] for r in rows})
+    return MouthCaster(shown).see(through, pixel_grid(*SIZE))[0]
+
+
+def observed(name, labels, drawn=False):
+    return Observation(Photo(name, Path(f"{name}.png"), SIZE), Matte(labels, np.eye(3)), drawn=drawn)
+
+
+def behind_lips(labels, top, bottom):
+    covered = labels.copy()
+    covered[:top] = covered[bottom:] = COVER
+    return covered
+
+
+def renumbered(labels, changes):
+    table = np.arange(256, dtype=np.uint8)
+    table[list(changes)] = list(changes.values())
+    return table[labels]
+
+
+def five_views(teeth):
+    sides = {name: labels_of(teeth, camera(yaw)) for name, yaw in (("front", 0), ("left", 50), ("right", -50))}
+    return sides | {row: labels_of(teeth, camera(0, pitch), [row]) for row, pitch in (("upper", -65), ("lower", 65))}
+
+
+def error_mm(fitted, true, teeth=None):
+    """The mean distance from true crown vertices to the nearest fitted ones, once each row is aligned."""
+    errors = []
+    for row in ROWS:
+        if own := [fdi for fdi in teeth or true if row_of(fdi) == row]:
+            a, b = (np.vstack([mouth[fdi][template.IS_CROWN] for fdi in own]) for mouth in (fitted, true))
+            errors.append(
+                cKDTree(apply(trimesh.registration.procrustes(a, b, reflection=False)[0], a)).query(b)[0].mean()
+            )
+    return np.mean(errors)
