@@ -6,7 +6,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
 from cuspid.geometry.arrays import Array, dot, unit
+from cuspid.geometry.laplacian import averaging
 from cuspid.geometry.mesh import triangulate
 from cuspid.model import gum_template as gum
 from cuspid.model import template
@@ -14,8 +18,6 @@ from cuspid.model.numbers import ROWS, Row, place_of, row_of
 from cuspid.model.prior import load_prior
 from cuspid.model.uv import STEPS
 from cuspid.surface.gums import gum_vertices
-from scipy import sparse
-from scipy.sparse.linalg import splu
 
 ASSET = Path(__file__).parents[1] / "core" / "assets" / "uv.npz"
 
@@ -24,6 +26,9 @@ CROWN_DENSITY = {"upper": (1, 1, 0.9, 0.72, 0.65, 0.56, 0.5), "lower": (0.8, 0.8
 HIDDEN_DENSITY = 0.16
 """Roots and the gums' lids."""
 FLOOR_DENSITY = 0.55
+GUM_FALLOFF_PER_MM = 0.011
+"""Gums are flattened in perspective, which gives the front half as many texels per mm again as the back."""
+ROOT_ROUNDING = 10
 
 CELLS = 512
 GUTTER_CELLS = 2
@@ -94,25 +99,33 @@ def tooth_islands(fdi: int, vertices: Array) -> Iterator[Island]:
     facing[template.RINGS] = np.cos(np.arange(template.COLUMNS) * 2 * np.pi / template.COLUMNS).round(9)
     in_crown = ring[template.QUADS].max(axis=1) <= template.GUM_RING + 1
     crown_density = CROWN_DENSITY[row_of(fdi)][place_of(fdi) - 1]
-    for chosen, density in ((in_crown, crown_density), (~in_crown, HIDDEN_DENSITY)):
+    # A root's tips and forks are too sharp to flatten without a fold, so it is rounded first.
+    rounded, mean = vertices, averaging(template.QUADS, len(vertices))
+    for _ in range(ROOT_ROUNDING):
+        rounded = mean @ rounded
+    for chosen, shape, density in ((in_crown, vertices, crown_density), (~in_crown, rounded, HIDDEN_DENSITY)):
         quads = template.QUADS[chosen]
         cut = (facing[quads] == 0) & (ring[quads] > 0) & (ring[quads] < template.RING_COUNT)
-        corners = flatten(vertices, quads, cut & (facing[quads].sum(axis=1, keepdims=True) < 0))
+        corners = flatten(shape, quads, cut & (facing[quads].sum(axis=1, keepdims=True) < 0))
         yield Island(fdi, chosen, density * upright(corners, facing[quads] * (1 if row_of(fdi) == "upper" else -1)))
 
 
 def gum_islands(row: Row, vertices: Array) -> Iterator[Island]:
     """The outer and inner sides part along the crest, where teeth hide the seam."""
     quads, index = gum.GUMS[row].quads, np.arange(len(gum.GUMS[row].quads))
-    across = np.full(len(vertices), float(gum.ACROSS))
-    across[: len(gum.LAYOUT)] = gum.LAYOUT[:, 1]
-    shown = index[gum.GUMS[row].floors.stop : gum.GUMS[row].lid.start]
-    outer = across[quads[shown]].mean(axis=1) < gum.ACROSS / 2
+    vertices = vertices / (1 + GUM_FALLOFF_PER_MM * (vertices[:, 1:2] - vertices[:, 1].min()))
+    layout = np.tile([gum.LENGTH / 2, gum.ACROSS + 1], (len(vertices), 1))
+    layout[: len(gum.LAYOUT)] = gum.LAYOUT
+    along, across = layout[quads].mean(axis=1).T
+    behind = (np.abs(along - gum.LENGTH / 2) > gum.LENGTH / 2 + 7) & (across > 0) & (across < gum.ACROSS)
+    hidden = behind | (index >= index[gum.GUMS[row].lid][0])
+    shown = index[~hidden & (index >= gum.GUMS[row].floors.stop)]
+    outer = across[shown] < gum.ACROSS / 2
     floors = [(floor, FLOOR_DENSITY) for floor in np.split(index[gum.GUMS[row].floors], gum.SOCKET_COUNT)]
     for chosen, density in (
         (shown[outer], 1),
-        (shown[~outer], 0.85),
-        (index[gum.GUMS[row].lid], HIDDEN_DENSITY),
+        (shown[~outer], 1.05),
+        (index[hidden], HIDDEN_DENSITY),
         *floors,
     ):
         corners = flatten(vertices, quads[chosen])

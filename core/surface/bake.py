@@ -20,7 +20,7 @@ from .gingiva import gingiva
 from .lighting import natural_shade
 from .pattern import LUMA, finished
 from .sighting import sight, survey
-from .texels import GRID, texels_of
+from .texels import texels_of
 from .textures import Textures
 
 GUM_CONTRAST = 0.85
@@ -46,10 +46,8 @@ def bake(
     _check(mouth)
     progress(0, "Laying out textures")
     on_teeth, on_gums = texels_of(list(mouth.teeth.values())), texels_of(list(mouth.gums.values()))
-    # Fit and photo agree to about 0.1 mm, so photos are painted at half size, under our own finer detail.
-    painted_size = max(size // 2, GRID)
-    teeth = Canvas(on_teeth, enamel(mouth.teeth, on_teeth, size), painted_size)
-    gums = Canvas(on_gums, gingiva(mouth, on_gums, size), painted_size)
+    teeth = Canvas(on_teeth, enamel(mouth.teeth, on_teeth, size), list(mouth.teeth), list(map(row_of, mouth.teeth)))
+    gums = Canvas(on_gums, gingiva(mouth, on_gums, size), [GUM] * len(mouth.gums), list(mouth.gums))
     caster, levels = MouthCaster(mouth), np.zeros(4)
     for done, (view, photo, matte) in enumerate(zip(views, photos, mattes, strict=True)):
         progress(0.2 + 0.6 * done / len(views), f"Painting from {view.name}")
@@ -83,15 +81,13 @@ def _paint(
     seen = survey(mouth, caster, camera, pixels, matte)
     if seen is None:
         return np.zeros(4)
-    upper = np.array([row_of(fdi) == "upper" for fdi in mouth.teeth])
-    of_teeth = sight(teeth.texels, np.array(list(mouth.teeth)), upper, camera, pixels, seen, teeth.size)
+    of_teeth = sight(teeth.target, camera, pixels, seen)
     if of_teeth is None:
         return np.zeros(4)
     on_teeth = teeth.light(of_teeth)
     teeth.paint(of_teeth, on_teeth, np.zeros(3), seen.px_per_mm)
 
-    upper = np.array([row == "upper" for row in mouth.gums])
-    of_gums = sight(gums.texels, np.full(len(upper), GUM), upper, camera, pixels, seen, gums.size)
+    of_gums = sight(gums.target, camera, pixels, seen)
     if of_gums is not None:
         on_gums = gums.light(of_gums)
         area_mm2 = on_gums.trust @ gums.texels.pitch_mm.reshape(-1, 2)[of_gums.seen].prod(axis=1)

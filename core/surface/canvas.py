@@ -6,19 +6,18 @@ from scipy import sparse
 
 from ..geometry.arrays import Array, smoothstep
 from ..geometry.laplacian import averaging
+from ..model.numbers import Row
 from .lighting import Lighting, lighting_of
 from .pattern import LUMA, Pattern
-from .sighting import Sighting
+from .sighting import Sighting, Target
 from .texels import GRID, Texels, enlarged
 
 RESOLVED_PX_PER_MM = (1.5, 9.0)
 """Over this range a photo goes from only tinting a tooth to giving its stains and fillings."""
 LEAST_CONTRAST = 0.3
 
-LIGHTER = (0.14, 0.34)
-"""Log blue above its surroundings over which a texel is put down to a broad reflection."""
-DARKEST = -1.6
-"""The log of an amalgam filling against enamel."""
+BROWN = 0.4
+"""A stain is redder than enamel in step with being darker: this much log red over green for each of log brightness."""
 
 BORROWED = 0.22
 """The most that an unseen part takes from elsewhere, in log colour: a tooth's shade, but not its filling."""
@@ -27,32 +26,39 @@ BORROWED = 0.22
 class Canvas:
     """Sums, over photos, of how the tissue's log colour differs from our pattern's."""
 
-    def __init__(self, texels: Texels, pattern: Pattern, size: int) -> None:
+    def __init__(self, texels: Texels, pattern: Pattern, labels: list[int], rows: list[Row]) -> None:
+        # Fit and photo agree to about 0.1 mm, so photos are painted at half size, under our own finer detail.
+        size = max(len(pattern.marks) // 2, GRID)
         self.texels, self.pattern, self.size = texels, pattern, size
+        self.target = Target(texels, labels, rows, pattern.paintable, size)
         self._sum = np.zeros((size, size, 3), np.float32)
         self._weight = np.full((size, size), 1e-12, np.float32)
         self._trust = np.zeros((GRID, GRID), np.float32)
 
     def light(self, sighting: Sighting) -> Lighting:
-        return lighting_of(sighting, self._difference(sighting), self.texels.position.reshape(-1, 3)[sighting.seen])
+        return lighting_of(sighting, self._difference(sighting))
 
     def paint(self, sighting: Sighting, lighting: Lighting, tint: Array, px_per_mm: float) -> None:
         """Add a photo's variations about its own level, on top of the `tint` that this level stands for."""
-        light = lighting.shading + lighting.level
+        light, latitude = lighting.shading + lighting.level, self.pattern.latitude
         variation = self._difference(sighting) - light
-        trust = lighting.trust * smoothstep(variation[:, 2] * self._gloss(sighting), *LIGHTER[::-1])
-        sharpness = np.minimum(px_per_mm * sighting.facing, 2 * RESOLVED_PX_PER_MM[1])
-        contrast = LEAST_CONTRAST + (1 - LEAST_CONTRAST) * float(smoothstep(np.array(px_per_mm), *RESOLVED_PX_PER_MM))
-
-        # Weights stop a texel short of where the light is known, as enlarging spreads them by one.
-        known = self._picture(sighting, np.ones_like(trust))
-        trust_map = cv2.erode(known, None) * self._picture(sighting, trust)
-        weight = enlarged(trust_map**2 * self._picture(sighting, (sharpness * sighting.facing) ** 2), self.size)
+        belief = (
+            smoothstep(variation[:, 2], *latitude.lighter[::-1])
+            * smoothstep(-variation @ LUMA, *latitude.darker[::-1])
+            * smoothstep(
+                variation[:, 0] - variation[:, 1] + BROWN * np.minimum(variation @ LUMA, 0), *latitude.redder[::-1]
+            )
+        )
+        # Eroding widens each doubt to its fringe, and keeps enlarged weights within the texels whose light is known.
+        trust = cv2.erode(self._picture(sighting, belief), None) * self._picture(sighting, lighting.trust)
+        sharpness = np.minimum(px_per_mm * sighting.facing, 2 * RESOLVED_PX_PER_MM[1]) * sighting.facing
+        weight = enlarged((trust * self._picture(sighting, sharpness)) ** 2, self.size)
+        contrast = np.interp(px_per_mm, RESOLVED_PX_PER_MM, (LEAST_CONTRAST, 1))
         detail = sighting.colour - enlarged(self.pattern.colour + self._picture(sighting, light), self.size)
-        detail = np.clip(detail, DARKEST, LIGHTER[0] * 2, out=detail)
-        self._sum += cv2.transform(detail, np.c_[contrast * np.eye(3), tint]) * weight[..., None]
+        detail = cv2.transform(np.minimum(detail, latitude.lighter[1], out=detail), np.c_[contrast * np.eye(3), tint])
+        cv2.accumulateProduct(detail, cv2.merge([weight] * 3), self._sum)
         self._weight += weight
-        self._trust = np.maximum(self._trust, trust_map)
+        self._trust = np.maximum(self._trust, trust)
 
     def tint(self, partner: Array, region: Array) -> Array:
         """(size, size, 3). What no photo saw comes from nearby, then from each vertex's `partner`, then its `region`."""
@@ -62,21 +68,17 @@ class Canvas:
         sums = self.texels.gather(np.dstack([coarse * trust, trust, np.ones_like(trust)]))
         filled = _filled(sums[:, :4] / np.maximum(sums[:, 4:], 1), self.texels.quads, partner, region)
         rest = enlarged(self.texels.map(filled), self.size)
-        own = enlarged(smoothstep(cv2.erode(self._trust, np.ones((2, 2))), 0.02, 0.6), self.size)
+        own = enlarged(smoothstep(self._trust, 0.02, 0.6), self.size)
         return rest + (painted - rest) * own[..., None]
 
     def _difference(self, sighting: Sighting) -> Array:
         coarse = cv2.resize(sighting.colour, (GRID, GRID), interpolation=cv2.INTER_AREA)
-        return (coarse - self.pattern.colour).reshape(-1, 3)[sighting.seen]
-
-    def _gloss(self, sighting: Sighting) -> Array:
-        """Enamel is even, so anything lighter is a reflection; gums have pale patches of their own."""
-        return np.exp(self.pattern.colour.reshape(-1, 3)[sighting.seen] @ LUMA / 2) / 0.8
+        return (coarse - self.pattern.colour).reshape(-1, 3).take(sighting.seen, axis=0)
 
     def _picture(self, sighting: Sighting, values: Array) -> Array:
         picture = np.zeros((GRID * GRID, *values.shape[1:]), np.float32)
         picture[sighting.seen] = values
-        return picture[self.texels.nearest]
+        return picture.take(self.texels.nearest, axis=0)
 
 
 def _filled(sums: Array, quads: Array, partner: Array, region: Array) -> Array:

@@ -4,9 +4,9 @@ Teeth are given by their socket's index, as an upper row: roots towards +Z.
 """
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, map_coordinates
+from scipy.ndimage import gaussian_filter1d
 
-from ..geometry.arrays import Array, dot, smoothstep, unit
+from ..geometry.arrays import Array, smoothstep, unit
 from ..model import gum_template as gum
 from ..model.gum_template import ACROSS, ALONG
 from ..model.template import COLUMNS, GRID, GUM_LINE, GUM_RING, RINGS

@@ -1,5 +1,8 @@
 """Our own enamel: a warm neck, a translucent edge, stained fissures, and the ripples that break up a highlight."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import cv2
 import numpy as np
 
@@ -9,16 +12,16 @@ from ..model import template
 from ..model.numbers import place_of, row_of
 from ..model.prior import INDEX, load_prior
 from ..render.caster import Caster
-from .pattern import Pattern, log_colour, marks_of, mixed, noise_tile, solid_noise
+from .pattern import TILE, Latitude, Pattern, log_colour, marks_of, mixed, noise_tile, normal_map, solid_noise
 from .texels import Texels, enlarged, to_pixels
 
-BODY = log_colour(222, 208, 182)
-NECK = log_colour(214, 190, 150)
+BODY = log_colour(226, 213, 190)
+NECK = log_colour(218, 196, 160)
 """Enamel thins towards the gum, and the dentine's yellow shows."""
-EDGE = log_colour(186, 184, 178)
+EDGE = log_colour(194, 189, 179)
 """An incisor's edge has no dentine behind it, so the dark of the mouth shows through."""
-HALO = log_colour(224, 212, 188)
-CUSP = log_colour(226, 217, 198)
+HALO = log_colour(226, 214, 192)
+CUSP = log_colour(229, 220, 202)
 FOSSA = log_colour(208, 184, 140)
 ROOT = log_colour(204, 176, 130)
 FISSURE_STAIN = (168, 136, 98)
@@ -32,51 +35,76 @@ GROOVE_MM = 0.045
 RIPPLE_MM = 0.004
 PERIKYMATA_SLOPE = 0.022
 """The fine growth lines that run round a crown."""
-FISSURE_MM = 0.09
+FISSURE_SLOPE = 0.8
+
+LATITUDE = Latitude(lighter=(0.14, 0.34), darker=(2.2, 3.2), redder=(0.12, 0.26))
+"""Enamel is even, but for stains and fillings."""
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Where each texel is on its mean tooth: `across` and `outward` from -1 to 1, mm `below_tip` and `above_gum`
+    (its lowest point), and the constants of that kind of tooth."""
+
+    across: Array
+    outward: Array
+    below_tip: Array
+    above_gum: Array
+    warmth: Array
+    translucency: Array
+    chewing: Array
+
+    @cached_property
+    def table(self) -> Array:
+        """1 in the hollow between a back tooth's cusps."""
+        return self.chewing * smoothstep(np.hypot(self.across, self.outward), 0.62, 0.15) * (self.above_gum > 0)
 
 
 def enamel(teeth: dict[int, Mesh], texels: Texels, size: int) -> Pattern:
     """The pattern is drawn on the mean teeth, so it follows any tooth of the template however that was reshaped."""
-    traits = texels.map(np.vstack([_traits(fdi) for fdi in teeth]))
-    across, outward, below_tip, above_gum, warmth, translucency, chewing = cv2.split(traits)
-    place = np.dstack([4 * across + 9 * texels.mesh, 4 * outward, below_tip]).astype(np.float32)
-    streaks = solid_noise(place * np.float32([1, 1, 0.14]), 1.1, seed=1)
-    clouds = solid_noise(place, 2.6, seed=2)
-
-    colour = mixed(BODY, NECK, warmth + (1 - warmth) * smoothstep(above_gum + 0.15 * clouds, 4.6, -0.4))
-    colour = mixed(colour, CUSP, chewing * smoothstep(below_tip, 2.2, 0.2) * 0.7)
-    table = chewing * smoothstep(np.hypot(across, outward), 0.62, 0.15) * (above_gum > 0)
-    colour = mixed(colour, FOSSA, 0.7 * table)
-    lobes = np.cos(across * 2 * np.pi / 0.62)
-    reach = 2.1 - 0.28 * lobes + 0.16 * streaks + 1.6 * smoothstep(np.abs(across), 0.65, 1)
-    colour = mixed(colour, EDGE, translucency * smoothstep(below_tip / reach, 1.35, 0.3))
-    colour = mixed(colour, HALO, translucency * smoothstep(below_tip, 0.5, 0.1))
-    colour = mixed(colour, NECK, 0.4 * smoothstep(np.abs(across), 0.7, 1) * smoothstep(below_tip, 1.5, 4))
-    root = smoothstep(above_gum, -0.7, -1.8)
-    colour = mixed(colour, ROOT, root) + (0.012 * clouds + 0.008 * streaks)[..., None]
-
-    face = (1 - chewing) * smoothstep(above_gum, 0.5, 4) * smoothstep(below_tip, 0, 1.2)
-    grooves = np.exp(-(((np.abs(across) - 0.33) / 0.17) ** 2))
-    relief = -GROOVE_MM * face * grooves + RIPPLE_MM * (1.6 * clouds + 0.5 * streaks + 2 * table * streaks)
-    slope = enlarged(texels.slope(relief), size)
-    climb = 0.5 * (above_gum - below_tip)
-    lines = unit(texels.slope(climb)) * (PERIKYMATA_SLOPE * smoothstep(below_tip, 1, 5) * (1 - table))[..., None]
-    at = enlarged(np.dstack([4 * across + 23 * texels.mesh % 400 + 9, 16 * climb + 256]).astype(np.float32), size)
-    slope += enlarged(lines, size) * cv2.remap(noise_tile(1.0, seed=3), at, None, cv2.INTER_LINEAR)[..., None]
-
+    at = Places(*cv2.split(texels.map(np.vstack([_places(fdi) for fdi in teeth]))))
+    space = np.dstack([4 * at.across + 9 * texels.mesh.astype(np.float32), 4 * at.outward, at.below_tip])
+    streaks = solid_noise(space * np.float32([1, 1, 0.14]), 1.1, seed=1)
+    clouds = solid_noise(space, 2.6, seed=2)
+    root = smoothstep(at.above_gum, -0.7, -1.8)
+    colour = mixed(_crown_colour(at, streaks, clouds), ROOT, root) + (0.012 * clouds + 0.008 * streaks)[..., None]
+    roughness = 0.17 + 0.015 * clouds + 0.07 * smoothstep(at.above_gum, 1.5, 0) + 0.08 * at.table + 0.25 * root
     fissures = _fissures(teeth, size)
-    per_level = (
-        -FISSURE_MM / 255 * size / len(table) / np.median(texels.pitch_mm[table > 0.5]) if table.max() > 0.5 else 0
-    )
-    slope += cv2.merge(
-        [cv2.Sobel(fissures, cv2.CV_32F, x, 1 - x, ksize=1, scale=(x - 0.5) * per_level) for x in (1, 0)]
-    )
-    roughness = 0.17 + 0.015 * clouds + 0.07 * smoothstep(above_gum, 1.5, 0) + 0.08 * table + 0.25 * root
-    return Pattern(colour, roughness, marks_of(fissures, FISSURE_STAIN), slope)
+    normal = _relief(at, texels, 1.6 * clouds + (0.5 + 2 * at.table) * streaks, fissures)
+    return Pattern(colour, roughness, 1 - root, marks_of(fissures, FISSURE_STAIN), normal, LATITUDE)
 
 
-def _traits(fdi: int) -> Array:
-    """Per vertex: across and outward (-1 to 1), mm below the tip, mm above the lowest gum, then the kind's own constants."""
+def _crown_colour(at: Places, streaks: Array, clouds: Array) -> Array:
+    side = np.abs(at.across)
+    colour = mixed(BODY, NECK, at.warmth + (1 - at.warmth) * smoothstep(at.above_gum + 0.15 * clouds, 4.6, -0.4))
+    colour = mixed(colour, CUSP, 0.7 * at.chewing * smoothstep(at.below_tip, 2.2, 0.2))
+    colour = mixed(colour, FOSSA, 0.7 * at.table)
+    # The dentine ends in three lobes, and falls short of the corners.
+    clear_mm = 1.8 - 0.16 * np.cos(10 * side) + 0.1 * streaks + 1.2 * smoothstep(side, 0.65, 1)
+    colour = mixed(colour, EDGE, at.translucency * smoothstep(at.below_tip / clear_mm, 1.6, 0.3))
+    colour = mixed(colour, HALO, at.translucency * smoothstep(at.below_tip, 0.5, 0.1))
+    return mixed(colour, NECK, 0.4 * smoothstep(side, 0.7, 1) * smoothstep(at.below_tip, 1.5, 4))
+
+
+def _relief(at: Places, texels: Texels, ripples: Array, fissures: Array) -> Array:
+    size = len(fissures)
+    face = (1 - at.chewing) * smoothstep(at.above_gum, 0.5, 4) * smoothstep(at.below_tip, 0, 1.2)
+    grooves = np.exp(-(((np.abs(at.across) - 0.33) / 0.17) ** 2))
+    broad = texels.slope(RIPPLE_MM * ripples - GROOVE_MM * face * grooves)
+    climb = (at.above_gum - at.below_tip) / 2
+    uphill = unit(texels.slope(climb)) * (PERIKYMATA_SLOPE * smoothstep(at.below_tip, 1, 5) * (1 - at.table))[..., None]
+    in_tile = np.dstack([4 * at.across + 16 * texels.mesh.astype(np.float32) + 9, 16 * climb + TILE / 2])
+    lines = cv2.remap(noise_tile(1.0, seed=3), enlarged(in_tile, size), None, cv2.INTER_LINEAR)
+    slopes = []
+    for axis, sign in enumerate((-1, 1)):
+        slope = cv2.Sobel(fissures, cv2.CV_32F, 1 - axis, axis, ksize=1, scale=sign * FISSURE_SLOPE * size / 2048 / 255)
+        slope += enlarged(broad[..., axis], size)
+        slopes.append(cv2.accumulateProduct(enlarged(uphill[..., axis], size), lines, slope))
+    return normal_map(*slopes)
+
+
+def _places(fdi: int) -> Array:
+    """The fields of `Places`, per vertex."""
     prior = load_prior()
     local = prior.means[INDEX[fdi]] @ prior.axes[INDEX[fdi]].T
     low, high = local[template.IS_CROWN].min(axis=0), local[template.IS_CROWN].max(axis=0)

@@ -10,20 +10,23 @@ from ..model import gum_template as gum
 from ..model.mouth import Mouth
 from ..model.numbers import Row, row_of
 from ..model.template import GUM_LINE
-from .pattern import Pattern, log_colour, marks_of, mixed, noise_tile, solid_noise, tiled
+from .pattern import Latitude, Pattern, log_colour, marks_of, mixed, noise_tile, normal_map, solid_noise, tiled
 from .ridge import along_arch
 from .texels import Texels, enlarged
 
-ATTACHED = log_colour(200, 126, 120)
+ATTACHED = log_colour(198, 122, 118)
 BLANCHED = log_colour(210, 148, 138)
 """Gum is paler where it is stretched thin: round the margin, over roots, and along the palate's ridges."""
 SULCUS = log_colour(186, 100, 98)
-MUCOSA = log_colour(172, 84, 88)
+MUCOSA = log_colour(180, 94, 98)
 PALATE = log_colour(198, 130, 122)
-VESSEL = (232, 186, 202)
+VESSEL = (236, 198, 210)
 
 ATTACHED_MM = {"upper": 5.8, "lower": 4.6}
 """From the middle of the scallop to the line where loose mucosa starts."""
+LOOSE_MM = (1.0, 7.0)
+"""Over this range past that line, what a photo shows is less and less the wall, and more a lip's lining or a fold."""
+LATITUDE = Latitude(lighter=(0.45, 0.8), darker=(0.45, 0.9), redder=(0.5, 0.9))
 RUGAE_MM = 0.5
 RUGA_PITCH_MM = 3.3
 STIPPLE_SLOPE = 0.085
@@ -34,7 +37,10 @@ def gingiva(mouth: Mouth, texels: Texels, size: int) -> Pattern:
     traits = texels.map(np.vstack([_traits(mouth, row) for row in mouth.gums]))
     from_tooth, past_junction, palate, over_root, sideways, behind = cv2.split(traits)
     clouds, specks = solid_noise(texels.position, 6.0, seed=5), solid_noise(texels.position, 1.7, seed=6)
-    mucosa = smoothstep(past_junction + 0.3 * clouds + 0.15 * specks, -1.2, 2.2) * (1 - palate)
+    streaks = solid_noise(texels.position * np.float32([1, 1, 0.25]), 2.2, seed=10)
+    mucosa = smoothstep(past_junction - 1.2 * over_root + 0.45 * (clouds + streaks) + 0.2 * specks, -2.6, 4) * (
+        1 - palate
+    )
     frenum = np.exp(-((sideways / (0.45 + 0.06 * np.abs(past_junction))) ** 2)) * (behind < 4) * (1 - palate)
     frenum *= smoothstep(past_junction, -2.5, 2)
     folds = palate * _palate_folds(sideways, behind, from_tooth, clouds, specks)
@@ -44,18 +50,22 @@ def gingiva(mouth: Mouth, texels: Texels, size: int) -> Pattern:
     colour = mixed(colour, BLANCHED, np.clip(0.45 * over_root + 0.35 * margin + 0.5 * folds + 0.12 * clouds, -0.3, 1))
     colour = mixed(colour, MUCOSA, mucosa * (1 - 0.3 * over_root - 0.55 * frenum))
     colour = mixed(colour, SULCUS, 0.6 * smoothstep(from_tooth, 0.55, 0.05))
-    colour += (0.022 * specks)[..., None] * np.float32([0.5, 1.2, 1.1])
+    colour += (0.022 * specks + 0.03 * streaks * mucosa)[..., None] * np.float32([0.5, 1.2, 1.1])
+    colour += (0.035 * clouds * mucosa)[..., None] * np.float32([1.3, 0.6, -0.4])
 
-    relief = RUGAE_MM * folds + 0.45 * frenum + 0.035 * clouds + 0.007 * specks
+    relief = RUGAE_MM * folds + 0.45 * frenum + 0.035 * clouds + 0.007 * specks + 0.02 * streaks * mucosa
     stippled = smoothstep(from_tooth, 0.6, 1.6) * (1 - 0.8 * mucosa) * (1 - 0.4 * palate)
     pits = noise_tile(max(1.1 * size / 2048, 0.6), seed=7)
-    pits = np.dstack([np.roll(pits, -1, 1) - np.roll(pits, 1, 1), np.roll(pits, 1, 0) - np.roll(pits, -1, 0)])
-    slope = enlarged(texels.slope(relief), size, cv2.INTER_CUBIC)
-    slope += tiled(pits * (STIPPLE_SLOPE / pits.std()), size) * enlarged(stippled, size)[..., None]
-    vessels = cv2.multiply(
-        _vessels(size), enlarged(cv2.convertScaleAbs(0.15 + 0.85 * mucosa, alpha=255), size), scale=1 / 255
-    )
-    return Pattern(colour, 0.2 + 0.1 * stippled + 0.02 * specks, marks_of(vessels, VESSEL), slope)
+    broad, stipple = texels.slope(relief), enlarged(stippled, size)
+    slopes = []
+    for axis in range(2):
+        step = np.roll(pits, 1, 1 - axis) - np.roll(pits, -1, 1 - axis)
+        fine = tiled(step * ((1 - 2 * axis) * STIPPLE_SLOPE / step.std()), size)
+        slopes.append(cv2.accumulateProduct(fine, stipple, enlarged(broad[..., axis], size, cv2.INTER_CUBIC)))
+    thin = enlarged(cv2.convertScaleAbs(0.15 + 0.85 * mucosa, alpha=255), size)
+    marks = marks_of(cv2.multiply(_vessels(size), thin, scale=1 / 255), VESSEL)
+    paintable = np.maximum(smoothstep(past_junction, *LOOSE_MM[::-1]), palate)
+    return Pattern(colour, 0.2 + 0.1 * stippled + 0.02 * specks, paintable, marks, normal_map(*slopes), LATITUDE)
 
 
 def _traits(mouth: Mouth, row: Row) -> Array:
@@ -87,8 +97,8 @@ def _traits(mouth: Mouth, row: Row) -> Array:
 def _palate_folds(sideways: Array, behind: Array, from_tooth: Array, clouds: Array, specks: Array) -> Array:
     """Heights from 0 to 1: the incisive papilla, the raphe, and rugae that wander out from it, unlike left and right."""
     side = np.abs(sideways)
-    phase = (behind + 0.3 * side - 0.028 * side**2 + 0.42 * clouds + 0.07 * specks) / RUGA_PITCH_MM + 0.3 * (
-        sideways > 0
+    phase = (behind + 0.3 * side - 0.028 * side**2 + 0.42 * clouds + 0.07 * specks) / RUGA_PITCH_MM + 0.15 * np.sign(
+        sideways
     )
     region = smoothstep(behind, 4, 7) * smoothstep(behind, 22, 16) * smoothstep(side, 0.4, 1.8)
     rugae = np.sin(np.pi * phase) ** 4 * region * smoothstep(from_tooth, 2.5, 5.5) * (0.85 + 0.2 * clouds)
@@ -98,5 +108,5 @@ def _palate_folds(sideways: Array, behind: Array, from_tooth: Array, clouds: Arr
 
 def _vessels(size: int) -> Array:
     """(size, size) uint8: the zero lines of noise, stretched up the wall and fading in and out."""
-    lines = np.exp(-((noise_tile(3.5, seed=8) / 0.22) ** 2)) * smoothstep(noise_tile(5, seed=9), -0.5, 1.5)
-    return enlarged(cv2.convertScaleAbs(np.tile(lines, (1, 2))[:, :900], alpha=255), size)
+    lines = np.exp(-((noise_tile(4, seed=8) / 0.2) ** 2)) * smoothstep(noise_tile(6, seed=9), -0.9, 1.6)
+    return enlarged(np.tile(cv2.convertScaleAbs(lines, alpha=255), (2, 4)), size)

@@ -24,6 +24,8 @@ COVER_MM = 0.75
 """The least bone and gum over a root. Where the wall has to rise to give it, the root shows as an eminence."""
 
 SOCKET_DEPTH_MM = 2.5
+RESORPTION_MM = 1.3
+"""How far a ridge sinks once its tooth is gone."""
 
 RING_STIFFNESS = {(0, 1): 0.7, (2,): 0.2}
 """By axes: edges round the wall against edges up it. Grooves between teeth fade within 3 mm of the margin; the
@@ -51,7 +53,7 @@ def gum_vertices(row: Row, teeth: dict[int, Array]) -> Array:
     rest = swept_ridge(row, *_arch_curves(row, sockets, handles, targets))
     vertices = _faired(_edited(rest, quads, handles, targets), quads, list(sockets))
     if sockets:
-        vertices = _with_sockets(_draped(vertices, quads, handles, sockets), quads, sockets)
+        vertices = _with_sockets(_draped(vertices, quads, sockets), quads, sockets)
     return vertices if row == "upper" else vertices * FLIP
 
 
@@ -91,7 +93,9 @@ def _mean_landmarks(row: Row) -> Array:
 def _arch_curves(row: Row, sockets: dict[int, Array], handles: Array, targets: Array) -> tuple[Array, Array, Array]:
     """The curves to sweep the ridge along. Where teeth are missing, the mean arch bends to meet those on either side."""
     mean = _mean_landmarks(row)
-    landmarks = mean + _filled(_landmarks(sockets, handles, targets) - mean)
+    own = _landmarks(sockets, handles, targets)
+    landmarks = mean + _filled(own - mean)
+    landmarks[:, :2, 2] += RESORPTION_MM * np.isnan(own[:, :2, 2])
     outer, inner, tips = (along_arch(landmarks[:, k]) for k in range(3))
     middle = (outer + inner) / 2
     tips[:, :2] = middle[:, :2] + along_arch(along_arch(tips - middle))[:, :2]
@@ -106,12 +110,14 @@ def _edited(rest: Array, quads: Array, handles: Array, targets: Array) -> Array:
     ring[: gum.WALL[1, 0]], ring[gum.WALL] = 0, np.arange(gum.WALL_RINGS + 1)[:, None]
     start, end = quads.ravel(), np.roll(quads, 1, axis=1).ravel()
     round_wall = (ring[start] == ring[end]) & (ring[start] > 0)
+    # On the tongue's side the rings shrink, and ripples must die out as they do.
+    tightening = np.where(np.isin(start, gum.WALL[:, gum.INNER]), 1 + ring[start] ** 2 / 2, 1)
     anchoring = ANCHORING * (ring / gum.WALL_RINGS) ** 2 + np.where(ring >= gum.WALL_RINGS, 1, 0)
     free = np.setdiff1d(np.arange(len(rest)), handles)
     move = np.zeros_like(rest)
     move[handles] = targets - rest[handles]
     for axes, stiffness in RING_STIFFNESS.items():
-        edges = sparse.csr_array((np.where(round_wall, stiffness, 1.0), (start, end)))
+        edges = sparse.csr_array((np.where(round_wall, stiffness * tightening, 1.0), (start, end)))
         system = (sparse.diags_array(edges.sum(axis=1) + anchoring) - edges).tocsr()[free]
         move[np.ix_(free, axes)] = splu(system[:, free].tocsc(), "MMD_AT_PLUS_A").solve(-(system @ move[:, axes]))
     return rest + move
@@ -122,24 +128,26 @@ def _faired(vertices: Array, quads: Array, sockets: list[int]) -> Array:
     mean = averaging(quads, len(vertices))
     give = np.ones((len(vertices), 1))
     give[gum.COLLARS[sockets, gum.ROLL]] = 0.1
-    give[gum.COLLARS[sockets, gum.MARGIN :]] = give[gum.PAPILLAE[:, 2:-2]] = 0
+    give[gum.COLLARS[sockets, gum.MARGIN :]] = give[
+        gum.PAPILLAE[np.intersect1d(sockets, np.subtract(sockets, 1)).astype(int), 2:-2]
+    ] = 0
     give[gum.WALL[-1, gum.OUTER]] = give[gum.WALL.max() + 1 :] = 0
     for step in (0.6, -0.55) * FAIRING_ROUNDS:
         vertices = vertices + step * give * (mean @ vertices - vertices)
     return vertices
 
 
-def _draped(vertices: Array, quads: Array, handles: Array, sockets: dict[int, Array]) -> Array:
+def _draped(vertices: Array, quads: Array, sockets: dict[int, Array]) -> Array:
     """The wall lifted, as a sheet would be, wherever a root comes too near to it or through it."""
     rings = template.RINGS[template.GUM_RING + 1 :, ::2]
     roots = np.array([tooth[rings] for tooth in sockets.values()])
-    roots = np.concatenate([roots[:, 1:], (roots[:, 1:] + roots[:, :-1]) / 2], axis=1).reshape(-1, 3)
+    roots = np.concatenate([roots, (roots[:, 1:] + roots[:, :-1]) / 2], axis=1).reshape(-1, 3)
     floors = gum.FLOORS[list(sockets)].ravel()
     loose = np.ones(len(vertices))
-    loose[handles] = loose[floors] = 0
+    loose[gum.COLLARS[list(sockets), gum.ROLL :]] = loose[floors] = 0
     outside = np.setdiff1d(np.arange(len(vertices)), np.r_[floors, gum.COLLARS[list(sockets), gum.MARGIN :].ravel()])
     mean = averaging(quads, len(vertices))
-    slack = loose * (mean @ (mean @ loose)) ** 2
+    slack = loose * (mean @ (mean @ (mean @ loose))) ** 4
     for _ in range(3):
         normals = vertex_normals(vertices, quads)
         for _ in range(4):

@@ -34,14 +34,14 @@ class Lighting:
     level: Array
 
 
-def lighting_of(sighting: Sighting, colour: Array, position: Array) -> Lighting:
+def lighting_of(sighting: Sighting, colour: Array) -> Lighting:
     """Fit shading to the seen texels' colours (n, 3): smooth in normal and position, and darker near lips and edges."""
     x, y, z = sighting.normal.T
-    across, back, up = ((position - position.mean(axis=0)) / 20).T
+    across, back, up = ((sighting.position - sighting.position.mean(axis=0)) / 20).T
     under_lip, near_edge = np.exp(-sighting.lip_mm / 2), np.exp(-sighting.edge_mm / 0.7)
     by_normal = [x, y, z, x * y, x * z, y * z, x * x - y * y, z * z]
     by_place = [across, back, up, across * across, back * back, up * up, across * back, across * up, back * up]
-    lower = (position[:, 2] < 0).astype(np.float32)
+    lower = sighting.lower
     causes = [*by_normal, *by_place, across**3, lower, lower * back, lower * y, under_lip, near_edge]
     brightness = colour @ LUMA
     shade = _explained(causes, brightness[:, None], sighting.trust)[:, 0]

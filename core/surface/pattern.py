@@ -19,18 +19,31 @@ BRIGHTEST = np.log(0.88)
 """No tissue reflects more, and a renderer's subsurface scattering glows if told that it does."""
 
 
+@dataclass(frozen=True)
+class Latitude:
+    """How far a tissue's own log colour strays from its surroundings. Over each range, belief in a photo fades out."""
+
+    lighter: tuple[float, float]
+    """In blue. Beyond it lies a broad reflection, or a tooth where the fit has gum."""
+    darker: tuple[float, float]
+    redder: tuple[float, float]
+    """Red over green. Beyond it lies a lip, or light that has bounced off one."""
+
+
 @dataclass(frozen=True, eq=False)
 class Pattern:
     """A tissue before any photo is seen.
 
-    Log `colour` and `roughness` are smooth, on the texel grid. At full size, the 8-bit `marks` multiply the colour
-    (fissures, vessels), and `slope` (size, size, 2) is the relief.
+    On the texel grid: smooth log `colour`, `roughness`, and how `paintable` each texel is, from 0 to 1. At full size,
+    in 8 bits: the `marks` that multiply the colour (fissures, vessels), and the `normal` map.
     """
 
     colour: Array
     roughness: Array
+    paintable: Array
     marks: Array
-    slope: Array
+    normal: Array
+    latitude: Latitude
 
 
 def log_colour(red: int, green: int, blue: int) -> Array:
@@ -67,6 +80,13 @@ def marks_of(amount: Array, colour: tuple[int, int, int]) -> Array:
     return cv2.LUT(cv2.cvtColor(amount, cv2.COLOR_GRAY2RGB), ramp[None])
 
 
+def normal_map(along_u: Array, along_v: Array) -> Array:
+    """An 8-bit tangent-space normal map, from the relief's slopes."""
+    upright = 1 / np.sqrt(1 + along_u * along_u + along_v * along_v)
+    tilts = [cv2.convertScaleAbs(slope * upright, alpha=-127, beta=128) for slope in (along_u, along_v)]
+    return cv2.merge([*tilts, cv2.convertScaleAbs(upright, alpha=127, beta=128)])
+
+
 def finished(pattern: Pattern, tint: Array) -> Maps:
     """The maps of a pattern whose log colour is changed by `tint` (n, n, 3)."""
     size = len(pattern.marks)
@@ -74,11 +94,8 @@ def finished(pattern: Pattern, tint: Array) -> Maps:
     red, green, blue = cv2.split(colour)
     colour -= np.maximum(np.maximum(np.maximum(red, green), blue) - np.float32(BRIGHTEST), 0)[..., None]
     srgb = cv2.convertScaleAbs(cv2.exp(colour / 2.4), alpha=1.055 * 255, beta=-0.055 * 255)
-    along_u, along_v = cv2.split(pattern.slope)
-    upright = 1 / np.sqrt(1 + along_u * along_u + along_v * along_v)
-    parts = (along_u * upright, -127), (along_v * upright, -127), (upright, 127)
     return Maps(
         cv2.multiply(enlarged(srgb, size, cv2.INTER_CUBIC), pattern.marks, scale=1 / 255),
-        cv2.merge([cv2.convertScaleAbs(part, alpha=scale, beta=128) for part, scale in parts]),
+        pattern.normal,
         enlarged(cv2.convertScaleAbs(pattern.roughness, alpha=255), size),
     )

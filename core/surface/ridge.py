@@ -10,18 +10,21 @@ from ..model.gum_template import ACROSS, ALONG, INNER, LENGTH, OUTER, WALL
 from ..model.numbers import Row
 
 CLIMB = np.array([0, 0.035, 0.075, 0.12, 0.175, 0.24, 0.31, 0.39, 0.48, 0.57, 0.66, 0.75, 0.83, 0.9, 0.955, 0.99, 1])
-BULGE_MM = np.array([0, 0.25, 0.45, 0.58, 0.65, 0.65, 0.58, 0.48, 0.36, 0.3, 0.3, 0.35, 0.3, 0.05, -0.5, -1.2, -2.2])
+BULGE_MM = np.array([0, 0.25, 0.45, 0.58, 0.65, 0.65, 0.58, 0.48, 0.36, 0.3, 0.3, 0.35, 0.3, 0.1, -0.3, -0.85, -1.6])
 """Per wall ring: the fraction of the way to the lid, and how far the wall stands out from a straight line."""
 
 LEAN = 0.6
 """How much of the roots' lean the wall follows; the bone is thicker at their tips than at their necks."""
+
+FLARE_MM = 0.8
+"""Each wall's thickening from crest to lid."""
 
 VAULT_MM = (9.5, 13.5)
 """The palate's height over the gum line, where the slope behind the incisors ends and between the molars."""
 SLOPE_MM = 15.0
 """How far back from the incisors that slope reaches."""
 
-PAD_MM = 4.5
+PAD_MM = 5.5
 """The pad of gum behind the last molar."""
 
 EMINENCE_MM = np.array([0.32, 0.15, 0.7, 0.3, 0.2, 0.3, 0.1])
@@ -53,7 +56,8 @@ def swept_ridge(row: Row, outer: Array, inner: Array, tips: Array) -> Array:
     lean = (tips - middle) * [LEAN, LEAN, 0]
 
     def wall(foot: Array, side: int) -> Array:
-        rise = lean + (tips - foot) * [0, 0, 1]
+        top = along_arch(foot + lean) + side * FLARE_MM * outward
+        rise = np.c_[top[:, :2], tips[:, 2]] - foot
         return foot + CLIMB[:, None, None] * rise + side * BULGE_MM[:, None, None] * outward
 
     walls = wall(outer, 1), _palate(inner, tips[:, 2].min()) if row == "upper" else wall(inner, -1)

@@ -10,7 +10,7 @@ from ..geometry.arrays import Array, dot, smoothstep
 from ..geometry.cameras import pixel_grid, project
 from ..geometry.transforms import apply
 from ..model.mouth import Camera, Mouth
-from ..model.numbers import ROWS, row_of
+from ..model.numbers import ROWS, Row, row_of
 from ..model.template import GUM_LINE
 from ..render.labels import teeth_box
 from ..render.visibility import MouthCaster
@@ -24,6 +24,9 @@ MAX_SURVEY_PX = 900
 DEPTH_TOLERANCE_MM = 0.6
 MIN_TEXELS = 40
 """Fewer cannot tell light from colour."""
+
+SQUARELY = (0.25, 0.65)
+"""The cosines over which a surface turns far enough towards the camera to be read."""
 
 EDGE_MM = 0.15
 EDGE_PX = 1.3
@@ -54,14 +57,27 @@ class Survey:
 
 
 @dataclass(frozen=True, eq=False)
+class Target:
+    """An atlas to paint at `size`: each mesh's label in a matte and its row, and how `paintable` each texel is."""
+
+    texels: Texels
+    labels: list[int]
+    rows: list[Row]
+    paintable: Array
+    size: int
+
+
+@dataclass(frozen=True, eq=False)
 class Sighting:
-    """Log `colour` (n, n, 3) over the whole atlas; then, for each texel of the grid that is `seen` (flat indices),
-    its `trust`, its normal in the camera's frame, how squarely it is `facing`, and the survey's distances."""
+    """Log `colour` (size, size, 3) over the whole atlas, then values for each texel of the grid that is `seen`."""
 
     colour: Array
     seen: Array
-    trust: Array
+    position: Array
     normal: Array
+    """In the camera's frame."""
+    lower: Array
+    trust: Array
     facing: Array
     edge_mm: Array
     lip_mm: Array
@@ -117,39 +133,36 @@ def _highlights(picture: Array, labels: Array) -> Array:
     return cv2.GaussianBlur(found, (0, 0), 0.8)
 
 
-def sight(
-    texels: Texels, labels: Array, upper: Array, camera: Camera, pixels: Array, seen: Survey, size: int
-) -> Sighting | None:
-    """`labels` and `upper` give each mesh's label and whether it is in the upper row. None if too little shows."""
-    at, normal = np.zeros((*texels.mesh.shape, 2), np.float32), np.zeros_like(texels.normal)
-    facing, distance = np.zeros((2, *texels.mesh.shape), np.float32)
-    for row, chosen in zip(ROWS, (upper[texels.mesh], ~upper[texels.mesh]), strict=True):
-        pose = camera.camera_from_row[row].astype(np.float32)
-        points = apply(pose, texels.position[chosen])
-        points[:, 2] = np.maximum(points[:, 2], 1)
-        turned = texels.normal[chosen] @ pose[:3, :3].T
-        reach = np.sqrt(dot(points, points))
-        at[chosen], normal[chosen] = project(camera.K, camera.distortion, points), turned
-        facing[chosen], distance[chosen] = -dot(turned, points) / reach, reach
+def sight(target: Target, camera: Camera, pixels: Array, seen: Survey) -> Sighting | None:
+    """None if too little of the atlas shows."""
+    texels = target.texels
+    points, normals = np.empty((2, *texels.vertices.shape))
+    for row in ROWS:
+        chosen, pose = np.array([of == row for of in target.rows])[texels.owner], camera.camera_from_row[row]
+        points[chosen], normals[chosen] = apply(pose, texels.vertices[chosen]), texels.normals[chosen] @ pose[:3, :3].T
+    points[:, 2] = np.maximum(points[:, 2], 1)
+    distance = np.linalg.norm(points, axis=1)
+    viewed = texels.map(np.c_[project(camera.K, camera.distortion, points), distance, -dot(normals, points) / distance])
+    at, distance, facing = np.ascontiguousarray(viewed[..., :2]), viewed[..., 2], viewed[..., 3]
     in_survey = cv2.transform(at, seen.survey_from_photo[:2])
 
     def look_up(picture: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
         return cv2.remap(picture, in_survey, None, interpolation)
 
-    visible = look_up(seen.labels, cv2.INTER_NEAREST) == labels[texels.mesh]
+    visible = look_up(seen.labels, cv2.INTER_NEAREST) == np.array(target.labels)[texels.mesh]
     visible &= distance < look_up(seen.distance_mm, cv2.INTER_NEAREST) + DEPTH_TOLERANCE_MM
-    trust = look_up(seen.trust) * smoothstep(facing, 0.25, 0.65) * visible
+    trust = look_up(seen.trust) * smoothstep(facing, *SQUARELY) * target.paintable * visible
     index = np.flatnonzero((trust > 0.01) & texels.inside)
     if len(index) < MIN_TEXELS:
         return None
     used = at.reshape(-1, 2)[index]
     corner = np.maximum(used.min(axis=0) - seen.px_per_mm, 0).astype(int)
     end = np.minimum(used.max(axis=0) + seen.px_per_mm + 1, pixels.shape[1::-1]).astype(int)
-    texels_per_mm = size / len(at) / np.percentile(texels.pitch_mm.reshape(-1, 2)[index], 10)
+    texels_per_mm = target.size / len(at) / np.percentile(texels.pitch_mm.reshape(-1, 2)[index], 10)
     picture, window_from_photo = _window(pixels, corner, end, min(1.3 * texels_per_mm / seen.px_per_mm, 1))
-    in_window = enlarged(cv2.transform(at, window_from_photo[:2]), size)
-    colour = cv2.LUT(
-        cv2.remap(picture, in_window, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), LOG_OF_SRGB
-    )
-    per_texel = trust, normal, facing, look_up(seen.edge_mm), look_up(seen.lip_mm)
-    return Sighting(colour, index, *(values.reshape(trust.size, *values.shape[2:])[index] for values in per_texel))
+    in_window = enlarged(cv2.transform(at, window_from_photo[:2]), target.size)
+    colour = cv2.remap(picture, in_window, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    lower = np.array([row == "lower" for row in target.rows])[texels.owner]
+    shape = (texels.from_vertices[index] @ np.c_[texels.vertices, normals, lower]).astype(np.float32)
+    per_texel = (values.ravel()[index] for values in (trust, facing, look_up(seen.edge_mm), look_up(seen.lip_mm)))
+    return Sighting(cv2.LUT(colour, LOG_OF_SRGB), index, shape[:, :3], shape[:, 3:6], shape[:, 6], *per_texel)

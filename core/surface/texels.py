@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy import sparse
 
-from ..geometry.arrays import Array, unit
+from ..geometry.arrays import Array
 from ..geometry.cameras import pixel_grid
 from ..geometry.mesh import Mesh, triangulate, vertex_normals
 from ..render.caster import Caster, joined
@@ -39,16 +39,14 @@ class Texels:
         """Per vertex, the sum of a picture (GRID, GRID, d) over the texels around it."""
         return self.from_vertices.T @ (picture * self.inside[..., None]).reshape(GRID * GRID, -1)
 
-    def padded(self, picture: Array) -> Array:
-        return picture.reshape(GRID * GRID, *picture.shape[2:])[self.nearest]
-
     @cached_property
     def position(self) -> Array:
         return self.map(self.vertices)
 
     @cached_property
-    def normal(self) -> Array:
-        return unit(self.map(vertex_normals(self.vertices, self.quads)))
+    def normals(self) -> Array:
+        """Per vertex."""
+        return vertex_normals(self.vertices, self.quads)
 
     @cached_property
     def mesh(self) -> Array:
@@ -71,7 +69,7 @@ class Texels:
     def _steps(self, picture: Array) -> Array:
         """Central differences; at an island's edge, those of the nearest texel that has all its neighbours."""
         steps = [cv2.Sobel(picture, -1, x, 1 - x, ksize=1, scale=x - 0.5) for x in (1, 0)]
-        return np.stack(steps, axis=-1).reshape(GRID * GRID, *picture.shape[2:], 2)[self._core]
+        return np.stack(steps, axis=-1).reshape(GRID * GRID, *picture.shape[2:], 2).take(self._core, axis=0)
 
 
 def texels_of(meshes: list[Mesh]) -> Texels:
