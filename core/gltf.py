@@ -47,7 +47,7 @@ def _image(path: Path) -> Image.Image:
 
 
 def _surface(mesh: Mesh, material: PBRMaterial) -> trimesh.Trimesh:
-    """glTF has one UV per vertex, so vertices on a seam are doubled. They keep one normal, and the seam stays smooth."""
+    """glTF has one UV per vertex, so vertices on a seam are doubled. They keep one normal, so it stays smooth."""
     uv = mesh.uv.reshape(-1, 2)
     cell = np.rint(uv * 0xFFFF).astype(np.int64)
     keys = mesh.quads.ravel().astype(np.int64) << 40 ^ cell[:, 0] << 20 ^ cell[:, 1]

@@ -151,7 +151,7 @@ def placed(islands: list[Island], cells_per_mm: float) -> list[Array] | None:
             return None
         y, x = free[0]
         taken[y : y + height, x : x + width] += shape
-        result.append((corners + [x, y]) / CELLS)
+        result.append((corners + free[0, ::-1]) / CELLS)
     return result
 
 

@@ -57,7 +57,7 @@ def bake(
     shade = natural_shade(levels[:3] / max(levels[3], 1e-9)).astype(np.float32)
     return Textures(
         finished(teeth.pattern, teeth.tint(*_tooth_kin(mouth)) + shade),
-        finished(gums.pattern, gums.tint(*_gum_kin(mouth)) + shade),
+        finished(gums.pattern, gums.tint(*_gum_kin(mouth))),
     )
 
 
@@ -91,7 +91,7 @@ def _paint(
     if of_gums is not None:
         on_gums = gums.light(of_gums)
         area_mm2 = on_gums.trust @ gums.texels.pitch_mm.reshape(-1, 2)[of_gums.seen].prod(axis=1)
-        tint = GUM_CONTRAST * (on_gums.level - on_teeth.level)
+        tint = GUM_CONTRAST * (on_gums.level - on_teeth.level) + natural_shade(on_teeth.level)
         tint += np.clip(tint @ LUMA, *GUM_BRIGHTNESS) - tint @ LUMA
         gums.paint(of_gums, on_gums, tint * area_mm2 / (area_mm2 + CLEAR_GUM_MM2), seen.px_per_mm)
     return np.r_[on_teeth.level, 1] * on_teeth.trust.sum()

@@ -42,18 +42,18 @@ class Canvas:
         """Add a photo's variations about its own level, on top of the `tint` that this level stands for."""
         light, latitude = lighting.shading + lighting.level, self.pattern.latitude
         variation = self._difference(sighting) - light
+        contrast = np.interp(px_per_mm, RESOLVED_PX_PER_MM, (LEAST_CONTRAST, 1))
+        darker = np.maximum(-variation @ LUMA, 0)
+        fillings = np.broadcast_to(latitude.fillings, (GRID, GRID)).ravel()[sighting.seen]
         belief = (
             smoothstep(variation[:, 2], *latitude.lighter[::-1])
-            * smoothstep(-variation @ LUMA, *latitude.darker[::-1])
-            * smoothstep(
-                variation[:, 0] - variation[:, 1] + BROWN * np.minimum(variation @ LUMA, 0), *latitude.redder[::-1]
-            )
+            * smoothstep(darker - fillings * smoothstep(sighting.facing, 0.5, 0.7), *latitude.darker[::-1])
+            * smoothstep(variation[:, 0] - variation[:, 1] - BROWN * darker, *latitude.redder[::-1])
         )
         # Eroding widens each doubt to its fringe, and keeps enlarged weights within the texels whose light is known.
         trust = cv2.erode(self._picture(sighting, belief), None) * self._picture(sighting, lighting.trust)
         sharpness = np.minimum(px_per_mm * sighting.facing, 2 * RESOLVED_PX_PER_MM[1]) * sighting.facing
         weight = enlarged((trust * self._picture(sighting, sharpness)) ** 2, self.size)
-        contrast = np.interp(px_per_mm, RESOLVED_PX_PER_MM, (LEAST_CONTRAST, 1))
         detail = sighting.colour - enlarged(self.pattern.colour + self._picture(sighting, light), self.size)
         detail = cv2.transform(np.minimum(detail, latitude.lighter[1], out=detail), np.c_[contrast * np.eye(3), tint])
         cv2.accumulateProduct(detail, cv2.merge([weight] * 3), self._sum)
@@ -61,7 +61,7 @@ class Canvas:
         self._trust = np.maximum(self._trust, trust)
 
     def tint(self, partner: Array, region: Array) -> Array:
-        """(size, size, 3). What no photo saw comes from nearby, then from each vertex's `partner`, then its `region`."""
+        """(size, size, 3). What no photo saw comes from nearby, then from a vertex's `partner`, then its `region`."""
         painted = self._sum / self._weight[..., None]
         trust = self._trust[..., None]
         coarse = cv2.resize(painted, (GRID, GRID), interpolation=cv2.INTER_AREA)

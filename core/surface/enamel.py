@@ -1,6 +1,6 @@
 """Our own enamel: a warm neck, a translucent edge, stained fissures, and the ripples that break up a highlight."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -18,7 +18,7 @@ from .texels import Texels, enlarged, to_pixels
 BODY = log_colour(226, 213, 190)
 NECK = log_colour(218, 196, 160)
 """Enamel thins towards the gum, and the dentine's yellow shows."""
-EDGE = log_colour(194, 189, 179)
+EDGE = log_colour(196, 189, 175)
 """An incisor's edge has no dentine behind it, so the dark of the mouth shows through."""
 HALO = log_colour(226, 214, 192)
 CUSP = log_colour(229, 220, 202)
@@ -37,8 +37,9 @@ PERIKYMATA_SLOPE = 0.022
 """The fine growth lines that run round a crown."""
 FISSURE_SLOPE = 0.8
 
-LATITUDE = Latitude(lighter=(0.14, 0.34), darker=(2.2, 3.2), redder=(0.12, 0.26))
-"""Enamel is even, but for stains and fillings."""
+LATITUDE = Latitude(lighter=(0.14, 0.34), darker=(0.22, 0.5), redder=(0.12, 0.26))
+FILLING = 2.5
+"""Enamel is even, but for amalgam in a biting surface, which is this much darker in log colour."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,9 @@ def enamel(teeth: dict[int, Mesh], texels: Texels, size: int) -> Pattern:
     roughness = 0.17 + 0.015 * clouds + 0.07 * smoothstep(at.above_gum, 1.5, 0) + 0.08 * at.table + 0.25 * root
     fissures = _fissures(teeth, size)
     normal = _relief(at, texels, 1.6 * clouds + (0.5 + 2 * at.table) * streaks, fissures)
-    return Pattern(colour, roughness, 1 - root, marks_of(fissures, FISSURE_STAIN), normal, LATITUDE)
+    fillable = at.chewing * smoothstep(np.hypot(at.across, at.outward), 0.8, 0.6)
+    latitude = replace(LATITUDE, fillings=FILLING * fillable)
+    return Pattern(colour, roughness, 1 - root, marks_of(fissures, FISSURE_STAIN), normal, latitude)
 
 
 def _crown_colour(at: Places, streaks: Array, clouds: Array) -> Array:

@@ -95,7 +95,7 @@ def _traits(mouth: Mouth, row: Row) -> Array:
 
 
 def _palate_folds(sideways: Array, behind: Array, from_tooth: Array, clouds: Array, specks: Array) -> Array:
-    """Heights from 0 to 1: the incisive papilla, the raphe, and rugae that wander out from it, unlike left and right."""
+    """Heights from 0 to 1: the incisive papilla, the raphe, and rugae that wander out from it unevenly."""
     side = np.abs(sideways)
     phase = (behind + 0.3 * side - 0.028 * side**2 + 0.42 * clouds + 0.07 * specks) / RUGA_PITCH_MM + 0.15 * np.sign(
         sideways

@@ -91,7 +91,7 @@ def _mean_landmarks(row: Row) -> Array:
 
 
 def _arch_curves(row: Row, sockets: dict[int, Array], handles: Array, targets: Array) -> tuple[Array, Array, Array]:
-    """The curves to sweep the ridge along. Where teeth are missing, the mean arch bends to meet those on either side."""
+    """The curves to sweep the ridge along. Where teeth are missing, the mean arch bends to meet the rest."""
     mean = _mean_landmarks(row)
     own = _landmarks(sockets, handles, targets)
     landmarks = mean + _filled(own - mean)

@@ -16,9 +16,9 @@ RIDGE = 0.002
 SHADOW = (-1.5, -0.35)
 """Log shade over which a texel goes from useless to well lit. Deep in the mouth, light has bounced off red walls."""
 
-YELLOW = np.array([0.17, 0.02, -0.7], np.float32)
+YELLOW = np.array([0.23, 0.0, -0.68], np.float32)
 """The one direction in which natural teeth differ much, at constant brightness."""
-YELLOW_RANGE = (0.42, 0.6)
+YELLOW_RANGE = (0.27, 0.55)
 """How far teeth go along it from ours, towards white and towards yellow. The rest is the lamp's colour."""
 CAST_KEPT = 0.3
 BRIGHTNESS_KEPT = 0.22

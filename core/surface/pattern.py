@@ -19,15 +19,18 @@ BRIGHTEST = np.log(0.88)
 """No tissue reflects more, and a renderer's subsurface scattering glows if told that it does."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Latitude:
     """How far a tissue's own log colour strays from its surroundings. Over each range, belief in a photo fades out."""
 
     lighter: tuple[float, float]
     """In blue. Beyond it lies a broad reflection, or a tooth where the fit has gum."""
     darker: tuple[float, float]
+    """Beyond it lies a shadow, a fold, or a gap that the matte missed."""
     redder: tuple[float, float]
     """Red over green. Beyond it lies a lip, or light that has bounced off one."""
+    fillings: Array | float = 0.0
+    """Per texel of the grid, how much darker still it may be."""
 
 
 @dataclass(frozen=True, eq=False)
