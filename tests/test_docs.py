@@ -23,6 +23,7 @@ def blocks(page, language):
 def beside_photos(tmp_path, monkeypatch):
     shutil.copytree(cli.SAMPLE, tmp_path / "photos")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PWD", str(tmp_path))  # Blender resolves paths against this.
 
 
 def test_the_commands_parse(addon):
