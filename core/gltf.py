@@ -24,6 +24,7 @@ PLAIN_ROUGHNESS = 0.25
 def write_glb(path: Path, mouth: Mouth, texture_folder: Path | None = None) -> None:
     """One named node per tooth and gum, with the maps that `save_textures` wrote into `texture_folder`."""
     enamel, gingiva = _material("teeth", texture_folder), _material("gums", texture_folder)
+    parts: dict[str, trimesh.Geometry]
     parts = {f"Tooth {fdi} {name_of(fdi)}": _surface(mesh, enamel) for fdi, mesh in mouth.teeth.items()}
     parts |= {f"Gum {row}": _surface(mesh, gingiva) for row, mesh in mouth.gums.items()}
     path.write_bytes(trimesh.exchange.gltf.export_glb(trimesh.Scene(parts), include_normals=True))

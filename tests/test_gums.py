@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial import cKDTree
 
+from cuspid.fit.clearance import cleared
 from cuspid.geometry.arrays import dot, unit
 from cuspid.geometry.mesh import vertex_normals
 from cuspid.geometry.transforms import apply, rigid
@@ -60,7 +61,8 @@ def test_each_gum_is_one_closed_surface_within_the_budget():
 @settings(max_examples=6)
 @given(st.integers(0, 10_000), st.sets(st.sampled_from(TEETH), max_size=6))
 def test_no_gap_and_no_poke_through_in_crowded_mouths(seed, missing):
-    assert_sealed(with_gums(PRIOR.instance(PRIOR.sample(np.random.default_rng(seed)), set(TEETH) - missing)))
+    teeth = PRIOR.instance(PRIOR.sample(np.random.default_rng(seed)), sorted(set(TEETH) - missing))
+    assert_sealed(with_gums(cleared(teeth)))
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ INNER = LENGTH + ACROSS + np.arange(LENGTH + 1)
 
 def _layout() -> Array:
     layout = np.zeros((WALL.max() + 1, 2))
-    layout[CREST] = np.stack(np.indices(CREST.shape), axis=-1)
+    layout[CREST] = np.moveaxis(np.indices(CREST.shape), 0, -1)
     for collar, floor in zip(COLLARS, FLOORS, strict=True):
         middle = layout[floor].mean(axis=(0, 1))
         layout[collar] = middle + (layout[collar[0]] - middle) * np.array([1, 0.88, 0.76, 0.64])[:, None, None]

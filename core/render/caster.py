@@ -31,7 +31,7 @@ class Hits:
 
 
 class Caster:
-    """Triangles (m, 3) over vertices (n, 3), hit from either side. Directions need not be of unit length."""
+    """Triangles (m, 3) over vertices (n, 3), hit from either side. Distances are in lengths of a ray's direction."""
 
     def __init__(self, vertices: Array, triangles: Array) -> None:
         self._scene = EmbreeScene(robust=True)

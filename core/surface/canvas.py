@@ -41,15 +41,8 @@ class Canvas:
     def paint(self, sighting: Sighting, lighting: Lighting, tint: Array, px_per_mm: float) -> None:
         """Add a photo's variations about its own level, on top of the `tint` that this level stands for."""
         light, latitude = lighting.shading + lighting.level, self.pattern.latitude
-        variation = self._difference(sighting) - light
-        contrast = np.interp(px_per_mm, RESOLVED_PX_PER_MM, (LEAST_CONTRAST, 1))
-        darker = np.maximum(-variation @ LUMA, 0)
-        fillings = np.broadcast_to(latitude.fillings, (GRID, GRID)).ravel()[sighting.seen]
-        belief = (
-            smoothstep(variation[:, 2], *latitude.lighter[::-1])
-            * smoothstep(darker - fillings * smoothstep(sighting.facing, 0.5, 0.7), *latitude.darker[::-1])
-            * smoothstep(variation[:, 0] - variation[:, 1] - BROWN * darker, *latitude.redder[::-1])
-        )
+        contrast = float(np.interp(px_per_mm, RESOLVED_PX_PER_MM, (LEAST_CONTRAST, 1)))
+        belief = self._belief(sighting, self._difference(sighting) - light, contrast)
         # Eroding widens each doubt to its fringe, and keeps enlarged weights within the texels whose light is known.
         trust = cv2.erode(self._picture(sighting, belief), None) * self._picture(sighting, lighting.trust)
         sharpness = np.minimum(px_per_mm * sighting.facing, 2 * RESOLVED_PX_PER_MM[1]) * sighting.facing
@@ -70,6 +63,18 @@ class Canvas:
         rest = enlarged(self.texels.map(filled), self.size)
         own = enlarged(smoothstep(self._trust, 0.02, 0.6), self.size)
         return rest + (painted - rest) * own[..., None]
+
+    def _belief(self, sighting: Sighting, variation: Array, contrast: float) -> Array:
+        """From 0 to 1, whether each variation is the tissue's own. A blurred photo's dark patches seldom are."""
+        latitude = self.pattern.latitude
+        darker = np.maximum(-variation @ LUMA, 0)
+        fillings = np.broadcast_to(latitude.fillings, (GRID, GRID)).ravel()[sighting.seen]
+        unexplained = darker / contrast - fillings * smoothstep(sighting.facing, 0.5, 0.7)
+        return (
+            smoothstep(variation[:, 2], *latitude.lighter[::-1])
+            * smoothstep(unexplained, *latitude.darker[::-1])
+            * smoothstep(variation[:, 0] - variation[:, 1] - BROWN * darker, *latitude.redder[::-1])
+        )
 
     def _difference(self, sighting: Sighting) -> Array:
         coarse = cv2.resize(sighting.colour, (GRID, GRID), interpolation=cv2.INTER_AREA)

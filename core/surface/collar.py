@@ -26,6 +26,7 @@ PAPILLA_RISE_MM = 0.7
 """Gum lines are drawn where a camera loses sight of them; a healthy papilla goes on up to the contact."""
 
 PAPILLA_WIDTH_MM = 0.4
+MAX_PARTING_MM = 0.9
 """Where gum lines touch or cross, the papilla's sides go inside the teeth, so that it never turns inside out."""
 
 PAPILLA_SWELL_MM = 0.5
@@ -90,7 +91,7 @@ def _raise_papilla(positions: Array, socket: int, first: Array, second: Array) -
     sides = gum.CELLS[socket, -1], gum.CELLS[socket + 1, 0]
     onward = unit((second[GUM_LINE] - first[GUM_LINE]).mean(axis=0) * [1, 1, 0])
     overlap = np.maximum(PAPILLA_WIDTH_MM - (positions[sides[1]] - positions[sides[0]]) @ onward, 0)
-    parting = np.minimum(overlap / 2, PAPILLA_WIDTH_MM)[:, None] * onward
+    parting = np.minimum(overlap / 2, MAX_PARTING_MM)[:, None] * onward
     positions[gum.COLLARS[socket][:, -np.arange(ACROSS + 1)]] -= parting
     positions[gum.COLLARS[socket + 1][:, ALONG + np.arange(ACROSS + 1)]] += parting
     ridge_mm = (positions[sides[0]] + positions[sides[1]]) / 2

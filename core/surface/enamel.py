@@ -37,7 +37,7 @@ PERIKYMATA_SLOPE = 0.022
 """The fine growth lines that run round a crown."""
 FISSURE_SLOPE = 0.8
 
-LATITUDE = Latitude(lighter=(0.14, 0.34), darker=(0.22, 0.5), redder=(0.12, 0.26))
+LATITUDE = Latitude(lighter=(0.14, 0.34), darker=(0.45, 0.9), redder=(0.12, 0.26))
 FILLING = 2.5
 """Enamel is even, but for amalgam in a biting surface, which is this much darker in log colour."""
 
@@ -65,7 +65,7 @@ def enamel(teeth: dict[int, Mesh], texels: Texels, size: int) -> Pattern:
     """The pattern is drawn on the mean teeth, so it follows any tooth of the template however that was reshaped."""
     at = Places(*cv2.split(texels.map(np.vstack([_places(fdi) for fdi in teeth]))))
     space = np.dstack([4 * at.across + 9 * texels.mesh.astype(np.float32), 4 * at.outward, at.below_tip])
-    streaks = solid_noise(space * np.float32([1, 1, 0.14]), 1.1, seed=1)
+    streaks = solid_noise(space * np.array([1, 1, 0.14], np.float32), 1.1, seed=1)
     clouds = solid_noise(space, 2.6, seed=2)
     root = smoothstep(at.above_gum, -0.7, -1.8)
     colour = mixed(_crown_colour(at, streaks, clouds), ROOT, root) + (0.012 * clouds + 0.008 * streaks)[..., None]

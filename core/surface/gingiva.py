@@ -26,7 +26,7 @@ ATTACHED_MM = {"upper": 5.8, "lower": 4.6}
 """From the middle of the scallop to the line where loose mucosa starts."""
 LOOSE_MM = (1.0, 7.0)
 """Over this range past that line, what a photo shows is less and less the wall, and more a lip's lining or a fold."""
-LATITUDE = Latitude(lighter=(0.45, 0.8), darker=(0.45, 0.9), redder=(0.5, 0.9))
+LATITUDE = Latitude(lighter=(0.45, 0.8), darker=(0.55, 1.0), redder=(0.5, 0.9))
 RUGAE_MM = 0.5
 RUGA_PITCH_MM = 3.3
 STIPPLE_SLOPE = 0.085
@@ -37,7 +37,7 @@ def gingiva(mouth: Mouth, texels: Texels, size: int) -> Pattern:
     traits = texels.map(np.vstack([_traits(mouth, row) for row in mouth.gums]))
     from_tooth, past_junction, palate, over_root, sideways, behind = cv2.split(traits)
     clouds, specks = solid_noise(texels.position, 6.0, seed=5), solid_noise(texels.position, 1.7, seed=6)
-    streaks = solid_noise(texels.position * np.float32([1, 1, 0.25]), 2.2, seed=10)
+    streaks = solid_noise(texels.position * np.array([1, 1, 0.25], np.float32), 2.2, seed=10)
     mucosa = smoothstep(past_junction - 1.2 * over_root + 0.45 * (clouds + streaks) + 0.2 * specks, -2.6, 4) * (
         1 - palate
     )
@@ -50,8 +50,8 @@ def gingiva(mouth: Mouth, texels: Texels, size: int) -> Pattern:
     colour = mixed(colour, BLANCHED, np.clip(0.45 * over_root + 0.35 * margin + 0.5 * folds + 0.12 * clouds, -0.3, 1))
     colour = mixed(colour, MUCOSA, mucosa * (1 - 0.3 * over_root - 0.55 * frenum))
     colour = mixed(colour, SULCUS, 0.6 * smoothstep(from_tooth, 0.55, 0.05))
-    colour += (0.022 * specks + 0.03 * streaks * mucosa)[..., None] * np.float32([0.5, 1.2, 1.1])
-    colour += (0.035 * clouds * mucosa)[..., None] * np.float32([1.3, 0.6, -0.4])
+    colour += (0.022 * specks + 0.03 * streaks * mucosa)[..., None] * np.array([0.5, 1.2, 1.1], np.float32)
+    colour += (0.035 * clouds * mucosa)[..., None] * np.array([1.3, 0.6, -0.4], np.float32)
 
     relief = RUGAE_MM * folds + 0.45 * frenum + 0.035 * clouds + 0.007 * specks + 0.02 * streaks * mucosa
     stippled = smoothstep(from_tooth, 0.6, 1.6) * (1 - 0.8 * mucosa) * (1 - 0.4 * palate)

@@ -119,7 +119,7 @@ def _edited(rest: Array, quads: Array, handles: Array, targets: Array) -> Array:
     for axes, stiffness in RING_STIFFNESS.items():
         edges = sparse.csr_array((np.where(round_wall, stiffness * tightening, 1.0), (start, end)))
         system = (sparse.diags_array(edges.sum(axis=1) + anchoring) - edges).tocsr()[free]
-        move[np.ix_(free, axes)] = splu(system[:, free].tocsc(), "MMD_AT_PLUS_A").solve(-(system @ move[:, axes]))
+        move[free[:, None], axes] = splu(system[:, free].tocsc(), "MMD_AT_PLUS_A").solve(-(system @ move[:, axes]))
     return rest + move
 
 

@@ -93,7 +93,7 @@ def normal_map(along_u: Array, along_v: Array) -> Array:
 def finished(pattern: Pattern, tint: Array) -> Maps:
     """The maps of a pattern whose log colour is changed by `tint` (n, n, 3)."""
     size = len(pattern.marks)
-    colour = enlarged(pattern.colour, len(tint)) + tint
+    colour: Array = enlarged(pattern.colour, len(tint)) + tint
     red, green, blue = cv2.split(colour)
     colour -= np.maximum(np.maximum(np.maximum(red, green), blue) - np.float32(BRIGHTEST), 0)[..., None]
     srgb = cv2.convertScaleAbs(cv2.exp(colour / 2.4), alpha=1.055 * 255, beta=-0.055 * 255)

@@ -109,7 +109,9 @@ def survey(mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Array, mat
     edges = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > 0
     edge_mm, lip_mm = mm_from(edges | (labels == OPEN)), mm_from(drawn == COVER)
     blur_mm = max(EDGE_MM, EDGE_PX / px_per_mm) - 0.5 / SURVEY_PX_PER_MM
-    trust = smoothstep(edge_mm, blur_mm, blur_mm + FADE_MM) * smoothstep(lip_mm, blur_mm, blur_mm + LIP_SHADOW_MM)
+    trust: Array = smoothstep(edge_mm, blur_mm, blur_mm + FADE_MM) * smoothstep(
+        lip_mm, blur_mm, blur_mm + LIP_SHADOW_MM
+    )
     trust *= 1 - _highlights(picture, labels)
     return Survey(survey_from_photo, px_per_mm, labels, distance, edge_mm, lip_mm, trust)
 

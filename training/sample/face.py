@@ -78,9 +78,7 @@ def face() -> Flesh:
 def tongue() -> Flesh:
     turn, lift = np.meshgrid(np.arange(96) * 2 * np.pi / 96, np.linspace(-1.5, 1.57, 40))
     x, y, z = np.cos(lift) * np.sin(turn), np.cos(lift) * np.cos(turn), np.sin(lift)
-    points = np.array([0, 22, -9]) + np.stack(
-        [19 * x, 29 * y, 9 * z * (1 - 0.12 * np.exp(-((x / 0.15) ** 2)))], axis=-1
-    )
+    points = np.stack([19 * x, 22 + 29 * y, 9 * z * (1 - 0.12 * np.exp(-((x / 0.15) ** 2))) - 9], axis=-1)
     return _sheet(points, TONGUE + 0.08 * solid_noise(points, 2, seed=4)[..., None], np.full(x.shape, 0.4))
 
 

@@ -1,0 +1,174 @@
+"""A bake keeps a mouth's own colours, and drops the lamp's, the camera's and the lips'."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from cuspid.detect.matte import COVER, GUM, OPEN, Matte
+from cuspid.errors import InputError
+from cuspid.geometry.cameras import intrinsics, look_at, pixel_grid, project
+from cuspid.geometry.transforms import apply
+from cuspid.media.photo import open_photo
+from cuspid.model import template
+from cuspid.model.jaw import upper_from_lower
+from cuspid.model.mouth import Camera, Mouth, View
+from cuspid.model.prior import load_prior
+from cuspid.render.visibility import MouthCaster
+from cuspid.surface.bake import bake
+from cuspid.surface.gums import with_gums
+from cuspid.surface.texels import to_pixels
+from cuspid.surface.textures import load_textures, save_textures
+
+SIZE = (640, 400)
+TEXELS = 512
+ENAMEL, GINGIVA, LIP = np.array([0.7, 0.6, 0.42]), np.array([0.5, 0.19, 0.18]), np.array([0.6, 0.05, 0.1])
+PINK = np.array([1, -1.6, 0.6])
+"""Blind to brightness, and to the yellow of a tooth's neck."""
+FACE = template.RINGS[3:14, np.arange(-6, 7)]
+MIDDLE = template.RINGS[8, 0]
+
+
+@pytest.fixture(scope="module")
+def mouth():
+    prior = load_prior()
+    return with_gums(prior.instance(prior.mean()))
+
+
+class Studio:
+    """Flat-coloured photos of a mouth, which darken towards its back. A test changes `light` and `labels`."""
+
+    def __init__(self, mouth, folder, eye=(0, -200, 0)):
+        pose = look_at(np.array(eye, float), np.array([0, -10.0, 0]))
+        self.mouth, self.folder = mouth, folder
+        self.camera = Camera(
+            intrinsics(1900, SIZE), np.zeros(5), {"upper": pose, "lower": pose @ upper_from_lower(0.05)}
+        )
+        self.labels, distance = MouthCaster(mouth).see(self.camera, pixel_grid(*SIZE))
+        self.shade = np.exp((distance.min() - distance) / 22)[..., None]
+        self.light = np.where((self.labels == GUM)[..., None], GINGIVA, ENAMEL) * self.shade
+
+    def pixel(self, fdi, vertex):
+        point = apply(self.camera.camera_from_row["upper"], self.mouth.teeth[fdi].vertices[vertex])
+        return project(self.camera.K, self.camera.distortion, point)
+
+    def disc(self, fdi, vertex, radius_px):
+        return np.linalg.norm(pixel_grid(*SIZE) - self.pixel(fdi, vertex), axis=2) < radius_px
+
+    def shot(self, name="photo"):
+        path = self.folder / f"{name}.png"
+        Image.fromarray((255 * np.clip(self.light, 0, 1) ** (1 / 2.2)).round().astype(np.uint8)).save(path)
+        return View(name, str(path), SIZE, self.camera), open_photo(path, name), Matte(self.labels, np.eye(3))
+
+    def baked(self, *others):
+        return bake(self.mouth, *zip(self.shot(), *others, strict=True), size=TEXELS)
+
+
+def colours(picture, mesh, vertices):
+    """The picture's colours at these vertices, (n, 3)."""
+    uv = np.zeros((len(mesh.vertices), 2))
+    uv[mesh.quads] = mesh.uv
+    at = to_pixels(uv[np.ravel(vertices)], len(picture)).astype(np.float32)
+    return cv2.remap(picture, at[None], None, cv2.INTER_LINEAR)[0].astype(float)
+
+
+def tooth_change(mouth, first, second, fdi, vertices=FACE):
+    return np.subtract(*(colours(each.teeth.colour, mouth.teeth[fdi], vertices) for each in (first, second)))
+
+
+@pytest.fixture(scope="module")
+def plain(mouth, tmp_path_factory):
+    return Studio(mouth, tmp_path_factory.mktemp("plain")).baked()
+
+
+@pytest.fixture
+def studio(mouth, tmp_path):
+    return Studio(mouth, tmp_path)
+
+
+def test_the_dark_of_the_mouth_is_not_baked(mouth, plain, studio):
+    assert studio.shade[studio.labels == 15].max() < 0.5
+    front, back = (colours(plain.teeth.colour, mouth.teeth[fdi], FACE).mean() for fdi in (11, 15))
+    assert abs(front - back) < 10
+
+
+def test_no_texel_is_left_a_hole(plain):
+    assert plain.teeth.colour.min(axis=2).min() > 60
+    assert plain.gums.colour.min(axis=2).min() > 40
+
+
+def test_no_lip_colour_reaches_a_tooth_even_where_the_matte_is_late(mouth, plain, studio):
+    edge = int(studio.pixel(11, MIDDLE)[1])
+    studio.light[:edge], studio.labels[: edge - 12] = LIP, COVER
+    assert (tooth_change(mouth, studio.baked(), plain, 11) @ PINK).max() < 5
+
+
+def test_a_highlight_is_not_baked(mouth, plain, studio):
+    studio.light[studio.disc(21, MIDDLE, 9)] += 0.3
+    assert tooth_change(mouth, studio.baked(), plain, 21).max() < 6
+
+
+def test_a_stain_is_baked_where_it_is(mouth, plain, studio):
+    studio.light[studio.disc(21, MIDDLE, 9)] *= [0.8, 0.72, 0.55]
+    stained = studio.baked()
+    assert tooth_change(mouth, stained, plain, 21, MIDDLE)[0, 2] < -25
+    assert np.abs(tooth_change(mouth, stained, plain, 11)).max() < 6
+
+
+def test_exposure_and_white_balance_leave_no_patchwork(mouth, studio, tmp_path):
+    side = Studio(mouth, tmp_path, eye=(140, -140, 0))
+    alike = studio.baked(side.shot("alike"))
+    side.light *= [0.55, 0.5, 0.35]
+    unlike = studio.baked(side.shot("unlike"))
+    changes = [tooth_change(mouth, unlike, alike, fdi).mean(axis=0) for fdi in (13, 11, 22, 24, 25)]
+    assert np.ptp(changes, axis=0).max() < 4
+
+
+def test_a_hidden_tooth_takes_its_partners_shade(mouth, plain, studio):
+    studio.light[studio.labels == 12] *= [1, 0.97, 0.75]
+    studio.light[studio.labels == 22], studio.labels[studio.labels == 22] = LIP, COVER
+    baked = studio.baked()
+    hidden, other = (tooth_change(mouth, baked, plain, fdi).mean(axis=0) @ [1, 0, -1] for fdi in (22, 21))
+    assert hidden > other + 8
+
+
+def test_photos_tint_teeth_and_gums(mouth, plain, studio):
+    studio.light *= np.where((studio.labels == GUM)[..., None], 0.55, [1, 0.96, 0.75])
+    baked = studio.baked()
+    assert tooth_change(mouth, baked, plain, 37).mean(axis=0) @ [1, 0, -1] > 10
+    assert baked.gums.colour.mean() < plain.gums.colour.mean() - 15
+
+
+def test_hand_edits_and_own_uvs_are_followed(mouth, tmp_path):
+    flipped = {fdi: replace(tooth, uv=1 - tooth.uv) for fdi, tooth in mouth.teeth.items() if fdi != 12}
+    flipped[21] = replace(flipped[21], vertices=flipped[21].vertices + np.array([0, -2, -2.5]))
+    studio = Studio(Mouth(flipped, mouth.gums), tmp_path)
+    studio.light[studio.disc(21, MIDDLE, 9)] *= [0.8, 0.72, 0.55]
+    picture = studio.baked().teeth.colour
+    assert colours(picture, flipped[21], MIDDLE)[0, 2] < colours(picture, flipped[11], MIDDLE)[0, 2] - 25
+
+
+def test_views_that_show_nothing_change_nothing(mouth, studio):
+    view, photo, matte = studio.shot()
+    empty = replace(matte, labels=np.full_like(matte.labels, OPEN))
+    away = replace(view, camera=replace(view.camera, K=view.camera.K + np.diag([5000.0], 2)))
+    shots = (replace(view, camera=None), photo, matte), (view, photo, None), (view, photo, empty), (away, photo, matte)
+    baked, own = bake(mouth, *zip(*shots, strict=True), size=TEXELS), bake(mouth, [], [], [], size=TEXELS)
+    assert np.array_equal(baked.teeth.colour, own.teeth.colour)
+    assert np.array_equal(baked.gums.colour, own.gums.colour)
+
+
+def test_a_mesh_of_another_topology_is_refused(mouth):
+    cut = replace(mouth.teeth[11], quads=mouth.teeth[11].quads[1:], uv=mouth.teeth[11].uv[1:])
+    with pytest.raises(InputError, match="Tooth 11"):
+        bake(Mouth(mouth.teeth | {11: cut}, mouth.gums), [], [], [], size=TEXELS)
+
+
+def test_textures_read_back(plain, tmp_path):
+    save_textures(plain, tmp_path)
+    loaded = load_textures(tmp_path)
+    for atlas in ("teeth", "gums"):
+        for kind, pixels in vars(getattr(plain, atlas)).items():
+            assert np.abs(getattr(getattr(loaded, atlas), kind) - pixels.astype(float)).mean() < 3
