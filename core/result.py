@@ -1,9 +1,10 @@
 """What a job makes, and how a result folder records it. Nothing stored is a pickle or depends on where it lies."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -101,12 +102,12 @@ def write_state(reconstruction: Reconstruction, folder: Path) -> None:
         for i, view in enumerate(reconstruction.views)
         if view.name in reconstruction.mattes
     }
-    np.savez_compressed(folder / MATTES, **_arrays(mattes))
+    (folder / MATTES).write_bytes(_npz(np.savez_compressed, mattes))
 
 
 def write_meshes(mouth: Mouth, folder: Path) -> None:
     (folder / MESHES).parent.mkdir(exist_ok=True)
-    np.savez(folder / MESHES, **_arrays(mouth.teeth), **_arrays(mouth.gums))
+    (folder / MESHES).write_bytes(_npz(np.savez, mouth.teeth, mouth.gums))
 
 
 def read_result(folder: Path | str, *, textures: bool = True) -> Reconstruction:
@@ -186,8 +187,12 @@ def _view(entry: dict[str, Any]) -> View:
     return View(name, entry["source"], (width, height), camera, entry["reason"], entry["confidence"])
 
 
-def _arrays(parts: Mapping[Any, Mesh | Matte]) -> dict[str, Any]:
-    return {f"{key}.{field}": array for key, part in parts.items() for field, array in vars(part).items()}
+def _npz(save: Callable[..., None], *groups: Mapping[Any, Mesh | Matte]) -> bytes:
+    """Made in memory, because on a full disk numpy 1.26 leaves its archive open and prints a traceback."""
+    parts = {key: part for group in groups for key, part in group.items()}
+    arrays = {f"{key}.{field}": array for key, part in parts.items() for field, array in vars(part).items()}
+    save(file := BytesIO(), **arrays)
+    return file.getvalue()
 
 
 def _read_mouth(path: Path) -> Mouth:
