@@ -11,9 +11,9 @@ from ..model import gum_template as gum
 from ..model.gum_template import ACROSS, ALONG
 from ..model.template import COLUMNS, GRID, GUM_LINE, GUM_RING, RINGS
 
-OUT_MM = np.array([0.58, 0.3, 0.0, -0.4])
-DOWN_MM = np.array([0.75, 0.16, 0.0, 0.0])
-"""Each collar ring's offset from the gum line, away from the tooth and towards its tip: a free gum 0.6 mm thick.
+OUT_MM = np.array([0.5, 0.24, 0.0, -0.4])
+DOWN_MM = np.array([0.8, 0.22, 0.0, 0.0])
+"""Each collar ring's offset from the gum line, away from the tooth and towards its tip: a free gum 0.5 mm thick.
 It crosses the enamel squarely, so the visible line stays put when both meshes are subdivided."""
 
 FLANK_COLUMNS = 4.5

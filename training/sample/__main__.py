@@ -27,10 +27,10 @@ JPEG_QUALITY = 90
 GRAIN = 1.6
 """A sensor's noise, in 8-bit levels."""
 
-LAMPS = (((-0.3, -1, 0.17), 2.0, 24), ((0.8, -1, -0.05), 0.9, 40))
+LAMPS = (((-0.3, -1, 0.17), 2.0, 17), ((0.8, -1, -0.05), 0.9, 40))
 """A window and a pale wall: the direction to each, its strength, and its width in degrees."""
 SKY = (0.36, 0.37, 0.4, 1)
-SALIVA = {"Coat Weight": 0.45, "Coat IOR": 1.34, "Coat Roughness": 0.07}
+SALIVA = {"Coat Weight": 0.45, "Coat IOR": 1.34, "Coat Roughness": 0.07, "Specular IOR Level": 0.25}
 
 
 def add_object(vertices: Array, quads: Array, material: bpy.types.Material) -> bpy.types.Object:
@@ -84,8 +84,8 @@ def mapped(shader: bpy.types.Node, folder: Path, atlas: str) -> bpy.types.Materi
 
 def add_mouth(mouth: Mouth, folder: Path) -> None:
     save_textures(bake(mouth, [], [], []), folder)
-    enamel = mapped(tissue(1.0, (1.3, 1.05, 0.8), IOR=1.5, **SALIVA), folder, "teeth")
-    gum = mapped(tissue(0.5, (1.4, 0.5, 0.35), IOR=1.4, **SALIVA), folder, "gums")
+    enamel = mapped(tissue(0.65, (2.6, 2.2, 1.6), IOR=1.55, **SALIVA), folder, "teeth")
+    gum = mapped(tissue(0.4, (2.0, 1.0, 0.8), IOR=1.4, **SALIVA), folder, "gums")
     parts = [(row_of(fdi), mesh, enamel) for fdi, mesh in mouth.teeth.items()]
     for row, mesh, material in parts + [(row, mesh, gum) for row, mesh in mouth.gums.items()]:
         made = add_object(mesh.vertices if row == "upper" else apply(JAW, mesh.vertices), mesh.quads, material)
@@ -98,7 +98,7 @@ def add_flesh(flesh: Flesh) -> None:
     feed(shader.inputs["Base Color"], "Attribute", "Vector", attribute_name="colour")
     feed(shader.inputs["Roughness"], "Attribute", "Fac", attribute_name="roughness")
     bump = feed(shader.inputs["Normal"], "Bump", "Normal")
-    bump.inputs["Distance"].default_value = 0.09
+    bump.inputs["Distance"].default_value = 0.13
     pores = feed(bump.inputs["Height"], "TexNoise", "Fac")
     pores.inputs["Scale"].default_value, pores.inputs["Detail"].default_value = 1.7, 1
     feed(pores.inputs["Vector"], "NewGeometry", "Position")

@@ -12,7 +12,7 @@ from cuspid.surface.pattern import log_colour, mixed, solid_noise
 
 AROUND = 900
 HALF_WIDTH_MM = 30.5
-TOP_MM, CORNER_MM, BOTTOM_MM = 9.7, 5.2, -9.2
+TOP_MM, CORNER_MM, BOTTOM_MM = 9.5, 5.2, -8.6
 """Heights of the lips' inner edge."""
 
 SKIN, FLUSH, FRECKLE = log_colour(205, 158, 132), log_colour(202, 138, 120), log_colour(160, 112, 86)
@@ -62,9 +62,13 @@ def face() -> Flesh:
     colour = mixed(SKIN, FLUSH, np.clip(0.25 + 0.13 * blotches + 0.4 * smoothstep(np.abs(x) + z, 40, 65), 0, 1))
     spots = solid_noise(points, 2.4, seed=2) + solid_noise(points, 3.7, seed=3)
     colour = mixed(colour, FRECKLE, 0.3 * smoothstep(spots, 2.4, 4.2))
+    fold, past_fold = _fold(x, z)
+    shaded = 0.16 * fold * np.exp(-(((past_fold - 0.6) / 2.4) ** 2))
+    shaded += 0.3 * np.exp(-((np.hypot(np.abs(x) - HALF_WIDTH_MM - 1, z - CORNER_MM) / 3.5) ** 2))
+    colour -= shaded[..., None] * [0.85, 1.1, 1.15]
     red = smoothstep(from_border + 0.08 * grain, 0.5 + 0.5 * lower, -0.7 - 0.6 * lower) * (0.55 + 0.45 * middle**0.5)
     colour = mixed(colour, mixed(LIP, WET_LIP, smoothstep(lip, 0.3, 0.05)), np.maximum(red, smoothstep(lip, 0.4, 0.1)))
-    colour += (0.022 * grain - 0.1 * creases)[..., None] * [0.8, 1.1, 1.1]
+    colour += (0.03 * grain - 0.1 * creases)[..., None] * [0.8, 1.1, 1.1]
     roughness = 0.5 - 0.14 * red - 0.18 * smoothstep(lip, 0.3, 0.1)
 
     inside = _lining(outside[0], unit(border - edge), turn)
@@ -95,6 +99,12 @@ def _lip_lines(turn: Array) -> tuple[Array, Array]:
     return gaussian_filter1d(edge, 4, axis=0, mode="wrap"), gaussian_filter1d(border, 4, axis=0, mode="wrap")
 
 
+def _fold(x: Array, z: Array) -> tuple[Array, Array]:
+    """How deep the fold from nose to chin is at this height, from 0 to 1, and the mm beyond it."""
+    line = 38.5 - np.where(z > 5, 0.022, 0.011) * (z - 5) ** 2
+    return smoothstep(z, -26, 4) * smoothstep(z, 44, 30), np.abs(x) - line
+
+
 def _skin(x: Array, z: Array) -> Array:
     """The face's y: a philtrum, the folds and cheeks that a smile raises, the nose's base and a chin."""
     side = np.abs(x)
@@ -102,9 +112,8 @@ def _skin(x: Array, z: Array) -> Array:
     def bump(at_side: float, at_z: float, width: float, height: float) -> Array:
         return np.exp(-(((side - at_side) / width) ** 2) - ((z - at_z) / height) ** 2)
 
-    past_fold = side - (38.5 - np.where(z > 5, 0.022, 0.011) * (z - 5) ** 2)
-    fold = smoothstep(z, -26, 4) * smoothstep(z, 44, 30)
-    cheek = fold * (5.5 * (1 - np.exp(-np.logaddexp(0, 1.4 * past_fold) / 7)) - 0.9 * np.exp(-((past_fold / 2.6) ** 2)))
+    fold, past_fold = _fold(x, z)
+    cheek = fold * (5.5 * (1 - np.exp(-np.logaddexp(0, 1.4 * past_fold) / 7)) - 1.1 * np.exp(-((past_fold / 3.2) ** 2)))
     philtrum = 0.55 * bump(5.2, 21, 2.2, 7) - 0.45 * bump(0, 20, 3, 5)
     nose = 15 * smoothstep(z, 29, 38) * np.exp(-((side / 13) ** 2))
     chin = 3.5 * bump(0, -40, 20, 11) - 3.4 * bump(0, -25, 22, 6) - 0.02 * np.minimum(z + 38, 0) ** 2

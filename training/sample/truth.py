@@ -4,12 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
+from cuspid.fit.clearance import cleared
 from cuspid.geometry.arrays import Array, smoothstep
 from cuspid.geometry.cameras import intrinsics, look_at
 from cuspid.model.jaw import upper_from_lower
 from cuspid.model.mouth import Camera
 from cuspid.model.numbers import ARCH, TEETH
-from cuspid.model.prior import GUM, INDEX, SHAPE, SHIFT, SIZE, TURN, load_prior
+from cuspid.model.prior import GUM, INDEX, SHIFT, SIZE, TURN, load_prior
 
 STORED = Path(__file__).with_name("teeth.npz")
 """The teeth as they were rendered, which outlast any change to the prior."""
@@ -20,7 +21,7 @@ FOCAL_35MM = 85
 DISTANCE_MM = 205
 DIRECTIONS_DEG = {"front": (2, 1), "left": (36, -3), "right": (-33, 5)}
 """Each camera's turn towards the person's left, and upwards."""
-JAW = upper_from_lower(np.radians(2.4))
+JAW = upper_from_lower(np.radians(2.2))
 
 
 def true_teeth() -> dict[int, Array]:
@@ -45,14 +46,13 @@ def designed_teeth() -> dict[int, Array]:
     """A midline gap, a turned lateral, a short central with a worn corner, uneven gums and crowded lower incisors."""
     prior = load_prior()
     own = prior.mean()
-    own[:, SHAPE] = 0.45 * prior.sample(np.random.default_rng(11))[:, SHAPE]
     for fdi in ARCH["upper"]:
         own[INDEX[fdi], SHIFT][0] += (0.5 if fdi > 20 else -0.5) * (1 if fdi % 10 < 4 else 0.6)
-    own[[INDEX[11], INDEX[21]], SIZE] = 0.015
+    own[[INDEX[11], INDEX[21], INDEX[22]], SIZE] = 0.02
     for fdi, shift_mm, turn_deg in (
         (11, (0, -0.2, -0.45), (0, 1, 0)),
         (21, (0.05, 0, 0.15), (0, 0, -3)),
-        (22, (-0.2, -0.7, 0.1), (-4, -4, 24)),
+        (22, (-0.2, -0.7, 0.1), (-4, -2, 20)),
         (12, (0.1, 0.5, 0.2), (3, 0, 0)),
         (13, (-0.3, -0.4, 0.3), (0, 0, 0)),
         (41, (0.15, -0.7, 0.3), (3, 0, 14)),
@@ -61,9 +61,9 @@ def designed_teeth() -> dict[int, Array]:
     ):
         own[INDEX[fdi], SHIFT] += shift_mm
         own[INDEX[fdi], TURN] = np.radians(turn_deg)
-    for fdi, receded_mm in ((11, 1.0), (21, -0.1), (12, -0.2), (22, 0.5), (13, 0.6), (23, 0.2)):
+    for fdi, receded_mm in ((11, 1.0), (21, -0.1), (12, -0.2), (22, 0.3), (13, 0.6), (23, 0.2)):
         own[INDEX[fdi], GUM.start] = receded_mm
-    teeth = prior.instance(own)
+    teeth = cleared(prior.instance(own))
     x, _, z = (teeth[21] - teeth[21].min(axis=0)).T
     teeth[21][:, 2] += 0.7 * smoothstep(x, 4.5, 0) * smoothstep(z, 3.5, 0)
     return teeth
