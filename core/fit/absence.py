@@ -8,16 +8,14 @@ import numpy as np
 from ..detect.matte import COVER, GUM, OPEN, UNKNOWN
 from ..geometry.arrays import Array, unit
 from ..model import template
-from ..model.numbers import ARCH, ROWS, TEETH, place_of
-from ..model.prior import INDEX, PER_TOOTH, SHIFT, Prior
+from ..model.numbers import ARCH, ROWS, place_of
+from ..model.prior import INDEX
 from .shape import IS_LOWER, Shape
 from .shot import Evidence, Shot
 
 FACE_ON = 0.55
 """The cosine beyond which a tooth faces the camera, or its biting surface does, so that no neighbour can hide it."""
 VACANT = 0.85
-DRIFT_MM = 3.0
-"""How far the teeth behind a gap may have moved into it."""
 ALIKE = {1: 2, 2: 1, 4: 5, 5: 4, 6: 7, 7: 6}
 """Places whose teeth pass for each other once one of the two is gone."""
 
@@ -62,17 +60,6 @@ def vacant(shots: Sequence[Shot], shape: Shape) -> set[int]:
             if _facing(shot, shape, fdi) > FACE_ON and empty.mean() > VACANT:
                 gone.add(fdi)
     return gone
-
-
-def drift_covariance(prior: Prior, present: Collection[int]) -> Array:
-    """Added to the prior's: all the teeth behind a missing one may have moved forward along the arch."""
-    modes = np.zeros((len(TEETH), len(TEETH), PER_TOOTH))
-    for gone in set(TEETH) - set(present):
-        for fdi in range(gone + 1, gone - place_of(gone) + 8):
-            along = unit(prior.centres[INDEX[fdi - 1]] - prior.centres[INDEX[fdi]])
-            modes[INDEX[gone], INDEX[fdi], SHIFT] = DRIFT_MM * along
-    flat = modes.reshape(len(TEETH), -1)
-    return flat.T @ flat
 
 
 def _between(shot: Shot, a: int, b: int) -> Array:

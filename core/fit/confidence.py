@@ -6,13 +6,15 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from ..geometry.arrays import Array, dot
+from ..geometry.linear import solved
 from ..model import template
 from ..model.numbers import ARCH, ROWS
 from ..model.prior import INDEX
+from .belief import Belief
 from .matching import match
 from .shape import Shape
 from .shot import Shot
-from .solver import Belief, Stage, information, solved
+from .solver import Stage, information
 from .terms import tooth_columns
 
 SAMPLES = np.flatnonzero(template.IS_CROWN)[::29]
@@ -23,7 +25,7 @@ EVEN_ODDS_MM = 0.5
 
 
 def uncertainty_mm(shots: Sequence[Shot], shape: Shape, belief: Belief, stage: Stage) -> dict[int, float]:
-    """Each tooth's expected mean surface error under the Gauss-Newton Gaussian, leaving its row's pose and size aside."""
+    """Each tooth's expected mean surface error under the Gauss-Newton Gaussian, its row's pose and size aside."""
     precision = belief.precision + information(shots, shape, stage)[0]
     covariance = solved(precision, np.eye(len(precision)))
     errors: dict[int, float] = {}

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..geometry.arrays import dot
+from ..geometry.linear import solved
 from .matching import match
 from .shape import IS_LOWER, Shape
 from .shot import Shot
-from .solver import solved
 from .terms import outline_weights
 
 DETAIL_MM = 0.14

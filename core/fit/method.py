@@ -13,7 +13,8 @@ from ..model.mouth import View
 from ..model.numbers import TEETH, row_of
 from ..model.prior import Prior
 from ..progress import Progress, silent
-from .absence import drift_covariance, seen_teeth, skipped, vacant
+from .absence import seen_teeth, skipped, vacant
+from .belief import Belief, first_belief, loosened
 from .clearance import cleared
 from .confidence import uncertainty_mm, view_confidence
 from .detail import with_detail
@@ -27,11 +28,11 @@ from .rig import rig_from_mouth, tied, true_unit_mm
 from .shape import Shape
 from .shot import Shot
 from .size import measured_scale
-from .solver import Belief, Stage, refine, solved
+from .solver import Stage, refine
 from .unseen import with_other_row_hidden
 
 COARSE = (Stage(3, 30, 1.5, contact=False), Stage(3, 5, 1.0), Stage(3, 1, 0.7))
-FINE = Stage(5, 1, 0.5)
+FINE = Stage(6, 1, 0.35)
 REVIEWS = 4
 """Each changes at most a fifth of the photos, as a wrong one also casts doubt on those that are right."""
 WORST_MISFIT_MM = 0.5
@@ -59,6 +60,7 @@ def fit_mouth(
     shots, shape, belief = _reviewed(shots, mean, hints, reasons)
     progress(0.6, "Refining teeth")
     shots, mm_per_unit = tied(shots)
+    belief = loosened(belief, shape)
     fine = replace(FINE, mm_per_unit=mm_per_unit)
     shots, shape = refine(shots, shape, belief, fine)
     shape = _lacking(shape, vacant(shots, shape))
@@ -91,8 +93,7 @@ def fit_mouth(
 
 def _coarse(shots: Sequence[Shot], mean: Shape) -> tuple[list[Shot], Shape, Belief]:
     shape = _lacking(mean, skipped(shots, mean))
-    covariance = shape.prior.covariance + drift_covariance(shape.prior, shape.present)
-    belief = Belief(mean.coefficients.ravel(), solved(covariance, np.eye(len(covariance))))
+    belief = first_belief(shape)
     for stage in COARSE:
         shots, shape = refine(shots, shape, belief, stage)
     return list(shots), shape, belief

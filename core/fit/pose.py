@@ -1,6 +1,6 @@
 """The unknowns of one view: where the camera is, its focal length, and how far the jaw is open."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +10,8 @@ from ..geometry.cameras import eye_of, intrinsics
 from ..geometry.transforms import apply, rigid, rotation
 from ..model.jaw import HINGE_MM
 
-TURN, AIM, SCALE, FOCAL, JAW = slice(0, 3), slice(3, 5), 5, 6, slice(7, 13)
-PER_VIEW = JAW.stop
+TURN, AIM, SCALE, FOCAL, JAW, AXIS = slice(0, 3), slice(3, 5), 5, 6, slice(7, 13), slice(13, 15)
+PER_VIEW = AXIS.stop
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,8 @@ class Pose:
     """A camera that shows `pivot`, a point among the teeth, at pixel `aim` and at `px_per_mm`.
 
     Held this way, a change of focal length alters only the perspective, which keeps the solver steady.
-    `jaw` is the lower row's rotation vector about the hinge, then its shift.
+    `jaw` is the lower row's rotation vector about the hinge, then its shift. The lens's axis is `axis_px` from the
+    middle of the photo, as in one that was cropped.
     """
 
     size: tuple[int, int]
@@ -29,10 +30,13 @@ class Pose:
     px_per_mm: float
     focal_px: float
     jaw: Array
+    axis_px: Array = field(default_factory=lambda: np.zeros(2))
 
     @cached_property
     def K(self) -> Array:
-        return intrinsics(self.focal_px, self.size)
+        K = intrinsics(self.focal_px, self.size)
+        K[:2, 2] += self.axis_px
+        return K
 
     @cached_property
     def pivot_in_camera(self) -> Array:
@@ -69,6 +73,7 @@ class Pose:
         view = np.zeros((len(push), PER_VIEW))
         view[:, TURN] = np.cross(in_camera - self.pivot_in_camera, push)
         view[:, AIM] = push[:, :2]
+        view[:, AXIS] = normals * self.px_per_mm - push[:, :2]
         view[:, SCALE] = -push @ self.pivot_in_camera
         view[:, FOCAL] = push[:, 2] * self.pivot_in_camera[2] + along * self.focal_px
         arm = in_camera - apply(lower_pose, HINGE_MM)
@@ -83,4 +88,5 @@ class Pose:
             px_per_mm=self.px_per_mm * np.exp(step[SCALE]),
             focal_px=self.focal_px * np.exp(step[FOCAL]),
             jaw=self.jaw + step[JAW],
+            axis_px=self.axis_px + step[AXIS] * self.px_per_mm,
         )

@@ -6,14 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
+from ..geometry.linear import solved
 from ..model.hints import Hints
 from ..model.numbers import TEETH
+from .belief import Belief
 from .guess import first_guess
 from .matching import match
 from .readings import mirrorings, renumberings
 from .shape import Shape
 from .shot import Shot
-from .solver import Belief, Stage, information, place, refine, solved
+from .solver import Stage, information, place, refine
 from .terms import outline_cost
 
 TRIAL = (Stage(2, 4, 1.2, contact=False), Stage(3, 1, 0.5, contact=False))

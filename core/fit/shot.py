@@ -83,7 +83,9 @@ class Shot:
         """The real camera, with its distortion or its mirror."""
         mount, poses = self.evidence.mount, self.pose.camera_from_rows
         upper, lower = FLIP @ poses if self.evidence.mirrored else poses
-        K, distortion = (mount.K, mount.distortion) if mount else (self.pose.K, np.zeros(5))
+        K, distortion = (mount.K, mount.distortion) if mount else (self.pose.K.copy(), np.zeros(5))
+        if self.evidence.mirrored:
+            K[0, 2] -= 2 * self.pose.axis_px[0]
         return Camera(K, distortion, {"upper": upper, "lower": lower})
 
     @property

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from ..geometry.arrays import Array
+from ..geometry.linear import solved
 from ..geometry.transforms import rotation
 from ..model.prior import TURN
+from .belief import Belief
 from .matching import match
 from .pose import PER_VIEW
 from .rig import tie_rows
@@ -17,20 +18,8 @@ from .shape import Shape
 from .shot import Shot
 from .terms import TEETH_SIZE, Rows, contact_rows, jaw_rows, lens_rows, outline_rows, outline_weights
 
-VIEW_STEP = np.array([0.25, 0.25, 0.25, 8, 8, 0.2, 0.25, 0.1, 0.05, 0.05, 4, 4, 4])
+VIEW_STEP = np.array([0.25, 0.25, 0.25, 8, 8, 0.2, 0.25, 0.1, 0.05, 0.05, 4, 4, 4, 8, 8])
 """The most that each of a view's parameters may change in one step, and the scale of its damping."""
-
-
-@dataclass(frozen=True, eq=False)
-class Belief:
-    """A Gaussian over the flattened coefficients: the prior, or the prior with what some photos showed."""
-
-    mean: Array
-    precision: Array
-
-    def cost(self, shape: Shape) -> float:
-        miss = shape.coefficients.ravel() - self.mean
-        return float(miss @ self.precision @ miss) / 2
 
 
 @dataclass(frozen=True)
@@ -45,11 +34,6 @@ class Stage:
     tolerance_mm: float
     contact: bool = True
     mm_per_unit: float | None = None
-
-
-def solved(matrix: Array, right: Array) -> Array:
-    """`matrix` is symmetric and positive definite."""
-    return cho_solve(cho_factor(matrix.T, check_finite=False), right, check_finite=False)
 
 
 def normal_equations(terms: Iterable[Rows], size: int, first: int = 0) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ from ..model.contact import Contact, contacts, neighbours, opposites
 from ..model.numbers import ARCH, TEETH, place_of, row_of
 from ..model.prior import INDEX, PER_TOOTH
 from .matching import Matches
-from .pose import FOCAL, JAW, PER_VIEW, SCALE, Pose
+from .pose import AXIS, FOCAL, JAW, PER_VIEW, SCALE, Pose
 from .shape import IS_LOWER, Shape
 from .shot import Shot
 
@@ -21,6 +21,10 @@ OUTLINE_MM = 0.2
 """The error of one mm of outline. It is far above a pixel because an outline errs in long stretches."""
 OUTLINE_PX = 1.0
 """What a photo's resolution adds to that."""
+OFF_AXIS, OFF_AXIS_WITH_EXIF = 0.2, 0.04
+"""How far a lens's axis may be from the middle of a photo, as a share of its size. Without EXIF, it is often a crop."""
+SAME_SIZE_SD = 0.1
+"""Between the log focal lengths of photos that have one size and no EXIF."""
 JAW_SD = np.array([0.004, 0.0015, 0.002, 0.1, 0.25, 0.12])
 """Radians and mm between two photos of a closed bite. The tails are heavy enough to let the mouth open wide."""
 OVERLAP_MM, GAP_MM = 0.15, 0.3
@@ -94,6 +98,8 @@ def lens_rows(shots: Sequence[Shot]) -> Iterator[Rows]:
     cameras = defaultdict(list)
     for view, shot in enumerate(shots):
         pose, evidence, columns = shot.pose, shot.evidence, view_columns(view)[[FOCAL, SCALE]]
+        weight = 1e6 if evidence.mount else 1 / (OFF_AXIS_WITH_EXIF if evidence.focal_px else OFF_AXIS) / max(pose.size)
+        yield Rows(view_columns(view)[AXIS], weight * pose.px_per_mm * np.eye(2), weight * pose.axis_px)
         if evidence.focal_px:
             # A crop that kept its EXIF, or a lens focused close, is longer than the EXIF says.
             miss = np.log(pose.focal_px / evidence.focal_px)
@@ -104,7 +110,7 @@ def lens_rows(shots: Sequence[Shot]) -> Iterator[Rows]:
             yield Rows(columns, np.array([[1, -1]]) / 0.6, np.array([miss]) / 0.6)
             cameras[evidence.photo.lens, *sorted(pose.size)].append(view)
     for (lens, *_), views in cameras.items():
-        centring = (np.eye(len(views)) - 1 / len(views)) / (0.02 if lens else 0.1)
+        centring = (np.eye(len(views)) - 1 / len(views)) / (0.02 if lens else SAME_SIZE_SD)
         focals = np.log([shots[view].pose.focal_px for view in views])
         yield Rows(np.array([view_columns(view)[FOCAL] for view in views]), centring, centring @ focals)
 

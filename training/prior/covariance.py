@@ -21,11 +21,11 @@ PARTNER = SELF[[INDEX[partner(fdi)] for fdi in TEETH]]
 
 ARCH_SHARE = 0.8
 """Of the source's spread across and along the arch, the part put down to its overall width and depth."""
-TURN_SHARE = (0.6, 0.8, 0.9)
+TURN_SHARE = (0.65, 0.9, 1.0)
 """Of the source's spread in tip, torque and twist, the part kept: a registered crown turns more than its tooth does."""
 BITE_SD = (0.7, 1.4, 0.8, 0.025, 0.01, 0.015)
 """The lower row's shift in mm and turn in radians against the upper: overjet, overbite and midline vary."""
-SHAPE_SYMMETRY = 0.75
+SHAPE_SYMMETRY = 0.65
 """The correlation between the shapes of left and right partners."""
 
 
@@ -70,8 +70,8 @@ def covariance(source: dict[str, Array], centres: Array, axes: Array) -> Array:
         local[:, mode, :, mode] = own(SHAPE_SYMMETRY)
     round_tooth = np.cos(np.subtract.outer(*[np.arange(GUM_MODES) * 2 * np.pi / GUM_MODES] * 2))
     local[:, GUM, :, GUM] = np.einsum(
-        "ts,gh->tgsh", 0.3**2 * smooth(3.0, rows=0.5), 0.5 + 0.5 * np.exp(2 * (round_tooth - 1))
-    ) + np.einsum("ts,gh->tgsh", 0.35**2 * own(0.4), np.exp(2.5 * (round_tooth - 1)))
+        "ts,gh->tgsh", 0.5**2 * smooth(3.0, rows=0.5), 0.5 + 0.5 * np.exp(2 * (round_tooth - 1))
+    ) + np.einsum("ts,gh->tgsh", 0.5**2 * own(0.5), np.exp(2.5 * (round_tooth - 1)))
 
     blocks = np.tile(np.eye(PER_TOOTH), (len(TEETH), 1, 1))
     blocks[:, SHIFT, SHIFT] = axes.transpose(0, 2, 1)

@@ -1,0 +1,69 @@
+"""Gaussians over the teeth, and the one that a fit starts from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from ..geometry.arrays import Array, unit
+from ..geometry.linear import solved
+from ..model.numbers import TEETH, place_of
+from ..model.prior import INDEX, PER_TOOTH, SHIFT, SIZE
+from .shape import Shape
+
+DRIFT_MM = 3.0
+"""How far the teeth behind a gap may have moved into it."""
+SIZE_HOLD = 300.0
+USUAL_DEPARTURE = 3.0
+"""A tooth's squared Mahalanobis distance from the pose and size that the rest of the mouth predicts for it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    """A Gaussian over the flattened coefficients: the prior, or the prior with what some photos showed."""
+
+    mean: Array
+    precision: Array
+
+    def cost(self, shape: Shape) -> float:
+        miss = shape.coefficients.ravel() - self.mean
+        return float(miss @ self.precision @ miss) / 2
+
+
+def first_belief(shape: Shape) -> Belief:
+    """The prior, for a mouth that has these teeth and is of the usual size.
+
+    Photos say nothing of size, and left free it shrinks, since that makes every irregularity smaller too.
+    """
+    prior, drift = shape.prior, _drift_modes(shape)
+    precision = solved(prior.covariance + drift.T @ drift, np.eye(len(prior.covariance)))
+    growth = prior.mean()
+    growth[:, SHIFT], growth[:, SIZE] = prior.centres - prior.centres.mean(axis=0), 1
+    size = precision @ growth.ravel()
+    return Belief(prior.mean().ravel(), precision + SIZE_HOLD * np.outer(size, size) / (size @ growth.ravel()))
+
+
+def loosened(belief: Belief, shape: Shape) -> Belief:
+    """Heavy tails: a tooth that is already far out of line is allowed as much spread as it shows."""
+    pull = belief.precision @ (shape.coefficients.ravel() - belief.mean)
+    columns, spreads = [], []
+    for slot in range(len(TEETH)):
+        pose = slot * PER_TOOTH + np.arange(SIZE + 1)
+        spread = np.linalg.inv(belief.precision[np.ix_(pose, pose)])
+        if (excess := pull[pose] @ spread @ pull[pose] / USUAL_DEPARTURE - 1) > 0:
+            columns += list(pose)
+            spreads.append(excess * spread)
+    if not columns:
+        return belief
+    rows = belief.precision[columns]
+    inner = np.linalg.inv(block_diag(*spreads)) + rows[:, columns]
+    return Belief(belief.mean, belief.precision - rows.T @ solved(inner, rows))
+
+
+def _drift_modes(shape: Shape) -> Array:
+    """All the teeth behind a missing one may have moved forward along the arch."""
+    centres, modes = shape.prior.centres, np.zeros((len(TEETH), len(TEETH), PER_TOOTH))
+    for gone in set(TEETH) - set(shape.present):
+        for fdi in range(gone + 1, gone - place_of(gone) + 8):
+            modes[INDEX[gone], INDEX[fdi], SHIFT] = DRIFT_MM * unit(centres[INDEX[fdi - 1]] - centres[INDEX[fdi]])
+    return modes.reshape(len(TEETH), -1)
