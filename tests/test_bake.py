@@ -141,6 +141,12 @@ def test_photos_tint_teeth_and_gums(mouth, plain, studio):
     assert baked.gums.colour.mean() < plain.gums.colour.mean() - 15
 
 
+def test_a_black_and_white_photo_leaves_the_gums_pink(studio):
+    studio.light[:] = studio.light.mean(axis=2, keepdims=True)
+    red, green, _ = studio.baked().gums.colour.mean(axis=(0, 1))
+    assert red > green + 50
+
+
 def test_hand_edits_and_own_uvs_are_followed(mouth, tmp_path):
     flipped = {fdi: replace(tooth, uv=1 - tooth.uv) for fdi, tooth in mouth.teeth.items() if fdi != 12}
     flipped[21] = replace(flipped[21], vertices=flipped[21].vertices + np.array([0, -2, -2.5]))

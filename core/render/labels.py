@@ -11,11 +11,8 @@ from ..model.mouth import Camera, Mouth, View
 from ..model.numbers import row_of
 from .visibility import MouthCaster
 
-COARSE_RAYS = 60_000
-"""Rays in the first pass: a tooth is still dozens of them wide. Only pixels near its edges get a ray of their own."""
-
-RAYS_AT_ONCE = 200_000
-"""Bounds the memory that a large photo takes."""
+COARSE_RAYS = 200_000
+"""The most rays in the first pass. Even at a ninth of this, a tooth is a dozen of them wide."""
 
 
 def label_image(mouth: Mouth, view: View, matte: Matte | None, caster: MouthCaster | None = None) -> Array:
@@ -46,23 +43,23 @@ def teeth_box(mouth: Mouth, camera: Camera, size: tuple[int, int]) -> tuple[Arra
     return np.clip(pixels.min(axis=0), 0, size).astype(int), np.clip(pixels.max(axis=0) + 2, 0, size).astype(int)
 
 
-def _cast_box(caster: MouthCaster, camera: Camera, corner: Array, size: Array) -> Array:
-    step = int(np.ceil(np.sqrt(size.prod() / COARSE_RAYS)))
-    coarse = caster.see(camera, corner + step * pixel_grid(*(size // step + 1)) + step // 2)[0]
-    around = np.ones((3, 3), np.uint8)
+def _cast_box(caster: MouthCaster, camera: Camera, corner: Array, size: Array, step: int = 1) -> Array:
+    """The labels of `size` cells, each `step` pixels wide: those of a coarser grid, cast again near its edges."""
+    first = corner + step // 2
+    if size.prod() <= COARSE_RAYS:
+        return caster.see(camera, first + step * pixel_grid(*size))[0]
+    coarse = _cast_box(caster, camera, corner, size // 3 + 1, 3 * step)
     labels, mixed = (
-        cells.repeat(step, axis=0).repeat(step, axis=1)[: size[1], : size[0]]
-        for cells in (coarse, cv2.dilate(coarse, around) != cv2.erode(coarse, around))
+        cv2.resize(cells, None, fx=3, fy=3, interpolation=cv2.INTER_NEAREST_EXACT)[: size[1], : size[0]]
+        for cells in (coarse, cv2.morphologyEx(coarse, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
     )
-    pixels = np.argwhere(mixed)
-    for start in range(0, len(pixels), RAYS_AT_ONCE):
-        batch = pixels[start : start + RAYS_AT_ONCE]
-        labels[tuple(batch.T)] = caster.see(camera, corner + batch[:, ::-1])[0]
+    y, x = np.divmod(np.flatnonzero(mixed > 0), size[0])
+    labels[y, x] = caster.see(camera, first + step * np.c_[x, y])[0]
     return labels
 
 
 def _covered(matte: Matte, corner: Array, size: Array) -> Array:
     """A matte spans the whole opening of the mouth, so all that lies beyond it is covered too."""
     box_from_matte = matte.photo_from_matte[:2] - np.c_[np.zeros((2, 2)), corner]
-    uncovered = np.where(matte.labels == COVER, 0, 255).astype(np.uint8)
+    uncovered = (matte.labels != COVER) * np.uint8(255)
     return cv2.warpAffine(uncovered, box_from_matte, size.tolist()) < 128

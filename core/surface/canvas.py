@@ -45,7 +45,8 @@ class Canvas:
         belief = self._belief(sighting, self._difference(sighting) - light, contrast)
         # Eroding widens each doubt to its fringe, and keeps enlarged weights within the texels whose light is known.
         trust = cv2.erode(self._picture(sighting, belief), None) * self._picture(sighting, lighting.trust)
-        sharpness = np.minimum(px_per_mm * sighting.facing, 2 * RESOLVED_PX_PER_MM[1]) * sighting.facing
+        # Views disagree by a fraction of a mm, so the squarest must all but win, or fine detail would blur.
+        sharpness = np.minimum(px_per_mm * sighting.facing, 2 * RESOLVED_PX_PER_MM[1]) * sighting.facing**4
         weight = enlarged((trust * self._picture(sighting, sharpness)) ** 2, self.size)
         detail = sighting.colour - enlarged(self.pattern.colour + self._picture(sighting, light), self.size)
         detail = cv2.transform(np.minimum(detail, latitude.lighter[1], out=detail), np.c_[contrast * np.eye(3), tint])

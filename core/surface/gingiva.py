@@ -17,10 +17,10 @@ from .texels import Texels, enlarged
 ATTACHED = log_colour(198, 122, 118)
 BLANCHED = log_colour(210, 148, 138)
 """Gum is paler where it is stretched thin: round the margin, over roots, and along the palate's ridges."""
-SULCUS = log_colour(186, 100, 98)
+FREE_GUM = log_colour(186, 100, 98)
 THIN = log_colour(222, 160, 140)
 """The margin ends in a knife edge, through which the tooth shows."""
-MUCOSA = log_colour(180, 94, 98)
+MUCOSA = log_colour(178, 94, 102)
 PALATE = log_colour(198, 130, 122)
 VESSEL = (236, 198, 210)
 
@@ -40,9 +40,8 @@ def gingiva(mouth: Mouth, texels: Texels, size: int) -> Pattern:
     from_tooth, past_junction, palate, over_root, sideways, behind = cv2.split(traits)
     clouds, specks = solid_noise(texels.position, 6.0, seed=5), solid_noise(texels.position, 1.7, seed=6)
     streaks = solid_noise(texels.position * np.array([1, 1, 0.25], np.float32), 2.2, seed=10)
-    mucosa = smoothstep(past_junction - 1.2 * over_root + 0.45 * (clouds + streaks) + 0.2 * specks, -2.6, 4) * (
-        1 - palate
-    )
+    wander_mm = 0.45 * (clouds + streaks) + 0.2 * specks - 1.2 * over_root
+    mucosa = smoothstep(past_junction + wander_mm, -2.6, 4) * (1 - palate)
     frenum = np.exp(-((sideways / (0.45 + 0.06 * np.abs(past_junction))) ** 2)) * (behind < 4) * (1 - palate)
     frenum *= smoothstep(past_junction, -2.5, 2)
     folds = palate * _palate_folds(sideways, behind, from_tooth, clouds, specks)
@@ -51,24 +50,30 @@ def gingiva(mouth: Mouth, texels: Texels, size: int) -> Pattern:
     margin = smoothstep(from_tooth, 2.2, 0.7)
     colour = mixed(colour, BLANCHED, np.clip(0.45 * over_root + 0.35 * margin + 0.5 * folds + 0.12 * clouds, -0.3, 1))
     colour = mixed(colour, MUCOSA, mucosa * (1 - 0.3 * over_root - 0.55 * frenum))
-    colour = mixed(colour, SULCUS, 0.35 * smoothstep(from_tooth, 1.1, 0.3) * smoothstep(from_tooth, 0, 0.4))
+    colour = mixed(colour, FREE_GUM, 0.35 * smoothstep(from_tooth, 1.1, 0.3) * smoothstep(from_tooth, 0, 0.4))
     colour = mixed(colour, THIN, 0.6 * smoothstep(from_tooth, 0.45, 0.05))
     colour += (0.022 * specks + 0.03 * streaks * mucosa)[..., None] * np.array([0.5, 1.2, 1.1], np.float32)
     colour += (0.035 * clouds * mucosa)[..., None] * np.array([1.3, 0.6, -0.4], np.float32)
 
     relief = RUGAE_MM * folds + 0.45 * frenum + 0.035 * clouds + 0.007 * specks + 0.02 * streaks * mucosa
     stippled = smoothstep(from_tooth, 0.6, 1.6) * (1 - 0.8 * mucosa) * (1 - 0.4 * palate)
+    normal = _stippled(texels.slope(relief), enlarged(stippled, size))
+    thin = enlarged(cv2.convertScaleAbs(0.15 + 0.85 * mucosa, alpha=255), size)
+    marks = marks_of(cv2.multiply(_vessels(size), thin, scale=1 / 255), VESSEL)
+    paintable = np.maximum(smoothstep(past_junction, *LOOSE_MM[::-1]), palate)
+    return Pattern(colour, 0.2 + 0.1 * stippled + 0.02 * specks, paintable, marks, normal, LATITUDE)
+
+
+def _stippled(broad: Array, stipple: Array) -> Array:
+    """The normal map of broad slopes, with pits to the degree of `stipple` (size, size)."""
+    size = len(stipple)
     pits = noise_tile(max(1.1 * size / 2048, 0.6), seed=7)
-    broad, stipple = texels.slope(relief), enlarged(stippled, size)
     slopes = []
     for axis in range(2):
         step = np.roll(pits, 1, 1 - axis) - np.roll(pits, -1, 1 - axis)
         fine = tiled(step * ((1 - 2 * axis) * STIPPLE_SLOPE / step.std()), size)
         slopes.append(cv2.accumulateProduct(fine, stipple, enlarged(broad[..., axis], size, cv2.INTER_CUBIC)))
-    thin = enlarged(cv2.convertScaleAbs(0.15 + 0.85 * mucosa, alpha=255), size)
-    marks = marks_of(cv2.multiply(_vessels(size), thin, scale=1 / 255), VESSEL)
-    paintable = np.maximum(smoothstep(past_junction, *LOOSE_MM[::-1]), palate)
-    return Pattern(colour, 0.2 + 0.1 * stippled + 0.02 * specks, paintable, marks, normal_map(*slopes), LATITUDE)
+    return normal_map(*slopes)
 
 
 def _traits(mouth: Mouth, row: Row) -> Array:

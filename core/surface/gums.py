@@ -20,10 +20,12 @@ from .collar import place_collars, root_axis
 from .ridge import along_arch, swept_ridge
 
 LID_CLEARANCE_MM = 2.0
+"""Over the longest root's tip, leaving room for the wall to round off."""
 COVER_MM = 0.75
 """The least bone and gum over a root. Where the wall has to rise to give it, the root shows as an eminence."""
 
 SOCKET_DEPTH_MM = 2.5
+"""Deep enough to look like a socket if the artist hides its tooth, and above the fork of any root."""
 RESORPTION_MM = 1.3
 """How far a ridge sinks once its tooth is gone."""
 
@@ -34,6 +36,7 @@ ANCHORING = 0.05
 """How strongly the far end of the wall keeps its place at rest."""
 
 FAIRING_ROUNDS = 14
+"""Removes creases up to about three quads wide, and leaves the eminences."""
 
 FLIP = np.array([1.0, 1.0, -1.0])
 
@@ -128,9 +131,8 @@ def _faired(vertices: Array, quads: Array, sockets: list[int]) -> Array:
     mean = averaging(quads, len(vertices))
     give = np.ones((len(vertices), 1))
     give[gum.COLLARS[sockets, gum.ROLL]] = 0.1
-    give[gum.COLLARS[sockets, gum.MARGIN :]] = give[
-        gum.PAPILLAE[np.intersect1d(sockets, np.subtract(sockets, 1)).astype(int), 2:-2]
-    ] = 0
+    give[gum.COLLARS[sockets, gum.MARGIN :]] = 0
+    give[gum.PAPILLAE[[socket for socket in sockets if socket + 1 in sockets], 2:-2]] = 0
     give[gum.WALL[-1, gum.OUTER]] = give[gum.WALL.max() + 1 :] = 0
     for step in (0.6, -0.55) * FAIRING_ROUNDS:
         vertices = vertices + step * give * (mean @ vertices - vertices)

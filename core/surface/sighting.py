@@ -37,7 +37,7 @@ LIP_SHADOW_MM = 1.6
 
 HIGHLIGHT_MM = 3.4
 """The window against whose median a highlight stands out."""
-ENAMEL_HIGHLIGHT, GUM_HIGHLIGHT = (0.08, 0.2), (0.22, 0.5)
+ENAMEL_HIGHLIGHT, GUM_HIGHLIGHT = (0.1, 0.22), (0.22, 0.5)
 """The rise in log blue over which a pixel becomes a highlight. White light shows more on darker tissue."""
 
 
