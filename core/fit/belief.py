@@ -13,7 +13,8 @@ from .shape import Shape
 
 DRIFT_MM = 3.0
 """How far the teeth behind a gap may have moved into it."""
-SIZE_HOLD = 300.0
+SIZE_SD = 0.002
+"""How closely the teeth's mean log size is held."""
 USUAL_DEPARTURE = 3.0
 """A tooth's squared Mahalanobis distance from the pose and size that the rest of the mouth predicts for it."""
 
@@ -37,10 +38,9 @@ def first_belief(shape: Shape) -> Belief:
     """
     prior, drift = shape.prior, _drift_modes(shape)
     precision = solved(prior.covariance + drift.T @ drift, np.eye(len(prior.covariance)))
-    growth = prior.mean()
-    growth[:, SHIFT], growth[:, SIZE] = prior.centres - prior.centres.mean(axis=0), 1
-    size = precision @ growth.ravel()
-    return Belief(prior.mean().ravel(), precision + SIZE_HOLD * np.outer(size, size) / (size @ growth.ravel()))
+    size = prior.mean()
+    size[:, SIZE] = 1 / (len(TEETH) * SIZE_SD)
+    return Belief(prior.mean().ravel(), precision + np.outer(size, size))
 
 
 def loosened(belief: Belief, shape: Shape) -> Belief:

@@ -18,6 +18,8 @@ from .wrap import RIM_MARGIN_MM, wrap
 MOUTH_FROM_SOURCE = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 SOURCE_SCALE = 1.04
 """The source's mean is a few per cent smaller than real scans."""
+PAPILLA_DROP_MM = 0.4
+"""A scan cannot see between teeth, so the source's crowns end above the true tip of each papilla."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ def left_tooth(source: dict[str, Array], fdi: int) -> Tooth:
     fissures = sculpt.fissure_segments(local, kind, mesial)
     crown = sculpt.carved(local, fissures) @ axes
     whole = sculpt.rooted(crown @ root_axes.T, kind, mesial) @ root_axes
-    crown = whole + RIM_MARGIN_MM * gum_slides(whole).sum(axis=2)
+    crown = whole + gum_slides(whole) @ (RIM_MARGIN_MM + PAPILLA_DROP_MM * np.array([0, 0.2, 1, 0.8, 0.3, 0.8, 1, 0.2]))
     mean = sculpt.rooted(crown @ root_axes.T, kind, mesial) @ root_axes
     modes = np.concatenate([principal_modes(np.array(deviations), mean), gum_slides(mean)], axis=2)
     return Tooth(mean, modes, axes * np.array([[1], [mesial], [1]]), fissures @ axes)
