@@ -1,5 +1,7 @@
 """Rays, label images and overlays."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,6 +12,7 @@ from cuspid.geometry.arrays import unit
 from cuspid.geometry.cameras import intrinsics, look_at, pixel_grid, pixel_rays, project
 from cuspid.model.jaw import upper_from_lower
 from cuspid.model.mouth import Camera, View
+from cuspid.model.numbers import ARCH
 from cuspid.model.prior import load_prior
 from cuspid.render.caster import Caster
 from cuspid.render.labels import label_image
@@ -50,12 +53,20 @@ def test_labels_equal_a_ray_per_pixel():
 
 def test_what_the_matte_covers_is_left_out():
     labels = np.full((350, 450), OPEN, np.uint8)
+    labels[0, :2] = 11, 41
     labels[:, 200:] = COVER
     hidden = label_image(MOUTH, VIEW, Matte(labels, np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])))
     whole = label_image(MOUTH, VIEW, None)
     assert np.array_equal(hidden[:, :400], whole[:, :400])
     assert whole[:, 400].any()
     assert not hidden[:, 400:].any()
+
+
+def test_a_row_that_the_photo_does_not_show_hides_nothing():
+    from_above = look_at(np.array([0, -30.0, 200]), np.zeros(3))
+    view = replace(VIEW, camera=replace(CAMERA, camera_from_row={"upper": from_above, "lower": from_above}))
+    labels = label_image(MOUTH, view, Matte(np.full(SIZE[::-1], 36, np.uint8), np.eye(3)))
+    assert set(np.unique(labels)) == {0, *ARCH["lower"]}
 
 
 def test_an_overlay_draws_on_a_copy():

@@ -1,5 +1,8 @@
 """The fitted teeth projected into a photo, as an FDI number per pixel."""
 
+from collections.abc import Callable
+from functools import partial
+
 import cv2
 import numpy as np
 
@@ -8,8 +11,8 @@ from ..geometry.arrays import Array
 from ..geometry.cameras import pixel_grid, project
 from ..geometry.transforms import apply
 from ..model.mouth import Camera, Mouth, View
-from ..model.numbers import row_of
-from .visibility import MouthCaster
+from ..model.numbers import Row, row_of
+from .visibility import MouthCaster, rows_shown
 
 COARSE_RAYS = 200_000
 """The most rays in the first pass. Even at a ninth of this, a tooth is a dozen of them wide."""
@@ -18,15 +21,17 @@ COARSE_RAYS = 200_000
 def label_image(mouth: Mouth, view: View, matte: Matte | None, caster: MouthCaster | None = None) -> Array:
     """(height, width) uint8: the tooth seen at each pixel, or 0 where a gum, or what the matte says covers, hides it.
 
-    Pass the mouth's `caster` to share it between views. A rejected view is all 0.
+    Pass the mouth's `caster` to share it between views. A rejected view is all 0, and a row that the matte does not
+    show is left out.
     """
     image = np.zeros(view.size[::-1], np.uint8)
     if view.camera is None:
         return image
-    corner, end = teeth_box(mouth, view.camera, view.size)
+    rows = rows_shown(matte)
+    corner, end = teeth_box(mouth, view.camera, view.size, rows)
     if (end <= corner).any():
         return image
-    labels = _cast_box(caster or MouthCaster(mouth), view.camera, corner, end - corner)
+    labels = _cast_box(partial((caster or MouthCaster(mouth)).see, view.camera, rows=rows), corner, end - corner)
     labels[labels == GUM] = 0
     if matte is not None:
         labels[_covered(matte, corner, end - corner)] = 0
@@ -34,27 +39,30 @@ def label_image(mouth: Mouth, view: View, matte: Matte | None, caster: MouthCast
     return image
 
 
-def teeth_box(mouth: Mouth, camera: Camera, size: tuple[int, int]) -> tuple[Array, Array]:
-    """The first pixel (x, y) of the part of a photo that teeth can reach, and one past its last."""
-    points = np.vstack([apply(camera.camera_from_row[row_of(fdi)], mesh.vertices) for fdi, mesh in mouth.teeth.items()])
+def teeth_box(mouth: Mouth, camera: Camera, size: tuple[int, int], rows: list[Row]) -> tuple[Array, Array]:
+    """The first pixel (x, y) of the part of a photo that these rows' teeth can reach, and one past its last."""
+    posed = [apply(camera.camera_from_row[row_of(n)], t.vertices) for n, t in mouth.teeth.items() if row_of(n) in rows]
+    if not posed:
+        return np.zeros(2, int), np.zeros(2, int)
+    points = np.vstack(posed)
     if (points[:, 2] <= 0).any():
         return np.zeros(2, int), np.array(size)
     pixels = project(camera.K, camera.distortion, points)
     return np.clip(pixels.min(axis=0), 0, size).astype(int), np.clip(pixels.max(axis=0) + 2, 0, size).astype(int)
 
 
-def _cast_box(caster: MouthCaster, camera: Camera, corner: Array, size: Array, step: int = 1) -> Array:
+def _cast_box(see: Callable[[Array], tuple[Array, Array]], corner: Array, size: Array, step: int = 1) -> Array:
     """The labels of `size` cells, each `step` pixels wide: those of a coarser grid, cast again near its edges."""
     first = corner + step // 2
     if size.prod() <= COARSE_RAYS:
-        return caster.see(camera, first + step * pixel_grid(*size))[0]
-    coarse = _cast_box(caster, camera, corner, size // 3 + 1, 3 * step)
+        return see(first + step * pixel_grid(*size))[0]
+    coarse = _cast_box(see, corner, size // 3 + 1, 3 * step)
     labels, mixed = (
         cv2.resize(cells, None, fx=3, fy=3, interpolation=cv2.INTER_NEAREST_EXACT)[: size[1], : size[0]]
         for cells in (coarse, cv2.morphologyEx(coarse, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
     )
     y, x = np.divmod(np.flatnonzero(mixed > 0), size[0])
-    labels[y, x] = caster.see(camera, first + step * np.c_[x, y])[0]
+    labels[y, x] = see(first + step * np.c_[x, y])[0]
     return labels
 
 

@@ -1,12 +1,22 @@
 """What a camera sees of a mouth."""
 
+from collections.abc import Collection
+
+import cv2
 import numpy as np
 
-from ..detect.matte import GUM, OPEN
+from ..detect.matte import GUM, OPEN, Matte
 from ..geometry.arrays import Array
 from ..model.mouth import Camera, Mouth
-from ..model.numbers import row_of
+from ..model.numbers import ARCH, ROWS, Row, row_of
 from .caster import Caster, camera_rays, joined
+
+
+def rows_shown(matte: Matte | None) -> list[Row]:
+    """The rows with a tooth in a matte. Any other row's pose is a guess, which may even put it before the lens."""
+    if matte is None:
+        return list(ROWS)
+    return [row for row in ROWS if cv2.inRange(matte.labels, min(ARCH[row]), max(ARCH[row])).any()]
 
 
 class MouthCaster:
@@ -21,11 +31,13 @@ class MouthCaster:
             vertices, triangles, owner = joined([(mesh.vertices, mesh.triangles) for mesh in parts.values()])
             self._rows[row] = Caster(vertices, triangles), np.array(list(parts), np.uint8)[owner]
 
-    def see(self, camera: Camera, pixels: Array) -> tuple[Array, Array]:
+    def see(self, camera: Camera, pixels: Array, rows: Collection[Row] = ROWS) -> tuple[Array, Array]:
         """Per pixel (..., 2): the nearest thing's label (an FDI number, GUM or OPEN) and its distance in mm."""
         labels = np.full(pixels.shape[:-1], OPEN, np.uint8)
         distance = np.full(labels.shape, np.inf, np.float32)
         for row, (caster, label_of) in sorted(self._rows.items()):
+            if row not in rows:
+                continue
             hits = caster.cast(*camera_rays(camera, row, pixels))
             labels = np.where(hits.distance < distance, label_of[hits.triangle], labels)
             distance = np.minimum(distance, hits.distance)

@@ -17,18 +17,12 @@ from ..render.visibility import MouthCaster
 from .canvas import Canvas
 from .enamel import enamel
 from .gingiva import gingiva
-from .lighting import natural_shade
-from .pattern import LUMA, finished
+from .lighting import natural_gum, natural_shade
+from .pattern import finished
 from .sighting import sight, survey
 from .texels import texels_of
 from .textures import Textures
 
-GUM_CONTRAST = 0.85
-"""A camera's tone curve exaggerates how much darker and redder gums are than teeth."""
-GUM_BRIGHTNESS = (-0.9, 0.25)
-"""The range of log brightness from deeply pigmented gums to pale ones, against ours."""
-GREYEST_GUM = -0.62
-"""Log red over green, against ours. What is greyer than any gum is a black-and-white photo, or a glove."""
 CLEAR_GUM_MM2 = 12.0
 """Less gum than this is only papillae in the shadow of a lip, whose darkness is not their own."""
 
@@ -93,9 +87,8 @@ def _paint(
     if of_gums is not None:
         on_gums = gums.light(of_gums)
         area_mm2 = on_gums.trust @ gums.texels.pitch_mm.reshape(-1, 2)[of_gums.seen].prod(axis=1)
-        tint = GUM_CONTRAST * (on_gums.level - on_teeth.level) + natural_shade(on_teeth.level)
-        tint += np.clip(tint @ LUMA, *GUM_BRIGHTNESS) - tint @ LUMA
-        if tint[0] - tint[1] > GREYEST_GUM:
+        tint = natural_gum(on_gums.level, on_teeth.level)
+        if tint is not None:
             gums.paint(of_gums, on_gums, tint * area_mm2 / (area_mm2 + CLEAR_GUM_MM2), seen.px_per_mm)
     return np.r_[on_teeth.level, 1] * on_teeth.trust.sum()
 

@@ -17,7 +17,7 @@ RESOLVED_PX_PER_MM = (1.5, 9.0)
 LEAST_CONTRAST = 0.3
 
 BROWN = 0.4
-"""A stain is redder than enamel in step with being darker: this much log red over green for each of log brightness."""
+"""Stains and fillings change hue as they darken: up to this much log red over green for each of log brightness."""
 
 BORROWED = 0.22
 """The most that an unseen part takes from elsewhere, in log colour: a tooth's shade, but not its filling."""
@@ -74,7 +74,7 @@ class Canvas:
         return (
             smoothstep(variation[:, 2], *latitude.lighter[::-1])
             * smoothstep(unexplained, *latitude.darker[::-1])
-            * smoothstep(variation[:, 0] - variation[:, 1] - BROWN * darker, *latitude.redder[::-1])
+            * smoothstep(np.abs(variation[:, 0] - variation[:, 1]) - BROWN * darker, *latitude.redder[::-1])
         )
 
     def _difference(self, sighting: Sighting) -> Array:

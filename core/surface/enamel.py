@@ -27,7 +27,7 @@ ROOT = log_colour(204, 176, 130)
 FISSURE_STAIN = (168, 136, 98)
 
 WARMTH = (0.0, 0.06, 0.3, 0.16, 0.16, 0.22, 0.25)
-TRANSLUCENCY = (0.8, 0.8, 0.35, 0.12, 0.08, 0.0, 0.0)
+TRANSLUCENCY = (0.7, 0.7, 0.3, 0.12, 0.08, 0.0, 0.0)
 """By place. Canines have the most dentine and are a shade darker."""
 
 GROOVE_MM = 0.045

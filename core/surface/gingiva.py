@@ -28,7 +28,7 @@ ATTACHED_MM = {"upper": 5.8, "lower": 4.6}
 """From the middle of the scallop to the line where loose mucosa starts."""
 LOOSE_MM = (1.0, 7.0)
 """Over this range past that line, what a photo shows is less and less the wall, and more a lip's lining or a fold."""
-LATITUDE = Latitude(lighter=(0.45, 0.8), darker=(0.55, 1.0), redder=(0.5, 0.9))
+LATITUDE = Latitude(lighter=(0.45, 0.8), darker=(0.55, 1.0), redder=(0.3, 0.6))
 RUGAE_MM = 0.5
 RUGA_PITCH_MM = 3.3
 STIPPLE_SLOPE = 0.085

@@ -24,6 +24,17 @@ CAST_KEPT = 0.3
 BRIGHTNESS_KEPT = 0.22
 """A photo's exposure is unknown, so its brightness says little about how light the teeth are."""
 
+GUM_CONTRAST = 0.85
+"""A camera's tone curve exaggerates how much darker and redder gums are than teeth."""
+LAMP_SHARE = 0.5
+"""How much of the teeth's unnatural hue is the lamp's, and so on the gums too. The rest has bounced off the gums."""
+GUM_BRIGHTNESS = (-0.9, 0.25)
+"""From deeply pigmented gums to pale ones."""
+GUM_BLUENESS = (-0.2, 0.13)
+"""Blue over green, from salmon gums to mauve ones."""
+GREYEST_GUM = -0.62
+"""Red over green. What is greyer than any gum is a black-and-white photo, or a glove."""
+
 
 @dataclass(frozen=True, eq=False)
 class Lighting:
@@ -83,3 +94,14 @@ def natural_shade(level: Array) -> Array:
     return (
         BRIGHTNESS_KEPT * np.clip(brightness, -0.9, 0.5) + limit * np.tanh(yellow / limit) * YELLOW + CAST_KEPT * cast
     )
+
+
+def natural_gum(level: Array, teeth_level: Array) -> Array | None:
+    """The gums' own colour, from their level in a photo and that of its teeth. None if no gum is that colour."""
+    light = teeth_level - natural_shade(teeth_level)
+    exposure = light @ LUMA
+    tint = GUM_CONTRAST * (level - exposure - LAMP_SHARE * (light - exposure))
+    if tint[0] - tint[1] < GREYEST_GUM:
+        return None
+    tint[2] = tint[1] + np.clip(tint[2] - tint[1], *GUM_BLUENESS)
+    return tint + np.clip(tint @ LUMA, *GUM_BRIGHTNESS) - tint @ LUMA

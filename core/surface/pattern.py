@@ -28,7 +28,7 @@ class Latitude:
     darker: tuple[float, float]
     """Beyond it lies a shadow, a fold, or a gap that the matte missed."""
     redder: tuple[float, float]
-    """Red over green. Beyond it lies a lip, or light that has bounced off one."""
+    """Red over green, either way. Beyond it lies a lip or a retractor, or light that has bounced off one."""
     fillings: Array | float = 0.0
     """Per texel of the grid, how much darker still it may be."""
 

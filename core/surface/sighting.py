@@ -13,7 +13,7 @@ from ..model.mouth import Camera, Mouth
 from ..model.numbers import ROWS, Row, row_of
 from ..model.template import GUM_LINE
 from ..render.labels import teeth_box
-from ..render.visibility import MouthCaster
+from ..render.visibility import MouthCaster, rows_shown
 from .pattern import LOG_OF_SRGB
 from .texels import Texels, enlarged
 
@@ -85,11 +85,13 @@ class Sighting:
 
 def survey(mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Array, matte: Matte) -> Survey | None:
     """None if the mouth is out of the picture."""
-    depths = [apply(camera.camera_from_row[row_of(n)], t.vertices[GUM_LINE])[:, 2] for n, t in mouth.teeth.items()]
-    px_per_mm = float(camera.K[0, 0] / np.percentile(depths, 25))
-    corner, end = teeth_box(mouth, camera, (pixels.shape[1], pixels.shape[0]))
-    if px_per_mm <= 0 or (end <= corner).any():
+    rows = rows_shown(matte)
+    corner, end = teeth_box(mouth, camera, (pixels.shape[1], pixels.shape[0]), rows)
+    if (end <= corner).any():
         return None
+    shown = {fdi: tooth.vertices[GUM_LINE] for fdi, tooth in mouth.teeth.items() if row_of(fdi) in rows}
+    depths = [apply(camera.camera_from_row[row_of(fdi)], line)[:, 2] for fdi, line in shown.items()]
+    px_per_mm = float(camera.K[0, 0] / max(np.percentile(depths, 25), 1))
     scale = min(SURVEY_PX_PER_MM / px_per_mm, MAX_SURVEY_PX / (end - corner).max())
     picture, survey_from_photo = _window(pixels, corner, end, scale)
     size = picture.shape[1], picture.shape[0]
@@ -99,7 +101,7 @@ def survey(mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Array, mat
     tissue = ~np.isin(drawn, (OPEN, COVER, UNKNOWN))
     labels, distance = np.zeros_like(drawn), np.zeros(drawn.shape, np.float32)
     labels[tissue], distance[tissue] = caster.see(
-        camera, apply(np.linalg.inv(survey_from_photo), pixel_grid(*size)[tissue])
+        camera, apply(np.linalg.inv(survey_from_photo), pixel_grid(*size)[tissue]), rows
     )
     labels[labels != drawn] = OPEN
 

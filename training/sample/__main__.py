@@ -19,9 +19,8 @@ from cuspid.surface.gums import with_gums
 from cuspid.surface.textures import save_textures, texture_path
 
 from .face import Flesh, face, tongue
-from .truth import DIRECTIONS_DEG, FOCAL_35MM, JAW, SIZE_PX, designed_teeth, store, true_camera, true_teeth
+from .truth import ASSETS, DIRECTIONS_DEG, FOCAL_35MM, JAW, SIZE_PX, designed_teeth, store, true_camera, true_teeth
 
-ASSETS = Path(__file__).parents[2] / "core" / "assets" / "sample"
 SAMPLES = 16
 JPEG_QUALITY = 90
 GRAIN = 1.6

@@ -12,6 +12,7 @@ from cuspid.model.mouth import Camera
 from cuspid.model.numbers import ARCH, TEETH
 from cuspid.model.prior import GUM, INDEX, SHIFT, SIZE, TURN, load_prior
 
+ASSETS = Path(__file__).parents[2] / "core" / "assets" / "sample"
 STORED = Path(__file__).with_name("teeth.npz")
 """The teeth as they were rendered, which outlast any change to the prior."""
 STEP_MM = 0.005
