@@ -23,6 +23,8 @@ from .sighting import sight, survey
 from .texels import texels_of
 from .textures import Textures
 
+INDIRECT_SHARE = 0.02
+"""The say in the teeth's shade of a view from inside the mouth, where all light is reddened, against a frontal one."""
 CLEAR_GUM_MM2 = 12.0
 """Less gum than this is only papillae in the shadow of a lip, whose darkness is not their own."""
 
@@ -90,7 +92,8 @@ def _paint(
         tint = natural_gum(on_gums.level, on_teeth.level)
         if tint is not None:
             gums.paint(of_gums, on_gums, tint * area_mm2 / (area_mm2 + CLEAR_GUM_MM2), seen.px_per_mm)
-    return np.r_[on_teeth.level, 1] * on_teeth.trust.sum()
+    frontal = max(camera.camera_from_row["upper"][2, 1], 0) ** 4
+    return np.r_[on_teeth.level, 1] * on_teeth.trust.sum() * (frontal + INDIRECT_SHARE)
 
 
 def _tooth_kin(mouth: Mouth) -> tuple[Array, Array]:

@@ -21,6 +21,8 @@ FREE_GUM = log_colour(186, 100, 98)
 THIN = log_colour(222, 160, 140)
 """The margin ends in a knife edge, through which the tooth shows."""
 MUCOSA = log_colour(178, 94, 102)
+FOLD = log_colour(152, 72, 86)
+"""Mucosa is thinnest over its veins where it turns onto the lip."""
 PALATE = log_colour(198, 130, 122)
 VESSEL = (236, 198, 210)
 
@@ -50,6 +52,7 @@ def gingiva(mouth: Mouth, texels: Texels, size: int) -> Pattern:
     margin = smoothstep(from_tooth, 2.2, 0.7)
     colour = mixed(colour, BLANCHED, np.clip(0.45 * over_root + 0.35 * margin + 0.5 * folds + 0.12 * clouds, -0.3, 1))
     colour = mixed(colour, MUCOSA, mucosa * (1 - 0.3 * over_root - 0.55 * frenum))
+    colour = mixed(colour, FOLD, mucosa * smoothstep(past_junction + 2 * wander_mm, 2, 11) * (1 - 0.6 * frenum))
     colour = mixed(colour, FREE_GUM, 0.35 * smoothstep(from_tooth, 1.1, 0.3) * smoothstep(from_tooth, 0, 0.4))
     colour = mixed(colour, THIN, 0.6 * smoothstep(from_tooth, 0.45, 0.05))
     colour += (0.022 * specks + 0.03 * streaks * mucosa)[..., None] * np.array([0.5, 1.2, 1.1], np.float32)

@@ -18,9 +18,12 @@ SHADOW = (-1.5, -0.35)
 
 YELLOW = np.array([0.23, 0.0, -0.68], np.float32)
 """The one direction in which natural teeth differ much, at constant brightness."""
-YELLOW_RANGE = (0.27, 0.55)
+YELLOW_RANGE = (0.21, 0.55)
 """How far teeth go along it from ours, towards white and towards yellow. The rest is the lamp's colour."""
+WHITE_LIFT = 0.35
+"""Teeth that are less yellow are lighter too, or they would look like chalk."""
 CAST_KEPT = 0.3
+"""The share believed of any other hue."""
 BRIGHTNESS_KEPT = 0.22
 """A photo's exposure is unknown, so its brightness says little about how light the teeth are."""
 
@@ -91,9 +94,9 @@ def natural_shade(level: Array) -> Array:
     yellow = hue @ YELLOW / (YELLOW @ YELLOW)
     limit = YELLOW_RANGE[int(yellow > 0)]
     cast = np.clip(hue - yellow * YELLOW, -0.15, 0.15)
-    return (
-        BRIGHTNESS_KEPT * np.clip(brightness, -0.9, 0.5) + limit * np.tanh(yellow / limit) * YELLOW + CAST_KEPT * cast
-    )
+    yellow = limit * np.tanh(yellow / limit)
+    lightness = BRIGHTNESS_KEPT * np.clip(brightness, -0.9, 0.5) + WHITE_LIFT * max(-yellow, 0)
+    return lightness + yellow * YELLOW + CAST_KEPT * cast
 
 
 def natural_gum(level: Array, teeth_level: Array) -> Array | None:
