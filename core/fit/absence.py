@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..detect.matte import COVER, GUM, OPEN, UNKNOWN
+from ..detect.matte import GUM, OPEN, UNKNOWN
 from ..geometry.arrays import Array, unit
 from ..model import template
 from ..model.numbers import ARCH, ROWS, place_of
@@ -40,10 +40,15 @@ def skipped(shots: Sequence[Shot], shape: Shape) -> set[int]:
     gone = set()
     for shot in shots:
         for row in ROWS:
-            for a, b in pairwise(i for i, fdi in enumerate(ARCH[row]) if fdi in shot.contours.teeth):
-                between = ARCH[row][a + 1 : b]
-                if between and not np.isin(_between(shot, ARCH[row][a], ARCH[row][b]), (COVER, UNKNOWN)).mean() > 0.15:
-                    gone |= {fdi for fdi in between if _facing(shot, shape, fdi) > FACE_ON}
+            for a, b in pairwise(fdi for fdi in ARCH[row] if fdi in shot.contours.teeth):
+                between = ARCH[row][ARCH[row].index(a) + 1 : ARCH[row].index(b)]
+                closed = np.count_nonzero(shot.contours.across[shot.contours.tooth == a] == b) > 3
+                for fdi in between:
+                    shown = _shown_at(shot, shape, fdi)
+                    hidden = ~np.isin(shown, (GUM, OPEN, *ARCH[row]))
+                    gap = hidden.mean() < 0.5 and np.isin(shown, (GUM, OPEN)).mean() > 0.25
+                    if _facing(shot, shape, fdi) > FACE_ON and (gap or (closed and len(between) == 1)):
+                        gone.add(fdi)
     return gone - seen_teeth(shots)
 
 
@@ -55,16 +60,16 @@ def vacant(shots: Sequence[Shot], shape: Shape) -> set[int]:
         for shot in shots:
             if sum(IS_LOWER[INDEX[other]] == IS_LOWER[slot] for other in shot.contours.teeth) < 3:
                 continue
-            crown = shot.pose.to_camera(shape.vertices[slot, template.IS_CROWN][None, ::7], IS_LOWER[[slot]])
-            empty = np.isin(shot.labels_at(crown), (GUM, OPEN) if place_of(fdi) <= 3 else (GUM,))
+            empty = np.isin(_shown_at(shot, shape, fdi), (GUM, OPEN) if place_of(fdi) <= 3 else (GUM,))
             if _facing(shot, shape, fdi) > FACE_ON and empty.mean() > VACANT:
                 gone.add(fdi)
     return gone
 
 
-def _between(shot: Shot, a: int, b: int) -> Array:
-    pixels = np.linspace(shot.contours.centres[a], shot.contours.centres[b], 30)
-    return shot.labels_at(np.c_[pixels - shot.pose.K[:2, 2], np.full(len(pixels), shot.pose.focal_px)])
+def _shown_at(shot: Shot, shape: Shape, fdi: int) -> Array:
+    """What the photo shows at points spread over where this crown would be."""
+    slot = INDEX[fdi]
+    return shot.labels_at(shot.pose.to_camera(shape.vertices[slot, template.IS_CROWN][None, ::7], IS_LOWER[[slot]]))
 
 
 def _facing(shot: Shot, shape: Shape, fdi: int) -> float:

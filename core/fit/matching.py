@@ -1,4 +1,4 @@
-"""The E-step: pair each detected point with a point on its own tooth's outline."""
+"""The E-step: pair each detected point with a point on its tooth's outline."""
 
 from dataclasses import dataclass
 
@@ -24,6 +24,9 @@ LEVEL_MM = 1.0
 """Two teeth this close in depth share the edge between them."""
 APART = 1e4
 """Keeps teeth apart in one search tree."""
+MISNUMBERED_MM = 2.0
+"""A point this far from its own tooth may be its neighbour's, as where the detector has run two teeth together."""
+ALONG_ARCH = MISNUMBERED_MM * np.arange(len(IS_LOWER)) + APART * IS_LOWER
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,16 +99,17 @@ def outline_of(shape: Shape, pose: Pose, slots: Array) -> Outline:
 
 
 def match(contours: Contours, shape: Shape, pose: Pose) -> Matches:
-    outline = outline_of(shape, pose, SLOT[contours.teeth])
-    slot = SLOT[contours.tooth]
-    model = np.c_[outline.pixels / pose.px_per_mm, NORMAL_MM * outline.normals, APART * outline.slot]
-    found = np.c_[contours.points / pose.px_per_mm, NORMAL_MM * contours.normals, APART * slot]
+    slot, shown = SLOT[contours.tooth], SLOT[contours.teeth]
+    outline = outline_of(shape, pose, np.intersect1d(np.r_[shown - 1, shown, shown + 1], SLOT[list(shape.present)]))
+    model = np.c_[outline.pixels / pose.px_per_mm, NORMAL_MM * outline.normals, ALONG_ARCH[outline.slot]]
+    found = np.c_[contours.points / pose.px_per_mm, NORMAL_MM * contours.normals, ALONG_ARCH[slot]]
     nearest = outline[cKDTree(model, balanced_tree=False).query(found)[1]]
     offset = (nearest.pixels - contours.points) / pose.px_per_mm
-    own = ~contours.hidden & (nearest.slot == slot)
+    inner = nearest.slot == SLOT[contours.across]
+    own = ~contours.hidden & ~inner
     shared = np.flatnonzero(SLOT[contours.across] >= 0)
     own[shared] &= _in_front(contours, shared, shape, pose)
-    return Matches(nearest, dot(offset, nearest.normals) * (nearest.slot == slot), own, np.linalg.norm(offset, axis=1))
+    return Matches(nearest, dot(offset, nearest.normals) * ~inner, own, np.linalg.norm(offset, axis=1))
 
 
 def _outermost(tooth: Array, points_mm: Array, normals: Array) -> Array:

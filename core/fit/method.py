@@ -109,7 +109,9 @@ def _reviewed(shots: list[Shot], mean: Shape, hints: Hints, reasons: Reasons) ->
 
     shots, shape, belief = fitted(shots)
     for _ in range(REVIEWS):
-        verdicts = [verdict(hearing, hints, len(shots) - 1) for hearing in hearings(shots, shape, belief)]
+        verdicts = [
+            verdict(hearing, hints, len(shots) - 1, belief, shape) for hearing in hearings(shots, shape, belief)
+        ]
         most = -(-len(shots) // 5)
         if reread := [i for i in np.argsort([-v.gain for v in verdicts])[:most] if verdicts[i].better]:
             shots, shape, belief = fitted([(i in reread and verdicts[i].better) or s for i, s in enumerate(shots)])

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..geometry.arrays import Array, dot
+from ..geometry.arrays import Array, dot, unit
 from ..geometry.cameras import eye_of, intrinsics
 from ..geometry.transforms import apply, rigid, rotation
 from ..model.jaw import HINGE_MM
@@ -53,6 +53,11 @@ class Pose:
     def eyes(self) -> Array:
         """(2, 3): where the camera is in each row's frame."""
         return np.array([eye_of(matrix) for matrix in self.camera_from_rows])
+
+    @property
+    def is_occlusal(self) -> bool:
+        """The camera looks at the biting surfaces, from more than a third of a right angle above or below."""
+        return bool(abs(self.turn[:, 2] @ unit(self.pivot_in_camera)) > 0.55)
 
     def to_camera(self, points: Array, lower: Array) -> Array:
         """Points (n, ..., 3) of the mouth in the camera's frame; `lower` (n,) marks those that the jaw carries."""

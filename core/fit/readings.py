@@ -7,7 +7,6 @@ import numpy as np
 
 from ..detect.matte import UNKNOWN
 from ..detect.observation import Observation
-from ..geometry.arrays import unit
 from ..media.colmap import Mount
 from ..model.hints import Hints
 from ..model.numbers import ARCH, TEETH, Row, partner, row_of
@@ -37,7 +36,7 @@ def mirrored(evidence: Evidence) -> Evidence:
 
 def mirrorings(shot: Shot, hints: Hints, others: int) -> Iterator[Evidence]:
     """Of two photos that disagree, either could be the mirrored one, unless one looks at the biting surfaces."""
-    if _may_mirror(shot, hints) and others >= (1 if _is_occlusal(shot) else 2):
+    if _may_mirror(shot, hints) and others >= (1 if shot.pose.is_occlusal else 2):
         yield from _usable([mirrored(shot.evidence)], hints)
 
 
@@ -51,7 +50,7 @@ def renumberings(shot: Shot, hints: Hints, others: int) -> Iterator[Evidence]:
     readings = [_sides_swapped(evidence), *(_shifted(evidence, group, step) for group in groups for step in (-1, 1))]
     if len(rows) == 1:
         readings.append(evidence.renumbered({fdi: fdi + 20 if fdi < 30 else fdi - 20 for fdi in TEETH}))
-        if others and _may_mirror(shot, hints) and _is_occlusal(shot):
+        if others and _may_mirror(shot, hints) and shot.pose.is_occlusal:
             readings.append(mirrored(readings[-1]))
     yield from _usable(readings, hints)
 
@@ -62,10 +61,6 @@ def _usable(readings: Sequence[Evidence], hints: Hints) -> Iterator[Evidence]:
 
 def _may_mirror(shot: Shot, hints: Hints) -> bool:
     return not shot.evidence.mount and shot.evidence.photo.name not in {*hints.mirrored, *hints.unmirrored}
-
-
-def _is_occlusal(shot: Shot) -> bool:
-    return bool(abs(unit(shot.pose.eyes[0] - shot.pose.pivot)[2]) > 0.55)
 
 
 def _sides_swapped(evidence: Evidence) -> Evidence:

@@ -24,9 +24,9 @@ SUSPECT_MM = 0.3
 BETTER = 0.65
 MARGIN = 8.0
 """Another reading must cut the cost to BETTER of the detector's, and then by MARGIN, to replace it."""
-STRANGER_MM = 0.4
-STRANGER_RATIO = 2.2
-"""A stranger's photo misses by STRANGER_MM, and costs this many times what the others do among themselves."""
+STRANGER_MM = 0.38
+STRANGE, STRANGER_THAN_REST = 2.1, 1.7
+"""A stranger's photo misses by STRANGER_MM, is this strange, and is this many times as strange as the rest are."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +50,9 @@ class Hearing:
         outlines = outline_cost(shot, match(shot.contours, shape, shot.pose), TRIAL[-1].tolerance_mm)
         return (outlines + self.belief.cost(shape)) * len(shot.evidence.found.points) / len(shot.contours.points)
 
-    @property
-    def cost_per_point(self) -> float:
-        return self.cost / len(self.shot.evidence.found.points)
+    def strangeness(self, prior: Belief, joint: Shape) -> float:
+        """Its cost beside the others over its cost alone, which is high too for a hard photo or an unusual mouth."""
+        return (self.cost + MARGIN) / (Hearing(self.shot, prior, joint).cost + MARGIN)
 
 
 def hearings(shots: Sequence[Shot], shape: Shape, prior: Belief) -> Iterator[Hearing]:
@@ -79,7 +79,7 @@ class Verdict:
     strangeness: float = 0.0
 
 
-def verdict(hearing: Hearing, hints: Hints, others: int) -> Verdict:
+def verdict(hearing: Hearing, hints: Hints, others: int, prior: Belief, joint: Shape) -> Verdict:
     """Readings are sifted by a rigid fit, and the best two then tried in full."""
     readings = list(mirrorings(hearing.shot, hints, others))
     if hearing.misfit_mm > SUSPECT_MM:
@@ -88,9 +88,12 @@ def verdict(hearing: Hearing, hints: Hints, others: int) -> Verdict:
     rivals = sorted((rival for rival in rivals if rival.misfit_mm < hearing.misfit_mm), key=lambda r: r.misfit_mm)[:2]
     if rivals and (best := min(rivals, key=lambda rival: rival.cost)).cost < BETTER * hearing.cost - MARGIN:
         return Verdict(best.shot, hearing.cost - best.cost)
-    return Verdict(strangeness=hearing.cost_per_point if others > 1 and hearing.misfit_mm > STRANGER_MM else 0.0)
+    if others > 1 and hearing.misfit_mm > STRANGER_MM and (strangeness := hearing.strangeness(prior, joint)) > STRANGE:
+        return Verdict(strangeness=strangeness)
+    return Verdict()
 
 
 def strangeness_limit(shots: Sequence[Shot], shape: Shape, prior: Belief) -> float:
     """From photos fitted without the suspects. Photos that all agree badly are hard photos, not strangers'."""
-    return STRANGER_RATIO * float(np.median([hearing.cost_per_point for hearing in hearings(shots, shape, prior)]))
+    usual = np.median([hearing.strangeness(prior, shape) for hearing in hearings(shots, shape, prior)])
+    return STRANGER_THAN_REST * float(usual)

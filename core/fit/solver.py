@@ -16,7 +16,7 @@ from .pose import PER_VIEW
 from .rig import tie_rows
 from .shape import Shape
 from .shot import Shot
-from .terms import TEETH_SIZE, Rows, contact_rows, jaw_rows, lens_rows, outline_rows, outline_weights
+from .terms import TEETH_SIZE, Rows, contact_rows, jaw_rows, lens_rows, level_rows, outline_rows, outline_weights
 
 VIEW_STEP = np.array([0.25, 0.25, 0.25, 8, 8, 0.2, 0.25, 0.1, 0.05, 0.05, 4, 4, 4, 8, 8])
 """The most that each of a view's parameters may change in one step, and the scale of its damping."""
@@ -55,6 +55,7 @@ def place(shot: Shot, shape: Shape, tolerances_mm: Iterable[float]) -> Shot:
         terms = [
             *outline_rows(0, shot.pose, matches, weights, None),
             *lens_rows([shot]),
+            *level_rows(0, shot.pose),
             *jaw_rows(0, shot.pose, slack=10),
         ]
         hessian, gradient = normal_equations(terms, PER_VIEW, first=TEETH_SIZE)
@@ -68,6 +69,7 @@ def linearised(shots: Sequence[Shot], shape: Shape, stage: Stage) -> tuple[Array
     for view, shot in enumerate(shots):
         matches = match(shot.contours, shape, shot.pose)
         terms += outline_rows(view, shot.pose, matches, outline_weights(shot, matches, stage.tolerance_mm), shape)
+        terms += level_rows(view, shot.pose)
         terms += jaw_rows(view, shot.pose, slack=2 * (stage.stiffness - 1))
     if stage.contact:
         terms += contact_rows(shape)

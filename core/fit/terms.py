@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, unit
 from ..model.contact import Contact, contacts, neighbours, opposites
 from ..model.numbers import ARCH, TEETH, place_of, row_of
 from ..model.prior import INDEX, PER_TOOTH
 from .matching import Matches
-from .pose import AXIS, FOCAL, JAW, PER_VIEW, SCALE, Pose
+from .pose import AXIS, FOCAL, JAW, PER_VIEW, SCALE, TURN, Pose
 from .shape import IS_LOWER, Shape
 from .shot import Shot
 
@@ -25,6 +25,8 @@ OFF_AXIS, OFF_AXIS_WITH_EXIF = 0.2, 0.04
 """How far a lens's axis may be from the middle of a photo, as a share of its size. Without EXIF, it is often a crop."""
 SAME_SIZE_SD = 0.1
 """Between the log focal lengths of photos that have one size and no EXIF."""
+SAME_DISTANCE_SD = 0.12
+LEVEL_SD = 0.2
 JAW_SD = np.array([0.004, 0.0015, 0.002, 0.1, 0.25, 0.12])
 """Radians and mm between two photos of a closed bite. The tails are heavy enough to let the mouth open wide."""
 OVERLAP_MM, GAP_MM = 0.15, 0.3
@@ -113,6 +115,19 @@ def lens_rows(shots: Sequence[Shot]) -> Iterator[Rows]:
         centring = (np.eye(len(views)) - 1 / len(views)) / (0.02 if lens else SAME_SIZE_SD)
         focals = np.log([shots[view].pose.focal_px for view in views])
         yield Rows(np.array([view_columns(view)[FOCAL] for view in views]), centring, centring @ focals)
+        # One sitting keeps much the same distance, which steadies a profile that shows only slivers of teeth.
+        scales = np.log([shots[view].pose.px_per_mm for view in views])
+        for view, miss in zip(views, scales - np.median(scales), strict=True):
+            if len(views) > 2:
+                weight = cauchy(miss, 0.3) / SAME_DISTANCE_SD
+                yield Rows(view_columns(view)[[SCALE]], np.array([[weight]]), np.array([weight * miss]))
+
+
+def level_rows(view: int, pose: Pose) -> Iterator[Rows]:
+    """A photo that is not of the biting surfaces is taken from about the level of the mouth."""
+    ray, up = unit(pose.pivot_in_camera), pose.turn[:, 2]
+    if not pose.is_occlusal:
+        yield Rows(view_columns(view)[TURN], np.cross(up, ray)[None] / LEVEL_SD, np.array([up @ ray / LEVEL_SD]))
 
 
 def jaw_rows(view: int, pose: Pose, slack: float) -> Iterator[Rows]:

@@ -57,9 +57,12 @@ class Prior:
 
     def sample(self, rng: np.random.Generator) -> Coefficients:
         """A random mouth, given that neighbours touch and that the rows do not pass through each other."""
-        flat = np.linalg.cholesky(self.covariance) @ rng.standard_normal(len(self.covariance))
-        coefficients = flat.reshape(len(TEETH), PER_TOOTH)
-        for _ in range(4):
+        draw = np.linalg.cholesky(self.covariance) @ rng.standard_normal(len(self.covariance))
+        coefficients = self.mean()
+        flat = coefficients.reshape(-1)
+        # In steps, so that neighbours meet before they can pass through each other.
+        for share in (0.34, 0.33, 0.33, 0, 0):
+            flat += share * draw
             teeth = self.instance(coefficients)
             touching = contacts(teeth, neighbours(teeth))
             touching += [contact for contact in contacts(teeth, opposites(teeth)) if contact.gap_mm < 0]
