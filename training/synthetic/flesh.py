@@ -58,7 +58,9 @@ def lips(opening: Opening, crowns: Array, colours: Complexion) -> Part:
     out = np.array([0.5, 0.12, 0, 0.06, 0.25, 0.55, 0.9, 1.05, 1.6, 2.6, 4.5, 9])[:, None]
     forward = np.array([-0.1, 0.02, 0.2, 0.45, 0.75, 0.95, 1, 0.95, 0.8, 0.7, 0.8, 0.7])[:, None]
     fullness = 0.3 + 0.7 * np.abs(np.sin(turn))
-    across, z = np.moveaxis(edge + (opening.thickness * out * np.where(out < 2, fullness, 1))[..., None] * outward, -1, 0)
+    across, z = np.moveaxis(
+        edge + (opening.thickness * out * np.where(out < 2, fullness, 1))[..., None] * outward, -1, 0
+    )
     angle = np.clip(across / WRAP_MM, -2.3, 2.3)
     corridor = 3 * smoothstep(np.abs(angle), 0.4, 1.1)
     radius = _reach(crowns, angle) + opening.clearance + corridor + opening.thickness * forward * (0.5 + fullness / 2)
@@ -83,7 +85,7 @@ def tongue(centre: Array, radii: Array, colours: Complexion) -> Part:
 
 
 def surroundings(row: Row, crowns: Array, colours: Complexion, rng: Generator) -> list[Part]:
-    """What lies round one row seen from its biting side: cheeks held aside, and the soft palate or the mouth's floor."""
+    """What lies round one row seen from its biting side: the cheeks, and the soft palate or the mouth's floor."""
     rootward = 1 if row == "upper" else -1
     angle = np.linspace(-2.5, 2.5, SEGMENTS) * np.ones((8, 1))
     gap = rng.uniform(3, 10) * np.exp(0.4 * _waves(angle.shape[1:], 8, rng))

@@ -44,11 +44,11 @@ def random_mouth(prior: Prior, rng: Generator) -> Mouth:
 def painted(mouth: Mouth, rng: Generator) -> Person:
     """The mouth in random colours."""
     skin = np.array([0.93, 0.74, 0.66]) * rng.uniform(0.62, 1) ** np.array([2.2, 2.7, 3]) + rng.normal(0, 0.012, 3)
-    gum = np.array([0.86, 0.5, 0.5]) + rng.normal(0, 0.05) * np.array([0.4, 1, 1]) + rng.normal(0, 0.025, 3)
+    gum = np.array([0.86, 0.5, 0.5]) + rng.normal(0, 0.075) * np.array([0.4, 1, 1]) + rng.normal(0, 0.025, 3)
     lip = skin + rng.uniform(0.3, 1) * (np.array([0.76, 0.36, 0.4]) * rng.uniform(0.7, 1.1) - skin)
     colours = Complexion(skin, lip, gum, gum * rng.uniform(0.7, 1) ** np.array([0.7, 1.4, 1.2]))
     enamel = 0.92 - rng.uniform(0, 1) * np.array([0.02, 0.11, 0.32]) + rng.normal(0, 0.01, 3)
-    neck, fissure, fillings = rng.uniform(0.1, 1.2), rng.uniform(0, 1.5), rng.random() < 0.25
+    neck, fissure, fillings = rng.uniform(0.1, 1.2), rng.uniform(0, 1.3) ** 2, rng.random() < 0.25
     rows: dict[Row, list[Part]] = {row: [] for row in ROWS}
     for fdi, tooth in mouth.teeth.items():
         filled = fillings and place_of(fdi) > 3 and rng.random() < 0.5

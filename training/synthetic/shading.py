@@ -71,7 +71,7 @@ def render(
     subject = is_tooth if is_tooth.any() else hits.found
     depth_mm = np.maximum(hits.distance - np.percentile(hits.distance[subject], 20), 0)
     radiance *= np.exp(-np.minimum(depth_mm, 80) * np.float32(rng.uniform(0, 0.25) ** 2))[..., None]
-    radiance *= rng.uniform(0.45, 0.95) / np.percentile(radiance[subject][:, 0], 90)
+    radiance *= rng.uniform(0.5, 1.15) / np.percentile(radiance[subject][:, 0], 90)
     radiance[~hits.found] = rng.uniform(0, 0.9) * rng.uniform(0.85, 1, 3)
     pixels = cv2.GaussianBlur(np.clip(radiance, 0, 1), (0, 0), 0.6) ** (1 / GAMMA)
     return (255 * pixels).astype(np.uint8), labels

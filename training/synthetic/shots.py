@@ -88,7 +88,11 @@ def _facial(
             clearance=rng.uniform(0, 1.2),
         )
     tongue_at = apply(jaw, np.array([0, rng.uniform(14, 24), -rng.uniform(4, 11)]))
-    parts += [lips(opening, _crowns(parts), colours), throat(yaw, colours), tongue(tongue_at, np.array([19, 30, 9]), colours)]
+    parts += [
+        lips(opening, _crowns(parts), colours),
+        throat(yaw, colours),
+        tongue(tongue_at, np.array([19, 30, 9]), colours),
+    ]
     target = np.array([10 * np.sin(yaw), -10, (opening.top + opening.bottom) / 2])
     return parts, target, _heading(yaw, rng.normal(0, 0.17)), 78 - 12 * abs(np.sin(yaw))
 

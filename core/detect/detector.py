@@ -1,0 +1,78 @@
+"""From a photo to an Observation: propose, confirm, cut, number and paint."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..media.photo import Photo
+from .box import Box, box_of_teeth, size_of
+from .finder import proposals
+from .labels_file import read_labels
+from .matte import UNKNOWN, Matte
+from .numbering import numbered
+from .observation import Observation
+from .painting import detected_matte, drawn_matte, overpainted
+from .pieces import cut
+from .reader import OCCLUSAL, read, settled
+
+MIN_EVIDENCE = 1.0
+"""Roughly, how many teeth must be both sure and surely numbered for a place to count as a mouth."""
+SPECK_SHARE = 0.08
+"""A piece smaller than this share of the largest is not evidence, and without a number it joins its neighbour."""
+SLIVER_SHARE, MIN_SURE = 0.03, 0.82
+"""A tooth smaller than this share of the largest, or on average less surely a tooth, has no outline to trust."""
+MIN_TOOTH_PX = 5.0
+"""In the photo. Smaller teeth have no outline to fit."""
+
+NO_TEETH = "no teeth are visible; use a sharp photo of a wide smile"
+TOO_SMALL = "the teeth are too small to outline; move closer or use the full-size photo"
+
+
+def observe(photo: Photo, labels: Path | None = None) -> Observation:
+    """The largest mouth that shows teeth, or the reason why there is none.
+
+    Teeth in the artist's `labels` are taken as they are. If those mark only gum and lips, the teeth are detected.
+    """
+    drawn = None if labels is None else read_labels(labels, photo.size)
+    pixels = photo.pixels()
+    if drawn is not None and drawn.max() > UNKNOWN:
+        return Observation(photo, drawn_matte(read(pixels, _drawn_box(drawn)), drawn), drawn=True)
+    reason = NO_TEETH
+    for proposal in proposals(pixels):
+        if (box := settled(pixels, proposal)) and (matte := matte_in(pixels, box)):
+            if box.tooth_px >= MIN_TOOTH_PX:
+                return Observation(photo, matte if drawn is None else overpainted(matte, drawn))
+            reason = TOO_SMALL
+    return Observation(photo, None, reason)
+
+
+def matte_in(pixels: Array, box: Box) -> Matte | None:
+    """The matte of the mouth in a box that fits its teeth, or None if what is there is no row of teeth."""
+    reading = read(pixels, box)
+    cores, pieces = cut(reading)
+    if len(pieces.area) < 2:
+        return None
+    numbers, chance = numbered(pieces, reading.pose == OCCLUSAL)
+    sizeable = pieces.area > SPECK_SHARE * pieces.area.max()
+    evidence = np.zeros(256)
+    np.maximum.at(evidence, numbers, sizeable * chance * pieces.sure**4)
+    if evidence.sum() < MIN_EVIDENCE:
+        return None
+    label_of = np.r_[0, np.where(numbers > 0, numbers, UNKNOWN * sizeable)].astype(np.uint8)
+    for number in np.unique(numbers[numbers > 0]):
+        own = numbers == number
+        area = pieces.area[own]
+        if area.sum() < SLIVER_SHARE * pieces.area.max() or np.average(pieces.sure[own], weights=area) < MIN_SURE:
+            label_of[1:][own] = UNKNOWN
+    return detected_matte(reading, label_of[cores], size_of(pixels))
+
+
+def _drawn_box(drawn: Array) -> Box:
+    outlines = {}
+    for fdi in np.flatnonzero(np.bincount(drawn.ravel())):
+        if fdi > UNKNOWN:
+            contours = cv2.findContours((drawn == fdi).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+            outlines[int(fdi)] = np.vstack(contours)[:, 0].astype(np.float32)
+    return box_of_teeth(outlines)

@@ -1,0 +1,49 @@
+"""Places in a whole photo that may be a mouth with teeth."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from ..geometry.arrays import Array
+from ..geometry.transforms import apply
+from .box import Box, box_around, zoom
+from .network import padded, run
+
+LEVELS_PX = (176, 480, 1280)
+"""The photo's longer side at each look. The network knows mouths from 15 to 170 px wide."""
+CELL_PX = 8
+MIN_PEAK = 0.25
+"""Low, because the reader confirms each proposal."""
+PROPOSALS_PER_LEVEL = 3
+
+
+def proposals(pixels: Array) -> Iterator[Box]:
+    """Large mouths first. A finer look is taken only if the caller asks on. The roll may be half a turn out."""
+    longest = max(pixels.shape[:2])
+    for level_px in LEVELS_PX:
+        scale = max(level_px / longest, 1 / min(pixels.shape[:2]))
+        small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        height, width = small.shape[:2]
+        small = np.pad(small, ((0, padded(height) - height), (0, padded(width) - width), (0, 0)))
+        yield from _blobs(run("finder", small, "found")[0], zoom(2 / scale))
+        if scale >= 1:
+            return
+
+
+def _blobs(cells: Array, photo_from_map: Array) -> list[Box]:
+    """The likeliest connected patches of the network's answer, read at half the size of its input."""
+    found = cv2.resize(cells, None, fx=CELL_PX / 2, fy=CELL_PX / 2)
+    chance = expit(found[..., 0])
+    count, patches = cv2.connectedComponents((chance > 0.6 * MIN_PEAK).astype(np.uint8))
+    weights = np.bincount(patches.ravel(), chance.ravel() ** 4)
+    boxes = []
+    for patch in sorted(range(1, count), key=lambda patch: -weights[patch])[:PROPOSALS_PER_LEVEL]:
+        peak = chance[patches == patch].max()
+        if peak >= MIN_PEAK:
+            y, x = np.nonzero((patches == patch) & (chance > peak / 2))
+            cosine, sine = chance[y, x] @ found[y, x, 1:]
+            corners = np.vstack([np.c_[x, y] - 0.5, np.c_[x, y] + 0.5])
+            boxes.append(box_around(apply(photo_from_map, corners), np.arctan2(sine, cosine) / 2))
+    return boxes

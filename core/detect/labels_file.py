@@ -1,0 +1,45 @@
+"""An artist's labels for one photo."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from ..errors import InputError
+from ..geometry.arrays import Array
+from .matte import COVER, GUM
+from .numbering import POSITIONS
+
+ALLOWED = (0, GUM, COVER, *POSITIONS.ravel())
+HOW = "each pixel must be an FDI tooth number, 1 for gum, 2 for lips or 0 for unknown"
+
+
+def read_labels(path: Path, size: tuple[int, int]) -> Array:
+    """The 8-bit labels (height, width) in a PNG of the upright photo's `size`, or InputError."""
+    try:
+        with Image.open(path, formats=("PNG",)) as image:
+            if image.size != size:
+                raise InputError(
+                    f"{path}: it is {image.width}x{image.height} and the upright photo is {size[0]}x{size[1]}; "
+                    "save the labels at the photo's size"
+                )
+            labels = _values(image, path)
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path}: cannot be read as a PNG; check the file or save the labels again") from error
+    if len(strange := np.setdiff1d(np.flatnonzero(np.bincount(labels.ravel())), ALLOWED)):
+        raise InputError(f"{path}: it holds the value {strange[0]}, but {HOW}; paint without anti-aliasing")
+    return labels.astype(np.uint8)
+
+
+def _values(image: Image.Image, path: Path) -> Array:
+    if image.mode == "I;16":
+        # Scripts write the numbers as they are, and paint programs stretch 8 bits to 16.
+        values = np.asarray(image)
+        return values if (values % 257).any() else values // 257
+    red, green, blue, alpha = (np.asarray(band) for band in image.convert("RGBA").split())
+    painted = alpha > 0
+    if not (painted & ((red != green) | (red != blue))).any():
+        return red * painted
+    if image.mode == "P":
+        return np.asarray(image) * painted
+    raise InputError(f"{path}: it is in colour, but {HOW}; save it as grey or indexed")

@@ -1,0 +1,107 @@
+"""Tooth pixels cut into pieces along the seams. A piece is one tooth or a part of one, never two."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import cKDTree
+from scipy.special import expit, softmax
+
+from ..geometry.arrays import Array
+from .reader import PLACE, ROW, SEAM, SIDE, Reading, tooth_chance
+
+CORE_SEAM = 0.3
+"""Pixels less likely than this to be a seam are the inside of a tooth."""
+MIN_CORE_PX = 8
+MIN_PART_PX, MIN_PART_SHARE = 20, 0.12
+"""Where a seam is too faint to see, two numbers in one core cut it, if each holds this much of it."""
+MAX_PIECES = 100
+CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces:
+    """Per piece: its `area`, `centre`, how `sure` the network is that it is a tooth, and the `chances` (2, 16) of
+    each row and each position from the crop's left. Per pair: the `gap` between them in pixels and, where they
+    touch, the mean chance of a `seam` there (NaN elsewhere).
+    """
+
+    area: Array
+    centre: Array
+    sure: Array
+    chances: Array
+    gap: Array
+    seam: Array
+
+
+def cut(reading: Reading) -> tuple[Array, Pieces]:
+    """A map of each piece's core, holding its index plus one, and the pieces."""
+    seam, inside = expit(reading.fine[..., SEAM]), reading.is_tooth
+    chances = _chances(reading.which[inside])
+    likeliest = np.zeros(inside.shape, int)
+    likeliest[inside] = chances.argmax(axis=1)
+    cores = _cores(inside & (seam < CORE_SEAM), likeliest)
+    whole, count = flooded(cores, seam, inside, steps=2), int(cores.max())
+    members = (whole[inside] == np.arange(1, count + 1)[:, None]).astype(np.float32)
+    area = members.sum(axis=1)
+    mean = members / area[:, None]
+    centre, sure = mean @ np.argwhere(inside)[:, ::-1], mean @ tooth_chance(reading.fine[inside])
+    gaps, seams = _gaps(whole, count), _seams(whole, seam, count)
+    return cores, Pieces(area, centre, sure, (mean @ chances).reshape(-1, 2, 16), gaps, seams)
+
+
+def flooded(labels: Array, seam: Array, within: Array, steps: int) -> Array:
+    """A watershed: 8-bit labels grown over `within`, reaching the likeliest seams last, so that they meet there."""
+    labels = labels * within
+    for level in (0.4, 0.5, 0.6, 0.7, 0.78, 0.85, 0.9, 0.95, 0.98, 1.1, 1.1):
+        allowed = (within & (seam < level)).astype(np.uint8)
+        for _ in range(steps):
+            labels += cv2.dilate(labels, CROSS) * (allowed & (labels == 0))
+    return labels
+
+
+def _chances(logits: Array) -> Array:
+    row, side, place = (softmax(logits[:, channels], axis=1) for channels in (ROW, SIDE, PLACE))
+    position = np.c_[side[:, :1] * place[:, ::-1], side[:, 1:] * place]
+    return (row[:, :, None] * position[:, None]).reshape(-1, 32)
+
+
+def _cores(is_core: Array, likeliest: Array) -> Array:
+    cores, count = np.zeros(is_core.shape, np.uint8), 0
+    patches = ndimage.label(is_core)[0]
+    for patch, window in enumerate(ndimage.find_objects(patches), 1):
+        own = patches[window] == patch
+        votes = np.bincount(likeliest[window][own])
+        kinds = np.flatnonzero(votes >= max(MIN_PART_PX, MIN_PART_SHARE * votes.max()))
+        parts = [own] if len(kinds) < 2 else [largest_patch(own & (likeliest[window] == kind)) for kind in kinds]
+        for part in parts:
+            if part.sum() >= MIN_CORE_PX and count < MAX_PIECES:
+                count += 1
+                cores[window][part] = count
+    return cores
+
+
+def largest_patch(mask: Array) -> Array:
+    patches = ndimage.label(mask)[0]
+    return patches == 1 + np.bincount(patches.ravel())[1:].argmax()
+
+
+def _gaps(whole: Array, count: int) -> Array:
+    rims = np.where(cv2.morphologyEx(whole, cv2.MORPH_GRADIENT, CROSS) > 0, whole, 0)
+    points, owner = np.argwhere(rims), rims[rims > 0] - 1
+    gaps = np.full((count, count), np.inf)
+    for piece in np.unique(owner):
+        np.minimum.at(gaps[piece], owner, cKDTree(points[owner == piece]).query(points)[0])
+    return gaps
+
+
+def _seams(whole: Array, seam: Array, count: int) -> Array:
+    total, length = np.zeros((2, count + 1, count + 1))
+    for labels, chance in ((whole, seam), (whole.T, seam.T)):
+        border = labels[1:] != labels[:-1]
+        pairs = labels[1:][border], labels[:-1][border]
+        np.add.at(total, pairs, np.maximum(chance[1:], chance[:-1])[border])
+        np.add.at(length, pairs, 1)
+    total, length = (total + total.T)[1:, 1:], (length + length.T)[1:, 1:]
+    return np.where(length > 0, total / np.maximum(length, 1), np.nan)

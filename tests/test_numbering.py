@@ -1,0 +1,95 @@
+"""Numbers from the network's chances, with no network."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cuspid.detect.numbering import POSITIONS, numbered
+from cuspid.detect.pieces import Pieces, cut, flooded
+from cuspid.detect.reader import PLACE, ROW, SEAM, SIDE, TOOTH, Reading
+
+WIDTH_PX = 20
+
+
+def pieces_at(centres, guesses, row=0, seams=None):
+    """Round pieces, of which the network gives each of `guesses` (positions from the left) a chance of 0.7."""
+    centres, count = np.array(centres, float), len(guesses)
+    chances = np.zeros((count, 2, 16))
+    chances[:, row] = 0.15 * (np.abs(np.arange(16) - np.c_[guesses]) == 1)
+    chances[np.arange(count), row, guesses] = 0.7
+    gap = np.maximum(np.linalg.norm(centres[:, None] - centres, axis=2) - WIDTH_PX, 0)
+    seam = np.where(gap < 2, 0.8, np.nan)
+    for (a, b), chance in (seams or {}).items():
+        seam[a, b] = seam[b, a] = chance
+    return Pieces(np.full(count, WIDTH_PX**2), centres, np.ones(count), chances, gap, seam)
+
+
+def in_line(slots):
+    return [(WIDTH_PX * slot, 0) for slot in slots]
+
+
+def arch(incisor_width, incisors_on_top):
+    turn = np.cumsum([0, *[1] * 5, *[incisor_width] * 3, *[1] * 5]) * WIDTH_PX / 76
+    turn -= turn.mean()
+    return 76 * np.c_[np.sin(turn), np.cos(turn) * (-1 if incisors_on_top else 1)]
+
+
+def test_a_tooth_taken_for_its_neighbour_is_put_right():
+    assert numbered(pieces_at(in_line(range(6)), [5, 6, 7, 8, 8, 10]), False)[0].tolist() == [13, 12, 11, 21, 22, 23]
+
+
+def test_a_missing_tooth_leaves_its_number_out():
+    pieces = pieces_at(in_line([0, 1, 2, 3, 5, 6]), [5, 6, 7, 8, 10, 11], row=1)
+    assert numbered(pieces, False)[0].tolist() == [43, 42, 41, 31, 33, 34]
+
+
+def test_pieces_with_no_seam_between_them_are_one_tooth():
+    pieces = pieces_at(in_line(range(5)), [6, 7, 8, 8, 9], seams={(2, 3): 0.05})
+    assert numbered(pieces, False)[0].tolist() == [12, 11, 21, 21, 22]
+
+
+def test_a_piece_out_of_order_gets_no_number():
+    pieces = pieces_at(in_line([0, 1, 2, 3, 7]), [6, 7, 8, 9, 3])
+    assert numbered(pieces, False)[0].tolist() == [12, 11, 21, 22, 0]
+
+
+@pytest.mark.parametrize(
+    ("row", "incisors_on_top", "leftmost"), [(0, True, 17), (0, False, 27), (1, False, 47), (1, True, 37)]
+)
+def test_an_arch_has_the_same_sides_either_way_up(row, incisors_on_top, leftmost):
+    numbers = numbered(pieces_at(arch(0.82, incisors_on_top), list(range(1, 15)), row), True)[0]
+    assert numbers[0] == leftmost
+    assert sorted(numbers) == sorted(POSITIONS[row, 1:-1])
+
+
+def test_narrow_incisors_make_an_arch_the_lower_one():
+    pieces = pieces_at(arch(0.6, incisors_on_top=False), list(range(1, 15)), row=0)
+    assert numbered(pieces, True)[0].tolist() == POSITIONS[1, 1:-1].tolist()
+
+
+@given(st.lists(st.integers(0, 15), min_size=1, max_size=16), st.randoms())
+def test_numbers_never_run_backwards_along_a_row(guesses, random):
+    slots = random.sample(range(20), len(guesses))
+    numbers = numbered(pieces_at(in_line(slots), guesses), False)[0][np.argsort(slots)]
+    positions = [POSITIONS[0].tolist().index(number) for number in numbers if number]
+    assert positions
+    assert positions == sorted(positions)
+
+
+@given(st.floats(12, 28))
+def test_neighbours_meet_on_the_seam_with_no_gap(seam_x):
+    seam = np.tile(0.97 * np.exp(-(((np.arange(40) - seam_x) / 3) ** 2)), (10, 1))
+    cores = np.where(seam < 0.3, np.where(np.arange(40) < seam_x, 11, 21), 0).astype(np.uint8)
+    labels = flooded(cores, seam, np.ones(seam.shape, bool), steps=2)
+    assert labels.all()
+    assert (labels[0] == 11).sum() - 0.5 == pytest.approx(seam_x, abs=1)
+
+
+def test_two_numbers_cut_a_patch_that_shows_no_seam():
+    fine, coarse = np.zeros((32, 64, 5), np.float32), np.zeros((8, 16, 15), np.float32)
+    fine[..., SEAM], fine[..., TOOTH], fine[8:24, 8:56, TOOTH] = -9, -9, 9
+    coarse[..., ROW.start] = coarse[..., PLACE.start] = coarse[:, :8, SIDE.start] = coarse[:, 8:, SIDE.start + 1] = 9
+    pieces = cut(Reading(fine, coarse, np.eye(3)))[1]
+    assert numbered(pieces, False)[0].tolist() == [11, 21]
+    assert pieces.area.tolist() == [16 * 24, 16 * 24]

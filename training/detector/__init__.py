@@ -1,0 +1,1 @@
+"""Trains the detector: `python -m training.detector`."""

@@ -1,0 +1,56 @@
+"""Examples with no teeth in them, of the things that the finder proposes by mistake."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from cuspid.detect.box import Box
+from cuspid.geometry.arrays import Array
+
+from .examples import Example, toothless
+
+MOUTH_CLEARANCE_PX = 210
+PATCH_PX = 160
+"""Half the side of the patch kept round a decoy."""
+
+
+def decoys(portraits: Sequence[Example], rng: Generator) -> list[Example]:
+    """Eyes, ears, collars and the wall seen through hair; and as many rooms as portraits."""
+    examples = []
+    for portrait in portraits:
+        grey = cv2.resize(portrait.pixels[..., 1], None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
+        spots = 8 * cv2.goodFeaturesToTrack(grey, 40, 0.01, 7)[:, 0].astype(int)
+        offset = spots - portrait.box.centre
+        clear = np.abs(offset).max(axis=1) > MOUTH_CLEARANCE_PX
+        at_eyes = clear & (np.abs(offset - [0, -240]) < [170, 70]).all(axis=1)
+        for spot in [*spots[clear][:8], *spots[at_eyes][:4]]:
+            patch = cv2.getRectSubPix(portrait.pixels, (2 * PATCH_PX, 2 * PATCH_PX), spot.tolist())
+            roll = rng.uniform(-np.pi, np.pi) * (rng.random() < 0.5)
+            examples.append(toothless(patch, Box(np.full(2, PATCH_PX), np.array([rng.uniform(40, 170), 0]), roll)))
+        room = clutter(portrait, (2 * PATCH_PX, 2 * PATCH_PX), rng)
+        examples.append(toothless(room, Box(np.full(2, PATCH_PX), np.array([rng.uniform(80, 280), 0]), 0.0)))
+    return examples
+
+
+def clutter(source: Example, size: tuple[int, int], rng: Generator) -> Array:
+    """A room, as far as a small network can tell: blotches, shapes, bars and lettering."""
+    cells = rng.integers(2, 20)
+    base = rng.uniform(20, 235) + rng.normal(0, 25, 3) + rng.normal(0, rng.uniform(5, 50), (cells, cells, 1))
+    pixels = cv2.resize(np.clip(base, 0, 255).astype(np.uint8), size, interpolation=cv2.INTER_CUBIC)
+    for _ in range(rng.integers(0, 25)):
+        a, b = rng.integers(0, size, (2, 2)).tolist()
+        borrowed = source.pixels[*rng.integers(0, source.pixels.shape[:2])]
+        colour = (borrowed if rng.random() < 0.6 else rng.integers(0, 256, 3)).tolist()
+        match rng.integers(4):
+            case 0:
+                cv2.rectangle(pixels, a, b, colour, int(rng.choice([-1, 1, 3])))
+            case 1:
+                cv2.ellipse(pixels, a, rng.integers(2, 30, 2).tolist(), rng.uniform(0, 180), 0, 360, colour, -1)
+            case 2:
+                cv2.line(pixels, a, b, colour, int(rng.integers(1, 6)), cv2.LINE_AA)
+            case _:
+                text = "".join(map(chr, rng.integers(48, 123, 8)))
+                cv2.putText(pixels, text, a, 0, rng.uniform(0.3, 1.2), colour, int(rng.integers(1, 4)), cv2.LINE_AA)
+    return pixels
