@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import trimesh
+from scipy.optimize import linprog
+
 from cuspid.geometry.arrays import Array
 from cuspid.geometry.laplacian import averaging
 from cuspid.geometry.transforms import apply, rigid
 from cuspid.model.numbers import ARCH, ROWS, Row
 from cuspid.model.prior import INDEX, load_prior
 from cuspid.render.caster import Caster
-from scipy.optimize import linprog
 
 
 @dataclass(frozen=True, eq=False)

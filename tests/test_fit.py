@@ -7,6 +7,7 @@ import pytest
 from drawn import PRIOR, SIZE, behind_lips, camera, error_mm, five_views, labels_of, observed, person, renumbered
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.ndimage import binary_dilation
 
 from cuspid.detect.matte import COVER
 from cuspid.errors import InputError
@@ -36,8 +37,8 @@ def fitted(views, hints=None, **more):
 
 
 def overlap(a, b):
-    """Of the pixels that either calls a tooth, the share on whose number both agree."""
-    return ((a == b) & (a > 10)).sum() / ((a > 10) | (b > 10)).sum()
+    """Of the pixels on or around the teeth of `b` that either calls a tooth, the share on whose number both agree."""
+    return ((a == b) & (a > 10)).sum() / (((a > 10) | (b > 10)) & binary_dilation(b > 10, iterations=15)).sum()
 
 
 def crosses(a, b):
@@ -122,6 +123,20 @@ def test_the_jaw_opens_by_photo():
 
 def test_a_missing_tooth_is_found_unasked():
     assert set(TEETH) - set(fitted(five_views(person(3, missing=(12, 35)))).teeth) == {12, 35}
+
+
+def test_a_closed_extraction_space_is_found_though_numbered_straight_through():
+    teeth = dict(person(3, missing=(14,)))
+    step = (TRUE[14] - TRUE[15])[template.IS_CROWN].mean(axis=0) * [1, 1, 0]
+    teeth |= {fdi: teeth[fdi] + step for fdi in (15, 16, 17)}
+    fit = fitted({name: renumbered(labels, {15: 14, 16: 15, 17: 16}) for name, labels in five_views(teeth).items()})
+    assert set(TEETH) - set(fit.teeth) == {14}
+    assert error_mm(fit.teeth, teeth) < 0.35
+
+
+def test_two_molars_run_together_do_not_pull_the_fit(views, fit):
+    merged = fitted(views | {"lower": renumbered(views["lower"], {37: 36})})
+    assert error_mm(merged.teeth, fit.teeth) < 0.15
 
 
 def test_a_covered_tooth_is_inferred_and_not_missing(views):

@@ -1,5 +1,6 @@
 """Gaussians over the teeth, and the one that a fit starts from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..model.prior import INDEX, PER_TOOTH, SHIFT, SIZE
 from .shape import Shape
 
 DRIFT_MM = 3.0
-"""How far the teeth behind a gap may have moved into it."""
+"""How well it is known how far the teeth behind a gap have moved into it."""
 SIZE_SD = 0.002
 """How closely the teeth's mean log size is held."""
 USUAL_DEPARTURE = 3.0
@@ -31,16 +32,17 @@ class Belief:
         return float(miss @ self.precision @ miss) / 2
 
 
-def first_belief(shape: Shape) -> Belief:
-    """The prior, for a mouth that has these teeth and is of the usual size.
+def first_belief(shape: Shape, closed_mm: Mapping[int, float]) -> Belief:
+    """The prior, for a mouth that has these teeth, whose gaps have closed this far, and of the usual size.
 
     Photos say nothing of size, and left free it shrinks, since that makes every irregularity smaller too.
     """
     prior, drift = shape.prior, _drift_modes(shape)
-    precision = solved(prior.covariance + drift.T @ drift, np.eye(len(prior.covariance)))
+    precision = solved(prior.covariance + DRIFT_MM**2 * drift.T @ drift, np.eye(len(prior.covariance)))
     size = prior.mean()
     size[:, SIZE] = 1 / (len(TEETH) * SIZE_SD)
-    return Belief(prior.mean().ravel(), precision + np.outer(size, size))
+    mean = prior.mean().ravel() + np.array([closed_mm.get(fdi, 0) for fdi in TEETH]) @ drift
+    return Belief(mean, precision + np.outer(size, size))
 
 
 def loosened(belief: Belief, shape: Shape) -> Belief:
@@ -65,5 +67,5 @@ def _drift_modes(shape: Shape) -> Array:
     centres, modes = shape.prior.centres, np.zeros((len(TEETH), len(TEETH), PER_TOOTH))
     for gone in set(TEETH) - set(shape.present):
         for fdi in range(gone + 1, gone - place_of(gone) + 8):
-            modes[INDEX[gone], INDEX[fdi], SHIFT] = DRIFT_MM * unit(centres[INDEX[fdi - 1]] - centres[INDEX[fdi]])
+            modes[INDEX[gone], INDEX[fdi], SHIFT] = unit(centres[INDEX[fdi - 1]] - centres[INDEX[fdi]])
     return modes.reshape(len(TEETH), -1)

@@ -64,7 +64,7 @@ def _sunk(teeth: dict[int, Array], pairs: list[Pair]) -> dict[int, Array]:
 def _crossing(teeth: dict[int, Array], pairs: list[Pair]) -> dict[int, Array]:
     """A long edge can still cut a ridge between its ends. Both it and the face that it cuts step back."""
     casters = {fdi: Caster(teeth[fdi], TRIANGLES) for fdi in {b for _, b in pairs}}
-    cut = defaultdict(list)
+    cut: dict[int, list[int]] = defaultdict(list)
     for a, b in pairs:
         edges = EDGES[_inside_box(teeth[a], teeth[b], 1.5)[EDGES[:, 0]]]
         start, end = teeth[a][edges.T]

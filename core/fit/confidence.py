@@ -38,7 +38,9 @@ def uncertainty_mm(shots: Sequence[Shot], shape: Shape, belief: Belief, stage: S
                 for f, n in zip(teeth, normals, strict=True)
             )
         )
-        similarity = np.linalg.qr(np.vstack(np.dstack([normals, np.cross(points, normals), dot(points, normals)])))[0]
+        similarity = np.linalg.qr(np.dstack([normals, np.cross(points, normals), dot(points, normals)]).reshape(-1, 7))[
+            0
+        ]
         slopes -= similarity @ (similarity.T @ slopes)
         columns = np.concatenate([tooth_columns(slot) for slot in slots])
         variances = dot(slopes @ covariance[np.ix_(columns, columns)], slopes) + UNMODELLED_MM**2

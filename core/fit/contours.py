@@ -73,7 +73,6 @@ def contours_of(matte: Matte) -> Contours | None:
     if not parts:
         return None
     points, normals, tooth, across = map(np.concatenate, zip(*parts, strict=True))
-    across[across == tooth] = UNKNOWN
     normals = unit(normals @ matte.photo_from_matte[:2, :2].T)
     points = apply(matte.photo_from_matte, points)
     return Contours(points, normals, tooth, across, centres, areas, SPACING_MM * px_per_mm * zoom)

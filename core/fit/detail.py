@@ -20,14 +20,17 @@ DAMAGE_MM = 0.35
 MOST_POINTS = 300
 
 
-def with_detail(shots: Sequence[Shot], shape: Shape, steps: int = 2) -> Shape:
+def with_detail(shots: Sequence[Shot], shape: Shape, steps: int = 3) -> Shape:
     """The mean of a Gaussian process over each tooth's displacement, given the outlines of all views."""
     plain = shape.vertices
     for _ in range(steps):
         parts = []
         for shot in shots:
             matches = match(shot.contours, shape, shot.pose)
-            outline, weights = matches.outline[matches.active], outline_weights(shot, matches, 0.8)[matches.active]
+            outline, weights = (
+                matches.outline[matches.active],
+                outline_weights(shot, shape, matches, 1.2)[matches.active],
+            )
             pushes = shot.pose.slopes(outline.in_camera, IS_LOWER[outline.slot], outline.normals)[1]
             parts.append(
                 (outline.slot, outline.vertex, pushes / shot.pose.px_per_mm, matches.excess_mm[matches.active], weights)

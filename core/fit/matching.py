@@ -24,9 +24,9 @@ LEVEL_MM = 1.0
 """Two teeth this close in depth share the edge between them."""
 APART = 1e4
 """Keeps teeth apart in one search tree."""
-MISNUMBERED_MM = 2.0
-"""A point this far from its own tooth may be its neighbour's, as where the detector has run two teeth together."""
-ALONG_ARCH = MISNUMBERED_MM * np.arange(len(IS_LOWER)) + APART * IS_LOWER
+MISNUMBERED_MM = (3.0, 3.0, 3.0, 2.5, 2.0, 1.5, 1.0)
+"""By place: a point this far from its own tooth may be that of the one in front. Molars are often cut wrongly."""
+ALONG_ARCH = np.cumsum(np.tile([APART, *MISNUMBERED_MM[:0:-1], *MISNUMBERED_MM], 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,11 +105,10 @@ def match(contours: Contours, shape: Shape, pose: Pose) -> Matches:
     found = np.c_[contours.points / pose.px_per_mm, NORMAL_MM * contours.normals, ALONG_ARCH[slot]]
     nearest = outline[cKDTree(model, balanced_tree=False).query(found)[1]]
     offset = (nearest.pixels - contours.points) / pose.px_per_mm
-    inner = nearest.slot == SLOT[contours.across]
-    own = ~contours.hidden & ~inner
+    own, same = ~contours.hidden, nearest.slot == slot
     shared = np.flatnonzero(SLOT[contours.across] >= 0)
-    own[shared] &= _in_front(contours, shared, shape, pose)
-    return Matches(nearest, dot(offset, nearest.normals) * ~inner, own, np.linalg.norm(offset, axis=1))
+    own[shared] &= same[shared] & _in_front(contours, shared, shape, pose)
+    return Matches(nearest, dot(offset, nearest.normals) * (own | same), own, np.linalg.norm(offset, axis=1))
 
 
 def _outermost(tooth: Array, points_mm: Array, normals: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from heapq import nlargest
 
 import numpy as np
 
@@ -13,11 +14,13 @@ from ..model.mouth import View
 from ..model.numbers import TEETH, row_of
 from ..model.prior import Prior
 from ..progress import Progress, silent
-from .absence import seen_teeth, skipped, vacant
-from .belief import Belief, first_belief, loosened
+from .absence import seen_teeth, vacant
+from .belief import loosened
+from .census import as_fitted, counted
 from .clearance import cleared
 from .confidence import uncertainty_mm, view_confidence
 from .detail import with_detail
+from .draft import Draft, drafted
 from .guess import first_guess
 from .matching import match
 from .outcome import Fit
@@ -31,8 +34,7 @@ from .size import measured_scale
 from .solver import Stage, refine
 from .unseen import with_other_row_hidden
 
-COARSE = (Stage(3, 30, 1.5, contact=False), Stage(3, 5, 1.0), Stage(3, 1, 0.7))
-FINE = Stage(6, 1, 0.35)
+FINE = Stage(6, 1, 0.42)
 REVIEWS = 4
 """Each changes at most a fifth of the photos, as a wrong one also casts doubt on those that are right."""
 WORST_MISFIT_MM = 0.5
@@ -52,18 +54,22 @@ def fit_mouth(
     progress(0, "Placing cameras")
     if unknown := {*hints.mirrored, *hints.unmirrored} - {seen.photo.name for seen in observations}:
         raise InputError(f"no photo is named {min(unknown)}; name a mirrored photo by its file name less the suffix")
-    mean = Shape(prior, prior.mean(), tuple(fdi for fdi in TEETH if fdi not in hints.missing))
+    mean = Shape(prior, prior.mean(), TEETH)
     reasons = {seen: seen.reason or FEW_TEETH for seen in observations}
     shots = [first_guess(one, mean) for seen in observations if (one := first_reading(seen, hints, mounts or {}))]
 
+    if not shots:
+        raise nothing_to_fit(reasons)
+
     progress(0.1, "Fitting teeth")
-    shots, shape, belief = _reviewed(shots, mean, hints, reasons)
+    draft, missing = counted(shots, mean, hints.missing)
+    draft = _reviewed(draft, replace(hints, missing=missing, measurement=None), reasons)
     progress(0.6, "Refining teeth")
-    shots, mm_per_unit = tied(shots)
-    belief = loosened(belief, shape)
+    shots, mm_per_unit = tied([as_fitted(shot, draft.shape) for shot in draft.shots])
+    belief = loosened(draft.belief, draft.shape)
     fine = replace(FINE, mm_per_unit=mm_per_unit)
-    shots, shape = refine(shots, shape, belief, fine)
-    shape = _lacking(shape, vacant(shots, shape))
+    shots, shape = refine(shots, draft.shape, belief, fine)
+    shape = shape.lacking(vacant(shots, shape))
     errors_mm = uncertainty_mm(shots, shape, belief, fine)
     shape = with_detail(shots, shape)
 
@@ -91,49 +97,34 @@ def fit_mouth(
     return fit.resized(measured_scale(shape, hints.measurement), "measurement", prior) if hints.measurement else fit
 
 
-def _coarse(shots: Sequence[Shot], mean: Shape) -> tuple[list[Shot], Shape, Belief]:
-    shape = _lacking(mean, skipped(shots, mean))
-    belief = first_belief(shape)
-    for stage in COARSE:
-        shots, shape = refine(shots, shape, belief, stage)
-    return list(shots), shape, belief
+def _reviewed(draft: Draft, hints: Hints, reasons: Reasons) -> Draft:
+    """Drafted again while a photo needs reading another way or leaving out. Adds why to `reasons`."""
 
-
-def _reviewed(shots: list[Shot], mean: Shape, hints: Hints, reasons: Reasons) -> tuple[list[Shot], Shape, Belief]:
-    """A coarse fit, made again while a photo needs reading another way or leaving out. Adds why to `reasons`."""
-
-    def fitted(kept: list[Shot]) -> tuple[list[Shot], Shape, Belief]:
-        if not kept:
+    def again(shots: list[Shot]) -> Draft:
+        if not shots:
             raise nothing_to_fit(reasons)
-        return _coarse(kept, mean)
+        return drafted(shots, draft.shape.prior, hints.missing)
 
-    shots, shape, belief = fitted(shots)
     for _ in range(REVIEWS):
-        verdicts = [
-            verdict(hearing, hints, len(shots) - 1, belief, shape) for hearing in hearings(shots, shape, belief)
-        ]
-        most = -(-len(shots) // 5)
-        if reread := [i for i in np.argsort([-v.gain for v in verdicts])[:most] if verdicts[i].better]:
-            shots, shape, belief = fitted([(i in reread and verdicts[i].better) or s for i, s in enumerate(shots)])
+        shots, most = draft.shots, -(-len(draft.shots) // 5)
+        verdicts = list(zip(shots, [verdict(hearing, hints, draft) for hearing in hearings(draft)], strict=True))
+        if reread := {shot: v.better for shot, v in nlargest(most, verdicts, lambda pair: pair[1].gain) if v.better}:
+            draft = again([reread.get(shot, shot) for shot in shots])
             continue
-        suspects = [i for i in np.argsort([-v.strangeness for v in verdicts])[:most] if verdicts[i].strangeness]
+        strangest = nlargest(most, verdicts, lambda pair: pair[1].strangeness)
+        suspects = {shot: v.strangeness for shot, v in strangest if v.strangeness}
         if not suspects:
             break
-        rest = fitted([shot for i, shot in enumerate(shots) if i not in suspects])
-        limit = strangeness_limit(*rest)
-        if not (strangers := [i for i in suspects if verdicts[i].strangeness > limit]):
+        rest = again([shot for shot in shots if shot not in suspects])
+        limit = strangeness_limit(rest)
+        if not (strangers := [shot for shot in suspects if suspects[shot] > limit]):
             break
-        reasons |= {shots[i].evidence.observation: STRANGER for i in strangers}
-        kept = [shot for i, shot in enumerate(shots) if i not in strangers]
-        shots, shape, belief = rest if strangers == suspects else fitted(kept)
-    if unfit := [shot for shot in shots if match(shot.contours, shape, shot.pose).misfit_mm > WORST_MISFIT_MM]:
+        reasons |= {shot.evidence.observation: STRANGER for shot in strangers}
+        draft = rest if strangers == list(suspects) else again([shot for shot in shots if shot not in strangers])
+    if unfit := [s for s in draft.shots if match(s.contours, draft.shape, s.pose).misfit_mm > WORST_MISFIT_MM]:
         reasons |= {shot.evidence.observation: NO_ROW for shot in unfit}
-        return fitted([shot for shot in shots if shot not in unfit])
-    return shots, shape, belief
-
-
-def _lacking(shape: Shape, gone: set[int]) -> Shape:
-    return replace(shape, present=tuple(fdi for fdi in shape.present if fdi not in gone))
+        return again([shot for shot in draft.shots if shot not in unfit])
+    return draft
 
 
 def _shows_bite(shot: Shot) -> bool:

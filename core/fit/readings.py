@@ -1,6 +1,6 @@
 """The ways in which a photo's teeth might be read."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +9,14 @@ from ..detect.matte import UNKNOWN
 from ..detect.observation import Observation
 from ..media.colmap import Mount
 from ..model.hints import Hints
-from ..model.numbers import ARCH, TEETH, Row, partner, row_of
-from .absence import without
+from ..model.numbers import ARCH, TEETH, Row, partner, place_of, row_of
 from .contours import contours_of
 from .shot import Evidence, Shot
 
 FEWEST_TEETH = 2
 """One tooth alone does not say where the camera is."""
+ALIKE = {1: 2, 2: 1, 4: 5, 5: 4, 6: 7, 7: 6}
+"""Places whose teeth pass for each other once one of the two is gone."""
 
 
 def first_reading(observation: Observation, hints: Hints, mounts: Mapping[str, Mount]) -> Evidence | None:
@@ -24,8 +25,30 @@ def first_reading(observation: Observation, hints: Hints, mounts: Mapping[str, M
         return None
     name = observation.photo.name
     evidence = Evidence(observation, observation.matte, found, np.arange(256), mount=mounts.get(name))
-    evidence = without(mirrored(evidence) if name in hints.mirrored and not evidence.mount else evidence, hints.missing)
-    return evidence if len(evidence.contours.teeth) >= FEWEST_TEETH else None
+    if name in hints.mirrored and not evidence.mount:
+        evidence = mirrored(evidence)
+    return evidence if len(set(evidence.contours.teeth) - hints.missing) >= FEWEST_TEETH else None
+
+
+def without(evidence: Evidence, missing: Collection[int]) -> Evidence:
+    """A tooth detected under a missing one's number is its like, if that was not detected too; or else is set aside."""
+    shown = evidence.contours.teeth
+
+    def instead(fdi: int) -> int:
+        like = fdi - place_of(fdi) + ALIKE.get(place_of(fdi), 0)
+        return UNKNOWN if like in shown or like in missing or evidence.observation.drawn else like
+
+    return evidence.renumbered({fdi: instead(fdi) for fdi in missing})
+
+
+def closed_up(evidence: Evidence, gone: Collection[int]) -> Evidence:
+    """Numbers from each of these teeth on move one place back, up to the first that the photo passes over."""
+    changes = {}
+    for fdi in () if evidence.observation.drawn else gone:
+        while fdi in evidence.contours.teeth:
+            changes[fdi] = fdi + 1
+            fdi += 1
+    return evidence.renumbered(changes)
 
 
 def mirrored(evidence: Evidence) -> Evidence:

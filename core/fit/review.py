@@ -1,6 +1,6 @@
 """Each photo, checked against all the others: is it numbered rightly, is it mirrored, and is it the same person?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from ..geometry.linear import solved
 from ..model.hints import Hints
 from ..model.numbers import TEETH
 from .belief import Belief
+from .draft import Draft
 from .guess import first_guess
 from .matching import match
 from .readings import mirrorings, renumberings
@@ -43,20 +44,21 @@ class Hearing:
 
     @cached_property
     def cost(self) -> float:
-        """The negative log posterior once the teeth have met the photo halfway, as if all its points counted."""
+        """The negative log posterior once the teeth have met the photo halfway."""
         shot, shape = self.shot, self.shape
         for stage in TRIAL:
             (shot,), shape = refine([shot], shape, self.belief, stage)
         outlines = outline_cost(shot, match(shot.contours, shape, shot.pose), TRIAL[-1].tolerance_mm)
-        return (outlines + self.belief.cost(shape)) * len(shot.evidence.found.points) / len(shot.contours.points)
+        return outlines + self.belief.cost(shape)
 
-    def strangeness(self, prior: Belief, joint: Shape) -> float:
+    def strangeness(self, draft: Draft) -> float:
         """Its cost beside the others over its cost alone, which is high too for a hard photo or an unusual mouth."""
-        return (self.cost + MARGIN) / (Hearing(self.shot, prior, joint).cost + MARGIN)
+        return (self.cost + MARGIN) / (Hearing(self.shot, draft.belief, draft.shape).cost + MARGIN)
 
 
-def hearings(shots: Sequence[Shot], shape: Shape, prior: Belief) -> Iterator[Hearing]:
+def hearings(draft: Draft) -> Iterator[Hearing]:
     """One at a time, as each holds a large matrix."""
+    shots, shape, prior = draft.shots, draft.shape, draft.belief
     hessian, gradient = information([], shape, replace(TRIAL[-1], contact=True))
     here = shape.coefficients.ravel()
     hessian, gradient = hessian + prior.precision, gradient + prior.precision @ (here - prior.mean)
@@ -79,8 +81,9 @@ class Verdict:
     strangeness: float = 0.0
 
 
-def verdict(hearing: Hearing, hints: Hints, others: int, prior: Belief, joint: Shape) -> Verdict:
+def verdict(hearing: Hearing, hints: Hints, draft: Draft) -> Verdict:
     """Readings are sifted by a rigid fit, and the best two then tried in full."""
+    others = len(draft.shots) - 1
     readings = list(mirrorings(hearing.shot, hints, others))
     if hearing.misfit_mm > SUSPECT_MM:
         readings += renumberings(hearing.shot, hints, others)
@@ -88,12 +91,12 @@ def verdict(hearing: Hearing, hints: Hints, others: int, prior: Belief, joint: S
     rivals = sorted((rival for rival in rivals if rival.misfit_mm < hearing.misfit_mm), key=lambda r: r.misfit_mm)[:2]
     if rivals and (best := min(rivals, key=lambda rival: rival.cost)).cost < BETTER * hearing.cost - MARGIN:
         return Verdict(best.shot, hearing.cost - best.cost)
-    if others > 1 and hearing.misfit_mm > STRANGER_MM and (strangeness := hearing.strangeness(prior, joint)) > STRANGE:
+    if others > 1 and hearing.misfit_mm > STRANGER_MM and (strangeness := hearing.strangeness(draft)) > STRANGE:
         return Verdict(strangeness=strangeness)
     return Verdict()
 
 
-def strangeness_limit(shots: Sequence[Shot], shape: Shape, prior: Belief) -> float:
+def strangeness_limit(draft: Draft) -> float:
     """From photos fitted without the suspects. Photos that all agree badly are hard photos, not strangers'."""
-    usual = np.median([hearing.strangeness(prior, shape) for hearing in hearings(shots, shape, prior)])
+    usual = np.median([hearing.strangeness(draft) for hearing in hearings(draft)])
     return STRANGER_THAN_REST * float(usual)

@@ -1,6 +1,7 @@
 """The teeth as they stand at one step of the fit."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -39,6 +40,9 @@ class Shape:
         a, b, c, d = np.ascontiguousarray(self.vertices.T.swapaxes(0, 1), np.float32)[template.QUADS.T]
         faces = np.cross(c - a, d - b, axis=1)
         return unit((_AROUND @ faces.reshape(len(faces), -1)).reshape(-1, 3, len(TEETH)).transpose(2, 0, 1))
+
+    def lacking(self, gone: Collection[int]) -> "Shape":
+        return replace(self, present=tuple(fdi for fdi in self.present if fdi not in gone))
 
     def by_tooth(self, values: Array) -> dict[int, Array]:
         return {fdi: values[INDEX[fdi]] for fdi in self.present}

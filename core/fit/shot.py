@@ -46,11 +46,12 @@ class Evidence:
         found, kept = self.found, self.numbers[self.found.tooth] != UNKNOWN
         points = self._ideal(found.points[kept])
         teeth = {fdi: int(self.numbers[fdi]) for fdi in found.teeth if self.numbers[fdi] != UNKNOWN}
+        tooth, across = self.numbers[found.tooth[kept]], self.numbers[found.across[kept]]
         return Contours(
             points,
             unit(self._ideal(found.points[kept] + found.normals[kept]) - points),
-            self.numbers[found.tooth[kept]],
-            self.numbers[found.across[kept]],
+            tooth,
+            np.where(across == tooth, UNKNOWN, across),
             {new: self._ideal(found.centres[old]) for old, new in teeth.items()},
             {new: found.areas[old] for old, new in teeth.items()},
             found.spacing_px,

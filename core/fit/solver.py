@@ -51,7 +51,7 @@ def place(shot: Shot, shape: Shape, tolerances_mm: Iterable[float]) -> Shot:
     for tolerance_mm in tolerances_mm:
         matches = match(shot.contours, shape, shot.pose)
         # Teeth that are not yet this person's miss by more than an outline does.
-        weights = 0.2 * outline_weights(shot, matches, tolerance_mm)
+        weights = 0.2 * outline_weights(shot, shape, matches, tolerance_mm)
         terms = [
             *outline_rows(0, shot.pose, matches, weights, None),
             *lens_rows([shot]),
@@ -68,7 +68,9 @@ def linearised(shots: Sequence[Shot], shape: Shape, stage: Stage) -> tuple[Array
     terms = list(lens_rows(shots))
     for view, shot in enumerate(shots):
         matches = match(shot.contours, shape, shot.pose)
-        terms += outline_rows(view, shot.pose, matches, outline_weights(shot, matches, stage.tolerance_mm), shape)
+        terms += outline_rows(
+            view, shot.pose, matches, outline_weights(shot, shape, matches, stage.tolerance_mm), shape
+        )
         terms += level_rows(view, shot.pose)
         terms += jaw_rows(view, shot.pose, slack=2 * (stage.stiffness - 1))
     if stage.contact:

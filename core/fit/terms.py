@@ -6,27 +6,37 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.arrays import Array, unit
+from ..geometry.arrays import Array, dot, smoothstep, unit
 from ..model.contact import Contact, contacts, neighbours, opposites
 from ..model.numbers import ARCH, TEETH, place_of, row_of
 from ..model.prior import INDEX, PER_TOOTH
 from .matching import Matches
 from .pose import AXIS, FOCAL, JAW, PER_VIEW, SCALE, TURN, Pose
-from .shape import IS_LOWER, Shape
+from .shape import IS_LOWER, SLOT, Shape
 from .shot import Shot
 
 TEETH_SIZE = len(TEETH) * PER_TOOTH
 
-OUTLINE_MM = 0.2
+OUTLINE_MM = 0.25
 """The error of one mm of outline. It is far above a pixel because an outline errs in long stretches."""
 OUTLINE_PX = 1.0
 """What a photo's resolution adds to that."""
-OFF_AXIS, OFF_AXIS_WITH_EXIF = 0.2, 0.04
+OFF_AXIS, OFF_AXIS_WITH_EXIF = 0.1, 0.04
 """How far a lens's axis may be from the middle of a photo, as a share of its size. Without EXIF, it is often a crop."""
 SAME_SIZE_SD = 0.1
 """Between the log focal lengths of photos that have one size and no EXIF."""
 SAME_DISTANCE_SD = 0.12
+"""Between the log scales of one camera's photos."""
 LEVEL_SD = 0.2
+"""Radians above or below the mouth."""
+WHOLE_TOOTH = 1.5
+"""A tooth whose mean miss in a photo is this many tolerances was probably outlined wrongly there."""
+BACK_SEAM = 0.5
+"""The weight of an edge between back teeth, which a fissure can pass for."""
+SLIVER, TURNED = 0.3, (-0.1, 0.35)
+"""The weight of a tooth that is turned away, and the cosines over which that rises to 1."""
+JAW_RANGE = (np.inf, 5, 5, 8, 12, 7)
+"""The most by which an open jaw multiplies each of JAW_SD."""
 JAW_SD = np.array([0.004, 0.0015, 0.002, 0.1, 0.25, 0.12])
 """Radians and mm between two photos of a closed bite. The tails are heavy enough to let the mouth open wide."""
 OVERLAP_MM, GAP_MM = 0.15, 0.3
@@ -62,16 +72,27 @@ def outline_error_mm(shot: Shot) -> float:
     return float(np.hypot(OUTLINE_MM, OUTLINE_PX / px_per_mm) / np.sqrt(shot.contours.spacing_px / px_per_mm))
 
 
-def outline_weights(shot: Shot, matches: Matches, tolerance_mm: float) -> Array:
+def outline_weights(shot: Shot, shape: Shape, matches: Matches, tolerance_mm: float) -> Array:
     """Per match, 1 / its error in mm, lowered for those that miss by more than the tolerance."""
-    return matches.active * cauchy(matches.miss_mm, tolerance_mm) / outline_error_mm(shot)
+    miss, tooth = matches.miss_mm, shot.contours.tooth
+    whole = np.bincount(tooth, np.minimum(miss, 3)) / np.maximum(np.bincount(tooth, matches.active), 1)
+    trust = cauchy(miss, tolerance_mm) * cauchy(whole, WHOLE_TOOTH * tolerance_mm)[tooth]
+    seam = (np.abs(tooth - shot.contours.across) == 1) & (tooth % 10 >= 5)
+    trust = np.where(seam, BACK_SEAM * trust**2, trust) * _squareness(shot, shape)[SLOT[tooth]]
+    return matches.active * trust / outline_error_mm(shot)
+
+
+def _squareness(shot: Shot, shape: Shape) -> Array:
+    """Per tooth, less than 1 if it is turned away: the sliver that shows of it is easily misread."""
+    towards_eye = unit(shot.pose.eyes[IS_LOWER.astype(int)] - shape.prior.centres)
+    outward, biting = (dot(shape.prior.axes[:, axis], towards_eye) for axis in (0, 2))
+    return SLIVER + (1 - SLIVER) * smoothstep(np.maximum(outward, 2 * biting - 0.6), *TURNED)
 
 
 def outline_cost(shot: Shot, matches: Matches, tolerance_mm: float) -> float:
-    """The negative log-likelihood that `outline_weights` minimise."""
-    return float(
-        np.log1p((matches.miss_mm / tolerance_mm) ** 2).sum() * (tolerance_mm / outline_error_mm(shot)) ** 2 / 2
-    )
+    """Cauchy's negative log-likelihood, to compare readings by. Points that a reading sets aside cost the mean."""
+    mean = np.log1p((matches.miss_mm / tolerance_mm) ** 2).mean() * (tolerance_mm / outline_error_mm(shot)) ** 2 / 2
+    return float(mean * len(shot.evidence.found.points))
 
 
 def outline_rows(view: int, pose: Pose, matches: Matches, weights: Array, shape: Shape | None) -> Iterator[Rows]:
@@ -100,7 +121,8 @@ def lens_rows(shots: Sequence[Shot]) -> Iterator[Rows]:
     cameras = defaultdict(list)
     for view, shot in enumerate(shots):
         pose, evidence, columns = shot.pose, shot.evidence, view_columns(view)[[FOCAL, SCALE]]
-        weight = 1e6 if evidence.mount else 1 / (OFF_AXIS_WITH_EXIF if evidence.focal_px else OFF_AXIS) / max(pose.size)
+        spread_px = (OFF_AXIS_WITH_EXIF if evidence.focal_px else OFF_AXIS) * max(pose.size)
+        weight = 1e6 if evidence.mount else cauchy(np.hypot(*pose.axis_px), spread_px) / spread_px
         yield Rows(view_columns(view)[AXIS], weight * pose.px_per_mm * np.eye(2), weight * pose.axis_px)
         if evidence.focal_px:
             # A crop that kept its EXIF, or a lens focused close, is longer than the EXIF says.
@@ -133,7 +155,7 @@ def level_rows(view: int, pose: Pose) -> Iterator[Rows]:
 def jaw_rows(view: int, pose: Pose, slack: float) -> Iterator[Rows]:
     """The jaw is shut, or else open by any amount (Student's t). `slack` keeps it from settling on shut too early."""
     spread = np.sqrt((2 + slack**2 + np.sum((pose.jaw / JAW_SD) ** 2)) / 6)
-    weights = 1 / (JAW_SD * np.minimum(spread, [np.inf, 8, 8, 12, 16, 25]))
+    weights = 1 / (JAW_SD * np.minimum(spread, JAW_RANGE))
     if pose.jaw[0] < 0:
         weights[0] = 1 / JAW_SD[0]
     yield Rows(view_columns(view)[JAW], np.diag(weights), weights * pose.jaw)

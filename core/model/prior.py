@@ -39,7 +39,7 @@ Coefficients = Array
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """Per tooth: `means` (v, 3) in bite, `modes` (v, 3, m), `axes` (outward, mesial, biting) as rows, and `fissures`."""
+    """Per tooth: `means` (v, 3) in bite, `modes` (v, 3, m), `axes` (outward, mesial, biting), and `fissures`."""
 
     means: Array
     modes: Array

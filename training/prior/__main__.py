@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+
 from cuspid.geometry.arrays import Array
 from cuspid.geometry.transforms import apply
 from cuspid.model import template

@@ -1,11 +1,12 @@
 """Put the mean rows, which the source centres one by one, into a natural bite."""
 
 import numpy as np
+from scipy.optimize import minimize
+
 from cuspid.geometry.arrays import Array
 from cuspid.geometry.transforms import apply, rigid
 from cuspid.model import template
 from cuspid.model.contact import contacts, opposites
-from scipy.optimize import minimize
 
 OVERJET_MM, OVERBITE_MM = 1.9, 2.5
 """Freire et al. 2007, doi:10.1590/s0103-64402007000300015. Overjet is between the incisors' outer faces."""

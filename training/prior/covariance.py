@@ -5,11 +5,12 @@ spread is split into the arch's form, which moves teeth together, and each tooth
 """
 
 import numpy as np
+from scipy.linalg import block_diag
+
 from cuspid.geometry.arrays import Array
 from cuspid.geometry.transforms import skew
 from cuspid.model.numbers import ARCH, TEETH, partner, place_of, row_of
 from cuspid.model.prior import GUM, GUM_MODES, INDEX, PER_TOOTH, SHAPE, SHIFT, SIZE, TURN
-from scipy.linalg import block_diag
 
 from .crowns import MOUTH_FROM_SOURCE
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+
 from cuspid.geometry.arrays import Array, unit
 from cuspid.geometry.laplacian import averaging
 from cuspid.geometry.mesh import vertex_normals

@@ -5,12 +5,13 @@ All of it works in the tooth's own frame: outward, across (towards column GRID),
 
 import numpy as np
 import trimesh
+from scipy.ndimage import gaussian_filter1d
+
 from cuspid.geometry.arrays import Array, dot, smoothstep, unit
 from cuspid.geometry.laplacian import averaging, harmonic
 from cuspid.geometry.mesh import triangulate, vertex_normals
 from cuspid.model import template
 from cuspid.model.template import CROWN_QUADS, GUM_RING, RINGS
-from scipy.ndimage import gaussian_filter1d
 
 from .anatomy import ROOT_TAPER, Kind
 

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import trimesh
-from cuspid.geometry.arrays import Array, smoothstep, unit
-from cuspid.model import template
 from scipy import sparse
 from scipy.ndimage import gaussian_filter1d, grey_closing, map_coordinates
 from scipy.spatial import ConvexHull
+
+from cuspid.geometry.arrays import Array, smoothstep, unit
+from cuspid.model import template
 
 AZIMUTHS = 192
 LEVELS = 96
