@@ -44,8 +44,17 @@ def test_a_missing_tooth_leaves_its_number_out():
     assert numbered(pieces, False)[0].tolist() == [43, 42, 41, 31, 33, 34]
 
 
+def test_a_closed_gap_may_hide_a_first_premolar():
+    assert numbered(pieces_at(in_line(range(5)), [8, 9, 10, 12, 13]), False)[0].tolist() == [21, 22, 23, 25, 26]
+
+
+def test_pieces_a_whole_tooth_apart_are_two_teeth_though_no_seam_shows():
+    pieces = pieces_at(in_line([0, 1, 2, 3.3]), [11, 12, 13, 13], seams={(2, 3): 0.1})
+    assert numbered(pieces, False)[0].tolist() == [24, 25, 26, 27]
+
+
 def test_pieces_with_no_seam_between_them_are_one_tooth():
-    pieces = pieces_at(in_line(range(5)), [6, 7, 8, 8, 9], seams={(2, 3): 0.05})
+    pieces = pieces_at(in_line([0, 1, 1.8, 2.3, 3.1]), [6, 7, 8, 8, 9], seams={(2, 3): 0.05})
     assert numbered(pieces, False)[0].tolist() == [12, 11, 21, 21, 22]
 
 

@@ -14,13 +14,17 @@ from .matte import UNKNOWN, Matte
 from .numbering import numbered
 from .observation import Observation
 from .painting import detected_matte, drawn_matte, overpainted
-from .pieces import cut
+from .pieces import CORE_SEAM, Pieces, cut
 from .reader import OCCLUSAL, read, settled
 
-MIN_EVIDENCE = 1.0
-"""Roughly, how many teeth must be both sure and surely numbered for a place to count as a mouth."""
+MIN_EVIDENCE, AMPLE_EVIDENCE = 1.2, 6.0
+"""Roughly, the count of teeth that are both sure and surely numbered. Between these, the means below decide."""
+MIN_MEAN_SURE, MIN_MEAN_CHANCE = 0.9, 0.55
+"""Mouths score above 0.93 and 0.7. Rows of other pale things seldom reach both."""
 SPECK_SHARE = 0.08
 """A piece smaller than this share of the largest is not evidence, and without a number it joins its neighbour."""
+CHIP_SHARE = 0.3
+"""So does one up to this share, if no seam parts them."""
 SLIVER_SHARE, MIN_SURE = 0.03, 0.82
 """A tooth smaller than this share of the largest, or on average less surely a tooth, has no outline to trust."""
 MIN_TOOTH_PX = 5.0
@@ -56,17 +60,32 @@ def matte_in(pixels: Array, box: Box) -> Matte | None:
         return None
     numbers, chance = numbered(pieces, reading.pose == OCCLUSAL)
     sizeable = pieces.area > SPECK_SHARE * pieces.area.max()
-    evidence = np.zeros(256)
-    np.maximum.at(evidence, numbers, sizeable * chance * pieces.sure**4)
-    if evidence.sum() < MIN_EVIDENCE:
+    if not _is_mouth(pieces, numbers, sizeable * chance):
         return None
-    label_of = np.r_[0, np.where(numbers > 0, numbers, UNKNOWN * sizeable)].astype(np.uint8)
+    return detected_matte(
+        reading, np.r_[0, _labels(pieces, numbers, sizeable)].astype(np.uint8)[cores], size_of(pixels)
+    )
+
+
+def _labels(pieces: Pieces, numbers: Array, sizeable: Array) -> Array:
+    """Per piece: its number, UNKNOWN where we would be guessing, or 0 to leave it to its neighbours."""
+    seamless = (pieces.seam[:, numbers > 0] < CORE_SEAM).any(axis=1)
+    small = pieces.area < CHIP_SHARE * pieces.area.max()
+    labels = np.where(numbers > 0, numbers, UNKNOWN * (sizeable & ~(seamless & small)))
     for number in np.unique(numbers[numbers > 0]):
         own = numbers == number
         area = pieces.area[own]
         if area.sum() < SLIVER_SHARE * pieces.area.max() or np.average(pieces.sure[own], weights=area) < MIN_SURE:
-            label_of[1:][own] = UNKNOWN
-    return detected_matte(reading, label_of[cores], size_of(pixels))
+            labels[own] = UNKNOWN
+    return labels
+
+
+def _is_mouth(pieces: Pieces, numbers: Array, chance: Array) -> bool:
+    evidence = np.zeros(256)
+    np.maximum.at(evidence, numbers, chance * pieces.sure**4)
+    means = np.average([pieces.sure, chance], axis=1, weights=pieces.area)
+    clear = (means >= (MIN_MEAN_SURE, MIN_MEAN_CHANCE)).all()
+    return bool(evidence.sum() >= (MIN_EVIDENCE if clear else AMPLE_EVIDENCE))
 
 
 def _drawn_box(drawn: Array) -> Box:

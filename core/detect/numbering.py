@@ -13,14 +13,20 @@ LEAVE_OUT = 4.0
 """Giving a whole tooth no number."""
 SKIP_AT_GAP, SKIP_AT_CONTACT = 0.7, 4.0
 """Passing over a number where there is room for that tooth, and where there is none."""
+SKIP_PREMOLAR, OVER_FIRST_PREMOLAR = 1.3, ([3, 10], [5, 12])
+"""Orthodontists often take out first premolars and close the gaps."""
 SEAM_TRUST = 2.5
 """The weight of the seam between two pieces in deciding whether they are one tooth."""
-JOIN, JOIN_APART = 1.0, 5.0
-"""Calling two pieces one tooth, if they touch and if they do not."""
+SEAM_BIAS = 1.0
+"""Log odds added to a seam's, because the network is shy of faint ones."""
+JOIN_APART = 5.0
+"""Calling two pieces that do not touch one tooth."""
+TOO_LONG, HALF_TOOTH = 10.0, 0.65
+"""Calling two pieces one tooth, per tooth's width that they are further apart than the halves of a molar."""
 
-INCISOR_RATIO, INCISOR_SLOPE = -0.2, 25.0
-"""The log of the incisors' pitch over the back teeth's size is -0.03 in an upper arch and -0.37 in a lower, each
-within 0.09. These turn it into log odds."""
+INCISOR_RATIO, INCISOR_SLOPE = -0.22, 25.0
+"""The log of the incisors' pitch over the back teeth's size is about -0.05 in an upper arch and -0.4 in a lower,
+each within 0.09. These turn it into log odds."""
 MAX_ROW_ODDS = 4.0
 """Neither that measure nor the network is trusted further than this."""
 
@@ -61,7 +67,9 @@ def _is_upper_arch(pieces: Pieces, run: dict[int, int]) -> bool:
     pitches = [np.linalg.norm(centre[i + 1] - centre[i]) for i in (6, 7, 8) if area[i] and area[i + 1]]
     sizes = [np.sqrt(area[i]) for i in (2, 3, 4, 11, 12, 13) if area[i]]
     if pitches and sizes:
-        odds.append(INCISOR_SLOPE * (np.log(np.mean(pitches) / np.mean(sizes)) - INCISOR_RATIO))
+        odds.append(
+            INCISOR_SLOPE * (np.log(np.mean(pitches) / np.average(sizes, weights=np.square(sizes))) - INCISOR_RATIO)
+        )
     return bool(np.clip(odds, -MAX_ROW_ODDS, MAX_ROW_ODDS) @ [0.8, 1][: len(odds)] > 0)
 
 
@@ -82,7 +90,9 @@ def _best_run(pieces: Pieces, order: Array, chances: Array) -> dict[int, int]:
     best, came_from = gain.copy(), np.full((*gain.shape, 2), -1)
     for i, piece in enumerate(order):
         for j, before in enumerate(order[:i]):
-            steps = _step_costs(pieces.gap[before, piece] / np.sqrt(usual_area), pieces.seam[before, piece])
+            apart = np.array([pieces.gap[before, piece], np.linalg.norm(pieces.centre[before] - pieces.centre[piece])])
+            gap_teeth, pitch_teeth = apart / np.sqrt(usual_area)
+            steps = _step_costs(gap_teeth, pitch_teeth, pieces.seam[before, piece])
             through = best[j, :, None] - min(weight[i], weight[j]) * steps + gain[i]
             better = through.max(axis=0) > best[i]
             best[i, better] = through.max(axis=0)[better]
@@ -95,17 +105,18 @@ def _best_run(pieces: Pieces, order: Array, chances: Array) -> dict[int, int]:
     return run
 
 
-def _step_costs(gap_teeth: float, seam: float) -> Array:
+def _step_costs(gap_teeth: float, pitch_teeth: float, seam: float) -> Array:
     """(16, 16), from one piece's position to the next one's."""
     step = np.arange(16) - np.arange(16)[:, None]
     room = min(1, gap_teeth / 0.4)
     costs = np.where(step > 1, SKIP_AT_CONTACT + room * (SKIP_AT_GAP - SKIP_AT_CONTACT), np.clip(gap_teeth - 0.5, 0, 2))
     costs += (1 - room) * np.maximum(step - 2, 0)
+    costs[OVER_FIRST_PREMOLAR] = np.minimum(costs[OVER_FIRST_PREMOLAR], SKIP_PREMOLAR)
     if np.isnan(seam):
         costs[step == 0] = JOIN_APART
     else:
         seam = float(np.clip(seam, 0.03, 0.95))
-        # A true seam is seldom given more than 0.8, and the inside of a tooth seldom more than 0.1.
-        odds = SEAM_TRUST * (np.log(seam / (1 - seam)) + 1) / 2
-        costs = np.where(step == 0, JOIN + max(odds, 0), costs + max(-odds, 0))
+        odds = SEAM_TRUST * (np.log(seam / (1 - seam)) + SEAM_BIAS) / 2
+        costs = np.where(step == 0, max(odds, 0), costs + max(-odds, 0))
+    costs[step == 0] += TOO_LONG * max(0, pitch_teeth - HALF_TOOTH)
     return np.where(step < 0, np.inf, costs)

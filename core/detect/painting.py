@@ -13,7 +13,8 @@ from .reader import SEAM, TOOTH, Reading, tooth_chance
 
 ENLARGEMENT = 2.5
 RIM_PX = 7
-"""In the matte. Within this of a drawn tooth, the network's tooth is only a difference over where the edge lies."""
+"""In the matte. Gaps this narrow between drawn teeth are closed. Within twice this of one, the network's tooth
+is only a difference over where the edge lies."""
 
 
 def detected_matte(reading: Reading, cores: Array, photo_size: tuple[int, int]) -> Matte:
@@ -36,7 +37,7 @@ def drawn_matte(reading: Reading, drawn: Array) -> Matte:
     distance, nearest = ndimage.distance_transform_edt(teeth == 0, return_indices=True)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (RIM_PX, RIM_PX))
     between = is_tooth & (cv2.morphologyEx(np.sign(teeth), cv2.MORPH_CLOSE, disc) > 0)
-    undrawn = cv2.dilate((is_tooth & (distance > RIM_PX)).astype(np.uint8), disc, iterations=3) > 0
+    undrawn = cv2.dilate((is_tooth & (distance > 2 * RIM_PX)).astype(np.uint8), disc, iterations=6) > 0
     seen = np.select([between, is_tooth & undrawn], [teeth[*nearest], UNKNOWN], fine[..., :TOOTH].argmax(axis=2))
     return _finished(np.where(labels > 0, labels, seen), photo_from_matte, size_of(drawn))
 

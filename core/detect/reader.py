@@ -26,6 +26,8 @@ GLANCE_MARGIN, MARGIN = 0.2, 0.1
 MAX_GLANCES = 4
 SETTLED = 0.2
 """A box has settled when its span and centre change by less than this share of the span."""
+UPRIGHT_PRIOR = 1.0
+"""Log odds in favour of the photo's own way up."""
 MIN_TOOTH_PX = 120
 """Of a glance. Fewer tooth pixels than this are a highlight on a lip."""
 
@@ -59,17 +61,25 @@ def tooth_chance(fine: Array) -> Array:
 
 def settled(pixels: Array, box: Box) -> Box | None:
     """The box round the teeth in or near a rough one, the right way up; None if there are no teeth."""
-    turned = False
     for _ in range(MAX_GLANCES):
         glance = _glance(pixels, box, GLANCE_SPAN_PX, GLANCE_MARGIN)
         if np.count_nonzero(glance.is_tooth) < MIN_TOOTH_PX:
             return None
         rough, box = box, _teeth_box(glance, box.roll)
-        if glance.pose == UPSIDE_DOWN and not turned:
-            box, turned = box.turned_over(), True
-        elif max(abs(box.span_px - rough.span_px), *abs(box.centre - rough.centre)) < SETTLED * box.span_px:
+        if max(abs(box.span_px - rough.span_px), *abs(box.centre - rough.centre)) < SETTLED * box.span_px:
             break
-    return box
+    if glance.pose == OCCLUSAL:
+        return box
+    turned = _glance(pixels, box.turned_over(), GLANCE_SPAN_PX, MARGIN)
+    if np.count_nonzero(turned.is_tooth) < MIN_TOOTH_PX:
+        return box
+    is_over = _upright_odds(turned) - _upright_odds(glance) > UPRIGHT_PRIOR * np.cos(box.roll)
+    return _teeth_box(turned, box.roll + np.pi) if is_over else box
+
+
+def _upright_odds(glance: Reading) -> float:
+    poses = glance.which[glance.is_tooth][:, POSE]
+    return float(np.mean(poses[:, UPRIGHT] - poses[:, UPSIDE_DOWN]))
 
 
 def read(pixels: Array, box: Box) -> Reading:

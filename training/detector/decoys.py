@@ -11,13 +11,14 @@ from cuspid.geometry.arrays import Array
 
 from .examples import Example, toothless
 
+MOUTH_COLOURS = np.array([[235, 228, 210], [190, 185, 175], [170, 40, 35], [15, 12, 12]])
 MOUTH_CLEARANCE_PX = 210
 PATCH_PX = 160
 """Half the side of the patch kept round a decoy."""
 
 
 def decoys(portraits: Sequence[Example], rng: Generator) -> list[Example]:
-    """Eyes, ears, collars and the wall seen through hair; and as many rooms as portraits."""
+    """Eyes, ears, collars and the wall seen through hair; and rooms and heaps of things."""
     examples = []
     for portrait in portraits:
         grey = cv2.resize(portrait.pixels[..., 1], None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
@@ -29,9 +30,39 @@ def decoys(portraits: Sequence[Example], rng: Generator) -> list[Example]:
             patch = cv2.getRectSubPix(portrait.pixels, (2 * PATCH_PX, 2 * PATCH_PX), spot.tolist())
             roll = rng.uniform(-np.pi, np.pi) * (rng.random() < 0.5)
             examples.append(toothless(patch, Box(np.full(2, PATCH_PX), np.array([rng.uniform(40, 170), 0]), roll)))
-        room = clutter(portrait, (2 * PATCH_PX, 2 * PATCH_PX), rng)
-        examples.append(toothless(room, Box(np.full(2, PATCH_PX), np.array([rng.uniform(80, 280), 0]), 0.0)))
+        rooms = [clutter(portrait, (2 * PATCH_PX, 2 * PATCH_PX), rng) for _ in range(2)]
+        for scene in rooms + [_heap([example.pixels for example in examples[-8:]], rng) for _ in range(10)]:
+            examples.append(toothless(scene, Box(np.full(2, PATCH_PX), np.array([rng.uniform(80, 280), 0]), 0.0)))
     return examples
+
+
+def _heap(textures: Sequence[Array], rng: Generator) -> Array:
+    """Overlapping shaded things, many of them pale, red or black: a mouth's colours with no mouth."""
+    palette = np.vstack([MOUTH_COLOURS + rng.normal(0, 12, (4, 3)), rng.uniform(0, 255, (1, 3))])
+    pixels = np.full((2 * PATCH_PX, 2 * PATCH_PX, 3), palette[rng.integers(2, 5)], np.float32)
+    for radius in np.sort(np.exp(rng.uniform(np.log(5), np.log(150), rng.integers(4, 22))))[::-1]:
+        mask = _shapes(radius, rng)
+        grain = textures[rng.integers(len(textures))][..., 1] / np.float32(255)
+        relief = cv2.blur(np.roll(mask, rng.integers(-4, 5, 2), (0, 1)), (int(radius / 2) + 1,) * 2)
+        shade = (0.45 + 0.55 * relief) * (1 + rng.uniform(0, 1.2) * (grain - grain.mean()))
+        thing = cv2.merge([shade * float(channel) for channel in palette[rng.integers(5)]])
+        pixels = cv2.blendLinear(thing, pixels, mask, 1 - mask)
+    return np.clip(pixels, 0, 255).astype(np.uint8)
+
+
+def _shapes(radius: float, rng: Generator) -> Array:
+    """The soft mask of an ellipse, a ring or a bar, or of a row of small ones."""
+    mask, centre = np.zeros((2 * PATCH_PX, 2 * PATCH_PX), np.float32), rng.normal(PATCH_PX, 60, 2)
+    turn, axes = rng.uniform(0, np.pi), (2 * radius, 2 * radius * np.exp(rng.uniform(-2.2, 0)))
+    step = rng.uniform(1, 1.5) * axes[1] * np.array([-np.sin(turn), np.cos(turn)])
+    is_round, thickness = rng.random() < 0.6, int(rng.choice([-1, -1, max(1, radius // 4)]))
+    for i in range(rng.integers(3, 9) if radius < 30 and rng.random() < 0.4 else 1):
+        shape = ((centre + i * step).tolist(), axes, np.degrees(turn))
+        if is_round:
+            cv2.ellipse(mask, shape, 1, thickness)
+        else:
+            cv2.fillConvexPoly(mask, cv2.boxPoints(shape).astype(np.int32), 1)
+    return cv2.GaussianBlur(mask, (5, 5), rng.uniform(0.5, 1.5))
 
 
 def clutter(source: Example, size: tuple[int, int], rng: Generator) -> Array:

@@ -12,7 +12,7 @@ from ..synthetic.shots import Kind, shoot
 from .examples import MAY_TOOTH, Example
 
 SIZE = (416, 304)
-KINDS: tuple[Kind, ...] = ("smile", "smile", "retracted", "retracted", "retracted", "upper", "lower")
+KINDS: tuple[Kind, ...] = ("smile", "retracted", "retracted", "retracted", "upper", "lower")
 MIN_TOOTH_PIXELS = 600
 
 

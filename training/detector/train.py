@@ -80,7 +80,7 @@ def reader_loss(network: nn.Module, batch: Batch) -> Tensor:
     odds = [logit.clamp(-30, 30).exp() for logit in logits]
     allowed = sum(odd * ((regions >> region) & 1) for region, odd in enumerate(odds))
     region_loss = (weight * torch.log(sum(odds) / allowed)).mean()
-    seam_weight = weight * (1 + seam) * seam_known
+    seam_weight = weight * (1 + 1.5 * seam) * seam_known
     seam_loss = functional.binary_cross_entropy_with_logits(seam_logit, seam.float(), seam_weight)
     terms = [2 * region_loss, 4 * seam_loss]
     for i, (channels, factor) in enumerate(((ROW, 0.3), (SIDE, 0.3), (PLACE, 0.6), (POSE, 0.15))):

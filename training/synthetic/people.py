@@ -1,6 +1,6 @@
 """Random people: teeth and gums from the prior, and their colours."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -12,8 +12,8 @@ from cuspid.geometry.laplacian import averaging
 from cuspid.geometry.mesh import Mesh, vertex_normals
 from cuspid.model import template
 from cuspid.model.mouth import Mouth
-from cuspid.model.numbers import ROWS, TEETH, Row, place_of, row_of
-from cuspid.model.prior import Prior
+from cuspid.model.numbers import ROWS, Row, place_of, row_of
+from cuspid.model.prior import SIZE, Prior
 from cuspid.surface.gums import with_gums
 
 from .flesh import Complexion
@@ -29,16 +29,34 @@ class Person:
 
 
 def random_mouth(prior: Prior, rng: Generator) -> Mouth:
-    """From tidy to crowded, sometimes with gaps, and sometimes with wisdom teeth."""
-    present = [fdi for fdi in TEETH if rng.random() > 0.1] if rng.random() < 0.2 else TEETH
-    teeth = prior.instance(prior.sample(rng) * rng.uniform(0.3, 1.1), present)
+    """From tidy to crowded. Some have gaps, first premolars taken out and the gap closed, or wisdom teeth."""
+    coefficients = prior.sample(rng) * rng.uniform(0.3, 1.1)
+    # Teeth a little too large press into each other, as worn ones do, and leave only a faint seam.
+    coefficients[:, SIZE] += rng.uniform(-0.02, 0.08)
+    teeth = prior.instance(coefficients)
+    number_of = {fdi: fdi for fdi in teeth}
+    if rng.random() < 0.12:
+        for first in (14, 24, 34, 44):
+            step = _centre(teeth[first]) - _centre(teeth[first + 1])
+            for socket in range(first, first + 3):
+                teeth[socket], number_of[socket] = teeth[socket + 1] + step, socket + 1
+            del teeth[first + 3]
+    elif rng.random() < 0.2:
+        teeth = {fdi: tooth for fdi, tooth in teeth.items() if rng.random() > 0.1}
     mouth = with_gums(teeth)
-    if rng.random() < 0.15:
-        for second in (17, 27, 37, 47):
-            if {second, second - 1} <= set(teeth):
-                step = (teeth[second] - teeth[second - 1])[template.IS_CROWN].mean(axis=0) * [0.5, 0.92, 1]
-                mouth.teeth[second + 1] = Mesh(teeth[second] + step, template.QUADS, mouth.teeth[second].uv)
-    return mouth
+    meshes, wise, sunk_mm = {}, rng.random() < 0.3, rng.uniform(0, 1.2)
+    for socket, mesh in mouth.teeth.items():
+        rootward = np.array([0, 0, 1 if row_of(socket) == "upper" else -1])
+        sunk = rootward * sunk_mm * max(0, place_of(socket) - 5) / 2
+        meshes[number_of[socket]] = replace(mesh, vertices=mesh.vertices + sunk)
+        if wise and place_of(socket) == 7 and socket - 1 in teeth and rng.random() < 0.8:
+            step = (_centre(teeth[socket]) - _centre(teeth[socket - 1])) * [0.5, 0.9, 1]
+            meshes[socket + 1] = replace(mesh, vertices=mesh.vertices + step + sunk + rootward * rng.uniform(0, 1.5))
+    return Mouth(meshes, mouth.gums)
+
+
+def _centre(tooth: Array) -> Array:
+    return tooth[template.IS_CROWN].mean(axis=0)
 
 
 def painted(mouth: Mouth, rng: Generator) -> Person:

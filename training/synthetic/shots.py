@@ -40,7 +40,8 @@ def shoot(person: Person, kind: Kind, size: tuple[int, int], rng: Generator, yaw
         parts, target, heading, width_mm = _occlusal(person, kind, rng)
     else:
         if yaw is None:
-            yaw = rng.normal(0, 0.15) if rng.random() < 0.3 else rng.uniform(-1, 1) * (1.5 if kind == "smile" else 1.25)
+            aside = rng.uniform(0.2, 1.5) if kind == "smile" else rng.uniform(0.45, 1.25)
+            yaw = rng.normal(0, 0.15) if rng.random() < 0.25 else aside * rng.choice([-1, 1])
         parts, target, heading, width_mm = _facial(person, jaw, kind == "retracted", yaw, rng)
     distance_mm = np.exp(rng.uniform(np.log(110), np.log(900 if kind == "smile" else 400)))
     pose = look_at(target + distance_mm * heading, target)
@@ -65,12 +66,12 @@ def _facial(
     drop = float(apply(jaw, np.array([0, -20.0, 0]))[2])
     if retracted:
         opening = Opening(
-            half_width=rng.uniform(34, 50),
+            half_width=rng.uniform(38, 52),
             top=rng.uniform(10, 22),
             bottom=drop - rng.uniform(8, 20),
             corners=drop / 2 + rng.normal(0, 2),
             squareness=rng.uniform(0.6, 1),
-            shift=yaw * rng.uniform(4, 15),
+            shift=yaw * rng.uniform(8, 20),
             thickness=rng.uniform(5, 9),
             clearance=rng.uniform(2.5, 6),
         )
@@ -93,8 +94,8 @@ def _facial(
         throat(yaw, colours),
         tongue(tongue_at, np.array([19, 30, 9]), colours),
     ]
-    target = np.array([10 * np.sin(yaw), -10, (opening.top + opening.bottom) / 2])
-    return parts, target, _heading(yaw, rng.normal(0, 0.17)), 78 - 12 * abs(np.sin(yaw))
+    target = np.array([10 * np.sin(yaw), -5 if retracted else -10, (opening.top + opening.bottom) / 2])
+    return parts, target, _heading(yaw, rng.normal(0, 0.17)), 80 - 6 * abs(np.sin(yaw))
 
 
 def _occlusal(person: Person, row: Row, rng: Generator) -> tuple[list[Part], Array, Array, float]:
