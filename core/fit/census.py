@@ -5,14 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model.numbers import ROWS, TEETH, place_of, row_of
+from ..geometry.cameras import pixel_rays
+from ..geometry.mesh import triangulate
+from ..model import template
+from ..model.numbers import ARCH, ROWS, place_of, row_of
+from ..model.prior import INDEX
+from ..render.caster import Caster, joined
 from .absence import FACE_ON, facing, gap_mm, seen_teeth, skipped
 from .draft import Draft, drafted
-from .matching import match
 from .readings import closed_up, without
 from .shape import Shape
 from .shot import Shot
 
+COARSE_TRIANGLES = triangulate(template.quads(2))
+COVERED = 0.65
+SWAYS_MM2 = 12.0
+"""A misnumbered patch this large may have misplaced its camera, so the draft is made again."""
 MOLAR_SIZED = 1.35
 """A second premolar that shows this many times the first one's area may be a molar."""
 GAP_MM = 4.0
@@ -40,16 +48,37 @@ def counted(shots: Sequence[Shot], mean: Shape, missing: Collection[int]) -> tup
     return best, closed | set(missing)
 
 
-def as_fitted(shot: Shot, shape: Shape) -> Shot:
-    """Each detected tooth takes the number of the fitted one that most of its outline lies on."""
-    if shot.evidence.observation.drawn:
-        return shot
-    matches, changes = match(shot.contours, shape, shot.pose), {}
-    for fdi in shot.contours.teeth:
-        votes = np.bincount(matches.outline.slot[matches.own & (shot.contours.tooth == fdi)], minlength=1)
-        if votes.max() > 0.7 * votes.sum() + 2:
-            changes[fdi] = TEETH[votes.argmax()]
-    return replace(shot, evidence=shot.evidence.renumbered(changes))
+def as_fitted(draft: Draft, missing: Collection[int]) -> Draft:
+    """Each detected tooth takes the number of the fitted one that covers most of it, which also mends a split one."""
+    shape, rows = draft.shape, []
+    for row in ROWS:
+        teeth = np.array([fdi for fdi in ARCH[row] if fdi in shape.present] or ARCH[row])
+        vertices, triangles, owner = joined([(shape.vertices[INDEX[fdi]], COARSE_TRIANGLES) for fdi in teeth])
+        rows.append((Caster(vertices, triangles), teeth[owner]))
+
+    def renumbered(shot: Shot) -> Shot:
+        contours, pose, changes = shot.contours, shot.pose, {}
+        for fdi, centre in contours.centres.items():
+            lower = int(row_of(fdi) == "lower")
+            inside = centre + np.multiply.outer([0.4, 0.8], contours.points[contours.tooth == fdi] - centre)
+            rays = pixel_rays(pose.K, np.zeros(5), inside) @ pose.camera_from_rows[lower, :3, :3]
+            caster, tooth_of = rows[lower]
+            hits = caster.cast(pose.eyes[lower], rays)
+            votes = np.bincount(tooth_of[hits.triangle[hits.found]], minlength=1)
+            if votes.max() > COVERED * hits.found.size:
+                changes[fdi] = int(votes.argmax())
+        return replace(shot, evidence=shot.evidence.renumbered(changes))
+
+    shots = [shot if shot.evidence.observation.drawn else renumbered(shot) for shot in draft.shots]
+    changed_mm2 = [
+        area / old.pose.px_per_mm**2
+        for old, new in zip(draft.shots, shots, strict=True)
+        for fdi, area in old.evidence.found.areas.items()
+        if old.evidence.numbers[fdi] != new.evidence.numbers[fdi]
+    ]
+    return (
+        drafted(shots, shape.prior, missing) if max(changed_mm2, default=0) > SWAYS_MM2 else replace(draft, shots=shots)
+    )
 
 
 def _suspects(shots: Sequence[Shot], mean: Shape, missing: Collection[int]) -> set[int]:

@@ -35,14 +35,14 @@ def cleared(teeth: dict[int, Array]) -> dict[int, Array]:
     teeth = {fdi: vertices.copy() for fdi, vertices in teeth.items()}
     pairs = [(a, b) for a, b in combinations(teeth, 2) if _inside_box(teeth[a], teeth[b], 1.5).any()]
     _bend_roots(teeth, [(a, b) for a, b in pairs if row_of(a) == row_of(b)])
-    for pushes_of in (_sunk, _crossing):
+    for pushes_of, at_least in ((_sunk, 1), (_crossing, 2)):
         troubled = pairs
         for _ in range(ROUNDS):
             moved = set()
             for fdi, push in pushes_of(teeth, troubled + [(b, a) for a, b in troubled]).items():
                 teeth[fdi] += 0.6 * push + 0.6 * (AVERAGING @ push)
                 moved.add(fdi)
-            troubled = [pair for pair in pairs if moved & set(pair)]
+            troubled = [pair for pair in pairs if len(moved & set(pair)) >= at_least]
     return teeth
 
 
@@ -73,7 +73,9 @@ def _crossing(teeth: dict[int, Array], pairs: list[Pair]) -> dict[int, Array]:
             cut[a] += list(edges[through].flat)
             cut[b] += list(TRIANGLES[hits.triangle[through]].flat)
     every = np.arange(template.VERTEX_COUNT)[:, None]
-    return {fdi: -CLEARANCE_MM * np.isin(every, cut[fdi]) * vertex_normals(teeth[fdi], template.QUADS) for fdi in cut}
+    return {
+        fdi: -2 * CLEARANCE_MM * np.isin(every, cut[fdi]) * vertex_normals(teeth[fdi], template.QUADS) for fdi in cut
+    }
 
 
 def _inside_box(points: Array, other: Array, margin_mm: float) -> Array:

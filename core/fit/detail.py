@@ -15,7 +15,7 @@ from .terms import outline_weights
 DETAIL_MM = 0.14
 """How far a usual tooth is from the nearest one that the prior can make."""
 DETAIL_LENGTH_MM = 2.6
-DAMAGE_MM = 0.35
+DAMAGE_MM = 0.2
 """A tooth whose outlines miss by more than this is broken or worn, and may move as much as they miss."""
 MOST_POINTS = 300
 

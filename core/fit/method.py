@@ -34,7 +34,7 @@ from .size import measured_scale
 from .solver import Stage, refine
 from .unseen import with_other_row_hidden
 
-FINE = Stage(6, 1, 0.42)
+FINE = Stage(7, 1, 0.42)
 REVIEWS = 4
 """Each changes at most a fifth of the photos, as a wrong one also casts doubt on those that are right."""
 WORST_MISFIT_MM = 0.5
@@ -63,9 +63,9 @@ def fit_mouth(
 
     progress(0.1, "Fitting teeth")
     draft, missing = counted(shots, mean, hints.missing)
-    draft = _reviewed(draft, replace(hints, missing=missing, measurement=None), reasons)
+    draft = _reviewed(as_fitted(draft, missing), replace(hints, missing=missing, measurement=None), reasons)
     progress(0.6, "Refining teeth")
-    shots, mm_per_unit = tied([as_fitted(shot, draft.shape) for shot in draft.shots])
+    shots, mm_per_unit = tied(draft.shots)
     belief = loosened(draft.belief, draft.shape)
     fine = replace(FINE, mm_per_unit=mm_per_unit)
     shots, shape = refine(shots, draft.shape, belief, fine)

@@ -20,7 +20,7 @@ from .solver import Stage, information, place, refine
 from .terms import outline_cost
 
 TRIAL = (Stage(2, 4, 1.2, contact=False), Stage(3, 1, 0.5, contact=False))
-SUSPECT_MM = 0.3
+SUSPECT_MM = 0.35
 """A photo that misses the teeth made from the others by less than this is numbered rightly."""
 BETTER = 0.65
 MARGIN = 8.0
