@@ -52,7 +52,6 @@ def test_every_orientation_comes_out_upright(tmp_path, suffix, orientation):
     photo = open_photo(path)
     assert photo.size == (160, 120)
     assert difference(photo.pixels(), PICTURE) < 2
-    assert difference(photo.reduced(40), PICTURE.reshape(30, 4, 40, 4, 3).mean(axis=(1, 3))) < 2
 
 
 @pytest.mark.parametrize(("mode", "suffix"), [("RGBA", ".png"), ("P", ".png"), ("CMYK", ".jpg"), ("CMYK", ".tif")])
@@ -80,7 +79,6 @@ def test_an_icc_profile_is_applied(tmp_path, suffix):
     Image.fromarray(PICTURE[..., ::-1]).save(tmp_path / f"a{suffix}", icc_profile=red_and_blue_swapped(), quality=95)
     photo = open_photo(tmp_path / f"a{suffix}")
     assert difference(photo.pixels(), PICTURE) < 2
-    assert difference(photo.reduced(80), PICTURE[::2, ::2]) < 2
 
 
 def test_what_was_erased_stays_hidden(tmp_path):

@@ -1,6 +1,7 @@
 """The outlines of the teeth in a matte, as points to fit."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -15,6 +16,7 @@ SPACING_MM = 0.4
 TOOTH_MM = 6.8
 """The square root of a typical tooth's area in a photo, which gives the scale before there is a camera."""
 SMALLEST_MM2 = 1.5
+APART = 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,13 @@ class Contours:
     @property
     def teeth(self) -> list[int]:
         return list(self.centres)
+
+    @cached_property
+    def rows_apart(self) -> bool:
+        """Both rows show, and many lower teeth do not meet an upper one."""
+        lower = self.tooth > 30
+        touching = self.tooth[lower & (self.across > 10) & (self.across < 30)]
+        return not lower.all() and len(np.unique(touching)) < APART * len(np.unique(self.tooth[lower]))
 
     @property
     def hidden(self) -> Array:

@@ -25,9 +25,9 @@ from .guess import first_guess
 from .matching import match
 from .outcome import Fit
 from .readings import first_reading
-from .refusals import FEW_TEETH, NO_ROW, STRANGER, nothing_to_fit
+from .refusals import FEW_TEETH, NO_ROW, OFF_RIG, STRANGER, nothing_to_fit
 from .review import hearings, strangeness_limit, verdict
-from .rig import rig_from_mouth, tied, true_unit_mm
+from .rig import dissenters, rig_from_mouth, tied, true_unit_mm
 from .shape import Shape
 from .shot import Shot
 from .size import measured_scale
@@ -121,10 +121,10 @@ def _reviewed(draft: Draft, hints: Hints, reasons: Reasons) -> Draft:
             break
         reasons |= {shot.evidence.observation: STRANGER for shot in strangers}
         draft = rest if strangers == list(suspects) else again([shot for shot in shots if shot not in strangers])
-    if unfit := [s for s in draft.shots if match(s.contours, draft.shape, s.pose).misfit_mm > WORST_MISFIT_MM]:
-        reasons |= {shot.evidence.observation: NO_ROW for shot in unfit}
-        return again([shot for shot in draft.shots if shot not in unfit])
-    return draft
+    unfit = dict.fromkeys(dissenters(draft.shots), OFF_RIG)
+    unfit |= {s: NO_ROW for s in draft.shots if match(s.contours, draft.shape, s.pose).misfit_mm > WORST_MISFIT_MM}
+    reasons |= {shot.evidence.observation: reason for shot, reason in unfit.items()}
+    return again([shot for shot in draft.shots if shot not in unfit]) if unfit else draft
 
 
 def _shows_bite(shot: Shot) -> bool:

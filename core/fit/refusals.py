@@ -8,6 +8,10 @@ from ..errors import InputError
 FEW_TEETH = "too few teeth show; use a wider smile"
 NO_ROW = "what shows does not fit a row of teeth; use a sharper photo, or number its teeth with labels"
 STRANGER = "its teeth do not match those of the other photos; it may show someone else"
+OFF_RIG = (
+    "by its calibration the head is turned another way than in the photos taken with it;"
+    " check the calibration, and put each moment's photos in a folder of their own"
+)
 
 GOOD_PHOTO = "Cuspid needs a sharp photo of a wide smile, or of the lips held back, with the front teeth in plain view"
 REASONS_SHOWN = 3

@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..geometry.arrays import Array, unit
 from ..geometry.transforms import apply
 from .pose import AIM, JAW, PER_VIEW, SCALE, TURN, Pose
+from .refusals import OFF_RIG
 from .shot import Shot
 from .terms import Rows, view_columns
 
@@ -35,6 +36,19 @@ def moments(shots: Sequence[Shot]) -> list[Moment]:
     return [groups[moment] for moment in sorted(groups)]
 
 
+def dissenters(shots: Sequence[Shot]) -> list[Shot]:
+    """Photos that, fitted alone, turn the head another way than the rest of their moment. Refuses if half do."""
+    found = []
+    for group in moments(shots):
+        turns = np.array([camera_from_rig[:3, :3].T @ shots[i].pose.turn for i, camera_from_rig in group])
+        agree = (np.einsum("aij,bij->ab", turns, turns) - 1) / 2 > np.cos(AGREEMENT)
+        own = [shots[i] for (i, _), agrees in zip(group, agree[agree.sum(axis=1).argmax()], strict=True) if not agrees]
+        if 2 * len(own) >= len(group):
+            raise InputError(f"{own[0].evidence.photo.path}: {OFF_RIG}")
+        found += own
+    return found
+
+
 def tied(shots: Sequence[Shot]) -> tuple[list[Shot], float | None]:
     """Shots that were fitted one by one, moved to where their rig puts them; and the mm in one of its units."""
     groups = [group for group in moments(shots) if len(group) > 1]
@@ -43,7 +57,6 @@ def tied(shots: Sequence[Shot]) -> tuple[list[Shot], float | None]:
     pivot = np.mean([shot.pose.pivot for shot in shots], axis=0)
     spots, scales = [], []
     for group in groups:
-        _check_agreement(shots, group)
         points = np.array([apply(shots[i].pose.camera_from_rows[0], pivot) for i, _ in group])
         poses = np.array([pose for _, pose in group])
         across = np.eye(3) - unit(points)[:, :, None] * unit(points)[:, None]
@@ -97,14 +110,3 @@ def _tie_slopes(pose: Pose, turn: Array) -> Array:
     slopes[:3, TURN], slopes[6:, JAW] = turn, np.eye(6)
     slopes[3:6, AIM], slopes[3:6, SCALE] = turn[:, :2], -turn @ pose.pivot_in_camera
     return slopes
-
-
-def _check_agreement(shots: Sequence[Shot], group: Moment) -> None:
-    turns = np.array([camera_from_rig[:3, :3].T @ shots[i].pose.turn for i, camera_from_rig in group])
-    angles = np.median(np.arccos(np.clip((np.einsum("aij,bij->ab", turns, turns) - 1) / 2, -1, 1)), axis=1)
-    if angles.max() > AGREEMENT:
-        path = shots[group[angles.argmax()][0]].evidence.photo.path
-        raise InputError(
-            f"{path}: its calibration points the head another way than the photos taken with it;"
-            " check the calibration, and put each moment's photos in a folder of their own"
-        )

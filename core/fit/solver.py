@@ -18,6 +18,8 @@ from .shape import Shape
 from .shot import Shot
 from .terms import TEETH_SIZE, Rows, contact_rows, jaw_rows, lens_rows, level_rows, outline_rows, outline_weights
 
+OPEN_SLACK = 15
+"""A jaw that is seen to be open is not drawn shut."""
 VIEW_STEP = np.array([0.25, 0.25, 0.25, 8, 8, 0.2, 0.25, 0.1, 0.05, 0.05, 4, 4, 4, 8, 8])
 """The most that each of a view's parameters may change in one step, and the scale of its damping."""
 
@@ -72,7 +74,7 @@ def linearised(shots: Sequence[Shot], shape: Shape, stage: Stage) -> tuple[Array
             view, shot.pose, matches, outline_weights(shot, shape, matches, stage.tolerance_mm), shape
         )
         terms += level_rows(view, shot.pose)
-        terms += jaw_rows(view, shot.pose, slack=2 * (stage.stiffness - 1))
+        terms += jaw_rows(view, shot.pose, slack=max(2 * (stage.stiffness - 1), OPEN_SLACK * shot.contours.rows_apart))
     if stage.contact:
         terms += contact_rows(shape)
     if stage.mm_per_unit:

@@ -46,18 +46,6 @@ class Photo:
         """The upright picture as read-only 8-bit sRGB, (height, width, 3). Raises InputError for a damaged file."""
         return _decoded(self.path)[0]
 
-    def reduced(self, longest_px: int) -> Array:
-        """`pixels` of the whole frame, shrunk to at most `longest_px` a side. A JPEG is decoded only that finely."""
-        scale = longest_px / max(self.size)
-        if scale >= 1:
-            return self.pixels()
-        with _opened(self.path) as image:
-            stored_size = _scaled(image.size, scale)
-            if image.format in ("JPEG", "MPO") and (draft := image.draft(None, stored_size)):
-                small = image.resize(stored_size, Image.Resampling.BOX, box=draft[1])
-                return np.asarray(exif.upright(to_srgb(small), image.getexif()))
-        return np.asarray(Image.fromarray(self.pixels()).resize(_scaled(self.size, scale), Image.Resampling.BOX))
-
 
 def open_photo(path: Path, name: str | None = None) -> Photo:
     """Read a photo's header, or raise InputError. `name` defaults to the file's stem."""
@@ -72,10 +60,6 @@ def open_photo(path: Path, name: str | None = None) -> Photo:
         tags = _decoded(path)[1] if image.format == "PNG" else image.getexif()
         size = exif.upright_size(image, tags)
         return Photo(name or path.stem, path, size, exif.focal_px(tags, size), exif.lens(tags, size))
-
-
-def _scaled(size: tuple[int, int], scale: float) -> tuple[int, int]:
-    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
 def _decoded(path: Path) -> tuple[Array, Image.Exif]:
