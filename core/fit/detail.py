@@ -7,6 +7,7 @@ import numpy as np
 
 from ..geometry.arrays import dot
 from ..geometry.linear import solved
+from ..model.numbers import TEETH, place_of
 from .matching import match
 from .shape import IS_LOWER, Shape
 from .shot import Shot
@@ -16,7 +17,9 @@ DETAIL_MM = 0.14
 """How far a usual tooth is from the nearest one that the prior can make."""
 DETAIL_LENGTH_MM = 2.6
 DAMAGE_MM = 0.2
-"""A tooth whose outlines miss by more than this is broken or worn, and may move as much as they miss."""
+"""A front tooth that falls this far short of the prior's is broken or worn, and may move as much as it lacks."""
+MOST_GROWTH_MM = 0.5
+"""Teeth lose pieces but grow none, so an outline that asks for more has taken in something else."""
 MOST_POINTS = 300
 
 
@@ -37,12 +40,14 @@ def with_detail(shots: Sequence[Shot], shape: Shape, steps: int = 3) -> Shape:
             )
         slots, vertices, pushes, excess, weights = map(np.concatenate, zip(*parts, strict=True))
         wanted = dot((shape.vertices - plain)[slots, vertices], pushes) - excess
+        wanted = np.minimum(wanted, MOST_GROWTH_MM)
         detail = np.zeros_like(plain)
         for slot in np.unique(slots):
             own = np.flatnonzero(slots == slot)
             stride = -(-len(own) // MOST_POINTS)
             own = own[::stride]
-            spread = DETAIL_MM + max(0, np.sqrt(np.mean(wanted[own] ** 2)) - DAMAGE_MM)
+            lost_mm = np.sqrt(np.average(np.minimum(wanted[own], 0) ** 2, weights=weights[own]))
+            spread = DETAIL_MM + max(0, lost_mm - DAMAGE_MM) * (place_of(TEETH[slot]) <= 4)
             points = (plain[slot] - plain[slot].mean(axis=0)).astype(np.float32) / DETAIL_LENGTH_MM
             lengths = dot(points, points)
             kernel = (
