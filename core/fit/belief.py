@@ -8,7 +8,7 @@ from scipy.linalg import block_diag
 
 from ..geometry.arrays import Array, unit
 from ..geometry.linear import solved
-from ..model.numbers import TEETH, place_of
+from ..model.numbers import ARCH, TEETH, place_of, row_of
 from ..model.prior import INDEX, PER_TOOTH, SHIFT, SIZE
 from .shape import Shape
 
@@ -63,9 +63,13 @@ def loosened(belief: Belief, shape: Shape) -> Belief:
 
 
 def _drift_modes(shape: Shape) -> Array:
-    """All the teeth behind a missing one may have moved forward along the arch."""
+    """The teeth behind a missing one may have moved along the arch into its place; from both sides, at the midline."""
     centres, modes = shape.prior.centres, np.zeros((len(TEETH), len(TEETH), PER_TOOTH))
     for gone in set(TEETH) - set(shape.present):
-        for fdi in range(gone + 1, gone - place_of(gone) + 8):
-            modes[INDEX[gone], INDEX[fdi], SHIFT] = unit(centres[INDEX[fdi - 1]] - centres[INDEX[fdi]])
+        arch = ARCH[row_of(gone)]
+        for i, fdi in enumerate(arch):
+            if fdi != gone and (place_of(gone) == 1 or gone < fdi < gone - place_of(gone) + 8):
+                towards = arch[i + 1 if i < arch.index(gone) else i - 1]
+                share = 0.5 if place_of(gone) == 1 else 1
+                modes[INDEX[gone], INDEX[fdi], SHIFT] = share * unit(centres[INDEX[towards]] - centres[INDEX[fdi]])
     return modes.reshape(len(TEETH), -1)

@@ -36,7 +36,7 @@ def counted(shots: Sequence[Shot], mean: Shape, missing: Collection[int]) -> tup
     def draft(closed: frozenset[int]) -> Draft:
         readings = [without(closed_up(shot.evidence, closed), missing) for shot in shots]
         kept = [replace(s, evidence=r) for s, r in zip(shots, readings, strict=True) if r.contours.teeth]
-        return drafted(kept, mean.prior, {*missing, *closed})
+        return _as_fitted(drafted(kept, mean.prior, {*missing, *closed}), {*missing, *closed})
 
     closed: frozenset[int] = frozenset()
     best, suspects = draft(closed), _suspects(shots, mean, missing)
@@ -48,7 +48,7 @@ def counted(shots: Sequence[Shot], mean: Shape, missing: Collection[int]) -> tup
     return best, closed | set(missing)
 
 
-def as_fitted(draft: Draft, missing: Collection[int]) -> Draft:
+def _as_fitted(draft: Draft, missing: Collection[int]) -> Draft:
     """Each detected tooth takes the number of the fitted one that covers most of it, which also mends a split one."""
     shape, rows = draft.shape, []
     for row in ROWS:
@@ -57,7 +57,8 @@ def as_fitted(draft: Draft, missing: Collection[int]) -> Draft:
         rows.append((Caster(vertices, triangles), teeth[owner]))
 
     def renumbered(shot: Shot) -> Shot:
-        contours, pose, changes = shot.contours, shot.pose, {}
+        plain = replace(shot.evidence, numbers=np.arange(256))
+        contours, pose, numbers = plain.contours, shot.pose, shot.evidence.numbers.copy()
         for fdi, centre in contours.centres.items():
             lower = int(row_of(fdi) == "lower")
             inside = centre + np.multiply.outer([0.4, 0.8], contours.points[contours.tooth == fdi] - centre)
@@ -66,8 +67,8 @@ def as_fitted(draft: Draft, missing: Collection[int]) -> Draft:
             hits = caster.cast(pose.eyes[lower], rays)
             votes = np.bincount(tooth_of[hits.triangle[hits.found]], minlength=1)
             if votes.max() > COVERED * hits.found.size:
-                changes[fdi] = int(votes.argmax())
-        return replace(shot, evidence=shot.evidence.renumbered(changes))
+                numbers[fdi] = votes.argmax()
+        return replace(shot, evidence=replace(plain, numbers=numbers))
 
     shots = [shot if shot.evidence.observation.drawn else renumbered(shot) for shot in draft.shots]
     changed_mm2 = [
@@ -84,7 +85,8 @@ def as_fitted(draft: Draft, missing: Collection[int]) -> Draft:
 def _suspects(shots: Sequence[Shot], mean: Shape, missing: Collection[int]) -> set[int]:
     """One tooth a quadrant: said to be missing, passed over by some photos, behind a gap, or before a molar."""
     detected = [shot for shot in shots if not shot.evidence.observation.drawn]
-    doubted = [*missing, *sorted(skipped(shots, mean))]
+    # Lower incisors are too alike to say which is gone.
+    doubted = [*missing, *sorted(fdi - 1 if fdi in (32, 42) else fdi for fdi in skipped(shots, mean))]
     for shot in detected:
         for fdi in shot.contours.teeth:
             if (

@@ -16,7 +16,7 @@ from ..model.prior import Prior
 from ..progress import Progress, silent
 from .absence import seen_teeth, vacant
 from .belief import loosened
-from .census import as_fitted, counted
+from .census import counted
 from .clearance import cleared
 from .confidence import uncertainty_mm, view_confidence
 from .detail import with_detail
@@ -63,7 +63,7 @@ def fit_mouth(
 
     progress(0.1, "Fitting teeth")
     draft, missing = counted(shots, mean, hints.missing)
-    draft = _reviewed(as_fitted(draft, missing), replace(hints, missing=missing, measurement=None), reasons)
+    draft = _reviewed(draft, replace(hints, missing=missing, measurement=None), reasons)
     progress(0.6, "Refining teeth")
     shots, mm_per_unit = tied(draft.shots)
     belief = loosened(draft.belief, draft.shape)

@@ -42,10 +42,13 @@ def without(evidence: Evidence, missing: Collection[int]) -> Evidence:
 
 
 def closed_up(evidence: Evidence, gone: Collection[int]) -> Evidence:
-    """Numbers from each of these teeth on move one place back, up to the first that the photo passes over."""
+    """Numbers from each of these teeth on move one place back, up to the first that the photo passes over.
+
+    Not so for an incisor, as the canine behind it is told by its shape.
+    """
     changes = {}
     for fdi in () if evidence.observation.drawn else gone:
-        while fdi in evidence.contours.teeth:
+        while place_of(fdi) > 2 and fdi in evidence.contours.teeth:
             changes[fdi] = fdi + 1
             fdi += 1
     return evidence.renumbered(changes)
