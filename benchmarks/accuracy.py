@@ -5,6 +5,7 @@ Prints Markdown tables, and leaves them in OUT with a contact sheet of overlays 
 
 import argparse
 import json
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -64,6 +65,10 @@ def mouth(out: Path, _: bool) -> Iterator[Line]:
     for name, labels in (("photos", None), ("labels", DATA / "mouth" / "labels")):
         result = fitted([DATA / "mouth" / "photos"], out / name, labels)
         yield f"from {name}", surface_figures(surface_errors(teeth_of(result), reference))
+    observations = [observe(open_photo(path)) for path in sorted((DATA / "mouth" / "photos").iterdir())]
+    start = time.process_time()
+    fit_mouth(observations, PRIOR, api.Hints())
+    yield "the fit alone", {"CPU s": time.process_time() - start}
 
 
 def scans(out: Path, tuning: bool) -> Iterator[Line]:
