@@ -44,7 +44,7 @@ def surface_figures(errors: Mapping[int, float]) -> dict[str, float]:
 def other_figures(teeth: Teeth, person: Person, reference: Teeth) -> dict[str, float]:
     """The front teeth's gum line, the size, the lower front teeth's place under the upper row, and absent teeth."""
     shared = {row: [fdi for fdi in reference if row_of(fdi) == row and fdi in teeth] for row in ROWS}
-    poses = {row: _fit_from_scan({fdi: teeth[fdi] for fdi in shared[row]}, reference) for row in ROWS}
+    poses = {row: fit_from_scan({fdi: teeth[fdi] for fdi in shared[row]}, reference) for row in ROWS}
     lower_front = np.vstack([reference[fdi] for fdi in shared["lower"] if place_of(fdi) <= 3])
     gum_gaps = [
         _gum_gap(teeth[fdi], person[row].moved(poses[row]), fdi)
@@ -72,7 +72,7 @@ def _gum_gap(tooth: Array, scan: Scan, fdi: int) -> float:
     return float(cKDTree(scan.vertices[edge].mean(axis=1)).query(outer)[0].mean())
 
 
-def _fit_from_scan(teeth: Teeth, reference: Teeth) -> Array:
+def fit_from_scan(teeth: Teeth, reference: Teeth) -> Array:
     """The similarity that lays one row's scan on its fitted teeth, by point-to-plane ICP."""
     points = np.array([reference[fdi][::4] for fdi in teeth])
     crowns = np.array([vertices[template.IS_CROWN] for vertices in teeth.values()])

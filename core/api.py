@@ -10,12 +10,15 @@ from .errors import InputError
 from .jobs.bake import bake_textures
 from .jobs.gums import deform_gums
 from .jobs.reconstruct import reconstruct
+from .jobs.track import track
+from .model.footage import FootageHints
 from .model.hints import Hints, Measurement
 from .model.prior import load_prior
 from .outputs import write_result
 from .result import Reconstruction, read_result
 
 __all__ = [
+    "FootageHints",
     "Hints",
     "InputError",
     "Measurement",
@@ -25,5 +28,6 @@ __all__ = [
     "load_prior",
     "read_result",
     "reconstruct",
+    "track",
     "write_result",
 ]

@@ -7,7 +7,7 @@ import json
 import os
 import sys
 import threading
-from argparse import SUPPRESS, ArgumentParser, Namespace, _SubParsersAction
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAction
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
@@ -54,7 +54,7 @@ def add_commands(top: Parser, *extras: Parser) -> "_SubParsersAction[Parser]":
     add("--progress", choices=REPORTERS, default="text", help="text on a terminal, or JSON lines on standard output")
     add("--exit-with-stdin", action="store_true", help=SUPPRESS)
 
-    top.description = "A person's own teeth and gums, from photos."
+    top.description = "A person's own teeth and gums, from photos or footage."
     top.add_argument("--version", action="version", version=f"cuspid {__version__}")
     commands = top.add_subparsers(dest="command", required=True)
 
@@ -75,6 +75,18 @@ def add_commands(top: Parser, *extras: Parser) -> "_SubParsersAction[Parser]":
     add("--cameras", type=Path, metavar="PATH", help="a COLMAP calibration of the photos, to hold fixed")
     add("--hints", type=Path, metavar="FILE", help="what you know about the mouth, as JSON")
     add("--prior", type=Path, metavar="FILE", help="tooth statistics to use in place of Cuspid's")
+    add("--no-textures", dest="texture_size", action="store_const", const=None, default=SUPPRESS, help="skip the bake")
+
+    add = command("track", _track, "follow the head and the jaw through footage").add_argument
+    add("clip", type=Path, metavar="CLIP", help="a movie, or a folder or any file of an image sequence")
+    add("--mouth", type=Path, metavar="RESULT", help="track these teeth. Default: fit them to the best frames")
+    add("--frames", type=_frames, metavar="A-B", help="only these. If OUT has a track of this clip, the rest is kept")
+    add("--keep", type=Path, metavar="RESULT", help="take that rest from here instead")
+    add("--hints", type=Path, metavar="FILE", help="the person to follow, the lens or your own head track, as JSON")
+    add("--missing", default="", metavar="12,22", help="FDI numbers of teeth that the person does not have")
+    add("--measure", default="", metavar="11=8.6", help="in mm: a tooth's width, or tip to tip as 13,23=34.5")
+    add("--save-labels", action="store_true", help="write the teeth's FDI numbers per pixel, for every frame")
+    add("--no-movie", dest="movie", action="store_false", help="skip overlay.mp4")
     add("--no-textures", dest="texture_size", action="store_const", const=None, default=SUPPRESS, help="skip the bake")
 
     add = command("bake", _bake, "bake a result's textures again").add_argument
@@ -116,8 +128,11 @@ def _write(options: Namespace, progress: Progress) -> None:
     from .result import RECORD
 
     check_replaceable(options.output, (RECORD, MODEL))
-    reconstruction = options.job(options, part(progress, 0, 0.9))
-    write_result(reconstruction, options.output, part(progress, 0.9, 1))
+    if options.command == "track":  # It writes as it goes, so that it can resume.
+        reconstruction = options.job(options, progress)
+    else:
+        reconstruction = options.job(options, part(progress, 0, 0.9))
+        write_result(reconstruction, options.output, part(progress, 0.9, 1))
     progress(1, "Done")
     for view in reconstruction.views:
         if view.reason:
@@ -147,6 +162,32 @@ def _fit(options: Namespace, progress: Progress) -> "Reconstruction":
         texture_size=options.texture_size,
         progress=progress,
     )
+
+
+def _track(options: Namespace, progress: Progress) -> "Reconstruction":
+    from .jobs.hints import gather_hints
+    from .jobs.track import track
+    from .result import read_result
+
+    return track(
+        options.clip,
+        options.output,
+        mouth=options.mouth and read_result(options.mouth),
+        frames=options.frames,
+        keep=options.keep,
+        hints=gather_hints(options.hints, options.missing, options.measure, (), ()),
+        texture_size=options.texture_size,
+        movie=options.movie,
+        labels=options.save_labels,
+        progress=progress,
+    )
+
+
+def _frames(text: str) -> range:
+    first, _, last = text.partition("-")
+    if not (first.isdecimal() and last.isdecimal() and int(first) <= int(last)):
+        raise ArgumentTypeError("give the first and the last, as 1001-1100")
+    return range(int(first), int(last) + 1)
 
 
 def _bake(options: Namespace, progress: Progress) -> "Reconstruction":

@@ -13,6 +13,7 @@ from .render.overlay import overlay
 from .render.visibility import MouthCaster
 from .result import TEXTURES, Reconstruction, background_path, write_state
 from .surface.textures import save_textures
+from .track.review import write_review
 
 MODEL = "mouth.glb"
 
@@ -29,7 +30,10 @@ def write_result(reconstruction: Reconstruction, folder: Path | str, progress: P
         progress(0, "Writing meshes")
         write_state(reconstruction, staging)
         _write_meshes(reconstruction, staging)
-        _write_pictures(reconstruction, staging, progress)
+        track = reconstruction.track
+        _write_pictures(reconstruction, staging, silent if track else progress)
+        if track and (track.movie or track.labels) and Path(track.clip).exists():
+            write_review(track, reconstruction.mouth, staging, progress)
 
 
 def _write_meshes(reconstruction: Reconstruction, folder: Path) -> None:
@@ -53,7 +57,8 @@ def _write_pictures(reconstruction: Reconstruction, folder: Path, progress: Prog
         pixels = reconstruction.photos[view.name].pixels()
         labels = label_image(mouth, view, reconstruction.mattes.get(view.name), caster)
         drawn = overlay(pixels, labels)
-        Image.fromarray(labels).save(_made_room(folder / "labels" / f"{view.name}.png"), compress_level=FASTEST_PNG)
+        if not reconstruction.track:
+            Image.fromarray(labels).save(_made_room(folder / "labels" / f"{view.name}.png"), compress_level=FASTEST_PNG)
         Image.fromarray(drawn).save(_made_room(folder / "overlays" / f"{view.name}.jpg"), quality=OVERLAY_QUALITY)
         Image.fromarray(pixels).save(_made_room(background_path(folder, view.name)), "JPEG", **BACKGROUND_JPEG)
 

@@ -18,6 +18,7 @@ from .folder import settle
 from .geometry.arrays import Array
 from .geometry.mesh import Mesh
 from .media.photo import Photo
+from .model.footage import Moment, Track
 from .model.hints import Hints
 from .model.mouth import Camera, Mouth, View
 from .model.numbers import ROWS, TEETH
@@ -36,7 +37,7 @@ SIZE_FROM = {
     "cameras": "The size is from the calibrated cameras",
 }
 
-DAMAGE = (OSError, EOFError, ValueError, KeyError, TypeError, AttributeError, BadZipFile, ZlibError, InputError)
+DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, BadZipFile, ZlibError, InputError)
 """What reading a file that is cut short, or has other contents than we wrote, can raise."""
 
 
@@ -46,6 +47,7 @@ class Reconstruction:
 
     `views` has one entry per photo given; `photos` and `mattes` hold those of the fitted views, by name.
     The fields from `seen` to `coefficients` are the fit's own account of itself: see `fit.Fit`.
+    With a `track`, the views are still those that the mouth was fitted to, whether photos or frames.
     """
 
     mouth: Mouth
@@ -61,6 +63,7 @@ class Reconstruction:
     coefficients: Array
     hints: Hints
     textures: Textures | None = None
+    track: Track | None = None
 
     @property
     def fitted_views(self) -> list[View]:
@@ -75,7 +78,8 @@ class Reconstruction:
             "Mirrored": [view.name for view in self.views if view.mirrored],
         }
         lines = [f"{title}: {', '.join(map(str, items))}" for title, items in lists.items() if items]
-        return [*lines, *["The bite is inferred"] * self.bite_inferred, SIZE_FROM[self.size_from]]
+        of_track = [self.track.summary, *self.track.faults] if self.track else []
+        return [*lines, *["The bite is inferred"] * self.bite_inferred, SIZE_FROM[self.size_from], *of_track]
 
 
 def background_path(folder: Path, name: str) -> Path:
@@ -95,6 +99,8 @@ def write_state(reconstruction: Reconstruction, folder: Path) -> None:
         "hints": reconstruction.hints.to_json(),
         "coefficients": reconstruction.coefficients.tolist(),
     }
+    if reconstruction.track:
+        record |= {"stills": record["views"], **_track_record(reconstruction.track)}
     (folder / RECORD).write_text(json.dumps(record, indent=1, allow_nan=False))
     write_meshes(reconstruction.mouth, folder)
     mattes = {
@@ -122,7 +128,7 @@ def read_result(folder: Path | str, *, textures: bool = True) -> Reconstruction:
     if newer:
         raise InputError(f"{folder}: made by a newer Cuspid (format {record['format']}); update Cuspid to open it")
     with _undamaged(folder / RECORD):
-        views, account = [_view(entry) for entry in record["views"]], _account(record)
+        views, account = [_view(entry) for entry in record.get("stills", record["views"])], _account(record)
         if not any(view.camera for view in views):
             raise ValueError("no view was fitted")
     return Reconstruction(
@@ -157,6 +163,7 @@ def _account(record: dict[str, Any]) -> dict[str, Any]:
         "rig_from_mouth": None if rig_from_mouth is None else _numbers(rig_from_mouth, 4, 4),
         "coefficients": _numbers(record["coefficients"], len(TEETH), -1),
         "hints": Hints.from_json(record["hints"]),
+        "track": _track(record["track"], record["views"]) if "track" in record else None,
     }
 
 
@@ -185,6 +192,31 @@ def _view(entry: dict[str, Any]) -> View:
         poses = {row: _numbers(entry[row], 4, 4) for row in ROWS}
         camera = Camera(_numbers(entry["K"], 3, 3), _numbers(entry["distortion"], -1), poses)
     return View(name, entry["source"], (width, height), camera, entry["reason"], entry["confidence"])
+
+
+def _track_record(track: Track) -> dict[str, Any]:
+    views = [
+        _view_record(track.view(frame))
+        | {"frame": frame, "status": "fitted" if moment.confidence else "interpolated", "jaw": moment.jaw.tolist()}
+        for frame, moment in track.moments.items()
+    ]
+    return {
+        "track": {name: getattr(track, name) for name in ("clip", "fps", "faults", "movie", "labels")},
+        "views": views,
+    }
+
+
+def _track(entry: dict[str, Any], views: list[dict[str, Any]]) -> Track:
+    moments = {
+        int(view["frame"]): Moment(
+            view["source"], _numbers(view["upper"], 4, 4), _numbers(view["jaw"], 3), float(view["confidence"])
+        )
+        for view in views
+    }
+    first = _view(views[0])
+    if first.camera is None:
+        raise ValueError("every frame has a camera")
+    return Track(**entry, size=first.size, K=first.camera.K, distortion=first.camera.distortion, moments=moments)
 
 
 def _npz(save: Callable[..., None], *groups: Mapping[Any, Mesh | Matte]) -> bytes:

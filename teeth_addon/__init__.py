@@ -5,9 +5,9 @@ Only what is imported here loads when the add-on is enabled. Anything that needs
 
 import bpy
 
-from . import command, operators, panels, photos, properties, worker
+from . import command, footage, operators, panels, photos, properties, worker
 
-CLASSES = (*properties.CLASSES, *photos.CLASSES, *operators.CLASSES, *panels.CLASSES)
+CLASSES = (*properties.CLASSES, *photos.CLASSES, *operators.CLASSES, *panels.CLASSES, *footage.CLASSES)
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(CLASSES)
 _commands: list[object] = []
 

@@ -41,7 +41,9 @@ def update_cameras(mouth: Collection, result: Reconstruction) -> None:
     for view in result.views:
         if view.camera is None:
             continue
-        camera = parts.find(mouth, parts.CAMERA, view.name) or _add_camera(mouth, view.name)
+        camera = parts.find(mouth, parts.CAMERA, view.name) or add_camera(
+            mouth, parts.CAMERA, view.name, f"View {view.name}"
+        )
         upper, lower = view.camera.camera_from_row["upper"], view.camera.camera_from_row["lower"]
         place(mouth, camera, view.camera.K, view.size, upper)
         camera[JAW_POSE] = [list(row) for row in in_units(mouth, np.linalg.inv(upper) @ lower)]
@@ -77,6 +79,7 @@ def look_through(scene: Scene, mouth: Collection, view: str) -> None:
     if camera is None:
         raise InputError(f"{view}: this mouth has no camera for that photo; fit it again")
     build_rig(mouth)
+    parts.root(mouth).pose.bones[parts.HEAD_BONE].matrix_basis.identity()
     pose_jaw(mouth, Matrix(camera[JAW_POSE]))
     use_camera(scene, camera)
     bpy.context.view_layer.update()
@@ -88,10 +91,10 @@ def use_camera(scene: Scene, camera: Object) -> None:
     render.pixel_aspect_x, render.pixel_aspect_y = max(1 / camera[PIXEL_HEIGHT], 1), max(camera[PIXEL_HEIGHT], 1)
 
 
-def _add_camera(mouth: Collection, name: str) -> Object:
-    lens = bpy.data.cameras.new(f"View {name}")
+def add_camera(mouth: Collection, kind: str, key: str, name: str) -> Object:
+    lens = bpy.data.cameras.new(name)
     lens.display_size, lens.show_background_images = DRAWN_MM * mouth.cuspid.units_per_mm, True
-    return parts.add_object(mouth, parts.CAMERA, name, lens)
+    return parts.add_object(mouth, kind, key, lens)
 
 
 def _show_over(camera: Object, image: bpy.types.Image) -> None:

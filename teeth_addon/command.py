@@ -65,13 +65,15 @@ def _deliver(options: Namespace) -> None:
     if fresh:
         bpy.ops.wm.read_homefile(use_empty=True)
     scene = bpy.context.scene
+    scene.cuspid.footage.set_scene |= fresh
     result = open_result(scene, options.output)
     mouth, views = scene.cuspid.mouth, {view.name: view for view in result.fitted_views}
     view = views.get(options.render_view or preview.frontal_view(result).name)
     if view is None:
         raise InputError(f"--render-view {options.render_view}: choose a fitted view: {', '.join(views)}")
     if fresh:
-        look_through(scene, mouth, view.name)
+        if not result.track:
+            look_through(scene, mouth, view.name)
         preview.light(scene, scene.camera)
         for screen in bpy.data.screens:
             viewport.frame(screen, mouth)

@@ -1,6 +1,7 @@
 """The buttons. From the sidebar a job runs beside the window; from a script it returns when it is done."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from pathlib import Path
 from typing import ClassVar
 
@@ -28,7 +29,7 @@ class SceneOperator(Operator):
         if Job.running:
             cls.poll_message_set("Cuspid is still working")
             return False
-        if cls.needs and not getattr(context.scene.cuspid, cls.needs[0]):
+        if cls.needs and not attrgetter(cls.needs[0])(context.scene.cuspid):
             cls.poll_message_set(cls.needs[1])
             return False
         return True

@@ -53,17 +53,7 @@ class CUSPID_PT_photos(Sidebar):
             _paragraph(context, layout, "Add or drop photos of a wide smile: from the front and from each side.")
             layout.operator("cuspid.add_photos", icon="ADD")
             layout.operator("cuspid.add_sample")
-        row = layout.row(align=True)
-        row.scale_y = 1.6
-        if Job.running:
-            row.progress(factor=Job.running.fraction, text=Job.running.step, translate=False)
-            row.operator("cuspid.cancel", text="", icon="X")
-        else:
-            row.operator("cuspid.reconstruct", icon="PLAY")
-        if settings.error:
-            box = layout.box()
-            box.alert = True
-            _paragraph(context, box, settings.error)
+        draw_job(context, layout, "cuspid.reconstruct")
 
 
 class CUSPID_PT_mouth(Sidebar):
@@ -106,6 +96,21 @@ class CUSPID_PT_options(Sidebar):
             column = layout.column(align=True)
             column.label(text=settings.bl_rna.properties[name].name)
             column.prop(settings, name, text="", placeholder=placeholder)
+
+
+def draw_job(context: Context, layout: UILayout, operator: str) -> None:
+    """A panel's main button, or else the progress of what is running; and the last refusal."""
+    row = layout.row(align=True)
+    row.scale_y = 1.6
+    if Job.running:
+        row.progress(factor=Job.running.fraction, text=Job.running.step, translate=False)
+        row.operator("cuspid.cancel", text="", icon="X")
+    else:
+        row.operator(operator, icon="PLAY")
+    if error := context.scene.cuspid.error:
+        box = layout.box()
+        box.alert = True
+        _paragraph(context, box, error)
 
 
 def _draw_photos(context: Context, layout: UILayout, settings: CuspidSettings) -> None:

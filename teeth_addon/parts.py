@@ -8,6 +8,9 @@ from bpy.types import ID, Collection, Object
 RIG, TOOTH, GUM, CAMERA = "rig", "tooth", "gum", "camera"
 MATERIAL, TEXTURE, BACKGROUND, UNDISTORTED = "material", "texture", "background", "undistorted"
 HEAD_BONE, JAW_BONE = "head", "jaw"
+PLATE_CAMERA = "plate"
+CONFIDENCE = "confidence"
+"""The rig's keyed property."""
 SUBDIVISION = "Subdivision"
 
 
@@ -51,7 +54,7 @@ def root(mouth: Collection) -> Object:
     if rig := find(mouth, RIG):
         return rig
     rig = add_object(mouth, RIG, "", bpy.data.armatures.new("Cuspid Rig"))
-    for orphan in (each for kind in (TOOTH, GUM, CAMERA) for each in find_all(mouth, kind).values()):
+    for orphan in (each for kind in (TOOTH, GUM, CAMERA, PLATE_CAMERA) for each in find_all(mouth, kind).values()):
         if not _exists(orphan.parent):
             orphan.parent = rig
         for modifier in orphan.modifiers:

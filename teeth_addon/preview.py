@@ -110,11 +110,16 @@ def _studio(mouth: Collection) -> Iterator[Scene]:
     light(scene, scene.camera)
     scene.render.film_transparent = scene.render.use_persistent_data = True
     scene.cycles.samples, scene.cycles.denoising_prefilter, scene.cycles.denoising_quality = SAMPLES, "FAST", "BALANCED"
-    jaw = rig.pose.bones[parts.JAW_BONE]
-    before = jaw.matrix_basis.copy()
+    before = {bone: bone.matrix_basis.copy() for bone in rig.pose.bones}
+    if action := rig.animation_data and rig.animation_data.action:
+        rig.animation_data.action = None
+    rig.pose.bones[parts.HEAD_BONE].matrix_basis.identity()
     try:
         yield scene
     finally:
-        jaw.matrix_basis = before
+        for bone, basis in before.items():
+            bone.matrix_basis = basis
+        if action:
+            rig.animation_data.action = action
         own = list(scene.collection.objects)
         bpy.data.batch_remove([*own, *(each.data for each in own), scene.world, scene])

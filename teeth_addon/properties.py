@@ -37,7 +37,40 @@ class CuspidPhoto(bpy.types.PropertyGroup):
     bake: BoolProperty(name="Bake", description="Use this photo when baking textures", default=True)
 
 
+class CuspidFootage(bpy.types.PropertyGroup):
+    clip: PointerProperty(name="Clip", description="The movie or image sequence to track", type=bpy.types.MovieClip)
+    camera: EnumProperty(
+        name="Camera",
+        items=[
+            ("FIXED", "Fixed Camera", "Make a camera that stands still, and put all motion on the head"),
+            ("SCENE", "Scene Camera", "Use the shot's tracked camera, with the clip's lens distortion"),
+        ],
+    )
+    head: PointerProperty(
+        name="Head",
+        description="An object on your own head track, at real scale, to carry the teeth while they are hidden",
+        type=bpy.types.Object,
+    )
+    person: StringProperty(name="Person", description="A tracking marker on the face to follow, if there are several")
+    use_mouth: BoolProperty(
+        name="Keep the Teeth",
+        description="Track the mouth as it is. Otherwise fit it again, to the clip's best frames",
+        default=True,
+    )
+    set_scene: BoolProperty(name="Set Frame Rate and Range", description="Give the scene those of the clip")
+    use_range: BoolProperty(name="Only a Range", description="Track these frames again and keep the keys on all others")
+    start: IntProperty(name="Start", default=1)
+    end: IntProperty(name="End", default=250)
+    output: StringProperty(
+        name="Result Folder",
+        description="Also keep the track here, with an overlay movie for review. The .blend does not depend on it",
+        subtype="DIR_PATH",
+        options=RELATIVE,
+    )
+
+
 class CuspidSettings(bpy.types.PropertyGroup):
+    footage: PointerProperty(type=CuspidFootage)
     photos: CollectionProperty(type=CuspidPhoto)
     active_photo: IntProperty(name="Photo", min=0)
     missing: StringProperty(name="Missing Teeth", description="FDI numbers of teeth that the person lacks, as 12,22")
@@ -98,4 +131,4 @@ class CuspidMouth(bpy.types.PropertyGroup):
     mattes: StringProperty()
 
 
-CLASSES = (CuspidPhoto, CuspidSettings, CuspidPart, CuspidMouth)
+CLASSES = (CuspidPhoto, CuspidFootage, CuspidSettings, CuspidPart, CuspidMouth)

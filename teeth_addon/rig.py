@@ -1,6 +1,7 @@
 """The armature: a head bone for the upper row, and a jaw that hinges where a jaw does."""
 
 import math
+from collections.abc import Iterable
 
 import bpy
 import numpy as np
@@ -35,7 +36,7 @@ def build_rig(mouth: Collection) -> None:
     for row in ROWS:
         if gum := parts.find(mouth, parts.GUM, row):
             bind(mouth, gum, row)
-    _allow_every_view(mouth)
+    allow_jaw(rig, [Matrix(camera[JAW_POSE]) for camera in parts.find_all(mouth, parts.CAMERA).values()])
 
 
 def bind(mouth: Collection, part: Object, row: Row) -> None:
@@ -67,7 +68,7 @@ def place_rig(mouth: Collection, world_from_mouth: Array) -> None:
 def pose_jaw(mouth: Collection, motion: Matrix) -> None:
     """Move the lower row by `motion`, which is in the rig's frame."""
     rig = parts.root(mouth)
-    rig.pose.bones[JAW_BONE].matrix_basis = _in_bone_axes(rig, motion)
+    rig.pose.bones[JAW_BONE].matrix_basis = in_bone_axes(rig, JAW_BONE, motion)
 
 
 def _has_bones(rig: Object) -> bool:
@@ -106,11 +107,10 @@ def _add_bones(rig: Object, units_per_mm: float) -> None:
             limit.owner_space, limit.use_transform_limit = "LOCAL", True
 
 
-def _allow_every_view(mouth: Collection) -> None:
-    """The jaw can do whatever a photo shows it doing."""
-    rig = parts.root(mouth)
-    for camera in parts.find_all(mouth, parts.CAMERA).values():
-        pose = _in_bone_axes(rig, Matrix(camera[JAW_POSE]))
+def allow_jaw(rig: Object, motions: Iterable[Matrix]) -> None:
+    """The jaw can do whatever a picture shows it doing."""
+    for motion in motions:
+        pose = in_bone_axes(rig, JAW_BONE, motion)
         for limit in rig.pose.bones[JAW_BONE].constraints:
             if limit.type in ("LIMIT_ROTATION", "LIMIT_LOCATION"):
                 _widen(limit, np.array([pose.to_euler() if limit.type == "LIMIT_ROTATION" else pose.translation]))
@@ -122,6 +122,6 @@ def _widen(limit: bpy.types.Constraint, poses: Array) -> None:
         setattr(limit, f"max_{axis}", max(getattr(limit, f"max_{axis}"), *values))
 
 
-def _in_bone_axes(rig: Object, motion: Matrix) -> Matrix:
-    rest = rig.data.bones[JAW_BONE].matrix_local
+def in_bone_axes(rig: Object, bone: str, motion: Matrix) -> Matrix:
+    rest = rig.data.bones[bone].matrix_local
     return rest.inverted() @ motion @ rest

@@ -42,13 +42,13 @@ def reconstruct(
     mounts = read_calibration(cameras, usable) if cameras and usable else None
     fit = fit_mouth(observations, prior, hints, part(progress, 0.2, 0.65), mounts)
     progress(0.65, "Deforming gums")
-    untextured = _gathered(with_gums(fit.teeth), fit, observations, hints)
+    untextured = gathered(with_gums(fit.teeth), fit, observations, hints)
     if texture_size is None:
         return untextured
     return bake_textures(untextured, size=texture_size, progress=part(progress, 0.7, 1))
 
 
-def _gathered(mouth: Mouth, fit: Fit, observations: list[Observation], hints: Hints) -> Reconstruction:
+def gathered(mouth: Mouth, fit: Fit, observations: list[Observation], hints: Hints) -> Reconstruction:
     return Reconstruction(
         mouth=mouth,
         views=fit.views,

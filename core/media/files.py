@@ -1,6 +1,7 @@
 """Which files are photos, and what each is called. Standard library only, so that the sidebar can use it."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterable
 from itertools import chain, count
@@ -13,6 +14,8 @@ RAW_SUFFIXES = (
     *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".iiq", ".nef", ".nrw"),
     *(".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".srw", ".x3f"),
 )
+
+NUMBERED = re.compile("(.*?)([0-9]+)([^0-9]*)")
 
 MAX_PHOTOS = 200
 """Well above a photogrammetry rig's cameras, and well below a photo library picked by mistake."""
@@ -35,6 +38,25 @@ def find_photos(paths: Iterable[Path]) -> dict[str, Path]:
         taken.add(_folded(name))
         named[name] = file
     return named
+
+
+def find_sequence(path: Path) -> dict[int, Path]:
+    """By frame number: the files that differ from this one, or from a name with ####, only in their last number.
+
+    Of a folder, its longest sequence.
+    """
+    sequences: dict[tuple[str, str], dict[int, Path]] = {}
+    for file in _photos_at(path if path.is_dir() else path.parent):
+        if parts := NUMBERED.fullmatch(file.stem):
+            sequences.setdefault((parts[1], parts[3] + file.suffix), {})[int(parts[2])] = file
+    if not path.is_dir():
+        parts = NUMBERED.fullmatch(re.sub("#+(?=[^#0-9]*$)", "0", path.stem))
+        sequences = {
+            key: files for key, files in sequences.items() if parts and key == (parts[1], parts[3] + path.suffix)
+        }
+    if not sequences:
+        raise InputError(f"{path}: no numbered frames here; name them like plate.1001.png, or fit single photos")
+    return dict(sorted(max(sorted(sequences.items()), key=lambda entry: len(entry[1]))[1].items()))
 
 
 def _photos_at(path: Path) -> list[Path]:

@@ -62,6 +62,11 @@ def open_photo(path: Path, name: str | None = None) -> Photo:
         return Photo(name or path.stem, path, size, exif.focal_px(tags, size), exif.lens(tags, size))
 
 
+def decoded(path: Path) -> Array:
+    """As `Photo.pixels`, for a file that is read once and so not worth keeping."""
+    return _decoded_version.__wrapped__(path, (0, 0))[0]
+
+
 def _decoded(path: Path) -> tuple[Array, Image.Exif]:
     with _explained(path):
         status = path.stat()

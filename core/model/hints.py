@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError
+from .footage import FootageHints
 from .numbers import TEETH
 
 EXAMPLE = '{"missing": [12], "mirrored": ["upper"], "unmirrored": [], "measurement": {"teeth": [11], "mm": 8.6}}'
@@ -34,6 +35,7 @@ class Hints:
     mirrored: frozenset[str] = frozenset()
     unmirrored: frozenset[str] = frozenset()
     measurement: Measurement | None = None
+    footage: FootageHints | None = None
 
     def __post_init__(self) -> None:
         _check_teeth(self.missing)
@@ -49,17 +51,21 @@ class Hints:
             "mirrored": sorted(self.mirrored),
             "unmirrored": sorted(self.unmirrored),
             "measurement": known and {"teeth": list(known.teeth), "mm": known.mm},
+            **({"footage": self.footage.to_json()} if self.footage else {}),
         }
 
     @classmethod
     def from_json(cls, data: Any) -> "Hints":
         try:
             lists = {**data}
-            known = lists.pop("measurement", None)
+            known, shot = lists.pop("measurement", None), lists.pop("footage", None)
             if not all(isinstance(value, list) for value in lists.values()):
                 raise TypeError
             measurement = None if known is None else Measurement(**{**known, "teeth": tuple(known["teeth"])})
-            return cls(**{key: frozenset(value) for key, value in lists.items()}, measurement=measurement)
+            footage = None if shot is None else FootageHints.from_json(shot)
+            return cls(
+                **{key: frozenset(value) for key, value in lists.items()}, measurement=measurement, footage=footage
+            )
         except (TypeError, KeyError):
             raise InputError(f"hints must look like {EXAMPLE}, where any part may be left out") from None
 

@@ -1,0 +1,126 @@
+"""Tracking against known motion, and its speed: `python -m benchmarks.track OUT [accuracy] [speed] [footage]`.
+
+Renders are kept in OUT and used again. `footage` tracks the real clips, whose overlay movies are for a person to watch.
+"""
+
+import argparse
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from cuspid import api
+from cuspid.geometry.arrays import Array
+from cuspid.geometry.cameras import project
+from cuspid.geometry.transforms import apply
+from cuspid.model.numbers import ROWS, Row, place_of, row_of
+
+from . import clips
+from .measures import DATA, crown_points, fit_from_scan
+from .people import load_person
+from .scenes import five_views, sitter
+from .speed import report
+
+PERSON = "010"
+TIMED = {"1080p": ((1920, 1080), 1.0, 3000), "4K close-up": ((3840, 2160), 7.0, 112)}
+"""Each movie's size, its enlargement of the rendered clip, and its frames."""
+
+
+def prepared(out: Path, name: str) -> Path:
+    """A folder with one scanned person's clip, and the mouth fitted to five photos of them."""
+    folder = out / name
+    if not (folder / "mouth").exists():
+        person = sitter(load_person(DATA / "scans" / name), 0)
+        clips.render_clip(person, folder / "clip")
+        five_views(person, folder / "photos")
+        api.write_result(api.reconstruct([folder / "photos"], texture_size=None), folder / "mouth")
+    return folder
+
+
+def errors(result: api.Reconstruction, reference: dict[int, Array]) -> dict[str, float]:
+    """The scan's front teeth, laid on the fitted ones once and then carried by the track, against where they are."""
+    assert result.track
+    views = [result.track.view(frame).camera for frame in clips.FRAMES]
+    true, carried, misses = {}, {}, {}
+    for row in ROWS:
+        front = [fdi for fdi in reference if row_of(fdi) == row and place_of(fdi) <= 3 and fdi in result.mouth.teeth]
+        laid = fit_from_scan({fdi: result.mouth.teeth[fdi].vertices for fdi in front}, reference)
+        centres = np.array([reference[fdi].mean(axis=0) for fdi in front])
+        true[row] = np.array([apply(_true_pose(frame, row), centres) for frame in clips.FRAMES])
+        carried[row] = np.array([apply(view.camera_from_row[row] @ laid, centres) for view in views if view])
+        misses[row] = project(result.track.K, np.zeros(5), carried[row]) - project(clips.K, np.zeros(5), true[row])
+
+    def during(*parts: range) -> Array:
+        return np.concatenate(parts) - 1
+
+    def openings_mm(points: dict[Row, Array]) -> Array:
+        return np.linalg.norm(points["upper"].mean(axis=1) - points["lower"].mean(axis=1), axis=1)
+
+    shown = during(clips.STILL, clips.TALK[:-2], clips.END[1:])
+    size = np.ptp(true["upper"][0, :, 0]) / np.ptp(carried["upper"][0, :, 0])
+    opening = np.abs(size * openings_mm(carried) - openings_mm(true))[shown]
+    slip_mm = (
+        np.linalg.norm(misses["upper"] - misses["upper"][shown].mean(axis=0), axis=2).mean(axis=1) / clips.PX_PER_MM
+    )
+    depth_mm = (size * carried["upper"] - true["upper"])[..., 2].mean(axis=1)
+    still = np.concatenate([points[during(clips.STILL)] for points in carried.values()], axis=1)
+    return {
+        **{f"{row} front teeth, px": np.linalg.norm(misses[row][shown], axis=2).mean() for row in ROWS},
+        **{
+            f"{row} front teeth less their constant offset, px": np.linalg.norm(
+                misses[row][shown] - misses[row][shown].mean(axis=0), axis=2
+            ).mean()
+            for row in ROWS
+        },
+        "opening, mean mm": opening.mean(),
+        "opening, worst mm": opening.max(),
+        "jitter while still, rms mm in 3D": np.sqrt(still.var(axis=0).sum(axis=1).mean()),
+        "drift with the lips shut, worst mm in the picture": slip_mm[during(clips.SHUT)].max(),
+        "and in depth, which needs the lens": np.abs(depth_mm - depth_mm[shown].mean())[during(clips.SHUT)].max(),
+    }
+
+
+def _true_pose(frame: int, row: Row) -> Array:
+    return clips.head(frame) @ (clips.jaw(frame) if row == "lower" else np.eye(4))
+
+
+def accuracy(out: Path, name: str) -> None:
+    folder, reference = prepared(out, name), crown_points(load_person(DATA / "scans" / name))
+    known, lens = api.read_result(folder / "mouth"), api.Hints(footage=api.FootageHints(K=clips.K))
+    for case, mouth, hints in (("mouth and lens", known, lens), ("mouth", known, None), ("nothing", None, None)):
+        print(f"Person {name}, {case} given")
+        result = api.track(folder / "clip", folder / case, mouth=mouth, hints=hints, texture_size=None)
+        for measure, value in errors(result, reference).items():
+            print(f"  {value:6.2f}  {measure}")
+
+
+def speed(out: Path, name: str) -> None:
+    folder = prepared(out, name)
+    for title, (size, zoom, count) in TIMED.items():
+        if not (movie := folder / f"{size[1]}.mp4").exists():
+            clips.write_movie(folder / "clip", movie, size, zoom, count)
+        shutil.rmtree(folder / "timed", ignore_errors=True)
+        command = ["-m", "cuspid", "track", movie, "--mouth", folder / "mouth", "-o", folder / "timed"]
+        report(title, f"{count} frames", command)
+
+
+def footage(out: Path, name: str) -> None:
+    for clip in sorted((DATA / "footage").iterdir()):
+        result = api.track(clip, out / clip.stem)
+        assert result.track
+        print(f"{out / clip.stem / 'overlay.mp4'}: {result.track.summary}")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (accuracy, speed, footage)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path, metavar="OUT")
+    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    parser.add_argument("--person", default=PERSON, help="a folder of the scans; default: %(default)s")
+    options = parser.parse_args()
+    for name in options.parts:
+        parts[name](options.out, options.person)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,150 @@
+"""Footage in: the mouth, and its head and jaw in every frame, out."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from ..errors import InputError
+from ..fit import fit_mouth
+from ..fit.shape import Shape
+from ..folder import check_replaceable
+from ..media.footage import Footage, open_footage
+from ..model.footage import FootageHints, Track
+from ..model.hints import Hints
+from ..model.numbers import TEETH
+from ..model.prior import load_prior
+from ..outputs import FASTEST_PNG, MODEL, write_result
+from ..progress import Progress, part, silent
+from ..result import RECORD, Reconstruction, read_result
+from ..surface.gums import with_gums
+from ..track.journal import Journal
+from ..track.method import Tracker
+from ..track.plate import Plate
+from ..track.review import MOVIE
+from ..track.search import Search, Sighting
+from ..track.state import AIM
+from ..track.teeth import shape_of
+from . import TEXTURE_SIZE
+from .bake import bake_textures
+from .reconstruct import gathered
+
+RESUME = ".cuspid-resume"
+"""In the output folder, until the track is finished."""
+
+
+def track(
+    clip: Path | str,
+    output: Path | str,
+    *,
+    mouth: Reconstruction | None = None,
+    frames: range | None = None,
+    keep: Path | str | None = None,
+    hints: Hints | None = None,
+    texture_size: int | None = TEXTURE_SIZE,
+    movie: bool = True,
+    labels: bool = False,
+    progress: Progress = silent,
+) -> Reconstruction:
+    """Track a movie or an image sequence into the result folder `output`, going on from where a stopped run got to.
+
+    Without a `mouth`, one is fitted to the best frames. With `frames`, a track of this clip that the result `keep`
+    or else `output` holds is kept for all other frames, and so is its mouth.
+    """
+    output, hints = Path(output), hints or Hints()
+    check_replaceable(output, (RECORD, MODEL, MOVIE))
+    given = hints.footage or FootageHints()
+    footage = open_footage(Path(clip).resolve(), given.fps)
+    numbers = _numbers(footage, frames)
+    kept = _tracked(Path(keep or output), footage) if frames else None
+    mouth, earlier = mouth or kept, kept.track if kept else None
+    lens = earlier if earlier and given.K is None else given
+    plate = Plate(footage, lens.K, lens.distortion)
+
+    # The earlier track's frames on either side of the range are followed from, and held.
+    pinned, person = {}, None if given.person is None else np.r_[given.person[0], plate.ideal(given.person[1:])]
+    if earlier and plate.camera:
+        for frame in {numbers[0] - 1, numbers[-1] + 1} & earlier.moments.keys() & footage.sources.keys():
+            pinned[frame] = plate.camera.state(earlier.moments[frame].upper, earlier.moments[frame].jaw)
+            person = np.r_[frame, pinned[frame][AIM]] if given.person is None else person
+
+    prior = load_prior()
+    mean = Shape(prior, prior.mean(), tuple(fdi for fdi in TEETH if fdi not in hints.missing))
+    search = Search(plate, shape_of(mouth.mouth) if mouth else mean, person)
+    anchor = search.anchor(numbers, part(progress, 0, 0.02))
+    if not search.camera or not (anchor or (pinned and mouth)):
+        where = "" if given.person is None else " on the person chosen"
+        raise InputError(f"{footage.path}: no teeth show clearly{where} in these frames; include a smile or a vowel")
+
+    work = _work_folder(output, footage, numbers, hints, mouth, texture_size)
+    fitted = 0.02 if mouth else 0.35
+    if not mouth:
+        if anchor and not (work / "mouth" / RECORD).exists():
+            stills = search.stills(numbers, anchor, part(progress, 0.02, 0.15))
+            write_result(_fit(stills, plate, hints, texture_size, work, part(progress, 0.15, fitted)), work / "mouth")
+        mouth = read_result(work / "mouth")
+
+    journal, followed = Journal(work / "steps"), sorted({*numbers, *pinned})
+    shape = shape_of(mouth.mouth)
+    tracker = Tracker(plate, followed, search.camera, shape, given.head, journal, part(progress, fitted, 0.88))
+    tracker.cover(({anchor.frame: anchor.state} if anchor else {}) | pinned, search)
+    progress(0.88, "Smoothing")
+    moments = {frame: moment for frame, moment in tracker.moments(pinned).items() if frame not in pinned}
+
+    K = search.camera.K if plate.K is None else plate.K
+    found = Track(str(footage.path), footage.size, footage.fps, K, plate.distortion, moments, sorted(footage.faults))
+    found = replace(found, movie=movie, labels=labels)
+    found = found.over(earlier) if earlier else found
+    result = replace(mouth, track=found, hints=replace(mouth.hints, footage=hints.footage))
+    write_result(result, output, part(progress, 0.9, 1))
+    shutil.rmtree(output / RESUME)
+    return read_result(output)
+
+
+def _tracked(folder: Path, footage: Footage) -> Reconstruction | None:
+    result = read_result(folder) if (folder / RECORD).exists() else None
+    return result if result and result.track and result.track.clip == str(footage.path) else None
+
+
+def _numbers(footage: Footage, frames: range | None) -> list[int]:
+    if numbers := [number for number in footage.sources if frames is None or number in frames]:
+        return numbers
+    raise InputError(f"{footage.path}: has frames {min(footage.sources)}-{max(footage.sources)}; choose among those")
+
+
+def _work_folder(
+    output: Path, footage: Footage, numbers: list[int], hints: Hints, mouth: Reconstruction | None, size: int | None
+) -> Path:
+    """Named for all that the work depends on, so that only the same run resumes it."""
+    files = {footage.file(number) for number in numbers}
+    versions = sorted((str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files)
+    digest = hashlib.sha256(json.dumps([versions, numbers, hints.to_json(), size]).encode())
+    for tooth in mouth.mouth.teeth.values() if mouth else ():
+        digest.update(tooth.vertices.tobytes())
+    (folder := output / RESUME / digest.hexdigest()[:16]).mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def _fit(
+    stills: Sequence[Sighting], plate: Plate, hints: Hints, texture_size: int | None, work: Path, progress: Progress
+) -> Reconstruction:
+    """One mouth from these frames, each saved as a photo."""
+    observations = []
+    for still, (_, pixels) in zip(stills, plate.frames([still.frame for still in stills]), strict=True):
+        seen = still.shot.evidence.observation
+        photo = replace(seen.photo, path=work / f"{seen.photo.name}.png", focal_px=stills[0].shot.pose.focal_px)
+        Image.fromarray(pixels).save(photo.path, compress_level=FASTEST_PNG)
+        observations.append(replace(seen, photo=photo))
+    names = frozenset(seen.photo.name for seen in observations)
+    fit = fit_mouth(
+        observations, load_prior(), replace(hints, mirrored=frozenset(), unmirrored=names), part(progress, 0, 0.6)
+    )
+    sources = (str(plate.footage.file(still.frame)) for still in stills)
+    fit = replace(fit, views=[replace(view, source=source) for view, source in zip(fit.views, sources, strict=True)])
+    mouth = gathered(with_gums(fit.teeth), fit, observations, hints)
+    return bake_textures(mouth, size=texture_size, progress=part(progress, 0.6, 1)) if texture_size else mouth

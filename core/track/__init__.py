@@ -1,0 +1,1 @@
+"""Following the head and the jaw through footage."""

@@ -1,0 +1,79 @@
+"""The mouth in one frame, read by the network where it is expected."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from scipy.special import expit, softmax
+
+from ..detect.box import Box, crop, zoom
+from ..detect.matte import UNKNOWN, Matte
+from ..detect.network import padded, run
+from ..detect.pieces import CORE_SEAM, MIN_CORE_PX, flooded
+from ..detect.reader import COARSE_PX, PLACE, ROW, SEAM, SIDE, TOOTH, Reading, tooth_chance
+from ..fit.pose import Pose
+from ..fit.shape import IS_LOWER, SLOT, Shape
+from ..geometry.arrays import Array, dot
+from ..geometry.cameras import pixel_grid
+from ..geometry.transforms import apply
+from ..model import template
+from ..model.jaw import REACH_MM
+from .state import AIM, OPENING, TURN, Gaussian, Pinhole
+
+CROP_PX_PER_MM = 4.6
+CROP_MM = (62, 32)
+"""With the jaw shut. The network is shown teeth at about the size that it learnt them at."""
+CROWN = np.flatnonzero(template.IS_CROWN)[::16]
+CROWN_MM = np.array([2.5, 4.0])
+"""How far a crown's pixels are from its middle, across and down."""
+ONE_TOOTH = 0.5
+"""A patch is one tooth if more than this share of it has one number."""
+MIN_SURE = 0.75
+"""A patch that the network is less sure of is left out."""
+
+
+def matte_near(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian) -> Matte:
+    """The mouth where it is expected, with teeth numbered by both the network and the expectation."""
+    pose = camera.pose(expected.mean)
+    centres = pose.pixels(pose.to_camera(shape.vertices[:, CROWN].mean(axis=1), IS_LOWER))
+    size = padded(CROP_MM[0] * CROP_PX_PER_MM), padded((CROP_MM[1] + REACH_MM * max(pose.jaw[0], 0)) * CROP_PX_PER_MM)
+    middle = centres[SLOT[[13, 23, 43, 33]]].mean(axis=0)
+    box = Box(middle, np.array([pose.px_per_mm, 0]), expected.mean[TURN][2])
+    picture_from_crop = box.picture_from_crop(CROP_PX_PER_MM, size)
+    fine, coarse = run("reader", crop(pixels, picture_from_crop, size), "fine", "coarse")
+    reading = Reading(fine, coarse, picture_from_crop)
+    labels = np.where(reading.is_tooth, UNKNOWN, fine[..., :TOOTH].argmax(axis=2)).astype(np.uint8)
+    if reading.is_tooth.any():
+        likeliest = _likeliest(reading, apply(np.linalg.inv(picture_from_crop), centres), pose, expected, shape.present)
+        teeth = flooded(_seeds(reading, likeliest), expit(fine[..., SEAM]), reading.is_tooth, steps=1)
+        labels = np.where(teeth > 0, teeth, labels)
+    return Matte(labels, picture_from_crop)
+
+
+def _likeliest(reading: Reading, centres: Array, pose: Pose, expected: Gaussian, present: Sequence[int]) -> Array:
+    """Each pixel's tooth, by the network's answer and by how far it is from the teeth's expected `centres`."""
+    teeth, slots = np.array(present, np.uint8), SLOT[list(present)]
+    row, side, place = (softmax(reading.coarse[..., channels], axis=2) for channels in (ROW, SIDE, PLACE))
+    chances = row[..., IS_LOWER[slots] * 1] * side[..., np.isin(teeth // 10, (2, 3)) * 1] * place[..., teeth % 10 - 1]
+    variances = np.linalg.inv(expected.precision).diagonal()
+    jaw_mm2 = np.outer(IS_LOWER[slots], [0, variances[OPENING] * REACH_MM**2])
+    spread_px = np.sqrt(CROWN_MM**2 + variances[AIM] / pose.px_per_mm**2 + jaw_mm2) * CROP_PX_PER_MM
+    cells = apply(zoom(COARSE_PX), pixel_grid(*chances.shape[1::-1]))
+    misses = ((cells[:, :, None] - centres[slots]) / spread_px).astype(np.float32)
+    best = teeth[(np.log(chances + 0.002) / 2 - 4 * np.log1p(dot(misses, misses) / 6)).argmax(axis=2)]
+    return best.repeat(COARSE_PX, axis=0).repeat(COARSE_PX, axis=1)
+
+
+def _seeds(reading: Reading, likeliest: Array) -> Array:
+    """The inside of each tooth under its number. A patch between seams is one tooth unless it is plainly several."""
+    count, patches = cv2.connectedComponents(
+        (reading.is_tooth & (expit(reading.fine[..., SEAM]) < CORE_SEAM)).view(np.uint8), connectivity=4
+    )
+    inside = patches > 0
+    patch, numbers = patches[inside], likeliest[inside]
+    votes = np.bincount(256 * patch + numbers, minlength=256 * count).reshape(count, 256)
+    areas, sure = votes.sum(axis=1), np.bincount(patch, tooth_chance(reading.fine[inside]), count)
+    numbers = np.where((votes.max(axis=1) > ONE_TOOTH * areas)[patch], votes.argmax(axis=1)[patch], numbers)
+    seeds = np.zeros_like(likeliest)
+    seeds[inside] = np.where((sure > MIN_SURE * areas)[patch], numbers, UNKNOWN) * (areas >= MIN_CORE_PX)[patch]
+    return seeds

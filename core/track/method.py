@@ -1,0 +1,86 @@
+"""A whole clip: follow outwards from each frame on which the person is found, then smooth."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby, takewhile
+
+import numpy as np
+
+from ..fit.shape import Shape
+from ..geometry.arrays import Array
+from ..model.footage import Moment
+from ..progress import Progress
+from .bite import kept_apart
+from .follow import follow
+from .journal import Journal
+from .plate import Plate
+from .search import Search
+from .smooth import smoothed
+from .state import JAW, TURN, Pinhole
+
+
+class Tracker:
+    """Follows the frames `numbers` of a plate. `head` is the artist's own track, where there is one."""
+
+    def __init__(
+        self,
+        plate: Plate,
+        numbers: Sequence[int],
+        camera: Pinhole,
+        shape: Shape,
+        head: Mapping[int, Array],
+        journal: Journal,
+        progress: Progress,
+    ) -> None:
+        self._plate, self._numbers, self._camera, self._shape, self._head = plate, numbers, camera, shape, head
+        self._journal, self._progress = journal, progress
+        self._began, self._had = time.monotonic(), len(journal.steps)
+
+    def cover(self, starts: Mapping[int, Array], search: Search) -> None:
+        """Go on from the journal's loose ends and from `starts`, then search whatever those do not reach."""
+        steps = self._journal.steps
+        for frame, state in ({frame: step.state for frame, step in steps.items()} | {**starts}).items():
+            self._spread(frame, state)
+        gaps = list(self._gaps(self._numbers))
+        while gaps:
+            gap = gaps.pop(0)
+            if anchor := search.anchor(gap, lambda _, step: self._progress(len(steps) / len(self._numbers), step)):
+                self._spread(anchor.frame, anchor.state)
+                gaps[:0] = self._gaps(gap)
+
+    def moments(self, pinned: Mapping[int, Array]) -> dict[int, Moment]:
+        """Every frame's, with those in `pinned` at the states given. Frames never reached lie between the others."""
+        steps = self._journal.steps
+        reached = sorted(steps)
+        states = smoothed([steps[frame] for frame in reached], pinned)
+        states[:, TURN] = np.unwrap(states[:, TURN], axis=0)
+        states = np.stack([np.interp(self._numbers, reached, values) for values in states.T], axis=1)
+        jaws = kept_apart(states[:, JAW], self._shape.by_tooth(self._shape.vertices))
+        return {
+            frame: Moment(
+                str(self._plate.footage.file(frame)),
+                self._camera.pose(state).camera_from_rows[0],
+                jaw,
+                steps[frame].confidence if frame in steps else 0.0,
+            )
+            for frame, state, jaw in zip(self._numbers, states, jaws, strict=True)
+        }
+
+    def _gaps(self, numbers: Sequence[int]) -> Iterator[list[int]]:
+        return (list(run) for reached, run in groupby(numbers, self._journal.steps.__contains__) if not reached)
+
+    def _spread(self, frame: int, state: Array) -> None:
+        steps, at = self._journal.steps, self._numbers.index(frame)
+        for onward in (self._numbers[at + 1 :], self._numbers[:at][::-1]):
+            run = [frame, *takewhile(lambda number: number not in steps, onward)]
+            if len(run) > 1 or frame not in steps:
+                state = steps[frame].state if frame in steps else state
+                for step in follow(self._plate.frames(run), state, self._camera, self._shape, self._head):
+                    if step.frame not in steps:
+                        self._journal.add(step)
+                        self._report()
+
+    def _report(self) -> None:
+        done, count = len(self._journal.steps), len(self._numbers)
+        minutes, seconds = divmod(round((time.monotonic() - self._began) / (done - self._had) * (count - done)), 60)
+        self._progress(done / count, f"Frame {done} of {count}, {minutes}:{seconds:02d} left")

@@ -1,0 +1,94 @@
+"""What the teeth in one frame say of its state, given roughly where they are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import InputError
+from ..fit.confidence import confidence_of
+from ..fit.contours import Contours, contours_of
+from ..fit.matching import match
+from ..fit.shape import IS_LOWER, SLOT, Shape
+from ..fit.terms import OUTLINE_MM, OUTLINE_PX, cauchy, outline_rows
+from ..geometry.arrays import Array
+from ..model import template
+from ..model.mouth import Mouth
+from ..model.numbers import TEETH
+from ..model.prior import load_prior
+from .lips import by_lips
+from .mattes import matte_near
+from .state import Gaussian, Pinhole, least_squares, spreads
+
+FEWEST_POINTS = 16
+WORST_MISFIT_MM = 0.55
+"""Teeth count as seen with this many points on their own edges, which miss by no more than this."""
+SURPRISE = (0.5, 1.0, 0.002, (5.0, 0.1, 0.5))
+"""Flow can be sure and wrong, above all on the chin, so teeth are sought this much more widely."""
+ASTRAY, MANY_TEETH = (12.0, 8.0, 0.05, (8.0, 0.1, 0.5)), 6
+"""And this much, if that fails though so many teeth show."""
+TOLERANCES_MM = (3.0, 0.6, 0.3, 0.3)
+SETTLED = (1.0, 0.1, 0.01, (0.15, 0.5, 0.2))
+"""A step for each tolerance, until one is smaller than this."""
+BIAS = ((3.0, 2.0, 0.4), 0.05, 0.035, (0.05, 1.0, 0.1))
+"""As lips come and go, a mouth that is slightly wrong seems to turn and to change in size by this much."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """What the mouth `said` of the state, the `belief` after that, and a `confidence` that is 0 unless teeth fitted."""
+
+    said: Gaussian
+    belief: Gaussian
+    confidence: float
+
+
+def shape_of(mouth: Mouth) -> Shape:
+    """Any teeth that have the template's vertices, however they were made."""
+    prior = load_prior()
+    mean = Shape(prior, prior.mean(), tuple(fdi for fdi in TEETH if fdi in mouth.teeth))
+    if odd := [fdi for fdi, tooth in mouth.teeth.items() if len(tooth.vertices) != template.VERTEX_COUNT]:
+        raise InputError(f"tooth {odd[0]}: vertices were added or removed, so it cannot be tracked; only move them")
+    detail = np.zeros_like(mean.vertices)
+    for fdi, tooth in mouth.teeth.items():
+        detail[SLOT[fdi]] = tooth.vertices - mean.vertices[SLOT[fdi]]
+    return replace(mean, detail=detail)
+
+
+def sight(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian) -> Sight:
+    """Teeth are sought near where they are `expected`, and then, if many show, much more widely."""
+    near, far = (expected.blurred(spreads(expected.mean, *doubt)) for doubt in (SURPRISE, ASTRAY))
+    matte = matte_near(pixels, camera, shape, near)
+    contours, lips = contours_of(matte), by_lips(pixels, matte, camera.pose(expected.mean), shape, expected.mean)
+    seen = None
+    if contours and np.count_nonzero(~contours.hidden) >= FEWEST_POINTS:
+        seen = _fitted(contours, camera, shape, near, lips, TOLERANCES_MM)
+        if not seen and len(contours.teeth) >= MANY_TEETH:
+            seen = _fitted(contours, camera, shape, far, None, (9, 5, *TOLERANCES_MM))
+    return seen or Sight(lips, expected * lips, 0.0)
+
+
+def _fitted(
+    contours: Contours,
+    camera: Pinhole,
+    shape: Shape,
+    expected: Gaussian,
+    lips: Gaussian | None,
+    tolerances_mm: Sequence[float],
+) -> Sight | None:
+    belief = expected
+    for tolerance_mm in tolerances_mm:
+        state, pose = belief.mean, camera.pose(belief.mean)
+        matches = match(contours, shape, pose)
+        error_mm = np.hypot(OUTLINE_MM, OUTLINE_PX / pose.px_per_mm) / np.sqrt(contours.spacing_px / pose.px_per_mm)
+        weights = matches.active * cauchy(matches.miss_mm, tolerance_mm) / error_mm
+        rows = next(outline_rows(0, pose, matches, weights, None))
+        said = least_squares(state, rows.slopes, rows.residuals).blurred(spreads(state, *BIAS))
+        if lips and np.count_nonzero(matches.own & IS_LOWER[matches.outline.slot]) < FEWEST_POINTS / 2:
+            said *= lips
+        belief = expected * said
+        if tolerance_mm < 1 and (np.abs(belief.mean - state) < spreads(state, *SETTLED)).all():
+            break
+    if matches.misfit_mm > WORST_MISFIT_MM:
+        return None
+    return Sight(said, belief, confidence_of(np.hypot(matches.misfit_mm, 2 / np.sqrt(1 + matches.own.sum()))))

@@ -1,0 +1,77 @@
+"""The sidebar's Footage panel and its buttons."""
+
+from typing import ClassVar
+
+from bpy.props import StringProperty
+from bpy.types import Context, Event
+
+from . import parts
+from .operators import JobOperator, SceneOperator
+from .panels import Sidebar, draw_job
+from .photos import on_disk
+from .properties import RELATIVE
+from .worker import Job
+
+
+class CUSPID_OT_add_footage(SceneOperator):
+    """Open a movie, or any file of an image sequence"""
+
+    bl_idname = "cuspid.add_footage"
+    bl_label = "Open Footage"
+    needs = None
+
+    filepath: StringProperty(subtype="FILE_PATH", options=RELATIVE)
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: Context) -> set[str]:
+        from ..core.media.footage import open_footage
+        from .plates import load_clip
+
+        def add() -> None:
+            context.scene.cuspid.footage.clip = load_clip(open_footage(on_disk(self.filepath)).path)
+
+        return self.attempt(context, add)
+
+
+class CUSPID_OT_track(JobOperator):
+    """Follow the head and the jaw through the clip and key them onto the rig. A cancelled track goes on from there"""
+
+    bl_idname = "cuspid.track"
+    bl_label = "Track"
+    needs = "footage.clip", "Open footage first"
+
+
+class CUSPID_PT_footage(Sidebar):
+    bl_label = "Footage"
+    bl_options: ClassVar = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        settings, mouth = context.scene.cuspid.footage, context.scene.cuspid.mouth
+        column = self.layout.column()
+        column.enabled = not Job.running
+        row = column.row(align=True)
+        row.prop(settings, "clip", text="")
+        row.operator("cuspid.add_footage", text="", icon="FILE_FOLDER")
+        if settings.clip:
+            column.row().prop(settings, "camera", expand=True)
+            if settings.camera == "SCENE":
+                column.prop(settings, "head")
+            column.prop_search(settings, "person", settings.clip.tracking, "tracks", icon="TRACKER")
+            column.prop(settings, "output", text="Result")
+            if mouth:
+                column.prop(settings, "use_mouth")
+            column.prop(settings, "set_scene")
+            column.prop(settings, "use_range")
+            if settings.use_range:
+                row = column.row(align=True)
+                row.prop(settings, "start")
+                row.prop(settings, "end")
+        draw_job(context, self.layout, "cuspid.track")
+        if mouth and (rig := parts.find(mouth, parts.RIG)) and parts.CONFIDENCE in rig:
+            self.layout.progress(factor=rig[parts.CONFIDENCE], text=f"Confidence {rig[parts.CONFIDENCE]:.2f}")
+
+
+CLASSES = (CUSPID_OT_add_footage, CUSPID_OT_track, CUSPID_PT_footage)

@@ -1,0 +1,110 @@
+"""Track in the sidebar, in real Blender."""
+
+import bpy
+import filmed
+import numpy as np
+import pytest
+from bpy_extras.object_utils import world_to_camera_view
+from mathutils import Vector
+from PIL import Image
+
+from cuspid import api
+from cuspid.geometry.cameras import project
+from cuspid.geometry.transforms import apply
+from cuspid.media.footage import open_footage
+
+FRAMES = [*range(1001, 1006), *range(1007, 1011)]
+
+
+@pytest.fixture
+def shot(scene, sample_result, tmp_path):
+    plate = filmed.write_sequence(tmp_path / "plate", {n: filmed.picture(n, shut=n == 1004) for n in FRAMES})
+    bpy.ops.cuspid.open_result(directory=str(sample_result))
+    bpy.ops.cuspid.add_footage(filepath=str(plate / "plate_v2.1003.jpg"))
+    scene.cuspid.footage.output = str(tmp_path / "out")
+    return scene
+
+
+def rig():
+    return bpy.data.objects["Cuspid Rig"]
+
+
+def miss_px(scene, result, shift=0):
+    """Between where Blender's camera shows a vertex of each row, and where the result has it before distortion."""
+    misses = []
+    for number in result.track.moments:
+        scene.frame_set(number + shift)
+        for fdi, row in ((11, "upper"), (31, "lower")):
+            tooth = next(each for each in scene.objects if each.get("fdi") == fdi)
+            tooth.modifiers["Subdivision"].show_viewport = False
+            tooth = tooth.evaluated_get(bpy.context.evaluated_depsgraph_get())
+            x, y, _ = world_to_camera_view(scene, scene.camera, tooth.matrix_world @ tooth.data.vertices[0].co)
+            point = apply(result.track.view(number).camera.camera_from_row[row], result.mouth.teeth[fdi].vertices[0])
+            misses.append(project(result.track.K, np.zeros(5), point) + 0.5 - np.array([x, 1 - y]) * filmed.SIZE)
+    return np.abs(misses).max()
+
+
+def test_a_fixed_camera_shows_the_rig_on_the_plate_and_a_range_keeps_other_keys(shot, tmp_path):
+    settings = shot.cuspid.footage
+    settings.set_scene = True
+    rig().location, rig().scale = (1, 2, 3), (2, 2, 2)
+    bpy.ops.cuspid.track()
+    assert (shot.frame_start, shot.frame_end) == (1001, 1010)
+    assert shot.camera.data.background_images[0].clip == settings.clip
+    assert miss_px(shot, api.read_result(tmp_path / "out")) < 0.1
+    confidence = {n: shot.frame_set(n) or rig()["confidence"] for n in (1003, 1004)}
+    assert confidence[1003] > 0.3 > confidence[1004]
+
+    jaw = rig().pose.bones["jaw"]
+    for frame in (1002, 1008):
+        jaw.rotation_euler.x = 0.3
+        jaw.keyframe_insert("rotation_euler", frame=frame)
+    settings.use_range, settings.start, settings.end, settings.output = True, 1007, 1009, ""
+    bpy.ops.cuspid.track()
+    assert [shot.frame_set(n) or jaw.rotation_euler.x > 0.2 for n in (1002, 1008)] == [True, False]
+
+
+def test_the_shots_own_camera_clip_and_head_track_are_used(shot, tmp_path):
+    settings = shot.cuspid.footage
+    settings.clip.frame_start, settings.camera = 11, "SCENE"
+    shot.render.resolution_x, shot.render.resolution_y, shot.render.pixel_aspect_x = *filmed.SIZE, 1.05
+    bpy.ops.object.camera_add()
+    shot.camera = camera = bpy.context.object
+    camera.data.lens, camera.data.shift_x = 60, 0.03
+    for frame in (11, 20):
+        camera.location, camera.rotation_euler = (frame / 10, 0, 1), (1.5, 0, frame / 20)
+        camera.keyframe_insert("location", frame=frame)
+        camera.keyframe_insert("rotation_euler", frame=frame)
+    bpy.ops.object.empty_add(location=(0, 0, -0.3))
+    settings.head, settings.head.parent = bpy.context.object, camera
+    lens = settings.clip.tracking.camera
+    lens.focal_length_pixels, lens.k1 = 60 / 36 * 480 / 1.05, -0.05
+    settings.person = settings.clip.tracking.tracks.new(name="Nose", frame=2).name
+    settings.clip.tracking.tracks[0].markers[0].co = Vector((0.5, 0.5))
+    bpy.ops.cuspid.track()
+    result = api.read_result(tmp_path / "out")
+    assert shot.camera == camera
+    assert miss_px(shot, result, shift=11 - 1001) < 0.1
+    assert result.track.distortion == pytest.approx([-0.05, 0, 0, 0, 0], abs=1e-3)
+    assert result.hints.footage.person == pytest.approx([1002, 200, 240])
+    assert result.hints.footage.head[1005][:3, 3] == pytest.approx([0, 0, 300], abs=0.01)
+
+
+@pytest.mark.parametrize("kind", ["varying rate", "upright phone", "sequence with a gap"])
+def test_frames_are_those_that_blender_shows(scene, addon, tmp_path, kind):
+    if kind == "sequence with a gap":
+        path = filmed.write_sequence(tmp_path / "plate", dict(zip(FRAMES, filmed.counting(9), strict=True)))
+    else:
+        path = filmed.write_movie(tmp_path / "clip.mp4", filmed.counting(9), 30000 / 1001)
+        filmed.vary_rate(path, [1, 1, 2, 1, 1, 3, 1, 1, 1]) if kind == "varying rate" else filmed.turn_upright(path)
+    bpy.ops.cuspid.add_footage(filepath=str(path))
+    clip, footage = scene.cuspid.footage.clip, open_footage(path)
+    assert tuple(clip.size) == footage.size
+    scene.render.resolution_x, scene.render.resolution_y = footage.size
+    scene.sequence_editor_create().strips.new_clip("Plate", clip, 1, clip.frame_start).frame_final_duration = 20
+    scene.render.filepath = str(tmp_path / "shown.png")
+    for number, pixels in footage.frames(list(footage.sources)[: clip.frame_duration]):
+        scene.frame_set(number + addon.plates.slip(clip))
+        bpy.ops.render.render(write_still=True)
+        shown = np.asarray(Image.open(tmp_path / "shown.png").convert("RGB"))
+        assert np.mean((shown > 127) != (pixels > 127)) < 0.02
