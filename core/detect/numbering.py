@@ -15,8 +15,10 @@ SKIP_AT_GAP, SKIP_AT_CONTACT = 0.7, 4.0
 """Passing over a number where there is room for that tooth, and where there is none."""
 SKIP_PREMOLAR, OVER_FIRST_PREMOLAR = 1.3, ([3, 10], [5, 12])
 """Orthodontists often take out first premolars and close the gaps."""
-SEAM_TRUST = 2.5
+SEAM_TRUST = 4.5
 """The weight of the seam between two pieces in deciding whether they are one tooth."""
+SEAM_EXPECTED = (0.65, 1.1), (1.0, 0.4)
+"""The lack of a seam counts for less as the pieces' centres get a whole tooth apart."""
 SEAM_BIAS = 1.0
 """Log odds added to a seam's, because the network is shy of faint ones."""
 JOIN_APART = 5.0
@@ -117,6 +119,6 @@ def _step_costs(gap_teeth: float, pitch_teeth: float, seam: float) -> Array:
     else:
         seam = float(np.clip(seam, 0.03, 0.95))
         odds = SEAM_TRUST * (np.log(seam / (1 - seam)) + SEAM_BIAS) / 2
-        costs = np.where(step == 0, max(odds, 0), costs + max(-odds, 0))
+        costs = np.where(step == 0, max(odds, 0), costs + max(-odds, 0) * np.interp(pitch_teeth, *SEAM_EXPECTED))
     costs[step == 0] += TOO_LONG * max(0, pitch_teeth - HALF_TOOTH)
     return np.where(step < 0, np.inf, costs)

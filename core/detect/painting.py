@@ -11,7 +11,7 @@ from .matte import COVER, GUM, UNKNOWN, Matte
 from .pieces import flooded, largest_patch
 from .reader import SEAM, TOOTH, Reading, tooth_chance
 
-ENLARGEMENT = 2.5
+ENLARGEMENT = 2
 RIM_PX = 7
 """In the matte. Gaps this narrow between drawn teeth are closed. Within twice this of one, the network's tooth
 is only a difference over where the edge lies."""

@@ -11,7 +11,7 @@ from scipy.special import expit, softmax
 from ..geometry.arrays import Array
 from .reader import PLACE, ROW, SEAM, SIDE, Reading, tooth_chance
 
-CORE_SEAM = 0.3
+CORE_SEAM = 0.2
 """Pixels less likely than this to be a seam are the inside of a tooth."""
 MIN_CORE_PX = 8
 MIN_PART_PX, MIN_PART_SHARE = 20, 0.12

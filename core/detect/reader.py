@@ -19,14 +19,14 @@ ROW, SIDE, PLACE, POSE = slice(0, 2), slice(2, 4), slice(4, 12), slice(12, 15)
 UPRIGHT, UPSIDE_DOWN, OCCLUSAL = range(3)
 COARSE_PX = 4
 
-GLANCE_SPAN_PX, SPANS_PX = 224, (288, 270, 240, 216)
+GLANCE_SPAN_PX, SPANS_PX = 240, (384, 336, 296, 256)
 """How wide the teeth are made for finding their extent, and for the final readings."""
 GLANCE_MARGIN, MARGIN = 0.2, 0.1
 """On each side, as a share of the span."""
 MAX_GLANCES = 4
 SETTLED = 0.2
 """A box has settled when its span and centre change by less than this share of the span."""
-UPRIGHT_PRIOR = 1.0
+UPRIGHT_PRIOR = 4.0
 """Log odds in favour of the photo's own way up."""
 MIN_TOOTH_PX = 120
 """Of a glance. Fewer tooth pixels than this are a highlight on a lip."""
