@@ -1,6 +1,6 @@
 """Time each interface on a small and a large input: `python -m benchmarks.speed`. Linux and macOS.
 
-The small input is the sample. The large one is the sample enlarged to a phone's 12 megapixels, four times over.
+The small input is the sample. The others are copies of it, enlarged; the huge one is only fitted, by the command.
 Each case is a new process, so its figures include starting Python, and Blender where it uses that.
 """
 
@@ -18,7 +18,8 @@ from cuspid.cli import SAMPLE, limit_threads
 from cuspid.media.files import find_photos
 
 ADDON = Path(__file__).parents[1] / "teeth_addon"
-LARGE_PIXELS, LARGE_COPIES = 12_000_000, 4
+ENLARGED = {"large": (12_000_000, 12), "huge": (24_000_000, 40)}
+"""The pixels in a photo, and the number of photos."""
 MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 
 PYTHON = "import sys; from cuspid import api; api.write_result(api.reconstruct([sys.argv[1]]), sys.argv[2])"
@@ -42,14 +43,15 @@ def cases(photos: Path, out: Path) -> dict[str, list[str | Path]]:
     }
 
 
-def enlarge_sample(folder: Path) -> Path:
+def enlarge_sample(folder: Path, pixels: int, count: int) -> Path:
     folder.mkdir()
-    for name, path in find_photos([SAMPLE]).items():
+    paths = list(find_photos([SAMPLE]).values())
+    for first, path in enumerate(paths):
         with Image.open(path) as photo:
-            scale = (LARGE_PIXELS / (photo.width * photo.height)) ** 0.5
+            scale = (pixels / (photo.width * photo.height)) ** 0.5
             large = photo.resize((round(photo.width * scale), round(photo.height * scale)))
-            for copy in range(LARGE_COPIES):
-                large.save(folder / f"{name}{copy}.jpg", quality=92, exif=photo.getexif())
+            for copy in range(first, count, len(paths)):
+                large.save(folder / f"{copy}.jpg", quality=92, exif=photo.getexif())
     return folder
 
 
@@ -68,8 +70,8 @@ def report(name: str, size: str, arguments: list[str | Path]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--input", choices=("small", "large"), help="default: both")
-    sizes = [size] if (size := parser.parse_args().input) else ["small", "large"]
+    parser.add_argument("--input", choices=("small", *ENLARGED), help="default: all")
+    sizes = [size] if (size := parser.parse_args().input) else ["small", *ENLARGED]
     limit_threads()
     print("| Interface | Input | CPU s | Wall s | Largest process, MB |\n|---|---|---|---|---|")
     report("cuspid --help", "", ["-m", "cuspid", "--help"])
@@ -77,8 +79,8 @@ def main() -> None:
     report("Blender: start and enable the add-on", "", ["-c", f"{ENABLE}; extension.unregister()"])
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
-            photos = SAMPLE if size == "small" else enlarge_sample(Path(folder) / "photos")
-            for name, arguments in cases(photos, Path(folder)).items():
+            photos = SAMPLE if size == "small" else enlarge_sample(Path(folder) / "photos", *ENLARGED[size])
+            for name, arguments in list(cases(photos, Path(folder)).items())[: 1 if size == "huge" else None]:
                 report(name, size, arguments)
 
 

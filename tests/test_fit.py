@@ -134,6 +134,14 @@ def test_a_closed_extraction_space_is_found_though_numbered_straight_through():
     assert error_mm(fit.teeth, teeth) < 0.35
 
 
+def test_a_lower_incisor_that_one_photo_still_numbers_is_left_out_of_all():
+    views = five_views(person(3, missing=(41,)))
+    views["left"] = renumbered(views["left"], {42: 41})
+    fit = fitted(views)
+    assert set(TEETH) - set(fit.teeth) == {41}
+    assert not any(41 in matte.labels for matte in fit.mattes)
+
+
 def test_two_molars_run_together_do_not_pull_the_fit(views, fit):
     merged = fitted(views | {"lower": renumbered(views["lower"], {37: 36})})
     assert error_mm(merged.teeth, fit.teeth) < 0.15

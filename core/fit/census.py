@@ -34,9 +34,10 @@ def counted(shots: Sequence[Shot], mean: Shape, missing: Collection[int]) -> tup
     """The best draft, and the teeth that it takes for missing. Each row's suspects are tried together."""
 
     def draft(closed: frozenset[int]) -> Draft:
-        readings = [without(closed_up(shot.evidence, closed), missing) for shot in shots]
+        gone = {*missing, *closed}
+        readings = [without(closed_up(shot.evidence, closed), gone) for shot in shots]
         kept = [replace(s, evidence=r) for s, r in zip(shots, readings, strict=True) if r.contours.teeth]
-        return _as_fitted(drafted(kept, mean.prior, {*missing, *closed}), {*missing, *closed})
+        return _as_fitted(drafted(kept, mean.prior, gone), gone)
 
     closed: frozenset[int] = frozenset()
     best, suspects = draft(closed), _suspects(shots, mean, missing)
@@ -66,7 +67,7 @@ def _as_fitted(draft: Draft, missing: Collection[int]) -> Draft:
             caster, tooth_of = rows[lower]
             hits = caster.cast(pose.eyes[lower], rays)
             votes = np.bincount(tooth_of[hits.triangle[hits.found]], minlength=1)
-            if votes.max() > COVERED * hits.found.size:
+            if votes.max() > COVERED * hits.found.size and votes.argmax() in shape.present:
                 numbers[fdi] = votes.argmax()
         return replace(shot, evidence=replace(plain, numbers=numbers))
 
@@ -103,5 +104,5 @@ def _suspects(shots: Sequence[Shot], mean: Shape, missing: Collection[int]) -> s
         ]
         if ratios and np.mean(ratios) > MOLAR_SIZED:
             doubted.append(first)
-    seen = seen_teeth(detected)
+    seen = seen_teeth(detected) - seen_teeth([shot for shot in shots if shot not in detected])
     return {*{fdi // 10: fdi for fdi in reversed(doubted) if fdi in seen and place_of(fdi) < 7}.values()}
