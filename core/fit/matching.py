@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
+from ..detect.matte import OPEN
 from ..geometry.arrays import Array, dot, unit
 from ..geometry.mesh import edges_of
 from ..model import template
+from ..model.numbers import partner, place_of
 from .contours import Contours
 from .pose import Pose
 from .shape import IS_LOWER, SLOT, Shape
@@ -103,12 +105,26 @@ def match(contours: Contours, shape: Shape, pose: Pose) -> Matches:
     outline = outline_of(shape, pose, np.intersect1d(np.r_[shown - 1, shown, shown + 1], SLOT[list(shape.present)]))
     model = np.c_[outline.pixels / pose.px_per_mm, NORMAL_MM * outline.normals, ALONG_ARCH[outline.slot]]
     found = np.c_[contours.points / pose.px_per_mm, NORMAL_MM * contours.normals, ALONG_ARCH[slot]]
-    nearest = outline[cKDTree(model, balanced_tree=False).query(found)[1]]
+    tree = cKDTree(model, balanced_tree=False)
+    picks = tree.query(found)[1]
+    for near, far in _hidden_partners(contours, shape):
+        edge = np.flatnonzero((contours.tooth == near) & (contours.across == OPEN))
+        rivals = tree.query(np.c_[found[edge, :4], np.full(len(edge), ALONG_ARCH[SLOT[far]])])[1]
+        beyond = dot(outline.pixels[rivals] - outline.pixels[picks[edge]], contours.normals[edge]) > 0
+        picks[edge[beyond]] = rivals[beyond]
+    nearest = outline[picks]
     offset = (nearest.pixels - contours.points) / pose.px_per_mm
     own, same = ~contours.hidden, nearest.slot == slot
     shared = np.flatnonzero(SLOT[contours.across] >= 0)
     own[shared] &= same[shared] & _in_front(contours, shared, shape, pose)
     return Matches(nearest, dot(offset, nearest.normals) * (own | same), own, np.linalg.norm(offset, axis=1))
+
+
+def _hidden_partners(contours: Contours, shape: Shape) -> list[tuple[int, int]]:
+    """Central incisors seen in profile, each with its partner, which must not stand out beyond it."""
+    quadrants = {fdi // 10 for fdi in contours.teeth}
+    pairs = ((fdi, partner(fdi)) for fdi in contours.teeth if place_of(fdi) == 1)
+    return [(near, far) for near, far in pairs if far in shape.present and far // 10 not in quadrants]
 
 
 def _outermost(tooth: Array, points_mm: Array, normals: Array) -> Array:
