@@ -103,6 +103,12 @@ def scans(out: Path, tuning: bool) -> Iterator[Line]:
                 views.append((view.confidence, np.mean([errors[fdi] for fdi in shown])))
     for case, people in figures.items():
         yield case, {key: (np.sum if key in COUNTS else np.mean)([one[key] for one in people]) for key in people[0]}
+    for case, people in figures.items():
+        whole = [one for one in people if not one["absent"]]
+        yield (
+            f"{case}, no tooth absent",
+            {key: np.mean([one[key] for one in whole]) for key in ("surface mm", "front mm")},
+        )
     for name, pairs in (("teeth", teeth), ("views", views)):
         yield f"confidence of {name}", {"rank correlation with error": spearmanr(pairs).statistic}
 
