@@ -96,6 +96,11 @@ def test_hints_survive_json(missing, mirrored, mm):
     assert Hints.from_json(hints.to_json()) == hints
 
 
+def test_tooth_numbers_with_a_decimal_point_become_whole():
+    hints = Hints.from_json({"missing": [12.0], "measurement": {"teeth": [11.0], "mm": 8}})
+    assert [str(fdi) for fdi in (*hints.missing, *hints.measurement.teeth)] == ["12", "11"]
+
+
 @pytest.mark.parametrize(
     "data",
     [[], {"missing": 12}, {"missing": [19]}, {"mising": [12]}, {"mirrored": "a"}, {"measurement": {"teeth": [11]}}],

@@ -61,13 +61,20 @@ class Hints:
             known, shot = lists.pop("measurement", None), lists.pop("footage", None)
             if not all(isinstance(value, list) for value in lists.values()):
                 raise TypeError
-            measurement = None if known is None else Measurement(**{**known, "teeth": tuple(known["teeth"])})
+            measurement = None if known is None else Measurement(**{**known, "teeth": _teeth(known["teeth"])})
+            lists["missing"] = _teeth(lists.get("missing", ()))
             footage = None if shot is None else FootageHints.from_json(shot)
             return cls(
                 **{key: frozenset(value) for key, value in lists.items()}, measurement=measurement, footage=footage
             )
         except (TypeError, KeyError):
             raise InputError(f"hints must look like {EXAMPLE}, where any part may be left out") from None
+
+
+def _teeth(numbers: Any) -> tuple[int, ...]:
+    """Spreadsheets write 12 as 12.0."""
+    _check_teeth(numbers)
+    return tuple(map(int, numbers))
 
 
 def _check_teeth(teeth: Any) -> None:
