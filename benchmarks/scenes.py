@@ -9,7 +9,7 @@ from PIL import ExifTags, Image
 from scipy.spatial.transform import Rotation
 
 from cuspid.geometry.arrays import Array, smoothstep
-from cuspid.geometry.cameras import intrinsics, look_at
+from cuspid.geometry.cameras import intrinsics, look_at, towards_eye
 from cuspid.geometry.transforms import apply, rigid
 from cuspid.model.jaw import upper_from_lower
 from cuspid.model.numbers import ROWS, Row
@@ -53,7 +53,7 @@ class Sitter:
     def aimed(self, yaw_deg: float, pitch_deg: float, distance_mm: float, target: Array) -> Array:
         """A hand-held camera, off by a few degrees."""
         yaw, pitch, roll = np.radians([yaw_deg, pitch_deg, 0] + self.rng.normal(0, [6, 5, 3]))
-        heading = np.array([np.sin(yaw) * np.cos(pitch), -np.cos(yaw) * np.cos(pitch), np.sin(pitch)])
+        heading = towards_eye(yaw, pitch)
         return rigid(np.array([0, 0, roll]), np.zeros(3)) @ look_at(target + distance_mm * heading, target)
 
     def save(self, parts: list[Part], pose: Array, focal_px: float, path: Path, exif: bool = False) -> None:

@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 
 from cuspid.detect.matte import COVER, Matte
 from cuspid.detect.observation import Observation
-from cuspid.geometry.cameras import intrinsics, look_at, pixel_grid
+from cuspid.geometry.cameras import intrinsics, look_at, pixel_grid, towards_eye
 from cuspid.geometry.transforms import apply
 from cuspid.media.photo import Photo
 from cuspid.model import template
@@ -32,7 +32,7 @@ def person(seed, missing=()):
 def camera(yaw, pitch=0, opening=0, distance=250):
     """Angles are in degrees."""
     yaw, pitch = np.radians([yaw, pitch])
-    heading = np.array([np.sin(yaw) * np.cos(pitch), -np.cos(yaw) * np.cos(pitch), np.sin(pitch)])
+    heading = towards_eye(yaw, pitch)
     pose = look_at(distance * heading, np.zeros(3))
     poses = {"upper": pose, "lower": pose @ upper_from_lower(np.radians(opening))}
     return Camera(intrinsics(SIZE[0] * distance / 85, SIZE), np.zeros(5), poses)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..geometry.arrays import Array, unit
-from ..geometry.cameras import intrinsics, look_at
+from ..geometry.cameras import intrinsics, look_at, towards_eye
 from ..geometry.transforms import rotation
 from ..model import template
 from ..model.jaw import HINGE_MM, MAX_OPENING
@@ -18,7 +18,7 @@ from .solver import place
 from .terms import usual_distance_mm
 
 YAW, PITCH = (np.radians(angles).ravel() for angles in np.meshgrid(np.arange(-90, 91, 10), np.arange(-85, 86, 10)))
-TOWARDS_EYE = np.stack([np.sin(YAW) * np.cos(PITCH), -np.cos(YAW) * np.cos(PITCH), np.sin(PITCH)], axis=1)
+TOWARDS_EYE = towards_eye(YAW, PITCH)
 TURNS = np.array([look_at(eye, np.zeros(3))[:3, :3] for eye in TOWARDS_EYE])
 
 CENTRE_MM = 1.3

@@ -10,6 +10,7 @@ from ..geometry.arrays import Array, dot, smoothstep, unit
 from ..model.contact import Contact, contacts, neighbours, opposites
 from ..model.numbers import ARCH, TEETH, place_of, row_of
 from ..model.prior import INDEX, PER_TOOTH
+from .contours import Contours
 from .matching import Matches
 from .pose import AXIS, FOCAL, JAW, PER_VIEW, SCALE, TURN, Pose
 from .shape import IS_LOWER, SLOT, Shape
@@ -66,10 +67,9 @@ def cauchy(residuals: Array | float, scale: float) -> Array:
     return 1 / np.sqrt(1 + (np.asarray(residuals) / scale) ** 2)
 
 
-def outline_error_mm(shot: Shot) -> float:
+def outline_error_mm(contours: Contours, px_per_mm: float) -> float:
     """The standard deviation of each detected point, were they independent."""
-    px_per_mm = shot.pose.px_per_mm
-    return float(np.hypot(OUTLINE_MM, OUTLINE_PX / px_per_mm) / np.sqrt(shot.contours.spacing_px / px_per_mm))
+    return float(np.hypot(OUTLINE_MM, OUTLINE_PX / px_per_mm) / np.sqrt(contours.spacing_px / px_per_mm))
 
 
 def outline_weights(shot: Shot, shape: Shape, matches: Matches, tolerance_mm: float) -> Array:
@@ -79,7 +79,7 @@ def outline_weights(shot: Shot, shape: Shape, matches: Matches, tolerance_mm: fl
     trust = cauchy(miss, tolerance_mm) * cauchy(whole, WHOLE_TOOTH * tolerance_mm)[tooth]
     seam = (np.abs(tooth - shot.contours.across) == 1) & (tooth % 10 >= 5)
     trust = np.where(seam, BACK_SEAM * trust**2, trust) * _squareness(shot, shape)[SLOT[tooth]]
-    return matches.active * trust / outline_error_mm(shot)
+    return matches.active * trust / outline_error_mm(shot.contours, shot.pose.px_per_mm)
 
 
 def _squareness(shot: Shot, shape: Shape) -> Array:
@@ -91,7 +91,8 @@ def _squareness(shot: Shot, shape: Shape) -> Array:
 
 def outline_cost(shot: Shot, matches: Matches, tolerance_mm: float) -> float:
     """Cauchy's negative log-likelihood, to compare readings by. Points that a reading sets aside cost the mean."""
-    mean = np.log1p((matches.miss_mm / tolerance_mm) ** 2).mean() * (tolerance_mm / outline_error_mm(shot)) ** 2 / 2
+    error_mm = outline_error_mm(shot.contours, shot.pose.px_per_mm)
+    mean = np.log1p((matches.miss_mm / tolerance_mm) ** 2).mean() * (tolerance_mm / error_mm) ** 2 / 2
     return float(mean * len(shot.evidence.found.points))
 
 

@@ -34,6 +34,11 @@ def eye_of(camera_from_frame: Array) -> Array:
     return np.linalg.inv(camera_from_frame)[:3, 3]
 
 
+def towards_eye(yaw: Array | float, pitch: Array | float) -> Array:
+    """Unit directions (..., 3) from a mouth to a camera that is `yaw` radians to its left and `pitch` above it."""
+    return np.stack([np.sin(yaw) * np.cos(pitch), -np.cos(yaw) * np.cos(pitch), np.sin(pitch)], axis=-1)
+
+
 def look_at(eye: Array, target: Array) -> Array:
     """The 4x4 pose `camera_from_frame` of a camera at `eye` that faces `target`, with the frame's +Z up."""
     forward = unit(target - eye)

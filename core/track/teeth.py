@@ -10,7 +10,7 @@ from ..fit.confidence import confidence_of
 from ..fit.contours import Contours, contours_of
 from ..fit.matching import match
 from ..fit.shape import IS_LOWER, SLOT, Shape
-from ..fit.terms import OUTLINE_MM, OUTLINE_PX, cauchy, outline_rows
+from ..fit.terms import cauchy, outline_error_mm, outline_rows
 from ..geometry.arrays import Array
 from ..model import template
 from ..model.mouth import Mouth
@@ -80,8 +80,7 @@ def _fitted(
     for tolerance_mm in tolerances_mm:
         state, pose = belief.mean, camera.pose(belief.mean)
         matches = match(contours, shape, pose)
-        error_mm = np.hypot(OUTLINE_MM, OUTLINE_PX / pose.px_per_mm) / np.sqrt(contours.spacing_px / pose.px_per_mm)
-        weights = matches.active * cauchy(matches.miss_mm, tolerance_mm) / error_mm
+        weights = matches.active * cauchy(matches.miss_mm, tolerance_mm) / outline_error_mm(contours, pose.px_per_mm)
         rows = next(outline_rows(0, pose, matches, weights, None))
         said = least_squares(state, rows.slopes, rows.residuals).blurred(spreads(state, *BIAS))
         if lips and np.count_nonzero(matches.own & IS_LOWER[matches.outline.slot]) < FEWEST_POINTS / 2:

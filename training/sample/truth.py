@@ -6,7 +6,7 @@ import numpy as np
 
 from cuspid.fit.clearance import cleared
 from cuspid.geometry.arrays import Array, smoothstep
-from cuspid.geometry.cameras import intrinsics, look_at
+from cuspid.geometry.cameras import intrinsics, look_at, towards_eye
 from cuspid.model.jaw import upper_from_lower
 from cuspid.model.mouth import Camera
 from cuspid.model.numbers import ARCH, TEETH
@@ -38,7 +38,7 @@ def store(teeth: dict[int, Array]) -> None:
 def true_camera(name: str) -> Camera:
     yaw, pitch = np.radians(DIRECTIONS_DEG[name])
     target = np.array([3 * np.sin(yaw), -13, 0])
-    heading = np.array([np.sin(yaw) * np.cos(pitch), -np.cos(yaw) * np.cos(pitch), np.sin(pitch)])
+    heading = towards_eye(yaw, pitch)
     pose = look_at(target + DISTANCE_MM * heading, target)
     return Camera(intrinsics(FOCAL_35MM / 36 * SIZE_PX[0], SIZE_PX), np.zeros(5), {"upper": pose, "lower": pose @ JAW})
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from cuspid.geometry.arrays import Array
-from cuspid.geometry.cameras import intrinsics, look_at
+from cuspid.geometry.cameras import intrinsics, look_at, towards_eye
 from cuspid.geometry.transforms import apply
 from cuspid.model.jaw import upper_from_lower
 from cuspid.model.mouth import Camera
@@ -47,10 +47,6 @@ def shoot(person: Person, kind: Kind, size: tuple[int, int], rng: Generator, yaw
     pose = look_at(target + distance_mm * heading, target)
     K = intrinsics(size[0] * distance_mm / width_mm, size)
     return Shot(*render(parts, pose, K, size, rng), Camera(K, np.zeros(5), {"upper": pose, "lower": pose @ jaw}))
-
-
-def _heading(yaw: float, pitch: float) -> Array:
-    return np.array([np.sin(yaw) * np.cos(pitch), -np.cos(yaw) * np.cos(pitch), np.sin(pitch)])
 
 
 def _crowns(parts: list[Part]) -> Array:
@@ -95,7 +91,7 @@ def _facial(
         tongue(tongue_at, np.array([19, 30, 9]), colours),
     ]
     target = np.array([10 * np.sin(yaw), -5 if retracted else -10, (opening.top + opening.bottom) / 2])
-    return parts, target, _heading(yaw, rng.normal(0, 0.17)), 80 - 6 * abs(np.sin(yaw))
+    return parts, target, towards_eye(yaw, rng.normal(0, 0.17)), 80 - 6 * abs(np.sin(yaw))
 
 
 def _occlusal(person: Person, row: Row, rng: Generator) -> tuple[list[Part], Array, Array, float]:
@@ -106,7 +102,7 @@ def _occlusal(person: Person, row: Row, rng: Generator) -> tuple[list[Part], Arr
         centre = np.array([rng.normal(0, 1), rng.uniform(18, 50), -rng.uniform(7, 13)])
         parts.append(tongue(centre, np.array([rng.uniform(16, 21), 28, 9]), person.colours))
     pitch = (np.pi / 2 - rng.uniform(0.02, 0.75)) * (1 if row == "lower" else -1)
-    heading = _heading(0, pitch) + np.array([rng.normal(0, 0.07) * np.cos(pitch), 0, 0])
+    heading = towards_eye(0, pitch) + np.array([rng.normal(0, 0.07) * np.cos(pitch), 0, 0])
     return parts, (crowns.min(axis=0) + crowns.max(axis=0)) / 2, heading, 88
 
 
