@@ -14,7 +14,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from cuspid.cli import SAMPLE, limit_threads
+from cuspid.cli import limit_threads
+from cuspid.jobs import SAMPLE
 from cuspid.media.files import find_photos
 
 ADDON = Path(__file__).parents[1] / "teeth_addon"

@@ -1,26 +1,20 @@
-"""The `cuspid` command: arguments in, files and progress out.
-
-Each command imports its job when it runs, so that help is instant and thread limits precede numpy.
-"""
+"""The `cuspid` command: arguments in; progress, a summary and an exit code out."""
 
 import json
 import os
 import sys
 import threading
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAction
-from collections.abc import Callable, Sequence
+from argparse import SUPPRESS, ArgumentParser, Namespace, _SubParsersAction
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from . import __version__
+from .commands import MODULES
+from .commands.common import Job
 from .errors import InputError
 from .jobs import TEXTURE_SIZE, TEXTURE_SIZES
-from .progress import Progress, part, silent
-
-if TYPE_CHECKING:
-    from .result import Reconstruction
-
-SAMPLE = Path(__file__).parent / "assets" / "sample"
+from .progress import Progress, silent
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 """Each is 1 unless the user sets it: our matrices are small, so more threads mostly spin."""
@@ -46,11 +40,12 @@ def parser() -> Parser:
 
 
 def add_commands(top: Parser, *extras: Parser) -> "_SubParsersAction[Parser]":
-    """Fill in the command line. Every command also takes the options of `extras`."""
-    shared = Parser(add_help=False)
-    add = shared.add_argument
+    """Fill in the command line. Every command that makes a result also takes the options of `extras`."""
+    shared, writer = Parser(add_help=False), Parser(add_help=False)
+    add = writer.add_argument
     add("-o", "--output", type=Path, required=True, metavar="OUT", help="the result folder to write")
     add("--texture-size", type=int, choices=TEXTURE_SIZES, default=TEXTURE_SIZE, help="default: %(default)s")
+    add = shared.add_argument
     add("--progress", choices=REPORTERS, default="text", help="text on a terminal, or JSON lines on standard output")
     add("--exit-with-stdin", action="store_true", help=SUPPRESS)
 
@@ -58,40 +53,14 @@ def add_commands(top: Parser, *extras: Parser) -> "_SubParsersAction[Parser]":
     top.add_argument("--version", action="version", version=f"cuspid {__version__}")
     commands = top.add_subparsers(dest="command", required=True)
 
-    def command(name: str, job: Callable[[Namespace, Progress], "Reconstruction"], about: str) -> ArgumentParser:
-        added = commands.add_parser(name, parents=[shared, *extras], help=about, description=about)
+    def command(name: str, job: Job, about: str, *, result: bool = True) -> ArgumentParser:
+        parents = [writer, shared, *extras] if result else [shared]
+        added = commands.add_parser(name, parents=parents, help=about, description=about)
         added.set_defaults(job=job)
         return added
 
-    command("demo", _demo, "fit the sample photos that come with Cuspid")
-
-    add = command("fit", _fit, "fit teeth, gums and textures to photos of one person").add_argument
-    add("photos", type=Path, nargs="+", metavar="PHOTO", help="files or folders, in any order")
-    add("--labels", type=Path, metavar="DIR", help="your mattes, DIR/<stem>.png: FDI numbers, 1 gum, 2 lips, 0 unknown")
-    add("--missing", default="", metavar="12,22", help="FDI numbers of teeth that the person does not have")
-    add("--measure", default="", metavar="11=8.6", help="in mm: a tooth's width, or tip to tip as 13,23=34.5")
-    add("--mirrored", action="append", default=[], metavar="NAME", help="a photo taken through a mirror, or flipped")
-    add("--unmirrored", action="append", default=[], metavar="NAME", help="a photo that is known not to be")
-    add("--cameras", type=Path, metavar="PATH", help="a COLMAP calibration of the photos, to hold fixed")
-    add("--hints", type=Path, metavar="FILE", help="what you know about the mouth, as JSON")
-    add("--prior", type=Path, metavar="FILE", help="tooth statistics to use in place of Cuspid's")
-    add("--no-textures", dest="texture_size", action="store_const", const=None, default=SUPPRESS, help="skip the bake")
-
-    add = command("track", _track, "follow the head and the jaw through footage").add_argument
-    add("clip", type=Path, metavar="CLIP", help="a movie, or a folder or any file of an image sequence")
-    add("--mouth", type=Path, metavar="RESULT", help="track these teeth. Default: fit them to the best frames")
-    add("--frames", type=_frames, metavar="A-B", help="only these. If OUT has a track of this clip, the rest is kept")
-    add("--keep", type=Path, metavar="RESULT", help="take that rest from here instead")
-    add("--hints", type=Path, metavar="FILE", help="the person to follow, the lens or your own head track, as JSON")
-    add("--missing", default="", metavar="12,22", help="FDI numbers of teeth that the person does not have")
-    add("--measure", default="", metavar="11=8.6", help="in mm: a tooth's width, or tip to tip as 13,23=34.5")
-    add("--save-labels", action="store_true", help="write the teeth's FDI numbers per pixel, for every frame")
-    add("--no-movie", dest="movie", action="store_false", help="skip overlay.mp4")
-    add("--no-textures", dest="texture_size", action="store_const", const=None, default=SUPPRESS, help="skip the bake")
-
-    add = command("bake", _bake, "bake a result's textures again").add_argument
-    add("result", type=Path, metavar="RESULT", help="a result folder; it may also be OUT")
-    add("--view", dest="views", action="append", metavar="NAME", help="bake from this view; repeat it. Default: all")
+    for module in MODULES:
+        module.add_to(command)
     return commands
 
 
@@ -100,14 +69,17 @@ def run(options: Namespace) -> int:
     limit_threads()
     if options.exit_with_stdin:
         _exit_with_stdin()
+    progress = REPORTERS[options.progress]
     try:
-        _write(options, REPORTERS[options.progress])
+        lines = options.job(options, progress)
     except InputError as error:
         return fail(error, REFUSED)
     except OSError as error:
         return fail(f"{error.filename or options.output}: {error.strerror or error}")
     except KeyboardInterrupt:
         return fail("cancelled")
+    progress(1, "Done")
+    print(*lines, sep="\n", file=sys.stderr)
     return 0
 
 
@@ -120,82 +92,6 @@ def limit_threads() -> None:
 def fail(message: object, code: int = FAILED) -> int:
     print(ERROR_PREFIX + " ".join(str(message).splitlines()), file=sys.stderr)
     return code
-
-
-def _write(options: Namespace, progress: Progress) -> None:
-    from .folder import check_replaceable
-    from .outputs import MODEL, write_result
-    from .result import RECORD
-
-    check_replaceable(options.output, (RECORD, MODEL))
-    if options.command == "track":  # It writes as it goes, so that it can resume.
-        reconstruction = options.job(options, progress)
-    else:
-        reconstruction = options.job(options, part(progress, 0, 0.9))
-        write_result(reconstruction, options.output, part(progress, 0.9, 1))
-    progress(1, "Done")
-    for view in reconstruction.views:
-        if view.reason:
-            print(f"rejected {view.source}: {view.reason}", file=sys.stderr)
-    fitted = f"{len(reconstruction.fitted_views)} of {len(reconstruction.views)} photos"
-    print(f"{options.output}: {len(reconstruction.mouth.teeth)} teeth from {fitted}", file=sys.stderr)
-    print(*reconstruction.remarks, sep="\n", file=sys.stderr)
-
-
-def _demo(options: Namespace, progress: Progress) -> "Reconstruction":
-    from .jobs.reconstruct import reconstruct
-
-    return reconstruct([SAMPLE], texture_size=options.texture_size, progress=progress)
-
-
-def _fit(options: Namespace, progress: Progress) -> "Reconstruction":
-    from .jobs.hints import gather_hints
-    from .jobs.reconstruct import reconstruct
-    from .model.prior import load_prior
-
-    return reconstruct(
-        options.photos,
-        labels=options.labels,
-        cameras=options.cameras,
-        hints=gather_hints(options.hints, options.missing, options.measure, options.mirrored, options.unmirrored),
-        prior=load_prior(options.prior),
-        texture_size=options.texture_size,
-        progress=progress,
-    )
-
-
-def _track(options: Namespace, progress: Progress) -> "Reconstruction":
-    from .jobs.hints import gather_hints
-    from .jobs.track import track
-    from .result import read_result
-
-    return track(
-        options.clip,
-        options.output,
-        mouth=options.mouth and read_result(options.mouth),
-        frames=options.frames,
-        keep=options.keep,
-        hints=gather_hints(options.hints, options.missing, options.measure, (), ()),
-        texture_size=options.texture_size,
-        movie=options.movie,
-        labels=options.save_labels,
-        progress=progress,
-    )
-
-
-def _frames(text: str) -> range:
-    first, _, last = text.partition("-")
-    if not (first.isdecimal() and last.isdecimal() and int(first) <= int(last)):
-        raise ArgumentTypeError("give the first and the last, as 1001-1100")
-    return range(int(first), int(last) + 1)
-
-
-def _bake(options: Namespace, progress: Progress) -> "Reconstruction":
-    from .jobs.bake import bake_textures
-    from .result import read_result
-
-    fitted = read_result(options.result, textures=False)
-    return bake_textures(fitted, views=options.views, size=options.texture_size, progress=progress)
 
 
 def _report_text(fraction: float, step: str) -> None:

@@ -9,7 +9,7 @@ import bpy
 from bpy.props import CollectionProperty, StringProperty
 from bpy.types import Context, Event, FileHandler, OperatorFileListElement
 
-from ..core.cli import SAMPLE
+from ..core.jobs import SAMPLE
 from ..core.media.files import PHOTO_SUFFIXES, RAW_SUFFIXES, find_photos
 from .operators import SceneOperator
 from .properties import RELATIVE, CuspidPhoto, CuspidSettings

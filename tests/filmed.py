@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from cuspid.cli import SAMPLE
+from cuspid.jobs import SAMPLE
 
 SIZE = (400, 480)
 MOUTH = np.array([200.0, 340.0])

@@ -13,6 +13,7 @@ from PIL.ExifTags import IFD, Base
 from scipy.spatial.transform import Rotation
 
 from cuspid import cli
+from cuspid.jobs import SAMPLE
 from cuspid.media.files import find_photos
 from cuspid.model.prior import load_prior, save_prior
 
@@ -21,7 +22,7 @@ SECRET = "52 Private Lane"
 
 
 def sample_photos():
-    return list(find_photos([cli.SAMPLE]).values())
+    return list(find_photos([SAMPLE]).values())
 
 
 def cuspid(*arguments):
@@ -113,7 +114,7 @@ def test_a_colmap_calibration_is_held_and_places_the_mouth(sample_result, tmp_pa
         images.append(f"{i} {' '.join(map(str, numbers))} {i} {Path(view['source']).name}\n\n")
     (tmp_path / "cameras.txt").write_text("".join(cameras))
     (tmp_path / "images.txt").write_text("".join(images))
-    assert cuspid("fit", cli.SAMPLE, "--cameras", tmp_path, "--no-textures", "-o", tmp_path / "out") == 0
+    assert cuspid("fit", SAMPLE, "--cameras", tmp_path, "--no-textures", "-o", tmp_path / "out") == 0
     held = record(tmp_path / "out")
     assert held["size_from"] == "cameras"
     np.testing.assert_allclose([view["K"] for view in held["views"]], [view["K"] for view in views])

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from cuspid import api, cli
+from cuspid.jobs import SAMPLE
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -21,7 +22,7 @@ def blocks(page, language):
 
 @pytest.fixture
 def beside_photos(tmp_path, monkeypatch):
-    shutil.copytree(cli.SAMPLE, tmp_path / "photos")
+    shutil.copytree(SAMPLE, tmp_path / "photos")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PWD", str(tmp_path))  # Blender resolves paths against this.
 

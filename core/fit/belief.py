@@ -9,7 +9,7 @@ from scipy.linalg import block_diag
 from ..geometry.arrays import Array, unit
 from ..geometry.linear import solved
 from ..model.numbers import ARCH, TEETH, place_of, row_of
-from ..model.prior import INDEX, PER_TOOTH, SHIFT, SIZE
+from ..model.prior import INDEX, PER_TOOTH, SHIFT, SIZE, Coefficients, Prior
 from .shape import Shape
 
 DRIFT_MM = 3.0
@@ -43,6 +43,14 @@ def first_belief(shape: Shape, closed_mm: Mapping[int, float]) -> Belief:
     size[:, SIZE] = 1 / (len(TEETH) * SIZE_SD)
     mean = prior.mean().ravel() + np.array([closed_mm.get(fdi, 0) for fdi in TEETH]) @ drift
     return Belief(mean, precision + np.outer(size, size))
+
+
+def resized(coefficients: Coefficients, factor: float, prior: Prior) -> Coefficients:
+    """The same mouth, grown about its origin."""
+    grown = coefficients.copy()
+    grown[:, SHIFT] = factor * (prior.centres + coefficients[:, SHIFT]) - prior.centres
+    grown[:, SIZE] += np.log(factor)
+    return grown
 
 
 def loosened(belief: Belief, shape: Shape) -> Belief:

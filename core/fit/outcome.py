@@ -3,12 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import numpy as np
-
 from ..detect.matte import Matte
 from ..geometry.arrays import Array
 from ..model.mouth import View
-from ..model.prior import SHIFT, SIZE, Coefficients, Prior
+from ..model.prior import Coefficients, Prior
+from .belief import resized
 from .confidence import confidence_of
 
 SizeFrom = Literal["prior", "measurement", "cameras"]
@@ -37,14 +36,11 @@ class Fit:
 
     def resized(self, factor: float, size_from: SizeFrom, prior: Prior) -> "Fit":
         """The mouth and its distance from every camera grow alike, so each photo looks the same."""
-        coefficients = self.coefficients.copy()
-        coefficients[:, SHIFT] = factor * (prior.centres + coefficients[:, SHIFT]) - prior.centres
-        coefficients[:, SIZE] += np.log(factor)
         return replace(
             self,
             teeth={fdi: factor * vertices for fdi, vertices in self.teeth.items()},
             views=[_resized(view, factor) for view in self.views],
-            coefficients=coefficients,
+            coefficients=resized(self.coefficients, factor, prior),
             rig_from_mouth=None if self.rig_from_mouth is None else _farther(self.rig_from_mouth, factor),
             size_from=size_from,
         )

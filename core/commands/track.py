@@ -1,0 +1,51 @@
+"""`cuspid track`."""
+
+from argparse import ArgumentTypeError, Namespace
+from pathlib import Path
+
+from ..progress import Progress
+from .common import AddCommand, add_no_textures, check_output, summary
+
+
+def add_to(command: AddCommand) -> None:
+    parser = command("track", _track, "follow the head and the jaw through footage")
+    add = parser.add_argument
+    add("clip", type=Path, metavar="CLIP", help="a movie, or a folder or any file of an image sequence")
+    add("--mouth", type=Path, metavar="RESULT", help="track these teeth. Default: fit them to the best frames")
+    add("--frames", type=_frames, metavar="A-B", help="only these. If OUT has a track of this clip, the rest is kept")
+    add("--keep", type=Path, metavar="RESULT", help="take that rest from here instead")
+    add("--hints", type=Path, metavar="FILE", help="the person to follow, the lens or your own head track, as JSON")
+    add("--missing", default="", metavar="12,22", help="FDI numbers of teeth that the person does not have")
+    add("--measure", default="", metavar="11=8.6", help="in mm: a tooth's width, or tip to tip as 13,23=34.5")
+    add("--save-labels", action="store_true", help="write the teeth's FDI numbers per pixel, for every frame")
+    add("--no-movie", dest="movie", action="store_false", help="skip overlay.mp4")
+    add_no_textures(parser)
+
+
+def _track(options: Namespace, progress: Progress) -> list[str]:
+    """It writes as it goes, so that it can resume."""
+    from ..jobs.hints import gather_hints
+    from ..jobs.track import track
+    from ..result import read_result
+
+    check_output(options.output)
+    tracked = track(
+        options.clip,
+        options.output,
+        mouth=options.mouth and read_result(options.mouth),
+        frames=options.frames,
+        keep=options.keep,
+        hints=gather_hints(options.hints, options.missing, options.measure, (), ()),
+        texture_size=options.texture_size,
+        movie=options.movie,
+        labels=options.save_labels,
+        progress=progress,
+    )
+    return summary(tracked, options.output)
+
+
+def _frames(text: str) -> range:
+    first, _, last = text.partition("-")
+    if not (first.isdecimal() and last.isdecimal() and int(first) <= int(last)):
+        raise ArgumentTypeError("give the first and the last, as 1001-1100")
+    return range(int(first), int(last) + 1)
