@@ -3,6 +3,7 @@
 import importlib
 import os
 import shutil
+import tarfile
 import tempfile
 from pathlib import Path
 
@@ -34,6 +35,14 @@ def sample_result(tmp_path_factory):
 @pytest.fixture
 def result_copy(sample_result, tmp_path):
     return shutil.copytree(sample_result, tmp_path / "résultat 歯")
+
+
+@pytest.fixture
+def released(tmp_path):
+    """A folder with the sample's `result` (less its exported meshes) and `mouth.blend`, both of format 1."""
+    with tarfile.open(ROOT / "tests" / "fixtures" / "format-1.tar.xz") as archive:
+        archive.extractall(tmp_path / "released", filter="data")
+    return tmp_path / "released"
 
 
 @pytest.fixture(scope="session")
