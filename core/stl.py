@@ -1,0 +1,35 @@
+"""The mouth as a watertight solid, for printing."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import manifold3d
+import numpy as np
+import trimesh
+
+from .errors import InputError
+from .model.mouth import Mouth
+from .model.numbers import ROWS, Row, row_of
+
+SLIVER_MM = 0.001
+"""Shorter edges are collapsed. STL has no indices, so a reader would weld their ends and find the surface torn."""
+CRUMB_MM3 = 1.0
+"""A piece with less volume is a cavity between a root and its socket, or a scrap where a papilla folds."""
+
+
+def write_stl(path: Path | str, mouth: Mouth, rows: Collection[Row] = ROWS) -> None:
+    """Binary STL in mm, in the mouth's frame: these rows' teeth and gums as one skin, with nothing left inside it."""
+    meshes = [gum for row, gum in mouth.gums.items() if row in rows]
+    meshes += [tooth for fdi, tooth in mouth.teeth.items() if row_of(fdi) in rows]
+    if not meshes:
+        raise InputError(f"{path}: the mouth has no {' or '.join(rows)} teeth or gum to write; choose the other row")
+    solids = []
+    for mesh in meshes:
+        vertices, triangles = np.array(mesh.vertices, np.float32), mesh.triangles.astype(np.uint32)
+        if np.linalg.det(vertices[triangles] - vertices.mean(axis=0)).sum() < 0:  # An artist mirrored it.
+            triangles = triangles[:, ::-1].copy()
+        solids.append(manifold3d.Manifold(manifold3d.Mesh(vertices, triangles)))
+    union = manifold3d.Manifold.batch_boolean(solids, manifold3d.OpType.Add).as_original().simplify(SLIVER_MM)
+    pieces = [piece.to_mesh() for piece in union.decompose() if piece.volume() > CRUMB_MM3]
+    skins = [trimesh.Trimesh(piece.vert_properties, piece.tri_verts, process=False) for piece in pieces]
+    trimesh.util.concatenate(skins).export(path, file_type="stl")
