@@ -11,7 +11,7 @@ from .progress import Progress, silent
 from .render.labels import label_image
 from .render.overlay import overlay
 from .render.visibility import MouthCaster
-from .result import TEXTURES, Reconstruction, background_path, write_state
+from .result import HEAT_TYPE, TEXTURES, Reconstruction, background_path, write_state
 from .surface.textures import save_textures
 from .track.review import write_review
 
@@ -41,6 +41,8 @@ def _write_meshes(reconstruction: Reconstruction, folder: Path) -> None:
     for kind, meshes in (("teeth", mouth.teeth), ("gums", mouth.gums)):
         for key, mesh in meshes.items():
             ply = trimesh.Trimesh(mesh.vertices, mesh.triangles, process=False)
+            if isinstance(key, int):
+                ply.vertex_attributes["uncertainty_mm"] = reconstruction.heat_mm(key).astype(HEAT_TYPE).astype("f4")
             ply.export(_made_room(folder / kind / f"{key}.ply"))
     if textures:
         (folder / TEXTURES).mkdir()

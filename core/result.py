@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from zlib import error as ZlibError
 
 import numpy as np
 
-from .detect.matte import Matte
+from .detect.matte import UNKNOWN, Matte
 from .errors import InputError
 from .folder import settle
 from .geometry.arrays import Array
@@ -22,6 +22,9 @@ from .model.footage import Moment, Track
 from .model.hints import Hints
 from .model.mouth import Camera, Mouth, View
 from .model.numbers import ROWS, TEETH
+from .model.prior import Prior, load_prior, save_prior
+from .model.restoration import Restoration
+from .model.uncertainty import Uncertainty
 from .surface.textures import Textures, load_textures
 
 FORMAT = 1
@@ -29,7 +32,11 @@ FORMAT = 1
 RECORD = "result.json"
 MESHES = "state/meshes.npz"
 MATTES = "state/mattes.npz"
+HEAT = "state/uncertainty.npz"
+PRIOR = "state/prior.npz"
 TEXTURES = "textures"
+
+HEAT_TYPE = np.float16
 
 SIZE_FROM = {
     "prior": "The size is typical, not measured",
@@ -48,6 +55,7 @@ class Reconstruction:
     `views` has one entry per photo given; `photos` and `mattes` hold those of the fitted views, by name.
     The fields from `seen` to `coefficients` are the fit's own account of itself: see `fit.Fit`.
     With a `track`, the views are still those that the mouth was fitted to, whether photos or frames.
+    `prior` is the one that `coefficients` are in, if that is not Cuspid's own.
     """
 
     mouth: Mouth
@@ -64,22 +72,39 @@ class Reconstruction:
     hints: Hints
     textures: Textures | None = None
     track: Track | None = None
+    uncertainty: Uncertainty = field(default_factory=Uncertainty)
+    prior: Prior | None = None
+    restoration: Restoration | None = None
 
     @property
     def fitted_views(self) -> list[View]:
         return [view for view in self.views if view.camera]
 
     @property
+    def evidence(self) -> dict[str, Matte]:
+        """The mattes, less what they show of teeth that have since been replaced."""
+        table = np.arange(256, dtype=np.uint8)
+        table[list(self.restoration.teeth) if self.restoration else []] = UNKNOWN
+        return {name: replace(matte, labels=table[matte.labels]) for name, matte in self.mattes.items()}
+
+    def heat_mm(self, fdi: int) -> Array:
+        """The expected error at each of a tooth's vertices. Where no map was stored, the tooth's mean."""
+        count, stored = len(self.mouth.teeth[fdi].vertices), self.uncertainty.vertex_mm.get(fdi, ())
+        return np.asarray(stored) if len(stored) == count else np.full(count, self.uncertainty_mm[fdi])
+
+    @property
     def remarks(self) -> list[str]:
         """What a user should know before trusting the mouth, a line each."""
+        restored, restoring = (self.restoration.teeth, self.restoration.remarks) if self.restoration else ({}, [])
         lists: dict[str, Sequence[object]] = {
             "Missing": sorted(set(TEETH) - self.mouth.teeth.keys()),
-            "Inferred, as no photo shows them": sorted(self.mouth.teeth.keys() - self.seen),
+            "Inferred, as no photo shows them": sorted(self.mouth.teeth.keys() - self.seen - restored.keys()),
             "Mirrored": [view.name for view in self.views if view.mirrored],
         }
         lines = [f"{title}: {', '.join(map(str, items))}" for title, items in lists.items() if items]
         of_track = [self.track.summary, *self.track.faults] if self.track else []
-        return [*lines, *["The bite is inferred"] * self.bite_inferred, SIZE_FROM[self.size_from], *of_track]
+        lines += [*["The bite is inferred"] * self.bite_inferred, SIZE_FROM[self.size_from], *of_track]
+        return [*restoring, *lines, *self.uncertainty.remarks]
 
 
 def background_path(folder: Path, name: str) -> Path:
@@ -95,10 +120,13 @@ def write_state(reconstruction: Reconstruction, folder: Path) -> None:
         "bite_inferred": bool(reconstruction.bite_inferred),
         "size_from": reconstruction.size_from,
         "rig_from_mouth": None if reconstruction.rig_from_mouth is None else reconstruction.rig_from_mouth.tolist(),
-        "views": [_view_record(view) for view in reconstruction.views],
+        "views": [_view_record(view) | _lens_record(reconstruction, view) for view in reconstruction.views],
         "hints": reconstruction.hints.to_json(),
         "coefficients": reconstruction.coefficients.tolist(),
+        "posterior": reconstruction.uncertainty.to_json(),
     }
+    if reconstruction.restoration:
+        record["restoration"] = reconstruction.restoration.to_json()
     if reconstruction.track:
         record |= {"stills": record["views"], **_track_record(reconstruction.track)}
     (folder / RECORD).write_text(json.dumps(record, indent=1, allow_nan=False))
@@ -108,12 +136,16 @@ def write_state(reconstruction: Reconstruction, folder: Path) -> None:
         for i, view in enumerate(reconstruction.views)
         if view.name in reconstruction.mattes
     }
-    (folder / MATTES).write_bytes(_npz(np.savez_compressed, mattes))
+    (folder / MATTES).write_bytes(_npz(np.savez_compressed, _fields(mattes)))
+    heat = {str(fdi): errors.astype(HEAT_TYPE) for fdi, errors in reconstruction.uncertainty.vertex_mm.items()}
+    (folder / HEAT).write_bytes(_npz(np.savez, heat))
+    if reconstruction.prior:
+        save_prior(reconstruction.prior, folder / PRIOR)
 
 
 def write_meshes(mouth: Mouth, folder: Path) -> None:
     (folder / MESHES).parent.mkdir(exist_ok=True)
-    (folder / MESHES).write_bytes(_npz(np.savez, mouth.teeth, mouth.gums))
+    (folder / MESHES).write_bytes(_npz(np.savez, _fields(mouth.teeth) | _fields(mouth.gums)))
 
 
 def read_result(folder: Path | str, *, textures: bool = True) -> Reconstruction:
@@ -128,15 +160,20 @@ def read_result(folder: Path | str, *, textures: bool = True) -> Reconstruction:
     if newer:
         raise InputError(f"{folder}: made by a newer Cuspid (format {record['format']}); update Cuspid to open it")
     with _undamaged(folder / RECORD):
-        views, account = [_view(entry) for entry in record.get("stills", record["views"])], _account(record)
+        entries = record.get("stills", record["views"])
+        views, account = list(map(_view, entries)), _account(record)
+        photos = {v.name: _photo(folder, v, entry) for v, entry in zip(views, entries, strict=True) if v.camera}
+        uncertainty = Uncertainty.from_json(record["posterior"]) if "posterior" in record else Uncertainty()
         if not any(view.camera for view in views):
             raise ValueError("no view was fitted")
     return Reconstruction(
         mouth=_read_mouth(folder / MESHES),
         views=views,
-        photos={v.name: Photo(v.name, background_path(folder, v.name), v.size) for v in views if v.camera},
+        photos=photos,
         mattes=_read_mattes(folder / MATTES, views),
         textures=_read_textures(folder / TEXTURES) if textures else None,
+        uncertainty=replace(uncertainty, vertex_mm=_read_heat(folder / HEAT)),
+        prior=_read_prior(folder / PRIOR),
         **account,
     )
 
@@ -164,6 +201,7 @@ def _account(record: dict[str, Any]) -> dict[str, Any]:
         "coefficients": _numbers(record["coefficients"], len(TEETH), -1),
         "hints": Hints.from_json(record["hints"]),
         "track": _track(record["track"], record["views"]) if "track" in record else None,
+        "restoration": Restoration.from_json(record["restoration"]) if "restoration" in record else None,
     }
 
 
@@ -182,6 +220,21 @@ def _view_record(view: View) -> dict[str, Any]:
         "distortion": camera.distortion.tolist() if camera else None,
         **{row: camera.camera_from_row[row].tolist() if camera else None for row in ROWS},
     }
+
+
+def _lens_record(reconstruction: Reconstruction, view: View) -> dict[str, Any]:
+    """What the EXIF told the fit. Cameras are numbered, as their own names and serial numbers are private."""
+    photo, lenses = reconstruction.photos.get(view.name), [each.lens for each in reconstruction.photos.values()]
+    return {
+        "exif_focal_px": photo and photo.focal_px,
+        "lens": lenses.index(photo.lens) if photo and photo.lens else None,
+    }
+
+
+def _photo(folder: Path, view: View, entry: dict[str, Any]) -> Photo:
+    focal_px, lens = entry.get("exif_focal_px"), entry.get("lens")
+    path = background_path(folder, view.name)
+    return Photo(view.name, path, view.size, focal_px and float(focal_px), None if lens is None else str(lens))
 
 
 def _view(entry: dict[str, Any]) -> View:
@@ -219,10 +272,12 @@ def _track(entry: dict[str, Any], views: list[dict[str, Any]]) -> Track:
     return Track(**entry, size=first.size, K=first.camera.K, distortion=first.camera.distortion, moments=moments)
 
 
-def _npz(save: Callable[..., None], *groups: Mapping[Any, Mesh | Matte]) -> bytes:
+def _fields(parts: Mapping[Any, Mesh | Matte]) -> dict[str, Array]:
+    return {f"{key}.{name}": array for key, part in parts.items() for name, array in vars(part).items()}
+
+
+def _npz(save: Callable[..., None], arrays: Mapping[str, Array]) -> bytes:
     """Made in memory, because on a full disk numpy 1.26 leaves its archive open and prints a traceback."""
-    parts = {key: part for group in groups for key, part in group.items()}
-    arrays = {f"{key}.{field}": array for key, part in parts.items() for field, array in vars(part).items()}
     save(file := BytesIO(), **arrays)
     return file.getvalue()
 
@@ -247,6 +302,19 @@ def _read_mattes(path: Path, views: list[View]) -> dict[str, Matte]:
             for i, view in enumerate(views)
             if f"{i}.labels" in stored
         }
+
+
+def _read_heat(path: Path) -> dict[int, Array]:
+    if not path.exists():
+        return {}
+    with _undamaged(path), path.open("rb") as file, np.load(file) as stored:
+        return {int(fdi): _numbers(errors, -1) for fdi, errors in stored.items()}
+
+
+def _read_prior(path: Path) -> Prior | None:
+    """Past the cache, as another result may have been written to the same folder."""
+    with _undamaged(path):
+        return load_prior.__wrapped__(path) if path.exists() else None
 
 
 def _read_textures(folder: Path) -> Textures | None:
