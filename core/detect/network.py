@@ -13,16 +13,16 @@ STRIDE_PX = 32
 
 
 @cache
-def _network(name: str) -> cv2.dnn.Net:
+def network(name: str) -> cv2.dnn.Net:
     asset = files(__package__.rpartition(".")[0]) / "assets" / f"{name}.onnx"
     return cv2.dnn.readNetFromONNX(np.frombuffer(asset.read_bytes(), np.uint8))
 
 
 def run(name: str, pixels: Array, *outputs: str) -> list[Array]:
     """These outputs, each (height, width, channels), for 8-bit RGB pixels."""
-    network = _network(name)
-    network.setInput(cv2.dnn.blobFromImage(pixels, 1 / 255))
-    return [output[0].transpose(1, 2, 0).copy() for output in network.forward(outputs)]
+    net = network(name)
+    net.setInput(cv2.dnn.blobFromImage(pixels, 1 / 255))
+    return [output[0].transpose(1, 2, 0).copy() for output in net.forward(outputs)]
 
 
 def padded(length_px: float) -> int:
