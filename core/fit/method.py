@@ -18,7 +18,7 @@ from .absence import seen_teeth, vacant
 from .belief import loosened
 from .census import counted
 from .clearance import cleared
-from .confidence import uncertainty_mm, view_confidence
+from .confidence import tooth_errors_mm, uncertainty, view_confidence
 from .detail import with_detail
 from .draft import Draft, drafted
 from .guess import first_guess
@@ -70,7 +70,8 @@ def fit_mouth(
     fine = replace(FINE, mm_per_unit=mm_per_unit)
     shots, shape = refine(shots, draft.shape, belief, fine)
     shape = shape.lacking(vacant(shots, shape))
-    errors_mm = uncertainty_mm(shots, shape, belief, fine)
+    known = uncertainty(shots, shape, belief, fine)
+    errors_mm = tooth_errors_mm(known)
     shape = with_detail(shots, shape)
 
     progress(0.9, "Seating teeth")
@@ -88,6 +89,7 @@ def fit_mouth(
         mattes=[placed[seen].matte if seen in placed else None for seen in observations],
         seen=seen_teeth(shots),
         uncertainty_mm=errors_mm,
+        uncertainty=known,
         bite_inferred=not any(map(_shows_bite, shots)),
         coefficients=shape.coefficients,
         rig_from_mouth=rig_from_mouth(shots, mm_per_unit) if mm_per_unit else None,

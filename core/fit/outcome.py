@@ -7,6 +7,7 @@ from ..detect.matte import Matte
 from ..geometry.arrays import Array
 from ..model.mouth import View
 from ..model.prior import Coefficients, Prior
+from ..model.uncertainty import Uncertainty
 from .belief import resized
 from .confidence import confidence_of
 
@@ -25,6 +26,7 @@ class Fit:
     mattes: list[Matte | None]
     seen: frozenset[int]
     uncertainty_mm: dict[int, float]
+    uncertainty: Uncertainty
     bite_inferred: bool
     coefficients: Coefficients
     rig_from_mouth: Array | None

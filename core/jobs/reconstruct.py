@@ -62,6 +62,7 @@ def gathered(mouth: Mouth, fit: Fit, observations: list[Observation], hints: Hin
         rig_from_mouth=fit.rig_from_mouth,
         coefficients=fit.coefficients,
         hints=hints,
+        uncertainty=fit.uncertainty,
     )
 
 
