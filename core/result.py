@@ -24,6 +24,8 @@ from .model.mouth import Camera, Mouth, View
 from .model.numbers import ROWS, TEETH
 from .model.prior import Prior, load_prior, save_prior
 from .model.restoration import Restoration
+from .model.scan import STATE as SCANS
+from .model.scan import Scan, read_scans, write_scans
 from .model.uncertainty import Uncertainty
 from .surface.textures import Textures, load_textures
 
@@ -42,6 +44,7 @@ SIZE_FROM = {
     "prior": "The size is typical, not measured",
     "measurement": "The size is from your measurement",
     "cameras": "The size is from the calibrated cameras",
+    "scan": "The size is from the scan",
 }
 
 DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, BadZipFile, ZlibError, InputError)
@@ -75,6 +78,7 @@ class Reconstruction:
     uncertainty: Uncertainty = field(default_factory=Uncertainty)
     prior: Prior | None = None
     restoration: Restoration | None = None
+    scans: tuple[Scan, ...] = ()
 
     @property
     def fitted_views(self) -> list[View]:
@@ -90,7 +94,7 @@ class Reconstruction:
     def heat_mm(self, fdi: int) -> Array:
         """The expected error at each of a tooth's vertices. Where no map was stored, the tooth's mean."""
         count, stored = len(self.mouth.teeth[fdi].vertices), self.uncertainty.vertex_mm.get(fdi, ())
-        return np.asarray(stored) if len(stored) == count else np.full(count, self.uncertainty_mm[fdi])
+        return np.asarray(stored) if len(stored) == count else np.full(count, round(self.uncertainty_mm[fdi], 3))
 
     @property
     def remarks(self) -> list[str]:
@@ -98,13 +102,15 @@ class Reconstruction:
         restored, restoring = (self.restoration.teeth, self.restoration.remarks) if self.restoration else ({}, [])
         lists: dict[str, Sequence[object]] = {
             "Missing": sorted(set(TEETH) - self.mouth.teeth.keys()),
-            "Inferred, as no photo shows them": sorted(self.mouth.teeth.keys() - self.seen - restored.keys()),
+            f"Inferred, as no {'scan' if self.scans else 'photo'} shows them": sorted(
+                self.mouth.teeth.keys() - self.seen - restored.keys()
+            ),
             "Mirrored": [view.name for view in self.views if view.mirrored],
         }
         lines = [f"{title}: {', '.join(map(str, items))}" for title, items in lists.items() if items]
         of_track = [self.track.summary, *self.track.faults] if self.track else []
         lines += [*["The bite is inferred"] * self.bite_inferred, SIZE_FROM[self.size_from], *of_track]
-        return [*restoring, *lines, *self.uncertainty.remarks]
+        return [*restoring, *(line for scan in self.scans for line in scan.remarks), *lines, *self.uncertainty.remarks]
 
 
 def background_path(folder: Path, name: str) -> Path:
@@ -125,6 +131,7 @@ def write_state(reconstruction: Reconstruction, folder: Path) -> None:
         "coefficients": reconstruction.coefficients.tolist(),
         "posterior": reconstruction.uncertainty.to_json(),
     }
+    record |= write_scans(reconstruction.scans, folder)
     if reconstruction.restoration:
         record["restoration"] = reconstruction.restoration.to_json()
     if reconstruction.track:
@@ -164,8 +171,10 @@ def read_result(folder: Path | str, *, textures: bool = True) -> Reconstruction:
         views, account = list(map(_view, entries)), _account(record)
         photos = {v.name: _photo(folder, v, entry) for v, entry in zip(views, entries, strict=True) if v.camera}
         uncertainty = Uncertainty.from_json(record["posterior"]) if "posterior" in record else Uncertainty()
-        if not any(view.camera for view in views):
+        if "scans" not in record and not any(view.camera for view in views):
             raise ValueError("no view was fitted")
+    with _undamaged(folder / SCANS):
+        scans = read_scans(record, folder)
     return Reconstruction(
         mouth=_read_mouth(folder / MESHES),
         views=views,
@@ -174,6 +183,7 @@ def read_result(folder: Path | str, *, textures: bool = True) -> Reconstruction:
         textures=_read_textures(folder / TEXTURES) if textures else None,
         uncertainty=replace(uncertainty, vertex_mm=_read_heat(folder / HEAT)),
         prior=_read_prior(folder / PRIOR),
+        scans=scans,
         **account,
     )
 
