@@ -24,7 +24,7 @@ def add_to(command: AddCommand) -> None:
     add("--mirrored", action="append", default=[], metavar="NAME", help="a photo taken through a mirror, or flipped")
     add("--unmirrored", action="append", default=[], metavar="NAME", help="a photo that is known not to be")
     add("--cameras", type=Path, metavar="PATH", help="a COLMAP calibration of the photos, to hold fixed")
-    add("--hints", type=Path, metavar="FILE", help="what you know about the mouth, as JSON")
+    add("--hints", type=Path, metavar="FILE", help="pins, boxes, masks, locks and sliders, as JSON")
     add("--prior", type=Path, metavar="FILE", help="tooth statistics to use in place of Cuspid's")
     add_no_textures(parser)
 
@@ -45,7 +45,7 @@ def _fit(options: Namespace, progress: Progress) -> "Reconstruction":
         labels=options.labels,
         cameras=options.cameras,
         hints=gather_hints(options.hints, options.missing, options.measure, options.mirrored, options.unmirrored),
-        prior=load_prior(options.prior),
+        prior=options.prior and load_prior(options.prior),
         texture_size=options.texture_size,
         progress=progress,
     )

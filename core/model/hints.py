@@ -1,11 +1,14 @@
 """All that an artist tells us about a mouth and its photos."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import InputError
+from .corrections import ViewHints
+from .edits import Edits, tooth_number
 from .footage import FootageHints
-from .numbers import TEETH
+from .lock import unpacked_tooth
 
 EXAMPLE = '{"missing": [12], "mirrored": ["upper"], "unmirrored": [], "measurement": {"teeth": [11], "mm": 8.6}}'
 
@@ -18,17 +21,18 @@ class Measurement:
     mm: float
 
     def __post_init__(self) -> None:
-        _check_teeth(self.teeth)
+        _teeth(self.teeth)
         if not (len(self.teeth) == len(set(self.teeth)) in (1, 2) and 2 < self.mm < 90):
             raise InputError("a measurement is one tooth's width or the distance between two teeth's tips, in mm")
 
 
 @dataclass(frozen=True)
 class Hints:
-    """`missing` teeth are left out of the result.
+    """`missing` teeth are left out of the result, and `present` ones are in it whatever the photos suggest.
 
     `mirrored` names the views taken through a mirror or saved flipped, and `unmirrored` those known not to be.
-    For any other view, the fit decides where the rest can tell.
+    For any other view, the fit decides where the rest can tell. `views` holds what is marked on each, by its name.
+    `locked` teeth stay as they were when they were locked. `edits` are made once all else is fitted.
     """
 
     missing: frozenset[int] = frozenset()
@@ -36,47 +40,82 @@ class Hints:
     unmirrored: frozenset[str] = frozenset()
     measurement: Measurement | None = None
     footage: FootageHints | None = None
+    present: frozenset[int] = frozenset()
+    views: Mapping[str, ViewHints] = field(default_factory=dict)
+    locked: Mapping[int, str] = field(default_factory=dict)
+    edits: Edits = field(default_factory=Edits)
 
     def __post_init__(self) -> None:
-        _check_teeth(self.missing)
+        _teeth([*self.missing, *self.present, *self.locked])
+        for text in self.locked.values():
+            unpacked_tooth(text)
         if both := set(self.mirrored) & set(self.unmirrored):
             raise InputError(f"{min(both)} is given as both mirrored and unmirrored; choose one")
-        if self.measurement and (gone := set(self.missing) & set(self.measurement.teeth)):
-            raise InputError(f"tooth {min(gone)} is given as both missing and measured; choose one")
+        for what, teeth in (
+            ("measured", self.measurement.teeth if self.measurement else ()),
+            ("present", self.present),
+        ):
+            if gone := set(self.missing) & set(teeth):
+                raise InputError(f"tooth {min(gone)} is given as both missing and {what}; choose one")
+
+    def view(self, name: str) -> ViewHints:
+        """What is marked on a view, less the pins of teeth that are missing."""
+        marked = self.views.get(name, ViewHints())
+        return replace(marked, pins=tuple(pin for pin in marked.pins if pin.tooth not in self.missing))
 
     def to_json(self) -> dict[str, Any]:
         known = self.measurement
+        optional = {
+            "footage": self.footage and self.footage.to_json(),
+            "present": sorted(self.present),
+            "views": {name: view.to_json() for name, view in sorted(self.views.items()) if view},
+            "locked": {str(fdi): text for fdi, text in sorted(self.locked.items())},
+            "edits": self.edits.to_json(),
+        }
         return {
             "missing": sorted(self.missing),
             "mirrored": sorted(self.mirrored),
             "unmirrored": sorted(self.unmirrored),
             "measurement": known and {"teeth": list(known.teeth), "mm": known.mm},
-            **({"footage": self.footage.to_json()} if self.footage else {}),
+            **{name: value for name, value in optional.items() if value},
         }
 
     @classmethod
     def from_json(cls, data: Any) -> "Hints":
         try:
-            lists = {**data}
-            known, shot = lists.pop("measurement", None), lists.pop("footage", None)
-            if not all(isinstance(value, list) for value in lists.values()):
-                raise TypeError
-            measurement = None if known is None else Measurement(**{**known, "teeth": _teeth(known["teeth"])})
-            lists["missing"] = _teeth(lists.get("missing", ()))
-            footage = None if shot is None else FootageHints.from_json(shot)
-            return cls(
-                **{key: frozenset(value) for key, value in lists.items()}, measurement=measurement, footage=footage
-            )
-        except (TypeError, KeyError):
-            raise InputError(f"hints must look like {EXAMPLE}, where any part may be left out") from None
+            return cls(**{name: READERS[name](value) for name, value in data.items() if value is not None})
+        except (TypeError, KeyError, ValueError, AttributeError):
+            raise InputError(f"hints must look like {EXAMPLE}, with any of {', '.join(READERS)}") from None
 
 
 def _teeth(numbers: Any) -> tuple[int, ...]:
-    """Spreadsheets write 12 as 12.0."""
-    _check_teeth(numbers)
-    return tuple(map(int, numbers))
+    return tuple(map(tooth_number, numbers))
 
 
-def _check_teeth(teeth: Any) -> None:
-    if unknown := [fdi for fdi in teeth if fdi not in TEETH]:
-        raise InputError(f"{unknown[0]!r} is not a tooth; use FDI numbers 11-17, 21-27, 31-37 or 41-47")
+def _list(values: Any) -> list[Any]:
+    if not isinstance(values, list):
+        raise TypeError
+    return values
+
+
+def _views(views: Any) -> dict[str, ViewHints]:
+    read = {}
+    for name, marked in views.items():
+        try:
+            read[name] = ViewHints.from_json(marked)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+    return read
+
+
+READERS: dict[str, Callable[[Any], Any]] = {
+    "missing": lambda teeth: frozenset(_teeth(_list(teeth))),
+    "present": lambda teeth: frozenset(_teeth(_list(teeth))),
+    "mirrored": lambda names: frozenset(_list(names)),
+    "unmirrored": lambda names: frozenset(_list(names)),
+    "measurement": lambda known: Measurement(**{**known, "teeth": _teeth(known["teeth"])}),
+    "views": _views,
+    "locked": lambda teeth: {int(fdi): text for fdi, text in teeth.items()},
+    "edits": Edits.from_json,
+    "footage": FootageHints.from_json,
+}

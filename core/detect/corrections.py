@@ -1,0 +1,118 @@
+"""A detection under the artist's box, masks and numbers."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy import ndimage
+from scipy.spatial.distance import cdist
+
+from ..errors import InputError
+from ..geometry.arrays import Array
+from ..geometry.transforms import apply
+from ..media.photo import Photo
+from ..model.corrections import FRAME_MM, ViewHints
+from ..model.hints import Hints
+from ..model.numbers import ARCH, TEETH, partner, place_of, row_of
+from .box import box_around
+from .detector import observe
+from .matte import COVER, UNKNOWN, Matte
+from .observation import Observation
+
+BY_PINS = "it is to be placed by pins alone, and has none; set some, or let its teeth be detected"
+NEAR_MISS = 0.015
+"""Of a matte's width: a number that is put this close beside a tooth is meant for it."""
+FIRST_BACK_PLACE = 4
+SPARED_PX = 6
+
+
+def observe_with(photo: Photo, labels: Path | None, hints: Hints) -> Observation:
+    """As `observe`, but as the artist has marked the photo. Its numbers, once corrected, are the artist's."""
+    marked = hints.view(photo.name)
+    if marked.focal_mm:
+        photo = replace(photo, focal_px=marked.focal_mm / FRAME_MM * max(photo.size))
+    if marked.pins_only:
+        photo.pixels()  # A damaged file is refused here, as it is when it is searched.
+        return Observation(photo, None, BY_PINS)
+    seen = observe(photo, labels, marked.box and box_around(np.clip(marked.box, 0, photo.size), 0))
+    if not seen.matte:
+        return seen
+    matte = masked(seen.matte, marked)
+    if not marked.numbers:
+        return replace(seen, matte=matte)
+    if photo.name in hints.mirrored and not seen.drawn:
+        matte = _relabelled(matte, {fdi: partner(fdi) for fdi in TEETH})
+    return replace(seen, matte=renumbered(matte, marked, hints.missing), drawn=any(n.tooth for n in marked.numbers))
+
+
+def masked(matte: Matte, marked: ViewHints, sparing_pins: bool = False) -> Matte:
+    cover = np.zeros_like(matte.labels)
+    for mask in marked.masks:
+        cv2.fillPoly(cover, [_cells(matte, np.array(mask))], 1)
+    for pin in marked.pins if sparing_pins else ():
+        cv2.circle(cover, _cells(matte, np.array(pin.pixel)).tolist(), SPARED_PX, 0, cv2.FILLED)
+    return replace(matte, labels=np.where(cover, np.uint8(COVER), matte.labels))
+
+
+def renumbered(matte: Matte, marked: ViewHints, missing: Collection[int]) -> Matte:
+    """Each marked piece takes its number, and the rest of its row are counted on from the nearest such piece.
+
+    A piece with several numbers on it is cut between them.
+    """
+    marks: dict[int, list[tuple[int, Array]]] = {}
+    pieces = np.where(matte.labels > UNKNOWN, matte.labels, 0).astype(int)
+    unnumbered = ndimage.label(matte.labels == UNKNOWN)[0]
+    pieces[unnumbered > 0] = max(TEETH) + unnumbered[unnumbered > 0]
+    for number in marked.numbers:
+        cell = _cells(matte, np.array(number.pixel))
+        if piece := _piece_at(pieces, cell):
+            marks.setdefault(piece, []).append((number.tooth, cell))
+        elif not marked.masks:
+            x, y = number.pixel
+            raise InputError(f"no tooth was found at ({x:.0f}, {y:.0f}) to take a number; remove that one, or pin it")
+    anchors = [(piece, tooth) for piece, own in marks.items() for tooth, _ in own if tooth and piece in TEETH]
+    given = {number.tooth for number in marked.numbers}
+    counted = {fdi: _counted_on(fdi, anchors, missing) for fdi in TEETH}
+    labels = _relabelled(matte, {fdi: UNKNOWN if new in given else new for fdi, new in counted.items()}).labels
+    for piece, own in marks.items():
+        y, x = np.nonzero(pieces == piece)
+        nearest = cdist(np.c_[x, y], [cell for _, cell in own]).argmin(axis=1)
+        labels[y, x] = np.array([tooth or UNKNOWN for tooth, _ in own])[nearest]
+    return replace(matte, labels=labels)
+
+
+def _counted_on(fdi: int, anchors: list[tuple[int, int]], missing: Collection[int]) -> int:
+    """`anchors` pair detected numbers with true ones. A back tooth says nothing of those in front of it."""
+    detected = ARCH[row_of(fdi)]
+    steps = [
+        (detected.index(fdi) - detected.index(old), new)
+        for old, new in anchors
+        if row_of(old) == row_of(fdi)
+        and (place_of(old) < FIRST_BACK_PLACE or old // 10 != new // 10 or old <= fdi < old - place_of(old) + 8)
+    ]
+    if not steps:
+        taken = {row_of(new) for old, new in anchors if row_of(old) != row_of(new)}
+        return UNKNOWN if row_of(fdi) in taken else fdi
+    step, new = min(steps, key=lambda pair: (abs(pair[0]), -pair[0] * ARCH[row_of(pair[1])].index(pair[1])))
+    there = [tooth for tooth in ARCH[row_of(new)] if tooth not in missing or tooth == new]
+    index = there.index(new) + step
+    return there[index] if 0 <= index < len(there) else UNKNOWN
+
+
+def _piece_at(pieces: Array, cell: Array) -> int:
+    y, x = np.nonzero(pieces)
+    distances = np.hypot(x - cell[0], y - cell[1])
+    near = len(distances) and distances.min() <= NEAR_MISS * pieces.shape[1]
+    return int(pieces[y, x][distances.argmin()]) if near else 0
+
+
+def _relabelled(matte: Matte, changes: dict[int, int]) -> Matte:
+    table = np.arange(256, dtype=np.uint8)
+    table[list(changes)] = list(changes.values())
+    return replace(matte, labels=table[matte.labels])
+
+
+def _cells(matte: Matte, pixels: Array) -> Array:
+    return np.rint(apply(np.linalg.inv(matte.photo_from_matte), pixels)).clip(-1e6, 1e6).astype(np.int32)
