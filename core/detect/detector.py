@@ -34,25 +34,26 @@ NO_TEETH = "no teeth are visible; use a sharp photo of a wide smile"
 TOO_SMALL = "the teeth are too small to outline; move closer or use the full-size photo"
 
 
-def observe(photo: Photo, labels: Path | None = None) -> Observation:
+def observe(photo: Photo, labels: Path | None = None, within: Box | None = None) -> Observation:
     """The largest mouth that shows teeth, or the reason why there is none.
 
     Teeth in the artist's `labels` are taken as they are. If those mark only gum and lips, the teeth are detected.
+    `within` is where the artist says that the mouth is: whatever looks like teeth there is taken for them.
     """
     drawn = None if labels is None else read_labels(labels, photo.size)
     pixels = photo.pixels()
     if drawn is not None and drawn.max() > UNKNOWN:
         return Observation(photo, drawn_matte(read(pixels, _drawn_box(drawn)), drawn), drawn=True)
     reason = NO_TEETH
-    for proposal in proposals(pixels):
-        if (box := settled(pixels, proposal)) and (matte := matte_in(pixels, box)):
+    for proposal in [within] if within else proposals(pixels):
+        if (box := settled(pixels, proposal)) and (matte := matte_in(pixels, box, vouched=bool(within))):
             if box.tooth_px >= MIN_TOOTH_PX:
                 return Observation(photo, matte if drawn is None else overpainted(matte, drawn))
             reason = TOO_SMALL
     return Observation(photo, None, reason)
 
 
-def matte_in(pixels: Array, box: Box) -> Matte | None:
+def matte_in(pixels: Array, box: Box, vouched: bool = False) -> Matte | None:
     """The matte of the mouth in a box that fits its teeth, or None if what is there is no row of teeth."""
     reading = read(pixels, box)
     cores, pieces = cut(reading)
@@ -60,7 +61,7 @@ def matte_in(pixels: Array, box: Box) -> Matte | None:
         return None
     numbers, chance = numbered(pieces, reading.pose == OCCLUSAL)
     sizeable = pieces.area > SPECK_SHARE * pieces.area.max()
-    if not _is_mouth(pieces, numbers, sizeable * chance):
+    if not (vouched or _is_mouth(pieces, numbers, sizeable * chance)):
         return None
     return detected_matte(
         reading, np.r_[0, _labels(pieces, numbers, sizeable)].astype(np.uint8)[cores], size_of(pixels)

@@ -22,6 +22,7 @@ from .confidence import tooth_errors_mm, uncertainty, view_confidence
 from .detail import with_detail
 from .draft import Draft, drafted
 from .guess import first_guess
+from .hinted import kept_to_hints, known_teeth, locked_teeth, with_edits, with_hints
 from .matching import match
 from .outcome import Fit
 from .readings import first_reading
@@ -58,21 +59,24 @@ def fit_mouth(
     reasons = {seen: seen.reason or FEW_TEETH for seen in observations}
     shots = [first_guess(one, mean) for seen in observations if (one := first_reading(seen, hints, mounts or {}))]
 
-    if not shots:
+    if not (shots or any(marked.pins for marked in hints.views.values())):
         raise nothing_to_fit(reasons)
 
     progress(0.1, "Fitting teeth")
     draft, missing = counted(shots, mean, hints.missing)
     draft = _reviewed(draft, replace(hints, missing=missing, measurement=None), reasons)
+    draft = with_hints(draft, observations, hints, mounts or {}, reasons)
+    if not draft.shots:
+        raise nothing_to_fit(reasons)
     progress(0.6, "Refining teeth")
     shots, mm_per_unit = tied(draft.shots)
     belief = loosened(draft.belief, draft.shape)
     fine = replace(FINE, mm_per_unit=mm_per_unit)
     shots, shape = refine(shots, draft.shape, belief, fine)
-    shape = shape.lacking(vacant(shots, shape))
+    shape = shape.lacking(vacant(shots, shape) - known_teeth(hints))
     known = uncertainty(shots, shape, belief, fine)
     errors_mm = tooth_errors_mm(known)
-    shape = with_detail(shots, shape)
+    shots, shape = kept_to_hints(shots, with_detail(shots, shape), belief, fine, hints)
 
     progress(0.9, "Seating teeth")
     placed = {shot.evidence.observation: with_other_row_hidden(shot, shape) for shot in shots}
@@ -84,7 +88,7 @@ def fit_mouth(
         return replace(unfitted, reason=reasons[seen])
 
     fit = Fit(
-        teeth=cleared(shape.by_tooth(shape.vertices)),
+        teeth=cleared(shape.by_tooth(shape.vertices)) | locked_teeth(hints),
         views=[view(seen) for seen in observations],
         mattes=[placed[seen].matte if seen in placed else None for seen in observations],
         seen=seen_teeth(shots),
@@ -95,16 +99,16 @@ def fit_mouth(
         rig_from_mouth=rig_from_mouth(shots, mm_per_unit) if mm_per_unit else None,
     )
     if mm_per_unit and (unit_mm := true_unit_mm(mm_per_unit)) and not hints.measurement:
-        return fit.resized(unit_mm / mm_per_unit, "cameras", prior)
-    return fit.resized(measured_scale(shape, hints.measurement), "measurement", prior) if hints.measurement else fit
+        fit = fit.resized(unit_mm / mm_per_unit, "cameras", prior)
+    elif hints.measurement:
+        fit = fit.resized(measured_scale(shape, hints.measurement), "measurement", prior)
+    return with_edits(fit, hints, prior)
 
 
 def _reviewed(draft: Draft, hints: Hints, reasons: Reasons) -> Draft:
     """Drafted again while a photo needs reading another way or leaving out. Adds why to `reasons`."""
 
     def again(shots: list[Shot]) -> Draft:
-        if not shots:
-            raise nothing_to_fit(reasons)
         return drafted(shots, draft.shape.prior, hints.missing)
 
     for _ in range(REVIEWS):

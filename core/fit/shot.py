@@ -14,6 +14,7 @@ from ..media.photo import Photo
 from ..model.mouth import Camera
 from ..model.numbers import TEETH
 from .contours import Contours, labels_at
+from .pinned import Pins
 from .pose import Pose
 
 FLIP = np.diag([-1.0, 1, 1, 1])
@@ -32,6 +33,8 @@ class Evidence:
     numbers: Array
     mirrored: bool = False
     mount: Mount | None = None
+    pins: Pins | None = None
+    focal_is_set: bool = False
 
     @property
     def photo(self) -> Photo:
@@ -44,15 +47,15 @@ class Evidence:
     @cached_property
     def contours(self) -> Contours:
         found, kept = self.found, self.numbers[self.found.tooth] != UNKNOWN
-        points = self._ideal(found.points[kept])
+        points = self.ideal(found.points[kept])
         teeth = {fdi: int(self.numbers[fdi]) for fdi in found.teeth if self.numbers[fdi] != UNKNOWN}
         tooth, across = self.numbers[found.tooth[kept]], self.numbers[found.across[kept]]
         return Contours(
             points,
-            unit(self._ideal(found.points[kept] + found.normals[kept]) - points),
+            unit(self.ideal(found.points[kept] + found.normals[kept]) - points),
             tooth,
             np.where(across == tooth, UNKNOWN, across),
-            {new: self._ideal(found.centres[old]) for old, new in teeth.items()},
+            {new: self.ideal(found.centres[old]) for old, new in teeth.items()},
             {new: found.areas[old] for old, new in teeth.items()},
             found.spacing_px,
         )
@@ -63,7 +66,7 @@ class Evidence:
         table[list(changes)] = [fdi if fdi in TEETH else UNKNOWN for fdi in changes.values()]
         return replace(self, numbers=table[self.numbers])
 
-    def _ideal(self, pixels: Array) -> Array:
+    def ideal(self, pixels: Array) -> Array:
         if self.mount:
             rays = pixel_rays(self.mount.K, self.mount.distortion, pixels)
             return project(intrinsics(self.mount.K[0, 0], self.photo.size), np.zeros(5), rays)

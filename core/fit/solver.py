@@ -12,6 +12,7 @@ from ..geometry.transforms import rotation
 from ..model.prior import TURN
 from .belief import Belief
 from .matching import match
+from .pins import hint_rows
 from .pose import PER_VIEW
 from .rig import tie_rows
 from .shape import Shape
@@ -73,6 +74,7 @@ def linearised(shots: Sequence[Shot], shape: Shape, stage: Stage) -> tuple[Array
         terms += outline_rows(
             view, shot.pose, matches, outline_weights(shot, shape, matches, stage.tolerance_mm), shape
         )
+        terms += hint_rows(view, shot, shape)
         terms += level_rows(view, shot.pose)
         terms += jaw_rows(view, shot.pose, slack=max(2 * (stage.stiffness - 1), OPEN_SLACK * shot.contours.rows_apart))
     if stage.contact:

@@ -79,6 +79,8 @@ def outline_weights(shot: Shot, shape: Shape, matches: Matches, tolerance_mm: fl
     trust = cauchy(miss, tolerance_mm) * cauchy(whole, WHOLE_TOOTH * tolerance_mm)[tooth]
     seam = (np.abs(tooth - shot.contours.across) == 1) & (tooth % 10 >= 5)
     trust = np.where(seam, BACK_SEAM * trust**2, trust) * _squareness(shot, shape)[SLOT[tooth]]
+    if pins := shot.evidence.pins:
+        trust *= pins.trust(shape, matches.outline.slot, matches.outline.vertex)
     return matches.active * trust / outline_error_mm(shot.contours, shot.pose.px_per_mm)
 
 

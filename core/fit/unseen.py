@@ -21,6 +21,7 @@ GUM_REACH_MM = 4.0
 def with_other_row_hidden(shot: Shot, shape: Shape) -> Shot:
     """The least opening that puts the unseen row where the photo could not have shown it. The seen row stays put."""
     shown = SLOT[shot.contours.teeth]
+    shown = np.union1d(shown, shot.evidence.pins.slot) if shot.evidence.pins else shown
     lower = IS_LOWER[shown]
     other = [slot for slot in SLOT[list(shape.present)] if IS_LOWER[slot] != lower[0]]
     if (lower != lower[0]).any() or not other:

@@ -1,15 +1,19 @@
 """The main job: photos in, that person's teeth, gums and textures out."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from ..detect import observe
+import numpy as np
+
+from ..detect.corrections import observe_with
 from ..detect.observation import Observation
 from ..errors import InputError
 from ..fit import Fit, fit_mouth
-from ..media.colmap import read_calibration
+from ..media.colmap import Mount, read_calibration
 from ..media.files import find_photos
 from ..media.photo import Photo, open_photo
+from ..model.corrections import is_frame
 from ..model.hints import Hints
 from ..model.mouth import Mouth
 from ..model.prior import Prior, load_prior
@@ -36,13 +40,16 @@ def reconstruct(
     `cameras` is a COLMAP calibration of the photos, which the fit then holds fixed.
     A photo that cannot be used becomes a rejected view. If none can, this raises InputError.
     """
-    hints, prior = hints or Hints(), prior or load_prior()
-    observations = _observe_all(find_photos(map(Path, paths)), labels, part(progress, 0, 0.2))
-    usable = [seen.photo for seen in observations if seen.matte]
-    mounts = read_calibration(cameras, usable) if cameras and usable else None
+    hints, own_prior, prior = hints or Hints(), prior, prior or load_prior()
+    files = find_photos(map(Path, paths))
+    if unknown := {name for name in hints.views if not is_frame(name)} - files.keys():
+        raise InputError(f"the hints mark {min(unknown)}, but no photo has that name less its suffix; correct them")
+    observations = _observe_all(files, labels, hints, part(progress, 0, 0.2))
+    usable = [seen.photo for seen in observations if seen.matte or hints.view(seen.photo.name).pins]
+    mounts = _mounts(usable, cameras, hints)
     fit = fit_mouth(observations, prior, hints, part(progress, 0.2, 0.65), mounts)
     progress(0.65, "Deforming gums")
-    untextured = gathered(with_gums(fit.teeth), fit, observations, hints)
+    untextured = replace(gathered(with_gums(fit.teeth), fit, observations, hints), prior=own_prior)
     if texture_size is None:
         return untextured
     return bake_textures(untextured, size=texture_size, progress=part(progress, 0.7, 1))
@@ -66,20 +73,34 @@ def gathered(mouth: Mouth, fit: Fit, observations: list[Observation], hints: Hin
     )
 
 
-def _observe_all(files: dict[str, Path], labels: Path | str | None, progress: Progress) -> list[Observation]:
+def _mounts(photos: list[Photo], calibration: Path | str | None, hints: Hints) -> dict[str, Mount]:
+    known = {photo.name: camera for photo in photos if (camera := hints.view(photo.name).camera)}
+    if calibration and known:
+        raise InputError(f"{calibration}: {min(known)} also has a camera of its own, in another space; use one kind")
+    if calibration and photos:
+        return read_calibration(calibration, photos)
+    return {
+        name: Mount(np.array(camera.K), np.array(camera.distortion), np.array(camera.camera_from_world), (Path(), 0))
+        for name, camera in known.items()
+    }
+
+
+def _observe_all(
+    files: dict[str, Path], labels: Path | str | None, hints: Hints, progress: Progress
+) -> list[Observation]:
     mattes = {} if labels is None else _find_mattes(Path(labels), files)
     observations = []
     for i, (name, path) in enumerate(files.items()):
         progress(i / len(files), f"Finding teeth in {path.name}")
-        observations.append(_observe_file(name, path, mattes.get(name)))
+        observations.append(_observe_file(name, path, mattes.get(name), hints))
     return observations
 
 
-def _observe_file(name: str, path: Path, matte: Path | None) -> Observation:
+def _observe_file(name: str, path: Path, matte: Path | None, hints: Hints) -> Observation:
     photo = Photo(name, path, (0, 0))
     try:
         photo = open_photo(path, name)
-        return observe(photo, matte)
+        return observe_with(photo, matte, hints)
     except InputError as error:
         return Observation(photo, None, str(error).removeprefix(f"{path}: "))
 
