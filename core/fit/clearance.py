@@ -1,6 +1,7 @@
 """The last word on contact: after it, no tooth passes through a neighbour or through the other row."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from itertools import combinations
 
 import numpy as np
@@ -30,17 +31,21 @@ EDGES = edges_of(TRIANGLES)
 AVERAGING = averaging(template.QUADS, template.VERTEX_COUNT)
 
 
-def cleared(teeth: dict[int, Array]) -> dict[int, Array]:
-    """Bend the roots, which no photo shows, out of each other's way; then flatten what still overlaps into facets."""
+def cleared(teeth: dict[int, Array], held: Collection[int] = ()) -> dict[int, Array]:
+    """Bend the roots, which no photo shows, out of each other's way; then flatten what still overlaps into facets.
+
+    The `held` teeth stay as they are, and the others give way to them.
+    """
     teeth = {fdi: vertices.copy() for fdi, vertices in teeth.items()}
-    pairs = [(a, b) for a, b in combinations(teeth, 2) if _inside_box(teeth[a], teeth[b], 1.5).any()]
-    _bend_roots(teeth, [(a, b) for a, b in pairs if row_of(a) == row_of(b)])
+    pairs = [(a, b) for a, b in combinations(teeth, 2) if a not in held or b not in held]
+    pairs = [(a, b) for a, b in pairs if _inside_box(teeth[a], teeth[b], 1.5).any()]
+    _bend_roots(teeth, [(a, b) for a, b in pairs if row_of(a) == row_of(b)], held)
     for pushes_of, at_least in ((_sunk, 1), (_crossing, 2)):
         troubled = pairs
         for _ in range(ROUNDS):
             moved = set()
             for fdi, push in pushes_of(teeth, troubled + [(b, a) for a, b in troubled]).items():
-                teeth[fdi] += 0.6 * push + 0.6 * (AVERAGING @ push)
+                teeth[fdi] += (fdi not in held) * 0.6 * (push + AVERAGING @ push)
                 moved.add(fdi)
             troubled = [pair for pair in pairs if len(moved & set(pair)) >= at_least]
     return teeth
@@ -83,7 +88,7 @@ def _inside_box(points: Array, other: Array, margin_mm: float) -> Array:
     return ((points > low - margin_mm) & (points < high + margin_mm)).all(axis=1)
 
 
-def _bend_roots(teeth: dict[int, Array], pairs: list[Pair]) -> None:
+def _bend_roots(teeth: dict[int, Array], pairs: list[Pair], held: Collection[int]) -> None:
     """Each root keeps to its own side of the plane between the two necks."""
     bend = BEND[ROOT_RINGS[:, :1]]
     for _ in range(30):
@@ -97,7 +102,7 @@ def _bend_roots(teeth: dict[int, Array], pairs: list[Pair]) -> None:
             apart = unit(apart - (apart @ axis) * axis)
             overlap = (first @ apart).max(axis=1) - (second @ apart).min(axis=1) + ROOT_GAP_MM
             if (worst := (overlap / np.maximum(bend[:, 0], 0.6))[1:].max()) > 0.1:
-                teeth[a] -= np.outer(BEND, min(worst, 2) / 2 * apart)
-                teeth[b] += np.outer(BEND, min(worst, 2) / 2 * apart)
+                teeth[a] -= np.outer(BEND, (a not in held) * min(worst, 2) / 2 * apart)
+                teeth[b] += np.outer(BEND, (b not in held) * min(worst, 2) / 2 * apart)
                 moved |= {a, b}
         pairs = [pair for pair in pairs if moved & set(pair)]

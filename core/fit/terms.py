@@ -43,6 +43,8 @@ JAW_SD = np.array([0.004, 0.0015, 0.002, 0.1, 0.25, 0.12])
 OVERLAP_MM, GAP_MM = 0.15, 0.3
 """Neighbours hardly overlap. They mostly touch, with a heavy tail for gaps."""
 BITE_OVERLAP_MM, BITE_GAP_MM = 0.25, 0.5
+GAP_TAIL = 1.5
+"""In usual gaps: where the heavy tail begins."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,23 +166,31 @@ def jaw_rows(view: int, pose: Pose, slack: float) -> Iterator[Rows]:
     yield Rows(view_columns(view)[JAW], np.diag(weights), weights * pose.jaw)
 
 
-def contact_rows(shape: Shape) -> Iterator[Rows]:
-    """Neighbours touch, the back teeth meet in the bite, and no tooth passes through another."""
+def wanted_contacts(shape: Shape) -> Iterator[tuple[Contact, float, float | None]]:
+    """Neighbours touch, the back teeth meet in the bite, and no tooth passes through another.
+
+    Each contact comes with its usual overlap and its usual gap in mm, or None where any gap will do.
+    """
     teeth, normals = shape.by_tooth(shape.vertices), shape.by_tooth(shape.normals)
-
-    def rows(contact: Contact, overlap_mm: float, gap_mm: float | None) -> Iterator[Rows]:
-        if contact.gap_mm > 0 and gap_mm is None:
-            return
-        weight = cauchy(contact.gap_mm, 1.5 * gap_mm) / gap_mm if gap_mm and contact.gap_mm > 0 else 1 / overlap_mm
-        columns = np.concatenate([tooth_columns(INDEX[fdi]) for fdi in contact.teeth])
-        slopes = shape.prior.gap_slopes(shape.coefficients, contact).reshape(1, -1)
-        yield Rows(columns, weight * slopes, np.array([weight * contact.gap_mm]))
-
     for contact in contacts(teeth, neighbours(teeth), normals):
         a, b = map(ARCH[row_of(contact.teeth[0])].index, contact.teeth)
-        yield from rows(contact, OVERLAP_MM, GAP_MM if b == a + 1 else None)
+        yield contact, OVERLAP_MM, GAP_MM if b == a + 1 else None
     met = set()
     for contact in sorted(contacts(teeth, opposites(teeth), normals), key=lambda contact: contact.gap_mm):
         lower = contact.teeth[0]
-        yield from rows(contact, BITE_OVERLAP_MM, BITE_GAP_MM if place_of(lower) > 3 and lower not in met else None)
+        yield contact, BITE_OVERLAP_MM, BITE_GAP_MM if place_of(lower) > 3 and lower not in met else None
         met.add(lower)
+
+
+def gap_rows(shape: Shape, contact: Contact, weight: Array | float) -> Rows:
+    columns = np.concatenate([tooth_columns(INDEX[fdi]) for fdi in contact.teeth])
+    slopes = shape.prior.gap_slopes(shape.coefficients, contact).reshape(1, -1)
+    return Rows(columns, weight * slopes, np.array([weight * contact.gap_mm]))
+
+
+def contact_rows(shape: Shape) -> Iterator[Rows]:
+    for contact, overlap_mm, gap_mm in wanted_contacts(shape):
+        if contact.gap_mm <= 0:
+            yield gap_rows(shape, contact, 1 / overlap_mm)
+        elif gap_mm:
+            yield gap_rows(shape, contact, cauchy(contact.gap_mm, GAP_TAIL * gap_mm) / gap_mm)
