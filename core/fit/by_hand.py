@@ -20,8 +20,8 @@ from ..model.mouth import Camera
 from ..model.numbers import row_of
 from ..model.prior import INDEX
 from .contours import contours_of
-from .pinned import LONE_PIN_MM, Pins, pins_of
-from .pins import pin_rows
+from .pinned import LONE_PIN_MM, pins_of
+from .pins import pin_rows, pins_in
 from .pose import PER_VIEW, Pose
 from .shape import IS_LOWER, Shape
 from .shot import Evidence, Shot
@@ -51,10 +51,12 @@ def placed_by_hand(seen: Observation, marked: ViewHints, shape: Shape, mirrored:
         return replace(evidence, pins=pins_of(marked.pins, evidence.ideal, alone=True))
 
     points = np.array([shape.vertices[INDEX[pin.tooth], pin.vertex] for pin in marked.pins])
-    px_per_mm = max(_spread(np.array([pin.pixel for pin in marked.pins])), 1) / max(_spread(points), 1)
+    pixels = np.array([pin.pixel for pin in marked.pins])
+    px_per_mm = max(_spread(pixels), 1) / max(_spread(points), 1)
     rough = read(_painted(marked, {}, px_per_mm))
-    assert rough.pins
-    starts = (Shot(rough, _facing(rough, rough.pins, points, px_per_mm, *direction)) for direction in DIRECTIONS)
+    starts = (
+        Shot(rough, _facing(rough, rough.ideal(pixels), points, px_per_mm, *direction)) for direction in DIRECTIONS
+    )
     best = min((on_pins(shot, shape) for shot in starts), key=lambda shot: _cost(shot, shape))
     return Shot(read(masked(vouched_matte(marked, best.camera, shape), marked, sparing_pins=True)), best.pose)
 
@@ -112,11 +114,11 @@ def _spread(points: Array) -> float:
     return float(np.sqrt(points.var(axis=0).sum()))
 
 
-def _facing(evidence: Evidence, pins: Pins, points: Array, px_per_mm: float, yaw: float, pitch: float) -> Pose:
+def _facing(evidence: Evidence, pixels: Array, points: Array, px_per_mm: float, yaw: float, pitch: float) -> Pose:
     """From this direction, rolled to lie along the pins. Points are complex, so that a roll is a product."""
-    size, pivot, aim = evidence.photo.size, points.mean(axis=0), pins.pixels.mean(axis=0)
+    size, pivot, aim = evidence.photo.size, points.mean(axis=0), pixels.mean(axis=0)
     turn = look_at(towards_eye(yaw, pitch), np.zeros(3))[:3, :3]
-    roll = np.angle(np.vdot((points - pivot) @ turn[:2].T @ [1, 1j], (pins.pixels - aim) @ [1, 1j]))
+    roll = np.angle(np.vdot((points - pivot) @ turn[:2].T @ [1, 1j], (pixels - aim) @ [1, 1j]))
     focal_px = evidence.focal_px or px_per_mm * usual_distance_mm(size, px_per_mm)
     ray = unit(np.r_[aim - intrinsics(focal_px, size)[:2, 2], focal_px])
     turn = rotation(np.cross([0, 0, 1], ray)) @ rotation(np.array([0, 0, roll])) @ turn
@@ -124,8 +126,7 @@ def _facing(evidence: Evidence, pins: Pins, points: Array, px_per_mm: float, yaw
 
 
 def _terms(shot: Shot, shape: Shape) -> list[Rows]:
-    assert shot.evidence.pins
-    (pins,) = pin_rows(0, shot.pose, replace(shot.evidence.pins, alone=True), shape, teeth_free=False)
+    (pins,) = pin_rows(0, shot.pose, replace(pins_in(shot), alone=True), shape, teeth_free=False)
     weight = LONE_PIN_MM / UNFITTED_MM
     return [
         Rows(pins.columns, weight * pins.slopes, weight * pins.residuals),
@@ -136,8 +137,7 @@ def _terms(shot: Shot, shape: Shape) -> list[Rows]:
 
 
 def _cost(shot: Shot, shape: Shape) -> float:
-    pins = shot.evidence.pins
-    assert pins
+    pins = pins_in(shot)
     rays = unit(shape.vertices[pins.slot, pins.vertex] - shot.pose.eyes[IS_LOWER[pins.slot].astype(int)])
     hidden = np.maximum(dot(rays, shape.normals[pins.slot, pins.vertex]), 0)
     return float(sum(rows.residuals @ rows.residuals for rows in _terms(shot, shape)) + HIDDEN_COST * hidden @ hidden)

@@ -23,14 +23,18 @@ from .belief import Belief
 from .by_hand import on_pins, placed_by_hand
 from .draft import Draft
 from .outcome import Fit
-from .pinned import Pins, pins_of
+from .pinned import Pins, doubting, pins_of
+from .pins import pins_in, with_pins
 from .pose import JAW
 from .shape import IS_LOWER, SLOT, Shape
 from .shot import Shot
 from .solver import Stage, refine
-from .terms import tooth_columns
+from .terms import cauchy, tooth_columns
 
 LOCK_SD = 1e-4
+AGREED_MM = 0.6
+"""A pin that is farther than this from what all outlines say overrules the other photos' too. Left to pull against
+it, those would bend the whole arch, which they hold only loosely."""
 FARTHEST_PIN_MM = 12.0
 """A pin that is farther from its point than a tooth is long corrects no outline: those are of something else."""
 WORST_PINS_MM = 2.5
@@ -65,9 +69,11 @@ def with_hints(
                 shot = placed_by_hand(seen, marked, edited, name in hints.mirrored, mounts.get(name))
                 shot = shot if _misses_mm(shot, edited).mean() < WORST_PINS_MM else None
         if shot:
-            is_set = marked.focal_mm is not None
-            evidence = replace(shot.evidence, pins=_under_edits(shot, shape, edited), focal_is_set=is_set)
-            shots.append(replace(shot, evidence=evidence))
+            shots.append(replace(shot, evidence=replace(shot.evidence, focal_is_set=marked.focal_mm is not None)))
+    if any(shot.evidence.pins for shot in shots):
+        shots = [with_pins(shot, _under_edits(shot, shape, edited)) for shot in shots]
+        agreement = [cauchy(_misses_mm(shot, shape), AGREED_MM) ** 3 for shot in shots]
+        shots = list(map(with_pins, shots, doubting(list(map(pins_in, shots)), agreement)))
     return Draft(shots, shape, holding(draft.belief, shape, list(_locks(hints))))
 
 
@@ -120,7 +126,7 @@ def _with_locked(shape: Shape, hints: Hints) -> Shape:
 
 def _pinned(shot: Shot, pins: Pins, shape: Shape) -> Shot | None:
     """None if the pins are nowhere near. Those on a row that has no outline in the photo place the jaw."""
-    shot = replace(shot, evidence=replace(shot.evidence, pins=pins))
+    shot = with_pins(shot, pins)
     unseen = ~np.isin(IS_LOWER[pins.slot], IS_LOWER[SLOT[shot.contours.teeth]])
     if (_misses_mm(shot, shape)[~unseen] > FARTHEST_PIN_MM).any():
         return None
@@ -128,13 +134,11 @@ def _pinned(shot: Shot, pins: Pins, shape: Shape) -> Shot | None:
 
 
 def _misses_mm(shot: Shot, shape: Shape) -> Array:
-    assert shot.evidence.pins
-    return np.linalg.norm(shot.evidence.pins.miss_mm(shape, shot.pose), axis=1)
+    return np.linalg.norm(pins_in(shot).miss_mm(shape, shot.pose), axis=1)
 
 
-def _under_edits(shot: Shot, shape: Shape, edited: Shape) -> Pins | None:
+def _under_edits(shot: Shot, shape: Shape, edited: Shape) -> Pins:
     """Pins are set on teeth that the sliders have moved, and the solver holds the teeth from before that."""
-    if not (pins := shot.evidence.pins):
-        return None
+    pins = pins_in(shot)
     moved_mm = pins.miss_mm(edited, shot.pose) - pins.miss_mm(shape, shot.pose)
     return replace(pins, pixels=pins.pixels - moved_mm * shot.pose.px_per_mm)

@@ -1,7 +1,7 @@
 """An artist's pins as the solver holds them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -15,22 +15,24 @@ PIN_MM = 0.025
 """A pin among outlines is a correction, and must outweigh its tooth's outline in several photos."""
 LONE_PIN_MM = 0.1
 """Pins that stand alone are measurements, and a hand errs by about this much."""
-OVERRULED_MM, LEAST_TRUST = (2.0, 7.0), 0.03
-"""A pin says that its photo's outline is wrong there: wholly within the first distance, and not past the second."""
-NO_TRUST = 1e-3
+OVERRULED_MM = (2.0, 7.0)
+"""A pin overrules the outlines of its row: wholly within the first distance, and not past the second."""
+LEAST_TRUST = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
 class Pins:
-    """Per pin: its tooth's `slot`, its `vertex`, and where the ideal camera should show it.
+    """Per pin of one view: its tooth's `slot`, its `vertex`, and where the ideal camera should show it.
 
-    Pins that are `alone` are all that is known of their photo.
+    Pins that are `alone` are all that is known of their photo. `doubts` are (slot, vertex, trust): points near which
+    this view's outlines keep only so much of their weight, because of a pin in this view or another.
     """
 
     slot: Array
     vertex: Array
     pixels: Array
     alone: bool = False
+    doubts: tuple[tuple[int, int, float], ...] = ()
 
     @property
     def error_mm(self) -> float:
@@ -45,15 +47,31 @@ class Pins:
 
     def trust(self, shape: Shape, slot: Array, vertex: Array) -> Array:
         """What is left of the weight of an outline at these points of the teeth."""
-        if self.alone:
-            return np.full(len(slot), NO_TRUST)
-        means = shape.prior.means
-        apart_mm = cdist(means[slot, vertex], means[self.slot, self.vertex])
-        apart_mm[IS_LOWER[slot, None] != IS_LOWER[self.slot]] = np.inf
-        return LEAST_TRUST + (1 - LEAST_TRUST) * smoothstep(apart_mm.min(axis=1), *OVERRULED_MM)
+        if self.alone or not self.doubts:
+            return np.full(len(slot), LEAST_TRUST if self.alone else 1)
+        slots, vertices, least = map(np.array, zip(*self.doubts, strict=True))
+        apart_mm = cdist(shape.prior.means[slot, vertex], shape.prior.means[slots, vertices])
+        apart_mm[IS_LOWER[slot, None] != IS_LOWER[slots]] = np.inf
+        return (least + (1 - least) * smoothstep(apart_mm, *OVERRULED_MM)).min(axis=1)
 
 
 def pins_of(pins: Sequence[Pin], ideal: Callable[[Array], Array], alone: bool = False) -> Pins:
     """`ideal` takes a photo's pixels (n, 2) to its ideal camera's."""
-    slot, vertex = SLOT[[pin.tooth for pin in pins]], np.array([pin.vertex for pin in pins])
-    return Pins(slot, vertex, ideal(np.array([pin.pixel for pin in pins])), alone)
+    slot, vertex = np.array([(SLOT[pin.tooth], pin.vertex) for pin in pins], int).reshape(-1, 2).T
+    return Pins(slot, vertex, ideal(np.array([pin.pixel for pin in pins]).reshape(-1, 2)), alone)
+
+
+def doubting(views: Sequence[Pins], elsewhere: Sequence[Array]) -> list[Pins]:
+    """Each view's own pins overrule its outlines. Other views' leave them the trust `elsewhere`, per view and pin."""
+    return [
+        replace(
+            own,
+            doubts=tuple(
+                (slot, vertex, LEAST_TRUST if pins is own else max(trust, LEAST_TRUST))
+                for pins, trusts in zip(views, elsewhere, strict=True)
+                if not pins.alone
+                for slot, vertex, trust in zip(pins.slot, pins.vertex, trusts, strict=True)
+            ),
+        )
+        for own in views
+    ]

@@ -1,11 +1,12 @@
 """The terms for what an artist has set in a view: its pins and its focal length."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ..model.numbers import TEETH
-from .pinned import Pins
+from .pinned import Pins, pins_of
 from .pose import FOCAL, Pose
 from .shape import IS_LOWER, Shape
 from .shot import Shot
@@ -13,6 +14,14 @@ from .terms import Rows, tooth_columns, view_columns
 
 FOCAL_SD = 1e-4
 """Of the log of a focal length that the artist has set."""
+
+
+def pins_in(shot: Shot) -> Pins:
+    return shot.evidence.pins or pins_of([], np.asarray)
+
+
+def with_pins(shot: Shot, pins: Pins) -> Shot:
+    return replace(shot, evidence=replace(shot.evidence, pins=pins))
 
 
 def hint_rows(view: int, shot: Shot, shape: Shape) -> Iterator[Rows]:

@@ -1,0 +1,154 @@
+"""Corrections to a finished result that need no new fit: sliders, locks, and the start and end of a pin's drag."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..fit import live
+from ..fit.belief import resized
+from ..fit.by_hand import is_vouched, vouched_matte
+from ..fit.hinted import holding
+from ..fit.pinned import pins_of
+from ..fit.resume import resumed, shape_of, shot_of
+from ..fit.shot import Shot
+from ..fit.terms import usual_distance_mm
+from ..geometry.arrays import Array
+from ..geometry.cameras import intrinsics, look_at, towards_eye
+from ..geometry.transforms import apply
+from ..media.photo import Photo
+from ..model.corrections import FRAME_MM, ViewHints
+from ..model.editing import carried, offsets
+from ..model.edits import Edits
+from ..model.hints import Hints
+from ..model.jaw import FROM_MOVEMENTS, upper_from_lower
+from ..model.lock import packed_tooth
+from ..model.mouth import Camera, Mouth, View
+from ..model.numbers import TEETH
+from ..model.prior import INDEX, SIZE, Prior, load_prior
+from ..result import Reconstruction
+from ..surface.gums import with_gums
+
+MOST_OTHER_VIEWS = 6
+"""That a drag takes into account. More would delay its start, and the fit that follows uses them all."""
+
+SMILE_MM, SMILE_SHARE = 50.0, 0.4
+"""The width of the teeth that a smile shows, and the share of an unboxed photo's shorter side that they start at."""
+FRONT_MM = np.array([0.0, -15.0, 0.0])
+PARTED = np.radians(3)
+UNFITTED_MM = 0.56
+"""How far the mean teeth are from a person's."""
+
+
+def edit(result: Reconstruction, edits: Edits) -> Reconstruction:
+    """With the sliders set to `edits`, whatever they were before. The gums follow, and the textures stay."""
+    moved = slid(result, edits)
+    return replace(moved, mouth=replace(moved.mouth, gums=with_gums(teeth_of(moved)).gums))
+
+
+def slid(result: Reconstruction, edits: Edits) -> Reconstruction:
+    """As `edit`, but quick, as the gums stay where they are."""
+    prior, before = prior_of(result), result.coefficients
+    after = before + (offsets(edits, prior) - offsets(result.hints.edits, prior))
+    moved = _with_teeth(result, carried(teeth_of(result), before, after, prior), after)
+    return replace(moved, hints=replace(result.hints, edits=edits))
+
+
+def locks(result: Reconstruction, teeth: Iterable[int]) -> dict[int, str]:
+    """For `Hints.locked`: these teeth as they are. A known size and the sliders still apply on top."""
+    plain = slid(result, Edits())
+    if gone := set(teeth := list(teeth)) - result.mouth.teeth.keys():
+        raise InputError(f"this mouth has no tooth {min(gone)} to lock; choose another")
+    factor = 1 if result.size_from == "prior" else np.exp(-plain.coefficients[:, SIZE].mean())
+    coefficients = resized(plain.coefficients, factor, prior_of(result))
+    return {fdi: packed_tooth(coefficients[INDEX[fdi]], factor * plain.mouth.teeth[fdi].vertices) for fdi in teeth}
+
+
+def ready_to_pin(result: Reconstruction | None, photo: Photo, hints: Hints) -> Reconstruction:
+    """With a first camera for a photo that has none, looking at its box. Without a result, at the mean teeth."""
+    result, marked = result or _unfitted(hints), hints.view(photo.name)
+    size = np.array(photo.size)
+    middle = np.mean(marked.box, axis=0) if marked.box else size / 2
+    px_per_mm = (np.ptp(marked.box, axis=0)[0] if marked.box else SMILE_SHARE * size.min()) / SMILE_MM
+    set_px = marked.focal_mm and marked.focal_mm / FRAME_MM * size.max()
+    K = intrinsics(set_px or photo.focal_px or px_per_mm * usual_distance_mm(photo.size, px_per_mm), photo.size)
+    pose = look_at(towards_eye(0, 0), np.zeros(3))
+    pose[0] *= -1 if photo.name in hints.mirrored else 1
+    pose[:3, 3] += np.r_[middle - K[:2, 2], K[0, 0]] / px_per_mm - apply(pose, FRONT_MM)
+    camera = Camera(K, np.zeros(5), {"upper": pose, "lower": pose @ upper_from_lower(PARTED)})
+    views = {view.name: view for view in result.views}
+    views[photo.name] = View(photo.name, str(photo.path), photo.size, camera)
+    mattes = {name: matte for name, matte in result.mattes.items() if name != photo.name}
+    return replace(result, views=list(views.values()), photos=result.photos | {photo.name: photo}, mattes=mattes)
+
+
+def start_drag(result: Reconstruction, view: View, hints: Hints) -> live.Drag:
+    """`hints` have the view's pins where they are before the drag. It may be a frame of the result's track."""
+    assert view.camera
+    prior, teeth, marked = prior_of(result), teeth_of(result), hints.view(view.name)
+    if is_tracked(result, view) or view.name not in result.mattes:
+        shape = shape_of(teeth, result.coefficients, prior)
+        shot = shot_of(
+            view, Photo(view.name, Path(view.source), view.size), vouched_matte(marked, view.camera, shape), shape
+        )
+        assert shot
+        return (live.tracking if is_tracked(result, view) else live.placing)(_marked(shot, marked), shape)
+    others = [other for other in result.fitted_views if other.name != view.name]
+    others = others[:: -(-len(others) // MOST_OTHER_VIEWS) or 1]
+    draft = resumed(teeth, result.coefficients, [view, *others], result.photos, result.mattes, prior)
+    shots = [_marked(shot, hints.view(shot.evidence.photo.name)) for shot in draft.shots]
+    return live.fitting(shots, draft.shape, holding(draft.belief, draft.shape, list(hints.locked)))
+
+
+def dragged(result: Reconstruction, view: View, drag: live.Drag) -> Reconstruction:
+    """With the teeth and this view's camera where the drag has them, and the gums as they were."""
+    camera = drag.shot.camera
+    if result.track and is_tracked(result, view):
+        jaw = np.linalg.lstsq(FROM_MOVEMENTS, drag.shot.pose.jaw, rcond=None)[0]
+        moment = replace(result.track.moments[int(view.name)], upper=camera.camera_from_row["upper"], jaw=jaw)
+        return replace(result, track=replace(result.track, moments=result.track.moments | {int(view.name): moment}))
+    views = [replace(each, camera=camera) if each.name == view.name else each for each in result.views]
+    return _with_teeth(replace(result, views=views), drag.shape.by_tooth(drag.shape.vertices), drag.shape.coefficients)
+
+
+def is_tracked(result: Reconstruction, view: View) -> bool:
+    return bool(result.track and view.name.isdecimal() and int(view.name) in result.track.moments)
+
+
+def prior_of(result: Reconstruction) -> Prior:
+    return result.prior or load_prior()
+
+
+def teeth_of(result: Reconstruction) -> dict[int, Array]:
+    return {fdi: tooth.vertices for fdi, tooth in result.mouth.teeth.items()}
+
+
+def _with_teeth(result: Reconstruction, teeth: Mapping[int, Array], coefficients: Array) -> Reconstruction:
+    meshes = {fdi: replace(tooth, vertices=teeth[fdi]) for fdi, tooth in result.mouth.teeth.items()}
+    return replace(result, mouth=Mouth(meshes, result.mouth.gums), coefficients=coefficients)
+
+
+def _marked(shot: Shot, marked: ViewHints) -> Shot:
+    evidence = shot.evidence
+    pins = pins_of(marked.pins, evidence.ideal, is_vouched(evidence.matte))
+    return replace(shot, evidence=replace(evidence, pins=pins, focal_is_set=marked.focal_mm is not None))
+
+
+def _unfitted(hints: Hints) -> Reconstruction:
+    prior, teeth = load_prior(), [fdi for fdi in TEETH if fdi not in hints.missing]
+    return Reconstruction(
+        mouth=with_gums(prior.instance(prior.mean(), teeth)),
+        views=[],
+        photos={},
+        mattes={},
+        seen=frozenset(),
+        uncertainty_mm=dict.fromkeys(teeth, UNFITTED_MM),
+        confidence=dict.fromkeys(teeth, 0.0),
+        bite_inferred=True,
+        size_from="prior",
+        rig_from_mouth=None,
+        coefficients=prior.mean(),
+        hints=Hints(missing=hints.missing),
+    )
