@@ -1,6 +1,6 @@
 """A clip of a scanned person with known motion: still, then talking, then turning with the lips shut, then smiling."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -30,30 +30,55 @@ GRAIN = 2.0
 NECK_MM = np.array([0, 85, -30.0])
 
 
-def head(time: float) -> Array:
-    """`camera_from_upper`."""
-    t = max(time - STILL.stop, 0)
-    turn = np.radians([5, 3, 11]) * np.sin(t / np.array([8.0, 13, 11])) * smoothstep(np.array(t), 0, 6)
-    target = np.array([0, -20, 22.0])
-    return look_at(target - [0, DISTANCE_MM, 0], target) @ rigid(turn, np.sin(t / 9) * np.array([-6, 8, 1]), NECK_MM)
+@dataclass(frozen=True)
+class Take:
+    """The head's pitch, yaw and roll, each with its `frames` to a radian of its swing; and the jaw's speech.
+
+    `nose_mm` and `flatness` shape the face. The `seed` gives its freckles and the light.
+    """
+
+    turn_deg: tuple[float, float, float]
+    frames: tuple[float, float, float]
+    shift_mm: tuple[float, float, float]
+    syllable_frames: float
+    side_mm: float
+    nose_mm: float
+    flatness: float
+    seed: int
+
+    def head(self, time: float) -> Array:
+        """`camera_from_upper`."""
+        t = max(time - STILL.stop, 0)
+        turn = np.radians(self.turn_deg) * np.sin(t / np.array(self.frames)) * smoothstep(np.array(t), 0, 6)
+        target, shift = np.array([0, -20, 22.0]), np.sin(t / 9) * np.array(self.shift_mm)
+        return look_at(target - [0, DISTANCE_MM, 0], target) @ rigid(turn, shift, NECK_MM)
+
+    def opening_deg(self, time: float) -> float:
+        starting = smoothstep(np.array(time), TALK.start, TALK.start + 2)
+        syllable = 1 - np.cos((time - TALK.start) * 2 * np.pi / self.syllable_frames)
+        return float(
+            1 + starting * smoothstep(np.array(time), TALK[-1], TALK[-3]) * syllable * (2.5 + np.sin(time / 5))
+        )
+
+    def jaw(self, time: float) -> Array:
+        """Not quite as Cuspid's jaw moves."""
+        degrees = self.opening_deg(time)
+        side_mm = self.side_mm * np.sin(time / 4) * (degrees - 1) / 7
+        return upper_from_lower(np.radians(degrees), np.array([side_mm, -0.35 * degrees, -0.12 * degrees]))
 
 
-def opening_deg(time: float) -> float:
-    """Four syllables a second at 24 frames."""
-    talking = smoothstep(np.array(time), TALK.start, TALK.start + 2) * smoothstep(np.array(time), TALK[-1], TALK[-3])
-    return float(1 + talking * (1 - np.cos((time - TALK.start) * np.pi / 3)) * (2.5 + np.sin(time / 5)))
+TAKES = {
+    "010": Take((5, 3, 11), (8, 13, 11), (-6, 8, 1), 6, 0, 17, 1, 3),
+    "048": Take((-7, 4, -13), (12, 9, 14), (5, -5, -2), 5.2, 2, 21, 0.85, 8),
+}
+"""By scanned person. The tracker's settings were tuned on the first, and not on the second."""
 
 
-def jaw(time: float) -> Array:
-    """As `Sitter.face` moves it, which is not quite as Cuspid's jaw does."""
-    return upper_from_lower(np.radians(opening_deg(time)), opening_deg(time) * np.array([0, -0.35, -0.12]))
-
-
-def render_clip(sitter: Sitter, folder: Path) -> None:
+def render_clip(sitter: Sitter, take: Take, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    still, rng = _exposure(sitter, 1), np.random.default_rng(0)
+    still, rng = _exposure(sitter, take, 1), np.random.default_rng(0)
     for frame in FRAMES:
-        light = still if frame in STILL else np.mean([_exposure(sitter, frame + lag) for lag in SHUTTER], axis=0)
+        light = still if frame in STILL else np.mean([_exposure(sitter, take, frame + lag) for lag in SHUTTER], axis=0)
         pixels = 255 * light ** (1 / GAMMA) + rng.normal(0, GRAIN, (*SIZE[::-1], 1))
         Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(folder / f"plate.{frame:04d}.jpg", quality=92)
 
@@ -69,30 +94,33 @@ def write_movie(frames: Path, path: Path, size: tuple[int, int], zoom: float, co
     movie.release()
 
 
-def _exposure(sitter: Sitter, time: float) -> Array:
+def _exposure(sitter: Sitter, take: Take, time: float) -> Array:
     """Linear light. One seed, and no part labelled a tooth, keep the lamps and the exposure the same throughout."""
     parted = float(
         smoothstep(np.array(time), SHUT.start, SHUT.start - 2) + smoothstep(np.array(time), SHUT[-1], END.start + 1)
     )
-    degrees = opening_deg(time)
+    degrees, jaw = take.opening_deg(time), take.jaw(time)
     lips = Opening(33, -2 + 10 * parted, -1.9 - parted * (5 + 1.4 * degrees), -2 + 3 * parted, clearance=0.5)
-    upper, lower, flesh, *inside = sitter.face(lips, degrees, 0)
+    upper, _, flesh, *inside = sitter.face(lips, degrees, 0)
+    lower = sitter.row("lower", jaw)
     flesh = replace(flesh, quads=flesh.quads[: 9 * SEGMENTS])
-    parts = [replace(part, label=COVER) for part in (upper, lower, flesh, *inside, _skin(jaw(time)))]
-    return (render(parts, head(time), K, SIZE, np.random.default_rng(3))[0] / 255) ** GAMMA
+    parts = [replace(part, label=COVER) for part in (upper, lower, flesh, *inside, _skin(take, jaw))]
+    return (render(parts, take.head(time), K, SIZE, np.random.default_rng(take.seed))[0] / 255) ** GAMMA
 
 
-def _skin(upper_from_jaw: Array) -> Part:
+def _skin(take: Take, upper_from_jaw: Array) -> Part:
     """A freckled face with a nose, brows and a chin, which follows the jaw only in part."""
     x, z = np.meshgrid(np.arange(-72.0, 73), np.arange(-62.0, 125))
 
     def bump(at_x: float, at_z: float, width: float, height: float) -> Array:
         return np.exp(-(((np.abs(x) - at_x) / width) ** 2) - ((z - at_z) / height) ** 2)
 
-    y = -31 + x**2 / np.interp(z, [0, 60], [48, 105]) + 0.12 * np.maximum(z - 20, 0)
-    y += 7 * bump(30, 66, 15, 9) - 17 * bump(0, 40, 11, 11) - 8 * bump(0, 58, 7, 14) - 4 * bump(0, -40, 18, 10)
+    y = -31 + x**2 / np.interp(z, [0, 60], [48, 105 * take.flatness]) + 0.12 * np.maximum(z - 20, 0)
+    y += (
+        7 * bump(30, 66, 15, 9) - take.nose_mm * bump(0, 40, 11, 11) - 8 * bump(0, 58, 7, 14) - 4 * bump(0, -40, 18, 10)
+    )
     dark = 1.2 * bump(30, 66, 11, 3) + 0.9 * bump(32, 83, 17, 3) + bump(8, 30, 4, 2.5)
-    freckles = gaussian_filter(np.random.default_rng(1).standard_normal(x.shape), 1.2)
+    freckles = gaussian_filter(np.random.default_rng(take.seed // 2).standard_normal(x.shape), 1.2)
     colour = COLOURS.skin * np.exp(0.12 * freckles - dark)[..., None]
     points = np.stack([x, y, z], axis=-1)
     points += 0.85 * smoothstep(z, 5, -15)[..., None] * (apply(upper_from_jaw, points) - points)

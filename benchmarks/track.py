@@ -31,13 +31,13 @@ def prepared(out: Path, name: str) -> Path:
     folder = out / name
     if not (folder / "mouth").exists():
         person = sitter(load_person(DATA / "scans" / name), 0)
-        clips.render_clip(person, folder / "clip")
+        clips.render_clip(person, clips.TAKES[name], folder / "clip")
         five_views(person, folder / "photos")
         api.write_result(api.reconstruct([folder / "photos"], texture_size=None), folder / "mouth")
     return folder
 
 
-def errors(result: api.Reconstruction, reference: dict[int, Array]) -> dict[str, float]:
+def errors(result: api.Reconstruction, reference: dict[int, Array], take: clips.Take) -> dict[str, float]:
     """The scan's front teeth, laid on the fitted ones once and then carried by the track, against where they are."""
     assert result.track
     views = [result.track.view(frame).camera for frame in clips.FRAMES]
@@ -46,7 +46,7 @@ def errors(result: api.Reconstruction, reference: dict[int, Array]) -> dict[str,
         front = [fdi for fdi in reference if row_of(fdi) == row and place_of(fdi) <= 3 and fdi in result.mouth.teeth]
         laid = fit_from_scan({fdi: result.mouth.teeth[fdi].vertices for fdi in front}, reference)
         centres = np.array([reference[fdi].mean(axis=0) for fdi in front])
-        true[row] = np.array([apply(_true_pose(frame, row), centres) for frame in clips.FRAMES])
+        true[row] = np.array([apply(_true_pose(take, frame, row), centres) for frame in clips.FRAMES])
         carried[row] = np.array([apply(view.camera_from_row[row] @ laid, centres) for view in views if view])
         misses[row] = project(result.track.K, np.zeros(5), carried[row]) - project(clips.K, np.zeros(5), true[row])
 
@@ -80,8 +80,8 @@ def errors(result: api.Reconstruction, reference: dict[int, Array]) -> dict[str,
     }
 
 
-def _true_pose(frame: int, row: Row) -> Array:
-    return clips.head(frame) @ (clips.jaw(frame) if row == "lower" else np.eye(4))
+def _true_pose(take: clips.Take, frame: int, row: Row) -> Array:
+    return take.head(frame) @ (take.jaw(frame) if row == "lower" else np.eye(4))
 
 
 def accuracy(out: Path, name: str) -> None:
@@ -90,7 +90,7 @@ def accuracy(out: Path, name: str) -> None:
     for case, mouth, hints in (("mouth and lens", known, lens), ("mouth", known, None), ("nothing", None, None)):
         print(f"Person {name}, {case} given")
         result = api.track(folder / "clip", folder / case, mouth=mouth, hints=hints, texture_size=None)
-        for measure, value in errors(result, reference).items():
+        for measure, value in errors(result, reference, clips.TAKES[name]).items():
             print(f"  {value:6.2f}  {measure}")
 
 

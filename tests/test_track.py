@@ -100,7 +100,7 @@ def test_a_cancelled_track_goes_on_from_where_it_was(plate, mouth, tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         api.track(plate, tmp_path, mouth=mouth, movie=False, progress=cancel)
-    with next((tmp_path / RESUME).glob("*/steps")).open("ab") as journal:
+    with next((tmp_path / RESUME).glob("*/journal")).open("ab") as journal:
         journal.write(b"half a step")
     result = api.track(plate, tmp_path, mouth=mouth, movie=False, progress=lambda _, step: steps.append(step))
     assert sum(step.endswith("left") for step in steps) == 10
@@ -187,7 +187,7 @@ def test_smoothing_stills_a_resting_jaw_and_neither_lags_nor_flattens_speech():
     seen = true + noise * rng.standard_normal(true.shape)
     moves = np.diff(true, axis=0, prepend=true[:1]) + noise / 4 * rng.standard_normal(true.shape)
     steps = [Step(n, max(n - 1, 0), seen[n], about(moves[n], noise / 4), about(seen[n], noise), 1) for n in time]
-    errors = (smoothed(steps, {}) - true) / noise
+    errors = (smoothed(CAMERA, steps, {}) - true) / noise
     assert errors[:55, [*range(SIZE)[AIM], OPENING]].std(axis=0).max() < 0.3
     assert np.abs(errors[60:, OPENING]).max() < 1.5
 

@@ -12,10 +12,13 @@ from PIL import Image
 
 from ..errors import InputError
 from ..fit import fit_mouth
+from ..fit.pinned import Pins, pins_of
 from ..fit.shape import Shape
+from ..fit.terms import usual_distance_mm
 from ..folder import check_replaceable
 from ..media.footage import Footage, open_footage
-from ..model.footage import FootageHints, Track
+from ..model.corrections import is_frame
+from ..model.footage import FootageHints, Track, frame_name
 from ..model.hints import Hints
 from ..model.numbers import TEETH
 from ..model.prior import load_prior
@@ -23,12 +26,14 @@ from ..outputs import FASTEST_PNG, MODEL, write_result
 from ..progress import Progress, part, silent
 from ..result import RECORD, Reconstruction, read_result
 from ..surface.gums import with_gums
+from ..track.follow import Known
 from ..track.journal import Journal
 from ..track.method import Tracker
+from ..track.pins import placed, rough_state
 from ..track.plate import Plate
 from ..track.review import MOVIE
 from ..track.search import Search, Sighting
-from ..track.state import AIM
+from ..track.state import AIM, SCALE, Pinhole
 from ..track.teeth import shape_of
 from . import TEXTURE_SIZE
 from .bake import bake_textures
@@ -67,17 +72,24 @@ def track(
     plate = Plate(footage, lens.K, lens.distortion)
 
     # The earlier track's frames on either side of the range are followed from, and held.
-    pinned, person = {}, None if given.person is None else np.r_[given.person[0], plate.ideal(given.person[1:])]
+    held, person = {}, None if given.person is None else np.r_[given.person[0], plate.ideal(given.person[1:])]
     if earlier and plate.camera:
         for frame in {numbers[0] - 1, numbers[-1] + 1} & earlier.moments.keys() & footage.sources.keys():
-            pinned[frame] = plate.camera.state(earlier.moments[frame].upper, earlier.moments[frame].jaw)
-            person = np.r_[frame, pinned[frame][AIM]] if given.person is None else person
+            held[frame] = plate.camera.state(earlier.moments[frame].upper, earlier.moments[frame].jaw)
+            person = np.r_[frame, held[frame][AIM]] if given.person is None else person
 
     prior = load_prior()
     mean = Shape(prior, prior.mean(), tuple(fdi for fdi in TEETH if fdi not in hints.missing))
-    search = Search(plate, shape_of(mouth.mouth) if mouth else mean, person)
+    shape = shape_of(mouth.mouth) if mouth else mean
+    search = Search(plate, shape, person)
     anchor = search.anchor(numbers, part(progress, 0, 0.02))
-    if not search.camera or not (anchor or (pinned and mouth)):
+    marks = {frame: hints.view(frame_name(frame)) for frame in numbers if frame_name(frame) in hints.views}
+    pins = {frame: pins_of(own.pins, plate.ideal, own.pins_only) for frame, own in marks.items() if own.pins}
+    placing = {frame: own for frame, own in pins.items() if marks[frame].can_place}
+    camera = search.camera = search.camera or next(
+        (_usual_camera(footage, own, shape) for own in placing.values()), None
+    )
+    if not camera or not (anchor or (mouth and (held or placing))):
         where = "" if given.person is None else " on the person chosen"
         raise InputError(f"{footage.path}: no teeth show clearly{where} in these frames; include a smile or a vowel")
 
@@ -89,21 +101,29 @@ def track(
             write_result(_fit(stills, plate, hints, texture_size, work, part(progress, 0.15, fitted)), work / "mouth")
         mouth = read_result(work / "mouth")
 
-    journal, followed = Journal(work / "steps"), sorted({*numbers, *pinned})
-    shape = shape_of(mouth.mouth)
-    tracker = Tracker(plate, followed, search.camera, shape, given.head, journal, part(progress, fitted, 0.88))
-    tracker.cover(({anchor.frame: anchor.state} if anchor else {}) | pinned, search)
+    known = Known(camera, shape_of(mouth.mouth), given.head, pins)
+    tracker = Tracker(plate, sorted({*numbers, *held}), known, Journal(work / "journal"), part(progress, fitted, 0.88))
+    starts = {frame: placed(own, camera, known.shape) for frame, own in placing.items()}
+    tracker.cover(({anchor.frame: anchor.state} if anchor else {}) | held | starts, search)
     progress(0.88, "Smoothing")
-    moments = {frame: moment for frame, moment in tracker.moments(pinned).items() if frame not in pinned}
+    moments = {frame: moment for frame, moment in tracker.moments(held).items() if frame not in held}
 
-    K = search.camera.K if plate.K is None else plate.K
+    K = camera.K if plate.K is None else plate.K
     found = Track(str(footage.path), footage.size, footage.fps, K, plate.distortion, moments, sorted(footage.faults))
     found = replace(found, movie=movie, labels=labels)
     found = found.over(earlier) if earlier else found
-    result = replace(mouth, track=found, hints=replace(mouth.hints, footage=hints.footage))
+    outdated = {*map(frame_name, numbers if earlier else mouth.track.moments if mouth.track else ())}
+    views = {name: own for name, own in mouth.hints.views.items() if name not in outdated}
+    views |= {name: own for name, own in hints.views.items() if is_frame(name)}
+    result = replace(mouth, track=found, hints=replace(mouth.hints, footage=hints.footage, views=views))
     write_result(result, output, part(progress, 0.9, 1))
     shutil.rmtree(output / RESUME)
     return read_result(output)
+
+
+def _usual_camera(footage: Footage, pins: Pins, shape: Shape) -> Pinhole:
+    px_per_mm = float(np.exp(rough_state(pins, shape)[SCALE]))
+    return Pinhole(footage.size, px_per_mm * usual_distance_mm(footage.size, px_per_mm))
 
 
 def _tracked(folder: Path, footage: Footage) -> Reconstruction | None:
@@ -140,7 +160,7 @@ def _fit(
         photo = replace(seen.photo, path=work / f"{seen.photo.name}.png", focal_px=stills[0].shot.pose.focal_px)
         Image.fromarray(pixels).save(photo.path, compress_level=FASTEST_PNG)
         observations.append(replace(seen, photo=photo))
-    names = frozenset(seen.photo.name for seen in observations)
+    hints, names = replace(hints, views={}), frozenset(seen.photo.name for seen in observations)
     fit = fit_mouth(
         observations, load_prior(), replace(hints, mirrored=frozenset(), unmirrored=names), part(progress, 0, 0.6)
     )

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ..fit.pinned import Pins
 from ..fit.shape import Shape
 from ..geometry.arrays import Array
 from ..media.footage import Frame
 from ..model.jaw import MOVEMENT_LIMITS
-from .face import Flow
-from .state import HEAD, JAW, SIZE, Gaussian, Pinhole, about, spreads
-from .teeth import sight
+from .flow import Flow, Memories
+from .links import Link
+from .pins import on_pins
+from .state import HEAD, JAW, SIZE, UNSAID, Bound, Gaussian, Pinhole, about, spreads
+from .teeth import Sight, sight
 
 START = (8.0, 1.0, 0.05, (3.0, 1.0, 1.0))
 UNSEEN_MOVE = (3.0, 4.0, 0.02, (3.0, 0.3, 0.5))
@@ -29,11 +32,25 @@ THUMBNAIL = (24, 24)
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
-    """What was measured on a `frame`: the `move` to it from the frame `before`, and its `place`.
+class Known:
+    """All that is given. By frame: the artist's `pins`, and their own track of the `head`, as `camera_from_head`.
 
-    `state` is the filter's answer. A run starts with a step that has itself `before` it. Without teeth, the
-    `confidence` is 0.
+    Where that has frames, it stands in for the face.
+    """
+
+    camera: Pinhole
+    shape: Shape
+    head: Mapping[int, Array]
+    pins: Mapping[int, Pins]
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """What was measured on a `frame`: its `place`, and the face's `link` to a frame nearby and `recall` of an old one.
+
+    The `move` from the frame `before` is the artist's, or a mere guess where no link spans it. The `bound` keeps lower
+    teeth that do not show behind their lip. `state` is the filter's answer. A run starts with a step that has itself
+    `before` it. Without teeth, the `confidence` is 0.
     """
 
     frame: int
@@ -42,6 +59,9 @@ class Step:
     move: Gaussian
     place: Gaussian
     confidence: float
+    link: Link | None = None
+    recall: Link | None = None
+    bound: Bound | None = None
 
 
 def resting_jaw(state: Array) -> Gaussian:
@@ -49,37 +69,36 @@ def resting_jaw(state: Array) -> Gaussian:
     return about(np.r_[state[HEAD], 0, 0, 0], spreads(state, np.inf, np.inf, np.inf, (np.inf, 1.5, 2.5)))
 
 
-def follow(
-    frames: Iterator[Frame], start: Array, camera: Pinhole, shape: Shape, head: Mapping[int, Array]
-) -> Iterator[Step]:
-    """A step for each frame, from the first, whose state is about `start`, until the person is lost.
-
-    `head` holds the artist's own track, `camera_from_head` by frame. Where it has frames it stands in for the face.
-    """
+def follow(frames: Iterator[Frame], start: Array, known: Known, memories: Memories) -> Iterator[Step]:
+    """A step for each frame, from the first, whose state is about `start`, until the person is lost."""
+    camera, head = known.camera, known.head
     if (first := next(frames, None)) is None:
         return
     before, pixels = first
-    seen = sight(pixels, camera, shape, about(start, spreads(start, *START)))
+    seen = _seen(known, before, pixels, about(start, spreads(start, *START)))
     belief, grey = _limited(seen.belief), cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    flow, blind = Flow(camera, grey, belief.mean), list[Step]()
-    yield Step(before, before, belief.mean, belief, seen.said, seen.confidence)
+    flow, blind = Flow(camera, before, grey, belief.mean, memories), list[Step]()
+    yield Step(before, before, belief.mean, UNSAID, seen.said, seen.confidence, bound=seen.bound)
+    link: Link | None = None
     for frame, pixels in frames:
-        last_grey, grey = grey, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-        move, by_artist = flow.move(grey), frame in head and before in head
+        last_grey, grey, was_linked = grey, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), bool(link)
+        move, link = flow.move(grey) or (None, None)
+        by_artist, given = frame in head and before in head, about(np.zeros(SIZE), spreads(belief.mean, *UNSEEN_MOVE))
         if by_artist:
-            move = _artists_move(camera, belief.mean, head[frame] @ np.linalg.inv(head[before]), move)
+            given = _artists_move(camera, belief.mean, head[frame] @ np.linalg.inv(head[before]), move)
+            move, link = given, None
         elif _likeness(last_grey, grey) < (SURE_CUT if move else CUT):
             return
-        change = move or about(np.zeros(SIZE), spreads(belief.mean, *UNSEEN_MOVE))
-        belief += change
+        belief += move or given
         due = not move or not (seen.confidence or by_artist or frame % RECALL_EVERY)
-        if recalled := flow.recall(grey, belief.mean) if due else None:
+        recalled, recall = (due and flow.recall(grey, belief.mean)) or (None, None)
+        if recalled:
             belief = belief.blurred(spreads(belief.mean, *DRIFT)) * recalled
-        seen = sight(pixels, camera, shape, belief)
-        belief, placed = _limited(seen.belief), bool(seen.confidence or recalled)
-        flow.settle(grey, belief.mean, placed, sure=seen.confidence > SURE)
-        place = seen.said * recalled if recalled else seen.said
-        blind.append(Step(frame, before, belief.mean, change, place, seen.confidence))
+        seen = _seen(known, frame, pixels, belief)
+        belief, placed = _limited(seen.belief), bool(seen.confidence or recalled or frame in known.pins)
+        flow.settle(frame, grey, belief.mean, placed, sure=seen.confidence > SURE)
+        given = UNSAID if link and (was_linked or link.reference == before) else given
+        blind.append(Step(frame, before, belief.mean, given, seen.said, seen.confidence, link, recall, seen.bound))
         # Blind steps count only if the person is found again after them.
         if placed or move:
             yield from blind
@@ -87,6 +106,15 @@ def follow(
         elif len(blind) > BLIND_FRAMES:
             return
         before = frame
+
+
+def _seen(known: Known, frame: int, pixels: Array, expected: Gaussian) -> Sight:
+    """On a frame with pins, the teeth are sought where those put them."""
+    if pins := known.pins.get(frame):
+        expected = on_pins(pins, known.camera, known.shape, expected.blurred(spreads(expected.mean, *UNSEEN_MOVE)))
+        if pins.alone:
+            return Sight(UNSAID, expected, 0.0)
+    return sight(pixels, known.camera, known.shape, expected)
 
 
 def _limited(belief: Gaussian) -> Gaussian:

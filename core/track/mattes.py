@@ -1,16 +1,19 @@
 """The mouth in one frame, read by the network where it is expected."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
+from scipy.ndimage import map_coordinates
 from scipy.special import expit, softmax
 
-from ..detect.box import Box, crop, zoom
+from ..detect.box import Box, zoom
 from ..detect.matte import UNKNOWN, Matte
 from ..detect.network import padded, run
 from ..detect.pieces import CORE_SEAM, MIN_CORE_PX, flooded
 from ..detect.reader import COARSE_PX, PLACE, ROW, SEAM, SIDE, TOOTH, Reading, tooth_chance
+from ..fit.contours import Contours, contours_of
 from ..fit.pose import Pose
 from ..fit.shape import IS_LOWER, SLOT, Shape
 from ..geometry.arrays import Array, dot
@@ -18,6 +21,7 @@ from ..geometry.cameras import pixel_grid
 from ..geometry.transforms import apply
 from ..model import template
 from ..model.jaw import REACH_MM
+from .crops import cropped
 from .state import AIM, OPENING, TURN, Gaussian, Pinhole
 
 CROP_PX_PER_MM = 4.6
@@ -28,26 +32,38 @@ CROWN_MM = np.array([2.5, 4.0])
 """How far a crown's pixels are from its middle, across and down."""
 ONE_TOOTH = 0.5
 """A patch is one tooth if more than this share of it has one number."""
-MIN_SURE = 0.75
+FAINT_SEAM = 0.2
+MIN_SURE = 0.65
 """A patch that the network is less sure of is left out."""
 
 
-def matte_near(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian) -> Matte:
-    """The mouth where it is expected, with teeth numbered by both the network and the expectation."""
+def matte_near(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian) -> tuple[Matte, Contours | None]:
+    """The mouth where it is expected, with teeth numbered by both the network and the expectation, and their edges."""
     pose = camera.pose(expected.mean)
     centres = pose.pixels(pose.to_camera(shape.vertices[:, CROWN].mean(axis=1), IS_LOWER))
     size = padded(CROP_MM[0] * CROP_PX_PER_MM), padded((CROP_MM[1] + REACH_MM * max(pose.jaw[0], 0)) * CROP_PX_PER_MM)
     middle = centres[SLOT[[13, 23, 43, 33]]].mean(axis=0)
     box = Box(middle, np.array([pose.px_per_mm, 0]), expected.mean[TURN][2])
     picture_from_crop = box.picture_from_crop(CROP_PX_PER_MM, size)
-    fine, coarse = run("reader", crop(pixels, picture_from_crop, size), "fine", "coarse")
+    fine, coarse = run("reader", cropped(pixels, picture_from_crop, size), "fine", "coarse")
     reading = Reading(fine, coarse, picture_from_crop)
     labels = np.where(reading.is_tooth, UNKNOWN, fine[..., :TOOTH].argmax(axis=2)).astype(np.uint8)
     if reading.is_tooth.any():
         likeliest = _likeliest(reading, apply(np.linalg.inv(picture_from_crop), centres), pose, expected, shape.present)
         teeth = flooded(_seeds(reading, likeliest), expit(fine[..., SEAM]), reading.is_tooth, steps=1)
         labels = np.where(teeth > 0, teeth, labels)
-    return Matte(labels, picture_from_crop)
+    matte = Matte(labels, picture_from_crop)
+    contours = contours_of(matte)
+    return matte, contours and _evident(contours, reading)
+
+
+def _evident(contours: Contours, reading: Reading) -> Contours | None:
+    """Less the edges between teeth that no seam shows, which only the expectation drew."""
+    x, y = apply(np.linalg.inv(reading.photo_from_crop), contours.points).T
+    seam = expit(map_coordinates(cv2.dilate(reading.fine[..., SEAM], None), (y, x), order=0, mode="nearest"))
+    kept = (contours.across <= UNKNOWN) | (seam > FAINT_SEAM)
+    edges = {name: getattr(contours, name)[kept] for name in ("points", "normals", "tooth", "across")}
+    return replace(contours, **edges) if kept.any() else None
 
 
 def _likeliest(reading: Reading, centres: Array, pose: Pose, expected: Gaussian, present: Sequence[int]) -> Array:

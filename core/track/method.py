@@ -1,39 +1,40 @@
 """A whole clip: follow outwards from each frame on which the person is found, then smooth."""
 
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, takewhile
 
 import numpy as np
 
-from ..fit.shape import Shape
 from ..geometry.arrays import Array
 from ..model.footage import Moment
 from ..progress import Progress
 from .bite import kept_apart
-from .follow import follow
+from .flow import MEMORIES, Memories
+from .follow import Known, follow
 from .journal import Journal
+from .pins import corrected
 from .plate import Plate
 from .search import Search
 from .smooth import smoothed
-from .state import JAW, TURN, Pinhole
+from .state import JAW, TURN
 
 
 class Tracker:
-    """Follows the frames `numbers` of a plate. `head` is the artist's own track, where there is one."""
+    """Follows the frames `numbers` of a plate."""
 
     def __init__(
-        self,
-        plate: Plate,
-        numbers: Sequence[int],
-        camera: Pinhole,
-        shape: Shape,
-        head: Mapping[int, Array],
-        journal: Journal,
-        progress: Progress,
+        self, plate: Plate, numbers: Sequence[int], known: Known, journal: Journal, progress: Progress
     ) -> None:
-        self._plate, self._numbers, self._camera, self._shape, self._head = plate, numbers, camera, shape, head
-        self._journal, self._progress = journal, progress
+        self._plate, self._numbers, self._known, self._journal, self._progress = (
+            plate,
+            numbers,
+            known,
+            journal,
+            progress,
+        )
+        self._memories: Memories = deque(maxlen=MEMORIES)
         self._began, self._had = time.monotonic(), len(journal.steps)
 
     def cover(self, starts: Mapping[int, Array], search: Search) -> None:
@@ -48,22 +49,23 @@ class Tracker:
                 self._spread(anchor.frame, anchor.state)
                 gaps[:0] = self._gaps(gap)
 
-    def moments(self, pinned: Mapping[int, Array]) -> dict[int, Moment]:
-        """Every frame's, with those in `pinned` at the states given. Frames never reached lie between the others."""
-        steps = self._journal.steps
+    def moments(self, held: Mapping[int, Array]) -> dict[int, Moment]:
+        """Every frame's, with those in `held` at the states given. Frames never reached lie between the others."""
+        steps, numbers, camera, shape = self._journal.steps, self._numbers, self._known.camera, self._known.shape
         reached = sorted(steps)
-        states = smoothed([steps[frame] for frame in reached], pinned)
+        states = smoothed(camera, [steps[frame] for frame in reached], held)
         states[:, TURN] = np.unwrap(states[:, TURN], axis=0)
-        states = np.stack([np.interp(self._numbers, reached, values) for values in states.T], axis=1)
-        jaws = kept_apart(states[:, JAW], self._shape.by_tooth(self._shape.vertices))
+        states = np.stack([np.interp(numbers, reached, values) for values in states.T], axis=1)
+        confidence = np.array([steps[frame].confidence if frame in steps else 0.0 for frame in numbers])
+        if pins := {numbers.index(frame): own for frame, own in self._known.pins.items()}:
+            states = corrected(states, confidence, np.isin(numbers, [*held]), pins, camera, shape)
+            confidence[[*pins]] = 1
+        jaws = kept_apart(states[:, JAW], shape.by_tooth(shape.vertices))
         return {
             frame: Moment(
-                str(self._plate.footage.file(frame)),
-                self._camera.pose(state).camera_from_rows[0],
-                jaw,
-                steps[frame].confidence if frame in steps else 0.0,
+                str(self._plate.footage.file(frame)), camera.pose(state).camera_from_rows[0], jaw, float(sure)
             )
-            for frame, state, jaw in zip(self._numbers, states, jaws, strict=True)
+            for frame, state, jaw, sure in zip(numbers, states, jaws, confidence, strict=True)
         }
 
     def _gaps(self, numbers: Sequence[int]) -> Iterator[list[int]]:
@@ -75,7 +77,7 @@ class Tracker:
             run = [frame, *takewhile(lambda number: number not in steps, onward)]
             if len(run) > 1 or frame not in steps:
                 state = steps[frame].state if frame in steps else state
-                for step in follow(self._plate.frames(run), state, self._camera, self._shape, self._head):
+                for step in follow(self._plate.frames(run), state, self._known, self._memories):
                     if step.frame not in steps:
                         self._journal.add(step)
                         self._report()

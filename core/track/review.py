@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..detect.box import Box, crop
+from ..detect.box import Box
 from ..fit.matching import outline_of
 from ..fit.shape import IS_LOWER, SLOT, Shape
 from ..geometry.arrays import Array
@@ -21,6 +21,7 @@ from ..progress import Progress
 from ..render.labels import label_image
 from ..render.overlay import COLOURS
 from ..render.visibility import MouthCaster
+from .crops import cropped
 from .mattes import matte_near
 from .plate import Plate
 from .state import AIM, Pinhole, about, spreads
@@ -70,7 +71,7 @@ def _picture(frame: int, pixels: Array, moment: Moment, camera: Pinhole, shape: 
     picture_from_panel = Box(middle, np.array([pose.px_per_mm, 0]), 0).picture_from_crop(
         PANEL_PX / PANEL_MM, (PANEL_PX, PANEL_PX)
     )
-    close = crop(pixels, picture_from_panel, (PANEL_PX, PANEL_PX))
+    close = cropped(pixels, picture_from_panel, (PANEL_PX, PANEL_PX))
     lines, shown = np.zeros_like(close), [fdi for fdi in shape.present if place_of(fdi) < 6]
     outline = outline_of(shape, pose, SLOT[shown])
     points = apply(np.linalg.inv(picture_from_panel), outline.pixels)
@@ -98,5 +99,5 @@ def _labels(pixels: Array, moment: Moment, camera: Pinhole, shape: Shape, mouth:
     state = camera.state(moment.upper, moment.jaw)
     upper, lower = camera.pose(state).camera_from_rows
     view = View("", "", camera.size, Camera(camera.K, np.zeros(5), {"upper": upper, "lower": lower}))
-    matte = matte_near(pixels, camera, shape, about(state, spreads(state, 1, 0.3, 0.01, (1, 1, 1))))
+    matte = matte_near(pixels, camera, shape, about(state, spreads(state, 1, 0.3, 0.01, (1, 1, 1))))[0]
     return label_image(mouth, view, matte, caster)

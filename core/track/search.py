@@ -1,14 +1,14 @@
 """Finding the chosen person's teeth with nothing to go by: at the start, after a cut, and for fitting a mouth."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from ..detect.box import crop
+from ..detect.box import Box
 from ..detect.detector import matte_in
-from ..detect.finder import proposals
+from ..detect.finder import LEVELS_PX, proposals
 from ..detect.observation import Observation
 from ..detect.reader import settled
 from ..fit.guess import first_guess
@@ -16,7 +16,7 @@ from ..fit.matching import match
 from ..fit.readings import first_reading
 from ..fit.shape import Shape
 from ..fit.shot import Shot
-from ..geometry.arrays import Array, unit
+from ..geometry.arrays import Array
 from ..geometry.transforms import apply
 from ..media.photo import Photo
 from ..model.footage import frame_name
@@ -24,7 +24,8 @@ from ..model.hints import Hints
 from ..model.jaw import MOVEMENT_LIMITS
 from ..model.numbers import TEETH
 from ..progress import Progress, silent
-from .face import MIDDLE, face_frame
+from .face import MIDDLE
+from .identity import SAME_PERSON, SURELY, Look, look_of
 from .plate import Plate
 from .state import AIM, JAW, SCALE, Pinhole
 
@@ -34,9 +35,8 @@ GOOD_MM2, LEAST_MM2 = 130.0, 50.0
 WORST_MISFIT_MM = 0.9
 NEAR_MM = 110.0
 """How far from the middle of their face a person may be pointed at."""
-PORTRAIT, PORTRAIT_PX_PER_MM = (56, 64), 0.33
-SAME_PERSON, SURELY = 0.86, 0.94
-"""In one studio, 1 in 100 pairs of people look more alike than the first. At the second, no other face is tried."""
+FOUND_PX_PER_MM = 0.4
+"""The finder sees teeth down to about this scale."""
 SURVEYED, STILLS = 32, 8
 VARIED = np.radians(6)
 """Two frames show the teeth alike unless the head or the jaw has turned by this much."""
@@ -51,7 +51,7 @@ class Sighting:
     state: Array
     area_mm2: float
     sharpness: float
-    look: Array
+    look: Look
 
 
 class Search:
@@ -61,7 +61,7 @@ class Search:
     def __init__(self, plate: Plate, shape: Shape, person: Array | None) -> None:
         self.camera = plate.camera
         self._plate, self._shape, self._person = plate, shape, person
-        self._looks: list[Array] = []
+        self._looks: list[Look] = []
         self._barren: set[int] = set()
 
     def anchor(self, numbers: Sequence[int], progress: Progress = silent) -> Sighting | None:
@@ -73,7 +73,9 @@ class Search:
         best = None
         for i, (frame, pixels) in enumerate(frame for run in order for frame in self._plate.frames(run)):
             progress(i / len(tried), f"Looking for teeth in frame {frame}")
-            if (found := self._theirs(frame, pixels)) and (not best or found.area_mm2 > best.area_mm2):
+            if not (found := self._theirs(frame, pixels, proposals(pixels))):
+                self._barren.add(frame)
+            elif not best or found.area_mm2 > best.area_mm2:
                 best = found
             if best and best.area_mm2 > GOOD_MM2:
                 break
@@ -89,7 +91,7 @@ class Search:
         found = [anchor]
         for i, (frame, pixels) in enumerate(self._plate.frames(surveyed)):
             progress(i / len(surveyed), "Choosing frames")
-            found += filter(None, [self._theirs(frame, pixels)])
+            found += filter(None, [self._theirs(frame, pixels, _like(pixels, anchor.shot.pose.px_per_mm))])
         turns = np.array([each.state[[0, 1, JAW.start]] for each in found])
         worth = np.array([each.area_mm2 * each.sharpness for each in found])
         chosen, least = list[int](), 0.1 * worth.max()
@@ -99,26 +101,24 @@ class Search:
             worth[best] = 0
         return [found[i] for i in sorted(chosen, key=lambda i: found[i].frame)]
 
-    def _theirs(self, frame: int, pixels: Array) -> Sighting | None:
+    def _theirs(self, frame: int, pixels: Array, boxes: Iterable[Box]) -> Sighting | None:
         best, most = None, SAME_PERSON
-        for sighting in self._sightings(frame, pixels):
+        for sighting in self._sightings(frame, pixels, boxes):
             if self._looks:
-                likeness = max(float(sighting.look @ look) for look in self._looks)
+                likeness = max(look.likeness(sighting.look) for look in self._looks)
             else:
-                likeness = float(self._person is None or _mm_from(sighting, self._person[1:]) < NEAR_MM)
+                likeness = 2 * SURELY * (self._person is None or _mm_from(sighting, self._person[1:]) < NEAR_MM)
             if likeness > most:
                 best, most = sighting, likeness
             if most > SURELY:
                 break
-        if not best:
-            self._barren.add(frame)
         return best
 
-    def _sightings(self, frame: int, pixels: Array) -> Iterator[Sighting]:
+    def _sightings(self, frame: int, pixels: Array, boxes: Iterable[Box]) -> Iterator[Sighting]:
         size, focal_px = (pixels.shape[1], pixels.shape[0]), self.camera.focal_px if self.camera else None
         photo = Photo(frame_name(frame), self._plate.footage.file(frame), size, focal_px, lens="plate")
         hints = Hints(missing=frozenset(TEETH).difference(self._shape.present))
-        for proposal in proposals(pixels):
+        for proposal in boxes:
             matte = (box := settled(pixels, proposal)) and matte_in(pixels, box)
             if matte and (evidence := first_reading(Observation(photo, matte), hints, {})):
                 shot = first_guess(evidence, self._shape)
@@ -128,24 +128,24 @@ class Search:
                     yield _sighting(frame, pixels, shot, area_mm2)
 
 
-def _look(portrait: Array) -> Array:
-    """The colours of a head, whichever way it is turned, as a unit vector."""
-    colours = cv2.cvtColor(portrait, cv2.COLOR_RGB2LAB)
-    counts = cv2.calcHist([colours], [0, 1, 2], None, [8, 12, 12], [0, 256, 116, 176, 116, 176])
-    return unit(np.sqrt(counts.ravel()))
+def _like(pixels: Array, px_per_mm: float) -> Iterator[Box]:
+    """Proposals for a mouth of about this scale, which spares the finder its finer and far slower looks."""
+    scale = next((at for level in LEVELS_PX if (at := level / max(pixels.shape)) * px_per_mm > FOUND_PX_PER_MM), 1)
+    for box in proposals(cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)):
+        yield replace(box, centre=(box.centre + 0.5) / scale - 0.5, size=box.size / scale)
 
 
 def _sighting(frame: int, pixels: Array, shot: Shot, area_mm2: float) -> Sighting:
     pose = shot.pose
     upper = pose.camera_from_rows[0].copy()
     upper[:2, 3] += pose.axis_px / pose.px_per_mm
-    state = Pinhole(pose.size, pose.focal_px).state(upper, np.clip([pose.jaw[0], 0, 0], *MOVEMENT_LIMITS))
+    camera = Pinhole(pose.size, pose.focal_px)
+    state = camera.state(upper, np.clip([pose.jaw[0], 0, 0], *MOVEMENT_LIMITS))
     teeth = cv2.getRectSubPix(
         pixels, [round(size * np.exp(state[SCALE])) + 3 for size in (30, 12)], state[AIM].tolist()
     )
     sharpness = float(cv2.Laplacian(teeth, cv2.CV_32F).std() / (teeth.std() + 1))
-    portrait = crop(pixels, face_frame(pose, state, PORTRAIT_PX_PER_MM, PORTRAIT), PORTRAIT)
-    return Sighting(frame, shot, state, area_mm2, sharpness, _look(portrait))
+    return Sighting(frame, shot, state, area_mm2, sharpness, look_of(frame, pixels, camera, state))
 
 
 def _mm_from(sighting: Sighting, pixel: Array) -> float:

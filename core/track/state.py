@@ -1,6 +1,7 @@
 """The nine unknowns of one frame, and the camera through which they are seen."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,10 +9,10 @@ from scipy.spatial.transform import Rotation
 
 from ..fit import pose as view
 from ..fit.pose import Pose
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, dot
 from ..geometry.cameras import intrinsics
 from ..geometry.transforms import apply, rotation
-from ..model.jaw import FROM_MOVEMENTS, REACH_MM
+from ..model.jaw import FROM_MOVEMENTS, HINGE_MM, REACH_MM
 
 TURN, AIM, SCALE, JAW = slice(0, 3), slice(3, 5), 5, slice(6, 9)
 HEAD, OPENING, SIZE = slice(0, 6), 6, 9
@@ -30,7 +31,7 @@ class Pinhole:
     size: tuple[int, int]
     focal_px: float
 
-    @property
+    @cached_property
     def K(self) -> Array:
         return intrinsics(self.focal_px, self.size)
 
@@ -39,6 +40,17 @@ class Pinhole:
         return Pose(
             self.size, PIVOT, turn, state[AIM], np.exp(state[SCALE]), self.focal_px, FROM_MOVEMENTS @ state[JAW]
         )
+
+    def rows(self, states: Array) -> Array:
+        """The top of each row's pose (..., 2, 3, 4) in many states (..., SIZE) at once."""
+        flat = states.reshape(-1, SIZE)
+        jaws = flat[:, JAW] @ FROM_MOVEMENTS.T
+        turns = Rotation.from_euler("xyz", flat[:, TURN]).as_matrix() @ FRONTAL
+        swings = turns @ Rotation.from_rotvec(jaws[:, :3]).as_matrix()
+        pivots = np.c_[flat[:, AIM] - self.K[:2, 2], np.full(len(flat), self.focal_px)] / np.exp(flat[:, SCALE, None])
+        hinges = pivots + dot(turns, (HINGE_MM - PIVOT + jaws[:, 3:])[:, None])
+        rows = np.dstack([turns, pivots - turns @ PIVOT]), np.dstack([swings, hinges - swings @ HINGE_MM])
+        return np.stack(rows, axis=1).reshape(*states.shape[:-1], 2, 3, 4)
 
     def state(self, camera_from_upper: Array, movements: Array) -> Array:
         turn = Rotation.from_matrix(camera_from_upper[:3, :3] @ FRONTAL.T).as_euler("xyz")
@@ -59,9 +71,9 @@ def view_slopes(state: Array) -> Array:
 
 def spreads(state: Array, turn_deg: ArrayLike, aim_mm: float, scale: float, jaw_mm: ArrayLike) -> Array:
     """Amounts in plain units, in those of this state. `jaw_mm` is at the incisors."""
-    amounts = np.empty(SIZE)
-    amounts[TURN], amounts[JAW] = np.radians(turn_deg), np.divide(jaw_mm, [REACH_MM, 1, 1])
-    amounts[AIM], amounts[SCALE] = aim_mm * np.exp(state[SCALE]), scale
+    amounts = np.empty(state.shape)
+    amounts[..., TURN], amounts[..., JAW] = np.radians(turn_deg), np.divide(jaw_mm, [REACH_MM, 1, 1])
+    amounts[..., AIM], amounts[..., SCALE] = aim_mm * np.exp(state[..., SCALE, None]), scale
     return amounts
 
 
@@ -87,6 +99,22 @@ class Gaussian:
     def blurred(self, deviations: Array) -> "Gaussian":
         """With an independent error of these standard deviations added."""
         return Gaussian(self.mean, np.linalg.solve(np.eye(SIZE) + self.precision * deviations**2, self.precision))
+
+
+UNSAID = Gaussian(np.zeros(SIZE), np.zeros((SIZE, SIZE)))
+
+
+@dataclass(frozen=True, eq=False)
+class Bound:
+    """`slopes @ state` is at least `least`, to within one standard deviation."""
+
+    slopes: Array
+    least: float
+
+    def at(self, state: Array) -> Gaussian:
+        """What it says near this state: nothing, unless it is broken there."""
+        broken = self.slopes @ state < self.least
+        return Gaussian(self.slopes * self.least / (self.slopes @ self.slopes), broken * np.outer(*[self.slopes] * 2))
 
 
 def about(mean: Array, deviations: Array) -> Gaussian:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..fit.confidence import confidence_of
-from ..fit.contours import Contours, contours_of
+from ..fit.contours import Contours
 from ..fit.matching import match
 from ..fit.shape import IS_LOWER, SLOT, Shape
 from ..fit.terms import cauchy, outline_error_mm, outline_rows
@@ -18,15 +18,17 @@ from ..model.numbers import TEETH
 from ..model.prior import load_prior
 from .lips import by_lips
 from .mattes import matte_near
-from .state import Gaussian, Pinhole, least_squares, spreads
+from .state import UNSAID, Bound, Gaussian, Pinhole, least_squares, spreads
 
 FEWEST_POINTS = 16
-WORST_MISFIT_MM = 0.55
+WORST_MISFIT_MM, WORST_MISFIT_PX = 0.55, 0.8
 """Teeth count as seen with this many points on their own edges, which miss by no more than this."""
 SURPRISE = (0.5, 1.0, 0.002, (5.0, 0.1, 0.5))
 """Flow can be sure and wrong, above all on the chin, so teeth are sought this much more widely."""
 ASTRAY, MANY_TEETH = (12.0, 8.0, 0.05, (8.0, 0.1, 0.5)), 6
 """And this much, if that fails though so many teeth show."""
+LIP_JUMP_MM = 2.0
+"""How far the chin may have misled, when a lip says so."""
 TOLERANCES_MM = (3.0, 0.6, 0.3, 0.3)
 SETTLED = (1.0, 0.1, 0.01, (0.15, 0.5, 0.2))
 """A step for each tolerance, until one is smaller than this."""
@@ -41,6 +43,8 @@ class Sight:
     said: Gaussian
     belief: Gaussian
     confidence: float
+    both_rows: bool = False
+    bound: Bound | None = None
 
 
 def shape_of(mouth: Mouth) -> Shape:
@@ -58,23 +62,25 @@ def shape_of(mouth: Mouth) -> Shape:
 def sight(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian) -> Sight:
     """Teeth are sought near where they are `expected`, and then, if many show, much more widely."""
     near, far = (expected.blurred(spreads(expected.mean, *doubt)) for doubt in (SURPRISE, ASTRAY))
-    matte = matte_near(pixels, camera, shape, near)
-    contours, lips = contours_of(matte), by_lips(pixels, matte, camera.pose(expected.mean), shape, expected.mean)
+    matte, contours = matte_near(pixels, camera, shape, near)
     seen = None
     if contours and np.count_nonzero(~contours.hidden) >= FEWEST_POINTS:
-        seen = _fitted(contours, camera, shape, near, lips, TOLERANCES_MM)
+        seen = _fitted(contours, camera, shape, near, TOLERANCES_MM)
         if not seen and len(contours.teeth) >= MANY_TEETH:
-            seen = _fitted(contours, camera, shape, far, None, (9, 5, *TOLERANCES_MM))
-    return seen or Sight(lips, expected * lips, 0.0)
+            seen = _fitted(contours, camera, shape, far, (9, 5, *TOLERANCES_MM))
+    if seen and seen.both_rows:
+        return seen
+    seen = seen or Sight(UNSAID, expected, 0.0)
+    lips, bound = by_lips(pixels, matte, camera, shape, seen.belief.mean)
+    belief = seen.belief * lips
+    belief = (
+        belief.blurred(spreads(belief.mean, 0, 0, 0, (LIP_JUMP_MM, 0, 0))) * bound.at(belief.mean) if bound else belief
+    )
+    return Sight(lips * seen.said, belief, seen.confidence, bound=bound)
 
 
 def _fitted(
-    contours: Contours,
-    camera: Pinhole,
-    shape: Shape,
-    expected: Gaussian,
-    lips: Gaussian | None,
-    tolerances_mm: Sequence[float],
+    contours: Contours, camera: Pinhole, shape: Shape, expected: Gaussian, tolerances_mm: Sequence[float]
 ) -> Sight | None:
     belief = expected
     for tolerance_mm in tolerances_mm:
@@ -83,11 +89,11 @@ def _fitted(
         weights = matches.active * cauchy(matches.miss_mm, tolerance_mm) / outline_error_mm(contours, pose.px_per_mm)
         rows = next(outline_rows(0, pose, matches, weights, None))
         said = least_squares(state, rows.slopes, rows.residuals).blurred(spreads(state, *BIAS))
-        if lips and np.count_nonzero(matches.own & IS_LOWER[matches.outline.slot]) < FEWEST_POINTS / 2:
-            said *= lips
         belief = expected * said
         if tolerance_mm < 1 and (np.abs(belief.mean - state) < spreads(state, *SETTLED)).all():
             break
-    if matches.misfit_mm > WORST_MISFIT_MM:
+    if matches.misfit_mm > np.hypot(WORST_MISFIT_MM, WORST_MISFIT_PX / pose.px_per_mm):
         return None
-    return Sight(said, belief, confidence_of(np.hypot(matches.misfit_mm, 2 / np.sqrt(1 + matches.own.sum()))))
+    confidence = confidence_of(np.hypot(matches.misfit_mm, 2 / np.sqrt(1 + matches.own.sum())))
+    lower = np.count_nonzero(matches.own & IS_LOWER[matches.outline.slot] & (matches.miss_mm < WORST_MISFIT_MM))
+    return Sight(said, belief, confidence, both_rows=lower >= FEWEST_POINTS)
