@@ -36,10 +36,6 @@ def tooth_errors_mm(known: Uncertainty) -> dict[int, float]:
     return {fdi: float(errors[template.IS_CROWN].mean()) for fdi, errors in known.vertex_mm.items()}
 
 
-def uncertainty_mm(shots: Sequence[Shot], shape: Shape, belief: Belief, stage: Stage) -> dict[int, float]:
-    return tooth_errors_mm(uncertainty(shots, shape, belief, stage))
-
-
 def confidence_of(error_mm: float | Array) -> float:
     """1 for no error, falling towards 0."""
     return float(1 / (1 + (error_mm / EVEN_ODDS_MM) ** 2))
