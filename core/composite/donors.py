@@ -1,0 +1,144 @@
+"""What no model of light has, borrowed from a sound tooth in the same picture: highlights, streaks, a gum's margin."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..geometry.arrays import Array, smoothstep
+from ..geometry.cameras import pixel_grid, project
+from ..geometry.transforms import apply
+from ..model import template
+from ..model.mouth import Camera, Mouth
+from ..model.numbers import is_left, partner, place_of, row_of
+from ..surface.pattern import LUMA
+from .images import blurred, filled, local_mean
+from .surfaces import Sight
+from .window import Window
+
+STAIN = (0.22, 0.42)
+"""The log colour by which a pixel is darker or browner than its tooth, as it comes to be decay. That is not copied."""
+BROAD_MM = 1.2
+"""Variations broader than this are a tooth's own shade, which only its mirror tooth shares."""
+MOTTLING, SHADING = (0.11, 0.06), (0.3, 0.1)
+"""The most log brightness and hue that are borrowed: in fine variations, and in broad ones."""
+HIGHLIGHT_MM, HIGHLIGHT = 1.8, (0.12, 0.3)
+"""The widest highlight, and the rise in log blue over which a pixel becomes one."""
+BLOTCHY = 0.13
+"""A tooth whose log colour strays this far from the light's is worth half as much."""
+NEAR_MM, LIGHT_BELIEVED = 5.0, 0.5
+"""Another tooth's say in a new one's shade falls off over this distance. Their depths are uncertain, and so is
+how much their light differs."""
+LEAST_WORTH = 0.04
+
+
+@dataclass(frozen=True, eq=False)
+class Stock:
+    """What a window's teeth have to give: their log colour less the light's `residue`, and how `sound` that is.
+
+    `evenness` falls from 1 as a tooth is more blotched.
+    """
+
+    window: Window
+    residue: Array
+    sound: Array
+    evenness: dict[int, float]
+
+
+def stock_of(window: Window, agreed: Array, lit: Array, blur_px: float) -> Stock:
+    """`lit` is the log colour that the light accounts for, on the teeth where picture and meshes have `agreed`."""
+    residue, sound = (window.log - lit) * agreed[..., None], np.zeros(agreed.shape, np.float32)
+    smooth = blurred(residue, 0.1 * window.px_per_mm)
+    margin_mm = 0.08 + 1.5 * blur_px / window.px_per_mm
+    evenness = {}
+    for fdi in np.unique(window.labels[agreed]).tolist():
+        own = agreed & (window.labels == fdi)
+        odd = smooth[own] - np.median(smooth[own], axis=0)
+        sound[own] = smoothstep(np.maximum(-0.6 * odd @ LUMA, 0.9 * (odd[:, 1] - odd[:, 2])), *STAIN[::-1])
+        evenness[fdi] = float(1 / (1 + (np.abs(odd).mean() / BLOTCHY) ** 2))
+    sound = np.minimum(sound, smoothstep(window.mm_from(sound < 0.3), margin_mm / 2, 2 * margin_mm))
+    return Stock(window, residue, sound, evenness)
+
+
+def donor_for(fdi: int, shown: Sight, stock: Stock, mouth: Mouth, camera: Camera, among: Collection[int]) -> int | None:
+    """The tooth that is most like this one, and sound wherever this one shows."""
+    own = shown.labels == fdi
+
+    def worth(donor: int) -> float:
+        at = matching_pixels(fdi, donor, shown, own, stock.window, mouth, camera)
+        usable = sampled(stock.sound * (stock.window.labels == donor), at[None])
+        spread = np.sqrt(np.linalg.det(np.cov(at.T)) / max(np.linalg.det(np.cov(np.nonzero(own))), 1e-9))
+        likeness = 0.75 ** abs(place_of(fdi) - place_of(donor)) * (1 if row_of(fdi) == row_of(donor) else 0.6)
+        likeness *= 1.5 if donor == partner(fdi) else 1.05 if is_left(donor) == is_left(fdi) else 1
+        return float(likeness * usable.mean() ** 2 * min(spread, 1) ** 0.5 * stock.evenness.get(donor, 0))
+
+    worths = {donor: worth(donor) for donor in among if own.sum() > 10 and (place_of(donor) > 3) == (place_of(fdi) > 3)}
+    return max((donor for donor in worths if worths[donor] > LEAST_WORTH), key=worths.__getitem__, default=None)
+
+
+def matched_level(fdi: int, lit: Array, middle: Array, stock: Stock, sight: Sight) -> Array:
+    """The log colour of the tooth's body: that of the sound teeth around its `middle`, in its own light.
+
+    `lit` (n, 3) is what the light alone makes of its pixels.
+    """
+    levels, weights = [body_of(lit)], [1e-4]
+    for other, evenness in stock.evenness.items():
+        if (own := (stock.window.labels == other) & (stock.sound > 0.5)).sum() > 10:
+            seen, apart_mm = stock.window.log[own], np.linalg.norm(sight.position[own].mean(axis=0) - middle)
+            levels.append(body_of(seen) + LIGHT_BELIEVED * (levels[0] - body_of(seen - stock.residue[own])))
+            kin = 2.0 if other == partner(fdi) else 1.0 if row_of(other) == row_of(fdi) else 0.15
+            weights.append(kin * evenness**2 * own.sum() / stock.window.px_per_mm**2 * np.exp(-apart_mm / NEAR_MM))
+    return np.average(levels, axis=0, weights=weights)
+
+
+def body_of(log: Array) -> Array:
+    """The mean of log colours (n, 3) that are neither in shadow nor highlights."""
+    return log[np.argsort(log @ LUMA)[int(0.4 * len(log)) : int(0.85 * len(log)) + 1]].mean(axis=0)
+
+
+def matching_pixels(fdi: int, donor: int, shown: Sight, mask: Array, on: Window, mouth: Mouth, camera: Camera) -> Array:
+    """(n, 2): where in the window `on` the donor has the same spots as this tooth has at the mask's pixels."""
+    flipped = (is_left(fdi) != is_left(donor)) != (row_of(fdi) != row_of(donor))
+    vertices = mouth.teeth[donor].vertices[template.MIRRORED if flipped else slice(None)]
+    in_camera = apply(camera.camera_from_row[row_of(donor)], shown.on(mask, vertices))
+    return apply(on.from_picture, project(camera.K, camera.distortion, in_camera)).astype(np.float32)
+
+
+def warp_of(mask: Array, pixels: Array) -> Array:
+    """(h, w, 2): matching pixels that are known in a mask, carried on smoothly beyond it."""
+    grid = np.dstack([pixel_grid(*mask.shape[::-1]), np.ones(mask.shape)])
+    plain, rest = grid @ np.linalg.lstsq(grid[mask], pixels, rcond=None)[0], np.zeros((*mask.shape, 2), np.float32)
+    rest[mask] = pixels - plain[mask]
+    return (plain + filled(rest, mask)).astype(np.float32)
+
+
+def borrowed(fdi: int, donor: int, warp: Array, stock: Stock) -> Array:
+    """(h, w, 3): the log colour to add to the tooth. Highlights come whole, and blemishes only faintly."""
+    sound, mm = sampled(stock.sound * (stock.window.labels == donor), warp), stock.window.px_per_mm
+    residue = filled(sampled(stock.residue, warp, cv2.INTER_CUBIC), sound)
+    gloss = blurred(smoothstep(highlights(residue, mm), *HIGHLIGHT), 0.04 * mm) * sound
+    matt = filled(residue, sound * (1 - gloss))
+    broad = local_mean(matt, sound, BROAD_MM * mm)
+    detail = _faint(matt - broad, *MOTTLING) + gloss[..., None] * (residue - matt)
+    if donor != partner(fdi):
+        return 0.7 * detail
+    level = np.tensordot(sound, matt) / (sound.sum() + 1e-9)
+    return detail + _faint(broad - level, *SHADING)
+
+
+def highlights(residue: Array, px_per_mm: float) -> Array:
+    """How far each pixel's log blue stands above its surroundings. Teeth reflect least blue of their own."""
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, [int(HIGHLIGHT_MM * px_per_mm) | 1] * 2)
+    return cv2.morphologyEx(blurred(residue[..., 2], 0.04 * px_per_mm), cv2.MORPH_TOPHAT, disc)
+
+
+def _faint(log: Array, most_brightness: float, most_hue: float) -> Array:
+    brightness = (log @ LUMA)[..., None]
+    hue = log - brightness
+    size = np.linalg.norm(hue, axis=-1, keepdims=True) / most_hue
+    return most_brightness * np.tanh(brightness / most_brightness) + hue / np.sqrt(1 + size**2)
+
+
+def sampled(picture: Array, at: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
+    return cv2.remap(picture.astype(np.float32), at, None, interpolation)

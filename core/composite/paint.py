@@ -1,0 +1,71 @@
+"""Painting teeth out of one picture: what lay behind them is made up from the gum, teeth and dark around them."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from ..detect.matte import COVER, GUM, OPEN
+from ..geometry.arrays import Array, smoothstep
+from ..surface.pattern import LUMA, solid_noise
+from .images import blurred, filled, from_log, local_mean
+from .surfaces import Sight
+from .window import Window, layer_of
+
+FRINGE_MM = (0.3, 0.6)
+"""Around an old tooth, its glow and the matte's error are painted out too."""
+USUAL_GUM = np.log([0.62, 0.2, 0.22], dtype=np.float32)
+USUAL_DARK = np.log([0.07, 0.022, 0.025], dtype=np.float32)
+"""Against the teeth's brightness, where a picture shows none."""
+ODD_GUM = (0.3, 0.6)
+"""The log colour by which a pixel differs from the gum around it, as it comes to be a root, a stain or a socket."""
+
+
+def teeth_level(window: Window) -> float:
+    """The log brightness of well-lit teeth."""
+    return float(np.quantile(window.log[window.is_tooth if window.is_tooth.any() else ...] @ LUMA, 0.7))
+
+
+def sound_gum(window: Window, spoilt: Array) -> Array:
+    """From 0 to 1: the picture shows gum here, and nothing else on it. `spoilt` marks where it surely does not."""
+    gum = (window.labels == GUM) & ~spoilt & (window.mm_from(window.is_tooth | (window.labels == OPEN)) > 0.15)
+    trust = gum.astype(np.float32)
+    for _ in range(2):
+        odd = blurred(window.log, 0.08 * window.px_per_mm) - local_mean(window.log, trust, 2.5 * window.px_per_mm)
+        oddness = np.maximum(-0.7 * odd @ LUMA, 1.6 * (odd[..., 1] - odd[..., 2]))
+        trust = gum * smoothstep(oddness, *ODD_GUM[::-1])
+    return trust
+
+
+def gum_colour(window: Window, sound: Array) -> Array:
+    """(h, w, 3): the log colour that the gum has, or would have, at each pixel."""
+    if sound.sum() < window.px_per_mm**2:
+        return np.broadcast_to(teeth_level(window) + USUAL_GUM, window.log.shape) - np.exp(-window.lip_mm / 2)[..., None]
+    return local_mean(window.log, sound, 0.5 * window.px_per_mm)
+
+
+def gum_finish(window: Window, sound: Array, sight: Sight) -> Array:
+    """(h, w, 3): the log colour that gives made-up gum the form of the mesh's, and the stipple of the picture's."""
+    mm, gum = window.px_per_mm, 1.0 * (sight.labels == GUM)
+    form = gum * (sight.facing - local_mean(sight.facing[..., None], gum, 1.2 * mm)[..., 0])
+    fine = np.abs(window.log[..., 1] - blurred(window.log[..., 1], 0.4 * mm))[sound > 0.9]
+    stipple = (solid_noise(sight.position, wavelength, seed) for seed, wavelength in enumerate((0.5, 1.1, 2.4)))
+    relief = 0.45 * blurred(form, 0.15 * mm) + 0.5 * (np.median(fine) if len(fine) else 0.02) * sum(stipple)
+    return relief[..., None] * np.array([0.6, 1.1, 1.05], np.float32)
+
+
+def painted_out(window: Window, gone: Collection[int], behind: Sight, gum: Array, gum_log: Array) -> Array:
+    """The layer that hides the `gone` teeth. `behind` is what remains of the mouth, and `gum` where its gum shows."""
+    old = window.shows(gone)
+    if not old.any():
+        return layer_of(0, np.zeros(old.shape))
+    old_mm, staying = window.mm_from(old), window.is_tooth & ~old
+    alpha = smoothstep(old_mm, *FRINGE_MM[::-1]) * (1 - window.soft(staying & (window.labels != COVER)))
+    alpha *= np.maximum(1 - window.soft(window.labels == COVER), smoothstep(old_mm, 0.15, 0))
+    dark = (window.labels == OPEN) & (window.mm_from(window.is_tooth) > FRINGE_MM[0])
+    linear = from_log(filled(window.log, dark) if dark.any() else 0 * window.log + teeth_level(window) + USUAL_DARK)
+    for fdi in set(np.unique(behind.labels[alpha > 0])) & set(np.unique(window.labels[staying])):
+        inside = window.mm_from(window.labels != fdi) > 0.2
+        share = blurred(behind.labels == fdi, 0.1 * window.px_per_mm) * inside.any()
+        linear += share[..., None] * (from_log(filled(window.log, inside)) - linear)
+    linear += blurred(gum, 0.12 * window.px_per_mm)[..., None] * (from_log(gum_log) - linear)
+    return layer_of(linear, alpha)

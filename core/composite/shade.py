@@ -1,0 +1,24 @@
+"""Lighter and darker teeth. A step is about one tab of a dentist's shade guide."""
+
+import numpy as np
+
+from ..geometry.arrays import Array
+
+LIGHTER = 0.035
+"""Log brightness for each step."""
+BLEACHED = 0.11
+"""The share of a tooth's yellow that each step takes out."""
+YELLOWER = np.array([0.012, 0, -0.05], np.float32)
+"""The log colour that each darker step adds."""
+
+
+def shaded(log: Array, steps: Array | float) -> Array:
+    """Log colours (..., 3) made lighter by so many steps (...), or darker below 0. No tooth turns blue, or burns out."""
+    red, green, blue = np.moveaxis(log, -1, 0)
+    lighter, darker = np.maximum(steps, 0), np.maximum(np.negative(steps), 0)
+    yellow, share = np.maximum(green - blue, 0), 1 - (1 - BLEACHED) ** lighter
+    warm = np.clip(red - green, 0, yellow)
+    hued = np.stack([red - 0.4 * share * warm, green + 0.3 * share * warm, blue + share * (yellow + 0.3 * warm)], axis=-1)
+    headroom = np.maximum(-hued.max(axis=-1), 1e-3)
+    lift = -headroom * np.expm1(-LIGHTER * lighter / headroom)
+    return (hued + lift[..., None] + np.multiply.outer(darker, YELLOWER - LIGHTER)).astype(np.float32)

@@ -1,0 +1,93 @@
+"""Part of a picture at a scale that suits the work, and layers to lay over it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from ..detect.matte import COVER, UNKNOWN, Matte
+from ..geometry.arrays import Array
+from ..geometry.cameras import pixel_grid
+from ..geometry.transforms import apply
+from ..model.numbers import ARCH
+from .images import distance_px, snapped, to_linear, to_log
+
+SNAP_MM = 0.2
+"""How far a matte's edge may be from the picture's."""
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """The picture's pixels from `corner` to `end`, resampled: their `linear` light, and the matte's `labels`."""
+
+    corner: Array
+    end: Array
+    px_per_mm: float
+    linear: Array
+    labels: Array
+
+    @cached_property
+    def log(self) -> Array:
+        return to_log(self.linear)
+
+    @property
+    def box(self) -> tuple[slice, slice]:
+        return np.s_[self.corner[1] : self.end[1], self.corner[0] : self.end[0]]
+
+    @cached_property
+    def from_picture(self) -> Array:
+        return _from_picture(self.corner, self.end, self.labels.shape[::-1])
+
+    @cached_property
+    def picture_pixels(self) -> Array:
+        return apply(np.linalg.inv(self.from_picture), pixel_grid(*self.labels.shape[::-1]))
+
+    @cached_property
+    def lip_mm(self) -> Array:
+        return self.mm_from(self.labels == COVER)
+
+    @property
+    def is_tooth(self) -> Array:
+        return self.labels >= UNKNOWN
+
+    @property
+    def is_lower(self) -> Array:
+        return self.labels >= min(ARCH["lower"])
+
+    def shows(self, labels: Collection[int]) -> Array:
+        return np.isin(np.arange(256), list(labels))[self.labels]
+
+    def mm_from(self, mask: Array) -> Array:
+        return distance_px(mask) / np.float32(self.px_per_mm)
+
+    def soft(self, mask: Array) -> Array:
+        """A mask from the matte, with the picture's own edges."""
+        return snapped(mask, self.log[..., 1], max(SNAP_MM * self.px_per_mm, 1))
+
+
+def window_on(pixels: Array, matte: Matte, corner: Array, end: Array, px_per_mm: float, scale: float) -> Window:
+    """`px_per_mm` is the picture's, and the window has `scale` times as many. Beyond the matte, all is covered."""
+    size = np.maximum(np.rint((end - corner) * scale), 1).astype(int).tolist()
+    part = pixels[corner[1] : end[1], corner[0] : end[0]]
+    linear = to_linear(cv2.resize(part, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC))
+    from_matte = (_from_picture(corner, end, size) @ matte.photo_from_matte)[:2]
+    labels = cv2.warpAffine(matte.labels, from_matte, size, flags=cv2.INTER_NEAREST, borderValue=COVER)
+    return Window(corner, end, px_per_mm * scale, linear, cv2.medianBlur(labels, 3))
+
+
+def layer_of(linear: Array | float, alpha: Array) -> Array:
+    """(h, w, 4): premultiplied linear light, and alpha."""
+    return np.dstack([np.broadcast_to(linear, (*alpha.shape, 3)) * alpha[..., None], alpha]).astype(np.float32)
+
+
+def over(layer: Array, under: Array) -> Array:
+    """A layer over another, or over a linear picture."""
+    return layer[..., : under.shape[2]] + (1 - layer[..., 3:]) * under
+
+
+def _from_picture(corner: Array, end: Array, size: Collection[int]) -> Array:
+    matrix = np.diag([*(np.array(size) / (end - corner)), 1])
+    matrix[:2, 2] = (0.5 - corner) * matrix.diagonal()[:2] - 0.5
+    return matrix
