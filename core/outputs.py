@@ -7,7 +7,8 @@ from PIL import Image
 
 from .folder import replacing
 from .gltf import write_glb
-from .progress import Progress, silent
+from .previews import write_restoration
+from .progress import Progress, part, silent
 from .render.labels import label_image
 from .render.overlay import overlay
 from .render.visibility import MouthCaster
@@ -31,7 +32,9 @@ def write_result(reconstruction: Reconstruction, folder: Path | str, progress: P
         write_state(reconstruction, staging)
         _write_meshes(reconstruction, staging)
         track = reconstruction.track
-        _write_pictures(reconstruction, staging, silent if track else progress)
+        _write_pictures(reconstruction, staging, silent if track or reconstruction.restoration else progress)
+        if reconstruction.restoration:
+            write_restoration(reconstruction, reconstruction.restoration, staging, part(progress, 0.2, 1))
         if track and (track.movie or track.labels) and Path(track.clip).exists():
             write_review(track, reconstruction.mouth, staging, progress)
 

@@ -26,6 +26,7 @@ from .model.prior import Prior, load_prior, save_prior
 from .model.restoration import Restoration
 from .model.scan import STATE as SCANS
 from .model.scan import Scan, read_scans, write_scans
+from .model.template import VERTEX_COUNT
 from .model.uncertainty import Uncertainty
 from .surface.textures import Textures, load_textures
 
@@ -35,6 +36,7 @@ RECORD = "result.json"
 MESHES = "state/meshes.npz"
 MATTES = "state/mattes.npz"
 HEAT = "state/uncertainty.npz"
+CANDIDATES = "state/alternatives.npz"
 PRIOR = "state/prior.npz"
 TEXTURES = "textures"
 
@@ -146,6 +148,9 @@ def write_state(reconstruction: Reconstruction, folder: Path) -> None:
     (folder / MATTES).write_bytes(_npz(np.savez_compressed, _fields(mattes)))
     heat = {str(fdi): errors.astype(HEAT_TYPE) for fdi, errors in reconstruction.uncertainty.vertex_mm.items()}
     (folder / HEAT).write_bytes(_npz(np.savez, heat))
+    if reconstruction.restoration and (sets := reconstruction.restoration.alternatives):
+        stacks = {str(fdi): np.array([teeth[fdi] for teeth in sets]) for fdi in sets[0]}
+        (folder / CANDIDATES).write_bytes(_npz(np.savez, stacks))
     if reconstruction.prior:
         save_prior(reconstruction.prior, folder / PRIOR)
 
@@ -171,6 +176,7 @@ def read_result(folder: Path | str, *, textures: bool = True) -> Reconstruction:
         views, account = list(map(_view, entries)), _account(record)
         photos = {v.name: _photo(folder, v, entry) for v, entry in zip(views, entries, strict=True) if v.camera}
         uncertainty = Uncertainty.from_json(record["posterior"]) if "posterior" in record else Uncertainty()
+        restoration = Restoration.from_json(record["restoration"]) if "restoration" in record else None
         if "scans" not in record and not any(view.camera for view in views):
             raise ValueError("no view was fitted")
     with _undamaged(folder / SCANS):
@@ -181,8 +187,9 @@ def read_result(folder: Path | str, *, textures: bool = True) -> Reconstruction:
         photos=photos,
         mattes=_read_mattes(folder / MATTES, views),
         textures=_read_textures(folder / TEXTURES) if textures else None,
-        uncertainty=replace(uncertainty, vertex_mm=_read_heat(folder / HEAT)),
+        uncertainty=replace(uncertainty, vertex_mm=_read_by_tooth(folder / HEAT, -1)),
         prior=_read_prior(folder / PRIOR),
+        restoration=restoration and replace(restoration, alternatives=_read_alternatives(folder / CANDIDATES)),
         scans=scans,
         **account,
     )
@@ -211,7 +218,6 @@ def _account(record: dict[str, Any]) -> dict[str, Any]:
         "coefficients": _numbers(record["coefficients"], len(TEETH), -1),
         "hints": Hints.from_json(record["hints"]),
         "track": _track(record["track"], record["views"]) if "track" in record else None,
-        "restoration": Restoration.from_json(record["restoration"]) if "restoration" in record else None,
     }
 
 
@@ -314,11 +320,17 @@ def _read_mattes(path: Path, views: list[View]) -> dict[str, Matte]:
         }
 
 
-def _read_heat(path: Path) -> dict[int, Array]:
+def _read_by_tooth(path: Path, *shape: int) -> dict[int, Array]:
+    """Nothing, if the result has no such file."""
     if not path.exists():
         return {}
     with _undamaged(path), path.open("rb") as file, np.load(file) as stored:
-        return {int(fdi): _numbers(errors, -1) for fdi, errors in stored.items()}
+        return {int(fdi): _numbers(values, *shape) for fdi, values in stored.items()}
+
+
+def _read_alternatives(path: Path) -> list[dict[int, Array]]:
+    stacks = _read_by_tooth(path, -1, VERTEX_COUNT, 3)
+    return [dict(zip(stacks, teeth, strict=True)) for teeth in zip(*stacks.values(), strict=False)]
 
 
 def _read_prior(path: Path) -> Prior | None:

@@ -27,9 +27,12 @@ HIGHLIGHT_MM, HIGHLIGHT = 1.8, (0.12, 0.3)
 """The widest highlight, and the rise in log blue over which a pixel becomes one."""
 BLOTCHY = 0.13
 """A tooth whose log colour strays this far from the light's is worth half as much."""
-NEAR_MM, LIGHT_BELIEVED = 5.0, 0.5
-"""Another tooth's say in a new one's shade falls off over this distance. Their depths are uncertain, and so is
-how much their light differs."""
+NEAR_MM = 5.0
+"""Another tooth's say in a new one's shade falls off over this distance."""
+LIGHT_PER_MM = 0.02
+"""The most by which the log light is believed to differ between two teeth, for each mm between them."""
+FRESHER = 0.04
+"""Log brightness. A tooth that is a little too light looks new, and one that is a little too dark looks dead."""
 LEAST_WORTH = 0.04
 
 
@@ -86,10 +89,11 @@ def matched_level(fdi: int, lit: Array, middle: Array, stock: Stock, sight: Sigh
     for other, evenness in stock.evenness.items():
         if (own := (stock.window.labels == other) & (stock.sound > 0.5)).sum() > 10:
             seen, apart_mm = stock.window.log[own], np.linalg.norm(sight.position[own].mean(axis=0) - middle)
-            levels.append(body_of(seen) + LIGHT_BELIEVED * (levels[0] - body_of(seen - stock.residue[own])))
+            change, most = levels[0] - body_of(seen - stock.residue[own]), LIGHT_PER_MM * apart_mm + 1e-6
+            levels.append(body_of(seen) + change / np.sqrt(1 + (change**2).mean() / most**2))
             kin = 2.0 if other == partner(fdi) else 1.0 if row_of(other) == row_of(fdi) else 0.15
             weights.append(kin * evenness**2 * own.sum() / stock.window.px_per_mm**2 * np.exp(-apart_mm / NEAR_MM))
-    return np.average(levels, axis=0, weights=weights)
+    return np.average(levels, axis=0, weights=weights) + FRESHER
 
 
 def body_of(log: Array) -> Array:

@@ -40,7 +40,10 @@ def gloss_of(stock: Stock, sight: Sight) -> Gloss:
 def finish(fdi: int, vertices: Array, sight: Sight, mask: Array, gloss: Gloss) -> tuple[Array, Array]:
     """At the mask's pixels: the log colour (n, 3) and then the linear light (n,) to add."""
     rings = vertices[template.RINGS]
-    along, side = unit(rings[0].mean(axis=0) - rings[template.GUM_RING].mean(axis=0)), np.diff(rings[4, [-12, 12]], axis=0)[0]
+    along, side = (
+        unit(rings[0].mean(axis=0) - rings[template.GUM_RING].mean(axis=0)),
+        np.diff(rings[4, [-12, 12]], axis=0)[0],
+    )
     local = (vertices - rings[4].mean(axis=0)) @ np.c_[2 * side / (side @ side), along]
     across, up = sight.on(mask, local).T
     below_tip, spot = local[:, 1].max() - up, np.c_[4 * across, up, np.full_like(up, fdi)]
@@ -49,8 +52,12 @@ def finish(fdi: int, vertices: Array, sight: Sight, mask: Array, gloss: Gloss) -
     lobes = np.sin(9 * across) * smoothstep(below_tip, 8, 3) * (place_of(fdi) <= 2)
     clear_mm = 2.0 - 0.3 * np.cos(9 * across) + 0.25 * streaks + 1.6 * smoothstep(np.abs(across), 0.55, 0.95)
     clear = smoothstep(below_tip / clear_mm, 1.5, 0.5) * smoothstep(below_tip, 0.25, 0.8) * (place_of(fdi) <= 2)
-    mottle = 0.011 * streaks + 0.005 * threads + 0.006 * clouds + 0.012 * np.cos(9 * across) * smoothstep(below_tip, 8, 3)
-    tilt = np.c_[0.04 * lobes + RIPPLE * (0.5 * streaks + 0.25 * threads + 0.12 * grains), RIPPLE * (clouds + 0.4 * grains)]
+    mottle = (
+        0.011 * streaks + 0.005 * threads + 0.006 * clouds + 0.012 * np.cos(9 * across) * smoothstep(below_tip, 8, 3)
+    )
+    tilt = np.c_[
+        0.04 * lobes + RIPPLE * (0.5 * streaks + 0.25 * threads + 0.12 * grains), RIPPLE * (clouds + 0.4 * grains)
+    ]
     # A ripple is long from the gum to the edge, and so are its highlights.
     off = np.linalg.norm((sight.normal[mask, :2] + tilt - gloss.normal[:2]) * [2.2, 0.5], axis=1)
     shine = gloss.strength * (0.75 * np.exp(-((off / GLOSS_RADIANS) ** 2)) + 0.2 * np.exp(-off / 0.25))

@@ -39,7 +39,9 @@ def sound_gum(window: Window, spoilt: Array) -> Array:
 def gum_colour(window: Window, sound: Array) -> Array:
     """(h, w, 3): the log colour that the gum has, or would have, at each pixel."""
     if sound.sum() < window.px_per_mm**2:
-        return np.broadcast_to(teeth_level(window) + USUAL_GUM, window.log.shape) - np.exp(-window.lip_mm / 2)[..., None]
+        return (
+            np.broadcast_to(teeth_level(window) + USUAL_GUM, window.log.shape) - np.exp(-window.lip_mm / 2)[..., None]
+        )
     return local_mean(window.log, sound, 0.5 * window.px_per_mm)
 
 

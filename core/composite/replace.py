@@ -21,7 +21,7 @@ from .finish import Gloss, finish, gloss_of
 from .images import blurred, filled, from_log, rounded, to_linear, to_log, to_srgb
 from .light import Albedo, Light, agreed, light_of
 from .optics import grain_of, grained, softness_px
-from .paint import gum_colour, gum_finish, painted_out, sound_gum, teeth_level
+from .paint import gum_colour, gum_finish, painted_out, sound_gum
 from .shade import shaded
 from .surfaces import Sight, Surfaces, edges_of
 from .window import Window, layer_of, over, window_on
@@ -37,6 +37,8 @@ BEHIND_MM = 4.5
 """Gum this far behind the teeth lies in the dark of the mouth."""
 LEVEL_MM = 0.4
 """A neighbour that the picture shows keeps its pixels unless the new tooth is this far in front of it."""
+RIM_MM = 0.25
+"""A tooth's shade is judged inside this rim."""
 SULCUS = np.array([-0.12, -0.36, -0.42], np.float32)
 """The log colour that enamel loses where it goes under the gum."""
 SHADOW = np.array([0.24, 0.1, 0.05], np.float32)
@@ -97,12 +99,12 @@ class _Look:
     levels: dict[int, Array]
 
 
-def replaced(replacement: Replacement, pixels: Array, matte: Matte, camera: Camera, seed: int = 0) -> Array:
-    """An 8-bit sRGB picture with the new teeth. All that they do not touch stays exactly as it was."""
-    picture = pixels.copy()
-    if found := replacement_layer(replacement, pixels, matte, camera, seed):
+def replaced(replacement: Replacement, pixels: Array, matte: Matte, camera: Camera, under: Array) -> Array:
+    """The new teeth, matched to an 8-bit sRGB picture and laid over `under`, whose other pixels stay as they are."""
+    picture = under.copy()
+    if found := replacement_layer(replacement, pixels, matte, camera):
         box, layer = found
-        picture[box] = to_srgb(over(layer, to_linear(pixels[box])))
+        picture[box] = to_srgb(over(layer, to_linear(under[box])))
     return picture
 
 
@@ -125,7 +127,9 @@ def replacement_layer(
             return None
         window = window_on(pixels, matte, corner, end, px_per_mm, wanted_px_per_mm / px_per_mm)
         inside = window.mm_from(window.labels != COVER) < 0.8
-        return _Take(window, *(s.sight(camera, window, rows, inside) for s in (replacement.staying, replacement.coming)))
+        return _Take(
+            window, *(s.sight(camera, window, rows, inside) for s in (replacement.staying, replacement.coming))
+        )
 
     if not (survey := take({*new, *shown}, SURVEY_PX_PER_MM)):
         return None
@@ -150,12 +154,13 @@ def _look(
     replacement: Replacement, take: _Take, light: Light, middles: Mapping[int, Array], shown: list[int], camera: Camera
 ) -> _Look:
     stock, visible = _stock(take, light, replacement.albedo, shown, 0.5), _visible(take, middles)[0]
-    lit = light.on(take.window, visible, replacement.albedo, visible.edge_mm(take.window))
+    edge_mm = visible.edge_mm(take.window)
+    lit = light.on(take.window, visible, replacement.albedo, edge_mm)
     donors = {fdi: donor_for(fdi, visible, stock, replacement.mouth, camera, shown) for fdi in middles}
     levels = {
         fdi: matched_level(fdi, lit[own], middle, stock, take.staying)
         for fdi, middle in middles.items()
-        if (own := visible.labels == fdi).any()
+        if (own := (visible.labels == fdi) & (edge_mm > RIM_MM)).any()
     }
     return _Look(light, gloss_of(stock, take.staying), donors, levels)
 
@@ -216,17 +221,21 @@ def _drawn(replacement: Replacement, take: _Take, look: _Look, camera: Camera) -
     for mask, tint, width_mm in ((gum, SULCUS, 0.35), (seams, SEAM, 0.12), (window.labels == COVER, UNDER_LIP, 0.6)):
         colour += blurred(np.exp(-window.mm_from(mask) / width_mm), blur_px)[..., None] * tint
     for fdi, level in look.levels.items():
-        if (own := visible.labels == fdi).any():
+        if (own := (visible.labels == fdi) & (edge_mm > RIM_MM)).any():
             matched = light.natural(colour[nearest == fdi] + level - body_of(colour[own]))
             colour[nearest == fdi] = shaded(matched, replacement.shades.get(fdi, 0))
 
     tooth_mm = window.mm_from(bare)
     outline = blurred(rounded(bare, 0.13 * mm), blur_px)
     lips = window.labels == COVER
-    showing = (1 - window.soft(front & ~lips)) * (1 - blurred(rounded(window.soft(lips), 0.45 * mm), 0.04 * mm + blur_px))
+    showing = (1 - window.soft(front & ~lips)) * (
+        1 - blurred(rounded(window.soft(lips), 0.45 * mm), 0.04 * mm + blur_px)
+    )
     margin = np.exp(-tooth_mm / 0.15)[..., None] * SULCUS * 0.4
     gum_log = gum_log + gum_detail + gum_finish(window, sound, take.staying) + margin
-    needed = np.maximum(1 - blurred(sound, 0.15 * mm), smoothstep(tooth_mm, 1.2, 0.3)) * smoothstep(tooth_mm, *COLLAR_MM[::-1])
+    needed = np.maximum(1 - blurred(sound, 0.15 * mm), smoothstep(tooth_mm, 1.2, 0.3)) * smoothstep(
+        tooth_mm, *COLLAR_MM[::-1]
+    )
     collar = needed * blurred(rounded(gum | (bare & (window.mm_from(gum) < 0.3)), 0.2 * mm), 0.1 * mm)
     collar *= showing * (1 - window.soft(teeth))
     deep = blurred(~teeth & ~gum & (window.labels != COVER) & (window.labels != GUM), 0.15 * mm)
@@ -234,6 +243,10 @@ def _drawn(replacement: Replacement, take: _Take, look: _Look, camera: Camera) -
         deep * smoothstep(blurred(outline, 0.9 * mm), 0.25, 0.7), blurred(outline, 0.3 * mm) * blurred(~gum, 0.2 * mm)
     )
     layer = painted_out(window, new, take.staying, gum, gum_log)
-    for colours, alpha in ((SHADOW * over(layer, window.linear), shadow * showing), (from_log(gum_log), collar), (from_log(colour), outline * showing)):
+    for colours, alpha in (
+        (SHADOW * over(layer, window.linear), shadow * showing),
+        (from_log(gum_log), collar),
+        (from_log(colour), outline * showing),
+    ):
         layer = over(layer_of(colours, alpha), layer)
     return layer

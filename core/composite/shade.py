@@ -18,7 +18,9 @@ def shaded(log: Array, steps: Array | float) -> Array:
     lighter, darker = np.maximum(steps, 0), np.maximum(np.negative(steps), 0)
     yellow, share = np.maximum(green - blue, 0), 1 - (1 - BLEACHED) ** lighter
     warm = np.clip(red - green, 0, yellow)
-    hued = np.stack([red - 0.4 * share * warm, green + 0.3 * share * warm, blue + share * (yellow + 0.3 * warm)], axis=-1)
+    hued = np.stack(
+        [red - 0.4 * share * warm, green + 0.3 * share * warm, blue + share * (yellow + 0.3 * warm)], axis=-1
+    )
     headroom = np.maximum(-hued.max(axis=-1), 1e-3)
     lift = -headroom * np.expm1(-LIGHTER * lighter / headroom)
     return (hued + lift[..., None] + np.multiply.outer(darker, YELLOWER - LIGHTER)).astype(np.float32)

@@ -7,20 +7,18 @@ by `outline_error_mm`.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from ..geometry.arrays import Array
-from ..model.uncertainty import Uncertainty
+from ..model.uncertainty import Mixing, Uncertainty
 from ..progress import Progress, silent
 from .confidence import uncertainty_under
 from .draft import Draft
 from .matching import match
 from .sampler import NO_TAIL, Losses, Target, joined, sample
 from .solver import Stage, linearised
-from .spread import inverse
 from .terms import GAP_TAIL, TEETH_SIZE, Rows, cauchy, gap_rows, outline_rows, outline_weights, wanted_contacts
 
 MOST_SWEEPS = 3000
@@ -40,12 +38,12 @@ def posterior(draft: Draft, stage: Stage) -> Target:
 
 def sampled_uncertainty(
     draft: Draft, stage: Stage, most_sweeps: int = MOST_SWEEPS, seed: int = 0, progress: Progress = silent
-) -> Uncertainty:
-    """From the samples' spread about the fitted teeth; or the Gauss-Newton Gaussian's, if the chains do not mix."""
-    target = posterior(draft, stage)
-    steps, mixing = sample(target, most_sweeps, seed, progress)
-    moments = inverse(target.gauss_newton()[1]) if steps is None else steps.T @ steps / len(steps)
-    return replace(uncertainty_under(moments[:TEETH_SIZE, :TEETH_SIZE], draft.shape), mixing=mixing)
+) -> tuple[Uncertainty | None, Mixing]:
+    """From the samples' spread about the fitted teeth, or None if the chains do not mix; and how they fared."""
+    steps, mixing = sample(posterior(draft, stage), most_sweeps, seed, progress)
+    if steps is None:
+        return None, mixing
+    return uncertainty_under(steps[:, :TEETH_SIZE].T @ steps[:, :TEETH_SIZE] / len(steps), draft.shape), mixing
 
 
 def stacked(terms: Iterable[Rows], size: int) -> tuple[sparse.csr_array, Array]:

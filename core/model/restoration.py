@@ -34,8 +34,8 @@ class Mismatch:
 class Restoration:
     """The new `teeth`, and by how many steps each tooth's shade is lighter than in the photos.
 
-    `alternatives` are other likely sets of new teeth, as vertices, from the chains that `mixing` describes.
-    `pick` is the one in the mouth, counted from 1; 0 is the most probable.
+    `alternatives` are sets of new teeth, as vertices: the most probable, then samples from the chains that `mixing`
+    describes. `pick` is the index of the one in the mouth.
     """
 
     teeth: dict[int, Mismatch]

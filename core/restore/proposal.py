@@ -209,7 +209,9 @@ def _likeness_rows(proposal: Proposal, looseness: float) -> Iterator[Rows]:
             slopes = np.vstack([slopes, crown.slopes(part, midline.up).mean(axis=0) / LEVEL_MM])
             residuals = np.r_[residuals, (crown.vertices - model)[part].mean(axis=0) @ midline.up / LEVEL_MM]
         columns, slopes = (
-            (site.columns(fdi, other.fdi), np.hstack([slopes, -slopes * flip])) if other else (site.columns(fdi), slopes)
+            (site.columns(fdi, other.fdi), np.hstack([slopes, -slopes * flip]))
+            if other
+            else (site.columns(fdi), slopes)
         )
         yield Rows(columns, slopes / looseness, residuals / looseness)
 
@@ -218,7 +220,9 @@ def _contact_losses(proposal: Proposal) -> Losses:
     """One residual for each meeting: its narrowest gap, less any that is to be left."""
     site, crowns = proposal.site, proposal.crowns
     size = len(crowns) * PER_CROWN
-    casters = site.casters | {fdi: caster_of(crowns[fdi].vertices) for fdi in {m.other for m in site.meetings} & {*crowns}}
+    casters = site.casters | {
+        fdi: caster_of(crowns[fdi].vertices) for fdi in {m.other for m in site.meetings} & {*crowns}
+    }
     parts = [Losses(*stacked([], size), np.zeros((2, 0)), np.zeros((2, 0)))]
     for meeting in site.meetings:
         crown = crowns[meeting.tooth]

@@ -1,0 +1,40 @@
+"""A result's uncertainty, found again by sampling its posterior."""
+
+from dataclasses import replace
+
+from ..errors import InputError
+from ..fit.confidence import confidence_of, tooth_errors_mm
+from ..fit.method import FINE
+from ..fit.posterior import MOST_SWEEPS, sampled_uncertainty
+from ..fit.resume import resumed
+from ..model.prior import load_prior
+from ..progress import Progress, silent
+from ..result import Reconstruction
+
+MOST_VIEWS = 60
+"""The chains hold a slope for every outline point and parameter, so memory grows with the square of the views."""
+
+
+def sample_posterior(
+    result: Reconstruction, *, most_sweeps: int = MOST_SWEEPS, seed: int = 0, progress: Progress = silent
+) -> Reconstruction:
+    """The result with its errors taken from Metropolis-Hastings samples, and a record of how the chains fared.
+
+    If they have not mixed after `most_sweeps`, only that record is added. No tooth moves.
+    """
+    if result.scans or result.restoration:
+        raise InputError("only a fit to photos or footage has a posterior to sample; give that result")
+    if len(result.fitted_views) > MOST_VIEWS:
+        raise InputError(f"sampling takes at most {MOST_VIEWS} photos; fit fewer, or keep the errors that the fit gave")
+    if most_sweeps < 10 or seed < 0:
+        raise InputError("sampling needs at least 10 sweeps, and a seed of 0 or more")
+    teeth = {fdi: tooth.vertices for fdi, tooth in result.mouth.teeth.items()}
+    draft = resumed(
+        teeth, result.coefficients, result.views, result.photos, result.mattes, result.prior or load_prior()
+    )
+    known, mixing = sampled_uncertainty(draft, FINE, most_sweeps, seed, progress)
+    if known is None:
+        return replace(result, uncertainty=replace(result.uncertainty, mixing=mixing))
+    errors_mm = tooth_errors_mm(known)
+    confidence = {fdi: confidence_of(mm) for fdi, mm in errors_mm.items()}
+    return replace(result, uncertainty=replace(known, mixing=mixing), uncertainty_mm=errors_mm, confidence=confidence)

@@ -1,0 +1,129 @@
+"""Missing, broken or unwanted teeth replaced by the most probable ones, given the person's others."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import InputError
+from ..fit.confidence import confidence_of, tooth_errors_mm
+from ..geometry.arrays import Array
+from ..model.gum_template import GUMS
+from ..model.numbers import TEETH, row_of
+from ..model.prior import INDEX, PER_TOOTH, Prior, load_prior
+from ..model.restoration import Restoration
+from ..model.template import VERTEX_COUNT
+from ..model.uncertainty import Uncertainty
+from ..progress import Progress, part, silent
+from ..restore import ALTERNATIVES, LIMITS
+from ..restore import proposal as proposing
+from ..restore.proposal import Proposal
+from ..restore.tissue import with_shades, with_teeth
+from ..result import Reconstruction
+from . import TEXTURE_SIZE
+from .bake import bake_textures
+
+INHERITED = 0.8
+"""The share of its neighbours' error that a new tooth takes on."""
+
+
+def restore(
+    result: Reconstruction,
+    teeth: Collection[int] = (),
+    *,
+    width_mm: float = 0.0,
+    length_mm: float = 0.0,
+    shade: float = 0.0,
+    alternatives: int = ALTERNATIVES,
+    pick: int = 0,
+    prior: Prior | None = None,
+    texture_size: int | None = TEXTURE_SIZE,
+    progress: Progress = silent,
+) -> Reconstruction:
+    """A copy of the result with new `teeth`: this much wider, longer, and so many steps lighter than proposed.
+
+    Without `teeth`, `shade` whitens them all. `pick` takes one of the `alternatives`, counted from 1, in place of the
+    most probable teeth. A textured result is baked again, unless `texture_size` is None. Writing it draws the previews.
+    """
+    _check(result, teeth, width=width_mm, length=length_mm, shade=shade, alternatives=alternatives, pick=pick)
+    chosen, earlier = {int(fdi) for fdi in teeth}, result.restoration or Restoration({}, {})
+    track = result.track and replace(result.track, movie=False, labels=False)
+    result = replace(result, track=track, textures=result.textures if texture_size else None)
+    if not chosen:
+        return _whitened(result, earlier, shade)
+
+    progress(0, "Proposing teeth")
+    proposals, mixing = [propose(result, chosen, prior)], None
+    if count := max(alternatives, pick):
+        progress(0.1, "Sampling alternatives")
+        others, mixing = proposing.alternatives(proposals[0], count)
+        proposals += others
+    if pick >= len(proposals):
+        raise InputError(f"alternative {pick}: the chains did not mix, so there is none; take the most probable teeth")
+    candidates = [proposal.teeth(width_mm, length_mm) for proposal in proposals]
+    shades = {
+        fdi: steps for fdi, steps in (earlier.shades | _matching(earlier, result, chosen, shade)).items() if steps
+    }
+    mismatches = earlier.teeth | proposing.mismatches(proposals[pick], candidates[pick])
+    restored = _with(result, proposals[pick], candidates[pick])
+    restored = replace(restored, restoration=Restoration(mismatches, shades, candidates, mixing, pick))
+    if result.textures and texture_size:
+        return bake_textures(restored, size=texture_size, progress=part(progress, 0.4, 1))
+    return restored
+
+
+def propose(result: Reconstruction, chosen: Collection[int], prior: Prior | None = None) -> Proposal:
+    """Teeth that were restored before count as the person's own; those that were only inferred do not."""
+    trusted = result.seen.union(result.restoration.teeth if result.restoration else ())
+    if not (trusted & result.mouth.teeth.keys()) - set(chosen):
+        raise InputError("no seen tooth is left to model the new ones on; leave at least one unchosen")
+    teeth = {fdi: tooth.vertices for fdi, tooth in result.mouth.teeth.items()}
+    return proposing.propose(prior or result.prior or load_prior(), teeth, result.coefficients, trusted, chosen)
+
+
+def _check(result: Reconstruction, teeth: Collection[int], **settings: float) -> None:
+    if unknown := [fdi for fdi in teeth if fdi not in TEETH]:
+        raise InputError(f"{unknown[0]!r} is not a tooth; use FDI numbers 11-17, 21-27, 31-37 or 41-47")
+    for name, value in settings.items():
+        low, high = LIMITS[name]
+        if not low <= value <= high:
+            raise InputError(f"{name}: {value:g} is out of range; give from {low} to {high}")
+    if not len(teeth) and (not settings["shade"] or any(settings[name] for name in ("width", "length", "pick"))):
+        raise InputError("no teeth are chosen; choose some to restore, or give only a shade to whiten them all")
+    counts = [(f"tooth {fdi}", mesh, VERTEX_COUNT) for fdi, mesh in result.mouth.teeth.items()]
+    for name, mesh, count in counts + [(f"the {r} gum", m, GUMS[r].vertex_count) for r, m in result.mouth.gums.items()]:
+        if len(mesh.vertices) != count:
+            raise InputError(f"{name}: vertices were added or removed; restore before changing its topology")
+
+
+def _whitened(result: Reconstruction, earlier: Restoration, shade: float) -> Reconstruction:
+    shades = {fdi: steps for fdi in result.mouth.teeth if (steps := earlier.shades.get(fdi, 0) + shade)}
+    textures = result.textures and with_shades(result.textures, result.mouth, dict.fromkeys(result.mouth.teeth, shade))
+    return replace(result, restoration=replace(earlier, shades=shades), textures=textures)
+
+
+def _matching(earlier: Restoration, result: Reconstruction, chosen: Collection[int], shade: float) -> dict[int, float]:
+    """New teeth follow any whitening of the rest."""
+    rest = [earlier.shades.get(fdi, 0) for fdi in result.mouth.teeth if fdi not in chosen]
+    return dict.fromkeys(chosen, float(np.median(rest)) + shade)
+
+
+def _with(result: Reconstruction, proposal: Proposal, new: Mapping[int, Array]) -> Reconstruction:
+    """A new tooth is unseen, and as uncertain as the proposal and its neighbours together."""
+    coefficients, heat = result.coefficients.copy(), proposing.errors_mm(proposal)
+    for fdi, crown in proposal.crowns.items():
+        coefficients[INDEX[fdi]] = crown.parameters[:PER_TOOTH]
+        kept = sorted(
+            proposal.site.kept, key=lambda other: (row_of(other) != row_of(fdi), abs(INDEX[other] - INDEX[fdi]))
+        )
+        heat[fdi] = np.hypot(heat[fdi], INHERITED * np.mean([result.uncertainty_mm[other] for other in kept[:2]]))
+    errors_mm = tooth_errors_mm(Uncertainty(heat))
+    return replace(
+        result,
+        mouth=with_teeth(result.mouth, new),
+        seen=result.seen - new.keys(),
+        uncertainty_mm=result.uncertainty_mm | errors_mm,
+        confidence=result.confidence | {fdi: confidence_of(mm) for fdi, mm in errors_mm.items()},
+        uncertainty=replace(result.uncertainty, vertex_mm=result.uncertainty.vertex_mm | heat),
+        coefficients=coefficients,
+    )

@@ -1,0 +1,57 @@
+"""The gum around new teeth, and their colour."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..composite.images import from_log, to_linear, to_log, to_srgb
+from ..composite.shade import shaded
+from ..geometry.arrays import Array, smoothstep
+from ..geometry.mesh import Mesh
+from ..model import template
+from ..model.mouth import Mouth
+from ..model.numbers import TEETH, row_of
+from ..model.uv import tooth_uv
+from ..surface.enamel import enamel
+from ..surface.gums import gum_vertices
+from ..surface.texels import GRID, enlarged, texels_of
+from ..surface.textures import Textures
+
+GUM_REACH_MM = (3.0, 6.0)
+"""The gum is laid anew this near to a new tooth's neck and root, and stays as it was this far from them."""
+
+
+def with_teeth(mouth: Mouth, new: Mapping[int, Array]) -> Mouth:
+    """The mouth with these teeth in it, and a gum line round each."""
+    teeth = mouth.teeth | {fdi: Mesh(vertices, template.QUADS, tooth_uv(fdi)) for fdi, vertices in new.items()}
+    gums = dict(mouth.gums)
+    for row in gums.keys() & set(map(row_of, new)):
+        laid = gum_vertices(row, {fdi: tooth.vertices for fdi, tooth in teeth.items()})
+        roots = np.vstack([v[template.RINGS[template.GUM_RING :].ravel()] for f, v in new.items() if row_of(f) == row])
+        share = smoothstep(cKDTree(roots).query(laid)[0], *GUM_REACH_MM[::-1])[:, None]
+        gums[row] = replace(gums[row], vertices=gums[row].vertices + share * (laid - gums[row].vertices))
+    return Mouth(dict(sorted(teeth.items(), key=lambda pair: TEETH.index(pair[0]))), gums)
+
+
+def plain_albedo(mouth: Mouth) -> dict[int, Array]:
+    """Per vertex, the log colour of our own enamel."""
+    texels = texels_of(list(mouth.teeth.values()))
+    colour = enamel(mouth.teeth, texels, GRID).colour
+    sums = texels.gather(np.dstack([colour, np.ones(colour.shape[:2])])) + 1e-6 * np.r_[colour.mean(axis=(0, 1)), 1]
+    return dict(zip(mouth.teeth, (sums[:, :3] / sums[:, 3:]).reshape(len(mouth.teeth), -1, 3), strict=True))
+
+
+def with_shades(textures: Textures, mouth: Mouth, shades: Mapping[int, float]) -> Textures:
+    """With these teeth so many steps lighter."""
+    if not any(shades.values()):
+        return textures
+    colour, steps = textures.teeth.colour, np.array([shades.get(fdi, 0) for fdi in mouth.teeth], np.float32)
+    log = to_log(to_linear(cv2.resize(colour, (GRID, GRID), interpolation=cv2.INTER_AREA)))
+    gain = from_log(shaded(log, steps[texels_of(list(mouth.teeth.values())).mesh])) + 1e-6
+    gain /= from_log(log) + 1e-6
+    return replace(
+        textures, teeth=replace(textures.teeth, colour=to_srgb(to_linear(colour) * enlarged(gain, len(colour))))
+    )
