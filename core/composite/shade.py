@@ -13,7 +13,7 @@ YELLOWER = np.array([0.012, 0, -0.05], np.float32)
 
 
 def shaded(log: Array, steps: Array | float) -> Array:
-    """Log colours (..., 3) made lighter by so many steps (...), or darker below 0. No tooth turns blue, or burns out."""
+    """Log colours (..., 3) made lighter by so many steps (...), or darker below 0. None turns blue or burns out."""
     red, green, blue = np.moveaxis(log, -1, 0)
     lighter, darker = np.maximum(steps, 0), np.maximum(np.negative(steps), 0)
     yellow, share = np.maximum(green - blue, 0), 1 - (1 - BLEACHED) ** lighter

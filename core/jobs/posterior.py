@@ -4,9 +4,12 @@ from dataclasses import replace
 
 from ..errors import InputError
 from ..fit.confidence import confidence_of, tooth_errors_mm
+from ..fit.draft import Draft
+from ..fit.hinted import holding, with_hints
 from ..fit.method import FINE
 from ..fit.posterior import MOST_SWEEPS, sampled_uncertainty
 from ..fit.resume import resumed
+from ..model.edits import Edits
 from ..model.prior import load_prior
 from ..progress import Progress, silent
 from ..result import Reconstruction
@@ -28,13 +31,18 @@ def sample_posterior(
         raise InputError(f"sampling takes at most {MOST_VIEWS} photos; fit fewer, or keep the errors that the fit gave")
     if most_sweeps < 10 or seed < 0:
         raise InputError("sampling needs at least 10 sweeps, and a seed of 0 or more")
-    teeth = {fdi: tooth.vertices for fdi, tooth in result.mouth.teeth.items()}
-    draft = resumed(
-        teeth, result.coefficients, result.views, result.photos, result.mattes, result.prior or load_prior()
-    )
-    known, mixing = sampled_uncertainty(draft, FINE, most_sweeps, seed, progress)
+    known, mixing = sampled_uncertainty(draft_of(result), FINE, most_sweeps, seed, progress)
     if known is None:
         return replace(result, uncertainty=replace(result.uncertainty, mixing=mixing))
     errors_mm = tooth_errors_mm(known)
     confidence = {fdi: confidence_of(mm) for fdi, mm in errors_mm.items()}
     return replace(result, uncertainty=replace(known, mixing=mixing), uncertainty_mm=errors_mm, confidence=confidence)
+
+
+def draft_of(result: Reconstruction) -> Draft:
+    """The solver's terms, with the artist's pins and locks. The sliders are in the teeth already."""
+    teeth, prior = {fdi: tooth.vertices for fdi, tooth in result.mouth.teeth.items()}, result.prior or load_prior()
+    draft = resumed(teeth, result.coefficients, result.views, result.photos, result.mattes, prior)
+    observations = [shot.evidence.observation for shot in draft.shots]
+    shots = with_hints(draft, observations, replace(result.hints, edits=Edits(), locked={}), {}, {}).shots
+    return Draft(shots, draft.shape, holding(draft.belief, draft.shape, list(result.hints.locked)))
