@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from .composite.replace import Replacement, replaced
+from .composite.replace import replaced
+from .composite.take import Replacement
 from .composite.whiten import whitened
 from .detect.matte import UNKNOWN, Matte
 from .geometry.arrays import Array

@@ -1,6 +1,5 @@
 """What no model of light has, borrowed from a sound tooth in the same picture: highlights, streaks, a gum's margin."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import cv2
@@ -23,15 +22,19 @@ BROAD_MM = 1.2
 """Variations broader than this are a tooth's own shade, which only its mirror tooth shares."""
 MOTTLING, SHADING = (0.11, 0.06), (0.3, 0.1)
 """The most log brightness and hue that are borrowed: in fine variations, and in broad ones."""
+CUSPS = (0.4, 0.2)
+"""The fine variations of a back tooth, which are mostly its own relief."""
 HIGHLIGHT_MM, HIGHLIGHT = 1.8, (0.12, 0.3)
 """The widest highlight, and the rise in log blue over which a pixel becomes one."""
 BLOTCHY = 0.13
 """A tooth whose log colour strays this far from the light's is worth half as much."""
 NEAR_MM = 5.0
 """Another tooth's say in a new one's shade falls off over this distance."""
-LIGHT_PER_MM = 0.02
+LIGHT_PER_MM = 0.025
 """The most by which the log light is believed to differ between two teeth, for each mm between them."""
-FRESHER = 0.04
+LIGHT_ALONE = 0.8
+"""The say of the light alone, in mm² of sound tooth right beside the new one."""
+FRESHER = 0.02
 """Log brightness. A tooth that is a little too light looks new, and one that is a little too dark looks dead."""
 LEAST_WORTH = 0.04
 
@@ -44,6 +47,7 @@ class Stock:
     """
 
     window: Window
+    agreed: Array
     residue: Array
     sound: Array
     evenness: dict[int, float]
@@ -52,19 +56,22 @@ class Stock:
 def stock_of(window: Window, agreed: Array, lit: Array, blur_px: float) -> Stock:
     """`lit` is the log colour that the light accounts for, on the teeth where picture and meshes have `agreed`."""
     residue, sound = (window.log - lit) * agreed[..., None], np.zeros(agreed.shape, np.float32)
-    smooth = blurred(residue, 0.1 * window.px_per_mm)
+    # A back tooth's fissures are dark too, but thin.
+    front, back = (blurred(residue, mm * window.px_per_mm) for mm in (0.1, 0.5))
     margin_mm = 0.08 + 1.5 * blur_px / window.px_per_mm
     evenness = {}
     for fdi in np.unique(window.labels[agreed]).tolist():
         own = agreed & (window.labels == fdi)
-        odd = smooth[own] - np.median(smooth[own], axis=0)
+        odd = (back if place_of(fdi) > 3 else front)[own]
+        odd -= np.median(odd, axis=0)
         sound[own] = smoothstep(np.maximum(-0.6 * odd @ LUMA, 0.9 * (odd[:, 1] - odd[:, 2])), *STAIN[::-1])
-        evenness[fdi] = float(1 / (1 + (np.abs(odd).mean() / BLOTCHY) ** 2))
+        strays = np.quantile(np.hypot(0.35 * odd @ LUMA, odd[:, 1] - odd[:, 2]), 0.7)
+        evenness[fdi] = float(1 / (1 + (strays / BLOTCHY) ** 2))
     sound = np.minimum(sound, smoothstep(window.mm_from(sound < 0.3), margin_mm / 2, 2 * margin_mm))
-    return Stock(window, residue, sound, evenness)
+    return Stock(window, agreed, residue, sound, evenness)
 
 
-def donor_for(fdi: int, shown: Sight, stock: Stock, mouth: Mouth, camera: Camera, among: Collection[int]) -> int | None:
+def donor_for(fdi: int, shown: Sight, stock: Stock, mouth: Mouth, camera: Camera) -> int | None:
     """The tooth that is most like this one, and sound wherever this one shows."""
     own = shown.labels == fdi
 
@@ -73,10 +80,14 @@ def donor_for(fdi: int, shown: Sight, stock: Stock, mouth: Mouth, camera: Camera
         usable = sampled(stock.sound * (stock.window.labels == donor), at[None])
         spread = np.sqrt(np.linalg.det(np.cov(at.T)) / max(np.linalg.det(np.cov(np.nonzero(own))), 1e-9))
         likeness = 0.75 ** abs(place_of(fdi) - place_of(donor)) * (1 if row_of(fdi) == row_of(donor) else 0.6)
-        likeness *= 1.5 if donor == partner(fdi) else 1.05 if is_left(donor) == is_left(fdi) else 1
+        likeness *= 2.3 if donor == partner(fdi) else 1.05 if is_left(donor) == is_left(fdi) else 1
         return float(likeness * usable.mean() ** 2 * min(spread, 1) ** 0.5 * stock.evenness.get(donor, 0))
 
-    worths = {donor: worth(donor) for donor in among if own.sum() > 10 and (place_of(donor) > 3) == (place_of(fdi) > 3)}
+    worths = {
+        donor: worth(donor)
+        for donor in stock.evenness
+        if own.sum() > 10 and (place_of(donor) > 3) == (place_of(fdi) > 3)
+    }
     return max((donor for donor in worths if worths[donor] > LEAST_WORTH), key=worths.__getitem__, default=None)
 
 
@@ -85,15 +96,17 @@ def matched_level(fdi: int, lit: Array, middle: Array, stock: Stock, sight: Sigh
 
     `lit` (n, 3) is what the light alone makes of its pixels.
     """
-    levels, weights = [body_of(lit)], [1e-4]
+    levels, weights = [body_of(lit)], [LIGHT_ALONE]
     for other, evenness in stock.evenness.items():
         if (own := (stock.window.labels == other) & (stock.sound > 0.5)).sum() > 10:
             seen, apart_mm = stock.window.log[own], np.linalg.norm(sight.position[own].mean(axis=0) - middle)
             change, most = levels[0] - body_of(seen - stock.residue[own]), LIGHT_PER_MM * apart_mm + 1e-6
+            # Of two teeth, the one nearer to the front is seldom the darker.
+            change -= min(change @ LUMA, 0) * (place_of(fdi) <= place_of(other))
             levels.append(body_of(seen) + change / np.sqrt(1 + (change**2).mean() / most**2))
             kin = 2.0 if other == partner(fdi) else 1.0 if row_of(other) == row_of(fdi) else 0.15
             weights.append(kin * evenness**2 * own.sum() / stock.window.px_per_mm**2 * np.exp(-apart_mm / NEAR_MM))
-    return np.average(levels, axis=0, weights=weights) + FRESHER
+    return np.average(levels, axis=0, weights=weights * np.exp(2 * np.array(levels) @ LUMA)) + FRESHER
 
 
 def body_of(log: Array) -> Array:
@@ -124,7 +137,7 @@ def borrowed(fdi: int, donor: int, warp: Array, stock: Stock) -> Array:
     gloss = blurred(smoothstep(highlights(residue, mm), *HIGHLIGHT), 0.04 * mm) * sound
     matt = filled(residue, sound * (1 - gloss))
     broad = local_mean(matt, sound, BROAD_MM * mm)
-    detail = _faint(matt - broad, *MOTTLING) + gloss[..., None] * (residue - matt)
+    detail = _faint(matt - broad, *(CUSPS if place_of(fdi) > 3 else MOTTLING)) + gloss[..., None] * (residue - matt)
     if donor != partner(fdi):
         return 0.7 * detail
     level = np.tensordot(sound, matt) / (sound.sum() + 1e-9)

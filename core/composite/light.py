@@ -75,6 +75,7 @@ def light_of(window: Window, sight: Sight, albedo: Albedo, teeth: Collection[int
     apart = np.linalg.norm((sight.position[used][:, None] - near) * [1, 1, 1.6], axis=2).min(axis=1)
     nearness = (0.3 + sight.facing[used].clip(0)) / (1 + (apart / REACH_MM) ** 4)
     wanted, tooth = light - _fall_off(sight, used), sight.labels[used]
+    lower = 1 * (tooth > 30)
     # Decay and shadow only darken, so the search starts from the lighter half.
     trust = nearness * smoothstep(wanted @ LUMA - np.quantile(wanted @ LUMA, 0.7), -1.2, -0.2)
     for _ in range(6):
@@ -87,7 +88,9 @@ def light_of(window: Window, sight: Sight, albedo: Albedo, teeth: Collection[int
         misses = (short**2).mean(axis=1) / OUTLIER**2
         # A tooth that is blotched all over is decayed or crowned, and no guide even where it happens to agree.
         blotched = np.bincount(tooth, np.minimum(misses, 9)) / np.maximum(np.bincount(tooth), 1)
-        trust = nearness / (1 + misses * np.where(short[:, 2] > 0, 3, 0.5)) / (1 + blotched[tooth] ** 2)
+        trust = nearness / (1 + misses * np.where(short[:, 2] > 0, 3, 0.5)) / (1 + blotched[tooth])
+        # Each row is lit in its own way, and neither may pass for the other's outlier.
+        trust *= np.sqrt(np.bincount(lower, nearness) / (np.bincount(lower, trust) + 1e-9))[lower]
     greenest = float(np.quantile(window.log[used][trust >= np.median(trust)] @ GREEN, 0.98))
     return Light(weights, np.quantile(light, [0.002, 0.995], axis=0) + [[-0.5], [0]], greenest)
 

@@ -43,7 +43,7 @@ def grained(layer: Array, under: Array, grain: Array, seed: int) -> Array:
     sizes, axes = np.linalg.eigh(grain - grain_of(over(layer, under), solid))
     noise = blurred(np.random.default_rng(seed).standard_normal((*solid.shape, 3), np.float32), GRAIN_PX)
     noise = noise / (_finest(noise).std() + 1e-9) @ (axes * np.sqrt(np.maximum(sizes, 0))).T
-    colour = layer[..., :3] + 2 * np.sqrt(np.maximum(layer[..., :3], 0) * layer[..., 3:]) * noise
+    colour = layer[..., :3] + 2 * np.sqrt(np.maximum(layer[..., :3] * layer[..., 3:], 0)) * noise
     return np.dstack([np.maximum(colour, 0), layer[..., 3]]).astype(np.float32)
 
 

@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ..detect.matte import COVER, GUM, OPEN
+from ..detect.matte import COVER, GUM, OPEN, UNKNOWN
 from ..geometry.arrays import Array, smoothstep
+from ..model.numbers import place_of
 from ..surface.pattern import LUMA, solid_noise
 from .images import blurred, filled, from_log, local_mean
 from .surfaces import Sight
@@ -16,6 +17,8 @@ FRINGE_MM = (0.3, 0.6)
 USUAL_GUM = np.log([0.62, 0.2, 0.22], dtype=np.float32)
 USUAL_DARK = np.log([0.07, 0.022, 0.025], dtype=np.float32)
 """Against the teeth's brightness, where a picture shows none."""
+SEAM = np.array([-0.55, -0.7, -0.9], np.float32)
+"""The log colour that enamel loses where it meets another tooth."""
 ODD_GUM = (0.3, 0.6)
 """The log colour by which a pixel differs from the gum around it, as it comes to be a root, a stain or a socket."""
 
@@ -55,19 +58,29 @@ def gum_finish(window: Window, sound: Array, sight: Sight) -> Array:
     return relief[..., None] * np.array([0.6, 1.1, 1.05], np.float32)
 
 
-def painted_out(window: Window, gone: Collection[int], behind: Sight, gum: Array, gum_log: Array) -> Array:
+def painted_out(
+    window: Window, gone: Collection[int], behind: Sight, gum: Array, gum_log: Array, blur_px: float
+) -> Array:
     """The layer that hides the `gone` teeth. `behind` is what remains of the mouth, and `gum` where its gum shows."""
     old = window.shows(gone)
     if not old.any():
         return layer_of(0, np.zeros(old.shape))
-    old_mm, staying = window.mm_from(old), window.is_tooth & ~old
-    alpha = smoothstep(old_mm, *FRINGE_MM[::-1]) * (1 - window.soft(staying & (window.labels != COVER)))
-    alpha *= np.maximum(1 - window.soft(window.labels == COVER), smoothstep(old_mm, 0.15, 0))
-    dark = (window.labels == OPEN) & (window.mm_from(window.is_tooth) > FRINGE_MM[0])
+    old_mm, lips, mm = window.mm_from(old), window.labels == COVER, window.px_per_mm
+    # A tooth that is uncovered is mended as far as the old one's shadow fell on it.
+    uncovered = [fdi for fdi in np.unique(behind.labels[window.mm_from(~old) > 0.5]) if fdi > UNKNOWN]
+    staying = window.is_tooth & ~old & ~window.shows(uncovered)
+    alpha = smoothstep(old_mm, *FRINGE_MM[::-1]) * (1 - window.soft(staying))
+    on_lips, glow_mm = blurred(window.soft(lips), blur_px), 0.05 + 2 * blur_px / mm
+    alpha *= np.maximum(1 - on_lips, smoothstep(old_mm, 1.6 * glow_mm, glow_mm))
+    # Beside a back tooth, a cheek is no different from the rest of what lies behind.
+    cheek = lips & (window.mm_from(window.shows([fdi for fdi in gone if place_of(fdi) > 4])) < 2)
+    dark = ((window.labels == OPEN) | cheek) & (window.mm_from(window.is_tooth) > FRINGE_MM[0])
     linear = from_log(filled(window.log, dark) if dark.any() else 0 * window.log + teeth_level(window) + USUAL_DARK)
-    for fdi in set(np.unique(behind.labels[alpha > 0])) & set(np.unique(window.labels[staying])):
-        inside = window.mm_from(window.labels != fdi) > 0.2
-        share = blurred(behind.labels == fdi, 0.1 * window.px_per_mm) * inside.any()
-        linear += share[..., None] * (from_log(filled(window.log, inside)) - linear)
+    seams = 0.6 * blurred(np.exp(-behind.edge_mm(window) / 0.12), 0.06 * mm)[..., None] * SEAM
+    for fdi in set(np.unique(behind.labels[alpha > 0])) & set(np.unique(window.labels[window.is_tooth & ~old])):
+        inside = (window.mm_from(window.labels != fdi) > 0.2) & (old_mm > FRINGE_MM[0])
+        share = blurred(behind.labels == fdi, 0.1 * mm) * inside.any()
+        linear += share[..., None] * (from_log(filled(window.log, inside) + seams) - linear)
     linear += blurred(gum, 0.12 * window.px_per_mm)[..., None] * (from_log(gum_log) - linear)
+    linear += on_lips[..., None] * (from_log(filled(window.log, lips & (old_mm > glow_mm))) - linear)
     return layer_of(linear, alpha)

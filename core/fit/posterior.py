@@ -21,7 +21,7 @@ from .sampler import NO_TAIL, Losses, Target, joined, sample
 from .solver import Stage, linearised
 from .terms import GAP_TAIL, TEETH_SIZE, Rows, cauchy, gap_rows, outline_rows, outline_weights, wanted_contacts
 
-MOST_SWEEPS = 3000
+MOST_SWEEPS = 4500
 WITHIN_REACH_MM = 1.5
 """A tooth that goes on farther than this behind a lip will not fall short of it."""
 

@@ -6,6 +6,7 @@ redraws part of one block of them from it (a Crank-Nicolson step). Were the targ
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -18,8 +19,9 @@ from ..progress import Progress, silent
 from .mixing import effective_size, split_r_hat
 
 CHAINS = 4
-BLOCK = 30
-"""About one tooth's parameters."""
+BLOCK, BLOCK_MISFIT, MOST_BLOCKS = 60, 0.15, 45
+"""A block has at most this many directions, and about this much variance of the target's log density over the
+Gaussian's, unless that would make too many blocks."""
 DISPERSION = 1.5
 """The chains start this many times as far apart as the Gaussian's draws, so that R-hat can tell if they stay apart."""
 ACCEPTANCE = 0.45
@@ -72,15 +74,22 @@ class Target:
         return -solved(precision, self.gradient + gradient), precision
 
 
-class _Chains:
-    """All chains at once, in the whitened parameters z, where x = mean + root @ z."""
+@dataclass(frozen=True, eq=False)
+class _Gaussian:
+    """x = mean + root @ z for standard normal z, whose entries are redrawn in `blocks`."""
 
-    def __init__(self, target: Target, mean: Array, precision: Array, rng: np.random.Generator) -> None:
-        losses, size = target.losses, len(mean)
-        self.mean, self.rng = mean, rng
-        self.root = solve_triangular(np.linalg.cholesky(precision), np.eye(size), lower=True).T
+    mean: Array
+    root: Array
+    blocks: list[slice]
+
+
+class _Chains:
+    """All chains at once, in the whitened parameters z."""
+
+    def __init__(self, target: Target, gaussian: _Gaussian, rng: np.random.Generator) -> None:
+        losses, mean, size = target.losses, gaussian.mean, len(gaussian.mean)
+        self.mean, self.root, self.blocks, self.rng = mean, gaussian.root, gaussian.blocks, rng
         self.hessian = self.root.T @ target.hessian @ self.root
-        self.blocks = [slice(part[0], part[-1] + 1) for part in np.array_split(np.arange(size), -(-size // BLOCK))]
         self.slopes = np.ascontiguousarray((losses.slopes @ self.root).T, np.float32)
         self.heights = ((losses.weights * losses.tails) ** 2 / 2).astype(np.float32)
         self.narrowness = (losses.tails**-2.0).astype(np.float32)
@@ -129,9 +138,10 @@ class _Chains:
 def sample(target: Target, most_sweeps: int, seed: int = 0, progress: Progress = silent) -> tuple[Array | None, Mixing]:
     """Samples (n, size), or None if the chains have not mixed after `most_sweeps`; and how the chains fared."""
     rng = np.random.default_rng(seed)
-    chains = _Chains(target, *target.gauss_newton(), rng)
+    mean, precision = target.gauss_newton()
+    chains = _Chains(target, _Gaussian(mean, _root(precision), _blocks(np.full(len(mean), BLOCK_MISFIT / 20))), rng)
     chains.warm_up()
-    chains = _Chains(target, *_refitted(target, chains.drawn(WARM_UP)[0]), rng)
+    chains = _Chains(target, _refitted(target, chains.drawn(WARM_UP)[0]), rng)
     chains.warm_up()
     batches, rates = [], []
     while True:
@@ -146,14 +156,30 @@ def sample(target: Target, most_sweeps: int, seed: int = 0, progress: Progress =
             return draws.reshape(-1, draws.shape[2]).astype(float) if mixing.mixed else None, mixing
 
 
-def _refitted(target: Target, draws: Array) -> tuple[Array, Array]:
+def _refitted(target: Target, draws: Array) -> _Gaussian:
     """A better Gaussian: about the draws' mean, with each loss as curved as it is on average over them.
 
     Gauss-Newton sees no wall that x = 0 does not touch, and takes a heavy tail for steeper than it is.
+    Its directions are sorted by how ill they fit, so that the few awkward ones get small blocks of their own.
     """
     losses, points = target.losses, draws[:, ::2].reshape(-1, draws.shape[2])
     residuals = losses.offsets + points @ losses.slopes.T
     forces = replace(losses, offsets=residuals).reweighted() * residuals
     residuals -= residuals.mean(axis=0)
-    curvatures = np.maximum((forces * residuals).sum(axis=0) / ((residuals**2).sum(axis=0) + 1e-12), 0)
-    return points.mean(axis=0), target.hessian + losses.normal_equations(curvatures)[0]
+    variances = (residuals**2).mean(axis=0) + 1e-12
+    curvatures = np.maximum((forces * residuals).mean(axis=0) / variances, 0)
+    root = _root(target.hessian + losses.normal_equations(curvatures)[0])
+    misfits, turn = np.linalg.eigh(
+        root.T @ losses.normal_equations((forces - curvatures * residuals).var(axis=0))[0] @ root
+    )
+    return _Gaussian(points.mean(axis=0), root @ turn, _blocks(misfits.clip(0)))
+
+
+def _root(precision: Array) -> Array:
+    return solve_triangular(np.linalg.cholesky(precision), np.eye(len(precision)), lower=True).T
+
+
+def _blocks(misfits: Array) -> list[slice]:
+    shares = np.minimum(misfits / max(BLOCK_MISFIT, misfits.sum() / MOST_BLOCKS), 1) + 1 / BLOCK
+    starts = np.unique(np.cumsum(shares).astype(int), return_index=True)[1]
+    return [slice(*ends) for ends in pairwise([*starts, len(misfits)])]

@@ -14,7 +14,7 @@ from ..model.prior import load_prior
 from ..progress import Progress, silent
 from ..result import Reconstruction
 
-MOST_VIEWS = 60
+MOST_VIEWS = 40
 """The chains hold a slope for every outline point and parameter, so memory grows with the square of the views."""
 
 

@@ -40,7 +40,7 @@ LEVEL_MM = 0.08
 """And how far the height of its edge and of its gum line may be. The eye catches these first."""
 NATURAL = 4.0
 """Natural partners differ this many times as much. Alternatives and errors go by that."""
-MOST_SWEEPS = 1500
+MOST_SWEEPS = 3000
 
 
 @dataclass(frozen=True, eq=False)
