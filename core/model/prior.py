@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
+from typing import BinaryIO
 from zipfile import BadZipFile
+from zlib import error as ZlibError
 
 import numpy as np
 
@@ -115,7 +117,7 @@ def both_sides(left: Iterable[Array], vector_axis: int = -1, per_vertex: bool = 
     return [given[fdi] if fdi in given else mirrored(given[partner(fdi)]) for fdi in TEETH]
 
 
-def save_prior(prior: Prior, path: Path) -> None:
+def save_prior(prior: Prior, path: Path | BinaryIO) -> None:
     """Arrays only. The right teeth are not stored, as they mirror the left."""
     left = [INDEX[fdi] for fdi in LEFT]
     np.savez_compressed(
@@ -131,21 +133,33 @@ def save_prior(prior: Prior, path: Path) -> None:
 
 
 @cache
-def load_prior(path: Path | None = None) -> Prior:
+def load_prior(path: Path | str | None = None) -> Prior:
     """The shipped prior, or one that `save_prior` wrote."""
-    source = path or files(__package__.rpartition(".")[0]) / "assets" / "prior.npz"
+    source = Path(path) if path else files(__package__.rpartition(".")[0]) / "assets" / "prior.npz"
     try:
         with source.open("rb") as file, np.load(file) as stored:
             if stored["format"] != FORMAT:
                 raise InputError(f"{source}: this prior is from a newer Cuspid. Update Cuspid to use it.")
             root = stored["covariance_root"].astype(float).reshape(2 * [len(TEETH) * PER_TOOTH])
             fissures = both_sides(stored["fissures"][stored["fissure_teeth"] == fdi] for fdi in LEFT)
-            return Prior(
+            prior = Prior(
                 means=np.array(both_sides(stored["means"], per_vertex=True), float),
                 modes=np.array(both_sides(stored["modes"], vector_axis=1, per_vertex=True), float),
                 axes=np.array(both_sides(stored["axes"])),
                 covariance=root @ root.T,
                 fissures=dict(zip(TEETH, fissures, strict=True)),
             )
-    except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile) as error:
+            _check(prior, root)
+            return prior
+    except (OSError, EOFError, ValueError, LookupError, TypeError, BadZipFile, ZlibError) as error:
         raise InputError(f"{source}: cannot be read as a Cuspid prior. Choose a prior's .npz file.") from error
+
+
+def _check(prior: Prior, root: Array) -> None:
+    vertices = len(TEETH), template.VERTEX_COUNT, 3
+    shapes = vertices, (*vertices, SHAPE_MODES + GUM_MODES), (len(TEETH), 3, 3), root.shape
+    for values, shape in zip((prior.means, prior.modes, prior.axes, root), shapes, strict=True):
+        if values.shape != shape or not np.isfinite(values).all():
+            raise ValueError("an array does not suit the template")
+    if not (root.diagonal() > 0).all():
+        raise ValueError("the covariance is singular")

@@ -14,6 +14,8 @@ from ..geometry.transforms import apply
 from .numbers import ROWS, Row
 
 STATE = "state/scans.npz"
+SURE = 0.5
+"""The score from which a cusp is shown, and steers registration."""
 ARRAYS = ("labels", "vertices", "triangles", "vertex_labels", "cusps", "cusp_scores", "cusp_teeth")
 
 

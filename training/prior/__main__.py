@@ -4,39 +4,26 @@ import os
 from pathlib import Path
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from cuspid.geometry.arrays import Array
-from cuspid.geometry.transforms import apply
-from cuspid.model import template
-from cuspid.model.numbers import TEETH, row_of
-from cuspid.model.prior import LEFT, Prior, both_sides, save_prior
+from cuspid.model.numbers import TEETH
+from cuspid.model.prior import LEFT, Prior, save_prior
+from cuspid.scans.statistics import estimated_prior
 
-from .bite import bite_pose
-from .covariance import covariance
-from .crowns import left_tooth
+from .crowns import MOUTH_FROM_SOURCE, left_tooth
 
 ASSET = Path(__file__).parents[2] / "core" / "assets" / "prior.npz"
+BITE = np.array([0.01, 0.3, -5.6])
+"""The source centres each row, so the lower has about this far to go."""
 
 
 def estimate(source: dict[str, Array]) -> Prior:
-    teeth = {fdi: left_tooth(source, fdi) for fdi in LEFT}
-    pose = {"upper": np.eye(4), "lower": bite_pose({fdi: tooth.mean for fdi, tooth in teeth.items()})}
-    biting_plane = np.array([0, 0, teeth[25].mean[:, 2].min() + 0.5])
-    means, modes, axes, fissures = [], [], [], []
-    for fdi, tooth in teeth.items():
-        matrix = pose[row_of(fdi)]
-        means.append(apply(matrix, tooth.mean) - biting_plane)
-        fissures.append(apply(matrix, tooth.fissures) - biting_plane)
-        modes.append(matrix[:3, :3] @ tooth.modes)
-        axes.append(tooth.axes @ matrix[:3, :3].T)
-    all_means, all_axes = np.array(both_sides(means, per_vertex=True)), np.array(both_sides(axes))
-    return Prior(
-        means=all_means,
-        modes=np.array(both_sides(modes, vector_axis=1, per_vertex=True)),
-        axes=all_axes,
-        covariance=covariance(source, all_means[:, template.IS_CROWN].mean(axis=1), all_axes),
-        fissures=dict(zip(TEETH, both_sides(fissures), strict=True)),
-    )
+    order = [source["fdi"].tolist().index(fdi) for fdi in TEETH]
+    to_mouth = block_diag(MOUTH_FROM_SOURCE, MOUTH_FROM_SOURCE)
+    poses = to_mouth @ source["pose_covariance"][order] @ to_mouth.T
+    sizes = source["size_covariance"][np.ix_(order, order)]
+    return estimated_prior({fdi: left_tooth(source, fdi) for fdi in LEFT}, poses, sizes, BITE)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,13 @@
-"""The mean and the modes of each left tooth on our template, pooled from both sides of the source's statistics."""
-
-from dataclasses import dataclass
+"""The mean and the deviations of each left tooth on our template, pooled from both sides of the source's statistics."""
 
 import numpy as np
 
 from cuspid.geometry.arrays import Array, unit
-from cuspid.geometry.laplacian import averaging
-from cuspid.geometry.mesh import vertex_normals
 from cuspid.model import template
 from cuspid.model.numbers import partner, place_of, row_of
-from cuspid.model.prior import GUM_MODES, MIRROR, SHAPE_MODES
-from cuspid.model.template import COLUMNS, GUM_RING, RING_COUNT, RINGS
+from cuspid.model.prior import MIRROR
+from cuspid.model.template import COLUMNS
+from cuspid.scans.statistics import Tooth, gum_slides
 
 from . import sculpt
 from .anatomy import KINDS
@@ -21,14 +18,6 @@ SOURCE_SCALE = 1.04
 """The source's mean is a few per cent smaller than real scans."""
 PAPILLA_DROP_MM = 0.4
 """A scan cannot see between teeth, so the source's crowns end above the true tip of each papilla."""
-
-
-@dataclass(frozen=True)
-class Tooth:
-    mean: Array
-    modes: Array
-    axes: Array
-    fissures: Array
 
 
 def arch_axes(fdi: int) -> Array:
@@ -48,38 +37,6 @@ def tip_of(points: Array, axes: Array) -> Array:
     """The middle of a front tooth's edge."""
     middle = points[np.abs((points - points.mean(axis=0)) @ axes[1]) < 1]
     return middle[np.argsort(-middle @ axes[2])[:8]].mean(axis=0)
-
-
-def gum_slides(vertices: Array) -> Array:
-    """Modes (v, 3, GUM_MODES), each of which slides one stretch of the gum line a mm towards the root."""
-    ring = np.arange(RING_COUNT)
-    along = unit(vertices[RINGS.take(ring + 1, 0, mode="clip")] - vertices[RINGS.take(ring - 3, 0, mode="clip")])
-    fade = np.interp(ring, [3, GUM_RING, GUM_RING + 1, GUM_RING + 6], [0, 1, 1, 0])
-    apart = (np.arange(COLUMNS)[:, None] * GUM_MODES / COLUMNS - np.arange(GUM_MODES) + 4) % GUM_MODES - 4
-    bumps = np.exp(-0.5 * (apart / 0.55) ** 2)
-    slides = np.zeros((len(vertices), 3, GUM_MODES))
-    slides[RINGS] = np.einsum("rcx,r,cm->rcxm", along, fade, bumps / bumps.sum(axis=1, keepdims=True))
-    return slides
-
-
-def principal_modes(deviations: Array, mean: Array) -> Array:
-    """The main modes (v, 3, SHAPE_MODES) of deviations (n, v, 3) whose outer products sum to the covariance.
-
-    Sliding along the surface hardly changes a shape, so away from the gum line it counts for little in the ranking.
-    """
-    smooth = averaging(template.CROWN_QUADS, len(mean))
-    deviations = np.array([smooth @ deviation for deviation in deviations])
-    normals = vertex_normals(mean, template.QUADS)
-    outward = np.einsum("nvx,vx->nv", deviations, normals)
-    ranked = np.c_[outward, 0.25 * deviations.reshape(len(deviations), -1)]
-    mixes = np.linalg.svd(ranked, full_matrices=False)[0][:, :SHAPE_MODES]
-    modes = np.einsum("nm,nvx->vxm", mixes, deviations)
-
-    rim = modes[template.GUM_LINE]
-    for ring, follow in zip(range(GUM_RING + 1, RING_COUNT), (1, 0.8, 0.5, 0.3, 0.15, 0, 0, 0), strict=True):
-        modes[RINGS[ring]] = follow * rim + (1 - follow) * rim.mean(axis=0)
-    modes[template.APEX] = rim.mean(axis=0)
-    return modes
 
 
 def left_tooth(source: dict[str, Array], fdi: int) -> Tooth:
@@ -109,5 +66,4 @@ def left_tooth(source: dict[str, Array], fdi: int) -> Tooth:
     whole = sculpt.rooted(crown @ root_axes.T, kind, mesial) @ root_axes
     crown = whole + gum_slides(whole) @ (RIM_MARGIN_MM + PAPILLA_DROP_MM * np.array([0, 0.2, 1, 0.8, 0.3, 0.8, 1, 0.2]))
     mean = sculpt.rooted(crown @ root_axes.T, kind, mesial) @ root_axes
-    modes = np.concatenate([principal_modes(np.array(deviations), mean), gum_slides(mean)], axis=2)
-    return Tooth(mean, modes, axes * np.array([[1], [mesial], [1]]), fissures @ axes)
+    return Tooth(mean, np.array(deviations), axes * np.array([[1], [mesial], [1]]), fissures @ axes)

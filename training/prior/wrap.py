@@ -6,10 +6,10 @@ import numpy as np
 import trimesh
 from scipy import sparse
 from scipy.ndimage import gaussian_filter1d, grey_closing, map_coordinates
-from scipy.spatial import ConvexHull
 
-from cuspid.geometry.arrays import Array, smoothstep, unit
+from cuspid.geometry.arrays import Array, smoothstep
 from cuspid.model import template
+from cuspid.scans.surface import star_triangles
 
 AZIMUTHS = 192
 LEVELS = 96
@@ -23,17 +23,6 @@ class Wrap:
 
     weights: sparse.csr_array
     vertices: Array
-
-
-def mesh_of(points: Array) -> trimesh.Trimesh:
-    """A crown's points are star-shaped once whitened, so the hull of their directions meshes them."""
-    centred = points - points.mean(axis=0)
-    variances, axes = np.linalg.eigh(np.cov(centred.T))
-    directions = unit(centred @ (axes / np.sqrt(variances)) @ axes.T)
-    faces = ConvexHull(directions).simplices
-    inward = np.linalg.det(directions[faces]) < 0
-    faces[inward] = faces[inward, ::-1]
-    return trimesh.Trimesh(points, faces, process=False)
 
 
 def arc_lengths(curve: Array) -> Array:
@@ -111,7 +100,7 @@ def polar_layout(top_fraction: float) -> tuple[Array, Array]:
 
 def wrap(points: Array, axes: Array, top_fraction: float, papilla_mm: tuple[float, float]) -> Wrap:
     """`axes` holds, as rows, the directions of column 0, of column GRID and of the biting surface's middle."""
-    crown = mesh_of(points)
+    crown = trimesh.Trimesh(points, star_triangles(points), process=False)
     chart = polar_chart(crown, axes, papilla_mm)
     level, turn = polar_layout(top_fraction)
     closed = np.concatenate([chart, chart[:, :1]], axis=1)

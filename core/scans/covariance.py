@@ -1,18 +1,16 @@
 """The Gaussian over all teeth's parameters.
 
-The source gives each tooth's own spread of pose, and how sizes vary together, but nothing on how poses do. So the
+The data give each tooth's own spread of pose, and how sizes vary together, but too little on how poses do. So the
 spread is split into the arch's form, which moves teeth together, and each tooth's own departure from it.
 """
 
 import numpy as np
 from scipy.linalg import block_diag
 
-from cuspid.geometry.arrays import Array
-from cuspid.geometry.transforms import skew
-from cuspid.model.numbers import ARCH, TEETH, partner, place_of, row_of
-from cuspid.model.prior import GUM, GUM_MODES, INDEX, PER_TOOTH, SHAPE, SHIFT, SIZE, TURN
-
-from .crowns import MOUTH_FROM_SOURCE
+from ..geometry.arrays import Array
+from ..geometry.transforms import skew
+from ..model.numbers import ARCH, TEETH, partner, place_of, row_of
+from ..model.prior import GUM, GUM_MODES, INDEX, PER_TOOTH, SHAPE, SHIFT, SIZE, TURN
 
 ALONG = np.array([ARCH[row_of(fdi)].index(fdi) - 6.5 for fdi in TEETH])
 """Each tooth's place along its arch, in teeth from the midline."""
@@ -21,9 +19,9 @@ SELF = np.eye(len(TEETH))
 PARTNER = SELF[[INDEX[partner(fdi)] for fdi in TEETH]]
 
 ARCH_SHARE = 0.8
-"""Of the source's spread across and along the arch, the part put down to its overall width and depth."""
+"""Of the spread across and along the arch, the part put down to its overall width and depth."""
 TURN_SHARE = (0.65, 0.9, 1.0)
-"""Of the source's spread in tip, torque and twist, the part kept: a registered crown turns more than its tooth does."""
+"""Of the spread in tip, torque and twist, the part kept: a registered crown turns more than its tooth does."""
 BITE_SD = (0.7, 1.4, 0.8, 0.025, 0.01, 0.015)
 """The lower row's shift in mm and turn in radians against the upper: overjet, overbite and midline vary."""
 SHAPE_SYMMETRY = 0.65
@@ -40,11 +38,11 @@ def own(symmetry: float) -> Array:
     return SELF + symmetry * PARTNER
 
 
-def covariance(source: dict[str, Array], centres: Array, axes: Array) -> Array:
-    """`centres` (28, 3) and `axes` (28, 3, 3), which are outward, mesial and biting, place the mean teeth."""
-    order = [source["fdi"].tolist().index(fdi) for fdi in TEETH]
-    to_mouth = block_diag(MOUTH_FROM_SOURCE, MOUTH_FROM_SOURCE)
-    poses = to_mouth @ source["pose_covariance"][order] @ to_mouth.T
+def covariance(poses: Array, sizes: Array, centres: Array, axes: Array) -> Array:
+    """From the covariances of each tooth's shift and turn (28, 6, 6), and of all log sizes (28, 28).
+
+    `centres` (28, 3) and `axes` (28, 3, 3), which are outward, mesial and biting, place the mean teeth.
+    """
     spread = np.sqrt(np.einsum("tii->ti", poses))
     turns = np.sqrt(np.einsum("tai,tij,taj->ta", axes, poses[:, 3:, 3:], axes))
     turns = np.minimum(turns, PARTNER @ turns) * TURN_SHARE
@@ -65,7 +63,6 @@ def covariance(source: dict[str, Array], centres: Array, axes: Array) -> Array:
     )
     for axis, together in enumerate((0.25, 0.55, 0.15)):
         local[:, 3 + axis, :, 3 + axis] = scaled(together * smooth(1.8) + (1 - together) * own(0.45), turns[:, axis])
-    sizes = source["size_covariance"][np.ix_(order, order)]
     local[:, SIZE, :, SIZE] = (sizes + PARTNER @ sizes @ PARTNER) / 2 + 0.012**2 * SELF
     for mode in range(SHAPE.start, SHAPE.stop):
         local[:, mode, :, mode] = own(SHAPE_SYMMETRY)
@@ -79,7 +76,7 @@ def covariance(source: dict[str, Array], centres: Array, axes: Array) -> Array:
     blocks[:, TURN, TURN] = axes.transpose(0, 2, 1) * np.linalg.det(axes)[:, None, None]
     mouth_from_local = block_diag(*blocks)
 
-    # An arch grows with its teeth, and has a width and a depth of its own. The molars are the source's fixed point.
+    # An arch grows with its teeth, and has a width and a depth of its own. The molars stay put.
     arms = (centres - centres[[INDEX[16], INDEX[26]]].mean(axis=0)) * [1, 1, 0]
     grown = np.eye(local.shape[0] * PER_TOOTH).reshape(local.shape)
     grown[:, SHIFT, :, SIZE] += 0.6 * arms[:, :, None] * (SAME_ROW / SAME_ROW.sum(axis=1))[:, None]

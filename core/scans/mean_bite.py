@@ -1,19 +1,22 @@
-"""Put the mean rows, which the source centres one by one, into a natural bite."""
+"""Put the mean rows, which are estimated one by one, into a natural bite."""
 
 import numpy as np
 from scipy.optimize import minimize
 
-from cuspid.geometry.arrays import Array
-from cuspid.geometry.transforms import apply, rigid
-from cuspid.model import template
-from cuspid.model.contact import contacts, opposites
+from ..geometry.arrays import Array
+from ..geometry.transforms import apply, rigid
+from ..model import template
+from ..model.contact import contacts, opposites
 
 OVERJET_MM, OVERBITE_MM = 1.9, 2.5
 """Freire et al. 2007, doi:10.1590/s0103-64402007000300015. Overjet is between the incisors' outer faces."""
 
 
-def bite_pose(left: dict[int, Array]) -> Array:
-    """The 4x4 motion of the lower row that comes nearest the published bite with the back teeth touching."""
+def bite_pose(left: dict[int, Array], start: Array) -> Array:
+    """The 4x4 motion of the lower row that comes nearest the published bite with the back teeth touching.
+
+    `start` is a first guess at its pitch in radians, and its shift along Y and Z.
+    """
     edge = template.TOP[template.GRID // 2 + 1, template.GRID // 2]
 
     def pose(p: Array) -> Array:
@@ -28,7 +31,6 @@ def bite_pose(left: dict[int, Array]) -> Array:
         overlaps = np.minimum([contact.gap_mm for contact in touching], 0)
         return np.r_[0.4 * (overjet - OVERJET_MM), 0.7 * (overbite - OVERBITE_MM), gaps, 2 * overlaps]
 
-    start = np.array([0.01, 0.3, -5.6])
     simplex = np.vstack([start, start + np.diag([0.02, 0.6, 0.5])])
     options = {"initial_simplex": simplex, "maxfev": 200}
     return pose(minimize(lambda p: np.sum(misses(p) ** 2), start, method="Nelder-Mead", options=options).x)

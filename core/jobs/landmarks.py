@@ -1,0 +1,109 @@
+"""Registered shapes in: their landmarks, and maps of saliency and ubiquity, out."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+import trimesh
+
+from ..errors import InputError
+from ..folder import replacing
+from ..geometry.arrays import Array
+from ..model.numbers import partner
+from ..model.prior import LEFT
+from ..progress import Progress, silent
+from ..result import RECORD, read_result
+from ..scans.files import read_mesh
+from ..scans.landmarks import DESCRIPTORS, Discovery, discover, discover_on_teeth
+from ..scans.surface import star_triangles
+
+FEWEST_SHAPES = 3
+VERTICES = range(100, 20_001)
+FOUND = "discovered.json"
+
+
+def discover_landmarks(paths: Iterable[Path | str], *, progress: Progress = silent) -> dict[str, Discovery]:
+    """Landmarks by the name of their set, from result folders, meshes of one topology, or one .npy of (n, v, 3).
+
+    Results give a set for each kind of tooth that they show, named by the left one's number.
+    """
+    given = list(map(Path, paths))
+    if not given:
+        raise InputError("no shapes given; give result folders, meshes, or an .npy")
+    if not given[0].is_dir():
+        progress(0, "Discovering landmarks")
+        return {
+            "shapes": discover(*_checked(given[0], *(_array(given) if given[0].suffix == ".npy" else _meshes(given))))
+        }
+    results = (read_result(path, textures=False) for path in given)
+    mouths = [{fdi: tooth.vertices for fdi, tooth in r.mouth.teeth.items() if fdi in r.seen} for r in results]
+    kinds = [k for k in LEFT if sum((k in teeth) + (partner(k) in teeth) for teeth in mouths) >= FEWEST_SHAPES]
+    if not kinds:
+        raise InputError(f"{given[0]}: no kind of tooth is seen {FEWEST_SHAPES} times in these results; add more")
+    found = {}
+    for i, left in enumerate(kinds):
+        progress(i / len(kinds), f"Discovering landmarks on {left}")
+        found[str(left)] = discover_on_teeth(mouths, left)
+    return found
+
+
+def write_landmarks(found: Mapping[str, Discovery], folder: Path | str) -> None:
+    """Each set's mean shape twice, with a map as its vertex colours and as `quality`, and all landmarks as JSON."""
+    if (Path(folder) / RECORD).exists():
+        raise InputError(f"{folder}: holds a result, which would be replaced; choose another output folder")
+    with replacing(Path(folder)) as staging:
+        for name, discovery in found.items():
+            for title, values in (("saliency", discovery.saliency), ("ubiquity", discovery.ubiquity)):
+                levels = np.uint8(255 * values / max(values.max(), 1e-9))
+                colours = cv2.applyColorMap(levels, cv2.COLORMAP_VIRIDIS).reshape(-1, 3)[:, ::-1]
+                mesh = trimesh.Trimesh(
+                    discovery.mean.vertices, discovery.mean.triangles, vertex_colors=colours, process=False
+                )
+                mesh.vertex_attributes["quality"] = values.astype("f4")
+                mesh.export(staging / f"{name}-{title}.ply")
+        (staging / FOUND).write_text(json.dumps({name: _listed(each) for name, each in found.items()}, indent=1))
+
+
+def _listed(found: Discovery) -> list[dict[str, object]]:
+    return [
+        {
+            "vertex": int(vertex),
+            "coord": found.mean.vertices[vertex].tolist(),
+            "saliency": float(found.saliency[vertex]),
+            "ubiquity": float(found.ubiquity[vertex]),
+            "weights": dict(zip(DESCRIPTORS, weights.tolist(), strict=True)),
+        }
+        for vertex, weights in zip(found.landmarks.vertices, found.landmarks.weights, strict=True)
+    ]
+
+
+def _array(paths: Sequence[Path]) -> tuple[Array, Array | None]:
+    try:
+        (path,) = paths
+        shapes = np.load(path).astype(float)
+        return shapes.reshape(len(shapes), shapes.shape[1], 3), None
+    except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(f"{paths[0]}: give it alone, as one array of (shapes, vertices, 3) numbers") from error
+
+
+def _meshes(paths: Sequence[Path]) -> tuple[Array, Array]:
+    meshes = list(map(read_mesh, paths))
+    for path, (vertices, triangles) in zip(paths, meshes, strict=True):
+        if vertices.shape != meshes[0][0].shape or not np.array_equal(triangles, meshes[0][1]):
+            raise InputError(f"{path}: has other faces than {paths[0].name}; register it first, with cuspid scan")
+    shapes = np.array([vertices for vertices, _ in meshes])
+    # An STL repeats each vertex for every facet.
+    _, first, index = np.unique(shapes[:2].swapaxes(0, 1), axis=0, return_index=True, return_inverse=True)
+    return shapes, first[index.ravel()][meshes[0][1]]
+
+
+def _checked(path: Path, shapes: Array, triangles: Array | None) -> tuple[Array, Array]:
+    """Points that come without faces are taken to close round their middle, as a crown's do."""
+    count = shapes.shape[1] if triangles is None else len(np.unique(triangles))
+    if len(shapes) < FEWEST_SHAPES or count not in VERTICES:
+        raise InputError(f"{path}: give {FEWEST_SHAPES} or more shapes, of {VERTICES[0]} to {VERTICES[-1]:,} vertices")
+    if not np.isfinite(shapes).all() or np.linalg.matrix_rank(shapes[0] - shapes[0].mean(axis=0)) < 3:
+        raise InputError(f"{path}: the shapes are flat, or have vertices that are not numbers; correct them")
+    return shapes, star_triangles(shapes[0]) if triangles is None else triangles

@@ -1,0 +1,106 @@
+"""A folder of scans in, a prior out: segmentation, template fitting, then statistics."""
+
+import os
+import tempfile
+import uuid
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+
+from ..errors import InputError
+from ..model.numbers import partner
+from ..model.prior import LEFT, Prior, load_prior, save_prior
+from ..progress import Progress, silent
+from ..scans.files import SUFFIXES, labels_beside, open_scan
+from ..scans.learning import Quality, Sample, learnt_prior, quality, sample_of
+from ..scans.locating import FEWEST_TEETH
+from ..scans.method import registered
+
+FEWEST_SCANS = 3
+"""Of one row."""
+
+
+@dataclass(frozen=True, eq=False)
+class Learning:
+    """`used` are the scans that the `prior` is from; `skipped` says of each other one why it is not.
+
+    `unlearnt` are the left teeth that no scan showed on either side, which stay as in Cuspid's own prior.
+    """
+
+    prior: Prior
+    quality: Quality
+    used: list[Path]
+    skipped: dict[Path, str]
+    unlearnt: list[int]
+
+    @property
+    def remarks(self) -> list[str]:
+        kept = ", ".join(map(str, sorted([*self.unlearnt, *map(partner, self.unlearnt)])))
+        return [*[f"As in Cuspid's own prior, since no scan shows them: {kept}"] * bool(kept), *self.quality.table]
+
+
+def learn(folder: Path | str, *, progress: Progress = silent) -> Learning:
+    """Estimate a prior from every STL, PLY and OBJ in or below `folder`, each of one row.
+
+    A Teeth3DS `.json` of the same stem gives a scan's labels; a scan without one is segmented.
+    """
+    folder, start = Path(folder), load_prior()
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder; choose one that holds scans")
+    paths = sorted(
+        p for p in folder.rglob("*") if p.suffix.lower() in SUFFIXES and not p.name.startswith(".") and not p.is_dir()
+    )
+    if len(paths) < FEWEST_SCANS:
+        raise InputError(f"{folder}: holds {len(paths)} STL, PLY or OBJ files; give at least {FEWEST_SCANS} of one row")
+    samples, skipped = {}, {}
+    for i, path in enumerate(paths):
+        progress(0.9 * i / len(paths), f"Fitting teeth to {path.relative_to(folder)}")
+        try:
+            samples[path] = _sample(path, start)
+        except InputError as error:
+            skipped[path] = str(error).removeprefix(f"{path}: ")
+        except OSError as error:
+            skipped[path] = error.strerror or str(error)
+    shown = {left: sum(left in s or partner(left) in s for s in samples.values()) for left in LEFT}
+    if max(shown.values()) < FEWEST_SCANS:
+        reasons = "".join(f". {path.name}: {reason}" for path, reason in list(skipped.items())[:3])
+        raise InputError(f"{folder}: has under {FEWEST_SCANS} usable scans of either row; add more{reasons}")
+    progress(0.9, "Estimating statistics")
+    rows = list(samples.values())
+    unlearnt = [left for left in LEFT if not shown[left]]
+    return Learning(learnt_prior(rows, start), quality(rows, start), list(samples), skipped, unlearnt)
+
+
+def _sample(path: Path, start: Prior) -> Sample:
+    scan = open_scan(path)
+    sample = sample_of(registered(scan, start, labels=labels_beside(scan)))
+    if len(sample) < FEWEST_TEETH:
+        raise InputError(f"{path}: shows under {FEWEST_TEETH} whole adult teeth")
+    return sample
+
+
+def check_prior_path(path: Path) -> None:
+    """Refuse a place that cannot be written to, or that holds anything but an earlier prior."""
+    if os.path.lexists(path):
+        try:
+            load_prior.__wrapped__(path)
+        except InputError:
+            raise InputError(f"{path}: is not a prior, and would be overwritten; name a new .npz file") from None
+    try:
+        tempfile.TemporaryFile(dir=next(parent for parent in path.absolute().parents if parent.exists())).close()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written to ({error.strerror}); choose another place") from None
+
+
+def write_prior(prior: Prior, path: Path | str) -> None:
+    """Write a file for `--prior`, whole or not at all. It holds arrays only."""
+    check_prior_path(path := Path(path))
+    save_prior(prior, stored := BytesIO())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".{uuid.uuid4().hex}.unfinished")
+    try:
+        unfinished.write_bytes(stored.getvalue())
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+    load_prior.cache_clear()

@@ -1,0 +1,113 @@
+"""Photos onto a mouth that is known, as from a scan: its teeth are held, and cameras and textures are fitted."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..geometry.arrays import Array
+from ..geometry.transforms import rotation
+from ..model import template
+from ..model.edits import Edits
+from ..model.hints import Hints
+from ..model.lock import packed_tooth
+from ..model.mouth import View
+from ..model.numbers import TEETH
+from ..model.prior import INDEX, PER_TOOTH, SIZE, TURN, Prior, load_prior
+from ..model.uncertainty import Uncertainty
+from ..progress import Progress, part, silent
+from ..result import Reconstruction
+from ..surface.gums import with_gums
+from . import TEXTURE_SIZE
+from .bake import bake_textures
+from .reconstruct import reconstruct
+
+GIVE = 0.03
+"""The share of the prior's variance that held teeth keep while photos are being numbered and placed."""
+
+
+def texture(
+    paths: Iterable[Path | str],
+    mouth: Reconstruction,
+    *,
+    labels: Path | str | None = None,
+    cameras: Path | str | None = None,
+    hints: Hints | None = None,
+    texture_size: int | None = TEXTURE_SIZE,
+    progress: Progress = silent,
+) -> Reconstruction:
+    """`mouth` with cameras for these photos, and textures baked from them. The other arguments are `reconstruct`'s.
+
+    Its teeth stay as they are. Only those that a scan's result had to infer are fitted to the photos.
+    """
+    hints, teeth = hints or Hints(), {fdi: tooth.vertices for fdi, tooth in mouth.mouth.teeth.items()}
+    if hints.measurement:
+        raise InputError("a measurement would resize the teeth, which are to be held; leave it out")
+    if any(len(vertices) != template.VERTEX_COUNT for vertices in teeth.values()):
+        raise InputError("the mouth has teeth with vertices added or removed; only move them")
+    teeth = {fdi: vertices for fdi, vertices in teeth.items() if fdi not in hints.missing}
+    held = [fdi for fdi in teeth if not mouth.scans or any(fdi in scan.vertex_labels for scan in mouth.scans)]
+    if not held:
+        raise InputError("every tooth of the mouth is given as missing; leave some to hold")
+    locked = {fdi: packed_tooth(np.zeros(PER_TOOTH), teeth[fdi]) for fdi in held}
+    missing = frozenset(TEETH) - teeth.keys()
+    fitted = reconstruct(
+        paths,
+        labels=labels,
+        cameras=cameras,
+        hints=replace(hints, missing=missing, present=hints.present - missing, locked=locked, edits=Edits()),
+        prior=_centred(mouth.prior or load_prior(), teeth, mouth.coefficients, held),
+        texture_size=None,
+        progress=part(progress, 0, 0.7),
+    )
+
+    # A calibration in real units resizes a fit, but these teeth keep their own size.
+    shrink = float(np.exp(-fitted.coefficients[INDEX[held[0]], SIZE]))
+    free = {fdi: shrink * tooth.vertices for fdi, tooth in fitted.mouth.teeth.items() if fdi not in held}
+    coefficients = mouth.coefficients.copy()
+    coefficients[[INDEX[fdi] for fdi in free]] += fitted.coefficients[[INDEX[fdi] for fdi in free]]
+    source = {fdi: mouth if fdi in held else fitted for fdi in TEETH if fdi in held or fdi in free}
+    unchanged = not free and len(held) == len(mouth.mouth.teeth)
+    result = replace(
+        fitted,
+        mouth=mouth.mouth if unchanged else with_gums({fdi: free.get(fdi, teeth[fdi]) for fdi in source}),
+        views=[_nearer(view, shrink) for view in fitted.views],
+        rig_from_mouth=None if fitted.rig_from_mouth is None else _shortened(fitted.rig_from_mouth, shrink),
+        seen=frozenset(fdi for fdi in source if fdi in mouth.seen | fitted.seen),
+        uncertainty_mm={fdi: result.uncertainty_mm[fdi] for fdi, result in source.items()},
+        confidence={fdi: result.confidence[fdi] for fdi, result in source.items()},
+        uncertainty=Uncertainty({fdi: result.heat_mm(fdi) for fdi, result in source.items()}),
+        bite_inferred=mouth.bite_inferred and (not free or fitted.bite_inferred),
+        size_from=mouth.size_from,
+        coefficients=coefficients,
+        hints=replace(hints, missing=missing, present=hints.present - missing),
+        prior=mouth.prior,
+        restoration=mouth.restoration,
+        scans=mouth.scans,
+    )
+    return bake_textures(result, size=texture_size, progress=part(progress, 0.7, 1)) if texture_size else result
+
+
+def _centred(prior: Prior, teeth: dict[int, Array], coefficients: Array, held: list[int]) -> Prior:
+    """The prior whose mean teeth are these, given that those `held` are all but known."""
+    means = np.array([teeth.get(fdi, prior.tooth(fdi, own)) for fdi, own in zip(TEETH, coefficients, strict=True)])
+    turns = np.array([rotation(own[TURN]) for own in coefficients])
+    known = np.isin(TEETH, held).repeat(PER_TOOTH)
+    explained = prior.covariance[:, known] @ np.linalg.solve(
+        prior.covariance[np.ix_(known, known)], prior.covariance[known]
+    )
+    covariance = prior.covariance - (1 - GIVE) * explained
+    return replace(prior, means=means, modes=turns[:, None] @ prior.modes, covariance=(covariance + covariance.T) / 2)
+
+
+def _nearer(view: View, factor: float) -> View:
+    if view.camera is None:
+        return view
+    poses = {row: _shortened(pose, factor) for row, pose in view.camera.camera_from_row.items()}
+    return replace(view, camera=replace(view.camera, camera_from_row=poses))
+
+
+def _shortened(pose: Array, factor: float) -> Array:
+    return np.diag([factor] * 3 + [1]) @ pose @ np.diag([1 / factor] * 3 + [1])

@@ -1,0 +1,1 @@
+"""Dental scans: finding and numbering their teeth, registration, cusps, landmarks and statistics."""

@@ -1,0 +1,171 @@
+"""Landmark discovery (Creusot et al. 2012): which places on a registered set of shapes can be told by local shape?
+
+Every vertex is tried as a landmark: a Gaussian for each descriptor, combined by linear discriminant analysis. Those
+are kept that are salient, so unlike their surroundings, and not ubiquitous, so not like much of the rest.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import cKDTree
+
+from ..geometry.arrays import Array, dot, unit
+from ..geometry.mesh import triangulate
+from ..model import template
+from ..model.numbers import is_left, partner
+from ..model.prior import MIRROR
+from .crown import Patch
+from .surface import Surface
+
+DESCRIPTORS = (
+    "first curvature",
+    "second curvature",
+    "Gaussian curvature",
+    "mean curvature",
+    "shape index",
+    "curvedness",
+    "local volume",
+    "distance to the local plane",
+)
+RADIUS_SHARE = 0.36
+"""A descriptor's radius, over the shape's root-mean-square one. About 1.5 mm on a crown."""
+NEAR, RING = 0.4, (1.0, 2.5)
+"""In descriptor radii: where a landmark should respond, and the surroundings where it should not."""
+MOST_SHAPES, MOST_VERTICES = 48, 160
+"""How many of each a candidate is tested on."""
+MOST_LANDMARKS = 6
+LEAST_SALIENCY = 0.5
+SEEN_TRIANGLES = triangulate(
+    template.CROWN_QUADS[~np.isin(template.CROWN_QUADS, template.RINGS[template.GUM_RING - 1 :]).any(axis=1)]
+)
+"""The part of a template that is searched. Nearer the gum line, a scan's descriptors would take in gum."""
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    """Detectors for these `vertices` (k,): per descriptor (k, 8), a Gaussian and its weight."""
+
+    vertices: Array
+    radius: float
+    means: Array
+    spreads: Array
+    weights: Array
+
+    def responses(self, described: Array) -> Array:
+        """From 0 to 1, (n, k), for descriptors (n, 8)."""
+        return dot(_likeness(described[:, None], self.means, self.spreads), self.weights)
+
+
+@dataclass(frozen=True, eq=False)
+class Discovery:
+    """The `mean` shape with its two maps, each from 0 to 1, and the landmarks, best first."""
+
+    mean: Surface
+    saliency: Array
+    ubiquity: Array
+    landmarks: Landmarks
+
+
+def describe(patch: Patch, radius: float) -> Array:
+    """DESCRIPTORS (n, 8) at each point, in units of the radius. Any meshing gives the same, as they are moments."""
+    points, normals, count = (patch.points - patch.points.mean(axis=0)) / radius, patch.normals, len(patch.points)
+    tree = cKDTree(points)
+    pairs = tree.sparse_distance_matrix(tree, 1.0, output_type="ndarray")
+    weights = (patch.areas[pairs["j"]] + 1e-12) * (1.001 - pairs["v"] ** 2)
+    weights /= np.bincount(pairs["i"], weights)[pairs["i"]]
+    mean = sparse.coo_array((weights, (pairs["i"], pairs["j"])), shape=(count, count)).tocsr()
+    middle, leaning = mean @ points, mean @ normals
+    spread, turning = (
+        (mean @ (values[:, :, None] * points[:, None]).reshape(count, 9)).reshape(count, 3, 3)
+        - own[..., None] * middle[:, None]
+        for values, own in ((points, middle), (normals, leaning))
+    )
+    up = unit(leaning + 1e-6 * normals + 1e-9)
+    first = unit(np.cross(up, np.eye(3)[np.abs(up).argmin(axis=1)]))
+    plane = np.stack([first, np.cross(up, first)], axis=1)
+    flat_spread, flat_turning = (plane @ moments @ plane.swapaxes(1, 2) for moments in (spread, turning))
+    operator = flat_turning @ np.linalg.inv(flat_spread + 0.01 * np.eye(2))
+    low, high = np.linalg.eigvalsh(operator + operator.swapaxes(1, 2)).T / 2
+    volume = -(np.einsum("nii->n", turning) + dot(leaning, middle - points)) / 3
+    index = np.arctan2(high + low, high - low) * 2 / np.pi
+    return np.c_[
+        high, low, high * low, (high + low) / 2, index, np.hypot(high, low) / 2**0.5, volume, dot(up, points - middle)
+    ]
+
+
+def discover(shapes: Array, triangles: Array) -> Discovery:
+    """From shapes (n, v, 3) whose vertices correspond. Any pose will do. Vertices on no triangle are left out."""
+    used = np.unique(triangles)
+    mean = Surface(_mean_shape(shapes, used), triangles)
+    radius = RADIUS_SHARE * float(np.sqrt(mean.vertices[used].var(axis=0).sum()))
+    surfaces = (Surface(shape, triangles) for shape in shapes)
+    described = np.array([describe(Patch(s.vertices, s.normals, s.areas)[used], radius) for s in surfaces], np.float32)
+    means, spreads = described.mean(axis=0), described.std(axis=0) + 0.05 * described.std(axis=(0, 1)) + 1e-6
+
+    rng, points = np.random.default_rng(0), mean.vertices[used]
+    tested = described[rng.permutation(len(shapes))[:MOST_SHAPES]].swapaxes(0, 1)
+    anywhere = tested[rng.choice(len(used), MOST_VERTICES, p=mean.areas[used] / mean.areas.sum())]
+    weights, (saliency, ubiquity) = np.zeros_like(means), np.zeros((2, len(mean.vertices)))
+    for i, vertex in enumerate(used):
+        away = np.linalg.norm(points - points[i], axis=1) / radius
+        ring = np.flatnonzero((away > RING[0]) & (away < RING[1]))
+        near, far, others = (
+            _likeness(values.reshape(-1, len(DESCRIPTORS)), means[i], spreads[i])
+            for values in (tested[away < NEAR], tested[rng.permutation(ring)[: MOST_VERTICES // 3]], anywhere)
+        )
+        if len(far):
+            weights[i] = _discriminant(near, far)
+            # The share of the surroundings that responds less than the landmark usually does, at its worst.
+            saliency[vertex] = np.mean(far @ weights[i] < np.percentile(near @ weights[i], 10))
+        ubiquity[vertex] = np.mean(others @ weights[i]) if len(far) else 1
+
+    rare = ubiquity[used] <= np.median(ubiquity[used])
+    merit, kept = np.where(rare & (saliency[used] > LEAST_SALIENCY), saliency[used] - ubiquity[used] + 1, 0), []
+    while merit.any() and len(kept) < MOST_LANDMARKS:
+        kept.append(merit.argmax())
+        merit[np.linalg.norm(points - points[kept[-1]], axis=1) < 2 * radius] = 0
+    return Discovery(mean, saliency, ubiquity, Landmarks(used[kept], radius, means[kept], spreads[kept], weights[kept]))
+
+
+def _likeness(described: Array, means: Array, spreads: Array) -> Array:
+    return np.exp(-0.5 * ((described - means) / spreads) ** 2)
+
+
+def _discriminant(near: Array, far: Array) -> Array:
+    """Fisher's direction, without negative weights and summing to one, so that a response stays between 0 and 1."""
+    scatter = np.cov(near.T) + np.cov(far.T) + 0.01 * np.eye(near.shape[1])
+    weights = np.maximum(np.linalg.solve(scatter, near.mean(axis=0) - far.mean(axis=0)), 1e-6)
+    return weights / weights.sum()
+
+
+def _mean_shape(shapes: Array, used: Array) -> Array:
+    centred = shapes - shapes[:, used].mean(axis=1, keepdims=True)
+    left, _, right = np.linalg.svd(centred[:, used].swapaxes(1, 2) @ centred[0, used])
+    left[..., 2] *= np.linalg.det(left @ right)[:, None]
+    return (centred @ left @ right).mean(axis=0) + shapes[0, used].mean(axis=0)
+
+
+def mirror_image(vertices: Array) -> Array:
+    """A tooth as its partner, in the template's order."""
+    return vertices[template.MIRRORED] * MIRROR
+
+
+def discover_on_teeth(mouths: Sequence[Mapping[int, Array]], left: int) -> Discovery:
+    """On one kind of tooth, as a left one. Both sides are pooled, so that partners get the same landmarks."""
+    shapes = [teeth[left] for teeth in mouths if left in teeth]
+    shapes += [mirror_image(teeth[partner(left)]) for teeth in mouths if partner(left) in teeth]
+    return discover(np.array(shapes), SEEN_TRIANGLES)
+
+
+@cache
+def shipped_landmarks(fdi: int) -> Landmarks:
+    """Those discovered on the prior's own teeth, as vertices of the template."""
+    left = fdi if is_left(fdi) else partner(fdi)
+    asset = files(__package__.rpartition(".")[0]) / "assets" / "landmarks.npz"
+    with asset.open("rb") as file, np.load(file) as stored:
+        vertices, radius, *rest = (stored[f"{left}.{name}"] for name in Landmarks.__annotations__)
+    return Landmarks(vertices if left == fdi else template.MIRRORED[vertices], float(radius), *rest)

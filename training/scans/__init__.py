@@ -1,0 +1,1 @@
+"""Synthetic scans, and the networks and landmarks that are learnt from them."""
