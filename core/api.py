@@ -9,9 +9,13 @@ api.write_result(result, "out")
 from .errors import InputError
 from .jobs.bake import bake_textures
 from .jobs.gums import deform_gums
+from .jobs.landmarks import discover_landmarks, write_landmarks
+from .jobs.learn import learn, write_prior
 from .jobs.posterior import sample_posterior
 from .jobs.reconstruct import reconstruct
 from .jobs.restore import restore
+from .jobs.scan import scan
+from .jobs.texture import texture
 from .jobs.track import track
 from .model.footage import FootageHints
 from .model.hints import Hints, Measurement
@@ -28,12 +32,18 @@ __all__ = [
     "Reconstruction",
     "bake_textures",
     "deform_gums",
+    "discover_landmarks",
+    "learn",
     "load_prior",
     "preview",
     "read_result",
     "reconstruct",
     "restore",
     "sample_posterior",
+    "scan",
+    "texture",
     "track",
+    "write_landmarks",
+    "write_prior",
     "write_result",
 ]
