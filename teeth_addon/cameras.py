@@ -1,5 +1,6 @@
 """A Blender camera for each fitted photo, with the photo as its background."""
 
+from collections.abc import Sequence
 from io import BytesIO
 
 import bpy
@@ -25,6 +26,8 @@ OPENCV_FROM_BLENDER = np.diag([1.0, -1.0, -1.0, 1.0])
 """OpenCV's camera looks along +z with y down; Blender's along -z with y up."""
 
 CLIP_MM = (5.0, 100_000.0)
+BASELINE_MM = 5.0
+"""Cameras that are closer together than this say nothing of a scene's scale."""
 DRAWN_MM = 20.0
 UNDISTORTED_QUALITY = 90
 
@@ -44,15 +47,42 @@ def update_cameras(mouth: Collection, result: Reconstruction) -> None:
         camera = parts.find(mouth, parts.CAMERA, view.name) or add_camera(
             mouth, parts.CAMERA, view.name, f"View {view.name}"
         )
-        upper, lower = view.camera.camera_from_row["upper"], view.camera.camera_from_row["lower"]
-        place(mouth, camera, view.camera.K, view.size, upper)
-        camera[JAW_POSE] = [list(row) for row in in_units(mouth, np.linalg.inv(upper) @ lower)]
+        place(mouth, camera, view.camera.K, view.size, view.camera.camera_from_row["upper"])
+        camera[JAW_POSE] = [list(row) for row in jaw_motion(mouth, view.camera)]
         if (photo := result.photos[view.name]).path.is_file():
             shown = images.replace(mouth, parts.BACKGROUND, view.name, photo.path.read_bytes())
             if view.name in distorted:
                 pinhole_photo(photo, view.camera).save(file := BytesIO(), "JPEG", quality=UNDISTORTED_QUALITY)
                 shown = images.replace(mouth, parts.UNDISTORTED, view.name, file.getvalue())
             _show_over(camera, shown)
+
+
+def jaw_motion(mouth: Collection, camera: Camera) -> Matrix:
+    return in_units(mouth, np.linalg.inv(camera.camera_from_row["upper"]) @ camera.camera_from_row["lower"])
+
+
+def intrinsics_of(camera: Object, size: tuple[int, int], pixel_aspect: tuple[float, float] = (1, 1)) -> Array:
+    """OpenCV's K for a camera of the scene, were it to render at this size."""
+    (width, height), depsgraph = size, bpy.context.evaluated_depsgraph_get()
+    projection = camera.calc_matrix_camera(
+        depsgraph, x=width, y=height, scale_x=pixel_aspect[0], scale_y=pixel_aspect[1]
+    )
+    pixels_from_view = np.array([[width / 2, 0, (width - 1) / 2], [0, -height / 2, (height - 1) / 2], [0, 0, 1]])
+    return pixels_from_view @ (np.array(projection) @ OPENCV_FROM_BLENDER)[[0, 1, 3], :3]
+
+
+def unscaled(matrix: Matrix) -> Matrix:
+    return Matrix.LocRotScale(matrix.translation, matrix.to_quaternion(), None)
+
+
+def among_cameras(mouth: Collection, pairs: Sequence[tuple[Object, Camera]]) -> Array:
+    """The 4x4 `world_from_mouth`, in mm, that puts fitted cameras on the scene's, at whatever scale those are."""
+    poses = np.array([unscaled(given.matrix_world) for given, _ in pairs])
+    poses[:, :3, 3] /= mouth.cuspid.units_per_mm
+    fitted = np.array([OPENCV_FROM_BLENDER @ camera.camera_from_row["upper"] for _, camera in pairs])
+    given_mm, fitted_mm = (np.linalg.norm(np.std(each[:, :3, 3], axis=0)) for each in (poses, np.linalg.inv(fitted)))
+    scale = given_mm / fitted_mm if given_mm and fitted_mm > BASELINE_MM else 1
+    return poses[0] @ np.diag([scale, scale, scale, 1]) @ fitted[0]
 
 
 def pinhole_photo(photo: Photo, camera: Camera) -> Image.Image:

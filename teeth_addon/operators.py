@@ -23,10 +23,12 @@ class SceneOperator(Operator):
     bl_options: ClassVar = {"UNDO"}
     needs: ClassVar[tuple[str, str] | None] = "mouth", "Fit a mouth first"
     """A setting that must be filled in, and what to say until it is."""
+    interrupts: ClassVar = False
+    """It may end a fit that started by itself."""
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        if Job.running:
+        if Job.running and not (cls.interrupts and Job.running.gives_way):
             cls.poll_message_set("Cuspid is still working")
             return False
         if cls.needs and not attrgetter(cls.needs[0])(context.scene.cuspid):
@@ -36,6 +38,8 @@ class SceneOperator(Operator):
 
     def attempt(self, context: Context, work: Callable[[], object]) -> set[str]:
         context.scene.cuspid.error = ""
+        if self.interrupts:
+            Job.interrupt()
         try:
             work()
         except (InputError, OSError) as error:
@@ -69,7 +73,7 @@ class JobOperator(SceneOperator):
     def modal(self, context: Context, event: Event) -> set[str]:
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
-        viewport.redraw_sidebars(context)
+        viewport.redraw(context)
         outcome = {"CANCELLED"}
         try:
             if Job.running is self.job:
@@ -103,6 +107,18 @@ class CUSPID_OT_fit(JobOperator):
     bl_idname = "cuspid.fit"
     bl_label = "Fit"
     needs = CUSPID_OT_reconstruct.needs
+
+
+class CUSPID_OT_refit(JobOperator):
+    """Fit again with your corrections. The textures stay as they are"""
+
+    bl_idname = "cuspid.refit"
+    bl_label = "Apply Corrections"
+
+    def start(self, context: Context) -> Job:
+        job = super().start(context)
+        job.gives_way = True
+        return job
 
 
 class CUSPID_OT_bake_textures(JobOperator):
@@ -156,16 +172,18 @@ class CUSPID_OT_open_result(SceneOperator):
 
 
 class CUSPID_OT_look_through(SceneOperator):
-    """Look through this photo's camera, with the render's size and the jaw set as in the photo"""
+    """Make this photo's camera the scene's, with the render's size and the jaw set as in the photo"""
 
     bl_idname = "cuspid.look_through"
-    bl_label = "Look Through Photo"
+    bl_label = "Render as in Photo"
 
     view: StringProperty(name="View", description="The photo's name in the fit")
 
     def execute(self, context: Context) -> set[str]:
         from .cameras import look_through
 
+        if context.scene.cuspid.showing != "NONE":
+            bpy.ops.cuspid.leave()
         outcome = self.attempt(context, lambda: look_through(context.scene, context.scene.cuspid.mouth, self.view))
         if "FINISHED" in outcome and context.area and context.area.type == "VIEW_3D":
             viewport.show_camera(context.area, context.scene, context.scene.cuspid.mouth)
@@ -190,6 +208,7 @@ class CUSPID_OT_cancel(Operator):
 CLASSES = (
     CUSPID_OT_reconstruct,
     CUSPID_OT_fit,
+    CUSPID_OT_refit,
     CUSPID_OT_deform_gums,
     CUSPID_OT_bake_textures,
     CUSPID_OT_build_rig,

@@ -1,8 +1,8 @@
-"""The Cuspid tab of the 3D viewport's sidebar."""
+"""The Cuspid tab of the 3D viewport's sidebar: its photos, its mouth and its options."""
 
-import textwrap
 from typing import ClassVar
 
+import blf
 from bpy.types import Context, Panel, UILayout, UIList
 
 from . import parts
@@ -10,11 +10,11 @@ from .photos import TAB
 from .properties import CuspidPhoto, CuspidSettings
 from .worker import Job
 
-STATUS_ICONS = {"NEW": "IMAGE_DATA", "FITTED": "CHECKMARK", "REJECTED": "ERROR"}
+STATUS_ICONS = {"NEW": "IMAGE_DATA", "FITTED": "CHECKMARK", "REJECTED": "ERROR", "PLACING": "PINNED"}
 OPTIONS = {"missing": "12, 22", "measure": "11=8.6", "texture_size": "", "labels": "", "cameras": "", "output": ""}
 """Each with the example that its empty field shows."""
-LETTER_PX, MARGINS_PX = 6.3, 70
-"""At an interface scale of 1. Labels do not wrap themselves."""
+MARGINS_PX = 72
+"""At an interface scale of 1: the tabs, and a box within a panel. Labels do not wrap themselves."""
 
 
 class CUSPID_UL_photos(UIList):
@@ -43,21 +43,28 @@ class Sidebar(Panel):
 
 
 class CUSPID_PT_photos(Sidebar):
-    bl_label = "Teeth from Photos"
+    bl_label = "Photos"
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.cuspid
         if settings.photos:
             _draw_photos(context, layout, settings)
         else:
-            _paragraph(context, layout, "Add or drop photos of a wide smile: from the front and from each side.")
+            paragraph(
+                context, layout, "Add or drop photos of a wide smile, from the front and from each side; or a clip."
+            )
             layout.operator("cuspid.add_photos", icon="ADD")
             layout.operator("cuspid.add_sample")
-        draw_job(context, layout, "cuspid.reconstruct")
+        if settings.footage.clip and not settings.photos:
+            layout.label(text=settings.footage.clip.name, icon="FILE_MOVIE", translate=False)
+            draw_job(context, layout, "cuspid.track")
+        else:
+            draw_job(context, layout, "cuspid.reconstruct")
 
 
 class CUSPID_PT_mouth(Sidebar):
     bl_label = "Mouth"
+    bl_order = 90
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.cuspid
@@ -71,22 +78,12 @@ class CUSPID_PT_mouth(Sidebar):
         if rig and rig.pose and (jaw := rig.pose.bones.get(parts.JAW_BONE)):
             layout.prop(jaw, "rotation_euler", index=0, text="Open Jaw")
         for remark in settings.mouth.cuspid.remarks.splitlines():
-            _paragraph(context, layout, remark)
-
-
-class CUSPID_PT_steps(Sidebar):
-    bl_label = "Steps"
-
-    def draw(self, context: Context) -> None:
-        column = self.layout.column(align=True)
-        column.operator("cuspid.fit", icon="CAMERA_DATA")
-        column.operator("cuspid.deform_gums", icon="MOD_MESHDEFORM")
-        column.operator("cuspid.bake_textures", icon="TEXTURE")
-        column.operator("cuspid.build_rig", icon="ARMATURE_DATA")
+            paragraph(context, layout, remark)
 
 
 class CUSPID_PT_options(Sidebar):
     bl_label = "Options"
+    bl_order = 100
     bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
@@ -96,6 +93,23 @@ class CUSPID_PT_options(Sidebar):
             column = layout.column(align=True)
             column.label(text=settings.bl_rna.properties[name].name)
             column.prop(settings, name, text="", placeholder=placeholder)
+        layout.prop(settings, "auto_fit")
+        row = layout.row(align=True)
+        row.operator("cuspid.load_hints")
+        row.operator("cuspid.save_hints")
+
+
+class CUSPID_PT_steps(Sidebar):
+    bl_label = "Steps"
+    bl_order = 110
+    bl_options: ClassVar = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        column = self.layout.column(align=True)
+        column.operator("cuspid.fit", icon="CAMERA_DATA")
+        column.operator("cuspid.deform_gums", icon="MOD_MESHDEFORM")
+        column.operator("cuspid.bake_textures", icon="TEXTURE")
+        column.operator("cuspid.build_rig", icon="ARMATURE_DATA")
 
 
 def draw_job(context: Context, layout: UILayout, operator: str) -> None:
@@ -110,30 +124,35 @@ def draw_job(context: Context, layout: UILayout, operator: str) -> None:
     if error := context.scene.cuspid.error:
         box = layout.box()
         box.alert = True
-        _paragraph(context, box, error)
+        paragraph(context, box, error)
+
+
+def paragraph(context: Context, layout: UILayout, text: str) -> None:
+    """Wrapped to the sidebar's width. A word that is longer than a line, such as a path, is cut."""
+    scale = context.preferences.system.ui_scale
+    blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
+    room, lines = context.region.width - MARGINS_PX * scale, [""]
+    for word in text.split():
+        if lines[-1] and blf.dimensions(0, f"{lines[-1]} {word}")[0] > room:
+            lines.append("")
+        lines[-1] = f"{lines[-1]} {word}".lstrip()
+        while len(lines[-1]) > 1 and (width := blf.dimensions(0, lines[-1])[0]) > room:
+            cut = max(int(0.9 * len(lines[-1]) * room / width), 1)
+            lines[-1:] = lines[-1][:cut], lines[-1][cut:]
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for line in lines:
+        column.label(text=line, translate=False)
 
 
 def _draw_photos(context: Context, layout: UILayout, settings: CuspidSettings) -> None:
     row = layout.row()
-    row.template_list("CUSPID_UL_photos", "", settings, "photos", settings, "active_photo", rows=4)
+    row.template_list("CUSPID_UL_photos", "", settings, "photos", settings, "active_photo", rows=3)
     buttons = row.column(align=True)
     buttons.operator("cuspid.add_photos", text="", icon="ADD")
     buttons.operator("cuspid.remove_photo", text="", icon="REMOVE")
-    chosen = settings.photos[min(settings.active_photo, len(settings.photos) - 1)]
-    mirror = layout.split(factor=0.35)
-    mirror.label(text="Mirrored")
-    mirror.row().prop(chosen, "mirror", expand=True)
-    if rejected := [photo for photo in settings.photos if photo.reason]:
-        shown = chosen if chosen.reason else rejected[0]
-        _paragraph(context, layout.box(), f"{shown.name}: {shown.reason}")
+    if rejected := [photo for photo in (settings.chosen_photo, *settings.photos) if photo and photo.reason]:
+        paragraph(context, layout.box(), f"{rejected[0].name}: {rejected[0].reason}")
 
 
-def _paragraph(context: Context, layout: UILayout, text: str) -> None:
-    letters = (context.region.width / context.preferences.system.ui_scale - MARGINS_PX) / LETTER_PX
-    column = layout.column(align=True)
-    column.scale_y = 0.8
-    for line in textwrap.wrap(text, max(int(letters), 10)):
-        column.label(text=line, translate=False)
-
-
-CLASSES = (CUSPID_UL_photos, CUSPID_PT_photos, CUSPID_PT_mouth, CUSPID_PT_steps, CUSPID_PT_options)
+CLASSES = (CUSPID_UL_photos, CUSPID_PT_photos, CUSPID_PT_mouth, CUSPID_PT_options, CUSPID_PT_steps)

@@ -28,6 +28,10 @@ def find(mouth: Collection, kind: str, key: object = "") -> ID | None:
     return part.block if part and _exists(part.block) else None
 
 
+def is_tracked(mouth: Collection) -> bool:
+    return CONFIDENCE in (find(mouth, RIG) or ())
+
+
 def remember(mouth: Collection, kind: str, key: object, block: ID) -> None:
     forget(mouth, kind, key)
     part = mouth.cuspid.parts.add()

@@ -1,7 +1,6 @@
 """The sidebar's list of photos: adding, dropping and removing them, and showing what the fit made of each."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,18 +10,16 @@ from bpy.types import Context, Event, FileHandler, OperatorFileListElement
 
 from ..core.jobs import SAMPLE
 from ..core.media.files import PHOTO_SUFFIXES, RAW_SUFFIXES, find_photos
+from . import viewport
 from .operators import SceneOperator
+from .paths import on_disk
 from .properties import RELATIVE, CuspidPhoto, CuspidSettings
 
 if TYPE_CHECKING:
-    from ..core.model.mouth import View
+    from ..core.result import Reconstruction
 
 TAB = "Cuspid"
-
-
-def on_disk(path: str) -> Path:
-    """A path as Blender holds it, which may be relative to the .blend."""
-    return Path(os.path.abspath(bpy.path.abspath(path)))
+CLIP_SUFFIXES = (".mov", ".mp4", ".m4v", ".mkv", ".avi", ".mxf", ".webm", ".mts", ".exr", ".dpx")
 
 
 def add_photos(settings: CuspidSettings, paths: Iterable[Path]) -> None:
@@ -30,12 +27,18 @@ def add_photos(settings: CuspidSettings, paths: Iterable[Path]) -> None:
         _row(settings, path)
 
 
-def show_views(settings: CuspidSettings, views: Iterable["View"]) -> None:
+def show_views(settings: CuspidSettings, result: "Reconstruction", rows: Mapping[str, CuspidPhoto]) -> None:
+    """A view that is not among `rows`, by its name, gets the row of its file. Frames of footage get none."""
+    frames = {moment.source for moment in result.track.moments.values()} if result.track else set()
+    places = {name: settings.photos.values().index(photo) for name, photo in rows.items()}
     for photo in settings.photos:
         photo.view, photo.status, photo.reason = "", "NEW", ""
-    for view in views:
-        photo = _row(settings, Path(view.source))
-        photo.view, photo.status, photo.reason = view.name, view.status.upper(), view.reason or ""
+    for view in result.views:
+        if view.name in places or view.source not in frames:
+            photo = settings.photos[places[view.name]] if view.name in places else _row(settings, Path(view.source))
+            placing = view.camera and view.name not in result.mattes
+            photo.view, photo.reason = view.name, view.reason or ""
+            photo.status = "PLACING" if placing else view.status.upper()
 
 
 def _row(settings: CuspidSettings, path: Path) -> CuspidPhoto:
@@ -48,7 +51,7 @@ def _row(settings: CuspidSettings, path: Path) -> CuspidPhoto:
 
 
 class CUSPID_OT_add_photos(SceneOperator):
-    """Add photos of one person's teeth. With no file chosen, add the whole folder"""
+    """Add photos of one person's teeth, or a clip. With no file chosen, add the whole folder"""
 
     bl_idname = "cuspid.add_photos"
     bl_label = "Add Photos"
@@ -56,7 +59,9 @@ class CUSPID_OT_add_photos(SceneOperator):
 
     directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN", *RELATIVE})
     files: CollectionProperty(type=OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
-    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in PHOTO_SUFFIXES), options={"HIDDEN"})
+    filter_glob: StringProperty(
+        default=";".join(f"*{suffix}" for suffix in PHOTO_SUFFIXES + CLIP_SUFFIXES), options={"HIDDEN"}
+    )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if self.directory:
@@ -67,7 +72,18 @@ class CUSPID_OT_add_photos(SceneOperator):
     def execute(self, context: Context) -> set[str]:
         folder = on_disk(self.directory)
         paths = [folder / file.name for file in self.files] or [folder]
-        return self.attempt(context, lambda: add_photos(context.scene.cuspid, paths))
+        clips = [path for path in paths if path.suffix.lower() in CLIP_SUFFIXES]
+
+        def add() -> None:
+            if clips:
+                from ..core.media.footage import open_footage
+                from .plates import load_clip
+
+                context.scene.cuspid.footage.clip = load_clip(open_footage(clips[0]).path)
+            add_photos(context.scene.cuspid, [path for path in paths if path not in clips])
+
+        viewport.redraw(context)
+        return self.attempt(context, add)
 
 
 class CUSPID_OT_add_sample(SceneOperator):
@@ -90,15 +106,19 @@ class CUSPID_OT_remove_photo(SceneOperator):
 
     def execute(self, context: Context) -> set[str]:
         settings = context.scene.cuspid
-        settings.photos.remove(settings.active_photo)
-        settings.active_photo = min(settings.active_photo, len(settings.photos) - 1)
+        if settings.showing == "PHOTO":
+            bpy.ops.cuspid.leave()
+        settings.photos.remove(min(settings.active_photo, len(settings.photos) - 1))
+        if settings.active_photo >= len(settings.photos):
+            with context.temp_override(area=None):
+                settings.active_photo = len(settings.photos) - 1
         return {"FINISHED"}
 
 
 class CUSPID_FH_photos(FileHandler):
     bl_label = "Add to Cuspid"
     bl_import_operator = CUSPID_OT_add_photos.bl_idname
-    bl_file_extensions = ";".join(PHOTO_SUFFIXES + RAW_SUFFIXES)
+    bl_file_extensions = ";".join(PHOTO_SUFFIXES + RAW_SUFFIXES + CLIP_SUFFIXES)
 
     @classmethod
     def poll_drop(cls, context: Context) -> bool:

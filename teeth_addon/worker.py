@@ -24,6 +24,10 @@ class Job:
     """One run of some steps, with a scratch `folder`. Only one runs at a time."""
 
     running: ClassVar["Job | None"] = None
+    paused: ClassVar[bool] = False
+    """While the artist drags, no job starts by itself."""
+    gives_way = False
+    """It started by itself, so the next correction may end it."""
 
     def __init__(self, scene: bpy.types.Scene, steps: Callable[["Job"], Steps]) -> None:
         self._scene_uid = scene.session_uid
@@ -70,6 +74,11 @@ class Job:
     @classmethod
     def cancel_running(cls) -> None:
         if cls.running:
+            cls.running.close()
+
+    @classmethod
+    def interrupt(cls) -> None:
+        if cls.running and cls.running.gives_way and not cls.running._steps.gi_running:  # type: ignore[attr-defined]
             cls.running.close()
 
     def _start(self, arguments: list[str]) -> None:

@@ -74,7 +74,8 @@ def renumbered(matte: Matte, marked: ViewHints, missing: Collection[int]) -> Mat
             raise InputError(f"no tooth was found at ({x:.0f}, {y:.0f}) to take a number; remove that one, or pin it")
     anchors = [(piece, tooth) for piece, own in marks.items() for tooth, _ in own if tooth and piece in TEETH]
     given = {number.tooth for number in marked.numbers}
-    counted = {fdi: _counted_on(fdi, anchors, missing) for fdi in TEETH}
+    cut_out = {tooth for own in marks.values() if len(own) > 1 for tooth, _ in own} - set(np.unique(pieces))
+    counted = {fdi: _counted_on(fdi, anchors, missing, cut_out) for fdi in set(TEETH) - cut_out}
     labels = _relabelled(matte, {fdi: UNKNOWN if new in given else new for fdi, new in counted.items()}).labels
     for piece, own in marks.items():
         y, x = np.nonzero(pieces == piece)
@@ -83,9 +84,12 @@ def renumbered(matte: Matte, marked: ViewHints, missing: Collection[int]) -> Mat
     return replace(matte, labels=labels)
 
 
-def _counted_on(fdi: int, anchors: list[tuple[int, int]], missing: Collection[int]) -> int:
-    """`anchors` pair detected numbers with true ones. A back tooth says nothing of those in front of it."""
-    detected = ARCH[row_of(fdi)]
+def _counted_on(fdi: int, anchors: list[tuple[int, int]], missing: Collection[int], cut_out: Collection[int]) -> int:
+    """`anchors` pair detected numbers with true ones. A back tooth says nothing of those in front of it.
+
+    A number that the detector passed over stays a gap, unless that tooth has now been `cut_out` of its neighbour.
+    """
+    detected = [tooth for tooth in ARCH[row_of(fdi)] if tooth not in cut_out]
     steps = [
         (detected.index(fdi) - detected.index(old), new)
         for old, new in anchors

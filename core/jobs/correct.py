@@ -17,6 +17,7 @@ from ..fit.shot import Shot
 from ..fit.terms import usual_distance_mm
 from ..geometry.arrays import Array
 from ..geometry.cameras import intrinsics, look_at, towards_eye
+from ..geometry.mesh import Mesh
 from ..geometry.transforms import apply
 from ..media.photo import Photo
 from ..model.corrections import FRAME_MM, ViewHints
@@ -28,6 +29,8 @@ from ..model.lock import packed_tooth
 from ..model.mouth import Camera, Mouth, View
 from ..model.numbers import TEETH
 from ..model.prior import INDEX, SIZE, Prior, load_prior
+from ..model.template import QUADS
+from ..model.uv import tooth_uv
 from ..result import Reconstruction
 from ..surface.gums import with_gums
 
@@ -66,6 +69,16 @@ def locks(result: Reconstruction, teeth: Iterable[int]) -> dict[int, str]:
     return {fdi: packed_tooth(coefficients[INDEX[fdi]], factor * plain.mouth.teeth[fdi].vertices) for fdi in teeth}
 
 
+def with_tooth(result: Reconstruction, fdi: int, present: bool) -> Reconstruction:
+    """Without this tooth, or with it as the others suggest. The gums stay as they are."""
+    teeth = {number: tooth for number, tooth in result.mouth.teeth.items() if present or number != fdi}
+    if present and fdi not in teeth:
+        teeth[fdi] = Mesh(prior_of(result).tooth(fdi, result.coefficients[INDEX[fdi]]), QUADS, tooth_uv(fdi))
+        errors_mm, confidence = result.uncertainty_mm | {fdi: UNFITTED_MM}, result.confidence | {fdi: 0.0}
+        result = replace(result, seen=result.seen - {fdi}, uncertainty_mm=errors_mm, confidence=confidence)
+    return replace(result, mouth=Mouth(teeth, result.mouth.gums))
+
+
 def ready_to_pin(result: Reconstruction | None, photo: Photo, hints: Hints) -> Reconstruction:
     """With a first camera for a photo that has none, looking at its box. Without a result, at the mean teeth."""
     result, marked = result or _unfitted(hints), hints.view(photo.name)
@@ -87,7 +100,9 @@ def ready_to_pin(result: Reconstruction | None, photo: Photo, hints: Hints) -> R
 def start_drag(result: Reconstruction, view: View, hints: Hints) -> live.Drag:
     """`hints` have the view's pins where they are before the drag. It may be a frame of the result's track."""
     assert view.camera
-    prior, teeth, marked = prior_of(result), teeth_of(result), hints.view(view.name)
+    prior, teeth = prior_of(result), teeth_of(result)
+    hints = Hints(missing=frozenset(TEETH) - teeth.keys(), views=hints.views, locked=hints.locked)
+    marked = hints.view(view.name)
     if is_tracked(result, view) or view.name not in result.mattes:
         shape = shape_of(teeth, result.coefficients, prior)
         shot = shot_of(

@@ -14,7 +14,7 @@ def gather_hints(
     file: Path | None, missing: str, measure: str, mirrored: Collection[str], unmirrored: Collection[str]
 ) -> Hints:
     """The hints in a JSON file, and on top of them those typed: `missing` as "12, 22", `measure` as "13,23=34.5"."""
-    hints = _read_hints(file) if file else Hints()
+    hints = read_hints(file) if file else Hints()
     with _explained("missing teeth", missing, "12,22"):
         hints = replace(hints, missing=hints.missing | set(_teeth(missing)))
     if measure.strip():
@@ -42,7 +42,7 @@ def _explained(what: str, text: str, example: str) -> Iterator[None]:
         raise InputError(f"{what}: {error}") from None
 
 
-def _read_hints(file: Path) -> Hints:
+def read_hints(file: Path) -> Hints:
     try:
         return Hints.from_json(json.loads(file.read_bytes()))
     except OSError as error:

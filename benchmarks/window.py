@@ -1,0 +1,240 @@
+"""Drives the add-on in a real Blender window with the mouse and keys, checks each step, and takes the manual's pictures.
+
+    xvfb-run -s "-screen 0 1400x900x24" blender --enable-event-simulate -p 0 0 1400 900 --python benchmarks/window.py -- OUT
+
+Cuspid and Rigify must be installed, and ImageMagick's `import`, as Blender's own screenshot is black under Xvfb.
+"""
+
+import importlib
+import os
+import statistics
+import subprocess
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+EXTENSION = "bl_ext.user_default.cuspid"
+BEAT = 0.05
+"""Seconds for Blender to take in one event."""
+PATIENCE = 300
+ROW_PX = 15
+"""Less than a button's height."""
+
+Script = Iterator[float]
+
+
+def addon(module: str) -> Any:
+    return importlib.import_module(f"{EXTENSION}.teeth_addon.{module}")
+
+
+def window() -> bpy.types.Window:
+    return bpy.context.window_manager.windows[0]
+
+
+def settings() -> Any:
+    return window().scene.cuspid
+
+
+def region(kind: str) -> bpy.types.Region:
+    return next(each for each in viewport().regions if each.type == kind)
+
+
+def viewport() -> bpy.types.Area:
+    return next(area for area in window().screen.areas if area.type == "VIEW_3D")
+
+
+def inside(kind: str = "WINDOW") -> Any:
+    return bpy.context.temp_override(window=window(), area=viewport(), region=region(kind))
+
+
+def event(kind: str, value: str, at: Any, **keys: bool) -> Script:
+    window().event_simulate(kind, value, x=round(at[0]), y=round(at[1]), **keys)
+    yield BEAT
+
+
+def click(at: Any, button: str = "LEFTMOUSE", **keys: bool) -> Script:
+    yield from event("MOUSEMOVE", "NOTHING", at)
+    for value in ("PRESS", "RELEASE"):
+        yield from event(button, value, at, **keys)
+    yield 4 * BEAT
+
+
+def drag(path: Any) -> Script:
+    yield from event("MOUSEMOVE", "NOTHING", path[0])
+    yield from event("LEFTMOUSE", "PRESS", path[0])
+    for at in path[1:]:
+        yield from event("MOUSEMOVE", "NOTHING", at)
+    yield from event("LEFTMOUSE", "RELEASE", path[-1])
+
+
+def hovered() -> str:
+    """The Python for the sidebar's button under the mouse."""
+    with inside("UI"):
+        for copy in (bpy.ops.ui.copy_python_command_button, bpy.ops.ui.copy_data_path_button):
+            if copy.poll() and "FINISHED" in copy():
+                return str(bpy.context.window_manager.clipboard)
+    return ""
+
+
+def hover(words: str, across: float = 0.4, found: list[Any] | None = None) -> Script:
+    """Run the mouse down the sidebar to the first button whose Python has these words."""
+    sidebar = region("UI")
+    for y in range(sidebar.y + sidebar.height - 2 * ROW_PX, sidebar.y, -ROW_PX):
+        yield from event("MOUSEMOVE", "NOTHING", at := (sidebar.x + across * sidebar.width, y))
+        if words in hovered():
+            if found is not None:
+                found[:] = at
+            return
+    raise LookupError(f"the sidebar shows no button for {words}")
+
+
+def press(words: str, across: float = 0.4) -> Script:
+    yield from hover(words, across, at := [])
+    yield from click(at)
+
+
+def until(condition: Callable[[], object]) -> Script:
+    start = time.monotonic()
+    while not condition():
+        if settings().error or time.monotonic() > start + PATIENCE:
+            raise TimeoutError(settings().error)
+        yield 5 * BEAT
+
+
+def fitted() -> Script:
+    yield from until(lambda: settings().mouth and not (addon("worker").Job.running or settings().correction))
+
+
+def only_panels(*opened: str) -> Script:
+    """Python cannot fold a panel, so each is registered again under a name that Blender has no state for."""
+    panels = [cls for cls in addon("panels").Sidebar.__subclasses__() if cls.is_registered]
+    for cls in reversed(panels):
+        bpy.utils.unregister_class(cls)
+    names = {getattr(cls, "bl_idname", cls.__name__): f"{cls.__name__}_{time.monotonic_ns() % 10**9}" for cls in panels}
+    for cls, name in zip(panels, names.values(), strict=True):
+        cls.bl_idname, cls.bl_options = name, set() if cls.bl_label in opened else {"DEFAULT_CLOSED"}
+        if parent := getattr(cls, "bl_parent_id", ""):
+            cls.bl_parent_id = names[parent]
+        bpy.utils.register_class(cls)
+    yield 6 * BEAT
+
+
+def picture(name: str) -> Script:
+    area = viewport()
+    yield from event("MOUSEMOVE", "NOTHING", (area.x + 90, area.y + 8))
+    area.tag_redraw()
+    yield 1.0
+    crop = f"{area.width}x{area.height}+{area.x}+{window().height - area.y - area.height}"
+    path = Path(sys.argv[sys.argv.index("--") + 1]) / f"{name}.jpg"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["import", "-window", "root", "-crop", crop, "-quality", "85", path], check=True)
+
+
+def canvas() -> Any:
+    with inside():
+        return addon("overlay").Canvas.of(bpy.context, addon("picture").shown(window().scene))
+
+
+def on_screen(tooth: int, point: str = "edge") -> Any:
+    vertex, view = importlib.import_module(f"{EXTENSION}.core.model.corrections").POINTS[point], canvas()
+    return view.to_region(view.picture.pixel_of(tooth, vertex)) + np.array([region("WINDOW").x, region("WINDOW").y])
+
+
+def vertices(fdi: int) -> Any:
+    tooth = addon("parts").find(settings().mouth, "tooth", fdi)
+    return 1000 * np.array([vertex.co for vertex in tooth.data.vertices])
+
+
+def timed(owner: Any, name: str) -> list[float]:
+    """The CPU ms of each call from now on."""
+    times, call = [], getattr(owner, name)
+
+    def timing(*arguments: Any) -> Any:
+        start = time.thread_time()
+        outcome = call(*arguments)
+        bpy.context.view_layer.update()
+        times.append(1000 * (time.thread_time() - start))
+        return outcome
+
+    setattr(owner, name, timing)
+    return times
+
+
+def reconstruct() -> Script:
+    bpy.context.preferences.view.show_tooltips = False
+    bpy.data.batch_remove(list(bpy.data.objects))
+    yield from click((200, 400), "ESC")
+    with inside():
+        bpy.ops.screen.screen_full_area()
+    yield 1.0
+    viewport().spaces.active.show_region_ui = True
+    yield 1.0
+    region("UI").active_panel_category = "Cuspid"
+    region("UI").tag_redraw()
+    yield from picture("start")
+    yield from press("add_sample")
+    yield from press("cuspid.reconstruct")
+    yield from fitted()
+    viewport().spaces.active.shading.color_type = "TEXTURE"
+    yield from picture("sidebar")
+
+
+def pin_and_undo() -> Script:
+    yield from press("active_photo")
+    assert settings().showing == "PHOTO"
+    before, start, updates = vertices(11), on_screen(11), timed(addon("correcting").PinDrag, "move")
+    end = start + (on_screen(11) - on_screen(11, "gum")) / 7
+    yield from drag(np.linspace(start, end, 12))
+    yield from until(lambda: addon("worker").Job.running)
+    yield from fitted()
+    (pin,) = canvas().picture.marked.pins
+    miss = np.linalg.norm(canvas().picture.pinned_points()[0] - pin.pixel)
+    assert pin.tooth == 11 and miss < 1 and np.linalg.norm(on_screen(11) - end) < 5
+    print(f"A pin's update: median {statistics.median(updates):.0f} ms, worst {max(updates[:-1]):.0f} ms")
+    yield from picture("correct")
+    pinned = vertices(11)
+    for keys, expected, pins in (({}, before, 0), ({"shift": True}, pinned, 1), ({}, before, 0)):
+        yield from click(end - 150, "Z", ctrl=True, **keys)
+        yield 1.0
+        assert np.abs(vertices(11) - expected).max() < 1e-3 and len(canvas().picture.marked.pins) == pins
+
+
+def slide() -> Script:
+    yield from press("cuspid.leave")
+    yield from only_panels("Teeth")
+    before, updates = vertices(11), timed(addon("correcting"), "slide")
+    yield from hover("overjet", found=(at := []))
+    yield from drag(np.linspace(at, np.add(at, (40, 0)), 10))
+    yield 1.0
+    assert settings().sliders.overjet > 0.5 and (vertices(11) - before)[:, 1].max() < -0.25
+    print(f"A slider's update: median {statistics.median(updates):.0f} ms, worst {max(updates):.0f} ms")
+    yield from picture("teeth")
+    yield from click((200, 400), "Z", ctrl=True)
+    assert settings().sliders.overjet == 0 and np.abs(vertices(11) - before).max() < 1e-3
+
+
+def run(*parts: Callable[[], Script]) -> None:
+    steps = (pause for part in parts for pause in part())
+
+    def tick() -> float:
+        try:
+            return next(steps)
+        except StopIteration:
+            print("Every step passed", flush=True)
+            os._exit(0)
+        except Exception:
+            traceback.print_exc()
+            sys.stdout.flush()
+            os._exit(1)
+
+    bpy.app.timers.register(tick, first_interval=2, persistent=True)
+
+
+if __name__ == "__main__":
+    run(reconstruct, pin_and_undo, slide)

@@ -1,0 +1,61 @@
+"""The paths that the sidebar holds, which follow a project's folder when it is moved or copied."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Scene, bpy_struct
+
+
+def on_disk(path: str) -> Path:
+    """A path as Blender holds it, which may be relative to the .blend."""
+    return Path(os.path.abspath(bpy.path.abspath(path)))
+
+
+@persistent
+def note_home(blend: str, *_: object) -> None:
+    """Before saving."""
+    for scene in bpy.data.scenes:
+        if not scene.library and any(_paths(scene)):
+            scene.cuspid.home = os.path.dirname(os.path.abspath(blend)) if blend else ""
+
+
+@persistent
+def follow_move(*_: object) -> None:
+    """After loading: each file that lies by the .blend as it did when that was saved is taken from there."""
+    for scene in bpy.data.scenes:
+        if (home := scene.cuspid.home.replace("\\", "/")) and bpy.data.filepath and not scene.library:
+            for owner, name in _paths(scene):
+                if moved := _moved(old := getattr(owner, name), home, is_output=name == "output"):
+                    setattr(owner, name, moved)
+                    if name == "filepath":
+                        _move_tracks(old, moved)
+
+
+def _paths(scene: Scene) -> Iterator[tuple[bpy_struct, str]]:
+    settings = scene.cuspid
+    held = [(photo, "path") for photo in settings.photos] + [(settings, n) for n in ("labels", "cameras", "output")]
+    held += [(settings.footage, "output"), (settings.footage.clip, "filepath")]
+    return ((owner, name) for owner, name in held if owner and getattr(owner, name))
+
+
+def _moved(path: str, home: str, is_output: bool) -> str | None:
+    """A file outside the project's folder stays where it is, as long as it is there."""
+    here, old = os.path.dirname(bpy.data.filepath), path.replace("\\", "/")
+    on_two_drives = PureWindowsPath(old).drive.lower() != PureWindowsPath(home).drive.lower()
+    if old.startswith("//") or here.replace("\\", "/") == home or on_two_drives:
+        return None
+    way = os.path.relpath(old, home)
+    new, inside = os.path.normpath(os.path.join(here, way)), not way.startswith("..")
+    return new if (inside and is_output) or (os.path.exists(new) and (inside or not os.path.exists(path))) else None
+
+
+def _move_tracks(old: str, new: str) -> None:
+    """A record names its clip's files, by which a new track knows that it may keep the other frames."""
+    before, after = (json.dumps(os.path.join(os.path.dirname(path), ""))[:-1] for path in (old, new))
+    for mouth in bpy.data.collections:
+        if before in mouth.cuspid.record and not mouth.library:
+            mouth.cuspid.record = mouth.cuspid.record.replace(before, after)

@@ -1,0 +1,113 @@
+"""The result that a .blend holds for each mouth, so that correcting, baking and tracking need no other file."""
+
+import base64
+import json
+import tempfile
+import uuid
+from dataclasses import replace
+from pathlib import Path
+
+import bpy
+from bpy.types import Collection, Scene
+
+from ..core.errors import InputError
+from ..core.model.editing import offsets
+from ..core.model.edits import Edits
+from ..core.model.prior import load_prior
+from ..core.result import (
+    MATTES,
+    MESHES,
+    RECORD,
+    Reconstruction,
+    background_path,
+    read_result,
+    write_meshes,
+    write_state,
+)
+from . import images, meshes, parts
+
+_last: dict[tuple[object, ...], Reconstruction] = {}
+"""The result that was last read, under all that it depends on. Undo needs nothing more, as it restores those."""
+
+
+def active(scene: Scene) -> Collection:
+    """The scene's mouth, with any edit in progress written to its meshes."""
+    if not scene.cuspid.mouth:
+        raise InputError("the scene has no mouth; fit one first")
+    if bpy.context.mode not in ("OBJECT", "POSE"):
+        bpy.ops.object.mode_set(mode="OBJECT")
+    return scene.cuspid.mouth
+
+
+def keep(mouth: Collection, result: Reconstruction, folder: Path) -> None:
+    """Take in the record and the state of the folder that `result` was read from. The meshes are the scene's own."""
+    kept = mouth.cuspid
+    kept.record, kept.mattes = (folder / RECORD).read_text("utf-8"), _encoded(folder / MATTES)
+    kept.files.clear()
+    for path in sorted(set((folder / MESHES).parent.iterdir()) - {folder / MESHES, folder / MATTES}):
+        if path.suffix == ".npz":
+            file = kept.files.add()
+            file.name, file.text = path.name, _encoded(path)
+    kept.remarks, kept.edits = "\n".join(result.remarks), json.dumps(result.hints.edits.to_json())
+    kept.is_fit = not (result.scans or result.restoration)
+    renew(mouth)
+
+
+def save(mouth: Collection, result: Reconstruction) -> None:
+    """Make `result` the mouth's record. Its meshes must already be the scene's."""
+    with tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as folder:
+        write_state(result, Path(folder))
+        keep(mouth, result, Path(folder))
+    hold(mouth, result)
+
+
+def hold(mouth: Collection, result: Reconstruction) -> None:
+    """Let `read` give this, in the midst of a drag."""
+    _last.clear()
+    _last[_version(mouth)] = result
+
+
+def renew(mouth: Collection, rough_gums: bool | None = None) -> None:
+    """Say that the record or the meshes have changed."""
+    if rough_gums is not None:
+        mouth.cuspid.rough_gums = rough_gums
+    mouth.cuspid.revision = uuid.uuid4().hex
+
+
+def read(mouth: Collection) -> Reconstruction:
+    """With the sliders applied, and without the artist's work on the meshes. Its photos have no files."""
+    if _version(mouth) not in _last:
+        with tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as name:
+            folder, kept = Path(name), mouth.cuspid
+            write_meshes(meshes.laid_mouth(mouth), folder)
+            (folder / RECORD).write_text(kept.record, "utf-8")
+            for file, text in [(Path(MATTES).name, kept.mattes), *((file.name, file.text) for file in kept.files)]:
+                (folder / MESHES).with_name(file).write_bytes(base64.b64decode(text))
+            result = read_result(folder, textures=False)
+        if (edits := Edits.from_json(json.loads(kept.edits))) != result.hints.edits:
+            prior = result.prior or load_prior()
+            coefficients = result.coefficients + offsets(edits, prior) - offsets(result.hints.edits, prior)
+            result = replace(result, coefficients=coefficients, hints=replace(result.hints, edits=edits))
+        teeth = {fdi: tooth for fdi, tooth in result.mouth.teeth.items() if fdi in result.uncertainty_mm}
+        hold(mouth, replace(result, mouth=replace(result.mouth, teeth=teeth)))
+    return _last[_version(mouth)]
+
+
+def export(mouth: Collection, folder: Path) -> None:
+    """The mouth as it is now, as a result folder."""
+    folder.mkdir()
+    now = meshes.read_mouth(mouth)
+    write_state(replace(read(mouth), mouth=now), folder)
+    for name, image in parts.find_all(mouth, parts.BACKGROUND).items():
+        path = background_path(folder, name)
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(images.file_bytes(image))
+
+
+def _version(mouth: Collection) -> tuple[object, ...]:
+    kept = mouth.cuspid
+    return mouth.session_uid, kept.revision, kept.edits, *parts.find_all(mouth, parts.TOOTH)
+
+
+def _encoded(path: Path) -> str:
+    return base64.b64encode(path.read_bytes()).decode()

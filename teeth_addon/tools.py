@@ -1,0 +1,308 @@
+"""The tools that mark a picture. With the mouse they work on the one that is shown; a script names its `view`."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ClassVar
+
+import bpy
+from bpy.props import EnumProperty, FloatVectorProperty, IntProperty, StringProperty
+from bpy.types import Context, Event, Menu
+
+from ..core.errors import InputError
+from ..core.model.numbers import ARCH, ROWS, TEETH
+from . import refit, viewport
+from .operators import SceneOperator
+from .worker import Job
+
+if TYPE_CHECKING:
+    from ..core.geometry.arrays import Array
+    from .overlay import Canvas
+
+REACH_PX = 10
+"""At an interface scale of 1: how near the mouse must be to take hold of a pin or an outline."""
+STROKE_PX = 4
+PLACED = 30
+"""Iterations, for a pin that is put in its place at once."""
+FRESH = {"SKIP_SAVE"}
+
+
+class Tool(SceneOperator):
+    needs = None
+    interrupts = True
+    tool: ClassVar[str | None] = None
+
+    view: StringProperty(
+        name="View", description="A photo's name less its suffix, or a frame in six digits", options=FRESH
+    )
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        """Every click in a viewport comes here first, and most are not for us."""
+        settings = context.scene.cuspid
+        chosen = "PIN" if settings.showing == "FOOTAGE" else settings.tool
+        if not (viewport.is_correcting(context.scene, context.space_data) and self.tool in (chosen, None)):
+            return {"PASS_THROUGH"}
+        from .overlay import Canvas
+        from .picture import shown
+
+        if not (picture := shown(context.scene)):
+            return {"PASS_THROUGH"}
+        self.view, self.canvas = picture.view.name, Canvas.of(context, picture)
+        self.reach_px = REACH_PX * context.preferences.system.ui_scale / self.canvas.zoom
+        return self.press(context, self.canvas, self.under(event))
+
+    def press(self, context: Context, canvas: "Canvas", pixel: "Array") -> set[str]:
+        raise NotImplementedError
+
+    def under(self, event: Event) -> "Array":
+        return self.canvas.to_picture(event.mouse_region_x, event.mouse_region_y)
+
+    def mark(self, context: Context, change: Callable[..., dict[str, object]]) -> set[str]:
+        """`change` takes what is marked on the view, and gives the fields to replace."""
+        from .correcting import mark
+        from .marks import marks_of
+
+        viewport.redraw(context, "WINDOW")
+        return self.attempt(
+            context, lambda: mark(context.scene, self.view, **change(marks_of(context.scene, self.view)))
+        )
+
+
+class DragTool(Tool):
+    """From a press to a release. No fit lands meanwhile."""
+
+    def begin(self, context: Context) -> set[str]:
+        refit.stop()
+        Job.paused = True
+        context.window_manager.modal_handler_add(self)
+        context.area.tag_redraw()
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        context.area.tag_redraw()
+        if event.type == "MOUSEMOVE":
+            self.drag_to(self.under(event))
+        elif event.type == "LEFTMOUSE" and event.value == "RELEASE":
+            Job.paused = False
+            refit.resume()
+            return self.release(context)
+        elif event.type in ("RIGHTMOUSE", "ESC", "WINDOW_DEACTIVATE"):
+            self.cancel(context)
+            refit.resume()
+            return {"CANCELLED"}
+        return {"RUNNING_MODAL"}
+
+    def drag_to(self, pixel: "Array") -> None:
+        raise NotImplementedError
+
+    def release(self, context: Context) -> set[str]:
+        raise NotImplementedError
+
+    def cancel(self, context: Context) -> None:
+        Job.paused = False
+
+
+class CUSPID_OT_pin(DragTool):
+    """Pin a point of a tooth to where it is in a photo or frame"""
+
+    bl_idname = "cuspid.pin"
+    bl_label = "Pin"
+    tool = "PIN"
+
+    tooth: IntProperty(name="Tooth", description="Its FDI number", options=FRESH)
+    point: StringProperty(
+        name="Point", description="edge, face, gum, or a vertex's index", default="edge", options=FRESH
+    )
+    pixel: FloatVectorProperty(name="Pixel", description="From the picture's top left", size=2, options=FRESH)
+
+    def execute(self, context: Context) -> set[str]:
+        from .correcting import PinDrag
+        from .picture import picture_of
+
+        def pin() -> None:
+            point = int(self.point) if self.point.isdecimal() else self.point
+            drag = PinDrag(context.scene, picture_of(context.scene, self.view), self.tooth, point)
+            drag.move(self.pixel[:], PLACED)
+            drag.finish()
+
+        return self.attempt(context, pin)
+
+    def press(self, context: Context, canvas: "Canvas", pixel: "Array") -> set[str]:
+        from .correcting import PinDrag
+
+        picture = canvas.picture
+        old = picture.nearest_pin(pixel, self.reach_px)
+        if not (found := (old.tooth, old.point) if old else picture.point_at(pixel, self.reach_px)):
+            return {"CANCELLED"}
+        if "FINISHED" not in self.attempt(
+            context, lambda: setattr(self, "drag", PinDrag(context.scene, picture, *found))
+        ):
+            return {"CANCELLED"}
+        self.offset = self.drag.pin.pixel - pixel
+        self.drag_to(pixel)
+        return self.begin(context)
+
+    def drag_to(self, pixel: "Array") -> None:
+        self.drag.move(pixel + self.offset)
+
+    def release(self, context: Context) -> set[str]:
+        self.drag.move(self.drag.pin.pixel, PLACED)
+        return self.attempt(context, self.drag.finish)
+
+    def cancel(self, context: Context) -> None:
+        super().cancel(context)
+        self.drag.cancel()
+
+
+class StrokeTool(DragTool):
+    corners: StringProperty(
+        name="Corners", description="In the picture's pixels, as 10,20 300,20 300,90", options=FRESH
+    )
+
+    def press(self, context: Context, canvas: "Canvas", pixel: "Array") -> set[str]:
+        from .overlay import stroke
+
+        self.stroke, stroke[:] = stroke, [pixel]
+        return self.begin(context)
+
+    def release(self, context: Context) -> set[str]:
+        corners, self.stroke[:] = list(self.stroke), []
+        if (
+            min(max(axis) - min(axis) for axis in zip(*corners, strict=True)) * self.canvas.zoom < STROKE_PX
+            or len(corners) < 3
+        ):
+            return {"CANCELLED"}
+        self.corners = " ".join(f"{x:.1f},{y:.1f}" for x, y in corners)
+        return self.execute(context)
+
+    def cancel(self, context: Context) -> None:
+        super().cancel(context)
+        self.stroke.clear()
+
+    def polygon(self) -> list[tuple[float, ...]]:
+        try:
+            numbers = list(map(float, self.corners.replace(",", " ").split()))
+            return list(zip(numbers[::2], numbers[1::2], strict=True))
+        except ValueError:
+            raise InputError(f"cannot read the corners {self.corners!r}; write them as 10,20 300,20 300,90") from None
+
+
+class CUSPID_OT_box(StrokeTool):
+    """Look for the teeth in this box of a photo"""
+
+    bl_idname = "cuspid.box"
+    bl_label = "Box the Mouth"
+    tool = "BOX"
+
+    def drag_to(self, pixel: "Array") -> None:
+        from .picture import box_corners
+
+        self.stroke[:] = box_corners([self.stroke[0], pixel])
+
+    def execute(self, context: Context) -> set[str]:
+        def box(_: object) -> dict[str, object]:
+            return {"box": [[end(axis) for axis in zip(*self.polygon(), strict=True)] for end in (min, max)]}
+
+        return self.mark(context, box)
+
+
+class CUSPID_OT_mask(StrokeTool):
+    """Leave this part of a photo out of the fit and the textures"""
+
+    bl_idname = "cuspid.mask"
+    bl_label = "Mask Out"
+    tool = "MASK"
+
+    def drag_to(self, pixel: "Array") -> None:
+        if max(abs(pixel - self.stroke[-1])) * self.canvas.zoom > STROKE_PX:
+            self.stroke.append(pixel)
+
+    def execute(self, context: Context) -> set[str]:
+        return self.mark(context, lambda marked: {"masks": (*marked.masks, self.polygon())})
+
+
+class CUSPID_OT_renumber(Tool):
+    """Give the tooth at this pixel its number. The rest of its row are counted on from it"""
+
+    bl_idname = "cuspid.renumber"
+    bl_label = "Renumber"
+    tool = "NUMBER"
+
+    tooth: IntProperty(name="Tooth", description="Its FDI number, or 0 for what is no tooth", options=FRESH)
+    pixel: FloatVectorProperty(name="Pixel", description="From the picture's top left", size=2, options=FRESH)
+
+    def press(self, context: Context, canvas: "Canvas", pixel: "Array") -> set[str]:
+        from ..core.detect.matte import UNKNOWN
+
+        now = canvas.picture.detected_at(pixel)
+        if now >= UNKNOWN or not canvas.picture.matte:
+            CUSPID_MT_numbers.asked = self.view, tuple(pixel), now
+            bpy.ops.wm.call_menu(name="CUSPID_MT_numbers")
+        return {"CANCELLED"}
+
+    def execute(self, context: Context) -> set[str]:
+        from .correcting import renumber
+
+        viewport.redraw(context, "WINDOW")
+        return self.attempt(context, lambda: renumber(context.scene, self.view, self.pixel[:], self.tooth))
+
+
+class CUSPID_MT_numbers(Menu):
+    bl_label = "Which Tooth Is This?"
+    asked: ClassVar[tuple[str, tuple[float, ...], int]] = "", (0, 0), 0
+    """The view, the pixel and the number that it has."""
+
+    def draw(self, context: Context) -> None:
+        (view, pixel, now), columns = self.asked, self.layout.row()
+        for row in ROWS:
+            for side, half in (("right", ARCH[row][6::-1]), ("left", ARCH[row][7:])):
+                column = columns.column()
+                column.operator_context = "EXEC_DEFAULT"
+                column.label(text=f"{row.title()} {side}")
+                for fdi in (*half, *[0] * (half[0] == TEETH[6])):
+                    icon = "RADIOBUT_ON" if fdi == now else "BLANK1"
+                    choice = column.operator("cuspid.renumber", text=str(fdi or "Not a Tooth"), icon=icon)
+                    choice.view, choice.pixel, choice.tooth = view, pixel, fdi
+
+
+class CUSPID_OT_unmark(Tool):
+    """Remove these marks from the picture"""
+
+    bl_idname = "cuspid.unmark"
+    bl_label = "Remove Marks"
+
+    kind: EnumProperty(
+        items=[(kind.upper(), kind.title(), "") for kind in ("pins", "box", "numbers", "masks")], options=FRESH
+    )
+    index: IntProperty(description="Which one of its kind, or -1 for all", default=-1, options=FRESH)
+
+    def press(self, context: Context, canvas: "Canvas", pixel: "Array") -> set[str]:
+        if not (found := canvas.picture.mark_at(pixel, self.reach_px)):
+            return {"CANCELLED"}
+        self.kind, self.index = found[0].upper(), found[1]
+        return self.execute(context)
+
+    def execute(self, context: Context) -> set[str]:
+        from .picture import shown
+
+        if not self.view and (picture := shown(context.scene)):
+            self.view = picture.view.name
+        if (kind := self.kind.lower()) == "box":
+            return self.mark(context, lambda _: {"box": None})
+        return self.mark(
+            context,
+            lambda marked: {kind: [each for i, each in enumerate(getattr(marked, kind)) if self.index not in (i, -1)]},
+        )
+
+
+def draw_overlay() -> None:
+    context = bpy.context
+    if viewport.is_correcting(context.scene, context.space_data) and context.region_data.view_perspective == "CAMERA":
+        from .overlay import draw
+
+        draw(context)
+
+
+CLASSES = (CUSPID_OT_pin, CUSPID_OT_box, CUSPID_OT_mask, CUSPID_OT_renumber, CUSPID_MT_numbers, CUSPID_OT_unmark)
+KEYS = {
+    "LEFTMOUSE": (CUSPID_OT_pin, CUSPID_OT_box, CUSPID_OT_mask, CUSPID_OT_renumber),
+    "RIGHTMOUSE": (CUSPID_OT_unmark,),
+}

@@ -1,0 +1,150 @@
+"""The sidebar's Correct and Teeth panels."""
+
+import json
+from typing import ClassVar
+
+from bpy.types import Context, UILayout
+
+from ..core.model.edits import MOUTH_SLIDERS, SHAPES
+from ..core.model.numbers import TEETH, name_of
+from . import parts, refit, viewport
+from .chart import draw_chart
+from .panels import Sidebar, paragraph
+from .properties import CuspidPhoto, CuspidSettings
+from .worker import Job
+
+HELP = {
+    "PIN": "Drag a tooth to where it belongs. Right-click removes a pin.",
+    "BOX": "Drag a box round the teeth.",
+    "NUMBER": "Click a tooth to give it its number.",
+    "MASK": "Draw round what the fit should not use.",
+}
+MARKS = {"PIN": "pins", "BOX": "box", "NUMBER": "numbers", "MASK": "masks"}
+TOOTH_GROUPS = (("size", "gum_line"), ("outward", "mesial", "biting"), ("lean", "tip", "twist"), SHAPES)
+
+
+class CUSPID_PT_correct(Sidebar):
+    bl_label = "Correct"
+    bl_order = 10
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        settings = context.scene.cuspid
+        return bool(settings.photos or settings.showing != "NONE" or _has_track(settings))
+
+    def draw(self, context: Context) -> None:
+        layout, settings = self.layout, context.scene.cuspid
+        looking = viewport.is_correcting(context.scene, context.space_data)
+        if settings.photos and not (looking and settings.showing == "PHOTO"):
+            layout.operator("cuspid.show_photo", icon="IMAGE_DATA")
+        if _has_track(settings) and not (looking and settings.showing == "FOOTAGE"):
+            layout.operator("cuspid.show_footage", icon="FILE_MOVIE")
+        if looking and settings.showing == "PHOTO" and (photo := settings.chosen_photo):
+            _draw_tools(context, layout, settings, photo)
+        elif looking:
+            paragraph(context, layout, f"On any frame: {HELP['PIN']}")
+            layout.operator("cuspid.unmark", text="Remove This Frame's Pins", icon="TRASH").kind = "PINS"
+        if refit.is_due(context.scene) and not Job.running:
+            layout.operator("cuspid.refit", icon="FILE_REFRESH")
+        if settings.showing != "NONE":
+            layout.operator("cuspid.leave", icon="CHECKMARK")
+
+
+class CUSPID_PT_camera(Sidebar):
+    bl_label = "This Photo's Camera"
+    bl_parent_id = CUSPID_PT_correct.__name__
+    bl_options: ClassVar = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return bool(context.scene.cuspid.photos)
+
+    def draw(self, context: Context) -> None:
+        layout, photo = self.layout, context.scene.cuspid.chosen_photo
+        split = layout.split(factor=0.35)
+        split.label(text="Mirrored")
+        split.row().prop(photo, "mirror", expand=True)
+        row = layout.row(align=True)
+        row.active = not photo.camera
+        row.prop(photo, "use_focal", text="")
+        field = row.row()
+        field.enabled = photo.use_focal
+        field.prop(photo, "focal_mm")
+        column = layout.column(align=True)
+        column.prop(photo, "camera", text="", icon="CAMERA_DATA", placeholder="Scene camera")
+        column.operator("cuspid.take_cameras")
+        if photo.status == "FITTED" and not photo.pins_only:
+            layout.operator("cuspid.place_by_hand", icon="PINNED")
+        else:
+            layout.prop(photo, "pins_only")
+
+
+class CUSPID_PT_teeth(Sidebar):
+    bl_label = "Teeth"
+    bl_order = 20
+    bl_options: ClassVar = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        layout, settings = self.layout, context.scene.cuspid
+        mouth, absent = settings.mouth, _absent(settings)
+        layout.enabled = context.mode in ("OBJECT", "POSE")
+        locked = {int(lock.name) for lock in mouth.cuspid.locks} if mouth else set()
+
+        def button(cell: UILayout, fdi: int) -> None:
+            cell.alert = fdi in absent
+            text, icon = ("", "LOCKED") if fdi in locked - absent else (str(fdi), "NONE")
+            cell.operator("cuspid.choose_tooth", text=text, icon=icon, depress=fdi == settings.tooth).tooth = fdi
+
+        if mouth:
+            _draw_sliders(layout, settings.sliders, tuple(MOUTH_SLIDERS))
+        draw_chart(context, layout, button)
+        if (fdi := settings.tooth) not in TEETH:
+            return
+        layout.label(text=f"{fdi} {name_of(fdi)}")
+        row = layout.row(align=True)
+        toggle = row.operator("cuspid.set_missing", icon="X", depress=fdi in absent)
+        toggle.tooth, toggle.missing = fdi, fdi not in absent
+        if mouth and fdi not in absent:
+            toggle = row.operator("cuspid.lock_tooth", icon="LOCKED", depress=fdi in locked)
+            toggle.tooth, toggle.locked = fdi, fdi not in locked
+            for names in TOOTH_GROUPS:
+                _draw_sliders(layout, settings.tooth_sliders, names)
+            row = layout.row()
+            row.prop(settings, "symmetric")
+            row.operator("cuspid.reset_sliders").tooth = fdi
+
+
+def _draw_tools(context: Context, layout: UILayout, settings: CuspidSettings, photo: CuspidPhoto) -> None:
+    marked, has_camera = json.loads(photo.marks), photo.status in ("FITTED", "PLACING")
+    layout.grid_flow(columns=2, row_major=True, align=True).prop(settings, "tool", expand=True)
+    if settings.tool == "PIN" and not has_camera:
+        paragraph(context, layout, "This photo is not fitted. Box its mouth and reconstruct, or place it by hand.")
+        layout.operator("cuspid.place_by_hand", icon="PINNED")
+    elif settings.tool == "PIN" and photo.status == "PLACING":
+        paragraph(context, layout, "Drag four points or more, on different teeth, to where they are in the photo.")
+    else:
+        paragraph(context, layout, HELP[settings.tool])
+    if (kind := MARKS[settings.tool]) in marked:
+        layout.operator("cuspid.unmark", text=f"Remove {kind.title()}", icon="TRASH").kind = kind.upper()
+    if has_camera:
+        row = layout.row(align=True)
+        row.prop(settings, "opacity")
+        row.prop(settings, "show_outlines", text="", icon="OVERLAY")
+
+
+def _draw_sliders(layout: UILayout, group: object, names: tuple[str, ...]) -> None:
+    column = layout.column(align=True)
+    for name in names:
+        column.prop(group, name, slider=True)
+
+
+def _absent(settings: CuspidSettings) -> set[int]:
+    there = parts.find_all(settings.mouth, parts.TOOTH) if settings.mouth else list(map(str, TEETH))
+    return {fdi for fdi in TEETH if str(fdi) not in there or str(fdi) in settings.missing.replace(",", " ").split()}
+
+
+def _has_track(settings: CuspidSettings) -> bool:
+    return bool(settings.mouth and settings.footage.clip and parts.is_tracked(settings.mouth))
+
+
+CLASSES = (CUSPID_PT_correct, CUSPID_PT_camera, CUSPID_PT_teeth)
