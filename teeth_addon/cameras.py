@@ -16,6 +16,7 @@ from ..core.media.photo import Photo
 from ..core.model.mouth import Camera
 from ..core.result import Reconstruction
 from . import images, parts
+from .lens import distort_renders, set_lens
 from .rig import JAW_POSE, build_rig, in_units, pose_jaw
 
 PHOTO_SIZE, PIXEL_HEIGHT = "cuspid_size", "cuspid_pixel_height"
@@ -48,6 +49,7 @@ def update_cameras(mouth: Collection, result: Reconstruction) -> None:
             mouth, parts.CAMERA, view.name, f"View {view.name}"
         )
         place(mouth, camera, view.camera.K, view.size, view.camera.camera_from_row["upper"])
+        set_lens(camera, view.camera)
         camera[JAW_POSE] = [list(row) for row in jaw_motion(mouth, view.camera)]
         if (photo := result.photos[view.name]).path.is_file():
             shown = images.replace(mouth, parts.BACKGROUND, view.name, photo.path.read_bytes())
@@ -104,7 +106,7 @@ def place(mouth: Collection, camera: Object, K: Array, size: tuple[int, int], ca
 
 
 def look_through(scene: Scene, mouth: Collection, view: str) -> None:
-    """Make the scene render what a photo shows: its camera, its size and its jaw."""
+    """Make the scene render what a photo shows: its camera, its size, its jaw and its lens's distortion."""
     camera = parts.find(mouth, parts.CAMERA, view)
     if camera is None:
         raise InputError(f"{view}: this mouth has no camera for that photo; fit it again")
@@ -112,6 +114,7 @@ def look_through(scene: Scene, mouth: Collection, view: str) -> None:
     parts.root(mouth).pose.bones[parts.HEAD_BONE].matrix_basis.identity()
     pose_jaw(mouth, Matrix(camera[JAW_POSE]))
     use_camera(scene, camera)
+    distort_renders(scene, camera, tuple(camera[PHOTO_SIZE]))
     bpy.context.view_layer.update()
 
 

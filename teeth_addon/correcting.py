@@ -111,7 +111,7 @@ def renumber(scene: Scene, view: str, pixel: ArrayLike, tooth: int) -> None:
     picture, new = picture_of(scene, view), Numbering(tooth, tuple(np.round(pixel, 2)))
     numbers = [number for number in picture.marked.numbers if number.tooth != tooth or not tooth]
     if picture.matte and tooth and not any(number.tooth for number in picture.marked.numbers):
-        middles = traced(picture.matte).middles()
+        middles = {fdi: loop.mean(axis=0) for fdi, loop in traced(picture.matte).loops().items()}
         there = picture.detected_at(np.array(pixel))
         rows = {row_of(tooth), row_of(there if there in TEETH else tooth)}
         others = [fdi for fdi, at in middles.items() if row_of(fdi) not in rows and picture.detected_at(at) == fdi]

@@ -86,9 +86,9 @@ def draw(context: Context) -> None:
 
 
 def _numbers(canvas: Canvas, tracing: Tracing, colour: Colour, scale: float) -> None:
-    for fdi, middle in tracing.middles().items():
-        if np.ptp(tracing.pixels[tracing.tooth == fdi], axis=0).min() * canvas.zoom > NUMBERED_PX * scale:
-            _text(str(fdi), canvas.to_region(middle), colour, scale)
+    for fdi, loop in tracing.loops().items():
+        if np.ptp(loop, axis=0).min() * canvas.zoom > NUMBERED_PX * scale:
+            _text(str(fdi), canvas.to_region(loop.mean(axis=0)), colour, scale)
 
 
 def _legend(context: Context, entries: list[tuple[str, Colour]], scale: float) -> None:

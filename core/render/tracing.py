@@ -31,8 +31,11 @@ class Tracing:
     tooth: Array
     following: Array
 
-    def middles(self) -> dict[int, Array]:
-        return {int(fdi): self.pixels[self.tooth == fdi].mean(axis=0) for fdi in np.unique(self.tooth)}
+    def loops(self) -> dict[int, Array]:
+        """Each tooth's longest outline."""
+        ends = np.flatnonzero(self.following <= np.arange(len(self.following))) + 1
+        pieces = sorted(zip(self.tooth[ends - 1], np.split(self.pixels, ends), strict=False), key=lambda p: len(p[1]))
+        return {int(fdi): loop for fdi, loop in pieces}
 
 
 @dataclass(frozen=True, eq=False)

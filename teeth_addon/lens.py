@@ -1,0 +1,85 @@
+"""A photo's lens distortion, which Blender's cameras lack, as compositor nodes that act only for that photo's camera."""
+
+import zlib
+
+import bpy
+import numpy as np
+from bpy.types import Image, NodeTree, Object, Scene
+
+from ..core.geometry.arrays import Array
+from ..core.geometry.cameras import pixel_grid, pixel_rays, project
+from ..core.model.mouth import Camera
+
+LENS, LENS_ID = "cuspid_lens", "cuspid_lens_id"
+"""On a camera whose photo is distorted: K and the distortion, and a number that a driver can tell it by."""
+WARP, MAP = "Cuspid Lens", "Cuspid Lens Map"
+MAP_PX = 256
+"""Along each side of the ST map. A lens is so smooth that this is good to a hundredth of a pixel."""
+
+
+def set_lens(camera: Object, fitted: Camera) -> None:
+    if fitted.distortion.any():
+        values = np.r_[fitted.K.ravel(), fitted.distortion]
+        camera[LENS], camera[LENS_ID] = values.tolist(), 1 + zlib.crc32(values.tobytes()) % 2**22
+    elif LENS in camera:
+        del camera[LENS], camera[LENS_ID]
+
+
+def distort_renders(scene: Scene, camera: Object, size: tuple[int, int]) -> None:
+    """Put the nodes straight after the render, ahead of any of the artist's."""
+    if LENS not in camera:
+        return
+    tree, values = _compositor(scene), np.array(camera[LENS])
+    if WARP not in tree.nodes or MAP not in tree.nodes:
+        _add_nodes(tree)
+    old, tree.nodes[MAP].image = tree.nodes[MAP].image, _st_map(values[:9].reshape(3, 3), values[9:], size)
+    if old and old.name.startswith(MAP) and not old.users:
+        bpy.data.images.remove(old)
+    tree.nodes[WARP].driver_remove("mute")
+    driver = tree.nodes[WARP].driver_add("mute").driver
+    variable = driver.variables.new()
+    target, variable.name, driver.expression = variable.targets[0], "lens", f"lens != {camera[LENS_ID]}"
+    target.id_type, target.id, target.data_path, target.use_fallback_value = "SCENE", scene, f'camera["{LENS_ID}"]', True
+
+
+def _compositor(scene: Scene) -> NodeTree:
+    if bpy.app.version < (5, 0):
+        scene.use_nodes = True
+        return scene.node_tree
+    if not scene.compositing_node_group:
+        tree = scene.compositing_node_group = bpy.data.node_groups.new("Compositor Nodes", "CompositorNodeTree")
+        tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
+        render, output = tree.nodes.new("CompositorNodeRLayers"), tree.nodes.new("NodeGroupOutput")
+        tree.links.new(render.outputs["Image"], output.inputs[0])
+        output.location.x, scene.render.compositor_device = 600, "CPU"
+    return scene.compositing_node_group
+
+
+def _add_nodes(tree: NodeTree) -> None:
+    render = next((node for node in tree.nodes if node.type == "R_LAYERS"), None)
+    render = render or tree.nodes.new("CompositorNodeRLayers")
+    chain = [tree.nodes.new(f"CompositorNode{kind}") for kind in ("Image", "Scale", "Scale", "MapUV")]
+    image, stretch, margin, warp = chain
+    for i, node in enumerate(chain):
+        node.location = render.location.x + 200 * (i - 1.5), render.location.y - 450
+    image.name, warp.name, warp.label = MAP, WARP, WARP
+    if bpy.app.version < (5, 0):
+        stretch.space = "RENDER_SIZE"
+    else:
+        stretch.inputs["Type"].default_value = "Render Size"
+    margin.inputs["X"].default_value = margin.inputs["Y"].default_value = MAP_PX / (MAP_PX - 2)
+    for after in [link.to_socket for link in render.outputs["Image"].links]:
+        tree.links.new(warp.outputs["Image"], after)
+    for source, target in ((image, stretch), (stretch, margin), (render, warp)):
+        tree.links.new(source.outputs["Image"], target.inputs["Image"])
+    tree.links.new(margin.outputs["Image"], warp.inputs["UV"])
+
+
+def _st_map(K: Array, distortion: Array, size: tuple[int, int]) -> Image:
+    """For each point of the photo, where a pinhole camera shows it. Its outermost pixels lie just outside."""
+    photo = (pixel_grid(MAP_PX, MAP_PX) - 0.5) / (MAP_PX - 2) * size - 0.5
+    x, y = np.moveaxis((project(K, np.zeros(5), pixel_rays(K, distortion, photo)) + 0.5) / size, -1, 0)
+    image = bpy.data.images.new(MAP, MAP_PX, MAP_PX, float_buffer=True, is_data=True)
+    image.pixels.foreach_set(np.dstack([x, 1 - y, np.ones_like(x), np.ones_like(x)])[::-1].astype(np.float32).ravel())
+    image.pack()
+    return image
