@@ -12,7 +12,7 @@ from ..core.model.mouth import Camera
 
 LENS, LENS_ID = "cuspid_lens", "cuspid_lens_id"
 """On a camera whose photo is distorted: K and the distortion, and a number that a driver can tell it by."""
-WARP, MAP = "Cuspid Lens", "Cuspid Lens Map"
+SWITCH, MAP = "Cuspid Lens", "Cuspid Lens Map"
 MAP_PX = 256
 """Along each side of the ST map. A lens is so smooth that this is good to a hundredth of a pixel."""
 
@@ -30,16 +30,22 @@ def distort_renders(scene: Scene, camera: Object, size: tuple[int, int]) -> None
     if LENS not in camera:
         return
     tree, values = _compositor(scene), np.array(camera[LENS])
-    if WARP not in tree.nodes or MAP not in tree.nodes:
+    if SWITCH not in tree.nodes or MAP not in tree.nodes:
         _add_nodes(tree)
     old, tree.nodes[MAP].image = tree.nodes[MAP].image, _st_map(values[:9].reshape(3, 3), values[9:], size)
     if old and old.name.startswith(MAP) and not old.users:
         bpy.data.images.remove(old)
-    tree.nodes[WARP].driver_remove("mute")
-    driver = tree.nodes[WARP].driver_add("mute").driver
+    switch = tree.nodes[SWITCH].inputs["Switch"]
+    switch.driver_remove("default_value")
+    driver = switch.driver_add("default_value").driver
     variable = driver.variables.new()
-    target, variable.name, driver.expression = variable.targets[0], "lens", f"lens != {camera[LENS_ID]}"
-    target.id_type, target.id, target.data_path, target.use_fallback_value = "SCENE", scene, f'camera["{LENS_ID}"]', True
+    target, variable.name, driver.expression = variable.targets[0], "lens", f"lens == {camera[LENS_ID]}"
+    target.id_type, target.id, target.data_path, target.use_fallback_value = (
+        "SCENE",
+        scene,
+        f'camera["{LENS_ID}"]',
+        True,
+    )
 
 
 def _compositor(scene: Scene) -> NodeTree:
@@ -58,21 +64,23 @@ def _compositor(scene: Scene) -> NodeTree:
 def _add_nodes(tree: NodeTree) -> None:
     render = next((node for node in tree.nodes if node.type == "R_LAYERS"), None)
     render = render or tree.nodes.new("CompositorNodeRLayers")
-    chain = [tree.nodes.new(f"CompositorNode{kind}") for kind in ("Image", "Scale", "Scale", "MapUV")]
-    image, stretch, margin, warp = chain
+    chain = [tree.nodes.new(f"CompositorNode{kind}") for kind in ("Image", "Scale", "Scale", "MapUV", "Switch")]
+    image, stretch, margin, warp, switch = chain
     for i, node in enumerate(chain):
         node.location = render.location.x + 200 * (i - 1.5), render.location.y - 450
-    image.name, warp.name, warp.label = MAP, WARP, WARP
+    image.name, switch.name, switch.label = MAP, SWITCH, SWITCH
     if bpy.app.version < (5, 0):
         stretch.space = "RENDER_SIZE"
     else:
         stretch.inputs["Type"].default_value = "Render Size"
     margin.inputs["X"].default_value = margin.inputs["Y"].default_value = MAP_PX / (MAP_PX - 2)
     for after in [link.to_socket for link in render.outputs["Image"].links]:
-        tree.links.new(warp.outputs["Image"], after)
+        tree.links.new(switch.outputs[0], after)
     for source, target in ((image, stretch), (stretch, margin), (render, warp)):
         tree.links.new(source.outputs["Image"], target.inputs["Image"])
     tree.links.new(margin.outputs["Image"], warp.inputs["UV"])
+    for source, way in ((render, "Off"), (warp, "On")):
+        tree.links.new(source.outputs["Image"], switch.inputs[way])
 
 
 def _st_map(K: Array, distortion: Array, size: tuple[int, int]) -> Image:
