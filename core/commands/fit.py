@@ -1,6 +1,7 @@
 """`cuspid demo` and `cuspid fit`."""
 
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,7 +26,9 @@ def add_to(command: AddCommand) -> None:
     add("--unmirrored", action="append", default=[], metavar="NAME", help="a photo that is known not to be")
     add("--cameras", type=Path, metavar="PATH", help="a COLMAP calibration of the photos, to hold fixed")
     add("--hints", type=Path, metavar="FILE", help="pins, boxes, masks, locks and sliders, as JSON")
+    add = parser.add_mutually_exclusive_group().add_argument
     add("--prior", type=Path, metavar="FILE", help="tooth statistics to use in place of Cuspid's")
+    add("--mouth", type=Path, metavar="RESULT", help="hold this result's teeth, as from a scan, and texture them")
     add_no_textures(parser)
 
 
@@ -38,14 +41,18 @@ def _demo(options: Namespace, progress: Progress) -> "Reconstruction":
 def _fit(options: Namespace, progress: Progress) -> "Reconstruction":
     from ..jobs.hints import gather_hints
     from ..jobs.reconstruct import reconstruct
+    from ..jobs.texture import texture
     from ..model.prior import load_prior
+    from ..result import read_result
 
-    return reconstruct(
+    job = partial(reconstruct, prior=options.prior and load_prior(options.prior))
+    if options.mouth:
+        job = partial(texture, mouth=read_result(options.mouth, textures=False))
+    return job(
         options.photos,
         labels=options.labels,
         cameras=options.cameras,
         hints=gather_hints(options.hints, options.missing, options.measure, options.mirrored, options.unmirrored),
-        prior=options.prior and load_prior(options.prior),
         texture_size=options.texture_size,
         progress=progress,
     )
