@@ -35,6 +35,8 @@ UNFITTED_MM = 0.7
 """How far from its pin a point of teeth that are not yet this person's may be."""
 HIDDEN_COST = 10.0
 """Of a pin on a face that is turned right away from the camera."""
+OCCLUSAL_COST = 3.0
+"""For each row that is pinned: few photos look at the biting surfaces, and hardly any at both rows'."""
 
 MATTE_PX_PER_MM = 6.0
 VOUCHED_MM = 1.2
@@ -140,4 +142,7 @@ def _cost(shot: Shot, shape: Shape) -> float:
     pins = pins_in(shot)
     rays = unit(shape.vertices[pins.slot, pins.vertex] - shot.pose.eyes[IS_LOWER[pins.slot].astype(int)])
     hidden = np.maximum(dot(rays, shape.normals[pins.slot, pins.vertex]), 0)
-    return float(sum(rows.residuals @ rows.residuals for rows in _terms(shot, shape)) + HIDDEN_COST * hidden @ hidden)
+    unusual = OCCLUSAL_COST * shot.pose.is_occlusal * len(np.unique(IS_LOWER[pins.slot]))
+    return unusual + float(
+        sum(rows.residuals @ rows.residuals for rows in _terms(shot, shape)) + HIDDEN_COST * hidden @ hidden
+    )
