@@ -15,7 +15,7 @@ from PIL import Image
 from ..core.errors import InputError
 from ..core.jobs import correct
 from ..core.media.photo import open_photo
-from ..core.model.corrections import Numbering, Pin, ViewHints
+from ..core.model.corrections import Numbering, Pin, Pixel, ViewHints
 from ..core.model.edits import Edits, tooth_number
 from ..core.model.hints import Hints
 from ..core.model.numbers import TEETH, place_of, row_of
@@ -106,17 +106,19 @@ def mark(scene: Scene, view: str, **changes: object) -> None:
     note_marks(scene, view)
 
 
-def renumber(scene: Scene, view: str, pixel: ArrayLike, tooth: int) -> None:
+def renumber(scene: Scene, view: str, pixel: Pixel, tooth: int) -> None:
     """A photo's numbers are the artist's from now on, so its mirroring and its other row are held as they are shown."""
-    picture, new = picture_of(scene, view), Numbering(tooth, tuple(np.round(pixel, 2)))
+    picture, new = picture_of(scene, view), Numbering(tooth, (round(pixel[0], 2), round(pixel[1], 2)))
     numbers = [number for number in picture.marked.numbers if number.tooth != tooth or not tooth]
+    if not (row := marks.photo_row(scene, view)):
+        raise InputError(f"frame {view} is numbered by its track; pin its teeth instead")
     if picture.matte and tooth and not any(number.tooth for number in picture.marked.numbers):
         middles = {fdi: loop.mean(axis=0) for fdi, loop in traced(picture.matte).loops().items()}
         there = picture.detected_at(np.array(pixel))
         rows = {row_of(tooth), row_of(there if there in TEETH else tooth)}
         others = [fdi for fdi, at in middles.items() if row_of(fdi) not in rows and picture.detected_at(at) == fdi]
         numbers += [Numbering(fdi, tuple(middles[fdi].round(2))) for fdi in sorted(others, key=place_of)[:1]]
-        marks.photo_row(scene, view).mirror = "MIRRORED" if picture.view.mirrored else "UNMIRRORED"
+        row.mirror = "MIRRORED" if picture.view.mirrored else "UNMIRRORED"
     mark(scene, view, numbers=(*numbers, new))
 
 

@@ -48,7 +48,9 @@ def set_marks(scene: Scene, view: str, marked: ViewHints) -> None:
 
 def photo_row(scene: Scene, view: str) -> CuspidPhoto | None:
     fitted = next((photo for photo in scene.cuspid.photos if photo.view == view), None)
-    return fitted or named_photos(scene.cuspid).get(view)
+    if fitted or not any(view.startswith(on_disk(photo.path).stem) for photo in scene.cuspid.photos):
+        return fitted  # Without looking at the disk, as the viewport asks this whenever it is drawn.
+    return named_photos(scene.cuspid).get(view)
 
 
 def gather(scene: Scene, photos: bool = True) -> Hints:

@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Context
 from gpu_extras.batch import batch_for_shader
 from mathutils.geometry import tessellate_polygon
+from numpy.typing import ArrayLike
 
 from ..core.geometry.arrays import Array
 from ..core.geometry.transforms import apply
@@ -46,7 +47,7 @@ class Canvas:
         """The viewport's pixels to one of the picture's."""
         return float(self.region_from_plane[0, 0] / self.picture.K[0, 0])
 
-    def to_region(self, pixels: Array) -> Array:
+    def to_region(self, pixels: ArrayLike) -> Array:
         return apply(self.region_from_plane, self.picture.on_plane(np.asarray(pixels, float)))
 
     def to_picture(self, x: float, y: float) -> Array:

@@ -28,13 +28,13 @@ def add_photos(settings: CuspidSettings, paths: Iterable[Path]) -> None:
 
 
 def show_views(settings: CuspidSettings, result: "Reconstruction", rows: Mapping[str, CuspidPhoto]) -> None:
-    """A view that is not among `rows`, by its name, gets the row of its file. Frames of footage get none."""
+    """On `rows`, by name, if there are any. Otherwise each view gets the row of its file, unless it is a frame."""
     frames = {moment.source for moment in result.track.moments.values()} if result.track else set()
     places = {name: settings.photos.values().index(photo) for name, photo in rows.items()}
     for photo in settings.photos:
         photo.view, photo.status, photo.reason = "", "NEW", ""
     for view in result.views:
-        if view.name in places or view.source not in frames:
+        if view.name in places or not (rows or view.source in frames):
             photo = settings.photos[places[view.name]] if view.name in places else _row(settings, Path(view.source))
             placing = view.camera and view.name not in result.mattes
             photo.view, photo.reason = view.name, view.reason or ""

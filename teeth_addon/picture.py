@@ -79,7 +79,7 @@ class Picture:
             found = self.matte if self.matte and not is_vouched(self.matte) else None
             _tracings.clear()
             _tracings[key] = (
-                found and traced(found),
+                traced(found) if found else None,
                 fitted_tracing(self.result.mouth, self._caster(), self.view, found),
             )
         detected, fitted = _tracings[key]

@@ -139,11 +139,8 @@ def open_fit(scene: Scene, folder: Path, of_list: bool = False) -> Reconstructio
     settings, result = scene.cuspid, read_result(folder, textures=False)
     is_ours, is_new = of_list or bool(Job.running), settings.mouth not in scene.collection.children_recursive
     show_views(settings, result, marks.named_photos(settings) if of_list else {})
-    given = [
-        (row.camera, v.camera)
-        for v in result.fitted_views
-        if of_list and (row := marks.photo_row(scene, v.name)).camera
-    ]
+    chosen = {photo.view: photo.camera for photo in settings.photos if of_list and photo.camera}
+    given = [(chosen[view.name], view.camera) for view in result.views if view.camera and view.name in chosen]
     if is_new:
         settings.mouth = _new_mouth(scene, at_cursor=result.rig_from_mouth is None)
         marks.add_locks(settings.mouth, result.hints.locked)

@@ -86,8 +86,10 @@ def read(mouth: Collection) -> Reconstruction:
             result = read_result(folder, textures=False)
         if (edits := Edits.from_json(json.loads(kept.edits))) != result.hints.edits:
             prior = result.prior or load_prior()
-            coefficients = result.coefficients + offsets(edits, prior) - offsets(result.hints.edits, prior)
-            result = replace(result, coefficients=coefficients, hints=replace(result.hints, edits=edits))
+            change = offsets(edits, prior) - offsets(result.hints.edits, prior)
+            result = replace(
+                result, coefficients=result.coefficients + change, hints=replace(result.hints, edits=edits)
+            )
         teeth = {fdi: tooth for fdi, tooth in result.mouth.teeth.items() if fdi in result.uncertainty_mm}
         hold(mouth, replace(result, mouth=replace(result.mouth, teeth=teeth)))
     return _last[_version(mouth)]

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..geometry.arrays import Array
 from ..geometry.transforms import apply
 from ..media.photo import Photo
-from ..model.corrections import FRAME_MM, ViewHints
+from ..model.corrections import FRAME_MM, Pixel, ViewHints
 from ..model.hints import Hints
 from ..model.numbers import ARCH, TEETH, partner, place_of, row_of
 from .box import box_around
@@ -31,6 +31,10 @@ SPARED_PX = 6
 def observe_with(photo: Photo, labels: Path | None, hints: Hints) -> Observation:
     """As `observe`, but as the artist has marked the photo. Its numbers, once corrected, are the artist's."""
     marked = hints.view(photo.name)
+    for pixel in (*(pin.pixel for pin in marked.pins), *(number.pixel for number in marked.numbers)):
+        if not all(-1 <= at <= side for at, side in zip(pixel, photo.size, strict=True)):
+            size = "x".join(map(str, photo.size))
+            raise InputError(f"its mark at {_spelled(pixel)} is outside its {size} pixels; mark it as it is now")
     if marked.focal_mm:
         photo = replace(photo, focal_px=marked.focal_mm / FRAME_MM * max(photo.size))
     if marked.pins_only:
@@ -70,8 +74,7 @@ def renumbered(matte: Matte, marked: ViewHints, missing: Collection[int]) -> Mat
         if piece := _piece_at(pieces, cell):
             marks.setdefault(piece, []).append((number.tooth, cell))
         elif not marked.masks:
-            x, y = number.pixel
-            raise InputError(f"no tooth was found at ({x:.0f}, {y:.0f}) to take a number; remove that one, or pin it")
+            raise InputError(f"no tooth was found at {_spelled(number.pixel)} to take a number; remove that, or pin it")
     anchors = [(piece, tooth) for piece, own in marks.items() for tooth, _ in own if tooth and piece in TEETH]
     given = {number.tooth for number in marked.numbers}
     cut_out = {tooth for own in marks.values() if len(own) > 1 for tooth, _ in own} - set(np.unique(pieces))
@@ -116,6 +119,10 @@ def _relabelled(matte: Matte, changes: dict[int, int]) -> Matte:
     table = np.arange(256, dtype=np.uint8)
     table[list(changes)] = list(changes.values())
     return replace(matte, labels=table[matte.labels])
+
+
+def _spelled(pixel: Pixel) -> str:
+    return "({:.0f}, {:.0f})".format(*pixel)
 
 
 def _cells(matte: Matte, pixels: Array) -> Array:

@@ -51,7 +51,8 @@ class FittedTracing(Tracing):
 
 
 def traced(matte: Matte) -> Tracing:
-    loops, teeth, following = [np.zeros((0, 2))], [], []
+    loops, following = [np.zeros((0, 2))], []
+    teeth: list[int] = []
     for fdi, window in enumerate(find_objects(matte.labels), 1):
         if window and fdi > UNKNOWN:
             mask, corner = (matte.labels[window] == fdi).astype(np.uint8), (window[1].start, window[0].start)
