@@ -1,6 +1,7 @@
-"""Drives the add-on in a real Blender window with the mouse and keys, checks each step, and takes the manual's pictures.
+"""Drives the add-on in a real Blender window with the mouse and keys, checks each step, and takes pictures.
 
-    xvfb-run -s "-screen 0 1400x900x24" blender --enable-event-simulate -p 0 0 1400 900 --python benchmarks/window.py -- OUT
+    xvfb-run -s "-screen 0 1400x900x24" \\
+        blender --enable-event-simulate -p 0 0 1400 900 --python benchmarks/window.py -- OUT
 
 Cuspid and Rigify must be installed, and ImageMagick's `import`, as Blender's own screenshot is black under Xvfb.
 """
@@ -125,9 +126,9 @@ def only_panels(*opened: str) -> Script:
     yield 6 * BEAT
 
 
-def picture(name: str) -> Script:
+def picture(name: str, mouse: Any = None) -> Script:
     area = viewport()
-    yield from event("MOUSEMOVE", "NOTHING", (area.x + 90, area.y + 8))
+    yield from event("MOUSEMOVE", "NOTHING", (area.x + 90, area.y + 8) if mouse is None else mouse)
     area.tag_redraw()
     yield 1.0
     crop = f"{area.width}x{area.height}+{area.x}+{window().height - area.y - area.height}"
@@ -141,9 +142,16 @@ def canvas() -> Any:
         return addon("overlay").Canvas.of(bpy.context, addon("picture").shown(window().scene))
 
 
+def vertex_of(point: str) -> int:
+    return importlib.import_module(f"{EXTENSION}.core.model.corrections").POINTS[point]
+
+
+def to_screen(pixel: Any) -> Any:
+    return canvas().to_region(pixel) + np.array([region("WINDOW").x, region("WINDOW").y])
+
+
 def on_screen(tooth: int, point: str = "edge") -> Any:
-    vertex, view = importlib.import_module(f"{EXTENSION}.core.model.corrections").POINTS[point], canvas()
-    return view.to_region(view.picture.pixel_of(tooth, vertex)) + np.array([region("WINDOW").x, region("WINDOW").y])
+    return to_screen(canvas().picture.pixel_of(tooth, vertex_of(point)))
 
 
 def vertices(fdi: int) -> Any:
@@ -205,8 +213,59 @@ def pin_and_undo() -> Script:
         assert np.abs(vertices(11) - expected).max() < 1e-3 and len(canvas().picture.marked.pins) == pins
 
 
+def mask_and_renumber() -> Script:
+    settings().auto_fit, settings().tool = False, "MASK"
+    middle = on_screen(24, "face")
+    yield from drag(middle + 50 * np.array([[np.cos(turn), np.sin(turn)] for turn in np.arange(0, 6)]))
+    settings().tool = "NUMBER"
+    yield from click(at := on_screen(12, "face"))
+    yield from picture("number", mouse=at)
+    yield from click(at, "RET")
+    marked = canvas().picture.marked
+    assert len(marked.masks) == 1 and marked.numbers
+    yield from click(middle, "RIGHTMOUSE")
+    assert not canvas().picture.marked.masks
+    for _ in range(3):
+        yield from click(at - 150, "Z", ctrl=True)
+    assert not canvas().picture.marked and settings().auto_fit
+
+
+def place_by_hand() -> Script:
+    """A selfie: upright only by its EXIF, mirrored, and with the mouth low in a tall frame."""
+    from PIL import Image, ImageOps
+
+    front = canvas().picture
+    points = [(13, "edge"), (23, "edge"), (11, "gum"), (31, "edge"), (44, "edge")]
+    selfie, exif = Image.new("RGB", (1200, 1700), "tan"), Image.Exif()
+    selfie.paste(ImageOps.mirror(Image.open(front.view.source)), (0, 900))
+    exif[0x0112] = 6
+    selfie.rotate(90, expand=True).save(Path(bpy.app.tempdir) / "selfie.jpg", exif=exif)
+
+    def in_selfie(pixel: Any) -> Any:
+        return to_screen(np.array([front.view.size[0] - 1 - pixel[0], pixel[1] + 900]))
+
+    with inside():
+        bpy.ops.cuspid.add_photos("INVOKE_DEFAULT", directory=bpy.app.tempdir, files=[{"name": "selfie.jpg"}])
+        settings().photos[-1].pins_only, settings().photos[-1].mirror = True, "MIRRORED"
+        settings().active_photo, settings().tool = len(settings().photos) - 1, "BOX"
+    yield from fitted()
+    yield from drag([in_selfie(corner) for corner in ((190, 230), (500, 300), (910, 490))])
+    yield from fitted()
+    settings().tool = "PIN"
+    yield from picture("unfitted")
+    yield from press("place_by_hand")
+    for tooth, point in points:
+        yield from drag(np.linspace(on_screen(tooth, point), in_selfie(front.pixel_of(tooth, vertex_of(point))), 3))
+    yield from fitted()
+    yield from picture("by-hand")
+    assert settings().photos[-1].status == "FITTED" and canvas().picture.view.mirrored
+    miss = on_screen(22) - in_selfie(front.pixel_of(22, vertex_of("edge")))
+    assert np.linalg.norm(miss) < np.linalg.norm(on_screen(22) - on_screen(22, "gum")) / 8
+
+
 def slide() -> Script:
     yield from press("cuspid.leave")
+    assert not settings().viewer
     yield from only_panels("Teeth")
     before, updates = vertices(11), timed(addon("correcting"), "slide")
     yield from hover("overjet", found=(at := []))
@@ -237,4 +296,4 @@ def run(*parts: Callable[[], Script]) -> None:
 
 
 if __name__ == "__main__":
-    run(reconstruct, pin_and_undo, slide)
+    run(reconstruct, pin_and_undo, mask_and_renumber, place_by_hand, slide)

@@ -1,4 +1,4 @@
-"""A photo's lens distortion, which Blender's cameras lack, as compositor nodes that act only for that photo's camera."""
+"""A photo's lens distortion, which Blender's cameras lack, as compositor nodes that act for its camera alone."""
 
 import zlib
 
