@@ -1,11 +1,17 @@
 """Images packed into the .blend, so that it can be moved and outlives the result folder."""
 
 import hashlib
+import itertools
+import re
 from pathlib import Path
 
 import bpy
+import numpy as np
 from bpy.types import Collection, Image
+from PIL import Image as Picture
 
+from ..core.errors import InputError
+from ..core.geometry.arrays import Array
 from . import parts
 
 DIGEST = "cuspid_sha256"
@@ -40,3 +46,30 @@ def discard(image: Image) -> None:
 
 def file_bytes(image: Image) -> bytes:
     return image.packed_file.data if image.packed_file else Path(image.filepath_from_user()).read_bytes()
+
+
+def as_file(image: Image, folder: Path, gain: Array | None = None) -> Image:
+    """A new image of a new file in `folder`: this one as it is now, with its linear colour multiplied by `gain`."""
+    stored = not image.is_dirty and image.source == "FILE"
+    if stored and not (image.packed_file or Path(image.filepath_from_user()).is_file()):
+        raise InputError(f"{image.filepath}: this texture is missing; find it with File > External Data")
+    folder.mkdir(exist_ok=True)
+    suffix = Path(image.filepath_raw).suffix if stored else ".png"
+    stem = bpy.path.clean_name(re.sub(r"(\.\w{3,4})*$", "", image.name))
+    names = (f"{stem}{f'_{number}' if number else ''}{suffix}" for number in itertools.count())
+    path = next(folder / name for name in names if not (folder / name).exists())
+    if stored and gain is None:
+        path.write_bytes(file_bytes(image))
+    else:
+        pixels = np.empty((image.size[1], image.size[0], image.channels), np.float32)
+        image.pixels.foreach_get(pixels.ravel())
+        colour = pixels[::-1, :, :3]
+        if not image.colorspace_settings.is_data:
+            rooted = colour.clip(0) ** (1 / 2.4) if image.is_float else (colour + 0.055) / 1.055
+            colour = 1.055 * rooted * (1 if gain is None else gain.astype(np.float32) ** (1 / 2.4)) - 0.055
+        Picture.fromarray(np.rint(255 * colour.clip(0, 1)).astype(np.uint8)).save(path, quality=95, subsampling=0)
+    loaded = bpy.data.images.load(str(path))
+    loaded.colorspace_settings.name = (
+        image.colorspace_settings.name if stored or image.colorspace_settings.is_data else "sRGB"
+    )
+    return loaded

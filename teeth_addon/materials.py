@@ -1,10 +1,12 @@
 """Enamel and gum: plain Principled shaders, which exporters understand, fed by the baked maps."""
 
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import bpy
-from bpy.types import Collection, Material, Node
+import numpy as np
+from bpy.types import Collection, Image, Material, Node, NodeSocket, NodeTree
 
 from ..core.surface.textures import texture_path
 from . import images, parts
@@ -21,17 +23,27 @@ class Tissue:
     ior: float
     subsurface: float
     scatter_mm: tuple[float, float, float]
+    lighter: tuple[float, float, float]
+    darker: tuple[float, float, float]
+    """The change in log colour at each end of its shade slider."""
 
 
 # More subsurface would draw a dark line along the gums, where it loses light to the buried root.
-ENAMEL = Tissue("Enamel", "teeth", (0.76, 0.68, 0.54, 1), 0.3, 1.62, 0.6, (3.0, 2.5, 1.8))
-GUM = Tissue("Gum", "gums", (0.58, 0.19, 0.19, 1), 0.4, 1.4, 0.4, (2.0, 1.0, 0.8))
+ENAMEL = Tissue(
+    "Enamel", "teeth", (0.76, 0.68, 0.54, 1), 0.3, 1.62, 0.6, (3.0, 2.5, 1.8), (0.1, 0.2, 0.42), (-0.14, -0.3, -0.68)
+)
+GUM = Tissue(
+    "Gum", "gums", (0.58, 0.19, 0.19, 1), 0.4, 1.4, 0.4, (2.0, 1.0, 0.8), (0.18, 0.42, 0.4), (-1.15, -1.0, -0.9)
+)
 
-SALIVA = {"Coat Weight": 0.5, "Coat IOR": 1.34, "Coat Roughness": 0.06, "Specular IOR Level": 0.25}
-"""A film of water reflects sharply, and dulls the reflection of the surface under it."""
+SALIVA = {"Coat Weight": (0, 1), "Coat Roughness": (0.12, 0.02), "Specular IOR Level": (0.45, 0.12)}
+"""Dry and wet. A film of water reflects sharply, and dulls the reflection of the surface under it."""
 
 SOCKETS = {"colour": "Base Color", "roughness": "Roughness", "normal": "Normal"}
 NODE_STEP = 300
+SHADE = "Cuspid Shade"
+MIX_A, MIX_B, MIX_RESULT = 6, 7, 2
+"""The Mix node has sockets of the same name for each type. These are the colours."""
 
 
 def material(mouth: Collection, tissue: Tissue) -> Material:
@@ -48,12 +60,14 @@ def material(mouth: Collection, tissue: Tissue) -> Material:
         "Base Color": tissue.colour,
         "Roughness": tissue.roughness,
         "IOR": tissue.ior,
+        "Coat IOR": 1.34,
         "Subsurface Weight": tissue.subsurface,
         "Subsurface Radius": tissue.scatter_mm,
         "Subsurface Scale": mouth.cuspid.units_per_mm,
     }
-    for socket, value in (settings | SALIVA).items():
+    for socket, value in settings.items():
         shader.inputs[socket].default_value = value
+    _wet(shader, mouth.cuspid_delivery.wetness)
     parts.remember(mouth, parts.MATERIAL, tissue.atlas, made)
     return made
 
@@ -68,15 +82,90 @@ def update_textures(mouth: Collection, folder: Path) -> None:
             if channel != "colour":
                 image.colorspace_settings.is_data = True
             for shader in _shaders(material(mouth, tissue)):
-                if first and not shader.inputs[SOCKETS[channel]].is_linked:
-                    _connect(shader, channel, image, row)
+                socket = shader.inputs[SOCKETS[channel]]
+                if socket.is_linked and socket.links[0].from_node.name == SHADE:
+                    socket = socket.links[0].from_node.inputs[MIX_A]
+                if first and not socket.is_linked:
+                    _connect(shader, socket, channel, image, row)
+
+
+def apply_shades(mouth: Collection) -> None:
+    """Multiply each tissue's colour by its slider's shade, through a node that is there only while one is off zero."""
+    for tissue, amount in ((ENAMEL, mouth.cuspid_delivery.shade), (GUM, mouth.cuspid_delivery.gum_shade)):
+        owner = material(mouth, tissue)
+        tree, gain = owner.node_tree, np.exp(abs(amount) * np.array(tissue.darker if amount > 0 else tissue.lighter))
+        if amount and SHADE not in tree.nodes:
+            for shader in _shaders(owner)[:1]:
+                _insert_shade(shader)
+        if amount and SHADE in tree.nodes:
+            tree.nodes[SHADE].inputs[MIX_B].default_value = *gain, 1
+        elif SHADE in tree.nodes:
+            _remove_shade(tree)
+
+
+def apply_wetness(mouth: Collection) -> None:
+    for tissue in (ENAMEL, GUM):
+        for shader in _shaders(material(mouth, tissue)):
+            _wet(shader, mouth.cuspid_delivery.wetness)
+
+
+def scale_scattering(mouth: Collection, factor: float) -> None:
+    """Light's reach under the surface is in the world's units, so it does not grow with the rig."""
+    for owner in parts.find_all(mouth, parts.MATERIAL).values():
+        for shader in _shaders(owner):
+            shader.inputs["Subsurface Scale"].default_value *= factor
+
+
+def flatten(owner: Material, folder: Path, metres_per_unit: float) -> list[Image]:
+    """Make a copy of a material fit to export: the maps that it returns are files in `folder`, with the shade."""
+    tree, gains, written = owner.node_tree, {}, []
+    if tree is None:
+        return []
+    if shade := tree.nodes.get(SHADE):
+        gain = np.array(shade.inputs[MIX_B].default_value[:3])
+        gains = {link.from_node: gain for link in shade.inputs[MIX_A].links}
+        for link in shade.outputs[MIX_RESULT].links:
+            link.to_socket.default_value = *np.minimum(gain * shade.inputs[MIX_A].default_value[:3], 1), 1
+        _remove_shade(tree)
+    for node in tree.nodes:
+        if node.type == "TEX_IMAGE" and node.image and node.image.source in ("FILE", "GENERATED"):
+            node.image = images.as_file(node.image, folder, gains.get(node))
+            written.append(node.image)
+    for shader in _shaders(owner):
+        shader.inputs["Subsurface Scale"].default_value *= metres_per_unit
+    return written
+
+
+def _insert_shade(shader: Node) -> None:
+    tree, colour = shader.id_data, shader.inputs["Base Color"]
+    shade = tree.nodes.new("ShaderNodeMix")
+    shade.name, shade.label, shade.location = SHADE, SHADE, (shader.location.x - NODE_STEP, shader.location.y)
+    shade.data_type, shade.blend_type, shade.clamp_result = "RGBA", "MULTIPLY", True
+    shade.inputs[0].default_value, shade.inputs[MIX_A].default_value = 1, colour.default_value
+    for link in colour.links:
+        tree.links.new(link.from_socket, shade.inputs[MIX_A])
+    tree.links.new(shade.outputs[MIX_RESULT], colour)
+
+
+def _remove_shade(tree: NodeTree) -> None:
+    shade = tree.nodes[SHADE]
+    sources = [link.from_socket for link in shade.inputs[MIX_A].links]
+    targets = [link.to_socket for link in shade.outputs[MIX_RESULT].links]
+    tree.nodes.remove(shade)
+    for source, target in product(sources, targets):
+        tree.links.new(source, target)
+
+
+def _wet(shader: Node, wetness: float) -> None:
+    for socket, (dry, wet) in SALIVA.items():
+        shader.inputs[socket].default_value = dry + (wet - dry) * wetness
 
 
 def _shaders(owner: Material) -> list[Node]:
     return [node for node in owner.node_tree.nodes if node.type == "BSDF_PRINCIPLED"]
 
 
-def _connect(shader: Node, channel: str, image: bpy.types.Image, row: int) -> None:
+def _connect(shader: Node, socket: NodeSocket, channel: str, image: Image, row: int) -> None:
     tree, (x, y) = shader.id_data, shader.location
     texture = tree.nodes.new("ShaderNodeTexImage")
     texture.image, texture.location = image, (x - 2 * NODE_STEP, y - row * NODE_STEP)
@@ -89,4 +178,4 @@ def _connect(shader: Node, channel: str, image: bpy.types.Image, row: int) -> No
         tree.links.new(output, normal.inputs["Color"])
         output = normal.outputs["Normal"]
         tree.links.new(output, shader.inputs["Coat Normal"])
-    tree.links.new(output, shader.inputs[SOCKETS[channel]])
+    tree.links.new(output, socket)

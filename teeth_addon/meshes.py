@@ -1,11 +1,10 @@
 """Teeth and gums between core's meshes, in mm, and Blender's objects.
 
-Each vertex remembers where Cuspid last put it, and Blender carries that through cuts, subdivision and deletion. So an
-artist's edit can be told from the fit: a new fit moves under it, and core sees it on the template's own vertices.
+A new fit moves under an artist's edits, and core sees those on the template's own vertices.
 """
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 
 import bpy
 import numpy as np
@@ -21,12 +20,12 @@ from ..core.model.numbers import ROWS, Row, name_of, row_of
 from ..core.model.template import QUADS
 from ..core.model.uv import gum_uv, tooth_uv
 from ..core.result import Reconstruction
-from . import parts
+from . import parts, rows, shapes
+from .anchors import ANCHORS, anchors_of, get, nearest, put, set_anchors, shift
+from .borrowed import borrowed
 from .materials import ENAMEL, GUM, material
-from .rig import bind
+from .rig import add_subdivision, bind, rig_from
 
-ANCHORS = ".cuspid_anchors"
-"""A hidden attribute: where Cuspid last put each vertex, in the object's frame."""
 TEMPLATE = "cuspid_template"
 """A property of the mesh: the same for the template's vertices, whatever has become of them."""
 ORIGIN = "cuspid_origin"
@@ -52,12 +51,44 @@ def update_teeth(mouth: Collection, result: Reconstruction) -> None:
         tooth["uncertainty_mm"] = result.uncertainty_mm[fdi]
         if any(np.allclose(tooth.color, ours) for ours in (SEEN_COLOUR, INFERRED_COLOUR)):
             tooth.color = SEEN_COLOUR if fdi in seen else INFERRED_COLOUR
+    rows.follow(mouth)
+
+
+def move_teeth(mouth: Collection, teeth: Mapping[int, Array]) -> None:
+    """Move the fit under teeth that are already there, to these template vertices in mm. Quick enough for a drag."""
+    for fdi, vertices in teeth.items():
+        if (tooth := parts.find(mouth, parts.TOOTH, fdi)) and _is_anchored(tooth.data, tooth.data):
+            _move(tooth.data, vertices * mouth.cuspid.units_per_mm - tooth.data[ORIGIN], QUADS)
+    rows.follow(mouth)
+
+
+def move_gums(mouth: Collection, gums: Mapping[Row, Array]) -> None:
+    _lay_gums(mouth, {row: Mesh(vertices, GUMS[row].quads, gum_uv(row)) for row, vertices in gums.items()})
 
 
 def update_gums(mouth: Collection, gums: Mapping[Row, Mesh]) -> None:
     bpy.context.view_layer.update()
+    _lay_gums(mouth, gums)
+
+
+def _lay_gums(mouth: Collection, gums: Mapping[Row, Mesh]) -> None:
     for row, mesh in gums.items():
         _update(mouth, parts.GUM, row, mesh, f"Gum {row}", row)
+    rows.follow(mouth)
+
+
+def laid_mouth(mouth: Collection) -> Mouth:
+    """The teeth and gums as Cuspid last laid them, without the artist's work on them. This changes no data."""
+    teeth, gums, units = {}, {}, mouth.cuspid.units_per_mm
+    for fdi, tooth in parts.find_all(mouth, parts.TOOTH).items():
+        if _is_anchored(tooth.data, tooth.data):
+            teeth[int(fdi)] = Mesh((_template(tooth.data) + tooth.data[ORIGIN]) / units, QUADS, tooth_uv(int(fdi)))
+    for row in ROWS:
+        if (gum := parts.find(mouth, parts.GUM, row)) and _is_anchored(gum.data, gum.data):
+            gums[row] = Mesh(
+                apply(np.array(rig_from(mouth, gum)), _template(gum.data)) / units, GUMS[row].quads, gum_uv(row)
+            )
+    return Mouth(teeth, gums)
 
 
 def read_mouth(mouth: Collection) -> Mouth:
@@ -66,6 +97,7 @@ def read_mouth(mouth: Collection) -> Mouth:
     if not teeth:
         raise InputError(f"{mouth.name}: has no teeth left; fit it again")
     rig = parts.root(mouth)
+    rows.hand_back(mouth)
     with _shape_only([*teeth.values(), *gums.values()]):
         graph = bpy.context.evaluated_depsgraph_get()
         mouth_from_world = np.linalg.inv(rig.matrix_world)
@@ -95,17 +127,17 @@ def _update(mouth: Collection, kind: str, key: object, mesh: Mesh, name: str, ro
         if kind == parts.TOOTH:
             _move(part.data, vertices - part.data[ORIGIN], mesh.quads)
         else:  # A tooth's own transform is an edit, but a gum must meet the teeth wherever its object has been put.
-            gum_from_mouth = part.matrix_world.inverted_safe() @ parts.root(mouth).matrix_world
-            _move(part.data, apply(np.array(gum_from_mouth), vertices), mesh.quads)
+            _move(part.data, apply(np.array(rig_from(mouth, part).inverted_safe()), vertices), mesh.quads)
         return part
     parts.retire(mouth, kind, [key])
     data = _new_mesh(name, vertices, mesh)
     data.materials.append(material(mouth, ENAMEL if kind == parts.TOOTH else GUM))
     part = parts.add_object(mouth, kind, key, data)
     part.location = data[ORIGIN]
-    subdivision = part.modifiers.new(parts.SUBDIVISION, "SUBSURF")
-    subdivision.levels, subdivision.render_levels = 0, 1
+    add_subdivision(part)
     bind(mouth, part, row)
+    if row == "lower":
+        shapes.catch_up(mouth, part)
     return part
 
 
@@ -116,53 +148,44 @@ def _new_mesh(name: str, vertices: Array, mesh: Mesh) -> bpy.types.Mesh:
     data.vertices.add(len(local))
     data.loops.add(mesh.quads.size)
     data.polygons.add(len(mesh.quads))
-    _set(data.vertices, "co", local)
+    put(data.vertices, "co", local)
     data.loops.foreach_set("vertex_index", mesh.quads.astype(np.int32).ravel())
     data.polygons.foreach_set("loop_start", np.arange(0, mesh.quads.size, 4, dtype=np.int32))
     data.update(calc_edges=True)
     data.shade_smooth()
-    _set(data.uv_layers.new(do_init=False).uv, "vector", mesh.uv)
-    _set(data.attributes.new(ANCHORS, "FLOAT_VECTOR", "POINT").data, "vector", local)
+    put(data.uv_layers.new(do_init=False).uv, "vector", mesh.uv)
+    set_anchors(data, local)
     data[TEMPLATE] = local.astype(np.float32).ravel()
     return data
 
 
 def _move(data: bpy.types.Mesh, template: Array, quads: Array) -> None:
     """Move every vertex and shape key by as much as the template has moved there."""
-    anchors, before = _anchors(data), _template(data)
+    anchors, before = anchors_of(data), _template(data)
     change = template - before
     if not _has_topology(data, quads):
-        change = change[_nearest(before, anchors)]
+        change = change[nearest(before, anchors)]
     data[TEMPLATE] = template.astype(np.float32).ravel()
-    _set(data.attributes[ANCHORS].data, "vector", anchors + change)
-    for points in (data.vertices, *(shape.data for shape in getattr(data.shape_keys, "key_blocks", ()))):
-        _set(points, "co", _get(points, "co", 3) + change)
-    data.update()
+    set_anchors(data, anchors + change)
+    shift(data, change)
 
 
 def _as_template(part: Object, evaluated: Object, mouth_from_world: Array, quads: Array, uv: Array) -> Mesh:
     data = evaluated.data
     if not _is_anchored(part.data, data):
         raise InputError(f"{part.name}: was remeshed, so Cuspid cannot tell what lies where; undo or turn that off")
-    vertices = _get(data.vertices, "co", 3)
+    vertices = get(data.vertices, "co")
     if not _has_topology(data, quads):
-        anchors, template = _anchors(data), _template(part.data)
-        vertices = template + (vertices - anchors)[_nearest(anchors, template)]
+        anchors, template = anchors_of(data), _template(part.data)
+        vertices = template + (vertices - anchors)[nearest(anchors, template)]
     elif data.uv_layers:
-        uv = _get(data.uv_layers[0].uv, "vector", 2).reshape(uv.shape)
+        uv = get(data.uv_layers[0].uv, "vector", 2).reshape(uv.shape)
     return Mesh(apply(mouth_from_world @ np.array(evaluated.matrix_world), vertices), quads, uv)
 
 
-@contextmanager
-def _shape_only(objects: list[Object]) -> Iterator[None]:
-    paused = [m for each in objects for m in each.modifiers if m.type in NOT_SHAPE and m.show_viewport]
-    for modifier in paused:
-        modifier.show_viewport = False
-    try:
-        yield
-    finally:
-        for modifier in paused:
-            modifier.show_viewport = True
+def _shape_only(objects: list[Object]) -> AbstractContextManager[None]:
+    paused = [(m, "show_viewport", False) for each in objects for m in each.modifiers if m.type in NOT_SHAPE]
+    return borrowed([*paused, *((key, "mute", True) for each in objects for key in shapes.jaw_keys(each))])
 
 
 def _is_anchored(original: bpy.types.Mesh, data: bpy.types.Mesh) -> bool:
@@ -170,29 +193,9 @@ def _is_anchored(original: bpy.types.Mesh, data: bpy.types.Mesh) -> bool:
 
 
 def _has_topology(data: bpy.types.Mesh, quads: Array) -> bool:
-    corners = _get(data.loops, "vertex_index", 1, np.int32)
+    corners = get(data.loops, "vertex_index", 1, np.int32)
     return len(data.vertices) == quads.max() + 1 and np.array_equal(corners.ravel(), quads.ravel())
-
-
-def _nearest(points: Array, queries: Array) -> Array:
-    from scipy.spatial import KDTree  # Slow to load, and needed only once a mesh's topology has been edited.
-
-    return KDTree(points).query(queries)[1]
-
-
-def _anchors(data: bpy.types.Mesh) -> Array:
-    return _get(data.attributes[ANCHORS].data, "vector", 3)
 
 
 def _template(data: bpy.types.Mesh) -> Array:
     return np.array(data[TEMPLATE]).reshape(-1, 3)
-
-
-def _get(items: bpy.types.bpy_prop_collection, name: str, width: int, dtype: type = np.float32) -> Array:
-    values: Array = np.empty((len(items), width), dtype)
-    items.foreach_get(name, values.ravel())
-    return values
-
-
-def _set(items: bpy.types.bpy_prop_collection, name: str, values: Array) -> None:
-    items.foreach_set(name, values.astype(np.float32).ravel())

@@ -29,6 +29,8 @@ MARGIN = 1.25
 """The picture's extent over the crowns'."""
 SAMPLES = 16
 
+FRONT_EYE_MM = np.array([0.0, -300.0, 10.0])
+FRAME_PX = 1600, 1200
 SIDE_EYE_MM = np.array([230.0, -190.0, 25.0])
 SIDE_OPENING = math.radians(14)
 
@@ -38,22 +40,32 @@ SKY = 0.35
 BACKDROP = (38, 38, 42)
 
 
-def frontal_view(result: Reconstruction) -> View:
-    """The fitted view from most nearly straight ahead."""
+def frontal_view(result: Reconstruction) -> View | None:
+    """The fitted view from most nearly straight ahead. A mouth from scans has none."""
     facing = {view.name: view.camera.camera_from_row["upper"][2, 1] for view in result.views if view.camera}
-    return max(result.fitted_views, key=lambda view: facing[view.name])
+    return max(result.fitted_views, key=lambda view: facing[view.name], default=None)
 
 
-def render_preview(mouth: Collection, result: Reconstruction, view: View, width: int) -> Image.Image:
-    """The three panels in a row, each `width` pixels wide. The scene is left as it was."""
-    assert view.camera
+def render_preview(mouth: Collection, result: Reconstruction, view: View | None, width: int) -> Image.Image:
+    """The three panels in a row, each `width` pixels wide. Two, without a view. The scene is left as it was."""
     size = width, round(width / ASPECT)
-    pose = look_at(SIDE_EYE_MM, np.zeros(3))
-    side = Camera(intrinsics(1000, size), np.zeros(5), {"upper": pose, "lower": pose @ upper_from_lower(SIDE_OPENING)})
-    panels = [pinhole_photo(result.photos[view.name], view.camera).crop(_box(result, view.camera)).resize(size)]
+    front, panels = _from(FRONT_EYE_MM, 0), []
+    if view and view.camera:
+        front = view.camera
+        panels.append(pinhole_photo(result.photos[view.name], front).crop(_box(result, front)).resize(size))
     with _studio(mouth) as scene:
-        panels += [_render(scene, mouth, camera, _box(result, camera), size) for camera in (view.camera, side)]
+        panels += [
+            _render(scene, mouth, camera, _box(result, camera), size)
+            for camera in (front, _from(SIDE_EYE_MM, SIDE_OPENING))
+        ]
     return Image.fromarray(np.hstack([np.asarray(panel) for panel in panels]))
+
+
+def add_front_camera(scene: Scene, mouth: Collection, result: Reconstruction) -> None:
+    """For a mouth that has no photo to be seen through."""
+    _add_camera(scene, mouth, "Camera")
+    camera = _from(FRONT_EYE_MM, 0)
+    _aim(scene, mouth, camera, _box(result, camera), FRAME_PX)
 
 
 def light(scene: Scene, camera: Object) -> None:
@@ -71,6 +83,17 @@ def light(scene: Scene, camera: Object) -> None:
         scene.collection.objects.link(sun)
 
 
+def _from(eye_mm: Array, opening: float) -> Camera:
+    pose = look_at(eye_mm, np.zeros(3))
+    return Camera(intrinsics(4000, FRAME_PX), np.zeros(5), {"upper": pose, "lower": pose @ upper_from_lower(opening)})
+
+
+def _add_camera(scene: Scene, mouth: Collection, name: str) -> None:
+    scene.camera = bpy.data.objects.new(name, bpy.data.cameras.new(name))
+    scene.camera.parent = parts.root(mouth)
+    scene.collection.objects.link(scene.camera)
+
+
 def _box(result: Reconstruction, camera: Camera) -> tuple[int, int, int, int]:
     """The left, top, right and bottom of a frame around the crowns, in the camera's pixels."""
     teeth = result.mouth.teeth.items()
@@ -82,9 +105,7 @@ def _box(result: Reconstruction, camera: Camera) -> tuple[int, int, int, int]:
     return left, top, left + int(extent[0]), top + int(extent[1])
 
 
-def _render(
-    scene: Scene, mouth: Collection, camera: Camera, box: tuple[int, ...], size: tuple[int, int]
-) -> Image.Image:
+def _aim(scene: Scene, mouth: Collection, camera: Camera, box: tuple[int, ...], size: tuple[int, int]) -> None:
     zoom = size[0] / (box[2] - box[0])
     K = camera.K * [[zoom], [zoom], [1]]
     K[:2, 2] = (camera.K[:2, 2] + 0.5 - box[:2]) * zoom - 0.5
@@ -92,6 +113,12 @@ def _render(
     place(mouth, scene.camera, K, size, upper)
     use_camera(scene, scene.camera)
     pose_jaw(mouth, in_units(mouth, np.linalg.inv(upper) @ lower))
+
+
+def _render(
+    scene: Scene, mouth: Collection, camera: Camera, box: tuple[int, ...], size: tuple[int, int]
+) -> Image.Image:
+    _aim(scene, mouth, camera, box, size)
     with tempfile.TemporaryDirectory() as folder:
         scene.render.filepath = str(Path(folder) / "panel.png")
         bpy.ops.render.render(write_still=True, scene=scene.name)
@@ -104,9 +131,7 @@ def _studio(mouth: Collection) -> Iterator[Scene]:
     """A scene of its own that holds only the mouth, a camera and lights."""
     scene, rig = bpy.data.scenes.new("Cuspid Preview"), parts.root(mouth)
     scene.collection.children.link(mouth)
-    scene.camera = bpy.data.objects.new("Cuspid Preview", bpy.data.cameras.new("Cuspid Preview"))
-    scene.camera.parent = rig
-    scene.collection.objects.link(scene.camera)
+    _add_camera(scene, mouth, "Cuspid Preview")
     light(scene, scene.camera)
     scene.render.film_transparent = scene.render.use_persistent_data = True
     scene.cycles.samples, scene.cycles.denoising_prefilter, scene.cycles.denoising_quality = SAMPLES, "FAST", "BALANCED"

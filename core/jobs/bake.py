@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..errors import InputError
 from ..progress import Progress, silent
+from ..restore.tissue import with_shades
 from ..result import Reconstruction
 from ..surface.bake import bake
 from . import TEXTURE_SIZE
@@ -24,5 +25,8 @@ def bake_textures(
         raise InputError(f"cannot bake from {wrong}; choose among the fitted views: {', '.join(fitted)}")
     chosen = [view for view in reconstruction.fitted_views if views is None or view.name in views]
     photos = [reconstruction.photos[view.name] for view in chosen]
-    mattes = [reconstruction.mattes.get(view.name) for view in chosen]
-    return replace(reconstruction, textures=bake(reconstruction.mouth, chosen, photos, mattes, size, progress))
+    mattes = list(map(reconstruction.evidence.get, (view.name for view in chosen)))
+    textures = bake(reconstruction.mouth, chosen, photos, mattes, size, progress)
+    if reconstruction.restoration:
+        textures = with_shades(textures, reconstruction.mouth, reconstruction.restoration.shades)
+    return replace(reconstruction, textures=textures)

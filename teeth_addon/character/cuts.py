@@ -1,0 +1,83 @@
+"""Where teeth cut a character's lips, over the range of its jaw."""
+
+import math
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+from bpy.types import Collection, Object
+
+from ...core.geometry.arrays import Array
+from ...core.geometry.mesh import edges_of
+from ...core.model.numbers import row_of
+from ...core.model.template import CROWN_QUADS, VERTEX_COUNT
+from ...core.render.caster import Caster
+from .. import parts
+from ..anchors import get, triangles_of, world_points
+from ..borrowed import borrowed
+from .jaw import pose_of
+from .survey import Character
+
+POSES = {
+    "Closed": (0, 0, 0),
+    "Open 8°": (math.radians(8), 0, 0),
+    "Open 16°": (math.radians(16), 0, 0),
+    "Open 24°": (math.radians(24), 0, 0),
+    "Left": (math.radians(4), 0, 8),
+    "Right": (math.radians(4), 0, -8),
+    "Forward": (math.radians(3), 9, 0),
+}
+"""Radians open, mm forward and mm to the left. Teeth must part a little before they can slide."""
+CROWN_EDGES = edges_of(CROWN_QUADS)
+
+
+@dataclass(frozen=True)
+class Cut:
+    """In one of POSES: the teeth that pass through the skin, and a place in the world where the worst of them does."""
+
+    pose: str
+    teeth: list[int]
+    place: tuple[float, ...]
+
+
+def skin_of(character: Character) -> Array:
+    """The triangles (m, 3, 3) that the character shows now, in the world."""
+    graph = bpy.context.evaluated_depsgraph_get()
+    shown = [mesh for mesh in character.meshes if not (mesh.hide_render or "tongue" in mesh.name.lower())]
+    evaluated = [mesh.evaluated_get(graph) for mesh in shown]
+    return np.vstack([np.empty((0, 3, 3)), *(world_points(each)[triangles_of(each.data)] for each in evaluated)])
+
+
+def find_cuts(mouth: Collection, character: Character) -> list[Cut] | None:
+    """None if Cuspid cannot move this jaw, as when a constraint or a driver holds it."""
+    teeth = {int(fdi): tooth for fdi, tooth in parts.find_all(mouth, parts.TOOTH).items()}
+    cuts, lower = [], []
+    for name, movements in POSES.items():
+        with borrowed(pose_of(mouth, character, np.array(movements))):
+            skin, graph = skin_of(character), bpy.context.evaluated_depsgraph_get()
+            edges = {fdi: _edges(tooth.evaluated_get(graph)) for fdi, tooth in teeth.items()}
+        lower.append([each[0, 0] for fdi, each in edges.items() if row_of(fdi) == "lower"])
+        if crossings := _crossings(edges, skin):
+            worst = max(crossings.values(), key=len)
+            cuts.append(Cut(name, sorted(crossings), tuple(worst.mean(axis=0))))
+    return None if lower[0] and not np.ptp(lower, axis=0).any() else cuts
+
+
+def _edges(tooth: Object) -> Array:
+    """(n, 2, 3) in the world: the crown's, as roots lie in flesh; or all, if the artist has cut or subdivided it."""
+    points = world_points(tooth)
+    return points[CROWN_EDGES if len(points) == VERTEX_COUNT else get(tooth.data.edges, "vertices", 2, np.int32)]
+
+
+def _crossings(edges: dict[int, Array], skin: Array) -> dict[int, Array]:
+    """By tooth, the points at which its edges (n, 2, 3) pass through the skin."""
+    ends = np.vstack(list(edges.values())).reshape(-1, 3)
+    low, high = ends.min(axis=0), ends.max(axis=0)
+    near = skin[((skin.max(axis=1) >= low) & (skin.min(axis=1) <= high)).all(axis=1)] - low
+    caster, found = Caster(near.reshape(-1, 3), np.arange(3 * len(near)).reshape(-1, 3)), {}
+    for fdi, pairs in edges.items():
+        steps = pairs[:, 1] - pairs[:, 0]
+        share = caster.cast(pairs[:, 0] - low, steps).distance
+        if (crossing := share <= 1).any():
+            found[fdi] = pairs[crossing, 0] + share[crossing, None] * steps[crossing]
+    return found

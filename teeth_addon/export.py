@@ -1,0 +1,111 @@
+"""The mouth as glTF, FBX, USD, Alembic or STL."""
+
+import tempfile
+from collections.abc import Collection as Many
+from pathlib import Path
+
+import bpy
+from bpy.types import Collection, Scene
+
+from ..core.errors import InputError
+from ..core.model.numbers import ROWS, Row
+from .borrowed import borrowed
+from .formats import FORMATS, SELF_CONTAINED
+from .meshes import read_mouth
+from .stage import animated_frames, staged
+
+
+def export(scene: Scene, mouth: Collection, path: Path, frames: range | None = None, rows: Many[Row] = ROWS) -> None:
+    """The suffix chooses the format. `rows` is for STL, and `frames` for the others: by default, all that are keyed."""
+    suffix = path.suffix.lower()
+    if suffix not in FORMATS:
+        raise InputError(f"{path}: Cuspid cannot write this kind of file; end its name in {', '.join(FORMATS)}")
+    if frames is not None and not frames:
+        raise InputError(f"{path}: the last frame comes before the first; swap them")
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; name a file")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if suffix == ".stl":
+        from ..core.stl import write_stl
+
+        write_stl(path, read_mouth(mouth), rows)
+        return
+    with tempfile.TemporaryDirectory(prefix=".cuspid-", dir=path.parent) as scratch:
+        # Written beside its place and then moved, so that a failure leaves the last export whole.
+        written, maps = Path(scratch) / f"{path.stem}{suffix}", Path(scratch) / f"{path.stem}_textures"
+        with staged(scene, mouth, frames or animated_frames(scene, mouth), maps) as stage:
+            windows = [(window, "scene", stage.scene) for window in [bpy.context.window] if window]
+            with borrowed(windows), bpy.context.temp_override(scene=stage.scene, view_layer=stage.scene.view_layers[0]):
+                WRITERS[FORMATS[suffix]](written, stage.moves)
+        if not written.is_file():
+            raise OSError(f"{path}: Blender's {FORMATS[suffix]} exporter wrote nothing; see the system console")
+        for file in [] if suffix in SELF_CONTAINED else sorted(Path(scratch).rglob("*")):
+            if file.is_file() and file != written:
+                (place := path.parent / file.relative_to(scratch)).parent.mkdir(exist_ok=True)
+                file.replace(place)
+        written.replace(path)
+
+
+def _run(operator: str, **options: object) -> None:
+    module, name = operator.split(".")
+    if name not in dir(operators := getattr(bpy.ops, module)):
+        raise InputError(f"this Blender has no {operator}; enable that exporter, or use a build from blender.org")
+    getattr(operators, name)(**options)
+
+
+def _gltf(path: Path, moves: bool) -> None:
+    _run(
+        "export_scene.gltf",
+        filepath=str(path),
+        export_format="GLB" if path.suffix == ".glb" else "GLTF_SEPARATE",
+        export_texture_dir=f"{path.stem}_textures",
+        use_active_scene=True,
+        export_cameras=True,
+        export_tangents=True,
+        export_animations=moves,
+        export_animation_mode="ACTIVE_ACTIONS",
+        export_nla_strips_merged_animation_name="Mouth",
+    )
+
+
+def _fbx(path: Path, moves: bool) -> None:
+    _run(
+        "export_scene.fbx",
+        filepath=str(path),
+        apply_scale_options="FBX_SCALE_ALL",
+        use_mesh_modifiers=False,
+        mesh_smooth_type="FACE",
+        add_leaf_bones=False,
+        bake_anim=moves,
+        bake_anim_use_nla_strips=False,
+        bake_anim_use_all_actions=False,
+        bake_anim_simplify_factor=0,
+        path_mode="COPY",
+        embed_textures=True,
+    )
+
+
+def _usd(path: Path, moves: bool) -> None:
+    _run(
+        "wm.usd_export",
+        filepath=str(path),
+        export_animation=moves,
+        export_textures_mode="KEEP",
+        convert_world_material=False,
+    )
+
+
+def _alembic(path: Path, moves: bool) -> None:
+    scene = bpy.context.scene
+    end = scene.frame_end if moves else scene.frame_start
+    _run(
+        "wm.alembic_export",
+        filepath=str(path),
+        start=scene.frame_start,
+        end=end,
+        face_sets=True,
+        as_background_job=False,
+    )
+
+
+WRITERS = {"glTF": _gltf, "FBX": _fbx, "USD": _usd, "Alembic": _alembic}

@@ -1,0 +1,166 @@
+"""One mesh per row, in place of separate teeth and gums.
+
+The separate meshes stay, hidden, and every step goes on working on them. A row follows them as they follow a fit,
+and what is sculpted on a row is handed back to them.
+"""
+
+from collections.abc import Iterator
+
+import bpy
+import bmesh
+import numpy as np
+from bpy.types import Collection, Object
+
+from ..core.geometry.arrays import Array
+from ..core.geometry.transforms import apply
+from ..core.model.numbers import ROWS, Row
+from . import parts
+from .anchors import TURNS, anchors_of, get, nearest, put, set_anchors, shift
+from .rig import ROW, add_subdivision, bind, rig_from, separate_meshes
+from .shapes import share_animation
+
+PART = ".cuspid_part"
+"""A hidden attribute of a row: each vertex's FDI number, or 0 on the gum."""
+SOURCES = "cuspid_sources"
+"""A property of a row's mesh: by that number, the separate mesh's vertices when the row last followed them."""
+
+
+def joined_rows(mouth: Collection) -> dict[Row, Object]:
+    """The rows, if they are what the mouth shows."""
+    found = {row: parts.find(mouth, ROW, row) for row in ROWS} if mouth.cuspid_delivery.joined else {}
+    return {row: mesh for row, mesh in found.items() if mesh and PART in mesh.data.attributes}
+
+
+def shown_meshes(mouth: Collection) -> list[Object]:
+    rows = joined_rows(mouth)
+    return [each for row in ROWS for each in ([rows[row]] if row in rows else separate_meshes(mouth, row).values())]
+
+
+def join(mouth: Collection) -> None:
+    for row in ROWS:
+        whole = parts.find(mouth, ROW, row)
+        if whole is None or PART not in whole.data.attributes:
+            parts.retire(mouth, ROW, [row])
+            whole = parts.add_object(mouth, ROW, row, bpy.data.meshes.new(f"Row {row}"))
+            whole.data.attributes.new(PART, "INT", "POINT")
+            whole.data[SOURCES] = {}
+            add_subdivision(whole)
+        _show(whole, True)
+    mouth.cuspid_delivery.joined = True
+    follow(mouth)
+    for row, whole in joined_rows(mouth).items():
+        for part in separate_meshes(mouth, row).values():
+            _show(part, False)
+            share_animation(part, whole)
+
+
+def separate(mouth: Collection) -> None:
+    """The rows are hidden, not deleted: their modifiers and shape keys return with them."""
+    hand_back(mouth)
+    for row in ROWS:
+        whole = parts.find(mouth, ROW, row)
+        for part in separate_meshes(mouth, row).values():
+            _show(part, True)
+            if whole:
+                share_animation(whole, part)
+        if whole:
+            _show(whole, False)
+    mouth.cuspid_delivery.joined = False
+
+
+def follow(mouth: Collection) -> None:
+    """Bring the rows up to date with the separate meshes."""
+    for row, whole in joined_rows(mouth).items():
+        data, wanted = whole.data, separate_meshes(mouth, row)
+        sizes = {str(number): 3 * len(part.data.vertices) for number, part in wanted.items()}
+        if gone := [int(number) for number, flat in data[SOURCES].items() if sizes.get(number) != len(flat)]:
+            _cut_out(whole, gone)
+        if new := {number: part for number, part in wanted.items() if str(number) not in data[SOURCES]}:
+            _take_in(mouth, whole, new)
+            bind(mouth, whole, row)
+        anchors = anchors_of(data)
+        change = np.zeros_like(anchors)
+        for number, part, chosen, before in _pieces(whole, wanted):
+            now = _in_rig(mouth, part)
+            change[chosen] = (now - before)[nearest(before, anchors[chosen])]
+            data[SOURCES][number] = now.astype(np.float32).ravel()
+        set_anchors(data, anchors + change)
+        shift(data, change)
+
+
+def hand_back(mouth: Collection) -> None:
+    """Give the separate meshes whatever has been sculpted on the rows."""
+    for row, whole in joined_rows(mouth).items():
+        anchors = anchors_of(whole.data)
+        sculpt = get(whole.data.vertices, "co") - anchors
+        for number, part, chosen, before in _pieces(whole, separate_meshes(mouth, row)):
+            if sculpt[chosen].any() and len(before) == len(part.data.vertices):
+                handed = sculpt[chosen][nearest(anchors[chosen], before)]
+                shift(part.data, handed @ np.array(rig_from(mouth, part).inverted_safe())[:3, :3].T)
+                anchors[chosen] += handed[nearest(before, anchors[chosen])]
+                whole.data[SOURCES][number] = (before + handed).astype(np.float32).ravel()
+        set_anchors(whole.data, anchors)
+
+
+def _pieces(whole: Object, separate: dict[int, Object]) -> Iterator[tuple[str, Object, Array, Array]]:
+    """Each separate mesh that has vertices in the row: its number, itself, which those are, and its source."""
+    numbers = _numbers(whole)
+    for number, part in separate.items():
+        if str(number) in whole.data[SOURCES] and (chosen := numbers == number).any():
+            yield str(number), part, chosen, np.array(whole.data[SOURCES][str(number)]).reshape(-1, 3)
+
+
+def _take_in(mouth: Collection, whole: Object, new: dict[int, Object]) -> None:
+    copies = []
+    for number, part in new.items():
+        copy = bpy.data.objects.new(part.name, part.data.copy())
+        copy.data.transform(rig_from(mouth, part), shape_keys=True)
+        copy.parent = whole
+        put(
+            copy.data.attributes.new(PART, "INT", "POINT").data,
+            "value",
+            np.full(len(part.data.vertices), number),
+            np.int32,
+        )
+        copy.vertex_groups.new(name=f"Tooth {number}" if number else "Gum").add(
+            range(len(part.data.vertices)), 1, "ADD"
+        )
+        set_anchors(copy.data, source := get(copy.data.vertices, "co"))
+        whole.data[SOURCES][str(number)] = source.ravel()
+        if TURNS in part.data and TURNS not in whole.data:
+            whole.data[TURNS] = part.data[TURNS].to_dict()
+        mouth.objects.link(copy)
+        copies.append(copy)
+        _show(part, False)
+    spent = [copy.data for copy in copies]
+    bpy.context.view_layer.update()
+    with bpy.context.temp_override(active_object=whole, selected_editable_objects=[whole, *copies]):
+        bpy.ops.object.join()
+    bpy.data.batch_remove(spent)
+
+
+def _cut_out(whole: Object, numbers: list[int]) -> None:
+    doomed, edited = np.isin(_numbers(whole), numbers), bmesh.new()
+    edited.from_mesh(whole.data)
+    bmesh.ops.delete(edited, geom=[vertex for vertex in edited.verts if doomed[vertex.index]])
+    edited.to_mesh(whole.data)
+    edited.free()
+    for number in numbers:
+        del whole.data[SOURCES][str(number)]
+
+
+def _numbers(whole: Object) -> Array:
+    return get(whole.data.attributes[PART].data, "value", 1, np.int32).ravel()
+
+
+def _in_rig(mouth: Collection, part: Object) -> Array:
+    return apply(np.array(rig_from(mouth, part)), get(part.data.vertices, "co"))
+
+
+def _show(mesh: Object, shown: bool) -> None:
+    # Not hide_viewport, with which Blender would stop evaluating the mesh.
+    if mesh.name not in bpy.context.view_layer.objects:
+        bpy.context.view_layer.update()
+    mesh.hide_render = not shown
+    if mesh.name in bpy.context.view_layer.objects:
+        mesh.hide_set(not shown)
