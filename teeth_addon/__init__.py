@@ -11,6 +11,7 @@ from bpy.app import handlers
 from . import (
     command,
     corrections,
+    delivery,
     footage,
     operators,
     panels,
@@ -46,6 +47,8 @@ def register() -> None:
     for owner, group in ((bpy.types.Scene, properties.CuspidSettings), (bpy.types.Collection, properties.CuspidMouth)):
         owner.cuspid = bpy.props.PointerProperty(type=group)
         _undo.callback(delattr, owner, "cuspid")
+    delivery.register()
+    _undo.callback(delivery.unregister)
     for event, handler in HANDLERS:
         event.append(handler)
         _undo.callback(event.remove, handler)

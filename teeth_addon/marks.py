@@ -20,6 +20,7 @@ from . import parts
 from .cameras import OPENCV_FROM_BLENDER, intrinsics_of, unscaled
 from .paths import on_disk
 from .properties import CuspidPhoto, CuspidSettings
+from .rig import units_per_mm
 
 FRAMES = "cuspid_marks"
 """A property of the clip: JSON, by the frame's name."""
@@ -107,11 +108,6 @@ def add_locks(mouth: Collection, locked: Mapping[int, str]) -> None:
         lock.name, lock.text = str(fdi), text
 
 
-def scene_units(scene: Scene) -> float:
-    """The scene's units to a mm."""
-    return float(1 / (1000 * (1 if scene.unit_settings.system == "NONE" else scene.unit_settings.scale_length)))
-
-
 def _marks_on(photo: CuspidPhoto) -> ViewHints:
     settings = {"pins_only": photo.pins_only, "focal_mm": round(photo.focal_mm, 4) if photo.use_focal else None}
     return ViewHints.from_json(json.loads(photo.marks) | settings)
@@ -148,5 +144,5 @@ def _known(scene: Scene, photo: CuspidPhoto) -> KnownCamera:
     path = on_disk(photo.path)
     size = tuple(copy.size) if copy and not path.is_file() else open_photo(path).size
     pose: Matrix = unscaled(camera.matrix_world).inverted()
-    pose.translation /= scene_units(scene)
+    pose.translation /= units_per_mm(scene)
     return KnownCamera(intrinsics_of(camera, size).tolist(), (OPENCV_FROM_BLENDER @ np.array(pose)).tolist())

@@ -5,7 +5,6 @@ from typing import ClassVar
 import blf
 from bpy.types import Context, Panel, UILayout, UIList
 
-from . import parts
 from .photos import TAB
 from .properties import CuspidPhoto, CuspidSettings
 from .worker import Job
@@ -74,9 +73,6 @@ class CUSPID_PT_mouth(Sidebar):
         row.operator("cuspid.open_result", text="", icon="FILE_FOLDER")
         if not settings.mouth:
             return
-        rig = parts.find(settings.mouth, parts.RIG)
-        if rig and rig.pose and (jaw := rig.pose.bones.get(parts.JAW_BONE)):
-            layout.prop(jaw, "rotation_euler", index=0, text="Open Jaw")
         for remark in settings.mouth.cuspid.remarks.splitlines():
             paragraph(context, layout, remark)
 

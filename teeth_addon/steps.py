@@ -22,7 +22,7 @@ from .paths import on_disk
 from .photos import show_views
 from .plates import footage_hints, frame_rate, show_track, slip
 from .refit import note_answer
-from .rig import build_rig, place_rig
+from .rig import build_rig, place_rig, units_per_mm
 from .worker import Job, Steps
 
 PINNED_FRAMES = 12
@@ -209,15 +209,13 @@ def _resumable_folder(clip: Path) -> Path:
 def _world_units(scene: Scene) -> float:
     """The scene's units to one of the mouth's mm, as the artist has scaled it."""
     mouth = scene.cuspid.mouth
-    return (
-        parts.root(mouth).matrix_world.median_scale * mouth.cuspid.units_per_mm if mouth else marks.scene_units(scene)
-    )
+    return parts.root(mouth).matrix_world.median_scale * mouth.cuspid.units_per_mm if mouth else units_per_mm(scene)
 
 
 def _new_mouth(scene: Scene, at_cursor: bool) -> Collection:
     mouth = bpy.data.collections.new("Cuspid Mouth")
     scene.collection.children.link(mouth)
-    mouth.cuspid.units_per_mm = marks.scene_units(scene)
+    mouth.cuspid.units_per_mm = units_per_mm(scene)
     if at_cursor:
         parts.root(mouth).location = scene.cursor.location
     return mouth
