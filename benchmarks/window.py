@@ -181,7 +181,8 @@ def reconstruct() -> Script:
     with inside():
         bpy.ops.screen.screen_full_area()
     yield 1.0
-    viewport().spaces.active.show_region_ui = True
+    space = viewport().spaces.active
+    space.show_region_ui, space.overlay.show_cursor, space.overlay.show_relationship_lines = True, False, False
     yield 1.0
     region("UI").active_panel_category = "Cuspid"
     region("UI").tag_redraw()
@@ -220,7 +221,8 @@ def mask_and_renumber() -> Script:
     settings().tool = "NUMBER"
     yield from click(at := on_screen(12, "face"))
     yield from picture("number", mouse=at)
-    yield from click(at, "RET")
+    assert not canvas().picture.marked.numbers
+    yield from click(at - [0, 3], "RET")
     marked = canvas().picture.marked
     assert len(marked.masks) == 1 and marked.numbers
     yield from click(middle, "RIGHTMOUSE")
@@ -278,6 +280,31 @@ def slide() -> Script:
     assert settings().sliders.overjet == 0 and np.abs(vertices(11) - before).max() < 1e-3
 
 
+def attach() -> Script:
+    with inside():
+        bpy.ops.preferences.addon_enable(module="rigify")
+        bpy.ops.object.armature_add(enter_editmode=True)
+        metarig = bpy.context.view_layer.objects.active
+        metarig.data.edit_bones.remove(metarig.data.edit_bones[0])
+        bpy.ops.armature.metarig_sample_add(metarig_type="faces.super_face")
+        bpy.ops.object.mode_set(mode="OBJECT")
+        (metarig.data.collections or [metarig.data.collections.new("Face")])[0].rigify_ui_row = 1
+        bpy.ops.pose.rigify_upgrade_face()
+        bpy.ops.pose.rigify_generate()
+        face = settings().mouth.cuspid_delivery.character = bpy.context.view_layer.objects.active
+    metarig.hide_set(True)
+    yield from only_panels("Character")
+    yield from press("cuspid.attach")
+    yield from until(lambda: settings().mouth.cuspid_delivery.attached.is_bound)
+    jaw = addon("parts").root(settings().mouth).pose.bones["jaw"]
+    shut = jaw.matrix.to_quaternion()
+    face.pose.bones["jaw_master"].rotation_quaternion = np.cos(0.1), np.sin(0.1), 0, 0
+    addon("viewport").frame_in(viewport(), settings().mouth)
+    viewport().spaces.active.region_3d.view_distance *= 2
+    yield from picture("attach")
+    assert abs(shut.rotation_difference(jaw.matrix.to_quaternion()).angle - 0.2) < 0.01
+
+
 def run(*parts: Callable[[], Script]) -> None:
     steps = (pause for part in parts for pause in part())
 
@@ -296,4 +323,4 @@ def run(*parts: Callable[[], Script]) -> None:
 
 
 if __name__ == "__main__":
-    run(reconstruct, pin_and_undo, mask_and_renumber, place_by_hand, slide)
+    run(reconstruct, pin_and_undo, mask_and_renumber, place_by_hand, slide, attach)

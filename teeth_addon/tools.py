@@ -91,7 +91,7 @@ class DragTool(Tool):
         return {"RUNNING_MODAL"}
 
     def drag_to(self, pixel: "Array") -> None:
-        raise NotImplementedError
+        pass
 
     def release(self, context: Context) -> set[str]:
         raise NotImplementedError
@@ -219,7 +219,7 @@ class CUSPID_OT_mask(StrokeTool):
         return self.mark(context, lambda marked: {"masks": (*marked.masks, self.polygon())})
 
 
-class CUSPID_OT_renumber(Tool):
+class CUSPID_OT_renumber(DragTool):
     """Give the tooth at this pixel its number. The rest of its row are counted on from it"""
 
     bl_idname = "cuspid.renumber"
@@ -233,9 +233,12 @@ class CUSPID_OT_renumber(Tool):
         from ..core.detect.matte import UNKNOWN
 
         now = canvas.picture.detected_at(pixel)
-        if now >= UNKNOWN or not canvas.picture.matte:
-            CUSPID_MT_numbers.asked = self.view, tuple(pixel), now
-            bpy.ops.wm.call_menu(name="CUSPID_MT_numbers")
+        CUSPID_MT_numbers.asked = self.view, tuple(pixel), now
+        return self.begin(context) if now >= UNKNOWN or not canvas.picture.matte else {"CANCELLED"}
+
+    def release(self, context: Context) -> set[str]:
+        """A menu that opened at the press would take the release for a choice."""
+        bpy.ops.wm.call_menu(name="CUSPID_MT_numbers")
         return {"CANCELLED"}
 
     def execute(self, context: Context) -> set[str]:

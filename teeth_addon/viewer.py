@@ -24,7 +24,7 @@ NAME = "Cuspid Viewer"
 SOURCE = "cuspid_source"
 """On an image that was made for the viewer alone: what it was made from."""
 LONGEST_PX = 4096
-BLIND_MM = (1e-3, 2e-3)
+BLIND = (1e-3, 2e-3)
 """The clipping of a camera that is to show a photo and nothing of the scene."""
 MARGIN = 1.25
 
@@ -37,7 +37,8 @@ def show_photo(scene: Scene, area: Area | None) -> None:
         scene.collection.objects.link(viewer)
         viewer.hide_select = viewer.hide_render = viewer.data.show_background_images = True
         viewer.data.show_passepartout, viewer.data.display_size = False, 0.01
-        viewer.data.background_images.new().display_depth = "FRONT"
+        background = viewer.data.background_images.new()
+        background.display_depth, background.frame_method = "FRONT", "FIT"
     settings.showing = "PHOTO"
     try:
         refresh(scene)
@@ -87,10 +88,10 @@ def refresh(scene: Scene) -> None:
         lens = viewer.data
         lens.sensor_fit, lens.sensor_width, lens.lens = "HORIZONTAL", cameras.SENSOR_MM, cameras.SENSOR_MM
         lens.shift_x = lens.shift_y = 0
-        lens.clip_start, lens.clip_end = BLIND_MM
+        lens.clip_start, lens.clip_end = BLIND
+        _widen(scene)
         viewer.parent, viewer.matrix_basis = None, Matrix.Translation((0, 0, 100))
     _set_image(viewer, image)
-    fit_frame(scene)
     viewer.data.background_images[0].alpha = settings.opacity if picture.mouth else 1
 
 
@@ -105,16 +106,28 @@ def follow(scene: Scene, picture: Picture) -> None:
         and scene.cuspid.chosen_photo.view == picture.view.name
     ):
         cameras.place(mouth, viewer, camera.K, picture.view.size, camera.camera_from_row["upper"])
+        _widen(scene)
         pose_jaw(mouth, cameras.jaw_motion(mouth, camera))
 
 
-def fit_frame(scene: Scene) -> None:
-    """The photo spans the frame's width, whatever the shape that the render's size gives the frame."""
+def _widen(scene: Scene) -> None:
+    """Take in the whole photo, in a frame whose shape the render's size sets. The lens must span the photo's width."""
+    lens, factor = scene.cuspid.viewer.data, _frame_widths(scene)
+    lens.sensor_width, lens.shift_x, lens.shift_y = (
+        lens.sensor_width * factor,
+        lens.shift_x / factor,
+        lens.shift_y / factor,
+    )
+
+
+def _frame_widths(scene: Scene) -> float:
+    """The width of the viewport's camera frame, in those of the picture."""
     viewer, render = scene.cuspid.viewer, scene.render
+    if scene.cuspid.showing != "PHOTO":
+        return 1
     width, height = viewer[cameras.PHOTO_SIZE]
-    wider = render.resolution_x * render.pixel_aspect_x * height * viewer[cameras.PIXEL_HEIGHT]
-    taller = render.resolution_y * render.pixel_aspect_y * width
-    viewer.data.background_images[0].frame_method = "CROP" if wider > taller else "FIT"
+    frame = render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
+    return float(max(frame * height * viewer[cameras.PIXEL_HEIGHT] / width, 1))
 
 
 def zoom(scene: Scene, area: Area) -> None:
@@ -130,8 +143,9 @@ def zoom(scene: Scene, area: Area) -> None:
         elif picture.is_frame or picture.marked.box:
             low, high = teeth_box(picture.result.mouth, picture.view.camera, picture.view.size, rows_shown(None))
     if (high > low).all():
+        width = size[0] * _frame_widths(scene)
         viewport.zoom_camera(
-            area, ((low + high - size) / 2 / size[0] * [1, -1]).tolist(), (MARGIN * (high - low) / size[0]).tolist()
+            area, ((low + high - size) / 2 / width * [1, -1]).tolist(), (MARGIN * (high - low) / width).tolist()
         )
 
 

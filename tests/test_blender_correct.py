@@ -56,6 +56,16 @@ def through(camera, size, fdi, vertex=EDGE):
     return np.array([x, 1 - y]) * size - 0.5
 
 
+def in_viewer(size, fdi):
+    """The photo fills the height of the scene's frame, which is wider."""
+    frame = np.array([1920, 1080])
+    return (
+        (through(bpy.context.scene.cuspid.viewer, frame, fdi) + 0.5 - frame / 2) * size[1] / 1080
+        + np.divide(size, 2)
+        - 0.5
+    )
+
+
 def rendered_at(view, fdi):
     ops.look_through(view=view)
     scene = bpy.context.scene
@@ -181,9 +191,7 @@ def test_a_photo_that_shows_no_teeth_to_the_detector_is_placed_by_hand(scene, re
         ops.pin(view="left", tooth=fdi, point=point, pixel=pixel(result, "left", fdi, point))
     ops.refit()
     assert scene.cuspid.photos[0].status == "FITTED" and not tooth(11)["inferred"] and tooth(22)["inferred"]
-    np.testing.assert_allclose(
-        through(scene.cuspid.viewer, result.views[1].size, 22), pixel(result, "left", 22), atol=12
-    )
+    np.testing.assert_allclose(in_viewer(result.views[1].size, 22), pixel(result, "left", 22), atol=12)
     assert picture.shown(scene).outlines()[0] is None
     ops.leave()
     assert not any("Viewer" in block.name for block in (*bpy.data.objects, *bpy.data.cameras, *bpy.data.images))
@@ -197,7 +205,7 @@ def test_the_viewer_shows_a_photo_without_touching_the_scenes_camera(opened, res
     opened.cuspid.active_photo = 2
     assert opened.camera is None and size == (opened.render.resolution_x, opened.render.resolution_y)
     view, shown = result.views[2], picture.shown(opened)
-    np.testing.assert_allclose(through(opened.cuspid.viewer, view.size, 43), pixel(result, view.name, 43), atol=0.2)
+    np.testing.assert_allclose(in_viewer(view.size, 43), pixel(result, view.name, 43), atol=0.2)
     assert all(13 in tracing.tooth for tracing in shown.outlines())
     assert shown.point_at(pixel(result, view.name, 13, "face"), 1) == (13, POINTS["face"])
 
