@@ -34,7 +34,7 @@ SHIPPED = (
     "core/**/*.py",
     "core/assets/*",
     "core/assets/sample/*",
-    "teeth_addon/*.py",
+    "teeth_addon/**/*.py",
 )
 
 

@@ -14,7 +14,7 @@ from .shot import Shot
 from .solver import Stage, refine
 from .terms import outline_cost
 
-COARSE = (Stage(3, 80, 1.0, contact=False), Stage(3, 12, 0.7), Stage(3, 2.5, 0.5))
+COARSE = (Stage(3, 80, 1.0, contact=False), Stage(2, 12, 0.7), Stage(3, 2.5, 0.5))
 """Stiff and wary at first, so that a tooth which the detector cut wrongly cannot drag its row along."""
 
 

@@ -22,7 +22,7 @@ INNER_MM = 0.7
 """A contour this far inside the outermost one in its sector is a cusp's or a fossa's, not the tooth's."""
 NORMAL_MM = 1.6
 """The distance that counts as much as a radian between normals."""
-LEVEL_MM = 1.0
+LEVEL_MM = 0.5
 """Two teeth this close in depth share the edge between them."""
 APART = 1e4
 """Keeps teeth apart in one search tree."""

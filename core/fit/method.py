@@ -35,7 +35,9 @@ from .size import measured_scale
 from .solver import Stage, refine
 from .unseen import with_other_row_hidden
 
-FINE = Stage(7, 1, 0.42)
+FINE = Stage(2, 1, 0.42, unbiased=True)
+APPROACH_STEPS, APPROACH_STRIDE = 6, 1.7
+"""Long steps, before the fine ones settle."""
 REVIEWS = 4
 """Each changes at most a fifth of the photos, as a wrong one also casts doubt on those that are right."""
 WORST_MISFIT_MM = 0.5
@@ -72,7 +74,8 @@ def fit_mouth(
     shots, mm_per_unit = tied(draft.shots)
     belief = loosened(draft.belief, draft.shape)
     fine = replace(FINE, mm_per_unit=mm_per_unit)
-    shots, shape = refine(shots, draft.shape, belief, fine)
+    shots, shape = refine(shots, draft.shape, belief, replace(fine, steps=APPROACH_STEPS, stride=APPROACH_STRIDE))
+    shots, shape = refine(shots, shape, belief, fine)
     shape = shape.lacking(vacant(shots, shape) - known_teeth(hints))
     known = uncertainty(shots, shape, belief, fine)
     errors_mm = tooth_errors_mm(known)

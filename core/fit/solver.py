@@ -17,8 +17,13 @@ from .pose import PER_VIEW
 from .rig import tie_rows
 from .shape import Shape
 from .shot import Shot
+from .shrinkage import magnification_slopes
 from .terms import TEETH_SIZE, Rows, contact_rows, jaw_rows, lens_rows, level_rows, outline_rows, outline_weights
 
+MOST_FREEDOM = 300
+"""Beyond this, the teeth are unusual rather than well seen."""
+UNFITTED_WEIGHT = 0.2
+"""Teeth that are not yet this person's miss by more than an outline does."""
 OPEN_SLACK = 15
 """A jaw that is seen to be open is not drawn shut."""
 VIEW_STEP = np.array([0.25, 0.25, 0.25, 8, 8, 0.2, 0.25, 0.1, 0.05, 0.05, 4, 4, 4, 8, 8])
@@ -29,7 +34,8 @@ VIEW_STEP = np.array([0.25, 0.25, 0.25, 8, 8, 0.2, 0.25, 0.1, 0.05, 0.05, 4, 4, 
 class Stage:
     """`steps` of EM, with the belief `stiffness` times as firm and outlines trusted to within `tolerance_mm`.
 
-    `mm_per_unit` ties calibrated cameras together, at this many mm to one of their rig's units.
+    Each step is taken `stride` times over, as matching afresh always asks for more of the same. `unbiased` steps
+    undo `shrinkage`. `mm_per_unit` ties calibrated cameras together, at this many mm to one of their rig's units.
     """
 
     steps: int
@@ -37,6 +43,8 @@ class Stage:
     tolerance_mm: float
     contact: bool = True
     mm_per_unit: float | None = None
+    stride: float = 1.0
+    unbiased: bool = False
 
 
 def normal_equations(terms: Iterable[Rows], size: int, first: int = 0) -> tuple[Array, Array]:
@@ -53,11 +61,10 @@ def place(shot: Shot, shape: Shape, tolerances_mm: Iterable[float]) -> Shot:
     """Move one photo's camera and jaw onto teeth that stay as they are, one step per tolerance."""
     for tolerance_mm in tolerances_mm:
         matches = match(shot.contours, shape, shot.pose)
-        # Teeth that are not yet this person's miss by more than an outline does.
-        weights = 0.2 * outline_weights(shot, shape, matches, tolerance_mm)
+        weights = UNFITTED_WEIGHT * outline_weights(shot, shape, matches, tolerance_mm)
         terms = [
             *outline_rows(0, shot.pose, matches, weights, None),
-            *lens_rows([shot]),
+            *lens_rows([shot], 1 / UNFITTED_WEIGHT**2),
             *level_rows(0, shot.pose),
             *jaw_rows(0, shot.pose, slack=10),
         ]
@@ -68,7 +75,7 @@ def place(shot: Shot, shape: Shape, tolerances_mm: Iterable[float]) -> Shot:
 
 def linearised(shots: Sequence[Shot], shape: Shape, stage: Stage) -> tuple[Array, Array]:
     """The Hessian and gradient of all terms but the belief, after matching afresh."""
-    terms = list(lens_rows(shots))
+    terms = list(lens_rows(shots, stage.stiffness))
     for view, shot in enumerate(shots):
         matches = match(shot.contours, shape, shot.pose)
         terms += outline_rows(
@@ -101,7 +108,10 @@ def refine(shots: Sequence[Shot], shape: Shape, belief: Belief, stage: Stage) ->
         hessian, gradient = linearised(shots, shape, stage)
         hessian[:TEETH_SIZE, :TEETH_SIZE] += stage.stiffness * belief.precision
         gradient[:TEETH_SIZE] += stage.stiffness * (belief.precision @ (shape.coefficients.ravel() - belief.mean))
-        step = -solved(hessian, gradient)
+        if stage.unbiased:
+            # Twice the belief's cost counts the degrees of freedom that the photos have fixed.
+            gradient += min(2 * belief.cost(shape), MOST_FREEDOM) * magnification_slopes(shots, shape)
+        step = -stage.stride * solved(hessian, gradient)
         shots = [_stepped(shot, own) for shot, own in zip(shots, step[TEETH_SIZE:].reshape(-1, PER_VIEW), strict=True)]
         change = step[:TEETH_SIZE].reshape(shape.coefficients.shape)
         coefficients = shape.coefficients + change

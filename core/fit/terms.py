@@ -22,8 +22,9 @@ OUTLINE_MM = 0.25
 """The error of one mm of outline. It is far above a pixel because an outline errs in long stretches."""
 OUTLINE_PX = 1.0
 """What a photo's resolution adds to that."""
-OFF_AXIS, OFF_AXIS_WITH_EXIF = 0.1, 0.04
-"""How far a lens's axis may be from the middle of a photo, as a share of its size. Without EXIF, it is often a crop."""
+OFF_AXIS, CROPPED_MM = 0.04, 18.0
+"""How far a lens's axis may be from the middle of a photo, as a share of its size. One without EXIF is often a crop,
+whose middle is about this far from where the camera was aimed."""
 SAME_SIZE_SD = 0.1
 """Between the log focal lengths of photos that have one size and no EXIF."""
 SAME_DISTANCE_SD = 0.12
@@ -121,22 +122,25 @@ def usual_distance_mm(size: tuple[int, int], px_per_mm: float) -> float:
     return float(np.hypot(150, 1.6 * max(size) / px_per_mm))
 
 
-def lens_rows(shots: Sequence[Shot]) -> Iterator[Rows]:
-    """A focal length is the calibrated one, or near its EXIF's, or else a usual one; one camera's photos share it."""
-    cameras = defaultdict(list)
+def lens_rows(shots: Sequence[Shot], stiffness: float = 1.0) -> Iterator[Rows]:
+    """A focal length is the calibrated one, or near its EXIF's, or else a usual one; one camera's photos share it.
+
+    Lenses are held with the same `stiffness` as the teeth, or they would bend to take up what the teeth may not.
+    """
+    firmness, cameras = np.sqrt(stiffness), defaultdict(list)
     for view, shot in enumerate(shots):
         pose, evidence, columns = shot.pose, shot.evidence, view_columns(view)[[FOCAL, SCALE]]
-        spread_px = (OFF_AXIS_WITH_EXIF if evidence.focal_px else OFF_AXIS) * max(pose.size)
-        weight = 1e6 if evidence.mount else cauchy(np.hypot(*pose.axis_px), spread_px) / spread_px
+        spread_px = np.hypot(OFF_AXIS * max(pose.size), 0 if evidence.focal_px else CROPPED_MM * pose.px_per_mm)
+        weight = 1e6 if evidence.mount else firmness / spread_px
         yield Rows(view_columns(view)[AXIS], weight * pose.px_per_mm * np.eye(2), weight * pose.axis_px)
         if evidence.focal_px:
             # A crop that kept its EXIF, or a lens focused close, is longer than the EXIF says.
             miss = np.log(pose.focal_px / evidence.focal_px)
-            weight = 1e6 if evidence.mount else cauchy(miss, 0.15) / 0.08
+            weight = 1e6 if evidence.mount else firmness * cauchy(miss, 0.15) / 0.08
             yield Rows(columns, np.array([[weight, 0]]), np.array([weight * miss]))
         if not evidence.mount:
             miss = np.log(pose.pivot_in_camera[2] / usual_distance_mm(pose.size, pose.px_per_mm))
-            yield Rows(columns, np.array([[1, -1]]) / 0.6, np.array([miss]) / 0.6)
+            yield Rows(columns, firmness * np.array([[1, -1]]) / 0.6, firmness * np.array([miss]) / 0.6)
             cameras[evidence.photo.lens, *sorted(pose.size)].append(view)
     for (lens, *_), views in cameras.items():
         centring = (np.eye(len(views)) - 1 / len(views)) / (0.02 if lens else SAME_SIZE_SD)
