@@ -44,6 +44,9 @@ def test_the_blender_script_runs(scene, beside_photos):
     assert Path("teeth.blend").is_file()
 
 
-def test_the_hints_example_is_what_a_result_keeps():
-    example = json.loads(*blocks("formats.md", "json"))
-    assert api.Hints.from_json(example).to_json() == example
+def test_the_correcting_script_makes_the_hints_that_its_page_shows(scene, beside_photos):
+    exec(*blocks("correcting.md", "python"), {})
+    saved = api.Hints.from_json(json.loads(Path("hints.json").read_text()))
+    shown = api.Hints.from_json(json.loads(*blocks("correcting.md", "json")))
+    assert (saved.edits.mouth, saved.missing) == (shown.edits.mouth, shown.missing)
+    assert (saved.view("front").pins, saved.view("front").box) == (shown.view("front").pins, shown.view("front").box)
