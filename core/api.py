@@ -8,6 +8,7 @@ api.write_result(result, "out")
 
 from .errors import InputError
 from .jobs.bake import bake_textures
+from .jobs.correct import edit, locks
 from .jobs.gums import deform_gums
 from .jobs.landmarks import discover_landmarks, write_landmarks
 from .jobs.learn import learn, write_prior
@@ -17,6 +18,8 @@ from .jobs.restore import restore
 from .jobs.scan import scan
 from .jobs.texture import texture
 from .jobs.track import track
+from .model.corrections import KnownCamera, Numbering, Pin, ViewHints
+from .model.edits import Edits
 from .model.footage import FootageHints
 from .model.hints import Hints, Measurement
 from .model.prior import load_prior
@@ -25,16 +28,23 @@ from .previews import preview
 from .result import Reconstruction, read_result
 
 __all__ = [
+    "Edits",
     "FootageHints",
     "Hints",
     "InputError",
+    "KnownCamera",
     "Measurement",
+    "Numbering",
+    "Pin",
     "Reconstruction",
+    "ViewHints",
     "bake_textures",
     "deform_gums",
     "discover_landmarks",
+    "edit",
     "learn",
     "load_prior",
+    "locks",
     "preview",
     "read_result",
     "reconstruct",
