@@ -1,5 +1,6 @@
 """Times what an artist waits for in the add-on, on a result of photos: python -m benchmarks.workbench RESULT"""
 
+import gc
 import importlib
 import os
 import runpy
@@ -18,6 +19,7 @@ UPDATES = 20
 
 def cpu_ms(work: Callable[[], object]) -> float:
     """With the scene's update that follows, and any child process."""
+    gc.collect()  # A full pass over Blender's objects would otherwise land in whichever step happened to be running.
     start = time.process_time() + sum(os.times()[2:4])
     work()
     bpy.context.view_layer.update()

@@ -156,6 +156,11 @@ def slide(scene: Scene, edits: Edits) -> None:
     stored.hold(mouth, result)
 
 
+def ready_to_slide(mouth: Collection) -> None:
+    """Do now what would delay a slider's first move."""
+    _follower(mouth, stored.read(mouth))
+
+
 def settle_gums(scene: Scene) -> None:
     if (mouth := scene.cuspid.mouth) and parts.find_all(mouth, parts.GUM):
         steps.deform_gums(scene)

@@ -1,7 +1,7 @@
 """Fitting again in the background after each correction, and making the two one step of undo."""
 
 import json
-import uuid
+import os
 from collections.abc import Callable
 
 import bpy
@@ -34,7 +34,7 @@ def note_correction(scene: Scene, frame: int | None = None) -> None:
     else:
         first, last = settings.footage.untracked if settings.footage.has_untracked else (frame, frame)
         settings.footage.untracked, settings.footage.has_untracked = (min(first, frame), max(last, frame)), True
-    settings.correction = uuid.uuid4().hex
+    settings.correction = os.urandom(16).hex()
     if not bpy.app.background:
         after_pause(_start)
 
@@ -74,7 +74,7 @@ def _start() -> None:
 
 def settle() -> None:
     """Lay the gums properly, once a drag has rested."""
-    from .correcting import settle_gums
+    from .correcting import ready_to_slide, settle_gums
 
     settings = bpy.context.scene.cuspid
     if (
@@ -85,6 +85,7 @@ def settle() -> None:
     ):
         try:
             settle_gums(bpy.context.scene)
+            ready_to_slide(settings.mouth)
         except InputError as error:
             settings.error = str(error)
 
