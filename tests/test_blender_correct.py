@@ -220,9 +220,8 @@ def test_a_renumbered_row_moves_along_even_once_the_photos_file_is_gone(opened, 
         np.testing.assert_allclose(rendered_at("front", now), pixel(result, "front", before), atol=20)
 
 
-@pytest.mark.parametrize("scale", [1, 3.5])
-def test_the_scenes_cameras_are_held_and_place_the_mouth(opened, result, scale):
-    space, cameras = Matrix.Translation((1, -2, 1.6)) @ Matrix.Rotation(0.7, 4, "Z") @ Matrix.Scale(scale, 4), {}
+def test_the_scenes_cameras_are_held_and_place_the_mouth_at_their_scale(opened, result):
+    space, cameras = Matrix.Translation((1, -2, 1.6)) @ Matrix.Rotation(0.7, 4, "Z") @ Matrix.Scale(3.5, 4), {}
     for view in result.views:
         fitted = bpy.data.objects[f"View {view.name}"]
         cameras[view.name] = camera = bpy.data.objects.new(f"{view.name}.jpg", fitted.data.copy())

@@ -107,6 +107,7 @@ class ViewHints:
             raise InputError("pins_only must be true or false")
         masks = tuple(_numbers(mask, len(mask), 2) for mask in self.masks)
         _settle(self, pins=tuple(self.pins), numbers=tuple(self.numbers), box=box, masks=masks)
+        _settle(self, focal_mm=self.focal_mm and float(self.focal_mm))
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
