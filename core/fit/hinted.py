@@ -98,8 +98,10 @@ def kept_to_hints(
     shots: Sequence[Shot], shape: Shape, belief: Belief, stage: Stage, hints: Hints
 ) -> tuple[list[Shot], Shape]:
     """Detail that came from the outlines alone may have taken teeth off their pins and out of their locks."""
-    if any(shot.evidence.pins for shot in shots):
-        shots, shape = refine(shots, _with_locked(shape, hints), belief, replace(stage, steps=2))
+    shape = _with_locked(shape, hints)
+    if pinned := {TEETH[slot] for shot in shots for slot in pins_in(shot).slot}:
+        rest = [fdi for fdi in TEETH if fdi not in pinned]
+        shots, shape = refine(shots, shape, holding(belief, shape, rest), replace(stage, steps=2))
     return list(shots), _with_locked(shape, hints)
 
 
