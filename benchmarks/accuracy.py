@@ -6,7 +6,7 @@ Prints Markdown tables, and leaves them in OUT with a contact sheet of overlays 
 import argparse
 import json
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -42,6 +42,7 @@ MEAN = Shape(PRIOR, PRIOR.mean(), TEETH)
 MEAN_TEETH = MEAN.by_tooth(MEAN.vertices)
 RIG_PEOPLE = 4
 """The rig takes 40 renders a person, so only the first few sit for it."""
+STRANGERS = 10
 COUNTS = ("absent", "absent found", "wrongly left out", "rejected photos")
 THUMBNAIL, ACROSS = (320, 220), 6
 
@@ -73,9 +74,8 @@ def mouth(out: Path, _: bool) -> Iterator[Line]:
 
 def scans(out: Path, tuning: bool) -> Iterator[Line]:
     """Rendered photos of scanned people, whom the prior never saw. Renders are kept for the next run."""
-    folders = sorted((DATA / "scans").iterdir())
     figures, teeth, views = defaultdict(list), [], []
-    for i, folder in enumerate(folders[: len(folders) // 2] if tuning else folders[len(folders) // 2 :]):
+    for i, folder in enumerate(half_of_scans(tuning)):
         person, photos = load_person(folder), out.parent / "renders" / folder.name
         reference, sitter = crown_points(person), scenes.sitter(person, int(folder.name))
         shoots = {"five": scenes.five_views, "smiles": scenes.three_smiles, "rig": scenes.rig_views}
@@ -156,6 +156,28 @@ def portraits(out: Path, tuning: bool) -> Iterator[Line]:
         yield name, {"third view's outline mm": float(np.mean(values))}
 
 
+def strangers(out: Path, tuning: bool) -> Iterator[Line]:
+    """Each person's photos with one of someone else's among them. Run `scans` first, for its renders."""
+    portraits = sorted((DATA / "portraits" / ("train" if tuning else "val")).glob("wide*"))
+    renders = [out.parent / "renders" / folder.name / "five" for folder in half_of_scans(tuning)[:STRANGERS]]
+    intra_oral = [DATA / "mouth" / "photos", DATA / "five-views"]
+    for name, folders, trials in (("intra-oral", intra_oral, 5), ("portraits", portraits, 2), ("scans", renders, 1)):
+        people = [[observe(open_photo(path)) for path in sorted(folder.iterdir())] for folder in folders]
+        figures = Counter[str]()
+        for i, own in enumerate(people):
+            for trial in range(trials):
+                other = people[i - 1][(i + trial) % len(own)]
+                *views, stranger = fit_mouth([*own, other], PRIOR, api.Hints()).views
+                lost = sum(not view.camera for view in views)
+                figures.update({"strangers": 1, "rejected": not stranger.camera, "own photos rejected": lost})
+        yield name, dict(figures)
+
+
+def half_of_scans(tuning: bool) -> list[Path]:
+    folders = sorted((DATA / "scans").iterdir())
+    return folders[: len(folders) // 2] if tuning else folders[len(folders) // 2 :]
+
+
 def placed(observation: Observation, shape: Shape) -> tuple[Camera | None, float]:
     """The best camera on teeth that stay as they are, and how far their outlines then miss the detected ones."""
     if not (evidence := first_reading(observation, api.Hints(), {})):
@@ -182,7 +204,7 @@ def contact_sheet(folder: Path) -> Image.Image:
 
 
 PARTS: dict[str, Callable[[Path, bool], Iterator[Line]]] = {
-    part.__name__: part for part in (mouth, outlines, portraits, scans)
+    part.__name__: part for part in (mouth, outlines, portraits, scans, strangers)
 }
 
 
@@ -196,7 +218,8 @@ def main() -> None:
         text = table(list(PARTS[name](arguments.out / name, arguments.tuning)))
         print(f"## {name}\n\n{text}\n", flush=True)
         (arguments.out / f"{name}.md").write_text(text + "\n")
-        contact_sheet(arguments.out / name).save(arguments.out / f"{name}.jpg")
+        if (arguments.out / name).is_dir():
+            contact_sheet(arguments.out / name).save(arguments.out / f"{name}.jpg")
 
 
 if __name__ == "__main__":

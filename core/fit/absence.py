@@ -17,6 +17,7 @@ from .shot import Shot
 FACE_ON = 0.55
 """The cosine beyond which a tooth faces the camera, or its biting surface does, so that no neighbour can hide it."""
 VACANT = 0.85
+SAMPLES = np.flatnonzero(template.IS_CROWN)[::7]
 
 
 def seen_teeth(shots: Sequence[Shot]) -> frozenset[int]:
@@ -59,10 +60,19 @@ def vacant(shots: Sequence[Shot], shape: Shape) -> set[int]:
         for shot in shots:
             if sum(IS_LOWER[INDEX[other]] == IS_LOWER[slot] for other in shot.contours.teeth) < 3:
                 continue
-            empty = np.isin(_shown_at(shot, shape, fdi), (GUM, OPEN) if place_of(fdi) <= 3 else (GUM,))
-            if facing(shot, shape, fdi) > FACE_ON and empty.mean() > VACANT:
+            if facing(shot, shape, fdi) > FACE_ON and _is_empty(shot, shape, fdi):
                 gone.add(fdi)
     return gone
+
+
+def _is_empty(shot: Shot, shape: Shape, fdi: int) -> bool:
+    shown = _shown_at(shot, shape, fdi)
+    if place_of(fdi) == 7 and shot.pose.is_occlusal:
+        # The ridge ends behind the last tooth, so gum is asked for only beside the one before.
+        crown = shape.vertices[INDEX[fdi], SAMPLES]
+        mesial = (crown - crown.mean(axis=0)) @ shape.prior.axes[INDEX[fdi], 1] > 0
+        return bool(np.isin(shown, (GUM, OPEN)).mean() > 0.75 and np.mean(shown[mesial] == GUM) > 0.5)
+    return bool(np.isin(shown, (GUM, OPEN) if place_of(fdi) <= 3 else (GUM,)).mean() > VACANT)
 
 
 def gap_mm(shot: Shot, a: int, b: int) -> float:
@@ -79,7 +89,7 @@ def _between(a: int, b: int) -> tuple[int, ...]:
 def _shown_at(shot: Shot, shape: Shape, fdi: int) -> Array:
     """What the photo shows at points spread over where this crown would be."""
     slot = INDEX[fdi]
-    return shot.labels_at(shot.pose.to_camera(shape.vertices[slot, template.IS_CROWN][None, ::7], IS_LOWER[[slot]]))
+    return shot.labels_at(shot.pose.to_camera(shape.vertices[slot, SAMPLES][None], IS_LOWER[[slot]]))[0]
 
 
 def facing(shot: Shot, shape: Shape, fdi: int) -> float:
