@@ -5,19 +5,26 @@ Renders are kept in OUT and used again. `footage` tracks the real clips, whose o
 
 import argparse
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
 
 from cuspid import api
-from cuspid.geometry.arrays import Array
+from cuspid.geometry.arrays import Array, dot
 from cuspid.geometry.cameras import project
+from cuspid.geometry.mesh import vertex_normals
 from cuspid.geometry.transforms import apply
+from cuspid.model import template
+from cuspid.model.mouth import Mouth
 from cuspid.model.numbers import ROWS, Row, place_of, row_of
+from cuspid.surface.gums import with_gums
 
 from . import clips
 from .measures import DATA, crown_points, fit_from_scan
-from .people import load_person
+from .people import Person, load_person
 from .scenes import five_views, sitter
 from .speed import report
 
@@ -27,14 +34,42 @@ TIMED = {"1080p": ((1920, 1080), 1.0, 3000), "4K close-up": ((3840, 2160), 7.0, 
 
 
 def prepared(out: Path, name: str) -> Path:
-    """A folder with one scanned person's clip, and the mouth fitted to five photos of them."""
+    """A folder with one scanned person's clip, the mouth fitted to five photos of them, and their true mouth."""
     folder = out / name
-    if not (folder / "mouth").exists():
+    if not (folder / "true").exists():
         person = sitter(load_person(DATA / "scans" / name), 0)
-        clips.render_clip(person, clips.TAKES[name], folder / "clip")
-        five_views(person, folder / "photos")
-        api.write_result(api.reconstruct([folder / "photos"], texture_size=None), folder / "mouth")
+        if not (folder / "photos").exists():
+            clips.render_clip(person, clips.TAKES[name], folder / "clip")
+            five_views(person, folder / "photos")
+        api.write_result(fitted := api.reconstruct([folder / "photos"], texture_size=None), folder / "mouth")
+        api.write_result(replace(fitted, mouth=true_mouth(fitted.mouth, person.person)), folder / "true")
     return folder
+
+
+def true_mouth(fitted: Mouth, person: Person) -> Mouth:
+    """Fitted teeth, drawn onto the scan's crowns and gum lines from coarse to fine."""
+    reference, teeth = crown_points(person), {}
+    for row, scan in person.items():
+        own = {fdi: tooth.vertices for fdi, tooth in fitted.teeth.items() if row_of(fdi) == row and fdi in reference}
+        scan_from_fit, labels = np.linalg.inv(fit_from_scan(own, reference)), scan.labels[scan.triangles]
+        for fdi, vertices in own.items():
+            rim = scan.vertices[scan.triangles[(labels == fdi).any(axis=1) & (labels != fdi).any(axis=1)]].mean(axis=1)
+            teeth[fdi] = _wrapped(apply(scan_from_fit, vertices), reference[fdi], rim)
+    return with_gums(teeth)
+
+
+def _wrapped(vertices: Array, crown: Array, rim: Array) -> Array:
+    own, line = np.flatnonzero(template.IS_CROWN), template.GUM_LINE
+    for reach_mm in np.geomspace(5, 0.5, 16):
+        nearest = own[cKDTree(vertices[own]).query(crown)[1]]
+        normals, pulls = vertex_normals(vertices, template.QUADS)[nearest], np.zeros_like(vertices)
+        np.add.at(pulls, nearest, normals * dot(crown - vertices[nearest], normals)[:, None])
+        counts = np.bincount(nearest, minlength=len(vertices)) + 1e-3
+        pulls[line] += rim[cKDTree(rim).query(vertices[line])[1]] - vertices[line]
+        counts[line] += 1
+        kernel = 1 / (1 + cdist(vertices, vertices, "sqeuclidean") / reach_mm**2) ** 4
+        vertices = vertices + kernel @ pulls / (kernel @ counts)[:, None]
+    return vertices
 
 
 def errors(result: api.Reconstruction, reference: dict[int, Array], take: clips.Take) -> dict[str, float]:

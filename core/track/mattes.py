@@ -8,8 +8,8 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 from scipy.special import expit, softmax
 
-from ..detect.box import Box, zoom
-from ..detect.matte import UNKNOWN, Matte
+from ..detect.box import Box, scale_of, zoom
+from ..detect.matte import OPEN, UNKNOWN, Matte
 from ..detect.network import padded, run
 from ..detect.pieces import CORE_SEAM, MIN_CORE_PX, flooded
 from ..detect.reader import COARSE_PX, PLACE, ROW, SEAM, SIDE, TOOTH, Reading, tooth_chance
@@ -24,8 +24,8 @@ from ..model.jaw import REACH_MM
 from .crops import cropped
 from .state import AIM, OPENING, TURN, Gaussian, Pinhole
 
-CROP_PX_PER_MM = 4.6
-CROP_MM = (62, 32)
+CROP_PX_PER_MM = 4.3
+CROP_MM = (59, 27)
 """With the jaw shut. The network is shown teeth at about the size that it learnt them at."""
 CROWN = np.flatnonzero(template.IS_CROWN)[::16]
 CROWN_MM = np.array([2.5, 4.0])
@@ -33,6 +33,9 @@ CROWN_MM = np.array([2.5, 4.0])
 ONE_TOOTH = 0.5
 """A patch is one tooth if more than this share of it has one number."""
 FAINT_SEAM = 0.2
+"""Below this chance of a seam, the network sees no edge between two teeth."""
+ACROSS_EDGE_MM, GAMMA = np.linspace(-1.5, 1.5, 15), 3.0
+"""A camera's gamma is 2.2, but the network takes in more of a blur than its encoded middle."""
 MIN_SURE = 0.65
 """A patch that the network is less sure of is left out."""
 
@@ -45,7 +48,8 @@ def matte_near(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian)
     middle = centres[SLOT[[13, 23, 43, 33]]].mean(axis=0)
     box = Box(middle, np.array([pose.px_per_mm, 0]), expected.mean[TURN][2])
     picture_from_crop = box.picture_from_crop(CROP_PX_PER_MM, size)
-    fine, coarse = run("reader", cropped(pixels, picture_from_crop, size), "fine", "coarse")
+    mouth = cropped(pixels, picture_from_crop, size)
+    fine, coarse = run("reader", mouth, "fine", "coarse")
     reading = Reading(fine, coarse, picture_from_crop)
     labels = np.where(reading.is_tooth, UNKNOWN, fine[..., :TOOTH].argmax(axis=2)).astype(np.uint8)
     if reading.is_tooth.any():
@@ -54,7 +58,24 @@ def matte_near(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian)
         labels = np.where(teeth > 0, teeth, labels)
     matte = Matte(labels, picture_from_crop)
     contours = contours_of(matte)
-    return matte, contours and _evident(contours, reading)
+    return matte, contours and _evident(_unblurred(contours, mouth, picture_from_crop), reading)
+
+
+def _unblurred(contours: Contours, mouth: Array, picture_from_crop: Array) -> Contours:
+    """Light mixes before it is encoded, so blur makes a bright tooth seem to reach farther into the dark than it does.
+
+    Each such edge is drawn back by the distance between its middle in the encoded picture and in linear light.
+    """
+    edge = contours.across == OPEN
+    steps = ACROSS_EDGE_MM * CROP_PX_PER_MM * scale_of(picture_from_crop)
+    places = contours.points[edge, None] + steps[:, None] * contours.normals[edge, None]
+    x, y = apply(np.linalg.inv(picture_from_crop), places).transpose(2, 0, 1)
+    light = map_coordinates(cv2.cvtColor(mouth, cv2.COLOR_RGB2GRAY), (y, x), float, order=1, mode="nearest")
+    light = np.minimum.accumulate(light, axis=1)
+    tooth = [(each - each[:, -1:]) / (each[:, :1] - each[:, -1:] + 1) for each in (light, light**GAMMA)]
+    points = contours.points.copy()
+    points[edge] += (steps[1] - steps[0]) * (tooth[1] - tooth[0]).sum(axis=1, keepdims=True) * contours.normals[edge]
+    return replace(contours, points=points)
 
 
 def _evident(contours: Contours, reading: Reading) -> Contours | None:

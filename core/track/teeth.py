@@ -18,7 +18,7 @@ from ..model.numbers import TEETH
 from ..model.prior import load_prior
 from .lips import by_lips
 from .mattes import matte_near
-from .state import UNSAID, Bound, Gaussian, Pinhole, least_squares, spreads
+from .state import UNSAID, Bound, Gaussian, Pinhole, least_squares, spreads, view_slopes
 
 FEWEST_POINTS = 16
 WORST_MISFIT_MM, WORST_MISFIT_PX = 0.55, 0.8
@@ -30,8 +30,8 @@ ASTRAY, MANY_TEETH = (12.0, 8.0, 0.05, (8.0, 0.1, 0.5)), 6
 LIP_JUMP_MM = 2.0
 """How far the chin may have misled, when a lip says so."""
 TOLERANCES_MM = (3.0, 0.6, 0.3, 0.3)
-SETTLED = (1.0, 0.1, 0.01, (0.15, 0.5, 0.2))
-"""A step for each tolerance, until one is smaller than this."""
+REMATCH = (1.5, 0.3, 0.015, (0.4, 1.0, 0.3))
+"""A step for each tolerance. Matching is slow, and is done again only once the state has moved by this much."""
 BIAS = ((3.0, 2.0, 0.4), 0.05, 0.035, (0.05, 1.0, 0.1))
 """As lips come and go, a mouth that is slightly wrong seems to turn and to change in size by this much."""
 
@@ -82,16 +82,18 @@ def sight(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian) -> S
 def _fitted(
     contours: Contours, camera: Pinhole, shape: Shape, expected: Gaussian, tolerances_mm: Sequence[float]
 ) -> Sight | None:
-    belief = expected
+    belief, matched = expected, None
     for tolerance_mm in tolerances_mm:
-        state, pose = belief.mean, camera.pose(belief.mean)
-        matches = match(contours, shape, pose)
+        if matched is None or (np.abs(belief.mean - matched) > spreads(matched, *REMATCH)).any():
+            matched, pose = belief.mean, camera.pose(belief.mean)
+            found = match(contours, shape, pose)
+            slopes = next(outline_rows(0, pose, found, np.ones(len(found.own)), None)).slopes
+            slopes *= (found.excess_mm != 0)[:, None]
+        matches = replace(found, excess_mm=found.excess_mm + slopes @ (view_slopes(matched) @ (belief.mean - matched)))
         weights = matches.active * cauchy(matches.miss_mm, tolerance_mm) / outline_error_mm(contours, pose.px_per_mm)
-        rows = next(outline_rows(0, pose, matches, weights, None))
-        said = least_squares(state, rows.slopes, rows.residuals).blurred(spreads(state, *BIAS))
+        said = least_squares(matched, slopes * weights[:, None], found.excess_mm * weights)
+        said = said.blurred(spreads(matched, *BIAS))
         belief = expected * said
-        if tolerance_mm < 1 and (np.abs(belief.mean - state) < spreads(state, *SETTLED)).all():
-            break
     if matches.misfit_mm > np.hypot(WORST_MISFIT_MM, WORST_MISFIT_PX / pose.px_per_mm):
         return None
     confidence = confidence_of(np.hypot(matches.misfit_mm, 2 / np.sqrt(1 + matches.own.sum())))
