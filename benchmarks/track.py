@@ -28,7 +28,6 @@ from .people import Person, load_person
 from .scenes import five_views, sitter
 from .speed import report
 
-PERSON = "010"
 TIMED = {"1080p": ((1920, 1080), 1.0, 3000), "4K close-up": ((3840, 2160), 7.0, 112)}
 """Each movie's size, its enlargement of the rendered clip, and its frames."""
 
@@ -93,7 +92,7 @@ def errors(result: api.Reconstruction, reference: dict[int, Array], take: clips.
 
     shown = during(clips.STILL, clips.TALK[:-2], clips.END[1:])
     size = np.ptp(true["upper"][0, :, 0]) / np.ptp(carried["upper"][0, :, 0])
-    opening = np.abs(size * openings_mm(carried) - openings_mm(true))[shown]
+    opening = np.abs(size * openings_mm(carried) - openings_mm(true))
     slip_mm = (
         np.linalg.norm(misses["upper"] - misses["upper"][shown].mean(axis=0), axis=2).mean(axis=1) / clips.PX_PER_MM
     )
@@ -107,11 +106,12 @@ def errors(result: api.Reconstruction, reference: dict[int, Array], take: clips.
             ).mean()
             for row in ROWS
         },
-        "opening, mean mm": opening.mean(),
-        "opening, worst mm": opening.max(),
+        "opening, mean mm": opening[shown].mean(),
+        "opening, worst mm": opening[shown].max(),
         "jitter while still, rms mm in 3D": np.sqrt(still.var(axis=0).sum(axis=1).mean()),
         "drift with the lips shut, worst mm in the picture": slip_mm[during(clips.SHUT)].max(),
-        "and in depth, which needs the lens": np.abs(depth_mm - depth_mm[shown].mean())[during(clips.SHUT)].max(),
+        "opening with the lips shut, worst mm": opening[during(clips.SHUT)].max(),
+        "drift in depth, worst mm": np.abs(depth_mm - depth_mm[shown].mean())[during(clips.SHUT)].max(),
     }
 
 
@@ -119,18 +119,28 @@ def _true_pose(take: clips.Take, frame: int, row: Row) -> Array:
     return take.head(frame) @ (take.jaw(frame) if row == "lower" else np.eye(4))
 
 
-def accuracy(out: Path, name: str) -> None:
-    folder, reference = prepared(out, name), crown_points(load_person(DATA / "scans" / name))
-    known, lens = api.read_result(folder / "mouth"), api.Hints(footage=api.FootageHints(K=clips.K))
-    for case, mouth, hints in (("mouth and lens", known, lens), ("mouth", known, None), ("nothing", None, None)):
-        print(f"Person {name}, {case} given")
-        result = api.track(folder / "clip", folder / case, mouth=mouth, hints=hints, texture_size=None)
-        for measure, value in errors(result, reference, clips.TAKES[name]).items():
-            print(f"  {value:6.2f}  {measure}")
+def accuracy(out: Path) -> None:
+    lens = api.Hints(footage=api.FootageHints(K=clips.K))
+    for name, take in clips.TAKES.items():
+        folder, reference = prepared(out, name), crown_points(load_person(DATA / "scans" / name))
+        true, fitted = (api.read_result(folder / mouth) for mouth in ("true", "mouth"))
+        cases = {
+            "true, lens": (true, lens),
+            "photos, lens": (fitted, lens),
+            "photos": (fitted, None),
+            "nothing": (None, None),
+        }
+        figures = []
+        for case, (mouth, hints) in cases.items():
+            result = api.track(folder / "clip", folder / f"given {case}", mouth=mouth, hints=hints, texture_size=None)
+            figures.append(errors(result, reference, take))
+        print(f"\n| Person {name}, given | {' | '.join(cases)} |")
+        for measure in figures[0]:
+            print(f"| {measure} | {' | '.join(f'{each[measure]:.2f}' for each in figures)} |", flush=True)
 
 
-def speed(out: Path, name: str) -> None:
-    folder = prepared(out, name)
+def speed(out: Path) -> None:
+    folder = prepared(out, next(iter(clips.TAKES)))
     for title, (size, zoom, count) in TIMED.items():
         if not (movie := folder / f"{size[1]}.mp4").exists():
             clips.write_movie(folder / "clip", movie, size, zoom, count)
@@ -139,7 +149,7 @@ def speed(out: Path, name: str) -> None:
         report(title, f"{count} frames", command)
 
 
-def footage(out: Path, name: str) -> None:
+def footage(out: Path) -> None:
     for clip in sorted((DATA / "footage").iterdir()):
         result = api.track(clip, out / clip.stem)
         assert result.track
@@ -151,10 +161,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, metavar="OUT")
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
-    parser.add_argument("--person", default=PERSON, help="a folder of the scans; default: %(default)s")
     options = parser.parse_args()
     for name in options.parts:
-        parts[name](options.out, options.person)
+        parts[name](options.out)
 
 
 if __name__ == "__main__":

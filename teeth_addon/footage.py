@@ -44,6 +44,22 @@ class CUSPID_OT_track(JobOperator):
     needs = "footage.clip", "Open footage first"
 
 
+class CUSPID_OT_part_rows(SceneOperator):
+    """After sculpting or swapping the teeth, open the jaw's keys just enough to keep the rows out of each other"""
+
+    bl_idname = "cuspid.part_rows"
+    bl_label = "Part the Rows"
+
+    def execute(self, context: Context) -> set[str]:
+        from .keys import part_rows
+
+        def part() -> None:
+            self.report({"INFO"}, f"Opened the jaw on {part_rows(context.scene.cuspid.mouth)} frames")
+            context.scene.frame_set(context.scene.frame_current)
+
+        return self.attempt(context, part)
+
+
 class CUSPID_PT_footage(Sidebar):
     bl_label = "Footage"
     bl_options: ClassVar = {"DEFAULT_CLOSED"}
@@ -72,6 +88,7 @@ class CUSPID_PT_footage(Sidebar):
         draw_job(context, self.layout, "cuspid.track")
         if mouth and (rig := parts.find(mouth, parts.RIG)) and parts.CONFIDENCE in rig:
             self.layout.progress(factor=rig[parts.CONFIDENCE], text=f"Confidence {rig[parts.CONFIDENCE]:.2f}")
+            self.layout.operator("cuspid.part_rows")
 
 
-CLASSES = (CUSPID_OT_add_footage, CUSPID_OT_track, CUSPID_PT_footage)
+CLASSES = (CUSPID_OT_add_footage, CUSPID_OT_track, CUSPID_OT_part_rows, CUSPID_PT_footage)

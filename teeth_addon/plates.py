@@ -75,6 +75,8 @@ def show_track(scene: Scene, track: Track, only: range | None = None) -> None:
         settings.clip = load_clip(Path(track.clip))
     clip = settings.clip if settings.clip and _plays(settings.clip, track) else None
     shift = slip(clip) if clip else 0
+    if clip and clip.source == "MOVIE":
+        track = track.played_at(clip.fps)
     moments = {number: moment for number, moment in track.moments.items() if only is None or number in only}
     build_rig(mouth)
     fixed = settings.camera == "FIXED"

@@ -7,7 +7,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from cuspid.geometry.transforms import apply
 from cuspid.jobs import SAMPLE
+from cuspid.model.contact import contacts, opposites
+from cuspid.model.jaw import moved_jaw
 
 SIZE = (400, 480)
 MOUTH = np.array([200.0, 340.0])
@@ -76,12 +79,20 @@ def vary_rate(path, lengths):
     data = bytearray(path.read_bytes())
     start = data.rindex(b"stts")
     tick = struct.unpack_from(">I", data, start + 16)[0]
-    table = struct.pack(">I", len(lengths)) + b"".join(struct.pack(">2I", 1, tick * length) for length in lengths)
+    table = struct.pack(">I", len(lengths)) + b"".join(
+        struct.pack(">2I", 1, round(tick * length)) for length in lengths
+    )
     data[start + 8 : start + 20] = table
     for box in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stts"):
         at = data.rindex(box) - 4
         struct.pack_into(">I", data, at, struct.unpack_from(">I", data, at)[0] + len(table) - 12)
     for box, offset in ((b"mvhd", 20), (b"tkhd", 24), (b"mdhd", 20), (b"elst", 12)):
         at = data.rindex(box) + offset
-        struct.pack_into(">I", data, at, struct.unpack_from(">I", data, at)[0] * sum(lengths) // len(lengths))
+        struct.pack_into(">I", data, at, int(struct.unpack_from(">I", data, at)[0] * np.mean(lengths)))
     path.write_bytes(data)
+
+
+def deepest_mm(teeth, jaw):
+    """How far the rows overlap."""
+    posed = {fdi: apply(moved_jaw(jaw), points) if fdi > 30 else points for fdi, points in teeth.items()}
+    return -min(contact.gap_mm for contact in contacts(posed, opposites(posed)))

@@ -90,6 +90,32 @@ def test_the_shots_own_camera_clip_and_head_track_are_used(shot, tmp_path):
     assert result.hints.footage.head[1005][:3, 3] == pytest.approx([0, 0, 300], abs=0.01)
 
 
+def test_parting_the_rows_opens_only_the_keys_that_sculpted_teeth_need(shot):
+    settings, jaw = shot.cuspid.footage, rig().pose.bones["jaw"]
+    settings.use_range, settings.start, settings.end, settings.output = True, 1001, 1003, ""
+    bpy.ops.cuspid.track()
+    jaw.rotation_euler.x = 0.3
+    jaw.keyframe_insert("rotation_euler", frame=1002)
+
+    def openings():
+        assert bpy.ops.cuspid.part_rows() == {"FINISHED"}
+        return np.array([shot.frame_set(n) or jaw.rotation_euler.x for n in (1001, 1002)])
+
+    before = openings()
+    for vertex in next(each for each in shot.objects if each.get("fdi") == 14).data.vertices:
+        vertex.co.z -= 0.005
+    opened = openings() - before
+    assert 0.02 < opened[0] < 0.1
+    assert opened[1] == 0
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_wavering_rate_is_read_as_blender_reads_it(scene, tmp_path, seed):
+    rng, path = np.random.default_rng(seed), filmed.write_movie(tmp_path / "clip.mp4", filmed.counting(120), 30)
+    filmed.vary_rate(path, rng.normal(1 + seed // 3 / 10, (0.004, 0.03, 0.1)[seed % 3], 120))
+    assert open_footage(path).fps == pytest.approx(bpy.data.movieclips.load(str(path)).fps, rel=1e-5)
+
+
 @pytest.mark.parametrize("kind", ["varying rate", "upright phone", "sequence with a gap"])
 def test_frames_are_those_that_blender_shows(scene, addon, tmp_path, kind):
     if kind == "sequence with a gap":

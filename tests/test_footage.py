@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from cuspid.errors import InputError
 from cuspid.media import footage
 from cuspid.media.footage import open_footage
+from cuspid.model.footage import Track
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +51,12 @@ def test_a_varying_rate_repeats_pictures(tmp_path):
     clip = open_footage(path)
     assert clip.fps == 30
     assert list(shown(clip).values()) == np.repeat(np.arange(40), lengths).tolist()
+
+
+def test_a_track_counted_at_another_rate_keeps_its_times():
+    track = Track("", (1, 1), 30, np.eye(3), np.zeros(5), {n: n for n in range(1, 301)}, []).played_at(24)
+    assert list(track.moments) == list(range(1, 241))
+    assert [track.moments[n] for n in (1, 25, 237)] == [1, 31, 296]
 
 
 def test_a_truncated_movie_gives_the_frames_it_has(tmp_path):

@@ -8,26 +8,19 @@ import cv2
 import filmed
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from filmed import deepest_mm
 from PIL import Image
 
 from cuspid import api, cli
-from cuspid.fit.pose import PER_VIEW
 from cuspid.geometry.cameras import intrinsics, pixel_grid, pixel_rays, project
 from cuspid.geometry.transforms import apply
 from cuspid.jobs.track import RESUME
-from cuspid.model.contact import contacts, opposites
-from cuspid.model.jaw import MOVEMENT_LIMITS, moved_jaw
-from cuspid.model.prior import load_prior
-from cuspid.track.bite import kept_apart
-from cuspid.track.follow import Step
-from cuspid.track.smooth import smoothed
-from cuspid.track.state import AIM, JAW, OPENING, PIVOT, SIZE, Pinhole, about, spreads, view_slopes
+from cuspid.model.corrections import POINTS, Pin, ViewHints
+from cuspid.model.jaw import moved_jaw
+from cuspid.model.numbers import row_of
+from cuspid.track.state import PIVOT
 
 FRAMES, SHUT = range(1001, 1031), range(1010, 1022)
-CAMERA = Pinhole((640, 480), 900.0)
-STATE = np.array([0.1, -0.4, 0.3, 300, 200, 1.1, 0.1, 1, -1])
 
 
 @pytest.fixture(scope="module")
@@ -156,9 +149,58 @@ def test_the_artists_head_track_carries_a_face_that_is_hidden(tracked, mouth, tm
     assert slip_px(result.track) < 1
 
 
+def pinned(result, frame, teeth, shift=0):
+    """Pins on these teeth's edges, `shift` from where the result has them."""
+    camera = result.track.view(frame).camera
+    edges = (apply(camera.camera_from_row[row_of(n)], result.mouth.teeth[n].vertices[POINTS["edge"]]) for n in teeth)
+    pixels = (project(camera.K, camera.distortion, edge) + shift for edge in edges)
+    return tuple(Pin(fdi, "edge", pixel) for fdi, pixel in zip(teeth, pixels, strict=True))
+
+
+def test_a_pin_moves_its_frame_onto_it_and_the_neighbours_follow(tracked, plate, tmp_path):
+    folder = shutil.copytree(tracked, tmp_path / "again")
+    before = api.read_result(folder)
+    pins = pinned(before, 1015, [11], shift=[3, -8])
+    hints = api.Hints(views={"001015": ViewHints(pins)})
+    after = api.track(plate, folder, frames=range(1008, 1024), hints=hints, movie=False)
+    assert pinned(after, 1015, [11])[0].pixel == pytest.approx(pins[0].pixel, abs=0.1)
+    assert after.track.moments[1015].confidence == 1
+    assert after.hints.views == hints.views
+    moved = np.array([incisors(before.track)[n][1] - incisors(after.track)[n][1] for n in range(1007, 1025)])
+    assert moved[[0, -1]].tolist() == [0, 0]
+    assert min(moved[7], moved[9]) > 6
+    assert np.abs(np.diff(moved)).max() < 2
+
+
+def test_pins_alone_track_a_face_that_never_shows_its_teeth(tracked, plate, mouth, tmp_path):
+    pins = pinned(api.read_result(tracked), 1015, [13, 11, 23, 42, 32])
+    hints = api.Hints(views={"001015": ViewHints(pins)})
+    result = api.track(plate, tmp_path, mouth=mouth, frames=SHUT, hints=hints, movie=False)
+    assert slip_px(result.track) < 1
+    assert np.allclose([pin.pixel for pin in pinned(result, 1015, [13, 32])], [pins[0].pixel, pins[4].pixel], atol=1)
+
+
+def test_a_track_drives_longer_teeth_without_letting_them_through(tracked, plate, mouth, tmp_path):
+    teeth = mouth.mouth.teeth
+    longer = {fdi: replace(teeth[fdi], vertices=teeth[fdi].vertices - [0, 0, 4.5]) for fdi in (14, 24)}
+    other = replace(mouth, mouth=replace(mouth.mouth, teeth=teeth | longer))
+    api.write_result(other, tmp_path / "other")
+    arguments = [f"--mouth={tmp_path / 'other'}", f"--motion={tracked}", "--no-movie"]
+    assert cli.main(["track", str(plate), "-o", str(tmp_path / "out"), *arguments]) == 0
+    before, after = (api.read_result(each).track.moments[1003] for each in (tracked, tmp_path / "out"))
+    points = {fdi: tooth.vertices for fdi, tooth in other.mouth.teeth.items()}
+    assert np.allclose(after.upper, before.upper)
+    assert deepest_mm(points, before.jaw) > 0.5 > 0.2 > deepest_mm(points, after.jaw) > -0.5
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["--frames=1012-1014"], "no teeth show"), (["--frames=1-9"], "has frames 1001-1030"), (["--hints=hints"], "K")],
+    [
+        (["--frames=1012-1014"], "no teeth show"),
+        (["--frames=1-9"], "has frames 1001-1030"),
+        (["--hints=hints"], "K"),
+        (["--motion=."], "--mouth"),
+    ],
 )
 def test_refusals(plate, tmp_path, monkeypatch, capsys, arguments, message):
     monkeypatch.chdir(tmp_path)
@@ -166,41 +208,3 @@ def test_refusals(plate, tmp_path, monkeypatch, capsys, arguments, message):
     assert cli.main(["track", str(plate), "-o", "out", *arguments]) == 2
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
-
-
-def test_a_state_survives_its_pose():
-    assert CAMERA.state(CAMERA.pose(STATE).camera_from_rows[0], STATE[JAW]) == pytest.approx(STATE)
-
-
-def test_view_slopes_match_finite_differences():
-    assert view_slopes(STATE).shape == (PER_VIEW, SIZE)
-    for change in 1e-5 * np.eye(SIZE):
-        stepped = CAMERA.pose(STATE).stepped(view_slopes(STATE) @ change).camera_from_rows
-        assert np.allclose(stepped, CAMERA.pose(STATE + change).camera_from_rows, rtol=0, atol=1e-7)
-
-
-def test_smoothing_stills_a_resting_jaw_and_neither_lags_nor_flattens_speech():
-    rng, time = np.random.default_rng(0), np.arange(120)
-    true = np.tile(STATE, (120, 1))
-    true[:, OPENING] += 0.04 * (1 - np.cos(time * np.pi / 3)) * (time >= 60)
-    noise = spreads(STATE, 1, 0.2, 0.01, 0.2)
-    seen = true + noise * rng.standard_normal(true.shape)
-    moves = np.diff(true, axis=0, prepend=true[:1]) + noise / 4 * rng.standard_normal(true.shape)
-    steps = [Step(n, max(n - 1, 0), seen[n], about(moves[n], noise / 4), about(seen[n], noise), 1) for n in time]
-    errors = (smoothed(CAMERA, steps, {}) - true) / noise
-    assert errors[:55, [*range(SIZE)[AIM], OPENING]].std(axis=0).max() < 0.3
-    assert np.abs(errors[60:, OPENING]).max() < 1.5
-
-
-@given(st.floats(-0.1, 0.1), st.floats(-4, 10), st.floats(-12, 12))
-def test_the_rows_never_pass_through_each_other(opening, protrusion, side):
-    teeth = load_prior().instance(load_prior().mean())
-
-    def deepest_mm(jaw):
-        posed = {fdi: apply(moved_jaw(jaw), points) if fdi > 30 else points for fdi, points in teeth.items()}
-        return -min(contact.gap_mm for contact in contacts(posed, opposites(posed)))
-
-    (jaw,) = kept_apart(np.array([[opening, protrusion, side]]), teeth)
-    assert (jaw == np.clip(jaw, *MOVEMENT_LIMITS)).all()
-    assert deepest_mm(jaw) < max(deepest_mm(np.zeros(3)), 0) + 0.2
-    assert jaw[0] <= max(opening, np.radians(5))

@@ -1,8 +1,10 @@
 """`cuspid track`."""
 
 from argparse import ArgumentTypeError, Namespace
+from dataclasses import replace
 from pathlib import Path
 
+from ..errors import InputError
 from ..progress import Progress
 from .common import AddCommand, add_no_textures, check_output, summary
 
@@ -14,6 +16,7 @@ def add_to(command: AddCommand) -> None:
     add("--mouth", type=Path, metavar="RESULT", help="track these teeth. Default: fit them to the best frames")
     add("--frames", type=_frames, metavar="A-B", help="only these. If OUT has a track of this clip, the rest is kept")
     add("--keep", type=Path, metavar="RESULT", help="take that rest from here instead")
+    add("--motion", type=Path, metavar="RESULT", help="track nothing: give --mouth this result's track of the clip")
     add("--hints", type=Path, metavar="FILE", help="the person to follow, the lens or your own head track, as JSON")
     add("--missing", default="", metavar="12,22", help="FDI numbers of teeth that the person does not have")
     add("--measure", default="", metavar="11=8.6", help="in mm: a tooth's width, or tip to tip as 13,23=34.5")
@@ -29,6 +32,8 @@ def _track(options: Namespace, progress: Progress) -> list[str]:
     from ..result import read_result
 
     check_output(options.output)
+    if options.motion:
+        return _drive(options, progress)
     tracked = track(
         options.clip,
         options.output,
@@ -42,6 +47,26 @@ def _track(options: Namespace, progress: Progress) -> list[str]:
         progress=progress,
     )
     return summary(tracked, options.output)
+
+
+def _drive(options: Namespace, progress: Progress) -> list[str]:
+    from ..jobs.track import drive
+    from ..media.footage import open_footage
+    from ..outputs import write_result
+    from ..result import read_result
+
+    if not options.mouth or options.frames or options.hints:
+        raise InputError("--motion moves the teeth of --mouth as they are; give that, and no --frames or --hints")
+    driven = drive(read_result(options.mouth), read_result(options.motion, textures=False))
+    footage, track = open_footage(options.clip.resolve()), driven.track
+    assert track
+    if footage.size != track.size:
+        raise InputError(f"{options.clip}: is not the size of the clip that {options.motion} tracks; give that one")
+    driven = replace(
+        driven, track=replace(track, clip=str(footage.path), movie=options.movie, labels=options.save_labels)
+    )
+    write_result(driven, options.output, progress)
+    return summary(driven, options.output)
 
 
 def _frames(text: str) -> range:

@@ -26,6 +26,7 @@ from ..outputs import FASTEST_PNG, MODEL, write_result
 from ..progress import Progress, part, silent
 from ..result import RECORD, Reconstruction, read_result
 from ..surface.gums import with_gums
+from ..track.bite import driving
 from ..track.follow import Known
 from ..track.journal import Journal
 from ..track.method import Tracker
@@ -68,6 +69,7 @@ def track(
     numbers = _numbers(footage, frames)
     kept = _tracked(Path(keep or output), footage) if frames else None
     mouth, earlier = mouth or kept, kept.track if kept else None
+    earlier = earlier.played_at(footage.fps) if earlier and footage.is_movie else earlier
     lens = earlier if earlier and given.K is None else given
     plate = Plate(footage, lens.K, lens.distortion)
 
@@ -119,6 +121,14 @@ def track(
     write_result(result, output, part(progress, 0.9, 1))
     shutil.rmtree(output / RESUME)
     return read_result(output)
+
+
+def drive(mouth: Reconstruction, tracked: Reconstruction) -> Reconstruction:
+    """Any teeth, whether restored, sculpted or someone else's, with the motion that was tracked for others."""
+    if not tracked.track:
+        raise InputError("the result that is to give the motion has none; track a clip with it first")
+    hints = replace(mouth.hints, footage=tracked.hints.footage)
+    return replace(mouth, track=driving(tracked.track, mouth.mouth), hints=hints)
 
 
 def _usual_camera(footage: Footage, pins: Pins, shape: Shape) -> Pinhole:

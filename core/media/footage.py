@@ -25,9 +25,12 @@ Frame = tuple[int, Array]
 Item = TypeVar("Item")
 
 USUAL_RATES = np.r_[np.arange(1, 361) / 12, 31:61, 80, 120, 240, np.array([24, 30, 60, 12, 15, 48]) / 1.001]
-RATE_FROM_SECONDS = 5.0
-COARSE_CLOCKS = (600, 1000)
-"""Ticks a second, in QuickTime and in Matroska."""
+RATE_FROM_PICTURES = (97, 19)
+"""FFmpeg tries 99 pictures and then 21, of which reordering usually holds two back."""
+FASTEST_BEAT, FASTEST_RATE = 500, 210
+"""FFmpeg looks for no faster beat, and takes none above the second for the rate of a much slower movie."""
+QUICKTIME_CLOCK, MATROSKA_CLOCK, FINE_CLOCK = 600, 1000, 360_000
+"""Ticks a second. The last is a multiple of all the usual ones."""
 SEQUENCE_FPS = 24.0
 REWIND_BYTES = 150_000_000
 """A movie decodes only forwards, so it is read backwards in runs of this size."""
@@ -47,12 +50,16 @@ class Footage:
     sources: dict[int, Path] | dict[int, float]
     faults: set[str] = field(default_factory=set)
 
+    @property
+    def is_movie(self) -> bool:
+        return not isinstance(next(iter(self.sources.values())), Path)
+
     def file(self, number: int) -> Path:
         return source if isinstance(source := self.sources[number], Path) else self.path
 
     def frames(self, numbers: Sequence[int]) -> Iterator[Frame]:
         """These frames, which may run backwards, less any that are damaged."""
-        if isinstance(self.sources[min(self.sources)], Path):
+        if not self.is_movie:
             yield from self._stills(numbers)
         elif len(numbers) > 1 and numbers[0] > numbers[1]:
             run = max(1, REWIND_BYTES // (3 * self.size[0] * self.size[1]))
@@ -112,13 +119,14 @@ def open_footage(path: Path, fps: float | None = None) -> Footage:
         )
     packets, faults = _capture(path, cv2.CAP_PROP_FORMAT, -1), set()
     promised, mean_fps = packets.get(cv2.CAP_PROP_FRAME_COUNT), packets.get(cv2.CAP_PROP_FPS)
-    if len(times := _times(packets)) < 0.99 * promised - 1:
+    # Matroska promises only a duration, which a movie with dropped frames fills with fewer.
+    if max(len(times := _times(packets)), np.ptp(times) * mean_fps + 1) < 0.99 * promised - 1:
         times = _times(_capture(path))
         faults.add(f"The movie is cut short: it has {len(times)} of {promised:.0f} frames")
     times = times[times >= 0]
     fps = fps or _rate(times - times[0], mean_fps)
     # Blender shows the last picture that is due, to the nearest tick of the movie's clock.
-    ticks = next((rate for rate in COARSE_CLOCKS if np.allclose(times * rate, np.rint(times * rate), 0, 1e-3)), 1e4)
+    ticks = next((rate for rate in (QUICKTIME_CLOCK, MATROSKA_CLOCK) if _on_clock(times, rate)), 90_000)
     clock = times[0] + np.arange(round((times[-1] - times[0]) * fps) + 1) / fps
     shown = times[np.searchsorted(times, clock + 0.501 / ticks) - 1]
     return Footage(path, picture.shape[1::-1], fps, dict(enumerate(shown.tolist(), 1)), faults)
@@ -148,11 +156,27 @@ def _times(movie: cv2.VideoCapture) -> Array:
     return np.sort(list(iter(lambda: _next_time(movie), np.inf)))
 
 
+def _on_clock(times: Array, ticks: float) -> bool:
+    return np.allclose(times * ticks, np.rint(times * ticks), 0, 1e-3)
+
+
 def _rate(times: Array, mean_fps: float) -> float:
-    """Where the rate varies, FFmpeg and so Blender take the usual one whose beat the first pictures keep best."""
-    if np.abs(times - np.arange(len(times)) / mean_fps).max() < 0.001:
+    """Where the rate varies, FFmpeg and so Blender take the beat that the first pictures keep: exactly if they can,
+    and else the usual one that they keep best."""
+    steps = np.diff(times)
+    if len(steps) < 2 or np.ptp(steps) < 1e-6:
         return mean_fps
-    rates = USUAL_RATES[0.8 * mean_fps < USUAL_RATES]
-    beats = rates[:, None] * times[times <= RATE_FROM_SECONDS]
-    errors = np.maximum((beats - np.rint(beats)).var(axis=1), 1e-9)
-    return float(rates[errors.argmin()]) if len(rates) and errors.min() < 0.01 else mean_fps
+    if _on_clock(times, MATROSKA_CLOCK) and np.abs(times - np.arange(len(times)) / mean_fps).max() < 1 / MATROSKA_CLOCK:
+        return mean_fps
+    first = times[: RATE_FROM_PICTURES[0]]
+    rate = FINE_CLOCK / np.gcd.reduce(np.rint(first * FINE_CLOCK).astype(int))
+    if rate >= FASTEST_BEAT or not _on_clock(first, FINE_CLOCK):
+        rate = next(filter(None, (_usual_rate(times[:count]) for count in RATE_FROM_PICTURES)), mean_fps)
+    return mean_fps if rate > FASTEST_RATE and mean_fps < FASTEST_RATE / 3 else float(rate)
+
+
+def _usual_rate(times: Array) -> float | None:
+    rates = USUAL_RATES[0.8 / np.diff(times).mean() <= USUAL_RATES]
+    beats = rates[:, None] * times[1:] + np.array([0, 0.5])[:, None, None]
+    errors = np.maximum((beats - np.rint(beats)).var(axis=2).min(axis=0), 1e-9)
+    return float(rates[errors.argmin()]) if errors.min(initial=1) < 0.01 else None

@@ -90,6 +90,16 @@ class Track:
         moments = dict(sorted((earlier.moments | self.moments).items()))
         return replace(self, moments=moments, labels=self.labels or earlier.labels)
 
+    def played_at(self, fps: float) -> "Track":
+        """Of a movie whose frames are counted at another rate: each has the moment nearest to it in time."""
+        if abs(ratio := self.fps / fps - 1) < 1e-6:
+            return self
+        frames = range(1, round(max(self.moments) / (1 + ratio)) + 1)
+        nearest = {frame: frame + round((frame - 1) * ratio) for frame in frames}
+        return replace(
+            self, fps=fps, moments={new: self.moments[old] for new, old in nearest.items() if old in self.moments}
+        )
+
     @property
     def summary(self) -> str:
         seen = sum(moment.confidence > 0 for moment in self.moments.values())

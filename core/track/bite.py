@@ -1,26 +1,41 @@
 """Keeping a jaw within its limits, and the rows from passing through each other."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
+from ..errors import InputError
 from ..geometry.arrays import Array
 from ..geometry.mesh import triangulate
 from ..geometry.transforms import apply
 from ..model import template
-from ..model.jaw import FROM_MOVEMENTS, HINGE_MM, MOVEMENT_LIMITS, moved_jaw
+from ..model.footage import Track
+from ..model.jaw import FROM_MOVEMENTS, HINGE_MM, MAX_OPENING, MOVEMENT_LIMITS, moved_jaw
+from ..model.mouth import Mouth
 from ..model.numbers import row_of
 from ..render.caster import Caster, joined
 
 BITING = np.r_[template.TOP[1:-1, 1:-1].ravel(), template.RINGS[:4].ravel()][::2]
+RESHAPED = "vertices were added or removed, so it cannot be tracked; only move them"
 BELOW_MM = 20.0
 TOUCH_MM = 0.02
-CLEAR = np.radians(8)
-"""Open by this much, no rows can touch."""
+
+
+def driving(track: Track, mouth: Mouth) -> Track:
+    """The same motion for other teeth, with the jaw opened wherever these would pass through each other."""
+    teeth = {fdi: tooth.vertices for fdi, tooth in mouth.teeth.items()}
+    jaws = kept_apart(np.array([moment.jaw for moment in track.moments.values()]), teeth)
+    moments = {
+        frame: replace(moment, jaw=jaw) for (frame, moment), jaw in zip(track.moments.items(), jaws, strict=True)
+    }
+    return replace(track, moments=moments)
 
 
 def kept_apart(movements: Array, teeth: Mapping[int, Array]) -> Array:
     """The jaw's movements (n, 3) within its limits, and opened as far as these teeth need to ride over each other."""
+    if odd := [fdi for fdi, vertices in teeth.items() if len(vertices) != template.VERTEX_COUNT]:
+        raise InputError(f"tooth {odd[0]}: {RESHAPED}")
     movements = np.clip(movements, *MOVEMENT_LIMITS)
     upper = [(vertices, triangulate(template.CROWN_QUADS)) for fdi, vertices in teeth.items() if row_of(fdi) == "upper"]
     lower = [vertices[BITING] for fdi, vertices in teeth.items() if row_of(fdi) == "lower"]
@@ -32,9 +47,7 @@ def kept_apart(movements: Array, teeth: Mapping[int, Array]) -> Array:
     def depths_mm(jaw: Array) -> Array:
         return BELOW_MM - roof.cast(apply(moved_jaw(jaw), points) - [0, 0, BELOW_MM], np.array([0, 0, 1.0])).distance
 
-    # Whatever overlap the closed bite has is the shape's own, and no reason to open.
-    allowed_mm = max(depths_mm(np.zeros(3)).max(), 0) + TOUCH_MM
     for jaw in movements:
-        while jaw[0] < CLEAR and (needed := ((depths_mm(jaw) - allowed_mm) / drop_per_radian).max()) > 0:
-            jaw[0] += min(needed, 0.004) + 2e-4
+        while jaw[0] < MAX_OPENING and (needed := ((depths_mm(jaw) - TOUCH_MM) / drop_per_radian).max()) > 0:
+            jaw[0] = min(jaw[0] + min(needed, 0.004) + 2e-4, MAX_OPENING)
     return movements

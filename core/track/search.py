@@ -37,7 +37,7 @@ NEAR_MM = 110.0
 """How far from the middle of their face a person may be pointed at."""
 FOUND_PX_PER_MM = 0.4
 """The finder sees teeth down to about this scale."""
-SURVEYED, STILLS = 32, 8
+SURVEYED, STILLS = 32, 12
 VARIED = np.radians(6)
 """Two frames show the teeth alike unless the head or the jaw has turned by this much."""
 

@@ -16,6 +16,7 @@ from ..model import template
 from ..model.mouth import Mouth
 from ..model.numbers import TEETH
 from ..model.prior import load_prior
+from .bite import RESHAPED
 from .lips import by_lips
 from .mattes import matte_near
 from .state import UNSAID, Bound, Gaussian, Pinhole, least_squares, spreads, view_slopes
@@ -52,7 +53,7 @@ def shape_of(mouth: Mouth) -> Shape:
     prior = load_prior()
     mean = Shape(prior, prior.mean(), tuple(fdi for fdi in TEETH if fdi in mouth.teeth))
     if odd := [fdi for fdi, tooth in mouth.teeth.items() if len(tooth.vertices) != template.VERTEX_COUNT]:
-        raise InputError(f"tooth {odd[0]}: vertices were added or removed, so it cannot be tracked; only move them")
+        raise InputError(f"tooth {odd[0]}: {RESHAPED}")
     detail = np.zeros_like(mean.vertices)
     for fdi, tooth in mouth.teeth.items():
         detail[SLOT[fdi]] = tooth.vertices - mean.vertices[SLOT[fdi]]
