@@ -128,7 +128,7 @@ class Flow:
         """The change of state since the face was last followed, or None if it cannot be."""
         reference = self._reference
         found = _converged(reference, self._camera, grey, self._state + self._velocity, self._trust)
-        if found.agreeing < max(FEWEST_POINTS, JUMP_SHARE * reference.usable @ self._trust):
+        if found.agreeing < max(FEWEST_POINTS, JUMP_SHARE * float(reference.usable @ self._trust)):
             guess = _sought([reference], self._camera, grey, self._state)[1]
             found = max(
                 found, _converged(reference, self._camera, grey, guess, self._trust), key=attrgetter("agreeing")
@@ -240,8 +240,8 @@ def _compared(reference: Reference, camera: Pinhole, grey: Array, guess: Array, 
     matches = np.empty(len(POINTS), MATCH)
     matches["start"], matches["end"] = reference.pixels, sheet.pixels(found)
     matches["directions"] = normals * np.linalg.norm(reference.directions, axis=2, keepdims=True)
-    matches["weight"] = FIRMNESS * trust * (unlike < 1) * normals.any(axis=(1, 2)) / (FLOW_PX + 2 * unlike**2)
-    matches["weight"] *= shown * SHEET_PX_PER_MM
+    says = FIRMNESS * trust * shown * (unlike < 1) * normals.any(axis=(1, 2))
+    matches["weight"] = says * SHEET_PX_PER_MM / (FLOW_PX + 2 * unlike**2)
     moved = solved(camera, matches[None], reference.state[None], guess[None], np.zeros(RELIEF_MODES))
     agreement = cauchy(moved.misses_mm[0], AGREE_MM) ** 2 * (unlike < 0.9)
     return Found(Link(reference.frame, matches), moved, agreement, float(agreement @ reference.usable))

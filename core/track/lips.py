@@ -15,7 +15,7 @@ from .state import OPENING, TURN, Bound, Gaussian, Pinhole, about, spreads, view
 EDGE = template.TOP[template.GRID // 2, template.GRID // 2]
 PX_PER_MM, SIZE, EDGE_ROW = 2.0, (160, 160), 36
 """The crop in which the lips are read, and the row of the upper incisors' edge in it."""
-DARKS = (0.62, 0.5, 0.38)
+DARKS = (0.6, 0.48, 0.36)
 """The inside of a mouth has less than one of these shares of the skin's light. The first to enclose a gap is taken."""
 NEAR_MM, STRIP_MM = 7.0, 4.0
 """A gap starts and is centred this near to the upper incisors' edge. Its foot is read this far to each side."""
@@ -35,7 +35,7 @@ def by_lips(pixels: Array, matte: Matte, camera: Pinhole, shape: Shape, state: A
         PX_PER_MM, (SIZE[0], 2 * EDGE_ROW + 1)
     )
     labels = crop_labels(matte.labels, np.linalg.inv(matte.photo_from_matte) @ picture_from_crop, SIZE, COVER)
-    foot = _foot(cv2.cvtColor(cropped(pixels, picture_from_crop, SIZE), cv2.COLOR_RGB2GRAY), labels)
+    foot = _foot(cropped(pixels, picture_from_crop, SIZE)[..., 0], labels)
     mean, errors = state.copy(), spreads(state, 100, 100, 2, (LIPS_MM, 100, 100))
     if foot is None:
         mean[OPENING] = 0
@@ -49,7 +49,7 @@ def by_lips(pixels: Array, matte: Matte, camera: Pinhole, shape: Shape, state: A
 
 def _foot(light: Array, labels: Array) -> float | None:
     """The row at which the gap between the lips ends. It is found by its darkness, as the network takes a mouth
-    that shows no teeth for no mouth at all."""
+    that shows no teeth for no mouth at all. `light` is the red channel, in which lips are as bright as skin."""
     skin, teeth = np.percentile(light, 75), (labels > UNKNOWN) | (labels == GUM)
     near_px, strip_px = NEAR_MM * PX_PER_MM, round(STRIP_MM * PX_PER_MM)
     for dark in DARKS:
@@ -58,12 +58,13 @@ def _foot(light: Array, labels: Array) -> float | None:
         x, y, width, height, area = boxes.T
         enclosed = (x > 0) & (y > 0) & (x + width < SIZE[0]) & (y + height < SIZE[1])
         placed = (np.abs(centres[:, 0] - SIZE[0] / 2) < near_px) & (y < EDGE_ROW + near_px) & (y + height > EDGE_ROW)
-        large = (width > LEAST_MM[0] * PX_PER_MM) & (height > LEAST_MM[1] * PX_PER_MM)
+        large = width > LEAST_MM[0] * PX_PER_MM
         if (enclosed & placed & large).any():
             i = (area * enclosed * placed * large).argmax()
             gap, middle = patches == i, round(centres[i, 0])
             within = gap[:, x[i] : x[i] + width[i]]
             rows = np.flatnonzero((gap & is_dark)[:, middle - strip_px : middle + strip_px + 1].mean(axis=1) > 0.5)
-            if len(rows) and np.count_nonzero(within & within[:, ::-1]) > SYMMETRY * area[i]:
+            is_even = np.count_nonzero(within & within[:, ::-1]) > SYMMETRY * area[i]
+            if is_even and len(rows) >= LEAST_MM[1] * PX_PER_MM:
                 return rows[-1] + 0.5
     return None
