@@ -29,6 +29,11 @@ from cuspid.track.state import AIM, JAW, OPENING, SCALE, SIZE, UNSAID, Pinhole, 
 CAMERA = Pinhole((640, 480), 900.0)
 STATE = np.array([0.1, -0.4, 0.3, 300, 200, 1.1, 0.1, 1, -1])
 FILMING, FILMED = Pinhole(filmed.SIZE, 1500.0), np.array([0, 0, 0, *filmed.MOUTH, 1.0, 0, 0, 0])
+BLANK = Matte(np.full((9, 9), COVER, np.uint8), np.eye(3))
+
+
+def mean_shape():
+    return Shape(load_prior(), load_prior().mean(), TEETH)
 
 
 def test_a_state_survives_its_pose():
@@ -108,11 +113,16 @@ def test_flow_finds_a_face_that_jumped_between_two_frames():
 )
 def test_a_toothless_gap_opens_the_jaw_and_a_fingers_shadow_does_not(centre, axes, angle, opening_mm):
     pixels = cv2.ellipse(np.full((480, 400, 3), 180, np.uint8), centre, axes, angle, 0, 360, (70, 40, 40), -1)
-    shape, blank = Shape(load_prior(), load_prior().mean(), TEETH), Matte(np.full((9, 9), COVER, np.uint8), np.eye(3))
-    lips, bound = by_lips(pixels, blank, FILMING, shape, FILMED)
+    lips, bound = by_lips(pixels, BLANK, FILMING, mean_shape(), FILMED)
     assert bool(bound) == bool(opening_mm)
     steps = [Step(1, 1, FILMED, UNSAID, about(FILMED, spreads(FILMED, 0.1, 0.1, 1e-3, 3)) * lips, 0, bound=bound)]
     assert smoothed(FILMING, steps, {})[0, OPENING] * REACH_MM == pytest.approx(opening_mm, abs=4)
+
+
+def test_the_shadow_under_a_lower_lip_is_no_open_mouth():
+    pixels = cv2.ellipse(np.full((480, 400, 3), 180, np.uint8), (200, 365), (60, 25), 0, 0, 360, (70, 40, 40), -1)
+    cv2.ellipse(pixels, (200, 361), (52, 20), 0, 0, 360, (170, 40, 50), -1)
+    assert by_lips(pixels, BLANK, FILMING, mean_shape(), FILMED)[1] is None
 
 
 def test_people_of_the_same_colours_are_told_apart_and_one_is_known_in_other_light():

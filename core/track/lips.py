@@ -15,8 +15,10 @@ from .state import OPENING, TURN, Bound, Gaussian, Pinhole, about, spreads, view
 EDGE = template.TOP[template.GRID // 2, template.GRID // 2]
 PX_PER_MM, SIZE, EDGE_ROW = 2.0, (160, 160), 36
 """The crop in which the lips are read, and the row of the upper incisors' edge in it."""
-DARKS = (0.6, 0.48, 0.36)
+DARKS = (0.62, 0.48, 0.36)
 """The inside of a mouth has less than one of these shares of the skin's light. The first to enclose a gap is taken."""
+LIT = 0.88
+"""What has this share is a lip rather than the tongue. A mild dark below it is only the lip's shadow."""
 NEAR_MM, STRIP_MM = 7.0, 4.0
 """A gap starts and is centred this near to the upper incisors' edge. Its foot is read this far to each side."""
 LEAST_MM, SYMMETRY = (10.0, 1.5), 0.7
@@ -47,24 +49,35 @@ def by_lips(pixels: Array, matte: Matte, camera: Pinhole, shape: Shape, state: A
     return about(mean, errors), Bound(slopes / EXPOSED_MM, (slopes @ state + exposed_mm - DIM_MM) / EXPOSED_MM)
 
 
-def _foot(light: Array, labels: Array) -> float | None:
-    """The row at which the gap between the lips ends. It is found by its darkness, as the network takes a mouth
-    that shows no teeth for no mouth at all. `light` is the red channel, in which lips are as bright as skin."""
-    skin, teeth = np.percentile(light, 75), (labels > UNKNOWN) | (labels == GUM)
-    near_px, strip_px = NEAR_MM * PX_PER_MM, round(STRIP_MM * PX_PER_MM)
+def _foot(red: Array, labels: Array) -> float | None:
+    """The row at which the gap between the lips ends.
+
+    It is found by its darkness, as the network takes a mouth that shows no teeth for no mouth at all. In red, lips are
+    as bright as skin.
+    """
+    light, teeth = red / max(np.percentile(red, 75), 1), (labels > UNKNOWN) | (labels == GUM)
     for dark in DARKS:
-        is_dark = (light < dark * skin) & ~teeth
-        _, patches, boxes, centres = cv2.connectedComponentsWithStats((is_dark | teeth).view(np.uint8))
-        x, y, width, height, area = boxes.T
-        enclosed = (x > 0) & (y > 0) & (x + width < SIZE[0]) & (y + height < SIZE[1])
-        placed = (np.abs(centres[:, 0] - SIZE[0] / 2) < near_px) & (y < EDGE_ROW + near_px) & (y + height > EDGE_ROW)
-        large = width > LEAST_MM[0] * PX_PER_MM
-        if (enclosed & placed & large).any():
-            i = (area * enclosed * placed * large).argmax()
-            gap, middle = patches == i, round(centres[i, 0])
-            within = gap[:, x[i] : x[i] + width[i]]
-            rows = np.flatnonzero((gap & is_dark)[:, middle - strip_px : middle + strip_px + 1].mean(axis=1) > 0.5)
-            is_even = np.count_nonzero(within & within[:, ::-1]) > SYMMETRY * area[i]
-            if is_even and len(rows) >= LEAST_MM[1] * PX_PER_MM:
-                return rows[-1] + 0.5
+        is_dark = (light < dark) & ~teeth
+        if (gap := _gap(is_dark | teeth)) is None:
+            continue
+        strip = np.abs(np.arange(SIZE[0]) - np.nonzero(gap)[1].mean()) <= STRIP_MM * PX_PER_MM
+        if len(rows := np.flatnonzero((gap & is_dark)[:, strip].mean(axis=1) > 0.5)):
+            profile = light[:, strip].mean(axis=1)
+            lit = np.flatnonzero(profile > LIT)
+            rows = rows[rows < lit[lit > rows[0]].min(initial=SIZE[1])]
+            under_lip = (profile[EDGE_ROW : rows[0]] > LIT).any() and profile[rows].min() > DARKS[-1]
+            if len(rows) >= LEAST_MM[1] * PX_PER_MM and not under_lip:
+                return float(rows[-1] + 0.5)
     return None
+
+
+def _gap(inside: Array) -> Array | None:
+    """The largest patch that is enclosed where a mouth would be, if it is shaped like one."""
+    _, patches, boxes, centres = cv2.connectedComponentsWithStats(inside.view(np.uint8))
+    (x, y, width, height, area), near_px = boxes.T, NEAR_MM * PX_PER_MM
+    likely = (x > 0) & (y > 0) & (x + width < SIZE[0]) & (y + height < SIZE[1]) & (width > LEAST_MM[0] * PX_PER_MM)
+    likely &= (np.abs(centres[:, 0] - SIZE[0] / 2) < near_px) & (y < EDGE_ROW + near_px) & (y + height > EDGE_ROW)
+    likely[0] = False
+    gap = patches == (i := (area * likely).argmax())
+    within = gap[:, x[i] : x[i] + width[i]]
+    return gap if likely[i] and np.count_nonzero(within & within[:, ::-1]) > SYMMETRY * area[i] else None
