@@ -8,7 +8,7 @@ from bpy.types import Context, Event
 from . import parts
 from .operators import JobOperator, SceneOperator
 from .panels import Sidebar, draw_job
-from .photos import on_disk
+from .paths import on_disk
 from .properties import RELATIVE
 from .worker import Job
 
@@ -62,6 +62,7 @@ class CUSPID_OT_part_rows(SceneOperator):
 
 class CUSPID_PT_footage(Sidebar):
     bl_label = "Footage"
+    bl_order = 30
     bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-import bpy
 import numpy as np
-from bpy.types import Collection, FCurve, Object
-from mathutils import Euler, Matrix
+from bpy.types import Collection
+from mathutils import Matrix
 
 from ..core.errors import InputError
 from ..core.model.jaw import moved_jaw
 from . import parts
+from .curves import curves_of, key_curve, key_poses
 from .meshes import read_mouth
 from .parts import CONFIDENCE, HEAD_BONE, JAW_BONE
 from .rig import allow_jaw, in_bone_axes, in_units, movements_of
@@ -26,17 +26,11 @@ def key_rig(
     rig = parts.root(mouth)
     allow_jaw(rig, jaws)
     for name, motions in ((HEAD_BONE, heads), (JAW_BONE, jaws)):
-        bone, turn, channels = rig.pose.bones[name], Euler(), []
-        bone.rotation_mode = "XYZ"
-        for motion in motions:
-            basis = in_bone_axes(rig, name, motion)
-            turn = basis.to_euler("XYZ", turn)
-            channels.append([*basis.translation, *turn])
-        for i, values in enumerate(zip(*channels, strict=True)):
-            _key(rig, bone.path_from_id(("location", "rotation_euler")[i // 3]), i % 3, frames, values)
+        rig.pose.bones[name].rotation_mode = "XYZ"
+        key_poses(rig.pose.bones[name], frames, (in_bone_axes(rig, name, motion) for motion in motions))
     rig[CONFIDENCE] = 0.0
     rig.id_properties_ui(CONFIDENCE).update(min=0, max=1, description="In the track. 0 where no teeth were seen")
-    _key(rig, f'["{CONFIDENCE}"]', 0, frames, confidence)
+    key_curve(rig, f'["{CONFIDENCE}"]', 0, frames, confidence)
 
 
 def part_rows(mouth: Collection) -> int:
@@ -44,13 +38,13 @@ def part_rows(mouth: Collection) -> int:
     from ..core.track.bite import kept_apart  # Loads the ray caster, which keying does not need.
 
     rig = parts.root(mouth)
-    if not (rig.animation_data and rig.animation_data.action and CONFIDENCE in rig):
-        raise InputError(f"{rig.name}: has no tracked keys; press Track first")
-    paths = [rig.pose.bones[JAW_BONE].path_from_id(name) for name in ("location", "rotation_euler")]
-    curves = [_curve(rig, path, axis) for path in paths for axis in range(3)]
+    paths = [f'pose.bones["{JAW_BONE}"].{name}' for name in ("location", "rotation_euler")]
+    keyed = (curve for curve in curves_of(rig) if curve.data_path in paths and curve.keyframe_points)
+    if len(curves := sorted(keyed, key=lambda curve: (curve.data_path, curve.array_index))) < 6:
+        raise InputError(f"{rig.name}: its jaw has no keys; press Track first")
     frames = [point.co.x for point in curves[3].keyframe_points]
-    channels = np.array([[curve.evaluate(frame) for curve in curves] for frame in frames]).reshape(-1, 6)
-    before = np.array([movements_of(mouth, each[:3], each[3:]) for each in channels]).reshape(-1, 3)
+    channels = np.array([[curve.evaluate(frame) for curve in curves] for frame in frames])
+    before = np.array([movements_of(mouth, each[:3], each[3:]) for each in channels])
     after = kept_apart(before, {fdi: tooth.vertices for fdi, tooth in read_mouth(mouth).teeth.items()})
     opened = np.flatnonzero(after[:, 0] > before[:, 0] + 1e-5)
     for i in opened:
@@ -59,22 +53,13 @@ def part_rows(mouth: Collection) -> int:
             curve.keyframe_points.insert(frames[i], value, options={"FAST"})
     for curve in curves:
         curve.update()
+    follow_character(mouth)
     return len(opened)
 
 
-def _curve(rig: Object, path: str, index: int) -> FCurve:
-    animation = rig.animation_data or rig.animation_data_create()
-    animation.action = animation.action or bpy.data.actions.new("Cuspid Track")
-    return animation.action.fcurve_ensure_for_datablock(rig, path, index=index)
+def follow_character(mouth: Collection) -> None:
+    """New keys also move the jaw of a character that the mouth is attached to."""
+    if mouth.cuspid_delivery.attached.is_bound:
+        from .character.attach import follow_track  # Loads scipy.
 
-
-def _key(rig: Object, path: str, index: int, frames: Sequence[int], values: Sequence[float]) -> None:
-    curve = _curve(rig, path, index)
-    points = curve.keyframe_points
-    for i in reversed(range(len(points))):
-        if frames[0] <= points[i].co.x <= frames[-1]:
-            points.remove(points[i], fast=True)
-    kept = [tuple(point.co) for point in points]
-    points.add(len(frames))
-    points.foreach_set("co", np.ravel([*kept, *zip(frames, values, strict=True)]))
-    curve.update()
+        follow_track(mouth)

@@ -6,7 +6,6 @@ from pathlib import Path
 import bpy
 import numpy as np
 from bpy.types import Collection, MovieClip, Object, Scene
-from mathutils import Matrix
 
 from ..core.errors import InputError
 from ..core.geometry.arrays import Array
@@ -14,9 +13,9 @@ from ..core.media.files import NUMBERED
 from ..core.model.footage import FootageHints, Track
 from ..core.model.jaw import moved_jaw
 from . import parts
-from .cameras import OPENCV_FROM_BLENDER, add_camera, place, use_camera
-from .keys import key_rig
-from .photos import on_disk
+from .cameras import OPENCV_FROM_BLENDER, add_camera, intrinsics_of, place, unscaled, use_camera
+from .keys import follow_character, key_rig
+from .paths import on_disk
 from .rig import build_rig, in_units
 
 LEVEL = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
@@ -60,9 +59,10 @@ def footage_hints(scene: Scene, numbers: Iterable[int], units_per_mm: float) -> 
         person = np.array([number, marker.co.x * clip.size[0], (1 - marker.co.y) * clip.size[1]])
     if settings.camera == "FIXED":
         return FootageHints(person, fps=frame_rate(scene, clip))
-    K, head = _intrinsics(scene, clip), {}
+    aspect = scene.render.pixel_aspect_x, scene.render.pixel_aspect_y
+    K, head = intrinsics_of(scene_camera(scene), clip.size, aspect), {}
     for number in _visited(scene, numbers if settings.head else (), slip(clip)):
-        pose = _unscaled(scene.camera.matrix_world).inverted() @ _unscaled(settings.head.matrix_world)
+        pose = unscaled(scene.camera.matrix_world).inverted() @ unscaled(settings.head.matrix_world)
         pose.translation /= units_per_mm
         head[number] = OPENCV_FROM_BLENDER @ np.array(pose)
     return FootageHints(person, K, _distortion(clip, K), head, frame_rate(scene, clip))
@@ -84,7 +84,7 @@ def show_track(scene: Scene, track: Track, only: range | None = None) -> None:
     bpy.context.view_layer.update()
     rig, heads = parts.root(mouth), []
     for number in moments if fixed else _visited(scene, moments, shift):
-        rig_from_camera = _unscaled(rig.matrix_world.inverted() @ camera.matrix_world)
+        rig_from_camera = unscaled(rig.matrix_world.inverted() @ camera.matrix_world)
         heads.append(rig_from_camera @ in_units(mouth, OPENCV_FROM_BLENDER @ moments[number].upper))
     jaws = [in_units(mouth, moved_jaw(moment.jaw)) for moment in moments.values()]
     key_rig(mouth, [number + shift for number in moments], heads, jaws, [each.confidence for each in moments.values()])
@@ -97,6 +97,7 @@ def show_track(scene: Scene, track: Track, only: range | None = None) -> None:
         scene.render.fps_base = scene.render.fps / track.fps
         scene.frame_start, scene.frame_end = min(track.moments) + shift, max(track.moments) + shift
         scene.frame_current = min(max(scene.frame_current, scene.frame_start), scene.frame_end)
+    follow_character(mouth)
     scene.frame_set(scene.frame_current)
 
 
@@ -123,20 +124,6 @@ def _visited(scene: Scene, numbers: Iterable[int], shift: int) -> Iterable[int]:
             yield number
     finally:
         scene.frame_set(current)
-
-
-def _unscaled(matrix: Matrix) -> Matrix:
-    return Matrix.LocRotScale(matrix.translation, matrix.to_quaternion(), None)
-
-
-def _intrinsics(scene: Scene, clip: MovieClip) -> Array:
-    """OpenCV's K for the scene's camera, were it to render at the clip's size."""
-    (width, height), render = clip.size, scene.render
-    aspect = {"scale_x": render.pixel_aspect_x, "scale_y": render.pixel_aspect_y}
-    depsgraph = bpy.context.evaluated_depsgraph_get()
-    projection = np.array(scene_camera(scene).calc_matrix_camera(depsgraph, x=width, y=height, **aspect))
-    pixels_from_view = np.array([[width / 2, 0, (width - 1) / 2], [0, -height / 2, (height - 1) / 2], [0, 0, 1]])
-    return pixels_from_view @ (projection @ OPENCV_FROM_BLENDER)[[0, 1, 3], :3]
 
 
 def _distortion(clip: MovieClip, K: Array) -> Array:

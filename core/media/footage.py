@@ -25,8 +25,8 @@ Frame = tuple[int, Array]
 Item = TypeVar("Item")
 
 USUAL_RATES = np.r_[np.arange(1, 361) / 12, 31:61, 80, 120, 240, np.array([24, 30, 60, 12, 15, 48]) / 1.001]
-RATE_FROM_PICTURES = (97, 19)
-"""FFmpeg tries 99 pictures and then 21, of which reordering usually holds two back."""
+RATE_FROM_PICTURES = np.array([99, 21])
+"""FFmpeg tries this many pictures in turn, less those that their reordering holds back."""
 FASTEST_BEAT, FASTEST_RATE = 500, 210
 """FFmpeg looks for no faster beat, and takes none above the second for the rate of a much slower movie."""
 QUICKTIME_CLOCK, MATROSKA_CLOCK, FINE_CLOCK = 600, 1000, 360_000
@@ -123,8 +123,9 @@ def open_footage(path: Path, fps: float | None = None) -> Footage:
     if max(len(times := _times(packets)), np.ptp(times) * mean_fps + 1) < 0.99 * promised - 1:
         times = _times(_capture(path))
         faults.add(f"The movie is cut short: it has {len(times)} of {promised:.0f} frames")
-    times = times[times >= 0]
-    fps = fps or _rate(times - times[0], mean_fps)
+    held_back = (np.arange(len(times)) - times.argsort().argsort()).max()
+    times = np.sort(times[times >= 0])
+    fps = fps or _rate(times - times[0], RATE_FROM_PICTURES - held_back.clip(max=16), mean_fps)
     # Blender shows the last picture that is due, to the nearest tick of the movie's clock.
     ticks = next((rate for rate in (QUICKTIME_CLOCK, MATROSKA_CLOCK) if _on_clock(times, rate)), 90_000)
     clock = times[0] + np.arange(round((times[-1] - times[0]) * fps) + 1) / fps
@@ -153,14 +154,14 @@ def _next_time(movie: cv2.VideoCapture) -> float:
 
 
 def _times(movie: cv2.VideoCapture) -> Array:
-    return np.sort(list(iter(lambda: _next_time(movie), np.inf)))
+    return np.array(list(iter(lambda: _next_time(movie), np.inf)))
 
 
 def _on_clock(times: Array, ticks: float) -> bool:
     return np.allclose(times * ticks, np.rint(times * ticks), 0, 1e-3)
 
 
-def _rate(times: Array, mean_fps: float) -> float:
+def _rate(times: Array, counts: Array, mean_fps: float) -> float:
     """Where the rate varies, FFmpeg and so Blender take the beat that the first pictures keep: exactly if they can,
     and else the usual one that they keep best."""
     steps = np.diff(times)
@@ -168,10 +169,10 @@ def _rate(times: Array, mean_fps: float) -> float:
         return mean_fps
     if _on_clock(times, MATROSKA_CLOCK) and np.abs(times - np.arange(len(times)) / mean_fps).max() < 1 / MATROSKA_CLOCK:
         return mean_fps
-    first = times[: RATE_FROM_PICTURES[0]]
+    first = times[: counts[0]]
     rate = FINE_CLOCK / np.gcd.reduce(np.rint(first * FINE_CLOCK).astype(int))
     if rate >= FASTEST_BEAT or not _on_clock(first, FINE_CLOCK):
-        rate = next(filter(None, (_usual_rate(times[:count]) for count in RATE_FROM_PICTURES)), mean_fps)
+        rate = next(filter(None, (_usual_rate(times[:count]) for count in counts)), mean_fps)
     return mean_fps if rate > FASTEST_RATE and mean_fps < FASTEST_RATE / 3 else float(rate)
 
 

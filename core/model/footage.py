@@ -94,7 +94,7 @@ class Track:
         """Of a movie whose frames are counted at another rate: each has the moment nearest to it in time."""
         if abs(ratio := self.fps / fps - 1) < 1e-6:
             return self
-        frames = range(1, round(max(self.moments) / (1 + ratio)) + 1)
+        frames = range(1, round((max(self.moments) - 1) / (1 + ratio)) + 2)
         nearest = {frame: frame + round((frame - 1) * ratio) for frame in frames}
         return replace(
             self, fps=fps, moments={new: self.moments[old] for new, old in nearest.items() if old in self.moments}
