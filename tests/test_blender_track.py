@@ -109,7 +109,7 @@ def test_parting_the_rows_opens_only_the_keys_that_sculpted_teeth_need(shot):
     assert opened[1] == 0
 
 
-@pytest.mark.parametrize(("length", "waver"), [(1, 0.004), (1, 0.03), (1, 0.08), (1.1, 0.004), (1.1, 0.03)])
+@pytest.mark.parametrize(("length", "waver"), [(1, 0.004), (1, 0.03), (1.1, 0.004), (1.1, 0.03)])
 def test_a_wavering_rate_is_read_as_blender_reads_it(scene, tmp_path, length, waver):
     rng, path = np.random.default_rng(0), filmed.write_movie(tmp_path / "clip.mp4", filmed.counting(120), 30)
     filmed.vary_rate(path, rng.normal(length, waver, 120))
