@@ -90,6 +90,40 @@ def test_the_shots_own_camera_clip_and_head_track_are_used(shot, tmp_path):
     assert result.hints.footage.head[1005][:3, 3] == pytest.approx([0, 0, 300], abs=0.01)
 
 
+def test_parting_the_rows_opens_only_the_keys_that_sculpted_teeth_need(shot):
+    settings, jaw = shot.cuspid.footage, rig().pose.bones["jaw"]
+    settings.use_range, settings.start, settings.end, settings.output = True, 1001, 1003, ""
+    bpy.ops.cuspid.track()
+    jaw.rotation_euler.x = 0.3
+    jaw.keyframe_insert("rotation_euler", frame=1002)
+
+    def openings():
+        assert bpy.ops.cuspid.part_rows() == {"FINISHED"}
+        return np.array([shot.frame_set(n) or jaw.rotation_euler.x for n in (1001, 1002)])
+
+    before = openings()
+    for vertex in next(each for each in shot.objects if each.get("fdi") == 14).data.vertices:
+        vertex.co.z -= 0.005
+    opened = openings() - before
+    assert 0.02 < opened[0] < 0.1
+    assert opened[1] == 0
+
+
+@pytest.mark.parametrize(("length", "waver"), [(1, 0.004), (1, 0.03), (1.1, 0.004), (1.1, 0.03)])
+def test_a_wavering_rate_is_read_as_blender_reads_it(scene, tmp_path, length, waver):
+    rng, path = np.random.default_rng(0), filmed.write_movie(tmp_path / "clip.mp4", filmed.counting(120), 30)
+    filmed.vary_rate(path, rng.normal(length, waver, 120))
+    assert open_footage(path).fps == pytest.approx(bpy.data.movieclips.load(str(path)).fps, rel=1e-5)
+
+
+def test_a_track_that_counted_frames_at_another_rate_is_keyed_on_blenders(scene, sample_result, tmp_path):
+    movie = filmed.write_movie(tmp_path / "clip.mp4", [filmed.picture(n) for n in range(3)])
+    hints, mouth = api.Hints(footage=api.FootageHints(fps=48)), api.read_result(sample_result, textures=False)
+    assert len(api.track(movie, tmp_path / "out", mouth=mouth, hints=hints, movie=False).track.moments) == 5
+    bpy.ops.cuspid.open_result(directory=str(tmp_path / "out"))
+    assert tuple(rig().animation_data.action.frame_range) == (1, 3)
+
+
 @pytest.mark.parametrize("kind", ["varying rate", "upright phone", "sequence with a gap"])
 def test_frames_are_those_that_blender_shows(scene, addon, tmp_path, kind):
     if kind == "sequence with a gap":
