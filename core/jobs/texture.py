@@ -48,7 +48,11 @@ def texture(
     if any(len(vertices) != template.VERTEX_COUNT for vertices in teeth.values()):
         raise InputError("the mouth has teeth with vertices added or removed; only move them")
     teeth = {fdi: vertices for fdi, vertices in teeth.items() if fdi not in hints.missing}
-    held = [fdi for fdi in teeth if not mouth.scans or any(fdi in scan.vertex_labels for scan in mouth.scans)]
+    held = [
+        fdi
+        for fdi in teeth
+        if not mouth.scans or fdi in hints.locked or any(fdi in scan.vertex_labels for scan in mouth.scans)
+    ]
     if not held:
         raise InputError("every tooth of the mouth is given as missing; leave some to hold")
     locked = {fdi: packed_tooth(np.zeros(PER_TOOTH), teeth[fdi]) for fdi in held}

@@ -12,6 +12,8 @@ VOTE_MM = 0.9
 APART_MM = 3.0
 """No two teeth have their centres closer than this."""
 FEWEST_VOTES = 3.5
+FEWEST_WISE = 20
+"""Fewer cells than this behind the second molar are more often the pad of gum there than a wisdom tooth."""
 PLACES = np.r_[8:0:-1, 1:9]
 NUMBERS: dict[Row, Array] = {"upper": PLACES + np.repeat([20, 10], 8), "lower": PLACES + np.repeat([40, 30], 8)}
 """Along a chart, from -X to +X."""
@@ -52,7 +54,8 @@ def numbered(reading: Reading, row: Row) -> dict[int, Array]:
             for slot in np.flatnonzero(total.min(axis=0) < best[i]):
                 best[i, slot], chains[i][slot] = total[:, slot].min(), [*chains[j][total[:, slot].argmin()], (i, slot)]
     last, slot = np.unravel_index(np.argmin(best - passed_over[1:, None]), best.shape)
-    return {int(NUMBERS[row][slot]): groups[i] for i, slot in chains[last][slot]}
+    chain = [(i, slot) for i, slot in chains[last][slot] if PLACES[slot] < 8 or len(groups[i]) >= FEWEST_WISE]
+    return {int(NUMBERS[row][slot]): groups[i] for i, slot in chain}
 
 
 def _grouped(reading: Reading) -> list[Array]:

@@ -1,0 +1,107 @@
+"""A scan in the scene: its surface, coloured by tooth, and a marker on each cusp. Neither is rendered."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import Collection, Object
+
+from ..core.geometry.arrays import Array
+from ..core.model.hints import Hints
+from ..core.model.scan import SURE, Scan
+from ..core.result import write_state
+from . import parts, stored
+from .paths import on_disk
+from .rig import bind
+from .scans import CUSPS, SCAN
+from .worker import Job, Steps
+
+COLOURS = np.array(
+    [
+        (0.75, 0.45, 0.45),
+        (0.95, 0.55, 0.25),
+        (0.45, 0.75, 0.95),
+        (0.95, 0.85, 0.3),
+        (0.45, 0.8, 0.5),
+        (0.75, 0.55, 0.9),
+        (0.35, 0.8, 0.8),
+        (0.95, 0.6, 0.75),
+        (0.7, 0.7, 0.7),
+    ]
+)
+"""Gum, then each place from the midline back."""
+MARKER = 0.45 * np.vstack([np.eye(3), -np.eye(3)])
+MARKER_FACES = np.array([(0, 1, 2), (1, 3, 2), (3, 4, 2), (4, 0, 2), (1, 0, 5), (3, 1, 5), (4, 3, 5), (0, 4, 5)])
+MARKER_COLOUR = (0.9, 0.05, 0.05, 1.0)
+
+
+def import_scan(paths: Sequence[Path], row: str | None, job: Job) -> Steps:
+    """Into a new mouth, so that no earlier work is written over."""
+    from .steps import open_result
+
+    settings = job.scene.cuspid
+    folder = on_disk(settings.output) if settings.output else job.folder / "scan"
+    options = [f"--output={folder}", f"--texture-size={settings.texture_size}", *[f"--row={row}"] * bool(row)]
+    yield ["scan", *map(str, paths), *options, *_prior_option(job)]
+    settings.mouth = None
+    open_result(job.scene, folder)
+
+
+def starting_point(job: Job, hints: Hints) -> tuple[Hints, list[str]]:
+    """The hints and options for fitting photos. A scanned mouth is held, and has its size; any other has the prior."""
+    mouth = job.scene.cuspid.mouth
+    if (
+        mouth not in job.scene.collection.children_recursive
+        or not (held := stored.read(stored.active(job.scene))).scans
+    ):
+        return hints, _prior_option(job)
+    (folder := job.folder / "held").mkdir()
+    write_state(held, folder)
+    return replace(hints, measurement=None), [f"--mouth={folder}"]
+
+
+def _prior_option(job: Job) -> list[str]:
+    return [f"--prior={on_disk(path)}"] if (path := job.scene.cuspid.prior) else []
+
+
+def show_scans(mouth: Collection, scans: Sequence[Scan]) -> None:
+    """The surface starts hidden, as it lies on the fitted teeth."""
+    for kind in (SCAN, CUSPS):
+        for row, old in parts.find_all(mouth, kind).items():
+            if not any(scan.row == row and old.get("cuspid_source") == _source(scan) for scan in scans):
+                parts.retire(mouth, kind, [row])
+    for scan in scans:
+        if not parts.find(mouth, SCAN, scan.row):
+            surface = _added(mouth, SCAN, scan, scan.vertices, scan.triangles)
+            surface.hide_viewport = True
+            surface.data.shade_smooth()
+            surface.data.attributes.new("fdi", "INT", "POINT").data.foreach_set(
+                "value", scan.vertex_labels.astype("i4")
+            )
+            colours = surface.data.color_attributes.new("Teeth", "FLOAT_COLOR", "POINT")
+            colours.data.foreach_set("color", np.insert(COLOURS, 3, 1, axis=1)[scan.vertex_labels % 10].ravel())
+            surface.data.color_attributes.active_color = colours
+        if not parts.find(mouth, CUSPS, scan.row):
+            cusps = scan.cusps[scan.cusp_scores > SURE]
+            faces = MARKER_FACES + len(MARKER) * np.arange(len(cusps))[:, None, None]
+            markers = _added(mouth, CUSPS, scan, (cusps[:, None] + MARKER).reshape(-1, 3), faces.reshape(-1, 3))
+            markers.color = MARKER_COLOUR
+            markers.data.materials.append(
+                bpy.data.materials.get("Cuspid Cusp") or bpy.data.materials.new("Cuspid Cusp")
+            )
+            markers.data.materials[0].diffuse_color = MARKER_COLOUR
+
+
+def _source(scan: Scan) -> str:
+    return f"{scan.name} {scan.scan_from_mouth.round(4).tolist()}"
+
+
+def _added(mouth: Collection, kind: str, scan: Scan, vertices: Array, faces: Array) -> Object:
+    data = bpy.data.meshes.new(f"{kind.title()} {scan.row}")
+    data.from_pydata((vertices * mouth.cuspid.units_per_mm).tolist(), [], faces.tolist())
+    added = parts.add_object(mouth, kind, scan.row, data)
+    added.hide_render, added["cuspid_source"] = True, _source(scan)
+    bind(mouth, added, scan.row)
+    return added
