@@ -19,12 +19,13 @@ from . import (
     photos,
     properties,
     refit,
+    scans,
     tools,
     workbench,
     worker,
 )
 
-MODULES = (properties, photos, operators, tools, corrections, panels, workbench, footage)
+MODULES = (properties, photos, operators, tools, corrections, panels, workbench, footage, scans)
 """Each has the CLASSES to register."""
 HANDLERS = (
     (handlers.save_pre, paths.note_home),
@@ -49,6 +50,8 @@ def register() -> None:
         _undo.callback(delattr, owner, "cuspid")
     delivery.register()
     _undo.callback(delivery.unregister)
+    bpy.types.TOPBAR_MT_file_import.append(scans.draw_import_entry)
+    _undo.callback(bpy.types.TOPBAR_MT_file_import.remove, scans.draw_import_entry)
     for event, handler in HANDLERS:
         event.append(handler)
         _undo.callback(event.remove, handler)

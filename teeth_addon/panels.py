@@ -10,7 +10,15 @@ from .properties import CuspidPhoto, CuspidSettings
 from .worker import Job
 
 STATUS_ICONS = {"NEW": "IMAGE_DATA", "FITTED": "CHECKMARK", "REJECTED": "ERROR", "PLACING": "PINNED"}
-OPTIONS = {"missing": "12, 22", "measure": "11=8.6", "texture_size": "", "labels": "", "cameras": "", "output": ""}
+OPTIONS = {
+    "missing": "12, 22",
+    "measure": "11=8.6",
+    "texture_size": "",
+    "labels": "",
+    "cameras": "",
+    "prior": "",
+    "output": "",
+}
 """Each with the example that its empty field shows."""
 MARGINS_PX = 72
 """At an interface scale of 1: the tabs, and a box within a panel. Labels do not wrap themselves."""

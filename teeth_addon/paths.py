@@ -37,7 +37,9 @@ def follow_move(*_: object) -> None:
 
 def _paths(scene: Scene) -> Iterator[tuple[bpy_struct, str]]:
     settings = scene.cuspid
-    held = [(photo, "path") for photo in settings.photos] + [(settings, n) for n in ("labels", "cameras", "output")]
+    held = [(photo, "path") for photo in settings.photos] + [
+        (settings, n) for n in ("labels", "cameras", "prior", "output")
+    ]
     held += [(settings.footage, "output"), (settings.footage.clip, "filepath")]
     return ((owner, name) for owner, name in held if owner and getattr(owner, name))
 

@@ -157,6 +157,12 @@ class CuspidSettings(bpy.types.PropertyGroup):
         subtype="DIR_PATH",
         options=RELATIVE,
     )
+    prior: StringProperty(
+        name="Prior",
+        description="Tooth statistics from cuspid learn, to use for photos and scans in place of Cuspid's own",
+        subtype="FILE_PATH",
+        options=RELATIVE,
+    )
     output: StringProperty(
         name="Result Folder",
         description="Also keep the fit's overlays, PLY and glTF files here. The .blend does not depend on them",

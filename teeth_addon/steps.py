@@ -15,7 +15,7 @@ from ..core.errors import InputError
 from ..core.media.footage import open_footage
 from ..core.model.hints import Hints
 from ..core.result import TEXTURES, Reconstruction, read_result
-from . import images, marks, meshes, parts, stored
+from . import images, marks, meshes, parts, scanned, stored
 from .cameras import among_cameras, update_cameras
 from .materials import update_textures
 from .paths import on_disk
@@ -126,6 +126,7 @@ def open_result(scene: Scene, folder: Path, of_list: bool = False) -> Reconstruc
     if (folder / TEXTURES).is_dir():
         update_textures(mouth, folder / TEXTURES)
     build_rig(mouth)
+    scanned.show_scans(mouth, result.scans)
     if result.track:
         show_track(scene, result.track)
     return result
@@ -176,7 +177,8 @@ def open_fit(scene: Scene, folder: Path, of_list: bool = False) -> Reconstructio
 def _run_fit(job: Job, textures: str, output: str) -> Generator[list[str], None, Path]:
     settings = job.scene.cuspid
     folder, correction = on_disk(output) if output else job.folder / "fit", settings.correction
-    options = [f"--output={folder}", _hints_option(job, marks.gather(job.scene)), textures]
+    hints, statistics = scanned.starting_point(job, marks.gather(job.scene))
+    options = [f"--output={folder}", _hints_option(job, hints), textures, *statistics]
     options += [f"--{name}={on_disk(path)}" for name in ("labels", "cameras") if (path := getattr(settings, name))]
     yield ["fit", *map(str, _photo_files(job)), *options]
     if job.scene.cuspid.correction == correction:
