@@ -10,7 +10,7 @@ from bpy.app import handlers
 
 from . import (
     command,
-    corrections,
+    correct_operators,
     delivery,
     footage,
     operators,
@@ -25,7 +25,7 @@ from . import (
     worker,
 )
 
-MODULES = (properties, photos, operators, tools, corrections, panels, workbench, footage, scans)
+MODULES = (properties, photos, operators, tools, correct_operators, panels, workbench, footage, scans)
 """Each has the CLASSES to register."""
 HANDLERS = (
     (handlers.save_pre, paths.note_home),

@@ -16,7 +16,7 @@ from ..core.media.photo import Photo
 from ..core.model.mouth import Camera
 from ..core.result import Reconstruction
 from . import images, parts
-from .lens import distort_renders, set_lens
+from .lens import distort_renders, lens_of, set_lens
 from .rig import JAW_POSE, build_rig, in_units, pose_jaw
 
 PHOTO_SIZE, PIXEL_HEIGHT = "cuspid_size", "cuspid_pixel_height"
@@ -31,6 +31,9 @@ BASELINE_MM = 5.0
 """Cameras that are closer together than this say nothing of a scene's scale."""
 DRAWN_MM = 20.0
 UNDISTORTED_QUALITY = 90
+UNDISTORTED_PIXELS = 2e6
+"""For all photos together, so that a scene is built quickly. Each gets its full size when it is first looked at."""
+REDUCED = "cuspid_reduced"
 
 
 def update_cameras(mouth: Collection, result: Reconstruction) -> None:
@@ -54,9 +57,33 @@ def update_cameras(mouth: Collection, result: Reconstruction) -> None:
         if (photo := result.photos[view.name]).path.is_file():
             shown = images.replace(mouth, parts.BACKGROUND, view.name, photo.path.read_bytes())
             if view.name in distorted:
-                pinhole_photo(photo, view.camera).save(file := BytesIO(), "JPEG", quality=UNDISTORTED_QUALITY)
-                shown = images.replace(mouth, parts.UNDISTORTED, view.name, file.getvalue())
+                shown = _undistorted(mouth, view.name, camera, UNDISTORTED_PIXELS / len(distorted))
             _show_over(camera, shown)
+
+
+def sharp_photo(mouth: Collection, view: str) -> bpy.types.Image | None:
+    """A fitted photo at its full size, as its pinhole camera would have taken it."""
+    photo, flat = (parts.find(mouth, kind, view) for kind in (parts.BACKGROUND, parts.UNDISTORTED))
+    if photo and flat and flat.get(REDUCED) and (camera := parts.find(mouth, parts.CAMERA, view)):
+        return _undistorted(mouth, view, camera, np.inf)
+    return flat or photo
+
+
+def _undistorted(mouth: Collection, view: str, camera: Object, most_pixels: float) -> bpy.types.Image:
+    """A JPEG file decodes at up to an eighth of its size in far less time."""
+    photo, (K, distortion) = (
+        Image.open(BytesIO(images.file_bytes(parts.find(mouth, parts.BACKGROUND, view)))),
+        lens_of(camera),
+    )
+    size = np.array(photo.size)
+    photo.draft("RGB", tuple(np.ceil(size * min(np.sqrt(most_pixels / size.prod()), 1)).astype(int)))
+    K[:2] *= (scale := photo.size / size)[:, None]
+    K[:2, 2] += (scale - 1) / 2
+    flat = Image.fromarray(cv2.undistort(np.asarray(photo), K, distortion))
+    flat.save(file := BytesIO(), "JPEG", quality=UNDISTORTED_QUALITY)
+    image = images.replace(mouth, parts.UNDISTORTED, view, file.getvalue())
+    image[REDUCED] = bool(scale[0] < 1)
+    return image
 
 
 def jaw_motion(mouth: Collection, camera: Camera) -> Matrix:
@@ -113,6 +140,7 @@ def look_through(scene: Scene, mouth: Collection, view: str) -> None:
     build_rig(mouth)
     parts.root(mouth).pose.bones[parts.HEAD_BONE].matrix_basis.identity()
     pose_jaw(mouth, Matrix(camera[JAW_POSE]))
+    sharp_photo(mouth, view)
     use_camera(scene, camera)
     distort_renders(scene, camera, tuple(camera[PHOTO_SIZE]))
     bpy.context.view_layer.update()

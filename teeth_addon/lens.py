@@ -25,14 +25,19 @@ def set_lens(camera: Object, fitted: Camera) -> None:
         del camera[LENS], camera[LENS_ID]
 
 
+def lens_of(camera: Object) -> tuple[Array, Array]:
+    values = np.array(camera[LENS])
+    return values[:9].reshape(3, 3), values[9:]
+
+
 def distort_renders(scene: Scene, camera: Object, size: tuple[int, int]) -> None:
     """Put the nodes straight after the render, ahead of any of the artist's."""
     if LENS not in camera:
         return
-    tree, values = _compositor(scene), np.array(camera[LENS])
+    tree = _compositor(scene)
     if SWITCH not in tree.nodes or MAP not in tree.nodes:
         _add_nodes(tree)
-    old, tree.nodes[MAP].image = tree.nodes[MAP].image, _st_map(values[:9].reshape(3, 3), values[9:], size)
+    old, tree.nodes[MAP].image = tree.nodes[MAP].image, _st_map(*lens_of(camera), size)
     if old and old.name.startswith(MAP) and not old.users:
         bpy.data.images.remove(old)
     switch = tree.nodes[SWITCH].inputs["Switch"]

@@ -165,7 +165,7 @@ def _fitted_image(picture: Picture, viewer: Object) -> Image | None:
     """The viewport's pixels are square, so a photo whose own are not is stretched."""
     assert picture.mouth
     name, (width, height) = picture.view.name, picture.view.size
-    image = parts.find(picture.mouth, parts.UNDISTORTED, name) or parts.find(picture.mouth, parts.BACKGROUND, name)
+    image = cameras.sharp_photo(picture.mouth, name)
     square = round(height * viewer[cameras.PIXEL_HEIGHT])
     if not image or square == height:
         return image

@@ -1,6 +1,8 @@
 """A render through each view's camera, against the result's own label images."""
 
+import importlib
 from dataclasses import replace
+from io import BytesIO
 
 import bpy
 import numpy as np
@@ -45,6 +47,22 @@ def show_colours(scene):
 def worst_px(shown, wanted):
     """The farthest that a pixel of either region is from the other."""
     return max(ndimage.distance_transform_edt(~a)[b].max() for a, b in ((shown, wanted), (wanted, shown)))
+
+
+def test_a_distorted_photo_is_small_until_it_is_looked_at(scene, addon, result_copy, monkeypatch):
+    monkeypatch.setattr(importlib.import_module(f"{addon.__name__}.cameras"), "UNDISTORTED_PIXELS", 1e5)
+    result = api.read_result(result_copy, textures=False)
+    view = replace(result.views[0], camera=replace(result.views[0].camera, distortion=np.array([3.0, 0, 0, 0, 0])))
+    write_state(replace(result, views=[view]), result_copy)
+    bpy.ops.cuspid.open_result(directory=str(result_copy))
+
+    def background():
+        return Image.open(BytesIO(bpy.data.cameras["View front"].background_images[0].image.packed_file.data))
+
+    small = background()
+    bpy.ops.cuspid.look_through(view="front")
+    assert background().size == view.size == (2 * small.width, 2 * small.height)
+    assert np.abs(np.asarray(background().reduce(2), float) - np.asarray(small)).mean() < 2
 
 
 @pytest.mark.parametrize("kind", CAMERAS)
