@@ -19,9 +19,9 @@ from .terms import tooth_columns
 
 SAMPLES = np.flatnonzero(template.IS_CROWN)[::41]
 
-WIDENING = 1.0
+WIDENING = 1.58
 """Real errors against the posterior's. `python -m benchmarks.restore OUT --only intervals --tuning` measures both."""
-UNMODELLED_MM = 0.13
+UNMODELLED_MM = 0.135
 """The relief of a real crown that no outline shows and no mode holds."""
 
 
