@@ -18,12 +18,10 @@ from .model.mouth import Mouth, View
 from .model.numbers import row_of
 from .model.restoration import Restoration
 from .progress import Progress
+from .restore import ALTERNATIVES_PICTURE, COMPARISONS, PREVIEWS, SOLIDS
 from .restore.tissue import plain_albedo, with_teeth
 from .result import Reconstruction
 from .stl import write_stl
-
-PREVIEWS, COMPARISONS, SOLIDS = "previews", "before-after", "stl"
-ALTERNATIVES = "alternatives.jpg"
 
 JPEG = {"quality": 95, "subsampling": "4:4:4"}
 PANEL_PX = 1000
@@ -48,7 +46,7 @@ def write_restoration(result: Reconstruction, restoration: Restoration, folder: 
     if changed and len(restoration.alternatives) > 1:
         progress(0.8, "Drawing alternatives")
         best = max(changed, key=changed.__getitem__)
-        _save(_sheet(list(_alternative_panels(result, restoration, best, replacement))), folder / ALTERNATIVES)
+        _save(_sheet(list(_alternative_panels(result, restoration, best, replacement))), folder / ALTERNATIVES_PICTURE)
 
 
 def replacement_of(result: Reconstruction) -> Replacement:

@@ -43,14 +43,14 @@ def restore(
     """A copy of the result with new `teeth`: this much wider, longer, and so many steps lighter than proposed.
 
     Without `teeth`, `shade` whitens them all. `pick` takes one of the `alternatives`, counted from 1, in place of the
-    most probable teeth. A textured result is baked again, unless `texture_size` is None. Writing it draws the previews.
+    most probable teeth. A `texture_size` of None bakes no textures. Writing it draws the previews.
     """
     _check(result, teeth, width=width_mm, length=length_mm, shade=shade, alternatives=alternatives, pick=pick)
     chosen, earlier = {int(fdi) for fdi in teeth}, result.restoration or Restoration({}, {})
     track = result.track and replace(result.track, movie=False, labels=False)
     result = replace(result, track=track, textures=result.textures if texture_size else None)
     if not chosen:
-        return _whitened(result, earlier, shade)
+        return _textured(_whitened(result, earlier, shade), texture_size, progress)
 
     progress(0, "Proposing teeth")
     proposals, mixing = [propose(result, chosen, prior)], None
@@ -67,9 +67,7 @@ def restore(
     mismatches = earlier.teeth | proposing.mismatches(proposals[pick], candidates[pick])
     restored = _with(result, proposals[pick], candidates[pick])
     restored = replace(restored, restoration=Restoration(mismatches, shades, candidates, mixing, pick))
-    if result.textures and texture_size:
-        return bake_textures(restored, size=texture_size, progress=part(progress, 0.4, 1))
-    return restored
+    return _textured(replace(restored, textures=None), texture_size, part(progress, 0.4, 1))
 
 
 def propose(result: Reconstruction, chosen: Collection[int], prior: Prior | None = None) -> Proposal:
@@ -94,6 +92,10 @@ def _check(result: Reconstruction, teeth: Collection[int], **settings: float) ->
     for name, mesh, count in counts + [(f"the {r} gum", m, GUMS[r].vertex_count) for r, m in result.mouth.gums.items()]:
         if len(mesh.vertices) != count:
             raise InputError(f"{name}: vertices were added or removed; restore before changing its topology")
+
+
+def _textured(result: Reconstruction, size: int | None, progress: Progress) -> Reconstruction:
+    return bake_textures(result, size=size, progress=progress) if size and not result.textures else result
 
 
 def _whitened(result: Reconstruction, earlier: Restoration, shade: float) -> Reconstruction:
