@@ -20,6 +20,7 @@ from ..restore import proposal as proposing
 from ..restore.proposal import Proposal
 from ..restore.tissue import with_shades, with_teeth
 from ..result import Reconstruction
+from ..track.bite import driving
 from . import TEXTURE_SIZE
 from .bake import bake_textures
 
@@ -66,6 +67,7 @@ def restore(
     }
     mismatches = earlier.teeth | proposing.mismatches(proposals[pick], candidates[pick])
     restored = _with(result, proposals[pick], candidates[pick])
+    restored = replace(restored, track=track and driving(track, restored.mouth))
     restored = replace(restored, restoration=Restoration(mismatches, shades, candidates, mixing, pick))
     return _textured(replace(restored, textures=None), texture_size, part(progress, 0.4, 1))
 
