@@ -17,7 +17,7 @@ from .jobs.reconstruct import reconstruct
 from .jobs.restore import restore
 from .jobs.scan import scan
 from .jobs.texture import texture
-from .jobs.track import track
+from .jobs.track import drive, track
 from .model.corrections import KnownCamera, Numbering, Pin, ViewHints
 from .model.edits import Edits
 from .model.footage import FootageHints
@@ -40,6 +40,7 @@ __all__ = [
     "ViewHints",
     "bake_textures",
     "deform_gums",
+    "drive",
     "discover_landmarks",
     "edit",
     "learn",

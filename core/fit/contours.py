@@ -78,10 +78,11 @@ def contours_of(matte: Matte) -> Contours | None:
         centres[fdi] = apply(matte.photo_from_matte, np.array([moments["m10"], moments["m01"]]) / moments["m00"])
         areas[fdi] = moments["m00"] * zoom**2
         points, normals = _resampled(loop[:, 0].astype(float), SPACING_MM * px_per_mm)
-        parts.append((points, normals, np.full(len(points), fdi), _across(matte.labels, points, normals, px_per_mm)))
+        parts.append((points, normals, np.full(len(points), fdi)))
     if not parts:
         return None
-    points, normals, tooth, across = map(np.concatenate, zip(*parts, strict=True))
+    points, normals, tooth = map(np.concatenate, zip(*parts, strict=True))
+    across = _across(matte.labels, points, normals, px_per_mm)
     normals = unit(normals @ matte.photo_from_matte[:2, :2].T)
     points = apply(matte.photo_from_matte, points)
     return Contours(points, normals, tooth, across, centres, areas, SPACING_MM * px_per_mm * zoom)
