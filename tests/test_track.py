@@ -84,6 +84,14 @@ def test_a_range_without_teeth_is_tracked_again_and_the_rest_kept(tracked, plate
     assert (folder / "labels" / "001001.png").exists()
 
 
+def test_the_rest_is_kept_when_the_plate_has_moved(plate, mouth, tmp_path):
+    first = shutil.copytree(plate, tmp_path / "first")
+    api.track(first, tmp_path / "out", mouth=mouth, frames=range(1001, 1004), movie=False)
+    track = api.track(first.rename(tmp_path / "moved"), tmp_path / "out", frames=range(1003, 1005), movie=False).track
+    assert list(track.moments) == [1001, 1002, 1003, 1004]
+    assert track.moments[1001].source == str(tmp_path / "moved" / "plate_v2.1001.jpg")
+
+
 def test_a_cancelled_track_goes_on_from_where_it_was(plate, mouth, tmp_path):
     steps = []
 

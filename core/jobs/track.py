@@ -69,7 +69,6 @@ def track(
     numbers = _numbers(footage, frames)
     kept = _tracked(Path(keep or output), footage) if frames else None
     mouth, earlier = mouth or kept, kept.track if kept else None
-    earlier = earlier.played_at(footage.fps) if earlier and footage.is_movie else earlier
     lens = earlier if earlier and given.K is None else given
     plate = Plate(footage, lens.K, lens.distortion)
 
@@ -88,9 +87,9 @@ def track(
     marks = {frame: hints.view(frame_name(frame)) for frame in numbers if frame_name(frame) in hints.views}
     pins = {frame: pins_of(own.pins, plate.ideal, own.pins_only) for frame, own in marks.items() if own.pins}
     placing = {frame: own for frame, own in pins.items() if marks[frame].can_place}
-    camera = search.camera = search.camera or next(
-        (_usual_camera(footage, own, shape) for own in placing.values()), None
-    )
+    if placing and not search.camera:
+        search.camera = _usual_camera(footage, placing[min(placing)], shape)
+    camera = search.camera
     if not camera or not (anchor or (mouth and (held or placing))):
         where = "" if given.person is None else " on the person chosen"
         raise InputError(f"{footage.path}: no teeth show clearly{where} in these frames; include a smile or a vowel")
@@ -114,10 +113,8 @@ def track(
     found = Track(str(footage.path), footage.size, footage.fps, K, plate.distortion, moments, sorted(footage.faults))
     found = replace(found, movie=movie, labels=labels)
     found = found.over(earlier) if earlier else found
-    outdated = {*map(frame_name, numbers if earlier else mouth.track.moments if mouth.track else ())}
-    views = {name: own for name, own in mouth.hints.views.items() if name not in outdated}
-    views |= {name: own for name, own in hints.views.items() if is_frame(name)}
-    result = replace(mouth, track=found, hints=replace(mouth.hints, footage=hints.footage, views=views))
+    outdated = numbers if earlier else [*mouth.track.moments] if mouth.track else []
+    result = replace(mouth, track=found, hints=_hints_after(mouth.hints, hints, outdated))
     write_result(result, output, part(progress, 0.9, 1))
     shutil.rmtree(output / RESUME)
     return read_result(output)
@@ -131,14 +128,30 @@ def drive(mouth: Reconstruction, tracked: Reconstruction) -> Reconstruction:
     return replace(mouth, track=driving(tracked.track, mouth.mouth), hints=hints)
 
 
+def _hints_after(had: Hints, given: Hints, outdated: Sequence[int]) -> Hints:
+    """A mouth's own hints with those given for the footage, less its pins on the frames that are `outdated`."""
+    gone = {*map(frame_name, outdated)}
+    views = {name: own for name, own in had.views.items() if name not in gone}
+    views |= {name: own for name, own in given.views.items() if is_frame(name)}
+    return replace(had, footage=given.footage, views=views)
+
+
 def _usual_camera(footage: Footage, pins: Pins, shape: Shape) -> Pinhole:
     px_per_mm = float(np.exp(rough_state(pins, shape)[SCALE]))
     return Pinhole(footage.size, px_per_mm * usual_distance_mm(footage.size, px_per_mm))
 
 
 def _tracked(folder: Path, footage: Footage) -> Reconstruction | None:
+    """The result there, if it has a track of this clip, which may since have moved or be counted at another rate."""
     result = read_result(folder) if (folder / RECORD).exists() else None
-    return result if result and result.track and result.track.clip == str(footage.path) else None
+    if not (result and (found := result.track)):
+        return None
+    was = Path(found.clip)
+    if was != footage.path and (was.exists() or (was.name, found.size) != (footage.path.name, footage.size)):
+        return None
+    found = found.played_at(footage.fps) if footage.is_movie else found
+    moved = {n: replace(found.moments[n], source=str(footage.file(n))) for n in found.moments.keys() & footage.sources}
+    return replace(result, track=replace(found, moments=found.moments | moved))
 
 
 def _numbers(footage: Footage, frames: range | None) -> list[int]:
