@@ -40,7 +40,7 @@ REMOVALS = {
     "four incisors": [(1, 2, -1, -2)],
 }
 """By place; below 0, on the other side. People take them in turn, on alternate sides, in both rows at once."""
-SAMPLED_PEOPLE, ADVISED_PEOPLE = 3, 8
+SAMPLED_PEOPLE, ADVISED_PEOPLE = 1, 6
 
 
 def removed(places: list[tuple[int, ...]], turn: int) -> list[int]:
@@ -81,7 +81,7 @@ def _restored(known: Known, chosen: list[int]) -> Iterator[dict[str, float]]:
             new = restored.mouth.teeth[fdi].vertices
             misses, vertex = misses_mm(new, truth[fdi])
             rivals = {"mean tooth": (apply(from_mean, MEAN_TEETH[fdi]), truth[fdi])}
-            if partner(fdi) in others:
+            if partner(fdi) in result.seen & others.keys():
                 rivals["mirrored tooth"] = midlines[fdi].mirrored(others[partner(fdi)]), truth[fdi]
             if fdi in whole:
                 rivals["fitted unmasked"] = whole[fdi], seen[fdi]

@@ -50,7 +50,9 @@ def test_the_sampler_recovers_a_posterior_known_in_closed_form(seed):
 
 def test_the_sampler_recovers_heavy_tails():
     """A Cauchy loss of this height is Student's t with 9 degrees of freedom, whose variance is 9 / 7."""
-    losses = Losses(sparse.eye_array(6, format="csr"), np.zeros(6), np.full((2, 6), np.sqrt(10 / 9)), np.full((2, 6), 3.0))
+    losses = Losses(
+        sparse.eye_array(6, format="csr"), np.zeros(6), np.full((2, 6), np.sqrt(10 / 9)), np.full((2, 6), 3.0)
+    )
     samples = np.vstack([sample(Target(np.zeros((6, 6)), np.zeros(6), losses), 3000, seed)[0] for seed in range(4)])
     assert samples.var() == pytest.approx(9 / 7, rel=0.07)
 

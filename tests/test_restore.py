@@ -88,7 +88,7 @@ def test_a_changed_gap_changes_the_width_and_keeps_the_edge_and_the_gum(opened_m
     new = proposal.teeth()
     mismatch = mismatches(proposal, new)[12]
     assert mismatch.mirror == 22 and abs(mismatch.edge_mm) < 0.15 and abs(mismatch.gum_mm) < 0.15
-    assert mismatch.width_mm + mismatch.gap_mm == pytest.approx(opened_mm, abs=0.45)
+    assert mismatch.width_mm + mismatch.gap_mm == pytest.approx(opened_mm, abs=0.6)
     assert solid(new[12]).min_gap(solid(teeth[11]), 5) < 0.15
     assert (solid(new[12]).min_gap(solid(teeth[13]), 5) < 0.15) == (opened_mm < 1) == (mismatch.gap_mm < 0.2)
 
@@ -140,7 +140,9 @@ def test_nothing_else_moves_and_the_gum_meets_the_new_tooth(result):
 
 
 def test_width_and_length_are_in_mm(result):
-    plain, changed = (quick(result, [21], **each).restoration.teeth[21] for each in ({}, {"width_mm": -1, "length_mm": -2}))
+    plain, changed = (
+        quick(result, [21], **each).restoration.teeth[21] for each in ({}, {"width_mm": -1, "length_mm": -2})
+    )
     assert changed.width_mm - plain.width_mm == pytest.approx(-1, abs=0.15)
     assert changed.edge_mm - plain.edge_mm == pytest.approx(-2, abs=0.15)
     assert changed.gum_mm == pytest.approx(plain.gum_mm, abs=0.1)

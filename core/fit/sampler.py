@@ -19,9 +19,10 @@ from ..progress import Progress, silent
 from .mixing import effective_size, split_r_hat
 
 CHAINS = 4
-BLOCK, BLOCK_MISFIT, MOST_BLOCKS = 60, 0.15, 45
+BLOCK, BLOCK_MISFIT, MOST_BLOCKS = 60, 0.06, 45
 """A block has at most this many directions, and about this much variance of the target's log density over the
 Gaussian's, unless that would make too many blocks."""
+MOST_WIDENING = 0.7
 DISPERSION = 1.5
 """The chains start this many times as far apart as the Gaussian's draws, so that R-hat can tell if they stay apart."""
 ACCEPTANCE = 0.45
@@ -161,6 +162,7 @@ def _refitted(target: Target, draws: Array) -> _Gaussian:
 
     Gauss-Newton sees no wall that x = 0 does not touch, and takes a heavy tail for steeper than it is.
     Its directions are sorted by how ill they fit, so that the few awkward ones get small blocks of their own.
+    It is widened along those, as a chain sticks wherever the target's tail is the heavier.
     """
     losses, points = target.losses, draws[:, ::2].reshape(-1, draws.shape[2])
     residuals = losses.offsets + points @ losses.slopes.T
@@ -172,7 +174,7 @@ def _refitted(target: Target, draws: Array) -> _Gaussian:
     misfits, turn = np.linalg.eigh(
         root.T @ losses.normal_equations((forces - curvatures * residuals).var(axis=0))[0] @ root
     )
-    return _Gaussian(points.mean(axis=0), root @ turn, _blocks(misfits.clip(0)))
+    return _Gaussian(points.mean(axis=0), root @ turn * (1 + misfits.clip(0, MOST_WIDENING)), _blocks(misfits.clip(0)))
 
 
 def _root(precision: Array) -> Array:

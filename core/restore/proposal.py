@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -16,7 +17,7 @@ from ..fit.terms import Rows, cauchy
 from ..geometry.arrays import Array, dot
 from ..geometry.mesh import vertex_normals
 from ..model import template
-from ..model.numbers import partner, place_of, row_of
+from ..model.numbers import ARCH, partner, place_of, row_of
 from ..model.prior import GUM, INDEX, MIRROR, PER_TOOTH, SHAPE, SHIFT, SIZE, TURN, Coefficients, Prior
 from ..model.restoration import Mismatch
 from ..model.uncertainty import Mixing
@@ -25,15 +26,15 @@ from .crown import CROWN, PER_CROWN, STRETCH, ZENITH, Crown
 from .seating import Meeting, caster_of, meetings_of, trimmed
 from .witnesses import Midline, explained, given_others, midline_of
 
-STEPS = 9
-STRETCH_SD = 0.12
-"""Loose, so that a changed gap alters a tooth's width and little else."""
+STEPS = 8
+STRETCH_SD, OWN_STRETCH_SD = 0.35, 0.03
+"""The teeth that fill one gap stretch together, and so freely that its size alters their width and little else."""
 NARROWEST, WIDEST = np.log(0.4), np.log(1.15)
 """Below the first there is no room for a tooth. Past the second, a gap looks better than a wider tooth."""
 TOUCH_MM, OVERLAP_MM = 0.08, 0.08
-BITE_MM, BITE_TAIL_MM = 0.15, 0.6
-"""A tooth that has grown far into the gap opposite does not push the new one out of its row. It is ground to clear."""
-LIKENESS = {"shift": (0.6, 3.0, 1.0), "turn": 0.1, "size": 0.012, "shape": 0.25, "gum": 0.25}
+BITE_MM, BITE_TAIL_MM = 0.7, 0.5
+"""A fit's bite is less sure than its rows, so the opposite teeth hardly move a new one. It is ground to clear them."""
+LIKENESS = {"shift": (1.0, 3.0, 2.0), "turn": 0.2, "size": 0.012, "shape": 0.25, "gum": 0.25}
 """How far a new tooth may be from its mirror tooth: mm outward, mesially and towards the bite; radians; log size;
 the modes' standard deviations; and mm of gum line."""
 LEVEL_MM = 0.08
@@ -95,7 +96,8 @@ def propose(
     midlines, meetings = {fdi: midline_of(witnesses, fdi) for fdi in order}, meetings_of(prior, order, kept)
     mirrors = {fdi: midlines[fdi].twin(witnesses[partner(fdi)]) for fdi in order if partner(fdi) in witnesses}
     casters = {fdi: caster_of(kept[fdi]) for fdi in {meeting.other for meeting in meetings} & kept.keys()}
-    site = Site(order, kept, casters, meetings, midlines, mirrors, _stretchy(given_others(prior, witnesses, order)))
+    belief = _stretchy(given_others(prior, witnesses, order), order, kept)
+    site = Site(order, kept, casters, meetings, midlines, mirrors, belief)
     crowns = {
         fdi: Crown(prior, fdi, own, mirrors[fdi].detail if fdi in mirrors else 0.0)
         for fdi, own in zip(order, site.belief.mean.reshape(-1, PER_CROWN), strict=True)
@@ -156,13 +158,22 @@ def mismatches(proposal: Proposal, teeth: Mapping[int, Array]) -> dict[int, Mism
     return found
 
 
-def _stretchy(belief: Belief) -> Belief:
+def _stretchy(belief: Belief, chosen: list[int], kept: Collection[int]) -> Belief:
     """With each tooth's STRETCH."""
     ends = PER_TOOTH * np.arange(1, len(belief.mean) // PER_TOOTH + 1)
     precision = np.insert(np.insert(belief.precision, ends, 0, axis=0), ends, 0, axis=1)
     added = ends + np.arange(len(ends))
-    precision[added, added] = STRETCH_SD**-2
+    gaps = np.array([np.isin(chosen, run) for run in _enclosed(chosen, kept)], float).reshape(-1, len(chosen))
+    precision[np.ix_(added, added)] = inverse(STRETCH_SD**2 * gaps.T @ gaps + OWN_STRETCH_SD**2 * np.eye(len(chosen)))
     return Belief(np.insert(belief.mean, ends, 0), precision)
+
+
+def _enclosed(chosen: Collection[int], kept: Collection[int]) -> Iterator[list[int]]:
+    """Each run of chosen teeth that has a kept one at either end."""
+    for arch in ARCH.values():
+        for start, end in pairwise(i for i, fdi in enumerate(arch) if fdi not in chosen):
+            if end > start + 1 and arch[start] in kept and arch[end] in kept:
+                yield list(arch[start + 1 : end])
 
 
 def _target(proposal: Proposal, looseness: float) -> Target:

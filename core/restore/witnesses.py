@@ -1,13 +1,13 @@
 """What a person's other teeth say of those to be restored."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from ..fit.belief import Belief, loosened
-from ..fit.shape import IS_LOWER, Shape
+from ..fit.belief import Belief
+from ..fit.shape import IS_LOWER
 from ..fit.spread import inverse
 from ..fit.terms import cauchy, tooth_columns
 from ..geometry.arrays import Array, unit
@@ -15,7 +15,7 @@ from ..geometry.linear import solved
 from ..geometry.transforms import rotation, skew
 from ..model import template
 from ..model.numbers import TEETH, is_left, partner, row_of
-from ..model.prior import INDEX, MIRROR, MODES, PER_TOOTH, SHIFT, SIZE, TURN, Coefficients, Prior
+from ..model.prior import INDEX, MIRROR, MODES, PER_TOOTH, SHIFT, SIZE, TURN, Prior
 from .crown import CROWN, Crown
 
 ROW_SD = (2.0, 0.03, 0.06)
@@ -82,25 +82,12 @@ def midline_of(witnesses: Mapping[int, Crown], fdi: int) -> Midline:
 
 
 def given_others(prior: Prior, witnesses: Mapping[int, Crown], chosen: Sequence[int]) -> Belief:
-    """The prior over the chosen teeth, given the witnesses. One that is far out of line has less say."""
-    belief = Belief(prior.mean().ravel(), inverse(prior.covariance + _row_covariance(prior)))
-    coefficients = prior.mean()
-    for fdi, crown in witnesses.items():
-        coefficients[INDEX[fdi]] = crown.parameters[:PER_TOOTH]
-    others = [*chosen, *(fdi for fdi in TEETH if fdi not in witnesses and fdi not in chosen)]
-    coefficients[[INDEX[fdi] for fdi in others]] = _given(belief, coefficients, others).mean.reshape(-1, PER_TOOTH)
-    rest = _given(loosened(belief, Shape(prior, coefficients, TEETH)), coefficients, others)
-    count = len(chosen) * PER_TOOTH
-    return Belief(rest.mean[:count], inverse(inverse(rest.precision)[:count, :count]))
-
-
-def _given(belief: Belief, coefficients: Coefficients, free: Collection[int]) -> Belief:
-    """Over the `free` teeth, with the others held at these coefficients."""
-    columns = np.concatenate([tooth_columns(INDEX[fdi]) for fdi in free])
-    miss = coefficients.ravel() - belief.mean
-    miss[columns] = 0
-    precision = belief.precision[np.ix_(columns, columns)]
-    return Belief(belief.mean[columns] - solved(precision, belief.precision[columns] @ miss), precision)
+    """The prior over the chosen teeth, given the witnesses."""
+    covariance = prior.covariance + _row_covariance(prior)
+    known, asked = (np.concatenate([tooth_columns(INDEX[fdi]) for fdi in teeth]) for teeth in (witnesses, chosen))
+    gain = solved(covariance[np.ix_(known, known)], covariance[np.ix_(known, asked)]).T
+    mean = gain @ np.concatenate([crown.parameters[:PER_TOOTH] for crown in witnesses.values()])
+    return Belief(mean, inverse(covariance[np.ix_(asked, asked)] - gain @ covariance[np.ix_(known, asked)]))
 
 
 def _row_covariance(prior: Prior) -> Array:
