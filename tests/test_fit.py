@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.ndimage import binary_dilation
 
-from cuspid.detect.matte import COVER
+from cuspid.detect.matte import COVER, OPEN
 from cuspid.errors import InputError
 from cuspid.fit import fit_mouth
 from cuspid.fit.clearance import cleared
@@ -263,3 +263,18 @@ def test_view_slopes_match_finite_differences(seed):
     step, shift = 1e-6 * rng.normal(size=PER_VIEW), 1e-6 * rng.normal(size=3)
     moved = along(pose.stepped(step), points + shift) - along(pose, points)
     assert moved == pytest.approx(by_view @ step + by_point @ shift, abs=1e-7)
+
+
+def test_a_tooth_broken_to_a_stump_is_not_made_whole():
+    labels = labels_of(TRUE, camera(0, opening=8))
+    rows = np.flatnonzero((labels == 21).any(axis=1))
+    labels[rows[len(rows) // 3] :][labels[rows[len(rows) // 3] :] == 21] = OPEN
+    fit = fitted({"front": labels})
+    drawn = labels_of(fit.teeth, fit.views[0].camera)
+    for fdi in (11, 21):
+        assert np.sum(drawn == fdi) == pytest.approx(np.sum(labels == fdi), rel=0.25)
+
+
+def test_a_second_molar_that_has_not_come_through_is_left_out():
+    fit = fitted(five_views(person(3, (37,))))
+    assert set(TEETH) - set(fit.teeth) == {37}

@@ -44,9 +44,15 @@ def counted(shots: Sequence[Shot], mean: Shape, missing: Collection[int]) -> tup
     for row in ROWS:
         if own := {fdi for fdi in suspects if row_of(fdi) == row}:
             rival = draft(closed | own)
-            if rival.cost < SURER * best.cost - EXTRACTION_COST * len(own - set(missing)):
+            doubt = sum(1 - _majority_against(shots, mean, fdi) for fdi in own - set(missing))
+            if rival.cost < SURER * best.cost - EXTRACTION_COST * doubt:
                 best, closed = rival, closed | own
     return best, closed | set(missing)
+
+
+def _majority_against(shots: Sequence[Shot], mean: Shape, fdi: int) -> int:
+    """How many more photos pass over a tooth than show it. No outline pays for a tooth that stands in a gap."""
+    return max(0, sum((fdi in skipped([shot], mean)) - (fdi in shot.contours.teeth) for shot in shots))
 
 
 def _as_fitted(draft: Draft, missing: Collection[int]) -> Draft:

@@ -25,7 +25,7 @@ MOST_POINTS = 300
 
 def with_detail(shots: Sequence[Shot], shape: Shape, steps: int = 3) -> Shape:
     """The mean of a Gaussian process over each tooth's displacement, given the outlines of all views."""
-    plain = shape.vertices
+    plain, given = shape.vertices, shape.detail
     for _ in range(steps):
         parts = []
         for shot in shots:
@@ -55,5 +55,5 @@ def with_detail(shots: Sequence[Shot], shape: Shape, steps: int = 3) -> Shape:
             ) ** 2
             among = kernel[vertices[own]] * (pushes[own] @ pushes[own].T) + np.diag(1 / (stride * weights[own] ** 2))
             detail[slot] = kernel @ (pushes[own] * solved(among, wanted[own])[:, None]).astype(np.float32)
-        shape = replace(shape, detail=detail)
+        shape = replace(shape, detail=given + detail)
     return shape

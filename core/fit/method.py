@@ -16,6 +16,7 @@ from ..model.prior import Prior
 from ..progress import Progress, silent
 from .absence import seen_teeth, vacant
 from .belief import loosened
+from .breakage import with_breaks
 from .census import counted
 from .clearance import cleared
 from .confidence import tooth_errors_mm, uncertainty, view_confidence
@@ -79,7 +80,7 @@ def fit_mouth(
     shape = shape.lacking(vacant(shots, shape) - known_teeth(hints))
     known = uncertainty(shots, shape, belief, fine)
     errors_mm = tooth_errors_mm(known)
-    shots, shape = kept_to_hints(shots, with_detail(shots, shape), belief, fine, hints)
+    shots, shape = kept_to_hints(shots, with_detail(shots, with_breaks(shots, shape)), belief, fine, hints)
 
     progress(0.9, "Seating teeth")
     placed = {shot.evidence.observation: with_other_row_hidden(shot, shape) for shot in shots}
@@ -131,9 +132,16 @@ def _reviewed(draft: Draft, hints: Hints, reasons: Reasons) -> Draft:
         reasons |= {shot.evidence.observation: STRANGER for shot in strangers}
         draft = rest if strangers == list(suspects) else again([shot for shot in shots if shot not in strangers])
     unfit = dict.fromkeys(dissenters(draft.shots), OFF_RIG)
-    unfit |= {s: NO_ROW for s in draft.shots if match(s.contours, draft.shape, s.pose).misfit_mm > WORST_MISFIT_MM}
+    unfit |= {s: NO_ROW for s in draft.shots if _usual_misfit_mm(s, draft.shape) > WORST_MISFIT_MM}
     reasons |= {shot.evidence.observation: reason for shot, reason in unfit.items()}
     return again([shot for shot in draft.shots if shot not in unfit]) if unfit else draft
+
+
+def _usual_misfit_mm(shot: Shot, shape: Shape) -> float:
+    """That of the whole photo, or of its median tooth if that is less: the others may be broken."""
+    matches, tooth = match(shot.contours, shape, shot.pose), shot.contours.tooth
+    own = [matches.miss_mm[(tooth == fdi) & matches.active] for fdi in shot.contours.teeth]
+    return min(matches.misfit_mm, float(np.median([miss.mean() if len(miss) else np.inf for miss in own])))
 
 
 def _shows_bite(shot: Shot) -> bool:
