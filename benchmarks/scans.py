@@ -104,21 +104,26 @@ def teeth(out: Path) -> None:
         surface = Surface(apply(np.linalg.inv(scan.scan_from_mouth), mesh.vertices), mesh.faces)
         built = {fdi: result.mouth.teeth[fdi].vertices for fdi in result.seen}
         crowns, iou = crown_points(surface, true), ious(scan.labels, true)
-        errors = [distances_mm(points, built[fdi]).mean() if fdi in built else np.inf for fdi, points in crowns.items()]
+        given = {fdi: np.bincount(scan.labels[true == fdi]).argmax() for fdi in crowns}
+        errors = [
+            [distances_mm(points, built[n]).mean() if n in built else np.nan for n in (fdi, given[fdi])]
+            for fdi, points in crowns.items()
+        ]
         extra = set(np.unique(scan.labels)) - {0, *iou}
         table[name] = list(iou.values()), errors, len(extra)
-        print(
-            name, f"IoU {np.mean(table[name][0]):.3f}", f"{np.median(errors):.3f} mm", "extra", *extra, file=sys.stderr
-        )
+        print(name, f"IoU {np.mean(table[name][0]):.3f}", *extra, file=sys.stderr)
     for title, some in (("First half", people()[:half]), ("Second half", people()[half:]), ("All", people())):
         iou_of, error_of, extras = zip(*(table[name] for name in rows_of(some)), strict=True)
         all_iou, all_mm = np.concatenate(iou_of), np.concatenate(error_of)
         print(
             f"{title}: IoU {all_iou.mean():.3f} over {len(all_iou)} teeth, {np.mean(all_iou > 0.5):.1%} found and"
-            f" numbered, {sum(extras)} extra; {all_mm[np.isfinite(all_mm)].mean():.3f} mm to the tooth of that number"
-            f" (median {np.median(all_mm):.3f}, {np.mean(all_mm < 0.1):.1%} under 0.1,"
-            f" {np.isinf(all_mm).sum()} not built)"
+            f" numbered, {sum(extras)} extra"
         )
+        for to, mm in zip(("of that number", "fitted to it"), all_mm.T, strict=True):
+            print(
+                f"  to the tooth {to}: mean {np.nanmean(mm):.3f} mm, median {np.nanmedian(mm):.3f},"
+                f" {np.mean(mm < 0.1):.1%} under 0.1 mm, {np.isnan(mm).sum()} of {len(mm)} not built"
+            )
 
 
 def cusps(out: Path) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import bpy
 import numpy as np
@@ -37,14 +36,14 @@ MARKER_FACES = np.array([(0, 1, 2), (1, 3, 2), (3, 4, 2), (4, 0, 2), (1, 0, 5), 
 MARKER_COLOUR = (0.9, 0.05, 0.05, 1.0)
 
 
-def import_scan(paths: Sequence[Path], row: str | None, job: Job) -> Steps:
+def import_scan(arguments: Sequence[str], job: Job) -> Steps:
     """Into a new mouth, so that no earlier work is written over."""
     from .steps import open_result
 
     settings = job.scene.cuspid
     folder = on_disk(settings.output) if settings.output else job.folder / "scan"
-    options = [f"--output={folder}", f"--texture-size={settings.texture_size}", *[f"--row={row}"] * bool(row)]
-    yield ["scan", *map(str, paths), *options, *_prior_option(job)]
+    options = [f"--output={folder}", f"--texture-size={settings.texture_size}"]
+    yield ["scan", *arguments, *options, *_prior_option(job)]
     settings.mouth = None
     open_result(job.scene, folder)
 

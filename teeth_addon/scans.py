@@ -37,12 +37,18 @@ class CUSPID_OT_import_scan(JobOperator):
         items=[("AUTO", "Auto", "Tell from its teeth"), ("UPPER", "Upper", ""), ("LOWER", "Lower", "")],
         options={"SKIP_SAVE"},
     )
+    missing: StringProperty(
+        name="Missing Teeth",
+        description="FDI numbers of teeth that the person lacks, as 14,24. Needed only if the scan is numbered wrongly",
+        options={"SKIP_SAVE"},
+    )
 
     def start(self, context: Context) -> Job:
         from .scanned import import_scan
 
         paths = [on_disk(self.directory) / file.name for file in self.files if file.name] or [on_disk(self.filepath)]
-        return Job(context.scene, partial(import_scan, paths, None if self.row == "AUTO" else self.row.lower()))
+        options = [f"--missing={self.missing}", *[f"--row={self.row.lower()}"] * (self.row != "AUTO")]
+        return Job(context.scene, partial(import_scan, [*map(str, paths), *options]))
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if self.filepath or self.files:
@@ -55,7 +61,7 @@ class CUSPID_OT_import_scan(JobOperator):
         if not getattr(self, "browsing", False):
             return super().execute(context)
         # The file browser's window is about to close, so the job runs from one that stays.
-        chosen = {name: getattr(self, name) for name in ("filepath", "directory", "row")}
+        chosen = {name: getattr(self, name) for name in ("filepath", "directory", "row", "missing")}
         with context.temp_override(window=context.window_manager.windows[0]):
             bpy.ops.cuspid.import_scan("INVOKE_DEFAULT", True, files=[{"name": f.name} for f in self.files], **chosen)
         return {"CANCELLED"}

@@ -180,9 +180,21 @@ def test_units_are_told_from_size(tmp_path):
         assert open_scan(path).file_from_surface[0, 0] == pytest.approx(1 / unit_mm)
 
 
-def test_the_same_row_twice_is_refused(tmp_path):
+def test_the_same_row_twice_the_wrong_row_and_both_in_one_file_are_refused(tmp_path):
+    path = casts.write(tmp_path / "scan.ply", casts.scan_of("upper"))
     with pytest.raises(api.InputError, match="shows the upper row"):
-        api.scan(2 * [casts.write(tmp_path / "scan.ply", casts.scan_of("upper"))])
+        api.scan([path, path])
+    with pytest.raises(api.InputError, match="not the lower row"):
+        api.scan(path, row="lower")
+    with pytest.raises(api.InputError, match="one row to a file"):
+        api.scan(casts.write(path, joined([casts.scan_of(row)[:2] for row in ROWS])))
+
+
+def test_teeth_that_are_said_to_be_missing_settle_the_numbering():
+    vertices, triangles, labels = casts.scan_of("lower")
+    surface = Surface(vertices, triangles[(labels[triangles] != 35).all(axis=1)])
+    for gone in (34, 35):
+        assert locate(surface, api.load_prior(), missing=[gone]).tops.keys() == set(ARCH["lower"]) - {gone}
 
 
 def test_photos_texture_a_mouth_and_leave_its_teeth(sample_result, tmp_path):

@@ -17,6 +17,7 @@ def add_to(command: AddCommand) -> None:
     add = parser.add_argument
     add("meshes", type=Path, nargs="+", metavar="MESH", help="an STL, PLY or OBJ of one row, or one of each")
     add("--row", choices=ROWS, help="which row the first is; default: tell from its teeth")
+    add("--missing", default="", metavar="14,24", help="FDI numbers of teeth that the person does not have")
     add("--prior", type=Path, metavar="FILE", help="tooth statistics to use in place of Cuspid's")
     add_no_textures(parser)
 
@@ -30,11 +31,18 @@ def add_to(command: AddCommand) -> None:
 
 
 def _scan(options: Namespace, progress: Progress) -> "Reconstruction":
+    from ..jobs.hints import gather_hints
     from ..jobs.scan import scan
     from ..model.prior import load_prior
 
-    prior = options.prior and load_prior(options.prior)
-    return scan(options.meshes, row=options.row, prior=prior, texture_size=options.texture_size, progress=progress)
+    return scan(
+        options.meshes,
+        row=options.row,
+        missing=gather_hints(None, options.missing, "", (), ()).missing,
+        prior=options.prior and load_prior(options.prior),
+        texture_size=options.texture_size,
+        progress=progress,
+    )
 
 
 def _learn(options: Namespace, progress: Progress) -> list[str]:

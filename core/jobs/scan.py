@@ -35,12 +35,14 @@ def scan(
     paths: Iterable[Path | str] | Path | str,
     *,
     row: Row | None = None,
+    missing: Iterable[int] = (),
     prior: Prior | None = None,
     texture_size: int | None = TEXTURE_SIZE,
     progress: Progress = silent,
 ) -> Reconstruction:
     """Fit the templates to an STL, PLY or OBJ of one row, or to one of each. `row` says which the first is.
 
+    Teeth that are known to be `missing` settle the numbering where a gap has closed, and are not inferred either.
     A row that has no scan is inferred from the other. The textures are Cuspid's own enamel and gum.
     """
     paths = [Path(paths)] if isinstance(paths, Path | str) else list(map(Path, paths))
@@ -48,13 +50,14 @@ def scan(
         raise InputError(f"{len(paths)} scans given; give one row, or one file for each of the two")
     if row not in (None, *ROWS):
         raise InputError(f"{row} is not a row; say upper or lower")
+    missing = Hints(missing=frozenset(missing)).missing
     progress(0, "Reading scans")
     opened, statistics = list(map(open_scan, paths)), prior or load_prior()
     files: dict[Row, ScanFile] = {}
     rows: dict[Row, Registration] = {}
     for i, file in enumerate(opened):
         progress(0.1 + 0.55 * i / len(opened), f"Fitting teeth to {file.path.name}")
-        found = registered(file, statistics, row and ROWS[(ROWS.index(row) + i) % 2])
+        found = registered(file, statistics, row and ROWS[(ROWS.index(row) + i) % 2], missing)
         if found.row in rows:
             raise InputError(
                 f"{file.path}: shows the {found.row} row, as {paths[0].name} does;"
@@ -67,7 +70,7 @@ def scan(
     upper_from_lower = np.linalg.inv(placed["upper"]) @ placed["lower"] if len(rows) == 2 else None
     if upper_from_lower is not None and not np.isclose(np.linalg.det(upper_from_lower), 1):
         upper_from_lower = None
-    whole = assembled(rows, statistics, upper_from_lower)
+    whole = assembled(rows, statistics, upper_from_lower, missing)
     teeth = whole.shape.by_tooth(whole.shape.vertices)
     # Row by row, as an inferred row must not dent a scanned one, nor a bite that was scanned be changed.
     for own in ROWS:

@@ -1,6 +1,6 @@
 """From one or two registered rows to a whole mouth: what the person lacks, what no scan shows, and the bite."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -37,11 +37,17 @@ class Assembly:
     covariance: Array
 
 
-def assembled(rows: Mapping[Row, Registration], prior: Prior, upper_from_lower: Array | None) -> Assembly:
+def assembled(
+    rows: Mapping[Row, Registration], prior: Prior, upper_from_lower: Array | None, missing: Collection[int]
+) -> Assembly:
     """`upper_from_lower` is how two rows lie in their files. It is kept if that is a bite."""
     shape = shape_of([crown for row in rows.values() for crown in row.crowns.values()], prior)
     seen = frozenset(shape.present)
-    unseen = [fdi for fdi in TEETH if fdi not in seen and not (row_of(fdi) in rows and _lacks(rows[row_of(fdi)], fdi))]
+    unseen = [
+        fdi
+        for fdi in TEETH
+        if fdi not in {*seen, *missing} and not (row_of(fdi) in rows and _lacks(rows[row_of(fdi)], fdi))
+    ]
     motions = dict.fromkeys(rows, np.eye(4))
     in_bite = upper_from_lower is not None and _is_bite(shape, upper_from_lower)
     if upper_from_lower is not None and in_bite:

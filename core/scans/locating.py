@@ -1,5 +1,6 @@
 """Which row a scan shows, how it lies, and roughly where each tooth is."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -51,7 +52,7 @@ def template_of(fdi: int) -> int:
     return fdi - (place_of(fdi) == 8)
 
 
-def locate(surface: Surface, prior: Prior, row: Row | None = None) -> Location | None:
+def locate(surface: Surface, prior: Prior, row: Row | None = None, missing: Collection[int] = ()) -> Location | None:
     """None if no side of the surface shows a row of teeth."""
     points = surface.spread(3000)
     looks = [_look(surface, _facing(side, points)) for side in _sides(points)]
@@ -64,7 +65,7 @@ def locate(surface: Surface, prior: Prior, row: Row | None = None) -> Location |
         if not reading.area_mm2:
             return None
         own: Row = row or ("upper" if reading.upper_odds > 0 else "lower")
-        if len(cells := numbered(reading, own)) < FEWEST_TEETH:
+        if len(cells := numbered(reading, own, missing)) < FEWEST_TEETH:
             return None
         to_mouth = mouth_from_chart(own)
         tops = {fdi: apply(to_mouth, reading.points[some]) for fdi, some in cells.items()}

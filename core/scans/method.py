@@ -9,19 +9,23 @@ from ..model.numbers import Row
 from ..model.prior import INDEX, Prior
 from .files import ScanFile
 from .locating import FEWEST_TEETH, locate, locate_labelled
-from .registration import GUIDES, Registration, register
+from .registration import Registration, register
 
+PLAIN_ODDS = 5.0
+"""The log odds beyond which a row that was named otherwise is taken for a slip."""
 WORST_MISFIT_MM = 0.2
 """The prior comes nearer than this to most of any row's teeth, so a scan that it misses by more is of other things."""
 
 
 def registered(
-    scan: ScanFile, prior: Prior, row: Row | None = None, labels: Array | None = None, guides: Collection[str] = GUIDES
+    scan: ScanFile, prior: Prior, row: Row | None = None, missing: Collection[int] = (), labels: Array | None = None
 ) -> Registration:
     """Raises InputError if the scan shows no row of teeth. `labels`, per vertex of its surface, are taken as right."""
     surface = scan.surface
-    location = locate(surface, prior, row) if labels is None else locate_labelled(surface, labels, prior)
-    found = location and register(surface, location, prior, labels, guides)
+    location = locate(surface, prior, row, missing) if labels is None else locate_labelled(surface, labels, prior)
+    if location and location.upper_odds * (1 if location.row == "lower" else -1) > PLAIN_ODDS:
+        raise InputError(f"{scan.path}: is plainly not the {location.row} row; correct the row, or leave it out")
+    found = location and register(surface, location, prior, labels)
     if (
         not found
         or len(found.crowns.keys() & INDEX) < FEWEST_TEETH

@@ -1,5 +1,7 @@
 """From a reading to teeth: cells that agree on a centre are one tooth, and teeth take their numbers in order."""
 
+from collections.abc import Collection
+
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
@@ -27,8 +29,8 @@ BEHIND_MM = 22.0
 """Teeth are ordered by their bearing from the midline at this Y."""
 
 
-def numbered(reading: Reading, row: Row) -> dict[int, Array]:
-    """Which of the reading's cells each tooth has."""
+def numbered(reading: Reading, row: Row, missing: Collection[int] = ()) -> dict[int, Array]:
+    """Which of the reading's cells each tooth has. None is given a number that is `missing`."""
     groups = _grouped(reading)
     centres = np.array([reading.centres[cells].mean(axis=0) for cells in groups]).reshape(-1, 2)
     order = np.argsort(np.arctan2(centres[:, 0], BEHIND_MM - centres[:, 1]))
@@ -36,13 +38,14 @@ def numbered(reading: Reading, row: Row) -> dict[int, Array]:
     if not groups:
         return {}
     costs = np.array([np.log(len(cells)) - logsumexp(places[cells], axis=0) for cells in groups])
+    gone = np.isin(NUMBERS[row], list(missing))
+    costs[:, gone] = np.inf
     passed_over = np.r_[0, np.cumsum([min(np.sum(reading.sureness[cells] ** 2) / 4, 9) for cells in groups])]
 
     # The cheapest chain of (group, place) that rises in both.
     widths, slots = WIDTHS_MM[row], np.arange(len(PLACES))
     touching = np.add.outer(widths, widths) / 2
-    room, absences = (np.cumsum(values) for values in (widths, ABSENCE_COST))
-    room, absences = ((total - own) - total[:, None] for total, own in ((room, widths), (absences, ABSENCE_COST)))
+    room, absences = _between(widths), _between(ABSENCE_COST * ~gone)
     best, chains = costs + passed_over[:-1, None], [[[(i, slot)] for slot in slots] for i in range(len(groups))]
     for i in range(1, len(groups)):
         for j in range(max(0, i - 4), i):
@@ -55,7 +58,13 @@ def numbered(reading: Reading, row: Row) -> dict[int, Array]:
                 best[i, slot], chains[i][slot] = total[:, slot].min(), [*chains[j][total[:, slot].argmin()], (i, slot)]
     last, slot = np.unravel_index(np.argmin(best - passed_over[1:, None]), best.shape)
     chain = [(i, slot) for i, slot in chains[last][slot] if PLACES[slot] < 8 or len(groups[i]) >= FEWEST_WISE]
-    return {int(NUMBERS[row][slot]): groups[i] for i, slot in chain}
+    return {int(NUMBERS[row][slot]): groups[i] for i, slot in chain if not gone[slot]}
+
+
+def _between(values: Array) -> Array:
+    """For each place and each later one, the sum over the places that lie between them."""
+    total = np.cumsum(values)
+    return total - values - total[:, None]
 
 
 def _grouped(reading: Reading) -> list[Array]:
