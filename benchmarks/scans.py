@@ -30,10 +30,12 @@ from cuspid.jobs.landmarks import discover_landmarks, write_landmarks
 from cuspid.model import template
 from cuspid.model.numbers import ROWS
 from cuspid.model.prior import INDEX, PER_TOOTH, SHAPE, SIZE, Prior, load_prior
+from cuspid.render.caster import joined
+from cuspid.scans.chart import CHART_FROM_MOUTH
 from cuspid.scans.crown import Crown, Patch
 from cuspid.scans.files import labels_beside, open_scan
 from cuspid.scans.landmarks import discover_on_teeth
-from cuspid.scans.locating import locate
+from cuspid.scans.locating import locate, locate_labelled
 from cuspid.scans.method import registered
 from cuspid.scans.registration import GUIDES, register
 from cuspid.scans.segmentation import patch_of
@@ -124,6 +126,51 @@ def teeth(out: Path) -> None:
                 f"  to the tooth {to}: mean {np.nanmean(mm):.3f} mm, median {np.nanmedian(mm):.3f},"
                 f" {np.mean(mm < 0.1):.1%} under 0.1 mm, {np.isnan(mm).sum()} of {len(mm)} not built"
             )
+
+
+def forms(out: Path) -> None:
+    """The same few rows, as other scanners and labs deliver them."""
+    table: dict[str, list[float]] = {}
+    for name in rows_of(people()[len(people()) // 2 :])[4::7]:
+        scan = open_scan(data() / "scans" / f"{name}.ply")
+        if (labels := labels_beside(scan)) is None or not (
+            location := locate_labelled(scan.surface, labels, load_prior())
+        ):
+            continue
+        surface = scan.surface.moved(CHART_FROM_MOUTH[location.row] @ np.linalg.inv(location.surface_from_mouth))
+        for title, (vertices, triangles, true) in _forms(surface, labels).items():
+            trimesh.Trimesh(apply(turn_of(name), vertices), triangles, process=False).export(out / "form.ply")
+            changed, used = open_scan(out / "form.ply"), np.unique(triangles)
+            found = registered(changed, load_prior()).labels[changed.index]
+            table.setdefault(title, []).extend(ious(found[used], true[used]).values())
+    for title, values in table.items():
+        print(f"{title}: IoU {np.mean(values):.3f} over {len(values)} teeth")
+
+
+def _forms(surface: Surface, labels: Array) -> dict[str, tuple[Array, Array, Array]]:
+    vertices, triangles, rng = surface.vertices, surface.triangles, np.random.default_rng(0)
+    fine = trimesh.Trimesh(vertices, triangles, process=False).subdivide().subdivide()
+    rough = fine.vertices + rng.normal(0, 0.015, fine.vertices.shape)
+    holes = cKDTree(surface.spread(60)).query(vertices[triangles].mean(axis=1))[0] < 1.3
+
+    # A cast: walls from the scan's edge down to a block.
+    edges = trimesh.geometry.faces_to_edges(triangles)
+    start, end = edges[trimesh.grouping.group_rows(np.sort(edges), require_count=1)].T
+    floor, count = vertices[:, 2].min() - 2, len(vertices)
+    walls = np.vstack([triangles, np.c_[end, start, start + count], np.c_[end, start + count, end + count]])
+    block = trimesh.creation.cylinder(48, 18, transform=rigid(np.zeros(3), np.array([0, 7, floor - 9])))
+    cast = joined([(np.vstack([vertices, vertices * [1, 1, 0] + [0, 0, floor]]), walls), (block.vertices, block.faces)])
+    return {
+        "As published": (vertices, triangles, labels),
+        "256,000 noisy faces": (rough, fine.faces, labels[surface.tree.query(rough)[1]]),
+        "60 holes": (vertices, triangles[~holes], labels),
+        "On a plaster base": (*cast[:2], np.pad(labels, (0, len(cast[0]) - count))),
+        "One side": (
+            vertices,
+            triangles[(vertices[triangles, 0] > 0).all(axis=1) & ~np.isin(labels[triangles], (21, 41)).any(axis=1)],
+            labels,
+        ),
+    }
 
 
 def cusps(out: Path) -> None:
@@ -243,7 +290,7 @@ def speed(out: Path) -> None:
         print(f"{title}: {after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime:.1f} CPU seconds")
 
 
-PARTS = {part.__name__: part for part in (teeth, cusps, guides, landmarks, learning, speed)}
+PARTS = {part.__name__: part for part in (teeth, forms, cusps, guides, landmarks, learning, speed)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -143,6 +143,12 @@ def test_an_objs_own_vertices_keep_their_order(tmp_path, start):
     assert np.array_equal(vertices, points) and len(triangles) == 3
 
 
+def test_a_plys_comments_may_be_in_any_encoding(tmp_path):
+    content = trimesh.creation.box().export(file_type="ply").replace(b"comment ", b"comment M\xfcller ")
+    (path := tmp_path / "scan.ply").write_bytes(content)
+    assert b"\xfc" in content[:100] and len(read_mesh(path)[1]) == 12
+
+
 def _ball(path):
     ball = trimesh.creation.icosphere(4, radius=25)
     ball.vertices += np.sin(ball.vertices[:, ::-1] / 2)

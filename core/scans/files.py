@@ -46,7 +46,13 @@ def read_mesh(path: Path) -> tuple[Array, Array]:
     kind, content = path.suffix.lower(), path.read_bytes().removeprefix(BOM_UTF8)
     if kind == ".obj":
         # trimesh would repeat vertices for each material and UV.
-        content = re.sub(rb"/\S*", b"", b"\n".join(re.findall(rb"(?m)^[ \t]*([vf][ \t][^#\r\n]*)", content)))
+        content = re.sub(rb"/\S*", b"", b"\n".join(re.findall(rb"(?m)^[ \t]*([vf][ \t][^#\r\n]*)", content))).replace(
+            b"\t", b" "
+        )
+    elif kind == ".ply":
+        # A comment may hold a patient's name, in any encoding.
+        header, end, body = content.partition(b"end_header")
+        content = header.decode("ascii", "ignore").encode() + end + body
     as_stored = {"process": False, "maintain_order": True, "skip_materials": True, "fix_texture": False}
     try:
         mesh = trimesh.load_mesh(BytesIO(content), kind[1:], **as_stored)
