@@ -18,12 +18,12 @@ from .worker import Job
 RESTORED, HEAT, PICTURE = "restored", "heat", "restoration picture"
 """Kinds of part."""
 HEAT_SCALE = (
-    (0.15, "STRIP_COLOR_05", (0.08, 0.3, 0.8)),
-    (0.3, "STRIP_COLOR_04", (0.15, 0.6, 0.15)),
-    (0.5, "STRIP_COLOR_03", (0.9, 0.72, 0.06)),
-    (0.9, "STRIP_COLOR_01", (0.8, 0.06, 0.05)),
+    (0.2, "COLLECTION_COLOR_05", (0.3, 0.62, 0.92)),
+    (0.4, "COLLECTION_COLOR_04", (0.42, 0.8, 0.42)),
+    (0.6, "COLLECTION_COLOR_03", (0.96, 0.86, 0.28)),
+    (1.0, "COLLECTION_COLOR_01", (0.9, 0.25, 0.22)),
 )
-"""An error in mm, the icon that stands for it in the legend, and its colour on the teeth."""
+"""An error in mm, the icon that stands for it in the legend, and its sRGB colour on the teeth."""
 REMARKS = ("A photo of", "The chains")
 """How the mouth's remarks on its uncertainty begin."""
 
@@ -44,10 +44,10 @@ class CuspidRestore(PropertyGroup):
 
     teeth: StringProperty(name="Teeth", description="FDI numbers of the teeth to restore, as 11,21")
     width: FloatProperty(
-        name="Width", description="In mm, wider than proposed", step=10, precision=1, **_limits("width")
+        name="Width, mm", description="In mm, wider than proposed", step=10, precision=1, **_limits("width")
     )
     length: FloatProperty(
-        name="Length", description="In mm, longer than proposed", step=10, precision=1, **_limits("length")
+        name="Length, mm", description="In mm, longer than proposed", step=10, precision=1, **_limits("length")
     )
     shade: FloatProperty(
         name="Shade",
@@ -166,8 +166,7 @@ class CUSPID_OT_toggle_heat_map(SceneOperator):
         mouth = active(context.scene)
         outcome = self.attempt(context, lambda: (withdraw if mouth.cuspid_restore.shown == HEAT else show_heat)(mouth))
         for area in context.screen.areas if context.screen and mouth.cuspid_restore.shown else ():
-            # Solid shading shows colour attributes only in these two modes, and the first still shows textures.
-            if area.type == "VIEW_3D" and area.spaces.active.shading.color_type not in ("TEXTURE", "VERTEX"):
+            if area.type == "VIEW_3D":
                 area.spaces.active.shading.color_type = "TEXTURE"
         return outcome
 

@@ -1,6 +1,7 @@
 """Meshes that are shown in place of a mouth's own, which stay as they are: its restoration, or its heat map."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -20,8 +21,9 @@ from .restore import HEAT, HEAT_SCALE, RESTORED
 from .rig import add_subdivision, bind
 
 HEAT_MATERIAL = "heat material"
-COLOURS = "Uncertainty"
-GUM_COLOUR = (0.2, 0.2, 0.2)
+RAMP = (128, 4)
+"""The size of the heat map's picture: errors along its top half, and the gum's grey below."""
+GUM_GREY = 0.45
 
 
 def show_restored(mouth: Collection, restored: Mouth, textures: Path) -> None:
@@ -32,18 +34,20 @@ def show_restored(mouth: Collection, restored: Mouth, textures: Path) -> None:
 
 
 def show_heat(mouth: Collection, now: Mouth, errors_mm: Mapping[int, Array]) -> None:
-    """Each vertex has its colour, and its error in the attribute `uncertainty_mm`."""
+    """Each vertex's error is its UV in a ramp, since solid shading shows textures; and its `uncertainty_mm`."""
     withdraw(mouth)
-    scale = np.array([[mm, *colour] for mm, _, colour in HEAT_SCALE]).T
-    for row, stand_in in _lay(mouth, HEAT, now, [_heat_material(mouth)] * 2).items():
-        data, own = stand_in.data, [errors_mm[fdi] for fdi in now.teeth if row_of(fdi) == row]
-        errors, colours = np.zeros(len(data.vertices)), np.tile([*GUM_COLOUR, 1], (len(data.vertices), 1))
-        if count := sum(map(len, own)):
-            errors[:count] = np.concatenate(own)
-            colours[:count, :3] = np.transpose([np.interp(errors[:count], scale[0], each) for each in scale[1:]])
-        put(data.attributes.new("uncertainty_mm", "FLOAT", "POINT").data, "value", errors)
-        put(data.color_attributes.new(COLOURS, "FLOAT_COLOR", "POINT").data, "color", colours)
-        data.color_attributes.active_color_name = data.color_attributes.default_color_name = COLOURS
+
+    def ramped(mesh: Mesh, errors: Array, v: float) -> Mesh:
+        return replace(
+            mesh, uv=np.dstack([errors[mesh.quads] / HEAT_SCALE[-1][0], np.full(mesh.quads.shape, v)]).clip(0, 0.99)
+        )
+
+    teeth = {fdi: ramped(tooth, errors_mm[fdi], 0.75) for fdi, tooth in now.teeth.items()}
+    gums = {row: ramped(gum, np.full(len(gum.vertices), 0.1), 0.25) for row, gum in now.gums.items()}
+    for row, stand_in in _lay(mouth, HEAT, Mouth(teeth, gums), [_heat_material(mouth)] * 2).items():
+        errors = np.concatenate([np.zeros(0), *(errors_mm[fdi] for fdi in teeth if row_of(fdi) == row)])
+        attribute = stand_in.data.attributes.new("uncertainty_mm", "FLOAT", "POINT")
+        put(attribute.data, "value", np.pad(errors, (0, len(attribute.data) - len(errors))))
     show(mouth, HEAT)
 
 
@@ -138,8 +142,19 @@ def _heat_material(mouth: Collection) -> Material:
             made.use_nodes = True
         tree = made.node_tree
         shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
-        colours = tree.nodes.new("ShaderNodeVertexColor")
-        colours.layer_name, colours.location = COLOURS, (shader.location.x - 250, shader.location.y)
-        tree.links.new(colours.outputs["Color"], shader.inputs["Base Color"])
+        ramp = tree.nodes.new("ShaderNodeTexImage")
+        ramp.image, ramp.location, tree.nodes.active = _ramp(), (shader.location.x - 300, shader.location.y), ramp
+        tree.links.new(ramp.outputs["Color"], shader.inputs["Base Color"])
         parts.remember(mouth, HEAT_MATERIAL, "", made)
     return made
+
+
+def _ramp() -> bpy.types.Image:
+    errors_mm, *channels = np.array([[mm, *colour] for mm, _, colour in HEAT_SCALE]).T
+    pixels = np.full((*RAMP[::-1], 4), [GUM_GREY] * 3 + [1], np.float32)
+    along = np.linspace(0, errors_mm[-1], RAMP[0])
+    pixels[RAMP[1] // 2 :, :, :3] = np.transpose([np.interp(along, errors_mm, channel) for channel in channels])
+    image = bpy.data.images.new("Cuspid Uncertainty", *RAMP)
+    image.pixels.foreach_set(pixels.ravel())
+    image.pack()
+    return image

@@ -64,12 +64,15 @@ def test_the_heat_map_holds_each_vertexs_error_and_goes_when_the_mouth_changes(a
     own, result = shown(mouth), api.read_result(sample_result, textures=False)
     bpy.ops.cuspid.toggle_heat_map()
     assert shown(mouth) == {"Heat upper", "Heat lower"}
-    attributes = bpy.data.objects["Heat upper"].data.attributes
-    errors = np.array([each.value for each in attributes["uncertainty_mm"].data])
-    colours = np.array([each.color for each in attributes["Uncertainty"].data])
+    data = bpy.data.objects["Heat upper"].data
+    errors = np.array([each.value for each in data.attributes["uncertainty_mm"].data])
+    ramp = np.reshape(bpy.data.images["Cuspid Uncertainty"].pixels, (4, -1, 4))
+    colours = np.zeros((len(errors), 4))
+    for loop, uv in zip(data.loops, data.uv_layers[0].uv, strict=True):
+        colours[loop.vertex_index] = ramp[int(4 * uv.vector.y), int(ramp.shape[1] * uv.vector.x)]
     expected = np.concatenate([result.heat_mm(fdi) for fdi in result.mouth.teeth if fdi < 30])
     assert np.sort(errors[: len(expected)]) == pytest.approx(np.sort(expected))
-    assert colours[errors.argmax(), 0] > 0.5 > colours[errors[: len(expected)].argmin(), 0]
+    assert colours[errors.argmax(), 0] > 0.6 > colours[errors[: len(expected)].argmin(), 0]
     bpy.ops.cuspid.toggle_heat_map()
     assert shown(mouth) == own
     bpy.ops.cuspid.toggle_heat_map()
