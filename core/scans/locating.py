@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from ..geometry.arrays import Array, unit
 from ..geometry.transforms import apply, rigid
-from ..model.numbers import Row, place_of
+from ..model.numbers import Row, partner, place_of
 from ..model.prior import INDEX, Prior
 from .chart import CHART_FROM_MOUTH, grid, heights
 from .numbering import numbered
@@ -20,6 +20,8 @@ SHAPE = (192, 192)
 FACETS = 6
 """How many of the sides on which a scan could rest are looked at. The cusps always make one."""
 FEWEST_TEETH = 3
+WHOLE = 10
+"""With this many teeth, a scan shows the bend of the arch and so which side is which."""
 LEVEL_MM2 = 150.0
 """How firmly a chart keeps its up direction, which half an arch hardly fixes."""
 CENTRE_Y_MM = 6.0
@@ -58,6 +60,37 @@ def locate(surface: Surface, prior: Prior, row: Row | None = None, missing: Coll
     looks = [_look(surface, _facing(side, points)) for side in _sides(points)]
     looks = sorted(looks, key=lambda look: -look[1].area_mm2)[:2]
     frame, reading = max((_look(surface, _turned(*look)) for look in looks), key=lambda look: look[1].area_mm2)
+    return _settled(surface, frame, reading, prior, row, missing)
+
+
+def rivals(surface: Surface, location: Location, prior: Prior, missing: Collection[int]) -> list[Location]:
+    """Other ways to read a part of an arch, which may be either side and face either way. None for a whole one."""
+    if len(location.tops) >= WHOLE:
+        return []
+    middle, found = np.mean(list(location.centres.values()), axis=0), [location]
+    for yaw in np.arange(1, 4) * np.pi / 2:
+        frame = location.surface_from_mouth @ rigid(np.array([0, 0, yaw]), middle) @ CHART_FROM_MOUTH[location.row]
+        turned = _turned(*_look(surface, frame))
+        found += filter(None, [_settled(surface, *_look(surface, turned), prior, location.row, missing)])
+    for one in list(found):
+        tops, centres = ({partner(fdi): at for fdi, at in own.items()} for own in (one.tops, one.centres))
+        found += [_aligned(replace(one, tops=tops, centres=centres), prior)] * tops.keys().isdisjoint(missing)
+
+    def numbering(one: Location) -> tuple[int, ...]:
+        along = {
+            fdi: apply(one.surface_from_mouth, centre) @ location.surface_from_mouth[:3, 1]
+            for fdi, centre in one.centres.items()
+        }
+        return min(along, key=along.__getitem__), *one.tops
+
+    distinct = {numbering(one): one for one in reversed(found) if len(one.tops) >= len(location.tops) - 1}
+    return [one for one in distinct.values() if one is not location]
+
+
+def _settled(
+    surface: Surface, frame: Array, reading: Reading, prior: Prior, row: Row | None, missing: Collection[int]
+) -> Location | None:
+    """Numbered and aligned with the mean row, then read again from there."""
     location = None
     for _ in range(3):
         if location:

@@ -1,14 +1,14 @@
 """From a scan's file to its registered row."""
 
 from collections.abc import Collection
-from statistics import median
+from statistics import mean, median
 
 from ..errors import InputError
 from ..geometry.arrays import Array
 from ..model.numbers import Row
 from ..model.prior import INDEX, Prior
 from .files import ScanFile
-from .locating import FEWEST_TEETH, locate, locate_labelled
+from .locating import FEWEST_TEETH, locate, locate_labelled, rivals
 from .registration import Registration, register
 
 PLAIN_ODDS = 5.0
@@ -25,14 +25,16 @@ def registered(
     location = locate(surface, prior, row, missing) if labels is None else locate_labelled(surface, labels, prior)
     if location and location.upper_odds * (1 if location.row == "lower" else -1) > PLAIN_ODDS:
         raise InputError(f"{scan.path}: is plainly not the {location.row} row; correct the row, or leave it out")
-    found = location and register(surface, location, prior, labels)
-    if (
-        not found
-        or len(found.crowns.keys() & INDEX) < FEWEST_TEETH
-        or median(found.misfits_mm.values()) > WORST_MISFIT_MM
-    ):
+    tried = [location, *(rivals(surface, location, prior, missing) if labels is None else [])] if location else []
+    fits = [register(surface, each, prior, labels) for each in tried]
+    found = min((fit for fit in fits if len(fit.crowns.keys() & INDEX) >= FEWEST_TEETH), key=_misfit_mm, default=None)
+    if not found or median(found.misfits_mm.values()) > WORST_MISFIT_MM:
         raise InputError(
             f"{scan.path}: no row of teeth found; give one row to a file, in mm, cm or m,"
             f" with the biting surfaces of at least {FEWEST_TEETH} teeth uncovered"
         )
     return found
+
+
+def _misfit_mm(found: Registration) -> float:
+    return mean(found.misfits_mm.values())
