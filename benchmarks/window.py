@@ -114,7 +114,9 @@ def fitted() -> Script:
 
 def only_panels(*opened: str) -> Script:
     """Python cannot fold a panel, so each is registered again under a name that Blender has no state for."""
-    panels = [cls for cls in addon("panels").Sidebar.__subclasses__() if cls.is_registered]
+    kinds = addon("panels").Sidebar.__subclasses__()
+    panels = [cls for kind in kinds for cls in (kind, *kind.__subclasses__()) if cls.is_registered]
+    panels.sort(key=lambda cls: hasattr(cls, "bl_parent_id"))
     for cls in reversed(panels):
         bpy.utils.unregister_class(cls)
     names = {getattr(cls, "bl_idname", cls.__name__): f"{cls.__name__}_{time.monotonic_ns() % 10**9}" for cls in panels}
@@ -159,6 +161,11 @@ def vertices(fdi: int) -> Any:
     return 1000 * np.array([vertex.co for vertex in tooth.data.vertices])
 
 
+def posed_mm(fdi: int) -> Any:
+    tooth = addon("parts").find(settings().mouth, "tooth", fdi).evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return 1000 * (tooth.matrix_world @ tooth.data.vertices[0].co)
+
+
 def timed(owner: Any, name: str) -> list[float]:
     """The CPU ms of each call from now on."""
     times, call = [], getattr(owner, name)
@@ -190,8 +197,10 @@ def reconstruct() -> Script:
     yield from press("add_sample")
     yield from press("cuspid.reconstruct")
     yield from fitted()
-    viewport().spaces.active.shading.color_type = "TEXTURE"
+    space.shading.type = "MATERIAL"
+    yield from until(lambda: not bpy.app.is_job_running("SHADER_COMPILATION"))
     yield from picture("sidebar")
+    space.shading.type = "SOLID"
 
 
 def pin_and_undo() -> Script:
@@ -267,6 +276,7 @@ def place_by_hand() -> Script:
 
 def slide() -> Script:
     yield from press("cuspid.leave")
+    viewport().spaces.active.shading.color_type = "TEXTURE"
     assert not settings().viewer
     yield from only_panels("Teeth")
     before, updates = vertices(11), timed(addon("correcting"), "slide")
@@ -292,17 +302,17 @@ def attach() -> Script:
         bpy.ops.pose.rigify_upgrade_face()
         bpy.ops.pose.rigify_generate()
         face = settings().mouth.cuspid_delivery.character = bpy.context.view_layer.objects.active
-    metarig.hide_set(True)
+    for clutter in (metarig, *addon("parts").find_all(settings().mouth, "camera").values()):
+        clutter.hide_set(True)
     yield from only_panels("Character")
     yield from press("cuspid.attach")
     yield from until(lambda: settings().mouth.cuspid_delivery.attached.is_bound)
-    jaw = addon("parts").root(settings().mouth).pose.bones["jaw"]
-    shut = jaw.matrix.to_quaternion()
+    shut = posed_mm(11), posed_mm(41)
     face.pose.bones["jaw_master"].rotation_quaternion = np.cos(0.1), np.sin(0.1), 0, 0
     addon("viewport").frame_in(viewport(), settings().mouth)
     viewport().spaces.active.region_3d.view_distance *= 2
     yield from picture("attach")
-    assert abs(shut.rotation_difference(jaw.matrix.to_quaternion()).angle - 0.2) < 0.01
+    assert (posed_mm(11) - shut[0]).length < 0.01 and (posed_mm(41) - shut[1]).z < -5
 
 
 def run(*parts: Callable[[], Script]) -> None:

@@ -19,13 +19,14 @@ from . import (
     photos,
     properties,
     refit,
+    restore,
     scans,
     tools,
     workbench,
     worker,
 )
 
-MODULES = (properties, photos, operators, tools, correct_operators, panels, workbench, footage, scans)
+MODULES = (properties, photos, operators, tools, correct_operators, panels, workbench, footage, scans, restore)
 """Each has the CLASSES to register."""
 HANDLERS = (
     (handlers.save_pre, paths.note_home),

@@ -24,7 +24,7 @@ from ..core.result import (
     write_meshes,
     write_state,
 )
-from . import images, meshes, parts
+from . import images, meshes, parts, stand_ins
 
 _last: dict[tuple[object, ...], Reconstruction] = {}
 """The result that was last read, under all that it depends on. Undo needs nothing more, as it restores those."""
@@ -68,9 +68,10 @@ def hold(mouth: Collection, result: Reconstruction) -> None:
 
 
 def renew(mouth: Collection, rough_gums: bool | None = None) -> None:
-    """Say that the record or the meshes have changed."""
+    """Say that the record or the meshes have changed. Anything shown in their place is then out of date."""
     if rough_gums is not None:
         mouth.cuspid.rough_gums = rough_gums
+    stand_ins.withdraw(mouth)
     mouth.cuspid.revision = uuid.uuid4().hex
 
 
