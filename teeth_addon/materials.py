@@ -28,12 +28,11 @@ class Tissue:
     """The change in log colour at each end of its shade slider."""
 
 
-# More subsurface would draw a dark line along the gums, where it loses light to the buried root.
 ENAMEL = Tissue(
-    "Enamel", "teeth", (0.76, 0.68, 0.54, 1), 0.3, 1.62, 0.6, (3.0, 2.5, 1.8), (0.1, 0.2, 0.42), (-0.14, -0.3, -0.68)
+    "Enamel", "teeth", (0.76, 0.68, 0.54, 1), 0.3, 1.62, 1.0, (9.0, 7.8, 6.2), (0.1, 0.2, 0.42), (-0.14, -0.3, -0.68)
 )
 GUM = Tissue(
-    "Gum", "gums", (0.58, 0.19, 0.19, 1), 0.4, 1.4, 0.4, (2.0, 1.0, 0.8), (0.18, 0.42, 0.4), (-1.15, -1.0, -0.9)
+    "Gum", "gums", (0.58, 0.19, 0.19, 1), 0.4, 1.4, 0.8, (5.0, 2.8, 2.3), (0.18, 0.42, 0.4), (-1.15, -1.0, -0.9)
 )
 
 SALIVA = {"Coat Weight": (0, 1), "Coat Roughness": (0.12, 0.02), "Specular IOR Level": (0.45, 0.12)}
@@ -41,6 +40,9 @@ SALIVA = {"Coat Weight": (0, 1), "Coat Roughness": (0.12, 0.02), "Specular IOR L
 
 SOCKETS = {"colour": "Base Color", "roughness": "Roughness", "normal": "Normal"}
 NODE_STEP = 300
+OPAQUE = "cuspid_opaque"
+"""An attribute of a tooth, which takes away subsurface scattering. At the neck, light would be lost to the buried root
+and leave a grey line along the gum; the edge keeps it all, and is translucent."""
 SHADE = "Cuspid Shade"
 MIX_A, MIX_B, MIX_RESULT = 6, 7, 2
 """The Mix node has sockets of the same name for each type. These are the colours."""
@@ -55,7 +57,7 @@ def material(mouth: Collection, tissue: Tissue) -> Material:
         made.use_nodes = True
     made.diffuse_color, made.roughness = tissue.colour, tissue.roughness
     shader = _shaders(made)[0]
-    shader.subsurface_method = "BURLEY"  # A random walk takes twice as long, and leaks if a root is cut off.
+    shader.subsurface_method = "BURLEY"  # A random walk differs between versions, and leaks if a root is cut off.
     settings = {
         "Base Color": tissue.colour,
         "Roughness": tissue.roughness,
@@ -68,6 +70,8 @@ def material(mouth: Collection, tissue: Tissue) -> Material:
     for socket, value in settings.items():
         shader.inputs[socket].default_value = value
     _wet(shader, mouth.cuspid_delivery.wetness)
+    if tissue is ENAMEL:
+        _scatter_above_neck(shader)
     parts.remember(mouth, parts.MATERIAL, tissue.atlas, made)
     return made
 
@@ -134,6 +138,20 @@ def flatten(owner: Material, folder: Path, metres_per_unit: float) -> list[Image
     for shader in _shaders(owner):
         shader.inputs["Subsurface Scale"].default_value *= metres_per_unit
     return written
+
+
+def _scatter_above_neck(shader: Node) -> None:
+    tree, (x, y) = shader.id_data, shader.location
+    neck, weight = tree.nodes.new("ShaderNodeAttribute"), tree.nodes.new("ShaderNodeMath")
+    neck.attribute_name, neck.location = OPAQUE, (x - 2 * NODE_STEP, y - 3 * NODE_STEP)
+    weight.operation, weight.location, weight.label = (
+        "SUBTRACT",
+        (x - NODE_STEP, y - 3 * NODE_STEP),
+        "Subsurface Weight",
+    )
+    weight.inputs[0].default_value = shader.inputs["Subsurface Weight"].default_value
+    tree.links.new(neck.outputs[2], weight.inputs[1])
+    tree.links.new(weight.outputs[0], shader.inputs["Subsurface Weight"])
 
 
 def _insert_shade(shader: Node) -> None:

@@ -11,19 +11,19 @@ import numpy as np
 from bpy.types import Collection, Object
 
 from ..core.errors import InputError
-from ..core.geometry.arrays import Array
+from ..core.geometry.arrays import Array, smoothstep
 from ..core.geometry.mesh import Mesh
 from ..core.geometry.transforms import apply
 from ..core.model.gum_template import GUMS
 from ..core.model.mouth import Mouth
 from ..core.model.numbers import ROWS, Row, name_of, row_of
-from ..core.model.template import QUADS
+from ..core.model.template import APEX, GUM_RING, QUADS, RINGS, VERTEX_COUNT
 from ..core.model.uv import gum_uv, tooth_uv
 from ..core.result import Reconstruction
 from . import parts, rows, shapes
 from .anchors import ANCHORS, anchors_of, get, nearest, put, set_anchors, shift
 from .borrowed import borrowed
-from .materials import ENAMEL, GUM, material
+from .materials import ENAMEL, GUM, OPAQUE, material
 from .rig import add_subdivision, bind, rig_from
 
 TEMPLATE = "cuspid_template"
@@ -34,6 +34,8 @@ ORIGIN = "cuspid_origin"
 INFERRED_COLOUR = (0.45, 0.6, 1.0, 1.0)
 """Shown when the viewport colours by object."""
 SEEN_COLOUR = (1.0, 1.0, 1.0, 1.0)
+
+NECK_OPACITY = 0.8
 
 UNEDITED_MM = 0.02
 """Above the rounding of Blender's single precision, for a mouth that is far from the scene's origin."""
@@ -132,6 +134,8 @@ def _update(mouth: Collection, kind: str, key: object, mesh: Mesh, name: str, ro
     parts.retire(mouth, kind, [key])
     data = _new_mesh(name, vertices, mesh)
     data.materials.append(material(mouth, ENAMEL if kind == parts.TOOTH else GUM))
+    if kind == parts.TOOTH:
+        put(data.attributes.new(OPAQUE, "FLOAT", "POINT").data, "value", _neck())
     part = parts.add_object(mouth, kind, key, data)
     part.location = data[ORIGIN]
     add_subdivision(part)
@@ -139,6 +143,14 @@ def _update(mouth: Collection, kind: str, key: object, mesh: Mesh, name: str, ro
     if row == "lower":
         shapes.catch_up(mouth, part)
     return part
+
+
+def _neck() -> Array:
+    """Per vertex of a tooth, its share of OPAQUE."""
+    neck = np.zeros(VERTEX_COUNT)
+    neck[APEX] = NECK_OPACITY
+    neck[RINGS] = NECK_OPACITY * smoothstep(np.arange(len(RINGS))[:, None], GUM_RING - 9, GUM_RING)
+    return neck
 
 
 def _new_mesh(name: str, vertices: Array, mesh: Mesh) -> bpy.types.Mesh:

@@ -129,7 +129,7 @@ def _mesh(stage: Stage, mouth: Collection, mesh: Object, skeleton: Object) -> Ob
             shape = copy.shape_key_add(name=key.name, from_mix=False)
             shape.slider_min, shape.slider_max = key.slider_min, key.slider_max
             put(shape.data, "co", points)
-    for name in [each.name for each in data.attributes if each.name.startswith(".cuspid")]:
+    for name in [each.name for each in data.attributes if each.name.startswith((".cuspid_", "cuspid_"))]:
         data.attributes.remove(data.attributes[name])
     data.id_properties_clear()
     for i, slot in enumerate(mesh.material_slots):

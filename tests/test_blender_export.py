@@ -207,7 +207,7 @@ def test_gltf_files_pass_khronoss_validator(addon, mouth, sample_result, tmp_pat
     bpy.ops.cuspid.export(filepath=str(tmp_path / "mouth.glb"))
     # Blender's exporter keeps a skinned mesh under its armature, which the validator allows with this warning.
     assert complaints(tmp_path / "mouth.glb") <= {"NODE_SKINNED_MESH_NON_ROOT"}
-    assert complaints(sample_result / "mouth.glb") <= {"MESH_PRIMITIVE_GENERATED_TANGENT_SPACE"}
+    assert complaints(sample_result / "mouth.glb") == set()
     (tmp_path / "cut.glb").write_bytes((tmp_path / "mouth.glb").read_bytes()[:-1000])
     assert complaints(tmp_path / "cut.glb") - {"NODE_SKINNED_MESH_NON_ROOT"}
 

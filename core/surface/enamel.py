@@ -1,41 +1,53 @@
 """Our own enamel: a warm neck, a translucent edge, stained fissures, and the ripples that break up a highlight."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
+from scipy import sparse
 
-from ..geometry.arrays import Array, smoothstep, unit
-from ..geometry.mesh import Mesh, triangulate
+from ..geometry.arrays import Array, dot, smoothstep, unit
+from ..geometry.laplacian import averaging
+from ..geometry.mesh import Mesh, triangulate, vertex_normals
 from ..model import template
 from ..model.numbers import place_of, row_of
 from ..model.prior import INDEX, load_prior
 from ..render.caster import Caster
-from .pattern import TILE, Latitude, Pattern, log_colour, marks_of, mixed, noise_tile, normal_map, solid_noise
-from .texels import Texels, enlarged, to_pixels
+from .pattern import TILE, Latitude, Pattern, log_colour, marks_of, mixed, noise_tile, normal_map, solid_noise, tiled
+from .texels import GRID, Texels, enlarged, to_pixels
 
 BODY = log_colour(226, 213, 190)
 NECK = log_colour(218, 196, 160)
 """Enamel thins towards the gum, and the dentine's yellow shows."""
-EDGE = log_colour(196, 189, 175)
+EDGE = log_colour(188, 183, 172)
 """An incisor's edge has no dentine behind it, so the dark of the mouth shows through."""
 HALO = log_colour(226, 214, 192)
 CUSP = log_colour(229, 220, 202)
-FOSSA = log_colour(208, 184, 140)
+FOSSA = log_colour(192, 166, 124)
+FLUSH = log_colour(232, 186, 164)
+"""Light that has come through the gum leaves by the enamel next to it."""
 ROOT = log_colour(204, 176, 130)
-FISSURE_STAIN = (168, 136, 98)
+FISSURE_STAIN = (158, 126, 92)
 
 WARMTH = (0.0, 0.06, 0.3, 0.16, 0.16, 0.22, 0.25)
 TRANSLUCENCY = (0.7, 0.7, 0.3, 0.12, 0.08, 0.0, 0.0)
 """By place. Canines have the most dentine and are a shade darker."""
 
-GROOVE_MM = 0.045
+GROOVE_MM = 0.06
 """The depth of the two grooves that part a front tooth's three lobes."""
-RIPPLE_MM = 0.004
-PERIKYMATA_SLOPE = 0.022
+RIPPLE_MM = 0.006
+PERIKYMATA_SLOPE = 0.032
 """The fine growth lines that run round a crown."""
 FISSURE_SLOPE = 0.8
+VALLEY_MM = (0.42, 0.5)
+"""How far a cusp's lobes fall towards a fissure, and over what distance. The mean tooth has lost that relief."""
+CRISPNESS = 1.3
+"""How much the mean tooth's own ridges and hollows are exaggerated, since averaging has rounded them."""
+BRANCH_MM = (0.9, 2.0)
+"""The range of lengths of the lesser grooves, which leave a fissure and fade out on the cusps' slopes."""
+MENISCUS_MM = (0.16, 0.22)
+"""The height and reach of the saliva that fills the angle between tooth and gum, and catches a line of light."""
 
 LATITUDE = Latitude(lighter=(0.14, 0.34), darker=(0.45, 0.9), redder=(0.12, 0.26))
 FILLING = 2.5
@@ -45,12 +57,14 @@ FILLING = 2.5
 @dataclass(frozen=True, eq=False)
 class Places:
     """Where each texel is on its mean tooth: `across` and `outward` from -1 to 1, mm `below_tip` and `above_gum`
-    (its lowest point), and the constants of that kind of tooth."""
+    (its lowest point), mm along the surface `from_gum`, mm `proud` of its surroundings, and the constants of that kind of tooth."""
 
     across: Array
     outward: Array
     below_tip: Array
     above_gum: Array
+    from_gum: Array
+    proud: Array
     warmth: Array
     translucency: Array
     chewing: Array
@@ -67,11 +81,21 @@ def enamel(teeth: dict[int, Mesh], texels: Texels, size: int) -> Pattern:
     space = np.dstack([4 * at.across + 9 * texels.mesh.astype(np.float32), 4 * at.outward, at.below_tip])
     streaks = solid_noise(space * np.array([1, 1, 0.14], np.float32), 1.1, seed=1)
     clouds = solid_noise(space, 2.6, seed=2)
-    root = smoothstep(at.above_gum, -0.7, -1.8)
-    colour = mixed(_crown_colour(at, streaks, clouds), ROOT, root) + (0.012 * clouds + 0.008 * streaks)[..., None]
+    root, fissures = smoothstep(at.above_gum, -0.7, -1.8), _fissures(teeth, size)
+    valleys = _valleys(at, texels, fissures, streaks)
+    hollows = 0.25 * at.chewing * smoothstep(at.proud, 0, -0.15)
+    colour = mixed(mixed(_crown_colour(at, streaks, clouds), FOSSA, np.tanh(1.5 * valleys + hollows)), ROOT, root)
+    colour += (0.012 * clouds + 0.008 * streaks)[..., None]
+    meniscus = np.exp(-np.maximum(at.from_gum, -0.1) / MENISCUS_MM[1]) * (1 + 0.22 * streaks + 0.15 * clouds)
     roughness = 0.17 + 0.015 * clouds + 0.07 * smoothstep(at.above_gum, 1.5, 0) + 0.08 * at.table + 0.25 * root
-    fissures = _fissures(teeth, size)
-    normal = _relief(at, texels, 1.6 * clouds + (0.5 + 2 * at.table) * streaks, fissures)
+    roughness *= 1 - 0.7 * smoothstep(np.abs(at.from_gum), 0.7, 0.3)
+    heights = (
+        RIPPLE_MM * (1.6 * clouds + 0.6 * streaks + tiled(noise_tile(1.2, seed=11), GRID))
+        - valleys
+        + CRISPNESS * at.proud
+        + MENISCUS_MM[0] * meniscus
+    )
+    normal = _relief(at, texels, heights, fissures)
     fillable = at.chewing * smoothstep(np.hypot(at.across, at.outward), 0.8, 0.6)
     latitude = replace(LATITUDE, fillings=FILLING * fillable)
     return Pattern(colour, roughness, 1 - root, marks_of(fissures, FISSURE_STAIN), normal, latitude)
@@ -81,22 +105,32 @@ def _crown_colour(at: Places, streaks: Array, clouds: Array) -> Array:
     side = np.abs(at.across)
     colour = mixed(BODY, NECK, at.warmth + (1 - at.warmth) * smoothstep(at.above_gum + 0.15 * clouds, 4.6, -0.4))
     colour = mixed(colour, CUSP, 0.7 * at.chewing * smoothstep(at.below_tip, 2.2, 0.2))
-    colour = mixed(colour, FOSSA, 0.7 * at.table)
+    colour = mixed(colour, FOSSA, 0.3 * at.table)
     # The dentine ends in three lobes, and falls short of the corners.
     clear_mm = 1.8 - 0.16 * np.cos(10 * side) + 0.1 * streaks + 1.2 * smoothstep(side, 0.65, 1)
     colour = mixed(colour, EDGE, at.translucency * smoothstep(at.below_tip / clear_mm, 1.6, 0.3))
     colour = mixed(colour, HALO, at.translucency * smoothstep(at.below_tip, 0.5, 0.1))
+    colour = mixed(colour, FLUSH, 0.5 * smoothstep(at.from_gum, 1.1, -0.1))
     return mixed(colour, NECK, 0.4 * smoothstep(side, 0.7, 1) * smoothstep(at.below_tip, 1.5, 4))
 
 
-def _relief(at: Places, texels: Texels, ripples: Array, fissures: Array) -> Array:
+def _valleys(at: Places, texels: Texels, fissures: Array, streaks: Array) -> Array:
+    """In mm, how far a biting surface sinks towards its fissures."""
+    clear = cv2.resize(fissures, (GRID, GRID), interpolation=cv2.INTER_AREA) < 10
+    away_mm = cv2.distanceTransform(clear.view(np.uint8), cv2.DIST_L2, 3) * texels.pitch_mm.mean(axis=2)
+    biting = at.chewing * smoothstep(np.hypot(at.across, at.outward), 0.9, 0.35) * (at.from_gum > 2)
+    depth = VALLEY_MM[0] * np.exp(-away_mm / VALLEY_MM[1]) * (1 + 0.15 * streaks)
+    return cv2.GaussianBlur((depth * biting).astype(np.float32), (0, 0), 0.7)
+
+
+def _relief(at: Places, texels: Texels, heights: Array, fissures: Array) -> Array:
     size = len(fissures)
     face = (1 - at.chewing) * smoothstep(at.above_gum, 0.5, 4) * smoothstep(at.below_tip, 0, 1.2)
     grooves = np.exp(-(((np.abs(at.across) - 0.33) / 0.17) ** 2))
-    broad = texels.slope(RIPPLE_MM * ripples - GROOVE_MM * face * grooves)
+    broad = texels.slope(heights - GROOVE_MM * face * grooves)
     climb = (at.above_gum - at.below_tip) / 2
     uphill = unit(texels.slope(climb)) * (PERIKYMATA_SLOPE * smoothstep(at.below_tip, 1, 5) * (1 - at.table))[..., None]
-    in_tile = np.dstack([4 * at.across + 16 * texels.mesh.astype(np.float32) + 9, 16 * climb + TILE / 2])
+    in_tile = np.dstack([24 * at.across + 16 * texels.mesh.astype(np.float32) + 30, 20 * climb + TILE / 2])
     lines = cv2.remap(noise_tile(1.0, seed=3), enlarged(in_tile, size), None, cv2.INTER_LINEAR)
     slopes = []
     for axis, sign in enumerate((-1, 1)):
@@ -115,7 +149,20 @@ def _places(fdi: int) -> Array:
     place = place_of(fdi)
     warmth = WARMTH[place - 1] + (0.08 if row_of(fdi) == "lower" else 0)
     constants = np.tile([warmth, TRANSLUCENCY[place - 1], place > 3], (len(local), 1))
-    return np.c_[across, outward, high[2] - local[:, 2], local[:, 2] - low[2], constants]
+    climbed = np.cumsum(
+        np.linalg.norm(np.diff(local[template.RINGS], axis=0, prepend=local[template.RINGS[:1]]), axis=2), axis=0
+    )
+    from_gum = np.where(template.IS_CROWN, climbed[template.GUM_RING].mean(), -10)
+    from_gum[template.RINGS] = climbed[template.GUM_RING] - climbed
+    mean = prior.means[INDEX[fdi]]
+    proud = dot(mean - _smoothing() @ mean, vertex_normals(mean, template.QUADS)) * smoothstep(from_gum, 0.5, 3)
+    return np.c_[across, outward, high[2] - local[:, 2], local[:, 2] - low[2], from_gum, proud, constants]
+
+
+@cache
+def _smoothing() -> sparse.csr_array:
+    mean = averaging(template.QUADS, template.VERTEX_COUNT)
+    return mean @ mean @ (mean @ mean + mean) / 2
 
 
 def _fissures(teeth: dict[int, Mesh], size: int) -> Array:
@@ -127,10 +174,27 @@ def _fissures(teeth: dict[int, Mesh], size: int) -> Array:
         ends, biting = prior.fissures[fdi], prior.axes[INDEX[fdi], 2]
         if not len(ends):
             continue
-        ends = ends + 0.06 * np.stack([solid_noise(ends, 1.3, seed) for seed in range(3)], axis=-1)
+        ends, stains = _branched(ends, biting, rng)
+        ends = ends + 0.08 * np.stack([solid_noise(ends, 1.3, seed) for seed in range(3)], axis=-1)
         hits = Caster(prior.means[INDEX[fdi]], triangulate(template.QUADS[top])).cast(ends + 5 * biting, -biting)
-        pixels = to_pixels(hits.blend(triangulate(mesh.uv[top])), size)[hits.found.all(axis=1)]
+        pixels = to_pixels(hits.blend(triangulate(mesh.uv[top])), size)
         lengths = np.linalg.norm(pixels[:, 1] - pixels[:, 0], axis=1)
-        for start, end in np.rint(16 * pixels[lengths < 3 * np.median(lengths)]).astype(int).tolist():
-            cv2.line(picture, start, end, int(rng.integers(130, 255)), max(size // 1400, 1), cv2.LINE_AA, 4)
+        drawn = hits.found.all(axis=1) & (lengths < 3 * np.median(lengths))
+        for (start, end), stain in zip(np.rint(16 * pixels[drawn]).astype(int).tolist(), stains[drawn], strict=True):
+            cv2.line(picture, start, end, stain, max(size // 1400, 1), cv2.LINE_AA, 4)
     return cv2.GaussianBlur(picture, (0, 0), size / 2048)
+
+
+def _branched(ends: Array, biting: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """A tooth's fissure segments (n, 2, 3) and those of lesser grooves, with the stain of each: deepest in the pits."""
+    middles, steps = ends.mean(axis=1), ends[:, 1] - ends[:, 0]
+    step_mm = np.linalg.norm(steps, axis=1).mean()
+    outlying = np.linalg.norm(middles - middles.mean(axis=0), axis=1)
+    segments, stains = [ends], [rng.uniform(150, 255, len(ends)) * (1 - 0.75 * smoothstep(outlying, 1.5, 5))]
+    for number, i in enumerate(range(0, len(ends), max(round(1.3 / step_mm), 1))):
+        along, reach = unit(steps[i]), np.arange(0, rng.uniform(*BRANCH_MM), step_mm)[:, None]
+        heading = unit((-1) ** number * np.cross(along, biting) + rng.normal(0, 0.45) * along)
+        path = middles[i] + reach * heading + rng.normal(0, 0.15) * reach**2 * along
+        segments.append(np.stack([path[:-1], path[1:]], axis=1))
+        stains.append(np.linspace(0.6 * stains[0][i], 20, len(path) - 1))
+    return np.vstack(segments[::-1]), np.concatenate(stains[::-1])

@@ -20,8 +20,8 @@ BLANCHED = log_colour(210, 148, 138)
 FREE_GUM = log_colour(186, 100, 98)
 THIN = log_colour(222, 160, 140)
 """The margin ends in a knife edge, through which the tooth shows."""
-MUCOSA = log_colour(178, 94, 102)
-FOLD = log_colour(152, 72, 86)
+MUCOSA = log_colour(180, 84, 90)
+FOLD = log_colour(128, 46, 56)
 """Mucosa is thinnest over its veins where it turns onto the lip."""
 PALATE = log_colour(198, 130, 122)
 VESSEL = (236, 198, 210)
@@ -33,7 +33,9 @@ LOOSE_MM = (1.0, 7.0)
 LATITUDE = Latitude(lighter=(0.45, 0.8), darker=(0.55, 1.0), redder=(0.3, 0.6))
 RUGAE_MM = 0.5
 RUGA_PITCH_MM = 3.3
-STIPPLE_SLOPE = 0.085
+BEAD_MM = 0.02
+"""Saliva lies unevenly along the margin, so that its line of light breaks into glints."""
+STIPPLE_SLOPE = 0.11
 """Attached gum is pitted like orange peel."""
 
 
@@ -41,30 +43,40 @@ def gingiva(mouth: Mouth, texels: Texels, size: int) -> Pattern:
     traits = texels.map(np.vstack([_traits(mouth, row) for row in mouth.gums]))
     from_tooth, past_junction, palate, over_root, sideways, behind = cv2.split(traits)
     clouds, specks = solid_noise(texels.position, 6.0, seed=5), solid_noise(texels.position, 1.7, seed=6)
-    streaks = solid_noise(texels.position * np.array([1, 1, 0.25], np.float32), 2.2, seed=10)
+    streaks = solid_noise(texels.position * np.array([1, 1, 0.6], np.float32), 2.8, seed=10)
     wander_mm = 0.45 * (clouds + streaks) + 0.2 * specks - 1.2 * over_root
     mucosa = smoothstep(past_junction + wander_mm, -2.6, 4) * (1 - palate)
-    frenum = np.exp(-((sideways / (0.45 + 0.06 * np.abs(past_junction))) ** 2)) * (behind < 4) * (1 - palate)
-    frenum *= smoothstep(past_junction, -2.5, 2)
+    frenum = (
+        np.exp(-((sideways / (0.4 + 0.035 * np.maximum(past_junction + 2, 0) ** 2)) ** 2)) * (behind < 4) * (1 - palate)
+    )
+    frenum *= smoothstep(past_junction, -2.5, 2) * smoothstep(past_junction, 9, 3)
     folds = palate * _palate_folds(sideways, behind, from_tooth, clouds, specks)
 
     colour = mixed(ATTACHED, PALATE, palate)
     margin = smoothstep(from_tooth, 2.2, 0.7)
     colour = mixed(colour, BLANCHED, np.clip(0.45 * over_root + 0.35 * margin + 0.5 * folds + 0.12 * clouds, -0.3, 1))
-    colour = mixed(colour, MUCOSA, mucosa * (1 - 0.3 * over_root - 0.55 * frenum))
-    colour = mixed(colour, FOLD, mucosa * smoothstep(past_junction + 2 * wander_mm, 2, 11) * (1 - 0.6 * frenum))
+    colour = mixed(colour, MUCOSA, mucosa * (1 - 0.3 * over_root - 0.2 * frenum))
+    colour = mixed(colour, FOLD, mucosa * smoothstep(past_junction + 0.7 * wander_mm, 0, 12) * (1 - 0.3 * frenum))
     colour = mixed(colour, FREE_GUM, 0.35 * smoothstep(from_tooth, 1.1, 0.3) * smoothstep(from_tooth, 0, 0.4))
     colour = mixed(colour, THIN, 0.6 * smoothstep(from_tooth, 0.45, 0.05))
     colour += (0.022 * specks + 0.03 * streaks * mucosa)[..., None] * np.array([0.5, 1.2, 1.1], np.float32)
     colour += (0.035 * clouds * mucosa)[..., None] * np.array([1.3, 0.6, -0.4], np.float32)
 
-    relief = RUGAE_MM * folds + 0.45 * frenum + 0.035 * clouds + 0.007 * specks + 0.02 * streaks * mucosa
+    relief = RUGAE_MM * folds + 0.7 * frenum + 0.045 * clouds + 0.012 * specks + 0.035 * streaks * mucosa
+    relief += BEAD_MM * specks * smoothstep(from_tooth, 1.2, 0.3)
     stippled = smoothstep(from_tooth, 0.6, 1.6) * (1 - 0.8 * mucosa) * (1 - 0.4 * palate)
     normal = _stippled(texels.slope(relief), enlarged(stippled, size))
     thin = enlarged(cv2.convertScaleAbs(0.15 + 0.85 * mucosa, alpha=255), size)
     marks = marks_of(cv2.multiply(_vessels(size), thin, scale=1 / 255), VESSEL)
     paintable = np.maximum(smoothstep(past_junction, *LOOSE_MM[::-1]), palate)
-    return Pattern(colour, 0.2 + 0.1 * stippled + 0.02 * specks, paintable, marks, normal, LATITUDE)
+    return Pattern(
+        colour,
+        0.08 + 0.12 * smoothstep(from_tooth, 0.4, 1) + 0.1 * stippled + 0.015 * specks,
+        paintable,
+        marks,
+        normal,
+        LATITUDE,
+    )
 
 
 def _stippled(broad: Array, stipple: Array) -> Array:

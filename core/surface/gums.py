@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 from scipy import sparse
+from scipy.ndimage import maximum_filter1d
 from scipy.sparse.linalg import splu
 from scipy.spatial import cKDTree
 
@@ -19,8 +20,8 @@ from ..model.uv import gum_uv, tooth_uv
 from .collar import place_collars, root_axis
 from .ridge import along_arch, swept_ridge
 
-LID_CLEARANCE_MM = 2.0
-"""Over the longest root's tip, leaving room for the wall to round off."""
+LID_CLEARANCE_MM = 1.2
+"""Over the tips of the nearest roots, leaving room for the wall to round off."""
 COVER_MM = 0.75
 """The least bone and gum over a root. Where the wall has to rise to give it, the root shows as an eminence."""
 
@@ -102,8 +103,7 @@ def _arch_curves(row: Row, sockets: dict[int, Array], handles: Array, targets: A
     outer, inner, tips = (along_arch(landmarks[:, k]) for k in range(3))
     middle = (outer + inner) / 2
     tips[:, :2] = middle[:, :2] + along_arch(along_arch(tips - middle))[:, :2]
-    level = np.polyval(np.polyfit(tips[:, 1], tips[:, 2], 1), tips[:, 1])
-    tips[:, 2] = level + (landmarks[:, 2, 2] - level).max() + LID_CLEARANCE_MM
+    tips[:, 2] = along_arch(maximum_filter1d(landmarks[:, 2, 2], 2 * gum.PITCH - 1)[:, None])[:, 0] + LID_CLEARANCE_MM
     return outer, inner, tips
 
 

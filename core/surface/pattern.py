@@ -84,9 +84,10 @@ def marks_of(amount: Array, colour: tuple[int, int, int]) -> Array:
 
 
 def normal_map(along_u: Array, along_v: Array) -> Array:
-    """An 8-bit tangent-space normal map, from the relief's slopes."""
-    upright = 1 / np.sqrt(1 + along_u * along_u + along_v * along_v)
-    tilts = [cv2.convertScaleAbs(slope * upright, alpha=-127, beta=128) for slope in (along_u, along_v)]
+    """An 8-bit tangent-space normal map, from the relief's slopes, which it overwrites."""
+    upright = cv2.accumulateSquare(along_v, cv2.accumulateSquare(along_u, np.ones_like(along_u)))
+    cv2.pow(upright, -0.5, upright)
+    tilts = [cv2.convertScaleAbs(cv2.multiply(s, upright, s), alpha=-127, beta=128) for s in (along_u, along_v)]
     return cv2.merge([*tilts, cv2.convertScaleAbs(upright, alpha=127, beta=128)])
 
 

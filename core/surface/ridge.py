@@ -9,15 +9,15 @@ from ..model import gum_template as gum
 from ..model.gum_template import ACROSS, ALONG, INNER, LENGTH, OUTER, WALL
 from ..model.numbers import Row
 
-CLIMB = np.array([0, 0.035, 0.075, 0.12, 0.175, 0.24, 0.31, 0.39, 0.48, 0.57, 0.66, 0.75, 0.83, 0.9, 0.955, 0.99, 1])
-BULGE_MM = np.array([0, 0.25, 0.45, 0.58, 0.65, 0.65, 0.58, 0.48, 0.36, 0.3, 0.3, 0.35, 0.3, 0.1, -0.3, -0.85, -1.6])
-"""Per wall ring: the fraction of the way to the lid, and how far the wall stands out from a straight line."""
+CLIMB = np.array(
+    [0, 0.04, 0.085, 0.135, 0.195, 0.265, 0.34, 0.425, 0.515, 0.605, 0.695, 0.78, 0.855, 0.915, 0.96, 0.99, 1]
+)
+BULGE_MM = np.array([0, 0.25, 0.47, 0.65, 0.8, 0.9, 0.92, 0.86, 0.72, 0.55, 0.42, 0.36, 0.32, 0.2, -0.05, -0.5, -1.2])
+"""Per wall ring: the fraction of the way to the lid, and how far the wall stands out: fullest over the crest of the
+bone, then hollow."""
 
-LEAN = 0.6
-"""How much of the roots' lean the wall follows; the bone is thicker at their tips than at their necks."""
-
-FLARE_MM = 0.8
-"""Each wall's thickening from crest to lid."""
+TAPER = 0.42
+"""The share of the crest's width that is lost by the lid. The walls close in on the roots, as the bone does."""
 
 VAULT_MM = (9.5, 13.5)
 """The palate's height over the gum line, where the slope behind the incisors ends and between the molars."""
@@ -27,7 +27,7 @@ SLOPE_MM = 15.0
 PAD_MM = 5.5
 """The pad of gum behind the last molar."""
 
-EMINENCE_MM = np.array([0.32, 0.15, 0.7, 0.3, 0.2, 0.3, 0.1])
+EMINENCE_MM = np.array([0.4, 0.2, 0.9, 0.45, 0.35, 0.5, 0.25])
 """How far the outer wall rises over each root, from the midline back. The canine's is the boldest."""
 
 FULLNESS_MM = 0.25
@@ -53,16 +53,16 @@ def swept_ridge(row: Row, outer: Array, inner: Array, tips: Array) -> Array:
     outward = np.cross(heading, [0, 0, 1])
     outer = outer + FULLNESS_MM * outward
     _lay_crest(vertices, outer, inner)
-    lean = (tips - middle) * [LEAN, LEAN, 0]
+    lean = (tips - middle) * [1, 1, 0]
 
     def wall(foot: Array, side: int) -> Array:
-        top = along_arch(foot + lean) + side * FLARE_MM * outward
+        top = along_arch(foot + lean + TAPER * (middle - foot))
         rise = np.c_[top[:, :2], tips[:, 2]] - foot
-        return foot + CLIMB[:, None, None] * rise + side * BULGE_MM[:, None, None] * outward
+        return foot + CLIMB[:, None, None] ** [1.5, 1.5, 1] * rise + side * BULGE_MM[:, None, None] * outward
 
     walls = wall(outer, 1), _palate(inner, tips[:, 2].min()) if row == "upper" else wall(inner, -1)
     rings = np.zeros((*WALL.shape, 3))
-    pad = PAD_MM * (1 - np.exp(-CLIMB / 0.09)) + np.minimum(BULGE_MM, 0)
+    pad = PAD_MM * (1 - np.exp(-CLIMB / 0.09)) * (1 - 0.6 * CLIMB**3) + np.minimum(BULGE_MM, 0)
     near_end = smoothstep(np.abs(np.arange(LENGTH + 1) - LENGTH / 2), LENGTH / 2 - ALONG, LENGTH / 2 + 3)
     back = pad[:, None, None] * [0, 1, 0]
     rings[:, OUTER], rings[:, INNER] = (side + 0.5 * back * near_end[:, None] for side in walls)
@@ -80,8 +80,8 @@ def _eminences() -> Array:
     """(ring, column): a ridge over each root, with a shallow groove between neighbours."""
     column = np.arange(LENGTH + 1) + 1
     height = np.r_[EMINENCE_MM[::-1], EMINENCE_MM][column // gum.PITCH]
-    ridges = gaussian_filter1d(height * np.sin(np.pi * column / gum.PITCH) ** 2 - 0.15, 1.5)
-    return np.outer(smoothstep(CLIMB, 0, 0.25) * smoothstep(CLIMB, 0.9, 0.4), ridges)
+    ridges = gaussian_filter1d(height * np.sin(np.pi * column / gum.PITCH) ** 2 - 0.6 * height, 1.5)
+    return np.outer(smoothstep(CLIMB, 0, 0.35) * smoothstep(CLIMB, 1, 0.55), ridges)
 
 
 def _lay_crest(vertices: Array, outer: Array, inner: Array) -> None:
