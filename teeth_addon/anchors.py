@@ -49,7 +49,8 @@ def shape_keys(data: Mesh) -> list[ShapeKey]:
 
 def shift(data: Mesh, change: Array) -> None:
     """Move every vertex, and every shape key with it."""
-    put(data.vertices, "co", get(data.vertices, "co") + change)
+    positions = data.attributes["position"].data  # Several times as quick as `vertices`.
+    put(positions, "vector", get(positions, "vector") + change)
     for key in shape_keys(data):
         turn = np.reshape(data.get(TURNS, {}).get(key.name, np.eye(3)), (3, 3))
         put(key.data, "co", get(key.data, "co") + change @ turn.T)

@@ -205,7 +205,7 @@ def _is_anchored(original: bpy.types.Mesh, data: bpy.types.Mesh) -> bool:
 
 
 def _has_topology(data: bpy.types.Mesh, quads: Array) -> bool:
-    corners = get(data.loops, "vertex_index", 1, np.int32)
+    corners = get(data.attributes[".corner_vert"].data, "value", 1, np.int32) if data.loops else np.zeros(0)
     return len(data.vertices) == quads.max() + 1 and np.array_equal(corners.ravel(), quads.ravel())
 
 
