@@ -28,7 +28,7 @@ FOSSA = log_colour(192, 166, 124)
 FLUSH = log_colour(232, 186, 164)
 """Light that has come through the gum leaves by the enamel next to it."""
 ROOT = log_colour(204, 176, 130)
-FISSURE_STAIN = (158, 126, 92)
+FISSURE_STAIN = (168, 138, 108)
 
 WARMTH = (0.0, 0.06, 0.3, 0.16, 0.16, 0.22, 0.25)
 TRANSLUCENCY = (0.7, 0.7, 0.3, 0.12, 0.08, 0.0, 0.0)
@@ -57,7 +57,8 @@ FILLING = 2.5
 @dataclass(frozen=True, eq=False)
 class Places:
     """Where each texel is on its mean tooth: `across` and `outward` from -1 to 1, mm `below_tip` and `above_gum`
-    (its lowest point), mm along the surface `from_gum`, mm `proud` of its surroundings, and the constants of that kind of tooth."""
+    (its lowest point), mm along the surface `from_gum`, mm `proud` of its surroundings, and the
+    constants of that kind of tooth."""
 
     across: Array
     outward: Array
