@@ -90,10 +90,8 @@ class CuspidDelivery(PropertyGroup):
     jaw_open: _jaw_slider(
         0, name="Open", description="Open the jaw", subtype="ANGLE", soft_min=0, soft_max=math.radians(32)
     )
-    jaw_protrude: _jaw_slider(1, name="Protrude", description="Push it forward, in mm", soft_min=-1.5, soft_max=9)
-    jaw_slide: _jaw_slider(
-        2, name="Slide", description="Slide it to the person's left, in mm", soft_min=-10, soft_max=10
-    )
+    jaw_protrude: _jaw_slider(1, name="Protrude (mm)", description="Push it forward", soft_min=-1.5, soft_max=9)
+    jaw_slide: _jaw_slider(2, name="Slide (mm)", description="Slide it to the person's left", soft_min=-10, soft_max=10)
 
     shade: FloatProperty(
         name="Tooth Shade",

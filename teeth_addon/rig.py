@@ -103,6 +103,12 @@ def pose_jaw(mouth: Collection, motion: Matrix) -> None:
     rig.pose.bones[JAW_BONE].matrix_basis = in_bone_axes(rig, JAW_BONE, motion)
 
 
+def release_jaw(mouth: Collection) -> None:
+    """Give an attached mouth's jaw back to its character, after `pose_jaw` has set it as in a photo."""
+    if mouth.cuspid_delivery.attached.is_bound:
+        pose_jaw(mouth, Matrix())
+
+
 def movements_of(mouth: Collection, location: Sequence[float], turn: Sequence[float]) -> Array:
     """The jaw bone's channels, as radians open, mm forward and mm to the left."""
     opening, slide_mm = turn[0], np.array(location) / mouth.cuspid.units_per_mm

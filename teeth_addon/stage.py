@@ -68,9 +68,9 @@ class Stage:
 @contextmanager
 def staged(scene: Scene, mouth: Collection, frames: range, textures: Path) -> Iterator[Stage]:
     """The maps are written into the folder `textures`."""
-    rig, meshes = parts.root(mouth), shown_meshes(mouth)
+    rig, meshes = parts.root(mouth), [mesh for mesh in shown_meshes(mouth) if not mesh.hide_render]
     if not meshes:
-        raise InputError(f"{mouth.name}: has no teeth or gums left; fit it again")
+        raise InputError(f"{mouth.name}: has no teeth or gums that render; show them, or fit it again")
     camera = parts.find(mouth, parts.PLATE_CAMERA)
     with ExitStack() as undo:
         undo.enter_context(borrowed((each, "hide_viewport", False) for each in (rig, *meshes)))

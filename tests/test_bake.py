@@ -99,6 +99,22 @@ def test_no_texel_is_left_a_hole(plain):
     assert plain.gums.colour.min(axis=2).min() > 40
 
 
+def test_saliva_gathers_along_the_gum_line(mouth, plain):
+    def at(picture, ring):
+        return colours(picture, mouth.teeth[11], template.RINGS[ring, np.arange(-5, 6)])
+
+    line, face = template.GUM_RING, 9
+    assert at(plain.teeth.roughness, line).mean() < 0.6 * at(plain.teeth.roughness, face).mean()
+    line_tilt, face_tilt = (np.hypot(*(at(plain.teeth.normal, ring)[:, :2] - 128).T).mean() for ring in (line, face))
+    assert line_tilt > 2 * face_tilt
+
+
+def test_an_incisors_edge_is_greyer_than_its_body(mouth):
+    colour = bake(mouth, [], [], [], size=TEXELS).teeth.colour
+    edge, body = (colours(colour, mouth.teeth[11], template.RINGS[ring, 0])[0] for ring in (1, 10))
+    assert edge[0] < body[0] - 10 and edge[0] - edge[2] < 0.75 * (body[0] - body[2])
+
+
 def test_no_lip_colour_reaches_a_tooth_even_where_the_matte_is_late(mouth, plain, studio):
     edge = int(studio.pixel(11, MIDDLE)[1])
     studio.light[:edge], studio.labels[: edge - 12] = LIP, COVER

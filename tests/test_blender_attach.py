@@ -154,6 +154,7 @@ def test_a_head_of_shape_keys_drives_the_lower_row(mouth, with_teeth):
 @pytest.mark.parametrize("make", [character_creator, lambda: keyed_head(True)])
 def test_a_track_moves_the_characters_jaw_and_returns_on_detaching(addon, scene, mouth, sample_result, make):
     frames, root = key_a_track(addon, mouth), make()
+    bpy.data.objects["Cuspid Rig"].matrix_world = Matrix.Translation((1, 2, 3)) @ Matrix.Rotation(1, 4, "Z")
     scene.frame_set(frames[-1])
     tracked, opened = world(tooth(41)), gap()
     bpy.ops.cuspid.join_rows()

@@ -94,6 +94,15 @@ def test_the_margin_lies_on_the_gum_line_and_leaves_the_face_bare():
             assert not caster.cast(MEAN[fdi][face], outward).found.any()
 
 
+def test_the_gum_closes_in_on_the_roots():
+    gum = with_gums(MEAN).gums["lower"].vertices
+    widths = np.linalg.norm(
+        gum[gum_template.WALL[:, gum_template.OUTER]] - gum[gum_template.WALL[:, gum_template.INNER]], axis=2
+    )
+    assert np.median(widths[-3] / widths[4]) < 0.7
+    assert gum[gum_template.WALL[-1, gum_template.OUTER[gum_template.LENGTH // 2]], 2] > MEAN[41][:, 2].min() - 3
+
+
 def test_papillae_rise_between_neighbours():
     gum = with_gums(MEAN).gums["upper"].vertices
     for socket in range(4, 9):

@@ -21,7 +21,7 @@ from ..anchors import get, world_points
 from ..borrowed import borrowed
 from ..curves import curves_of
 from ..meshes import read_mouth
-from ..rig import build_rig, meshes_of, units_per_mm
+from ..rig import build_rig, meshes_of, release_jaw, units_per_mm
 from . import cuts, jaw, seat
 from .survey import CORNER_BONES, Character, at_rest, islands, jaw_shapes, old_teeth, survey
 
@@ -120,14 +120,16 @@ def key_character(mouth: Collection) -> None:
 def check(mouth: Collection) -> None:
     """Find where teeth cut the lips, and keep that with the mouth."""
     state, character = mouth.cuspid_delivery.attached, bound_character(mouth)
-    found = cuts.find_cuts(mouth, character) if len(cuts.skin_of(character)) else []
+    release_jaw(mouth)
+    has_skin = len(cuts.skin_of(character)) > 0
+    found = cuts.find_cuts(mouth, character) if has_skin else []
     state.cuts.clear()
     for cut in found or ():
         entry = state.cuts.add()
         entry.name, entry.teeth, entry.place = cut.pose, ", ".join(map(str, cut.teeth)), cut.place
     if found is None:
         state.verdict = "Lips not checked: a constraint or driver holds the jaw."
-    elif not len(cuts.skin_of(character)):
+    elif not has_skin:
         state.verdict = "Lips not checked: the character has no mesh."
     else:
         state.verdict = "Teeth cut the lips:" if found else "No tooth cuts the lips, over the jaw's range."

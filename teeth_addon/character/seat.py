@@ -120,12 +120,15 @@ def _narrowing(points: Array) -> float:
 
 
 def _upper_row(points: Array, pieces: Array) -> Array:
-    """The pieces above the plane between the rows. Teeth that are all one piece are cut there."""
+    """The pieces above the plane between the rows. Teeth that are all one piece are cut there; one row alone is whole."""
     slope, middle = np.polyfit(points[:, 1], points[:, 2], 1) if np.ptp(points[:, 1]) else (0, points[:, 2].mean())
     height = points[:, 2] - slope * points[:, 1] - middle
     pieces = np.unique(pieces, return_inverse=True)[1]
     above = (np.bincount(pieces, height) / np.bincount(pieces) > 0.1 * height.std())[pieces]
-    return points[above] if above.any() else np.c_[points[:, :2], points[:, 2] - np.minimum(height, 0)]
+    if not above.any():
+        return np.c_[points[:, :2], points[:, 2] - np.minimum(height, 0)]
+    is_arch = (np.ptp(points[above, :2], axis=0) > 0.8 * np.ptp(points[:, :2], axis=0)).all()
+    return points[above] if is_arch else points
 
 
 def _size(measured: float, sizes: tuple[float, ...]) -> float:
