@@ -77,9 +77,10 @@ class CUSPID_PT_character(MouthPanel):
             armature = next(
                 (each for each in (chosen, chosen.find_armature(), chosen.parent) if each and each.pose), None
             )
-            for name in ("upper_bone", "lower_bone") if armature else ():
-                body.label(text=settings.bl_rna.properties[name].name)
-                body.prop_search(settings, name, armature.data, "bones", text="")
+            if armature:
+                for name in ("upper_bone", "lower_bone"):
+                    body.label(text=settings.bl_rna.properties[name].name)
+                    body.prop_search(settings, name, armature.data, "bones", text="")
 
 
 def _draw_attached(context: Context, layout: UILayout, mouth: Collection) -> None:

@@ -82,7 +82,7 @@ def _shape(mouth: Collection, part: Object, motions: Mapping[str, Matrix], befor
         return np.array(rig_from_part.inverted_safe() @ motion @ rig_from_part)
 
     for name, motion in motions.items():
-        key, sculpt = data.shape_keys.key_blocks.get(name), 0.0
+        key, sculpt = data.shape_keys.key_blocks.get(name), np.zeros(3)
         if key is None:
             key = part.shape_key_add(name=name, from_mix=False)
             key.value = 0

@@ -1,5 +1,8 @@
 """Heads to attach a mouth to: a face that Rigify really generates, and small ones built here. Sizes are in metres."""
 
+import subprocess
+import sys
+
 import bpy
 import numpy as np
 from mathutils import Matrix
@@ -16,6 +19,22 @@ MOUTH = np.array([0, -0.06, 1.6])
 PIVOT = MOUTH + [0, 0.06, 0.04]
 CORNERS = MOUTH + np.array([[0.025, -0.021, 0], [-0.025, -0.021, 0]])
 
+RIGIFY = """
+import os, sys, bpy
+bpy.ops.preferences.addon_enable(module="rigify")
+bpy.ops.object.armature_add(enter_editmode=True)
+metarig = bpy.context.object.data
+metarig.edit_bones.remove(metarig.edit_bones[0])
+bpy.ops.armature.metarig_sample_add(metarig_type="faces.super_face")
+bpy.ops.object.mode_set(mode="OBJECT")
+(metarig.collections or [metarig.collections.new("Face")])[0].rigify_ui_row = 1
+if sys.argv[2]:
+    bpy.ops.pose.rigify_upgrade_face()
+bpy.ops.pose.rigify_generate()
+bpy.ops.wm.save_as_mainfile(filepath=sys.argv[1])
+os._exit(0)
+"""
+
 
 def world(each):
     evaluated = each.evaluated_get(bpy.context.evaluated_depsgraph_get())
@@ -28,22 +47,14 @@ def tooth(fdi):
     return next(each for each in bpy.context.scene.objects if each.get("fdi") == fdi and "(old)" not in each.name)
 
 
-def rigify_face(upgraded=True):
-    bpy.ops.preferences.addon_enable(module="rigify")
-    try:
-        bpy.ops.object.armature_add()
-        metarig = bpy.context.object
-        bpy.ops.object.mode_set(mode="EDIT")
-        metarig.data.edit_bones.remove(metarig.data.edit_bones[0])
-        bpy.ops.armature.metarig_sample_add(metarig_type="faces.super_face")
-        bpy.ops.object.mode_set(mode="OBJECT")
-        (metarig.data.collections or [metarig.data.collections.new("Face")])[0].rigify_ui_row = 1
-        if upgraded:
-            bpy.ops.pose.rigify_upgrade_face()
-        bpy.ops.pose.rigify_generate()
-        return bpy.context.object
-    finally:
-        bpy.ops.preferences.addon_disable(module="rigify")
+def rigify_face(folder, upgraded):
+    """Generated in another process: once Rigify has run, the bpy module can hang as Python exits."""
+    path = str(folder / "face.blend")
+    subprocess.run([sys.executable, "-c", RIGIFY, path, "upgraded" * upgraded], check=True, capture_output=True)
+    with bpy.data.libraries.load(path) as (stored, loaded):
+        loaded.objects = [name for name in stored.objects if name.startswith("RIG-")]
+    bpy.context.scene.collection.objects.link(loaded.objects[0])
+    return loaded.objects[0]
 
 
 def mesh(name, *pieces):

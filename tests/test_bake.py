@@ -111,7 +111,9 @@ def test_saliva_gathers_along_the_gum_line(mouth, plain):
 
 def test_an_incisors_edge_is_greyer_than_its_body(mouth):
     colour = bake(mouth, [], [], [], size=TEXELS).teeth.colour
-    edge, body = (colours(colour, mouth.teeth[11], template.RINGS[ring, 0])[0] for ring in (1, 10))
+    midline = np.r_[template.TOP[template.GRID // 2 :, template.GRID // 2], template.RINGS[1:6, 0]]
+    shown = colours(colour, mouth.teeth[11], midline)
+    edge, body = shown[shown[:, 0].argmin()], shown[-1]
     assert edge[0] < body[0] - 10 and edge[0] - edge[2] < 0.75 * (body[0] - body[2])
 
 

@@ -47,8 +47,8 @@ def gap():
 
 
 @pytest.mark.parametrize(("upgraded", "prefix"), [(True, "DEF-"), (False, "")])
-def test_a_generated_rigify_face_carries_the_rows_about_its_own_pivot(mouth, upgraded, prefix):
-    rig, real = rigify_face(upgraded), width()
+def test_a_generated_rigify_face_carries_the_rows_about_its_own_pivot(mouth, tmp_path, upgraded, prefix):
+    rig, real = rigify_face(tmp_path, upgraded), width()
     rig.location = 0.3, 0.1, 1.5
     bpy.ops.cuspid.attach(character=rig.name)
     upper, lower = world(tooth(11)), world(tooth(41))

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -29,6 +30,13 @@ def test_the_mouth_joins_the_file_that_blender_was_given(addon, scene, result_co
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "both.blend"))
     assert {"Head", "Cuspid Rig"} <= set(bpy.context.scene.objects.keys())
     assert not bpy.data.lights and bpy.context.scene.camera is None
+
+
+def test_a_mouth_without_views_is_shown_from_the_front_and_the_side(addon, scene, sample_result):
+    result = replace(addon.steps.open_result(scene, sample_result), views=[])
+    assert addon.preview.frontal_view(result) is None
+    panels = np.asarray(addon.preview.render_preview(scene.cuspid.mouth, result, None, 32)).astype(int)
+    assert panels.shape == (24, 64, 3) and all((panel[..., 1] > 140).mean() > 0.05 for panel in np.hsplit(panels, 2))
 
 
 def test_refused_input_exits_2_and_saves_nothing(addon, scene, tmp_path, capsys):

@@ -21,7 +21,7 @@ FREE_GUM = log_colour(186, 100, 98)
 THIN = log_colour(222, 160, 140)
 """The margin ends in a knife edge, through which the tooth shows."""
 MUCOSA = log_colour(180, 84, 90)
-FOLD = log_colour(128, 46, 56)
+FOLD = log_colour(134, 54, 62)
 """Mucosa is thinnest over its veins where it turns onto the lip."""
 PALATE = log_colour(198, 130, 122)
 VESSEL = (236, 198, 210)

@@ -169,7 +169,7 @@ def _corners(character: Character, picked: Sequence[Sequence[float]] | None, has
     root = character.root
     if picked is not None:
         corners = np.array(picked, float)
-        if not np.isfinite(corners).all() or np.allclose(*corners, rtol=0, atol=1e-9):
+        if not np.isfinite(corners).all() or not np.ptp(corners, axis=0).any():
             raise InputError("the mouth's corners must be two different points; pick one at each side")
         if root.type != "ARMATURE" or not (name := character.upper or _carrier(character, corners.mean(axis=0))):
             return corners

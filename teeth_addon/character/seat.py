@@ -120,7 +120,7 @@ def _narrowing(points: Array) -> float:
 
 
 def _upper_row(points: Array, pieces: Array) -> Array:
-    """The pieces above the plane between the rows. Teeth that are all one piece are cut there; one row alone is whole."""
+    """The pieces above the plane between the rows. A single piece is cut there, and a single row is kept whole."""
     slope, middle = np.polyfit(points[:, 1], points[:, 2], 1) if np.ptp(points[:, 1]) else (0, points[:, 2].mean())
     height = points[:, 2] - slope * points[:, 1] - middle
     pieces = np.unique(pieces, return_inverse=True)[1]
