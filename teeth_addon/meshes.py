@@ -134,8 +134,6 @@ def _update(mouth: Collection, kind: str, key: object, mesh: Mesh, name: str, ro
     parts.retire(mouth, kind, [key])
     data = _new_mesh(name, vertices, mesh)
     data.materials.append(material(mouth, ENAMEL if kind == parts.TOOTH else GUM))
-    if kind == parts.TOOTH:
-        put(data.attributes.new(OPAQUE, "FLOAT", "POINT").data, "value", _neck())
     part = parts.add_object(mouth, kind, key, data)
     part.location = data[ORIGIN]
     add_subdivision(part)
@@ -153,19 +151,26 @@ def _neck() -> Array:
     return neck
 
 
-def _new_mesh(name: str, vertices: Array, mesh: Mesh) -> bpy.types.Mesh:
+def quad_mesh(name: str, mesh: Mesh) -> bpy.types.Mesh:
     data = bpy.data.meshes.new(name)
-    data[ORIGIN] = vertices.mean(axis=0).tolist()
-    local = vertices - data[ORIGIN]
-    data.vertices.add(len(local))
+    data.vertices.add(len(mesh.vertices))
     data.loops.add(mesh.quads.size)
     data.polygons.add(len(mesh.quads))
-    put(data.vertices, "co", local)
+    put(data.vertices, "co", mesh.vertices)
     data.loops.foreach_set("vertex_index", mesh.quads.astype(np.int32).ravel())
     data.polygons.foreach_set("loop_start", np.arange(0, mesh.quads.size, 4, dtype=np.int32))
     data.update(calc_edges=True)
     data.shade_smooth()
     put(data.uv_layers.new(do_init=False).uv, "vector", mesh.uv)
+    if len(mesh.vertices) == VERTEX_COUNT:
+        put(data.attributes.new(OPAQUE, "FLOAT", "POINT").data, "value", _neck())
+    return data
+
+
+def _new_mesh(name: str, vertices: Array, mesh: Mesh) -> bpy.types.Mesh:
+    local = vertices - vertices.mean(axis=0)
+    data = quad_mesh(name, Mesh(local, mesh.quads, mesh.uv))
+    data[ORIGIN] = vertices.mean(axis=0).tolist()
     set_anchors(data, local)
     data[TEMPLATE] = local.astype(np.float32).ravel()
     return data
