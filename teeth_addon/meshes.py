@@ -11,19 +11,19 @@ import numpy as np
 from bpy.types import Collection, Object
 
 from ..core.errors import InputError
-from ..core.geometry.arrays import Array
+from ..core.geometry.arrays import Array, smoothstep
 from ..core.geometry.mesh import Mesh
 from ..core.geometry.transforms import apply
 from ..core.model.gum_template import GUMS
 from ..core.model.mouth import Mouth
 from ..core.model.numbers import ROWS, Row, name_of, row_of
-from ..core.model.template import QUADS
+from ..core.model.template import APEX, GUM_RING, QUADS, RINGS, VERTEX_COUNT
 from ..core.model.uv import gum_uv, tooth_uv
 from ..core.result import Reconstruction
 from . import parts, rows, shapes
 from .anchors import ANCHORS, anchors_of, get, nearest, put, set_anchors, shift
 from .borrowed import borrowed
-from .materials import ENAMEL, GUM, material
+from .materials import ENAMEL, GUM, OPAQUE, material
 from .rig import add_subdivision, bind, rig_from
 
 TEMPLATE = "cuspid_template"
@@ -34,6 +34,8 @@ ORIGIN = "cuspid_origin"
 INFERRED_COLOUR = (0.45, 0.6, 1.0, 1.0)
 """Shown when the viewport colours by object."""
 SEEN_COLOUR = (1.0, 1.0, 1.0, 1.0)
+
+NECK_OPACITY = 0.8
 
 UNEDITED_MM = 0.02
 """Above the rounding of Blender's single precision, for a mouth that is far from the scene's origin."""
@@ -141,19 +143,34 @@ def _update(mouth: Collection, kind: str, key: object, mesh: Mesh, name: str, ro
     return part
 
 
-def _new_mesh(name: str, vertices: Array, mesh: Mesh) -> bpy.types.Mesh:
+def _neck() -> Array:
+    """Per vertex of a tooth, its share of OPAQUE."""
+    neck = np.zeros(VERTEX_COUNT)
+    neck[APEX] = NECK_OPACITY
+    neck[RINGS] = NECK_OPACITY * smoothstep(np.arange(len(RINGS))[:, None], GUM_RING - 9, GUM_RING)
+    return neck
+
+
+def quad_mesh(name: str, mesh: Mesh) -> bpy.types.Mesh:
     data = bpy.data.meshes.new(name)
-    data[ORIGIN] = vertices.mean(axis=0).tolist()
-    local = vertices - data[ORIGIN]
-    data.vertices.add(len(local))
+    data.vertices.add(len(mesh.vertices))
     data.loops.add(mesh.quads.size)
     data.polygons.add(len(mesh.quads))
-    put(data.vertices, "co", local)
+    put(data.vertices, "co", mesh.vertices)
     data.loops.foreach_set("vertex_index", mesh.quads.astype(np.int32).ravel())
     data.polygons.foreach_set("loop_start", np.arange(0, mesh.quads.size, 4, dtype=np.int32))
     data.update(calc_edges=True)
     data.shade_smooth()
     put(data.uv_layers.new(do_init=False).uv, "vector", mesh.uv)
+    if len(mesh.vertices) == VERTEX_COUNT:
+        put(data.attributes.new(OPAQUE, "FLOAT", "POINT").data, "value", _neck())
+    return data
+
+
+def _new_mesh(name: str, vertices: Array, mesh: Mesh) -> bpy.types.Mesh:
+    local = vertices - vertices.mean(axis=0)
+    data = quad_mesh(name, Mesh(local, mesh.quads, mesh.uv))
+    data[ORIGIN] = vertices.mean(axis=0).tolist()
     set_anchors(data, local)
     data[TEMPLATE] = local.astype(np.float32).ravel()
     return data
@@ -193,7 +210,7 @@ def _is_anchored(original: bpy.types.Mesh, data: bpy.types.Mesh) -> bool:
 
 
 def _has_topology(data: bpy.types.Mesh, quads: Array) -> bool:
-    corners = get(data.loops, "vertex_index", 1, np.int32)
+    corners = get(data.attributes[".corner_vert"].data, "value", 1, np.int32) if data.loops else np.zeros(0)
     return len(data.vertices) == quads.max() + 1 and np.array_equal(corners.ravel(), quads.ravel())
 
 

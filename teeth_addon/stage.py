@@ -68,9 +68,9 @@ class Stage:
 @contextmanager
 def staged(scene: Scene, mouth: Collection, frames: range, textures: Path) -> Iterator[Stage]:
     """The maps are written into the folder `textures`."""
-    rig, meshes = parts.root(mouth), shown_meshes(mouth)
+    rig, meshes = parts.root(mouth), [mesh for mesh in shown_meshes(mouth) if not mesh.hide_render]
     if not meshes:
-        raise InputError(f"{mouth.name}: has no teeth or gums left; fit it again")
+        raise InputError(f"{mouth.name}: has no teeth or gums that render; show them, or fit it again")
     camera = parts.find(mouth, parts.PLATE_CAMERA)
     with ExitStack() as undo:
         undo.enter_context(borrowed((each, "hide_viewport", False) for each in (rig, *meshes)))
@@ -129,7 +129,7 @@ def _mesh(stage: Stage, mouth: Collection, mesh: Object, skeleton: Object) -> Ob
             shape = copy.shape_key_add(name=key.name, from_mix=False)
             shape.slider_min, shape.slider_max = key.slider_min, key.slider_max
             put(shape.data, "co", points)
-    for name in [each.name for each in data.attributes if each.name.startswith(".cuspid")]:
+    for name in [each.name for each in data.attributes if each.name.startswith((".cuspid_", "cuspid_"))]:
         data.attributes.remove(data.attributes[name])
     data.id_properties_clear()
     for i, slot in enumerate(mesh.material_slots):
