@@ -18,7 +18,7 @@ from . import cameras, images, parts, viewport
 from .paths import on_disk
 from .picture import Picture, name_of_chosen, picture_of, shown
 from .plates import scene_camera
-from .rig import build_rig, pose_jaw
+from .rig import build_rig, pose_jaw, release_jaw
 
 NAME = "Cuspid Viewer"
 SOURCE = "cuspid_source"
@@ -65,6 +65,8 @@ def leave(scene: Scene) -> None:
                 viewport.frame_in(area, scene.cuspid.mouth)
             elif scene.cuspid.showing == "PHOTO":
                 space.region_3d.view_perspective = "PERSP"
+    if scene.cuspid.mouth:
+        release_jaw(scene.cuspid.mouth)
     scene.cuspid.showing = "NONE"
     _remove_viewer(scene)
 
