@@ -83,20 +83,24 @@ def hovered() -> str:
     return ""
 
 
-def hover(words: str, across: float = 0.4, found: list[Any] | None = None) -> Script:
-    """Run the mouse down the sidebar to the first button whose Python has these words."""
+def hover(words: str, found: list[Any]) -> Script:
+    """Run the mouse down the sidebar to the first button whose Python has these words, whose place is `found`."""
     sidebar = region("UI")
     for y in range(sidebar.y + sidebar.height - 2 * ROW_PX, sidebar.y, -ROW_PX):
-        yield from event("MOUSEMOVE", "NOTHING", at := (sidebar.x + across * sidebar.width, y))
+        yield from event("MOUSEMOVE", "NOTHING", at := (sidebar.x + 0.4 * sidebar.width, y))
         if words in hovered():
-            if found is not None:
-                found[:] = at
-            return
+            # A busy Blender may answer for the place before.
+            for back in (0, ROW_PX):
+                for _ in range(4):
+                    yield from event("MOUSEMOVE", "NOTHING", there := (at[0], y + back))
+                if words in hovered():
+                    found[:] = there
+                    return
     raise LookupError(f"the sidebar shows no button for {words}")
 
 
-def press(words: str, across: float = 0.4) -> Script:
-    yield from hover(words, across, at := [])
+def press(words: str) -> Script:
+    yield from hover(words, at := [])
     yield from click(at)
 
 
@@ -280,7 +284,7 @@ def slide() -> Script:
     assert not settings().viewer
     yield from only_panels("Teeth")
     before, updates = vertices(11), timed(addon("correcting"), "slide")
-    yield from hover("overjet", found=(at := []))
+    yield from hover("overjet", at := [])
     yield from drag(np.linspace(at, np.add(at, (40, 0)), 10))
     yield 1.0
     assert settings().sliders.overjet > 0.5 and (vertices(11) - before)[:, 1].max() < -0.25

@@ -42,7 +42,7 @@ class CUSPID_PT_correct(Sidebar):
         if looking and settings.showing == "PHOTO" and (photo := settings.chosen_photo):
             _draw_tools(context, layout, settings, photo)
         elif looking:
-            paragraph(context, layout, f"On any frame: {HELP['PIN']}")
+            paragraph(context, layout, f"{HELP['PIN']} This works on any frame.")
             layout.operator("cuspid.unmark", text="Remove This Frame's Pins", icon="TRASH").kind = "PINS"
         if refit.is_due(context.scene) and not Job.running:
             layout.operator("cuspid.refit", icon="FILE_REFRESH")
