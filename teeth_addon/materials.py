@@ -29,14 +29,14 @@ class Tissue:
 
 
 ENAMEL = Tissue(
-    "Enamel", "teeth", (0.76, 0.68, 0.54, 1), 0.3, 1.62, 1.0, (9.0, 7.8, 6.2), (0.1, 0.2, 0.42), (-0.14, -0.3, -0.68)
+    "Enamel", "teeth", (0.76, 0.68, 0.54, 1), 0.3, 1.62, 1.0, (9.0, 7.8, 6.2), (0.1, 0.17, 0.29), (-0.14, -0.3, -0.68)
 )
 GUM = Tissue(
     "Gum", "gums", (0.58, 0.19, 0.19, 1), 0.4, 1.4, 0.8, (5.0, 2.8, 2.3), (0.18, 0.42, 0.4), (-1.15, -1.0, -0.9)
 )
 
-SALIVA = {"Coat Weight": (0, 1), "Coat Roughness": (0.12, 0.02), "Specular IOR Level": (0.45, 0.12)}
-"""Dry and wet. A film of water reflects sharply, and dulls the reflection of the surface under it."""
+SALIVA = {"Coat Weight": (0, 1), "Coat Roughness": (0.12, 0.02), "Specular IOR Level": (0.12, 0.32)}
+"""Dry and wet. A film of water reflects sharply, over the broader sheen of a moist surface."""
 
 SOCKETS = {"colour": "Base Color", "roughness": "Roughness", "normal": "Normal"}
 NODE_STEP = 300

@@ -42,7 +42,7 @@ PERIKYMATA_SLOPE = 0.032
 FISSURE_SLOPE = 0.8
 VALLEY_MM = (0.42, 0.5)
 """How far a cusp's lobes fall towards a fissure, and over what distance. The mean tooth has lost that relief."""
-CRISPNESS = 1.3
+CRISPNESS = 1.0
 """How much the mean tooth's own ridges and hollows are exaggerated, since averaging has rounded them."""
 BRANCH_MM = (0.9, 2.0)
 """The range of lengths of the lesser grooves, which leave a fissure and fade out on the cusps' slopes."""
