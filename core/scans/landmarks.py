@@ -124,7 +124,8 @@ def discover(shapes: Array, triangles: Array) -> Discovery:
         ubiquity[vertex] = np.mean(others @ weights[i]) if len(far) else 1
 
     rare = ubiquity[used] <= np.median(ubiquity[used])
-    merit, kept = np.where(rare & (saliency[used] > LEAST_SALIENCY), saliency[used] - ubiquity[used] + 1, 0), []
+    merit = np.where(rare & (saliency[used] > LEAST_SALIENCY), saliency[used] - ubiquity[used] + 1, 0)
+    kept: list[np.intp] = []
     while merit.any() and len(kept) < MOST_LANDMARKS:
         kept.append(merit.argmax())
         merit[np.linalg.norm(points - points[kept[-1]], axis=1) < 2 * radius] = 0
