@@ -193,15 +193,14 @@ class CUSPID_OT_show_picture(SceneOperator):
         return {"FINISHED"}
 
 
-def _has_mouth(cls: type, context: Context) -> bool:
-    return bool(context.scene.cuspid.mouth)
-
-
 class CUSPID_PT_restore(Sidebar):
     bl_label = "Restore"
     bl_order = 40
     bl_options: ClassVar = {"DEFAULT_CLOSED"}
-    poll = classmethod(_has_mouth)
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return bool(context.scene.cuspid.mouth)
 
     def draw(self, context: Context) -> None:
         layout, mouth = self.layout, context.scene.cuspid.mouth
@@ -238,7 +237,10 @@ class CUSPID_PT_uncertainty(Sidebar):
     bl_label = "Uncertainty"
     bl_order = 25
     bl_options: ClassVar = {"DEFAULT_CLOSED"}
-    poll = classmethod(_has_mouth)
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return bool(context.scene.cuspid.mouth)
 
     def draw(self, context: Context) -> None:
         layout, mouth = self.layout, context.scene.cuspid.mouth

@@ -74,7 +74,7 @@ def snapped(mask: Array, guide: Array, radius_px: float) -> Array:
     """A mask from 0 to 1, drawn to the edges that a picture (h, w) has within this radius: a guided filter."""
     mask = mask.astype(np.float32)
     mean_guide, mean_mask = blurred(guide, radius_px), blurred(mask, radius_px)
-    slope = blurred(guide * mask, radius_px) - mean_guide * mean_mask
+    slope: Array = blurred(guide * mask, radius_px) - mean_guide * mean_mask
     slope /= blurred(guide * guide, radius_px) - mean_guide**2 + 0.02
     fitted = blurred(slope, radius_px) * guide + blurred(mean_mask - slope * mean_guide, radius_px)
     return smoothstep(fitted, 0.25, 0.75)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..detect.matte import COVER, GUM, OPEN, UNKNOWN
 from ..geometry.arrays import Array, smoothstep
-from ..model.numbers import place_of
+from ..model.numbers import ARCH, place_of, row_of
 from ..surface.pattern import LUMA, solid_noise
 from .images import blurred, filled, from_log, local_mean
 from .surfaces import Sight
@@ -15,10 +15,13 @@ from .window import Window, layer_of
 FRINGE_MM = (0.3, 0.6)
 """Around an old tooth, its glow and the matte's error are painted out too."""
 USUAL_GUM = np.log([0.62, 0.2, 0.22], dtype=np.float32)
+USUAL_HIDDEN = np.log([0.62, 0.45, 0.32], dtype=np.float32)
 USUAL_DARK = np.log([0.07, 0.022, 0.025], dtype=np.float32)
 """Against the teeth's brightness, where a picture shows none."""
 SEAM = np.array([-0.55, -0.7, -0.9], np.float32)
 """The log colour that enamel loses where it meets another tooth."""
+DARK_REACH_MM = (3.0, 10.0)
+"""Over this range, the dark that a picture shows gives way to the usual one."""
 ODD_GUM = (0.3, 0.6)
 """The log colour by which a pixel differs from the gum around it, as it comes to be a root, a stain or a socket."""
 
@@ -58,6 +61,14 @@ def gum_finish(window: Window, sound: Array, sight: Sight) -> Array:
     return relief[..., None] * np.array([0.6, 1.1, 1.05], np.float32)
 
 
+def _tooth_colour(window: Window, fdi: int, clear: Array) -> Array:
+    """(h, w, 3): its log colour, spread from where it shows; or else its row's, or that of a tooth in shadow."""
+    for labels in ([fdi], ARCH[row_of(fdi)]):
+        if (inside := (window.mm_from(~window.shows(labels)) > 0.2) & clear).any():
+            return filled(window.log, inside)
+    return np.broadcast_to(teeth_level(window) + USUAL_HIDDEN, window.log.shape)
+
+
 def painted_out(
     window: Window, gone: Collection[int], behind: Sight, gum: Array, gum_log: Array, blur_px: float
 ) -> Array:
@@ -75,12 +86,12 @@ def painted_out(
     # Beside a back tooth, a cheek is no different from the rest of what lies behind.
     cheek = lips & (window.mm_from(window.shows([fdi for fdi in gone if place_of(fdi) > 4])) < 2)
     dark = ((window.labels == OPEN) | cheek) & (window.mm_from(window.is_tooth) > FRINGE_MM[0])
-    linear = from_log(filled(window.log, dark) if dark.any() else 0 * window.log + teeth_level(window) + USUAL_DARK)
+    usual, far = teeth_level(window) + USUAL_DARK, smoothstep(window.mm_from(dark), *DARK_REACH_MM)[..., None]
+    linear = from_log((1 - far) * filled(window.log, dark) + far * usual)
     seams = 0.6 * blurred(np.exp(-behind.edge_mm(window) / 0.12), 0.06 * mm)[..., None] * SEAM
-    for fdi in set(np.unique(behind.labels[alpha > 0])) & set(np.unique(window.labels[window.is_tooth & ~old])):
-        inside = (window.mm_from(window.labels != fdi) > 0.2) & (old_mm > FRINGE_MM[0])
-        share = blurred(behind.labels == fdi, 0.1 * mm) * inside.any()
-        linear += share[..., None] * (from_log(filled(window.log, inside) + seams) - linear)
+    for fdi in set(np.unique(behind.labels[alpha > 0]).tolist()) - {OPEN, GUM}:
+        share = blurred(window.mm_from(behind.labels == fdi) < 0.3, 0.1 * mm)
+        linear += share[..., None] * (from_log(_tooth_colour(window, fdi, old_mm > FRINGE_MM[0]) + seams) - linear)
     linear += blurred(gum, 0.12 * window.px_per_mm)[..., None] * (from_log(gum_log) - linear)
     linear += on_lips[..., None] * (from_log(filled(window.log, lips & (old_mm > glow_mm))) - linear)
     return layer_of(linear, alpha)

@@ -45,7 +45,7 @@ class Losses:
 
     def reweighted(self) -> Array:
         """The squared weights that Gauss-Newton gives the residuals at x = 0."""
-        weights, tails = (np.where(self.offsets > 0, *pair[::-1]) for pair in (self.weights, self.tails))
+        weights, tails = (np.where(self.offsets > 0, pair[1], pair[0]) for pair in (self.weights, self.tails))
         return weights**2 / (1 + (self.offsets / tails) ** 2)
 
     def normal_equations(self, curvatures: Array) -> tuple[Array, Array]:
@@ -144,7 +144,8 @@ def sample(target: Target, most_sweeps: int, seed: int = 0, progress: Progress =
     chains.warm_up()
     chains = _Chains(target, _refitted(target, chains.drawn(WARM_UP)[0]), rng)
     chains.warm_up()
-    batches, rates = [], []
+    batches: list[Array] = []
+    rates = []
     while True:
         progress(len(batches) * BATCH / most_sweeps, "Sampling the posterior")
         batch, accepted = chains.drawn(min(BATCH, most_sweeps))
