@@ -18,9 +18,9 @@ from .folder import settle
 from .geometry.arrays import Array
 from .geometry.mesh import Mesh
 from .media.photo import Photo
-from .model.footage import Moment, Track
+from .model.footage import Track
 from .model.hints import Hints
-from .model.mouth import Camera, Mouth, View
+from .model.mouth import Mouth, View
 from .model.numbers import ROWS, TEETH
 from .model.prior import Prior, load_prior, save_prior
 from .model.restoration import Restoration
@@ -29,6 +29,7 @@ from .model.scan import Scan, read_scans, write_scans
 from .model.template import VERTEX_COUNT
 from .model.uncertainty import Uncertainty
 from .surface.textures import Textures, load_textures
+from .view_records import finite, track_of, track_record, view_of, view_record
 
 FORMAT = 1
 
@@ -128,7 +129,7 @@ def write_state(reconstruction: Reconstruction, folder: Path) -> None:
         "bite_inferred": bool(reconstruction.bite_inferred),
         "size_from": reconstruction.size_from,
         "rig_from_mouth": None if reconstruction.rig_from_mouth is None else reconstruction.rig_from_mouth.tolist(),
-        "views": [_view_record(view) | _lens_record(reconstruction, view) for view in reconstruction.views],
+        "views": [view_record(view) | _lens_record(reconstruction, view) for view in reconstruction.views],
         "hints": reconstruction.hints.to_json(),
         "coefficients": reconstruction.coefficients.tolist(),
         "posterior": reconstruction.uncertainty.to_json(),
@@ -137,7 +138,7 @@ def write_state(reconstruction: Reconstruction, folder: Path) -> None:
     if reconstruction.restoration:
         record["restoration"] = reconstruction.restoration.to_json()
     if reconstruction.track:
-        record |= {"stills": record["views"], **_track_record(reconstruction.track)}
+        record |= {"stills": record["views"], **track_record(reconstruction.track)}
     (folder / RECORD).write_text(json.dumps(record, indent=1, allow_nan=False))
     write_meshes(reconstruction.mouth, folder)
     mattes = {
@@ -173,7 +174,7 @@ def read_result(folder: Path | str, *, textures: bool = True) -> Reconstruction:
         raise InputError(f"{folder}: made by a newer Cuspid (format {record['format']}); update Cuspid to open it")
     with _undamaged(folder / RECORD):
         entries = record.get("stills", record["views"])
-        views, account = list(map(_view, entries)), _account(record)
+        views, account = list(map(view_of, entries)), _account(record)
         photos = {v.name: _photo(folder, v, entry) for v, entry in zip(views, entries, strict=True) if v.camera}
         uncertainty = Uncertainty.from_json(record["posterior"]) if "posterior" in record else Uncertainty()
         restoration = Restoration.from_json(record["restoration"]) if "restoration" in record else None
@@ -214,27 +215,10 @@ def _account(record: dict[str, Any]) -> dict[str, Any]:
         "confidence": {fdi: float(tooth["confidence"]) for fdi, tooth in teeth.items()},
         "bite_inferred": bool(record["bite_inferred"]),
         "size_from": record["size_from"],
-        "rig_from_mouth": None if rig_from_mouth is None else _numbers(rig_from_mouth, 4, 4),
-        "coefficients": _numbers(record["coefficients"], len(TEETH), -1),
+        "rig_from_mouth": None if rig_from_mouth is None else finite(rig_from_mouth, 4, 4),
+        "coefficients": finite(record["coefficients"], len(TEETH), -1),
         "hints": Hints.from_json(record["hints"]),
-        "track": _track(record["track"], record["views"]) if "track" in record else None,
-    }
-
-
-def _view_record(view: View) -> dict[str, Any]:
-    camera = view.camera
-    return {
-        "name": view.name,
-        "source": view.source,
-        "frame": None,
-        "size": list(map(int, view.size)),
-        "status": view.status,
-        "reason": view.reason,
-        "confidence": round(float(view.confidence), 3),
-        "mirrored": view.mirrored,
-        "K": camera.K.tolist() if camera else None,
-        "distortion": camera.distortion.tolist() if camera else None,
-        **{row: camera.camera_from_row[row].tolist() if camera else None for row in ROWS},
+        "track": track_of(record["track"], record["views"]) if "track" in record else None,
     }
 
 
@@ -251,41 +235,6 @@ def _photo(folder: Path, view: View, entry: dict[str, Any]) -> Photo:
     focal_px, lens = entry.get("exif_focal_px"), entry.get("lens")
     path = background_path(folder, view.name)
     return Photo(view.name, path, view.size, focal_px and float(focal_px), None if lens is None else str(lens))
-
-
-def _view(entry: dict[str, Any]) -> View:
-    name, (width, height), camera = entry["name"], map(int, entry["size"]), None
-    if Path(name).name != name:
-        raise ValueError("a view's name is part of file names")
-    if entry["status"] != "rejected":
-        poses = {row: _numbers(entry[row], 4, 4) for row in ROWS}
-        camera = Camera(_numbers(entry["K"], 3, 3), _numbers(entry["distortion"], -1), poses)
-    return View(name, entry["source"], (width, height), camera, entry["reason"], entry["confidence"])
-
-
-def _track_record(track: Track) -> dict[str, Any]:
-    views = [
-        _view_record(track.view(frame))
-        | {"frame": frame, "status": "fitted" if moment.confidence else "interpolated", "jaw": moment.jaw.tolist()}
-        for frame, moment in track.moments.items()
-    ]
-    return {
-        "track": {name: getattr(track, name) for name in ("clip", "fps", "faults", "movie", "labels")},
-        "views": views,
-    }
-
-
-def _track(entry: dict[str, Any], views: list[dict[str, Any]]) -> Track:
-    moments = {
-        int(view["frame"]): Moment(
-            view["source"], _numbers(view["upper"], 4, 4), _numbers(view["jaw"], 3), float(view["confidence"])
-        )
-        for view in views
-    }
-    first = _view(views[0])
-    if first.camera is None:
-        raise ValueError("every frame has a camera")
-    return Track(**entry, size=first.size, K=first.camera.K, distortion=first.camera.distortion, moments=moments)
 
 
 def _fields(parts: Mapping[Any, Mesh | Matte]) -> dict[str, Array]:
@@ -305,16 +254,16 @@ def _read_mouth(path: Path) -> Mouth:
 
 
 def _mesh(stored: Mapping[str, Array], key: int | str) -> Mesh:
-    vertices, quads = _numbers(stored[f"{key}.vertices"], -1, 3), stored[f"{key}.quads"].reshape(-1, 4)
+    vertices, quads = finite(stored[f"{key}.vertices"], -1, 3), stored[f"{key}.quads"].reshape(-1, 4)
     if quads.min() < 0 or quads.max() >= len(vertices):
         raise ValueError("a quad lacks a vertex")
-    return Mesh(vertices, quads, _numbers(stored[f"{key}.uv"], len(quads), 4, 2))
+    return Mesh(vertices, quads, finite(stored[f"{key}.uv"], len(quads), 4, 2))
 
 
 def _read_mattes(path: Path, views: list[View]) -> dict[str, Matte]:
     with _undamaged(path), path.open("rb") as file, np.load(file) as stored:
         return {
-            view.name: Matte(stored[f"{i}.labels"], _numbers(stored[f"{i}.photo_from_matte"], 3, 3))
+            view.name: Matte(stored[f"{i}.labels"], finite(stored[f"{i}.photo_from_matte"], 3, 3))
             for i, view in enumerate(views)
             if f"{i}.labels" in stored
         }
@@ -325,7 +274,7 @@ def _read_by_tooth(path: Path, *shape: int) -> dict[int, Array]:
     if not path.exists():
         return {}
     with _undamaged(path), path.open("rb") as file, np.load(file) as stored:
-        return {int(fdi): _numbers(values, *shape) for fdi, values in stored.items()}
+        return {int(fdi): finite(values, *shape) for fdi, values in stored.items()}
 
 
 def _read_alternatives(path: Path) -> list[dict[int, Array]]:
@@ -342,10 +291,6 @@ def _read_prior(path: Path) -> Prior | None:
 def _read_textures(folder: Path) -> Textures | None:
     with _undamaged(folder):
         return load_textures(folder) if folder.is_dir() else None
-
-
-def _numbers(values: Any, *shape: int) -> Array:
-    return np.asarray_chkfinite(values, float).reshape(shape)
 
 
 @contextmanager

@@ -96,7 +96,7 @@ def test_a_changed_gap_changes_the_width_and_keeps_the_edge_and_the_gum(opened_m
 def test_a_gap_that_has_closed_is_refused():
     coefficients = PRIOR.mean()
     coefficients[[INDEX[fdi] for fdi in (15, 16, 17)], SHIFT] += PRIOR.centres[INDEX[14]] - PRIOR.centres[INDEX[15]]
-    with pytest.raises(api.InputError, match="tooth 14: .* no room"):
+    with pytest.raises(api.InputError, match=r"tooth 14: .* no room"):
         propose(PRIOR, PRIOR.instance(coefficients), coefficients, TEETH, [14])
 
 

@@ -17,7 +17,7 @@ from ..model.uncertainty import Uncertainty
 from ..progress import Progress, part, silent
 from ..restore import ALTERNATIVES, LIMITS
 from ..restore import proposal as proposing
-from ..restore.proposal import Proposal
+from ..restore.site import Proposal
 from ..restore.tissue import with_shades, with_teeth
 from ..result import Reconstruction
 from ..track.bite import driving
