@@ -70,8 +70,9 @@ class Take:
 TAKES = {
     "010": Take((5, 3, 11), (8, 13, 11), (-6, 8, 1), 6, 0, 17, 1, 3),
     "048": Take((-7, 4, -13), (12, 9, 14), (5, -5, -2), 5.2, 2, 21, 0.85, 8),
+    "061": Take((6, -5, -9), (10, 15, 8), (7, 6, 2), 6.7, -1.5, 14, 1.1, 14),
 }
-"""By scanned person. The tracker's settings were tuned on the first, and not on the second."""
+"""By scanned person. The tracker's settings were tuned on the first two, and not on the last."""
 
 
 def render_clip(sitter: Sitter, take: Take, folder: Path) -> None:

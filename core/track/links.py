@@ -16,7 +16,7 @@ SLIDE_MM, CHIN_SLIDES = 0.25, 4.0
 """How far skin slides at least, and how many times as far on the chin."""
 STEADY = (10, 30, 0.05, (8, 0.02, 0.3))
 """How far from its guess a state is sought, as `spreads`."""
-MOVE_ERROR = np.array([0.2, 0.2, 0.05, 0.05, 0.05, 0.3, 0.4, 1, 0.5])
+MOVE_ERROR = np.array([0.2, 0.2, 0.05, 0.05, 0.05, 0.1, 0.4, 1, 0.5])
 """The share by which a measured move of the face's middle errs, as skin slides over bone."""
 LEAST_ERROR = (0.03, 0.01, 2e-4, (0.2, 0.15, 0.1))
 RELIEF_TRUST, PARALLAX = 0.5, np.radians([2, 6])

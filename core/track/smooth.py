@@ -21,8 +21,9 @@ SHAPING, SMOOTHING = (5 * OUTLIER, OUTLIER, OUTLIER, OUTLIER), 3
 """A round that shapes the face for each of these outliers, then so many that smooth."""
 STILL = (0.02, 0.015, 1e-4, (0.05, 0.01, 0.02))
 """The usual speed and acceleration at rest, per frame, as `spreads`."""
-AGILITY = 4.0
-"""Where the last round found more, this many times that is usual, so that speech is not flattened."""
+AGILITY = np.array([7.0, 7, 7, 7, 7, 10, 4, 4, 4])
+"""Where the last round found more, this many times that is usual, so that speech is not flattened. A move in depth is
+hardly above the noise, and would be the first to be."""
 LINKS_AT_ONCE = 64
 
 
