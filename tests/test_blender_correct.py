@@ -3,6 +3,8 @@
 import importlib
 import json
 import shutil
+import subprocess
+import sys
 
 import bpy
 import filmed
@@ -13,7 +15,7 @@ from mathutils import Matrix, Vector
 from PIL import Image
 from test_blender import tooth, world
 
-from cuspid import api, cli
+from cuspid import api
 from cuspid.geometry.cameras import project
 from cuspid.geometry.transforms import apply
 from cuspid.jobs import SAMPLE
@@ -136,9 +138,8 @@ def test_corrections_survive_a_move_and_a_new_fit_and_replay_in_a_batch(scene, r
 
     ops.save_hints(filepath=str(tmp_path / "hints.json"))
     photos = [str(moved / "photos" / name) for name in ("front.jpg", "left.jpg")]
-    assert (
-        cli.main(["fit", *photos, f"--hints={tmp_path / 'hints.json'}", "--no-textures", f"-o={tmp_path / 'out'}"]) == 0
-    )
+    options = f"--hints={tmp_path / 'hints.json'}", "--no-textures", f"--output={tmp_path / 'out'}"
+    subprocess.run([sys.executable, "-m", "cuspid", "fit", *photos, *options], check=True)
     batch = api.read_result(tmp_path / "out").mouth.teeth
     assert 47 not in batch
     np.testing.assert_allclose(1000 * world(tooth(11)), batch[11].vertices, atol=1e-3)
