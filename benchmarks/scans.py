@@ -10,6 +10,7 @@ import resource
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -234,9 +235,14 @@ def learning(out: Path) -> None:
     (folder := out / "learners").mkdir(exist_ok=True)
     for name in rows_of(people()[:LEARNERS]):
         shutil.copy(turned(name, out), folder)
+    start = time.process_time()
     learnt = api.learn(folder)
     api.write_prior(learnt.prior, out / "learnt.npz")
-    print(f"Learnt from {len(learnt.used)} unlabelled scans", *learnt.remarks, sep="\n")
+    print(
+        f"Learnt from {len(learnt.used)} unlabelled scans in {time.process_time() - start:.0f} CPU seconds",
+        *learnt.remarks,
+        sep="\n",
+    )
     priors = {"Learnt": load_prior(out / "learnt.npz"), "Shipped": load_prior()}
     errors: dict[str, list[list[float]]] = {title: [] for title in priors}
     for name in rows_of(people()[LEARNERS:]):
@@ -277,15 +283,20 @@ def speed(out: Path) -> None:
     upper, lower = (turned(name, out) for name in rows_of(people()[-1:]))
     mesh = trimesh.load_mesh(upper, process=False).subdivide().subdivide().subdivide()
     mesh = mesh.subdivide(np.arange(len(mesh.faces) * 32 // 100))
-    runs = {"16,000 faces": [upper], "both rows": [upper, lower]}
+    command, blender = ["-m", "cuspid", "scan", "-o", out / "timed"], Path(__file__).parents[1] / "teeth_addon"
+    script = "import sys; from cuspid import api; api.write_result(api.scan(sys.argv[1]), sys.argv[2])"
+    runs: dict[str, list[Path | str]] = {
+        "16,000 faces": [*command, upper],
+        "both rows": [*command, upper, lower],
+        "Python": ["-c", script, upper, out / "timed"],
+        "Blender, with the scene built and saved": [blender, *command[2:], upper, "--blend", out / "timed.blend"],
+    }
     for suffix in ("ply", "stl", "obj"):
         mesh.export(path := out / f"large.{suffix}")
-        runs[f"{len(mesh.faces):,} faces, {suffix}"] = [path]
-    for title, paths in runs.items():
+        runs[f"{len(mesh.faces):,} faces, {suffix}"] = [*command, path]
+    for title, arguments in runs.items():
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run(
-            [sys.executable, "-m", "cuspid", "scan", *paths, "-o", out / "timed"], check=True, capture_output=True
-        )
+        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         print(f"{title}: {after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime:.1f} CPU seconds")
 

@@ -113,6 +113,7 @@ def _uncertainty(whole: Assembly, rows: Mapping[Row, Registration]) -> Uncertain
 
 def _record(file: ScanFile, found: Registration, motion: Array) -> Scan:
     surface = found.surface
+    teeth = found.labels[surface.tree.query(found.cusps)[1]]
     return Scan(
         row=found.row,
         name=file.path.stem,
@@ -122,7 +123,7 @@ def _record(file: ScanFile, found: Registration, motion: Array) -> Scan:
         vertices=apply(motion, surface.vertices).astype(np.float32),
         triangles=surface.triangles.astype(np.int32),
         vertex_labels=found.labels,
-        cusps=apply(motion, found.cusps),
-        cusp_scores=found.cusp_scores,
-        cusp_teeth=found.labels[surface.tree.query(found.cusps)[1]],
+        cusps=apply(motion, found.cusps[teeth > 0]),
+        cusp_scores=found.cusp_scores[teeth > 0],
+        cusp_teeth=teeth[teeth > 0],
     )

@@ -18,7 +18,7 @@ from .crown import Crown, Patch
 from .cusps import find_cusps
 from .guides import Guide, cusp_guide, landmark_guide
 from .locating import Location, mouth_from_chart, usual_centre
-from .segmentation import around, bareness, border_costs, margins, patch_of, segmented
+from .segmentation import around, bareness, border_costs, margin_of, patch_of, segmented
 from .surface import Surface
 
 GUIDES = ("cusps", "landmarks")
@@ -150,8 +150,7 @@ def _labelled(crowns: Iterable[Crown], surface: Surface, labels: Array) -> list[
 
 
 def _label_terms(surface: Surface, labels: Array, fdi: int) -> Callable[[Crown, float], list[Rows]]:
-    patch, margin = (patch_of(surface, some & (labels == fdi)) for some in (True, margins(surface, labels)))
-    patch = patch.thinned(MOST_POINTS)
+    patch, margin = patch_of(surface, labels == fdi).thinned(MOST_POINTS), margin_of(surface, labels, fdi)
     return lambda crown, tolerance_mm: [crown.surface_rows(patch, tolerance_mm, True), crown.gum_line_rows(margin)]
 
 

@@ -97,7 +97,11 @@ def _cut(borders: sparse.csr_array, gains: Array) -> Array:
     return np.isin(np.arange(count), breadth_first_order(spare, count, return_predecessors=False))
 
 
-def margins(surface: Surface, labels: Array) -> Array:
-    """Per vertex: is it a tooth's, and next to gum?"""
+def margin_of(surface: Surface, labels: Array, fdi: int) -> Patch:
+    """A tooth's gum line: the middle of each edge from it to gum. An area is the square of the length it stands for."""
     edges = surface.edges
-    return np.bincount(edges.row, (labels[edges.row] > 0) & (labels[edges.col] == 0), len(labels)) > 0
+    crossing = (labels[edges.row] == fdi) & (labels[edges.col] == 0)
+    tooth, gum = edges.row[crossing], edges.col[crossing]
+    return Patch(
+        (surface.vertices[tooth] + surface.vertices[gum]) / 2, surface.normals[tooth], surface.areas[tooth] / 4
+    )

@@ -20,7 +20,7 @@ from .landmarks import write_landmarks
 from .rows import random_jaws
 
 ASSETS = Path(__file__).parents[2] / "core" / "assets"
-MOUTHS = 450
+MOUTHS = 650
 CUSP_CHARTS = 7000
 
 
@@ -51,7 +51,7 @@ def export(network: nn.Module, inputs: dict[str, Tensor], name: str) -> None:
     )
 
 
-def make_rows(work: Path, steps: int = 6500) -> None:
+def make_rows(work: Path, steps: int = 10_000) -> None:
     sources, rng = synthetic_rows(work), np.random.default_rng(1)
     network = resumed(networks.RowReader(), checkpoint := work / "rows.pt")
     train(network, networks.rows_loss, lambda: networks.rows_batch(sources, 8, rng), steps, (5e-3, 5e-5), checkpoint)
