@@ -25,6 +25,8 @@ WIDTHS_MM: dict[Row, Array] = {
 }
 ABSENCE_COST = np.array([2.5, 2.5, 3.0, 1.0, 1.5, 2.0, 3.0, 0.0])[PLACES - 1]
 """The negative log odds that a tooth is gone from between two others."""
+LONE_WISDOM_COST = 8.0
+"""The same for a wisdom tooth behind a second molar that is said to be missing, as it is in a child."""
 BEHIND_MM = 22.0
 """Teeth are ordered by their bearing from the midline at this Y."""
 
@@ -40,6 +42,7 @@ def numbered(reading: Reading, row: Row, missing: Collection[int] = ()) -> dict[
     costs = np.array([np.log(len(cells)) - logsumexp(places[cells], axis=0) for cells in groups])
     gone = np.isin(NUMBERS[row], list(missing))
     costs[:, gone] = np.inf
+    costs[:, [0, -1]] += LONE_WISDOM_COST * gone[[1, -2]]
     passed_over = np.r_[0, np.cumsum([min(np.sum(reading.sureness[cells] ** 2) / 4, 9) for cells in groups])]
 
     # The cheapest chain of (group, place) that rises in both.
