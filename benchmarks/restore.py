@@ -68,7 +68,7 @@ def _restored(known: Known, chosen: list[int]) -> Iterator[dict[str, float]]:
     result, whole = known.masked(chosen), teeth_of(known.fitted("five"))
     start = time.process_time()
     try:
-        restored = api.restore(result, chosen, alternatives=0)
+        restored = api.restore(result, chosen, alternatives=0, texture_size=None)
     except api.InputError:
         yield from [{"refused": 1}] * len(chosen)
         return

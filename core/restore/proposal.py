@@ -23,8 +23,10 @@ from .terms import contact_losses, stretchy, target_at
 from .witnesses import explained, given_others, midline_of
 
 STEPS = 8
-NARROWEST, WIDEST = np.log(0.4), np.log(1.15)
+NARROWEST, WIDEST = np.log(0.35), np.log(1.15)
 """Below the first there is no room for a tooth. Past the second, a gap looks better than a wider tooth."""
+TIGHT, GROUND_MM = np.log(0.92), 1.6
+"""A narrower tooth than this is ground on each side: so much per unit of stretch, and at most half that."""
 NATURAL = 4.0
 """Natural partners differ this many times as much. Alternatives and errors go by that."""
 MOST_SWEEPS = 3000
@@ -121,12 +123,18 @@ def _reseated(drawn: Proposal, precision: Array) -> Proposal:
 
 
 def _with_spare_space(proposal: Proposal) -> Proposal:
-    """Width past WIDEST is given back as a gap: behind the tooth if it has a neighbour there, as that shows least."""
+    """Width past WIDEST is given back as a gap: behind the tooth if it has a neighbour there, as that shows least.
+
+    A narrowed tooth is let into its neighbours instead. Ground back, it then fills the whole space between them.
+    """
     spare = dict(proposal.spare_mm)
     for fdi, crown in proposal.crowns.items():
-        beside = [m for m in spare if m.adjacent and fdi in (m.tooth, m.other)]
+        stretch, beside = crown.parameters[STRETCH], [m for m in spare if m.adjacent and fdi in (m.tooth, m.other)]
         if beside:
             meeting = max(beside, key=lambda m: place_of(m.tooth) + place_of(m.other))
-            excess_mm = (crown.parameters[STRETCH] - WIDEST) * crown.width_mm(crown.vertices)
-            spare[meeting] = max(spare[meeting] + excess_mm, 0)
+            spare[meeting] = max(spare[meeting] + (stretch - WIDEST) * crown.width_mm(crown.vertices), 0)
+        if stretch < TIGHT:
+            spare |= {
+                m: max(GROUND_MM * (stretch - TIGHT), -GROUND_MM / 2) for m in beside if m.other in proposal.site.kept
+            }
     return replace(proposal, spare_mm=spare)
