@@ -278,3 +278,13 @@ def test_a_tooth_broken_to_a_stump_is_not_made_whole():
 def test_a_second_molar_that_has_not_come_through_is_left_out():
     fit = fitted(five_views(person(3, (37,))))
     assert set(TEETH) - set(fit.teeth) == {37}
+
+
+def test_three_lower_incisors_are_found_though_the_photos_count_four():
+    teeth = dict(person(3, missing=(41,)))
+    step = (TRUE[41] - TRUE[42])[template.IS_CROWN].mean(axis=0) * [0.5, 0.5, 0]
+    teeth |= {fdi: teeth[fdi] + (step if fdi > 40 else -step) for fdi in teeth if fdi > 30}
+    views = five_views(teeth)
+    views["lower"] = renumbered(views["lower"], {42: 41, 43: 42, 44: 43})
+    views["left"] = renumbered(views["left"], {42: 41, 43: 42})
+    assert set(TEETH) - set(fitted(views).teeth) == {41}

@@ -23,6 +23,8 @@ SWAYS_MM2 = 12.0
 """A misnumbered patch this large may have misplaced its camera, so the draft is made again."""
 MOLAR_SIZED = 1.35
 """A second premolar that shows this many times the first one's area may be a molar."""
+LOWER_INCISORS, SLIVER = (42, 41, 31, 32), 0.35
+"""One that shows less than this share of the others' area from above may be a part of its neighbour."""
 GAP_MM = 4.0
 """A space this wide between two teeth with consecutive numbers may have held one."""
 EXTRACTION_COST = 15.0
@@ -42,12 +44,27 @@ def counted(shots: Sequence[Shot], mean: Shape, missing: Collection[int]) -> tup
     closed: frozenset[int] = frozenset()
     best, suspects = draft(closed), _suspects(shots, mean, missing)
     for row in ROWS:
-        if own := {fdi for fdi in suspects if row_of(fdi) == row}:
-            rival = draft(closed | own)
-            doubt = sum(1 - _majority_against(shots, mean, fdi) for fdi in own - set(missing))
-            if rival.cost < SURER * best.cost - EXTRACTION_COST * doubt:
-                best, closed = rival, closed | own
+        settled, to_beat = closed, SURER * best.cost
+        own = frozenset(fdi for fdi in suspects if row_of(fdi) == row)
+        incisor = _odd_incisor(shots, mean) if row == "lower" and not own.intersection(missing) else frozenset()
+        for gone in filter(None, dict.fromkeys([own, incisor])):
+            rival = draft(settled | gone)
+            doubt = sum(1 - _majority_against(shots, mean, fdi) for fdi in gone.difference(missing))
+            if (cost := rival.cost + EXTRACTION_COST * doubt) < to_beat:
+                best, closed, to_beat = rival, settled | gone, cost
     return best, closed | set(missing)
+
+
+def _odd_incisor(shots: Sequence[Shot], mean: Shape) -> frozenset[int]:
+    """A lower incisor, if the biting surfaces are one short on just one side, or one of them is a mere sliver."""
+    for shot in shots:
+        if shot.pose.is_occlusal and not shot.evidence.observation.drawn:
+            areas = {fdi: area for fdi, area in shot.contours.areas.items() if fdi in LOWER_INCISORS}
+            slivers = {fdi for fdi, area in areas.items() if area < SLIVER * np.median([*areas.values()])}
+            short = [fdi for fdi in skipped([shot], mean) | slivers if row_of(fdi) == "lower" and place_of(fdi) <= 4]
+            if len(short) == 1:
+                return frozenset({short[0] - place_of(short[0]) + 1})
+    return frozenset()
 
 
 def _majority_against(shots: Sequence[Shot], mean: Shape, fdi: int) -> int:

@@ -44,11 +44,14 @@ def without(evidence: Evidence, missing: Collection[int]) -> Evidence:
 def closed_up(evidence: Evidence, gone: Collection[int]) -> Evidence:
     """Numbers from each of these teeth on move one place back, up to the first that the photo passes over.
 
-    Not so for an incisor, as the canine behind it is told by its shape.
+    Not so for an incisor, as the canine behind it is told by its shape, unless the photo lacks a lower front one.
     """
-    changes = {}
+    changes, shown = {}, evidence.contours.teeth
     for fdi in () if evidence.observation.drawn else gone:
-        while place_of(fdi) > 2 and fdi in evidence.contours.teeth:
+        if fdi in (31, 41):
+            passed = (later for later in range(fdi, fdi + 4) if later not in shown and later + 1 in shown)
+            changes |= {before: before + 1 for before in range(fdi, next(passed, fdi))}
+        while place_of(fdi) > 2 and fdi in shown:
             changes[fdi] = fdi + 1
             fdi += 1
     return evidence.renumbered(changes)

@@ -17,7 +17,7 @@ from .teacher import outline_portraits
 from .train import finder_batch, finder_loss, reader_batch, reader_loss, train
 
 ASSETS = Path(__file__).parents[2] / "core" / "assets"
-SYNTHETIC_PEOPLE = 450
+SYNTHETIC_PEOPLE = 330
 MIN_LIPS_PX = 100
 """Narrower lips are profiles, which would not fit over other teeth."""
 
@@ -26,7 +26,6 @@ READER_STAGES = (
     (7600, (2e-3, 7e-4), (256, 160)),
     (14000, (1.5e-3, 3e-4), (256, 160)),
     (6000, (5e-4, 5e-6), (320, 224)),
-    (9000, (9e-4, 5e-6), (320, 192)),
 )
 """Steps, first and last learning rate, and crop size."""
 
@@ -51,15 +50,15 @@ def main() -> None:
     lower_arches = [example for example in arches if np.median(example.teeth[example.teeth > 0]) > 30]
     lips = [e for e in photos + portraits if e.opening is not None and e.box.size[0] > MIN_LIPS_PX]
 
-    finder, toothed = Finder(), [example for example in renders if example.teeth.any()]
-    mix = [(0.5, portraits), (0.4, photos), (0.1, arches), (0.15, toothless), (0.15, toothed)]
+    finder = Finder()
+    mix = [(0.5, portraits), (0.4, photos), (0.1, arches), (0.15, toothless), (0.15, renders)]
     for steps, rates, size in FINDER_STAGES:
         batches = partial(finder_batch, mix, size, 16, rng)
         train(finder, finder_loss, batches, round(effort * steps), rates, work / "finder.pt")
     export(finder, ["found"], arguments.out / "finder.onnx")
 
     reader = Reader()
-    mix = [(0.62, photos), (0.05, arches), (0.08, lower_arches), (0.28, portraits), (0.15, toothless), (1.0, renders)]
+    mix = [(0.62, photos), (0.05, arches), (0.08, lower_arches), (0.28, portraits), (0.15, toothless), (0.8, renders)]
     for steps, rates, size in READER_STAGES:
         batches = partial(reader_batch, mix, lips, size, 8, rng)
         train(reader, reader_loss, batches, round(effort * steps), rates, work / "reader.pt")

@@ -57,7 +57,7 @@ def reader_crop(example: Example, lips: Sequence[Example], size: Size, rng: Gene
     if rng.random() < 0.12:
         result = _cut_off(result, rng)
     native_px = example.box.span_px / span_px
-    return replace(result, pixels=photographed(result.pixels, rng, coarsest=min(1.0, 0.2 / min(native_px, 1.0))))
+    return replace(result, pixels=photographed(result.pixels, rng, coarsest=min(1.0, 0.28 / min(native_px, 1.0))))
 
 
 def finder_crop(example: Example, others: Sequence[Example], size: Size, rng: Generator) -> tuple[Array, Array]:
@@ -101,11 +101,6 @@ def photographed(pixels: Array, rng: Generator, coarsest: float) -> Array:
         pixels = cv2.resize(pixels, (round(size[0] * scale), round(size[1] * scale)), interpolation=cv2.INTER_AREA)
     if rng.random() < 0.2:
         pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.3, 1.3), sigmaY=rng.uniform(0.3, 1.3))
-    elif rng.random() < 0.08:
-        streak = cv2.line(
-            np.zeros((9, 9), np.float32), (end := rng.integers(0, 9, 2)).tolist(), (8 - end).tolist(), (1,)
-        )
-        pixels = cv2.filter2D(pixels, -1, streak / streak.sum())
     elif rng.random() < 0.15:
         pixels = cv2.addWeighted(pixels, 1.8, cv2.GaussianBlur(pixels, (0, 0), 1.5), -0.8, 0)
     if rng.random() < 0.35:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from cuspid.detect.box import Box, box_around
+from cuspid.detect.box import box_around
 from cuspid.model.prior import load_prior
 
 from ..synthetic.people import painted, random_mouth
@@ -12,10 +12,8 @@ from ..synthetic.shots import Kind, shoot
 from .examples import MAY_TOOTH, Example
 
 SIZE = (416, 304)
-KINDS: tuple[Kind, ...] = ("smile", "grin", "grin", "speech", "retracted", "retracted", "upper", "lower")
+KINDS: tuple[Kind, ...] = ("smile", "retracted", "retracted", "retracted", "upper", "lower")
 MIN_TOOTH_PIXELS = 600
-SPEECH_SPAN = 0.6
-"""Of the picture. The tracker reads where it expects the teeth, whether or not they show."""
 
 
 def rendered_examples(people: int, rng: Generator) -> list[Example]:
@@ -26,12 +24,8 @@ def rendered_examples(people: int, rng: Generator) -> list[Example]:
         for kind in KINDS:
             shot = shoot(person, kind, SIZE, rng)
             teeth = shot.labels * (shot.labels > 10)
-            if kind == "speech":
-                box = Box(np.array(SIZE) / 2, SPEECH_SPAN * SIZE[0] * np.array([1, 0.4]), 0.0)
-            elif np.count_nonzero(teeth) >= MIN_TOOTH_PIXELS:
+            if np.count_nonzero(teeth) >= MIN_TOOTH_PIXELS:
+                regions = np.where(teeth > 0, MAY_TOOTH, 1 << np.minimum(shot.labels, 3)).astype(np.uint8)
                 box = box_around(cv2.findNonZero(teeth)[:, 0], 0.0, np.bincount(teeth.ravel())[1:].max() ** 0.5)
-            else:
-                continue
-            regions = np.where(teeth > 0, MAY_TOOTH, 1 << np.minimum(shot.labels, 3)).astype(np.uint8)
-            examples.append(Example(shot.pixels, teeth, regions, np.eye(3), box, kind in ("upper", "lower")))
+                examples.append(Example(shot.pixels, teeth, regions, np.eye(3), box, kind in ("upper", "lower")))
     return examples

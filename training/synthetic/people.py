@@ -7,13 +7,13 @@ from numpy.random import Generator
 from scipy.spatial import cKDTree
 
 from cuspid.detect.matte import GUM
-from cuspid.geometry.arrays import Array, dot, smoothstep, unit
+from cuspid.geometry.arrays import Array, dot, smoothstep
 from cuspid.geometry.laplacian import averaging
 from cuspid.geometry.mesh import Mesh, vertex_normals
 from cuspid.model import template
 from cuspid.model.mouth import Mouth
-from cuspid.model.numbers import ARCH, ROWS, Row, place_of, row_of
-from cuspid.model.prior import SHIFT, SIZE, Prior
+from cuspid.model.numbers import ROWS, Row, place_of, row_of
+from cuspid.model.prior import SIZE, Prior
 from cuspid.surface.gums import with_gums
 
 from .flesh import Complexion
@@ -29,26 +29,19 @@ class Person:
 
 
 def random_mouth(prior: Prior, rng: Generator) -> Mouth:
-    """From tidy to crowded. Some have gaps, spaces that have closed, no second molars yet, or wisdom teeth."""
-    coefficients = prior.sample(rng) * rng.uniform(0.3, 1.2)
+    """From tidy to crowded. Some have gaps, first premolars taken out and the gap closed, or wisdom teeth."""
+    coefficients = prior.sample(rng) * rng.uniform(0.3, 1.1)
     # Teeth a little too large press into each other, as worn ones do, and leave only a faint seam.
     coefficients[:, SIZE] += rng.uniform(-0.02, 0.08)
-    coefficients[:, SHIFT] += prior.centres * rng.normal(0, [0.03, 0.04, 0])
-    for slot in rng.choice(len(coefficients), rng.integers(4) * (rng.random() < 0.3)):
-        coefficients[slot, SHIFT] += rng.normal([0, 0, -0.7], [1.3, 0, 0.8]) @ prior.axes[slot]
     teeth = prior.instance(coefficients)
-    number_of, lacks = {fdi: fdi for fdi in teeth}, rng.random()
-    if lacks < 0.14:
-        for first in (14, 24, 34, 44)[: rng.choice([2, 4, 4])]:
+    number_of = {fdi: fdi for fdi in teeth}
+    if rng.random() < 0.12:
+        for first in (14, 24, 34, 44):
             step = _centre(teeth[first]) - _centre(teeth[first + 1])
             for socket in range(first, first + 3):
                 teeth[socket], number_of[socket] = teeth[socket + 1] + step, socket + 1
             del teeth[first + 3]
-    elif lacks < 0.2:
-        teeth = _without_a_lower_incisor(teeth, int(rng.choice([31, 41])))
-    elif lacks < 0.34:
-        teeth = {fdi: tooth for fdi, tooth in teeth.items() if place_of(fdi) < 7 or rng.random() < 0.3}
-    elif lacks < 0.5:
+    elif rng.random() < 0.2:
         teeth = {fdi: tooth for fdi, tooth in teeth.items() if rng.random() > 0.1}
     mouth = with_gums(teeth)
     meshes, wise, sunk_mm = {}, rng.random() < 0.3, rng.uniform(0, 1.2)
@@ -60,17 +53,6 @@ def random_mouth(prior: Prior, rng: Generator) -> Mouth:
             step = (_centre(teeth[socket]) - _centre(teeth[socket - 1])) * [0.5, 0.9, 1]
             meshes[socket + 1] = replace(mesh, vertices=mesh.vertices + step + sunk + rootward * rng.uniform(0, 1.5))
     return Mouth(meshes, mouth.gums)
-
-
-def _without_a_lower_incisor(teeth: dict[int, Array], gone: int) -> dict[int, Array]:
-    """The two halves of the row have each moved halfway into its place."""
-    arch, closed = ARCH["lower"], dict(teeth)
-    for i, fdi in enumerate(arch):
-        if fdi != gone:
-            towards = arch[i + 1 if i < arch.index(gone) else i - 1]
-            closed[fdi] = teeth[fdi] + 2.6 * unit((_centre(teeth[towards]) - _centre(teeth[fdi])) * [1, 1, 0])
-    del closed[gone]
-    return closed
 
 
 def _centre(tooth: Array) -> Array:

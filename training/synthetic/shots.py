@@ -18,10 +18,8 @@ from .flesh import Complexion, Opening, lips, surroundings, throat, tongue
 from .people import Person
 from .shading import Part, render
 
-Kind = Literal["smile", "grin", "speech", "retracted", "upper", "lower"]
-"""A grin is open enough to show the far side's teeth, and speech may show none. The last two are of biting surfaces."""
-ASIDE = {"smile": (0.2, 1.5), "grin": (0.25, 1.0), "speech": (0.1, 0.8), "retracted": (0.45, 1.25)}
-"""The range of the camera's yaw, unless it is in front."""
+Kind = Literal["smile", "retracted", "upper", "lower"]
+"""The last two look at that row's biting surfaces."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +34,16 @@ class Shot:
 def shoot(person: Person, kind: Kind, size: tuple[int, int], rng: Generator, yaw: float | None = None) -> Shot:
     """A photo of this kind. `yaw` is in radians towards the person's left, and random unless given."""
     opened = rng.uniform(0, 0.13) * (rng.random() < 0.5) + rng.uniform(0, 0.25) * (rng.random() < 0.12)
-    if kind == "grin" or kind == "speech":
-        opened = rng.uniform(0.01, 0.12 if kind == "grin" else 0.25)
     jaw = upper_from_lower(opened, rng.normal(0, [0.7, 0.7, 0.6]) + np.array([0, 0.5, 0]))
     if kind == "upper" or kind == "lower":
         jaw = np.eye(4)
         parts, target, heading, width_mm = _occlusal(person, kind, rng)
     else:
         if yaw is None:
-            aside = rng.uniform(*ASIDE[kind])
+            aside = rng.uniform(0.2, 1.5) if kind == "smile" else rng.uniform(0.45, 1.25)
             yaw = rng.normal(0, 0.15) if rng.random() < 0.25 else aside * rng.choice([-1, 1])
-        parts, target, heading, width_mm = _facial(person, jaw, kind, yaw, rng)
-    distance_mm = np.exp(rng.uniform(np.log(110), np.log(900 if kind in ("smile", "grin", "speech") else 400)))
+        parts, target, heading, width_mm = _facial(person, jaw, kind == "retracted", yaw, rng)
+    distance_mm = np.exp(rng.uniform(np.log(110), np.log(900 if kind == "smile" else 400)))
     pose = look_at(target + distance_mm * heading, target)
     K = intrinsics(size[0] * distance_mm / width_mm, size)
     return Shot(*render(parts, pose, K, size, rng), Camera(K, np.zeros(5), {"upper": pose, "lower": pose @ jaw}))
@@ -58,13 +54,13 @@ def _crowns(parts: list[Part]) -> Array:
 
 
 def _facial(
-    person: Person, jaw: Array, kind: Kind, yaw: float, rng: Generator
+    person: Person, jaw: Array, retracted: bool, yaw: float, rng: Generator
 ) -> tuple[list[Part], Array, Array, float]:
     """The scene, the point looked at, the direction to the camera, and the width to frame."""
     lower = [replace(part, vertices=apply(jaw, part.vertices)) for part in person.rows["lower"]]
     parts, colours = person.rows["upper"] + lower, person.colours
     drop = float(apply(jaw, np.array([0, -20.0, 0]))[2])
-    if kind == "retracted":
+    if retracted:
         opening = Opening(
             half_width=rng.uniform(38, 52),
             top=rng.uniform(10, 22),
@@ -76,16 +72,12 @@ def _facial(
             clearance=rng.uniform(2.5, 6),
         )
         colours = _with_retractor(colours, rng)
-    elif kind == "speech":
-        top = rng.uniform(-4, 3.5)
-        bottom = min(top - 2, drop + rng.uniform(-3, 6))
-        opening = Opening(rng.uniform(13, 30), top, bottom, (top + bottom) / 2, rng.uniform(0.8, 1.4), clearance=1.5)
     else:
-        top, below = rng.uniform([2.5, -0.5], [12, 9]) if kind == "smile" else rng.uniform([5, 1], [13, 10])
+        top = rng.uniform(2.5, 12)
         opening = Opening(
-            half_width=rng.uniform(25 if kind == "smile" else 31, 42),
+            half_width=rng.uniform(25, 42),
             top=top,
-            bottom=min(top - 4, drop * rng.uniform(0.6, 1) - below),
+            bottom=min(top - 4, drop * rng.uniform(0.6, 1) - rng.uniform(-0.5, 9)),
             corners=drop / 3 + rng.uniform(0, 8),
             squareness=rng.uniform(0.8, 1.5),
             shift=rng.normal(0, 1.5),
@@ -98,7 +90,7 @@ def _facial(
         throat(yaw, colours),
         tongue(tongue_at, np.array([19, 30, 9]), colours),
     ]
-    target = np.array([10 * np.sin(yaw), -5 if kind == "retracted" else -10, (opening.top + opening.bottom) / 2])
+    target = np.array([10 * np.sin(yaw), -5 if retracted else -10, (opening.top + opening.bottom) / 2])
     return parts, target, towards_eye(yaw, rng.normal(0, 0.17)), 80 - 6 * abs(np.sin(yaw))
 
 
