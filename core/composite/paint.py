@@ -15,7 +15,7 @@ from .window import Window, layer_of
 FRINGE_MM = (0.3, 0.6)
 """Around an old tooth, its glow and the matte's error are painted out too."""
 USUAL_GUM = np.log([0.62, 0.2, 0.22], dtype=np.float32)
-USUAL_HIDDEN = np.log([0.62, 0.45, 0.32], dtype=np.float32)
+USUAL_HIDDEN = np.log([0.3, 0.19, 0.16], dtype=np.float32)
 USUAL_DARK = np.log([0.07, 0.022, 0.025], dtype=np.float32)
 """Against the teeth's brightness, where a picture shows none."""
 SEAM = np.array([-0.55, -0.7, -0.9], np.float32)
