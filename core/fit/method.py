@@ -32,12 +32,13 @@ from .review import hearings, strangeness_limit, verdict
 from .rig import dissenters, rig_from_mouth, tied, true_unit_mm
 from .shape import Shape
 from .shot import Shot
+from .shrinkage import with_longer_lens
 from .size import measured_scale
 from .solver import Stage, refine
 from .unseen import with_other_row_hidden
 
-FINE = Stage(2, 1, 0.42, unbiased=True)
-APPROACH_STEPS, APPROACH_STRIDE = 6, 1.7
+FINE = Stage(3, 1, 0.42, unbiased=True, lenses_held=True)
+APPROACH = replace(FINE, steps=5, stride=1.7, lenses_held=False)
 """Long steps, before the fine ones settle."""
 REVIEWS = 4
 """Each changes at most a fifth of the photos, as a wrong one also casts doubt on those that are right."""
@@ -75,8 +76,8 @@ def fit_mouth(
     shots, mm_per_unit = tied(draft.shots)
     belief = loosened(draft.belief, draft.shape)
     fine = replace(FINE, mm_per_unit=mm_per_unit)
-    shots, shape = refine(shots, draft.shape, belief, replace(fine, steps=APPROACH_STEPS, stride=APPROACH_STRIDE))
-    shots, shape = refine(shots, shape, belief, fine)
+    shots, shape = refine(shots, draft.shape, belief, replace(APPROACH, mm_per_unit=mm_per_unit))
+    shots, shape = refine(list(map(with_longer_lens, shots)), shape, belief, fine)
     shape = shape.lacking(vacant(shots, shape) - known_teeth(hints))
     known = uncertainty(shots, shape, belief, fine)
     errors_mm = tooth_errors_mm(known)

@@ -1,4 +1,4 @@
-"""A correction for the bias of the most probable teeth.
+"""Corrections for the bias of the most probable teeth.
 
 Teeth that are smaller, or nearer to the camera, explain the same outlines with less irregularity in mm, so the mode of
 the posterior favours them. Its mean does not, since fewer such mouths fit. Laplace's approximation to that volume adds
@@ -6,6 +6,7 @@ the log of each tooth's magnification, once for every degree of freedom that the
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,15 @@ from ..model.prior import PER_TOOTH, SHIFT
 from .pose import FOCAL, PER_VIEW, SCALE, TURN
 from .shape import IS_LOWER, SLOT, Shape
 from .shot import Shot
+
+SHORT_LENS = 0.09
+"""The log of how much too short a lens comes out when only outlines give it. Measured on renders of scanned people."""
+
+
+def with_longer_lens(shot: Shot) -> Shot:
+    if shot.evidence.focal_px:
+        return shot
+    return replace(shot, pose=replace(shot.pose, focal_px=shot.pose.focal_px * np.exp(SHORT_LENS)))
 
 
 def magnification_slopes(shots: Sequence[Shot], shape: Shape) -> Array:

@@ -13,7 +13,7 @@ from ..model.prior import TURN
 from .belief import Belief
 from .matching import match
 from .pins import hint_rows
-from .pose import PER_VIEW
+from .pose import FOCAL, PER_VIEW
 from .rig import tie_rows
 from .shape import Shape
 from .shot import Shot
@@ -22,6 +22,8 @@ from .terms import TEETH_SIZE, Rows, contact_rows, jaw_rows, lens_rows, level_ro
 
 MOST_FREEDOM = 300
 """Beyond this, the teeth are unusual rather than well seen."""
+HELD = 1e8
+"""The damping on a parameter that is to stay as it is."""
 UNFITTED_WEIGHT = 0.2
 """Teeth that are not yet this person's miss by more than an outline does."""
 OPEN_SLACK = 15
@@ -45,6 +47,7 @@ class Stage:
     mm_per_unit: float | None = None
     stride: float = 1.0
     unbiased: bool = False
+    lenses_held: bool = False
 
 
 def normal_equations(terms: Iterable[Rows], size: int, first: int = 0) -> tuple[Array, Array]:
@@ -111,6 +114,9 @@ def refine(shots: Sequence[Shot], shape: Shape, belief: Belief, stage: Stage) ->
         if stage.unbiased:
             # Twice the belief's cost counts the degrees of freedom that the photos have fixed.
             gradient += min(2 * belief.cost(shape), MOST_FREEDOM) * magnification_slopes(shots, shape)
+        if stage.lenses_held:
+            focals = np.arange(TEETH_SIZE + FOCAL, len(gradient), PER_VIEW)
+            hessian[focals, focals] += HELD
         step = -stage.stride * solved(hessian, gradient)
         shots = [_stepped(shot, own) for shot, own in zip(shots, step[TEETH_SIZE:].reshape(-1, PER_VIEW), strict=True)]
         change = step[:TEETH_SIZE].reshape(shape.coefficients.shape)
