@@ -39,9 +39,10 @@ def _lowering(shots: Sequence[Shot], shape: Shape, slot: int) -> Array | float:
     local = shape.vertices[slot] @ axes.T
     depth, across, height = local.T
     crown = local[template.IS_CROWN]
-    columns = np.linspace(*np.percentile(crown[:, 1], [12, 88]), COLUMNS)
+    first, last = np.percentile(crown[:, 1], [12, 88])
+    columns = np.linspace(first, last, COLUMNS)
     tops = np.array([crown[np.abs(crown[:, 1] - column) < 0.6, 2].max(initial=crown[:, 2].min()) for column in columns])
-    heights = np.linspace(np.full(COLUMNS, height[template.GUM_LINE].min()), tops, LEVELS)
+    heights = np.linspace(height[template.GUM_LINE].min(), tops, LEVELS)
     points = np.stack(np.broadcast_arrays(np.median(depth[template.TOP]), columns, heights), axis=-1) @ axes
     labels = np.array([shot.labels_at(shot.pose.to_camera(points[None], IS_LOWER[[slot]]))[0] for shot in shots])
     shows = (labels == TEETH[slot]).any(axis=0)

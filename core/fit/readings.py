@@ -46,7 +46,7 @@ def closed_up(evidence: Evidence, gone: Collection[int]) -> Evidence:
 
     Not so for an incisor, as the canine behind it is told by its shape, unless the photo lacks a lower front one.
     """
-    changes, shown = {}, evidence.contours.teeth
+    changes, shown = dict[int, int](), evidence.contours.teeth
     for fdi in () if evidence.observation.drawn else gone:
         if fdi in (31, 41):
             passed = (later for later in range(fdi, fdi + 4) if later not in shown and later + 1 in shown)
