@@ -7,7 +7,7 @@ import argparse
 import json
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,7 +32,7 @@ from cuspid.model.numbers import TEETH
 from cuspid.surface.gums import with_gums
 
 from . import scenes
-from .measures import DATA, crown_points, other_figures, score, surface_errors, surface_figures
+from .measures import DATA, crown_points, half_of_scans, other_figures, score, surface_errors, surface_figures
 from .people import load_person
 
 Line = tuple[str, dict[str, float]]
@@ -173,11 +173,6 @@ def strangers(out: Path, tuning: bool) -> Iterator[Line]:
         yield name, dict(figures)
 
 
-def half_of_scans(tuning: bool) -> list[Path]:
-    folders = sorted((DATA / "scans").iterdir())
-    return folders[: len(folders) // 2] if tuning else folders[len(folders) // 2 :]
-
-
 def placed(observation: Observation, shape: Shape) -> tuple[Camera | None, float]:
     """The best camera on teeth that stay as they are, and how far their outlines then miss the detected ones."""
     if not (evidence := first_reading(observation, api.Hints(), {})):
@@ -208,14 +203,16 @@ PARTS: dict[str, Callable[[Path, bool], Iterator[Line]]] = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def run_parts(parts: Mapping[str, Callable[[Path, bool], Iterator[Line]]], about: str | None) -> None:
+    """Each part gets a folder of its own in OUT, and leaves a table and a contact sheet of any results beside it."""
+    parser = argparse.ArgumentParser(description=about)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--tuning", action="store_true", help="use the data that settings may be tuned on")
     arguments = parser.parse_args()
+    arguments.out.mkdir(parents=True, exist_ok=True)
     for name in arguments.only:
-        text = table(list(PARTS[name](arguments.out / name, arguments.tuning)))
+        text = table(list(parts[name](arguments.out / name, arguments.tuning)))
         print(f"## {name}\n\n{text}\n", flush=True)
         (arguments.out / f"{name}.md").write_text(text + "\n")
         if (arguments.out / name).is_dir():
@@ -223,4 +220,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(PARTS, __doc__)

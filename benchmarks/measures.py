@@ -25,6 +25,11 @@ import score  # type: ignore[import-not-found]  # noqa: E402
 Teeth = Mapping[int, Array]
 
 
+def half_of_scans(tuning: bool) -> list[Path]:
+    folders = sorted((DATA / "scans").iterdir())
+    return folders[: len(folders) // 2] if tuning else folders[len(folders) // 2 :]
+
+
 def crown_points(person: Person) -> dict[int, Array]:
     meshes = ((trimesh.Trimesh(scan.vertices, scan.triangles, process=False), scan.labels) for scan in person.values())
     return {fdi: points for mesh in meshes for fdi, points in score.crown_points(*mesh).items()}

@@ -3,7 +3,6 @@
 Prints Markdown tables and leaves them in OUT. Fits are kept in OUT/fits: delete that after changing the fit.
 """
 
-import argparse
 import json
 import time
 from collections import defaultdict
@@ -27,7 +26,7 @@ from cuspid.model.numbers import ROWS, TEETH, partner, row_of
 from cuspid.model.template import IS_CROWN
 from cuspid.model.uncertainty import PHOTOS
 
-from .accuracy import MEAN_TEETH, Line, table, teeth_of
+from .accuracy import MEAN_TEETH, Line, run_parts, teeth_of
 from .measures import DATA
 from .sitters import Known, kept, misses_mm, real_mouth, scanned
 
@@ -199,7 +198,7 @@ def previews(out: Path, _: bool) -> Iterator[Line]:
             result = api.reconstruct(list(DATA.glob(f"photos/*/{name}.jpg")), texture_size=None)
             start = time.process_time()
             chosen = {*broken, *(fdi for fdi in TEETH if fdi not in result.mouth.teeth and fdi % 10 <= 3)}
-            api.write_result(api.restore(result, chosen, alternatives=0), out / "previews" / name)
+            api.write_result(api.restore(result, chosen, alternatives=0), out / name)
             seconds.append(time.process_time() - start)
         except api.InputError as error:
             print(f"{name}: {error}")
@@ -210,17 +209,5 @@ def previews(out: Path, _: bool) -> Iterator[Line]:
 PARTS = {part.__name__: part for part in (experiment, intervals, sampler, advice, previews)}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--tuning", action="store_true", help="use the people whom settings may be tuned on")
-    arguments = parser.parse_args()
-    for name in arguments.only:
-        text = table(list(PARTS[name](arguments.out, arguments.tuning)))
-        print(f"## {name}\n\n{text}\n", flush=True)
-        (arguments.out / f"{name}.md").write_text(text + "\n")
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(PARTS, __doc__)

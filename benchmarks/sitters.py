@@ -24,7 +24,7 @@ from cuspid.model.numbers import row_of
 from cuspid.surface.gums import with_gums
 
 from . import scenes
-from .measures import DATA, crown_points, fit_from_scan, score
+from .measures import DATA, crown_points, fit_from_scan, half_of_scans, score
 from .people import load_person
 
 Kept = TypeVar("Kept")
@@ -79,14 +79,13 @@ def kept(path: Path, make: Callable[[], Kept]) -> Kept:
 
 def scanned(out: Path, tuning: bool) -> Iterator[Known]:
     """Half of `data/scans`, rendered as `benchmarks.accuracy` does and in the same place."""
-    folders = sorted((DATA / "scans").iterdir())
-    for folder in folders[: len(folders) // 2] if tuning else folders[len(folders) // 2 :]:
-        yield _rendered(folder, out / "renders" / folder.name, out / "fits" / folder.name)
+    for folder in half_of_scans(tuning):
+        yield _rendered(folder, out.parent / "renders" / folder.name, out.parent / "fits" / folder.name)
 
 
 def real_mouth(out: Path) -> Known:
     folder = DATA / "mouth"
-    return Known(score.read_reference(folder / "scan"), {"five": folder / "photos"}, out / "fits" / "mouth")
+    return Known(score.read_reference(folder / "scan"), {"five": folder / "photos"}, out.parent / "fits" / "mouth")
 
 
 def misses_mm(vertices: Array, points: Array) -> tuple[Array, Array]:

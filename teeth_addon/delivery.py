@@ -1,25 +1,10 @@
 """The sidebar's Jaw, Look, Character and Export panels."""
 
-from typing import ClassVar
-
 import bpy
 from bpy.types import Collection, Context, UILayout
 
 from . import delivery_operators, delivery_settings, parts
-from .panels import Sidebar, paragraph
-from .worker import Job
-
-
-class MouthPanel(Sidebar):
-    bl_options: ClassVar = {"DEFAULT_CLOSED"}
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return bool(context.scene.cuspid.mouth)
-
-    def draw(self, context: Context) -> None:
-        self.layout.enabled = not Job.running
-        self.fill(context, self.layout, context.scene.cuspid.mouth)
+from .panels import MouthPanel, paragraph
 
 
 class CUSPID_PT_jaw(MouthPanel):

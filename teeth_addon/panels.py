@@ -49,6 +49,20 @@ class Sidebar(Panel):
     bl_category = TAB
 
 
+class MouthPanel(Sidebar):
+    """Shown once there is a mouth. By default it draws what `fill` gives, greyed out while a job runs."""
+
+    bl_options: ClassVar = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return bool(context.scene.cuspid.mouth)
+
+    def draw(self, context: Context) -> None:
+        self.layout.enabled = not Job.running
+        self.fill(context, self.layout, context.scene.cuspid.mouth)
+
+
 class CUSPID_PT_photos(Sidebar):
     bl_label = "Photos"
 

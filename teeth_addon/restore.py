@@ -11,7 +11,7 @@ from ..core.restore import ALTERNATIVES, LIMITS
 from . import parts
 from .chart import draw_chart
 from .operators import JobOperator, SceneOperator
-from .panels import Sidebar, draw_job, paragraph
+from .panels import MouthPanel, draw_job, paragraph
 from .properties import RELATIVE
 from .worker import Job
 
@@ -193,14 +193,9 @@ class CUSPID_OT_show_picture(SceneOperator):
         return {"FINISHED"}
 
 
-class CUSPID_PT_restore(Sidebar):
+class CUSPID_PT_restore(MouthPanel):
     bl_label = "Restore"
     bl_order = 40
-    bl_options: ClassVar = {"DEFAULT_CLOSED"}
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return bool(context.scene.cuspid.mouth)
 
     def draw(self, context: Context) -> None:
         layout, mouth = self.layout, context.scene.cuspid.mouth
@@ -233,14 +228,9 @@ class CUSPID_PT_restore(Sidebar):
                 paragraph(context, layout, remark)
 
 
-class CUSPID_PT_uncertainty(Sidebar):
+class CUSPID_PT_uncertainty(MouthPanel):
     bl_label = "Uncertainty"
     bl_order = 25
-    bl_options: ClassVar = {"DEFAULT_CLOSED"}
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return bool(context.scene.cuspid.mouth)
 
     def draw(self, context: Context) -> None:
         layout, mouth = self.layout, context.scene.cuspid.mouth
