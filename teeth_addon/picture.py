@@ -17,7 +17,6 @@ from ..core.jobs.correct import teeth_of
 from ..core.model.corrections import Pin, Pixel, ViewHints, is_frame
 from ..core.model.footage import frame_name
 from ..core.model.mouth import View
-from ..core.model.numbers import row_of
 from ..core.render.tracing import FittedTracing, Tracing, fitted_tracing, point_under, seen_at, traced
 from ..core.render.visibility import MouthCaster
 from ..core.result import Reconstruction
@@ -93,13 +92,7 @@ class Picture:
         under = point_under(self.result.mouth, self._caster(), self.view.camera, pixel, self.matte)
         distances = np.linalg.norm(fitted.pixels - pixel, axis=1)
         if under and (fitted.tooth == under[0]).any():
-            # Where one row passes behind the other, the edge is the nearer tooth's from either side.
-            meant, depth_mm = under[0], self._depth_mm(*under)
-            for i in np.flatnonzero(distances < reach_px):
-                tooth = int(fitted.tooth[i])
-                if row_of(tooth) != row_of(under[0]) and self._depth_mm(tooth, fitted.vertex[i]) < depth_mm:
-                    meant = tooth
-            distances[fitted.tooth != meant] = np.inf
+            distances[fitted.tooth != under[0]] = np.inf
         if distances.min(initial=np.inf) < reach_px:
             return int(fitted.tooth[distances.argmin()]), int(fitted.vertex[distances.argmin()])
         return under
@@ -130,11 +123,6 @@ class Picture:
             if 0 <= x < matte.labels.shape[1] and 0 <= y < matte.labels.shape[0]:
                 return int(matte.labels[y, x])
         return 0
-
-    def _depth_mm(self, tooth: int, vertex: int) -> float:
-        assert self.result and self.view.camera
-        pose = self.view.camera.camera_from_row[row_of(tooth)]
-        return float(apply(pose, self.result.mouth.teeth[tooth].vertices[vertex])[2])
 
     def _version(self) -> object:
         assert self.mouth and self.result
