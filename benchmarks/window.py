@@ -212,7 +212,8 @@ def pin_and_undo() -> Script:
     assert settings().showing == "PHOTO"
     before, start, updates = vertices(11), on_screen(11), timed(addon("correcting").PinDrag, "move")
     end = start + (on_screen(11) - on_screen(11, "gum")) / 7
-    yield from drag(np.linspace(start, end, 12))
+    # From just inside the edge, as a lower tooth's is beside it.
+    yield from drag(np.linspace(start, end, 12) + [0, 3])
     yield from until(lambda: addon("worker").Job.running)
     yield from fitted()
     (pin,) = canvas().picture.marked.pins
