@@ -114,6 +114,7 @@ def until(condition: Callable[[], object]) -> Script:
 
 def fitted() -> Script:
     yield from until(lambda: settings().mouth and not (addon("worker").Job.running or settings().correction))
+    yield 1.0  # The viewport takes on the new camera only when it is drawn.
 
 
 def only_panels(*opened: str) -> Script:
