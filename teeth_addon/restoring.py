@@ -41,11 +41,11 @@ def discard_restoration(mouth: Collection) -> None:
 
 
 def sample_posterior(job: Job) -> Steps:
-    mouth, given = stored.active(job.scene), job.folder / "given"
+    mouth, given, folder = stored.active(job.scene), job.folder / "given", job.folder / "sampled"
     stored.export(mouth, given)
     revision = mouth.cuspid.revision
-    yield ["posterior", str(given), f"--output={given}"]
-    mouth, sampled = stored.active(job.scene), read_result(given, textures=False)
+    yield ["posterior", str(given), f"--output={folder}"]
+    mouth, sampled = stored.active(job.scene), read_result(folder, textures=False)
     if mouth.cuspid.revision != revision:
         raise InputError("the mouth was changed while it was sampled; sample it again")
     errors = {name: getattr(sampled, name) for name in ("uncertainty", "uncertainty_mm", "confidence")}

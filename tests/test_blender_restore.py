@@ -1,5 +1,7 @@
 """The Restore and Uncertainty panels, in real Blender."""
 
+import json
+
 import bpy
 import numpy as np
 import pytest
@@ -78,3 +80,12 @@ def test_the_heat_map_holds_each_vertexs_error_and_goes_when_the_mouth_changes(a
     bpy.ops.cuspid.toggle_heat_map()
     bpy.ops.cuspid.open_result(directory=str(sample_result))
     assert shown(mouth) == own and "Heat upper" not in bpy.data.objects
+
+
+def test_sampling_replaces_the_errors_and_moves_no_tooth(addon, mouth):
+    tooth = addon.parts.find(mouth, "tooth", 11)
+    before, expected_mm = points(tooth), tooth["uncertainty_mm"]
+    bpy.ops.cuspid.sample_posterior()
+    assert json.loads(mouth.cuspid.record)["posterior"]["method"] == "metropolis-hastings"
+    assert tooth["uncertainty_mm"] != expected_mm and tooth["uncertainty_mm"] == pytest.approx(expected_mm, rel=0.5)
+    assert (points(tooth) == before).all()

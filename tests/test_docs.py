@@ -6,6 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import bpy
 import pytest
 
 from cuspid import api, cli
@@ -50,3 +51,8 @@ def test_the_correcting_script_makes_the_hints_that_its_page_shows(scene, beside
     shown = api.Hints.from_json(json.loads(*blocks("correcting.md", "json")))
     assert (saved.edits.mouth, saved.missing) == (shown.edits.mouth, shown.missing)
     assert (saved.view("front").pins, saved.view("front").box) == (shown.view("front").pins, shown.view("front").box)
+
+    scene.cuspid.missing, scene.cuspid.sliders.overjet = "", 0
+    bpy.ops.cuspid.load_hints(filepath="hints.json")
+    bpy.ops.cuspid.save_hints(filepath="again.json")
+    assert Path("again.json").read_text() == Path("hints.json").read_text()

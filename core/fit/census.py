@@ -27,6 +27,8 @@ LOWER_INCISORS, SLIVER = (42, 41, 31, 32), 0.35
 """One that shows less than this share of the others' area from above may be a part of its neighbour."""
 GAP_MM = 4.0
 """A space this wide between two teeth with consecutive numbers may have held one."""
+PLAIN_MM2 = 12.0
+"""Less of a tooth than this is a tip above the lip, which says nothing of its size or of gaps."""
 EXTRACTION_COST = 15.0
 SURER = 0.96
 """Another count must cut the cost to this share, and then by EXTRACTION_COST for each tooth that it removes."""
@@ -106,24 +108,24 @@ def _as_fitted(draft: Draft, missing: Collection[int]) -> Draft:
     )
 
 
+def _plain_areas(shot: Shot) -> dict[int, float]:
+    return {fdi: area for fdi, area in shot.contours.areas.items() if area > PLAIN_MM2 * shot.pose.px_per_mm**2}
+
+
 def _suspects(shots: Sequence[Shot], mean: Shape, missing: Collection[int]) -> set[int]:
     """One tooth a quadrant: said to be missing, passed over by some photos, behind a gap, or before a molar."""
     detected = [shot for shot in shots if not shot.evidence.observation.drawn]
     # Lower incisors are too alike to say which is gone.
     doubted = [*missing, *sorted(fdi - 1 if fdi in (32, 42) else fdi for fdi in skipped(shots, mean))]
     for shot in detected:
-        for fdi in shot.contours.teeth:
-            if (
-                fdi - 1 in shot.contours.teeth
-                and facing(shot, mean, fdi) > FACE_ON
-                and gap_mm(shot, fdi - 1, fdi) > GAP_MM
-            ):
+        for fdi in (plain := _plain_areas(shot)):
+            if fdi - 1 in plain and facing(shot, mean, fdi) > FACE_ON and gap_mm(shot, fdi - 1, fdi) > GAP_MM:
                 doubted.append(fdi)
     for first in (14, 24, 34, 44):
         ratios = [
             areas[first + 1] / areas[first]
             for shot in detected
-            if {first, first + 1} <= set(areas := shot.contours.areas) and facing(shot, mean, first + 1) > FACE_ON
+            if {first, first + 1} <= set(areas := _plain_areas(shot)) and facing(shot, mean, first + 1) > FACE_ON
         ]
         if ratios and np.mean(ratios) > MOLAR_SIZED:
             doubted.append(first)

@@ -41,7 +41,7 @@ FINE = Stage(3, 1, 0.42, unbiased=True, lenses_held=True)
 APPROACH = replace(FINE, steps=5, stride=1.7, lenses_held=False)
 """Long steps, before the fine ones settle."""
 REVIEWS = 4
-"""Each changes at most a fifth of the photos, as a wrong one also casts doubt on those that are right."""
+"""Each rereads a fifth of the photos at most, or rejects a tenth, as a wrong one also casts doubt on those that are right."""
 WORST_MISFIT_MM = 0.5
 SHUT = np.radians(0.4)
 
@@ -122,7 +122,7 @@ def _reviewed(draft: Draft, hints: Hints, reasons: Reasons) -> Draft:
         if reread := {shot: v.better for shot, v in nlargest(most, verdicts, lambda pair: pair[1].gain) if v.better}:
             draft = again([reread.get(shot, shot) for shot in shots])
             continue
-        strangest = nlargest(most, verdicts, lambda pair: pair[1].strangeness)
+        strangest = nlargest(max(1, most // 2), verdicts, lambda pair: pair[1].strangeness)
         suspects = {shot: v.strangeness for shot, v in strangest if v.strangeness}
         if not suspects:
             break
