@@ -1,6 +1,6 @@
 """Time each interface on a small and a large input: `python -m benchmarks.speed`. Linux and macOS.
 
-The small input is the sample. The others are copies of it, enlarged; the huge one is only fitted, by the command.
+The small input is the sample. The others are copies of it, enlarged; the huge ones are only fitted, by the command.
 Each case is a new process, so its figures include starting Python, and Blender where it uses that.
 """
 
@@ -19,7 +19,7 @@ from cuspid.jobs import SAMPLE
 from cuspid.media.files import find_photos
 
 ADDON = Path(__file__).parents[1] / "teeth_addon"
-ENLARGED = {"large": (12_000_000, 12), "huge": (24_000_000, 40)}
+ENLARGED = {"large": (12_000_000, 12), "huge-10": (24_000_000, 10), "huge-40": (24_000_000, 40)}
 """The pixels in a photo, and the number of photos."""
 MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 
@@ -81,7 +81,7 @@ def main() -> None:
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
             photos = SAMPLE if size == "small" else enlarge_sample(Path(folder) / "photos", *ENLARGED[size])
-            for name, arguments in list(cases(photos, Path(folder)).items())[: 1 if size == "huge" else None]:
+            for name, arguments in list(cases(photos, Path(folder)).items())[: 1 if "huge" in size else None]:
                 report(name, size, arguments)
 
 

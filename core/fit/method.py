@@ -41,7 +41,7 @@ FINE = Stage(3, 1, 0.42, unbiased=True, lenses_held=True)
 APPROACH = replace(FINE, steps=5, stride=1.7, lenses_held=False)
 """Long steps, before the fine ones settle."""
 REVIEWS = 4
-"""Each rereads a fifth of the photos at most, or rejects a tenth, as a wrong one also casts doubt on those that are right."""
+"""Each rereads at most a fifth of the photos, or rejects a tenth, as a wrong one also casts doubt on the rest."""
 WORST_MISFIT_MM = 0.5
 SHUT = np.radians(0.4)
 
