@@ -36,8 +36,8 @@ def person(missing=()):
 
 
 @cache
-def shot(kind, yaw=0.0, missing=()):
-    return shoot(person(missing), kind, SIZE, np.random.default_rng(1002), yaw)
+def shot(kind, yaw=0.0, missing=(), seed=1002):
+    return shoot(person(missing), kind, SIZE, np.random.default_rng(seed), yaw)
 
 
 def behind_lips(opening):
@@ -74,8 +74,11 @@ def overlaps(found, truth):
     ("kind", "yaw"), [("smile", 0), ("smile", -0.7), ("retracted", 0), ("retracted", 0.9), ("upper", 0), ("lower", 0)]
 )
 def test_teeth_are_outlined_and_numbered(kind, yaw, tmp_path):
-    observation = observed(shot(kind, yaw).pixels, tmp_path)
-    ious = overlaps(in_photo(observation), shot(kind, yaw).labels)
+    """Over three renders, as flat light can hide the seams in any one."""
+    ious = np.zeros(0)
+    for taken in (shot(kind, yaw, seed=seed) for seed in (1002, 1003, 1004)):
+        observation = observed(taken.pixels, tmp_path)
+        ious = np.r_[ious, overlaps(in_photo(observation), taken.labels)]
     assert ious.mean() > 0.8
     assert np.mean(ious > 0.5) > 0.85
     assert not observation.drawn
