@@ -25,7 +25,7 @@ from .pins import pin_rows, pins_in
 from .pose import PER_VIEW, Pose
 from .shape import IS_LOWER, Shape
 from .shot import Evidence, Shot
-from .solver import VIEW_STEP, normal_equations
+from .solver import VIEW_STEP, normal_equations, stepped
 from .terms import TEETH_SIZE, Rows, jaw_rows, lens_rows, level_rows, usual_distance_mm
 
 DIRECTIONS = np.radians([(0, 0), (-35, 0), (35, 0), (-70, 0), (70, 0), (0, -60), (0, 60)])
@@ -69,7 +69,7 @@ def on_pins(shot: Shot, shape: Shape, free: Array | slice = slice(None)) -> Shot
         hessian, gradient = normal_equations(_terms(shot, shape), PER_VIEW, first=TEETH_SIZE)
         step = np.zeros(PER_VIEW)
         step[free] = -solved((hessian + np.diag(VIEW_STEP**-2))[free][:, free], gradient[free])
-        shot = replace(shot, pose=shot.pose.stepped(step / max(1, np.abs(step / VIEW_STEP).max())))
+        shot = stepped(shot, step)
     return shot
 
 

@@ -41,21 +41,21 @@ class Fit:
         return replace(
             self,
             teeth={fdi: factor * vertices for fdi, vertices in self.teeth.items()},
-            views=[_resized(view, factor) for view in self.views],
+            views=[resized_view(view, factor) for view in self.views],
             coefficients=resized(self.coefficients, factor, prior),
-            rig_from_mouth=None if self.rig_from_mouth is None else _farther(self.rig_from_mouth, factor),
+            rig_from_mouth=None if self.rig_from_mouth is None else farther(self.rig_from_mouth, factor),
             size_from=size_from,
         )
 
 
-def _resized(view: View, factor: float) -> View:
+def resized_view(view: View, factor: float) -> View:
     if view.camera is None:
         return view
-    poses = {row: _farther(pose, factor) for row, pose in view.camera.camera_from_row.items()}
+    poses = {row: farther(pose, factor) for row, pose in view.camera.camera_from_row.items()}
     return replace(view, camera=replace(view.camera, camera_from_row=poses))
 
 
-def _farther(pose: Array, factor: float) -> Array:
+def farther(pose: Array, factor: float) -> Array:
     moved = pose.copy()
     moved[:3, 3] *= factor
     return moved

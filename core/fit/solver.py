@@ -72,7 +72,7 @@ def place(shot: Shot, shape: Shape, tolerances_mm: Iterable[float]) -> Shot:
             *jaw_rows(0, shot.pose, slack=10),
         ]
         hessian, gradient = normal_equations(terms, PER_VIEW, first=TEETH_SIZE)
-        shot = _stepped(shot, -solved(hessian + np.diag(4 / VIEW_STEP**2), gradient))
+        shot = stepped(shot, -solved(hessian + np.diag(4 / VIEW_STEP**2), gradient))
     return shot
 
 
@@ -118,7 +118,7 @@ def refine(shots: Sequence[Shot], shape: Shape, belief: Belief, stage: Stage) ->
             focals = np.arange(TEETH_SIZE + FOCAL, len(gradient), PER_VIEW)
             hessian[focals, focals] += HELD
         step = -stage.stride * solved(hessian, gradient)
-        shots = [_stepped(shot, own) for shot, own in zip(shots, step[TEETH_SIZE:].reshape(-1, PER_VIEW), strict=True)]
+        shots = [stepped(shot, own) for shot, own in zip(shots, step[TEETH_SIZE:].reshape(-1, PER_VIEW), strict=True)]
         change = step[:TEETH_SIZE].reshape(shape.coefficients.shape)
         coefficients = shape.coefficients + change
         for new, old, own in zip(coefficients, shape.coefficients, change, strict=True):
@@ -127,5 +127,5 @@ def refine(shots: Sequence[Shot], shape: Shape, belief: Belief, stage: Stage) ->
     return list(shots), shape
 
 
-def _stepped(shot: Shot, step: Array) -> Shot:
+def stepped(shot: Shot, step: Array) -> Shot:
     return replace(shot, pose=shot.pose.stepped(step / max(1, np.abs(step / VIEW_STEP).max())))

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
+from ..fit.outcome import farther, resized_view
 from ..geometry.arrays import Array
 from ..geometry.transforms import rotation
 from ..model import template
 from ..model.edits import Edits
 from ..model.hints import Hints
 from ..model.lock import packed_tooth
-from ..model.mouth import View
 from ..model.numbers import TEETH
 from ..model.prior import INDEX, PER_TOOTH, SIZE, TURN, Prior, load_prior
 from ..model.uncertainty import Uncertainty
@@ -77,8 +77,8 @@ def texture(
     result = replace(
         fitted,
         mouth=mouth.mouth if unchanged else with_gums({fdi: free.get(fdi, teeth[fdi]) for fdi in source}),
-        views=[_nearer(view, shrink) for view in fitted.views],
-        rig_from_mouth=None if fitted.rig_from_mouth is None else _shortened(fitted.rig_from_mouth, shrink),
+        views=[resized_view(view, shrink) for view in fitted.views],
+        rig_from_mouth=None if fitted.rig_from_mouth is None else farther(fitted.rig_from_mouth, shrink),
         seen=frozenset(fdi for fdi in source if fdi in mouth.seen | fitted.seen),
         uncertainty_mm={fdi: result.uncertainty_mm[fdi] for fdi, result in source.items()},
         confidence={fdi: result.confidence[fdi] for fdi, result in source.items()},
@@ -104,14 +104,3 @@ def _centred(prior: Prior, teeth: dict[int, Array], coefficients: Array, held: l
     )
     covariance = prior.covariance - (1 - GIVE) * explained
     return replace(prior, means=means, modes=turns[:, None] @ prior.modes, covariance=(covariance + covariance.T) / 2)
-
-
-def _nearer(view: View, factor: float) -> View:
-    if view.camera is None:
-        return view
-    poses = {row: _shortened(pose, factor) for row, pose in view.camera.camera_from_row.items()}
-    return replace(view, camera=replace(view.camera, camera_from_row=poses))
-
-
-def _shortened(pose: Array, factor: float) -> Array:
-    return np.diag([factor] * 3 + [1]) @ pose @ np.diag([1 / factor] * 3 + [1])

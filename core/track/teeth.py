@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import InputError
+from ..fit import resume
 from ..fit.confidence import confidence_of
 from ..fit.contours import Contours
 from ..fit.matching import match
-from ..fit.shape import IS_LOWER, SLOT, Shape
+from ..fit.shape import IS_LOWER, Shape
 from ..fit.terms import cauchy, outline_error_mm, outline_rows
 from ..geometry.arrays import Array
 from ..model import template
 from ..model.mouth import Mouth
-from ..model.numbers import TEETH
 from ..model.prior import load_prior
 from .bite import RESHAPED
 from .lips import by_lips
@@ -51,13 +51,9 @@ class Sight:
 def shape_of(mouth: Mouth) -> Shape:
     """Any teeth that have the template's vertices, however they were made."""
     prior = load_prior()
-    mean = Shape(prior, prior.mean(), tuple(fdi for fdi in TEETH if fdi in mouth.teeth))
     if odd := [fdi for fdi, tooth in mouth.teeth.items() if len(tooth.vertices) != template.VERTEX_COUNT]:
         raise InputError(f"tooth {odd[0]}: {RESHAPED}")
-    detail = np.zeros_like(mean.vertices)
-    for fdi, tooth in mouth.teeth.items():
-        detail[SLOT[fdi]] = tooth.vertices - mean.vertices[SLOT[fdi]]
-    return replace(mean, detail=detail)
+    return resume.shape_of({fdi: tooth.vertices for fdi, tooth in mouth.teeth.items()}, prior.mean(), prior)
 
 
 def sight(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian) -> Sight:
