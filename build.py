@@ -27,6 +27,9 @@ PLATFORMS = {
 }
 """Blender's name for each platform, and the wheels that run on it."""
 
+IN_BLENDER = {"numpy", "opencolorio", "openimageio"}
+"""Dependencies that Blender brings itself."""
+
 SHIPPED = (
     "__init__.py",
     "LICENSE",
@@ -149,9 +152,9 @@ def make_zip(platform: str, folder: Path) -> Path:
 
 
 def download_wheels(platform: str) -> list[Path]:
-    """The locked wheels of our dependencies, except numpy: Blender has its own."""
+    """The locked wheels of our dependencies, except those IN_BLENDER."""
     dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    names = {re.split("[<>=]", dependency)[0] for dependency in dependencies} - {"numpy"}
+    names = {re.split("[<>=]", dependency)[0] for dependency in dependencies} - IN_BLENDER
     pins = [line for line in LOCK.read_text().splitlines() if line.partition("==")[0] in names]
     tags = [f"--platform={tag}" for tag in PLATFORMS[platform]]
     # A folder for each set of pins, so that no wheel of an earlier lock is shipped.

@@ -63,7 +63,7 @@ def run(*command, cwd, **variables):
 def test_the_zip_reconstructs_the_sample_in_a_clean_blender(tmp_path):
     extension = build.make_zip(HERE, tmp_path)
     wheels = [name for name in zipfile.ZipFile(extension).namelist() if name.endswith(".whl")]
-    assert not any("numpy" in wheel for wheel in wheels)
+    assert not any(name in wheel.lower() for wheel in wheels for name in [*build.IN_BLENDER, "dask", "distributed"])
     assert all(any(f"-{tag}-" in wheel for wheel in wheels) for tag in ("cp311", "cp313"))
     python, profile, blend = (
         python_with_only(tmp_path / "blender", "bpy"),
