@@ -1,6 +1,6 @@
 """`cuspid demo` and `cuspid fit`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,11 +25,17 @@ def add_to(command: AddCommand) -> None:
     add("--mirrored", action="append", default=[], metavar="NAME", help="a photo taken through a mirror, or flipped")
     add("--unmirrored", action="append", default=[], metavar="NAME", help="a photo that is known not to be")
     add("--cameras", type=Path, metavar="PATH", help="a COLMAP calibration of the photos, to hold fixed")
+    add_colour_space(parser)
     add("--hints", type=Path, metavar="FILE", help="pins, boxes, masks, locks and sliders, as JSON")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--prior", type=Path, metavar="FILE", help="tooth statistics to use in place of Cuspid's")
     add("--mouth", type=Path, metavar="RESULT", help="hold this result's teeth, as from a scan, and texture them")
     add_no_textures(parser)
+
+
+def add_colour_space(parser: ArgumentParser) -> None:
+    about = 'of the plates, from $OCIO or else ACES, as ACEScg or "ARRI LogC4". Default: as each file says'
+    parser.add_argument("--colour-space", "--colorspace", default="", metavar="NAME", help=about)
 
 
 def _demo(options: Namespace, progress: Progress) -> "Reconstruction":
@@ -52,7 +58,9 @@ def _fit(options: Namespace, progress: Progress) -> "Reconstruction":
         options.photos,
         labels=options.labels,
         cameras=options.cameras,
-        hints=gather_hints(options.hints, options.missing, options.measure, options.mirrored, options.unmirrored),
+        hints=gather_hints(
+            options.hints, options.missing, options.measure, options.mirrored, options.unmirrored, options.colour_space
+        ),
         texture_size=options.texture_size,
         progress=progress,
     )

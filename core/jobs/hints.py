@@ -1,17 +1,24 @@
 """Hints as users type them."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
+from ..media import spaces
+from ..media.photo import is_deep
 from ..model.hints import Hints, Measurement
 
 
 def gather_hints(
-    file: Path | None, missing: str, measure: str, mirrored: Collection[str], unmirrored: Collection[str]
+    file: Path | None,
+    missing: str,
+    measure: str,
+    mirrored: Collection[str],
+    unmirrored: Collection[str],
+    colour_space: str = "",
 ) -> Hints:
     """The hints in a JSON file, and on top of them those typed: `missing` as "12, 22", `measure` as "13,23=34.5"."""
     hints = read_hints(file) if file else Hints()
@@ -25,7 +32,29 @@ def gather_hints(
         hints,
         mirrored=hints.mirrored.difference(unmirrored).union(mirrored),
         unmirrored=hints.unmirrored.difference(mirrored).union(unmirrored),
+        colour_space=colour_space.strip() or hints.colour_space,
     )
+
+
+def with_colour_settled(hints: Hints, files: Mapping[str, Path]) -> Hints:
+    """Hints that give each of these photos the same colour space wherever they are replayed, or InputError.
+
+    Where plates are mixed with ordinary photos, the one `colour_space` is the plates' alone.
+    """
+    if unknown := hints.colour_spaces.keys() - files.keys():
+        raise InputError(f"the hints give {min(unknown)} a colour space, but no photo has that name less its suffix")
+    configs = {spaces.found(space).config for name in ("", *hints.colour_spaces) if (space := hints.space_of(name))}
+    ordinary = {name: "" for name, path in files.items() if hints.colour_space and not _is_plate(path)}
+    exempt = ordinary if len(ordinary) < len(files) else {}
+    studios = min(configs - {spaces.BUILT_IN}, default="")
+    return replace(hints, colour_spaces={**exempt, **hints.colour_spaces}, ocio=hints.ocio or studios)
+
+
+def _is_plate(path: Path) -> bool:
+    try:
+        return is_deep(path)
+    except InputError:
+        return False
 
 
 def _teeth(text: str) -> tuple[int, ...]:

@@ -1,1 +1,1 @@
-"""Photos and colour."""
+"""Finding, reading and writing pictures, and their colour."""

@@ -1,32 +1,77 @@
-"""Every stored colour model, as 8-bit sRGB."""
+"""Between stored values, linear light and the 8-bit sRGB that the detector, the bake and people look at."""
 
-from io import BytesIO
-
+import cv2
 import numpy as np
-from PIL import Image, ImageCms
 
-PROFILE_SPACES = {"RGB": "RGB ", "L": "GRAY", "CMYK": "CMYK"}
+from ..geometry.arrays import Array
+from . import spaces
+from .spaces import UNNAMED, ColourSpace
 
-
-def to_srgb(image: Image.Image) -> Image.Image:
-    """An RGB image, through its ICC profile if it has one. Wholly transparent pixels turn black."""
-    colour = _without_alpha(image)
-    if embedded := image.info.get("icc_profile"):
-        profile = ImageCms.ImageCmsProfile(BytesIO(embedded)).profile
-        # Converters often leave a colour photo's profile on its grey or CMYK copy.
-        applies = profile.xcolor_space == PROFILE_SPACES[colour.mode]
-        if applies and not (profile.profile_description or "").startswith("sRGB"):
-            colour = ImageCms.buildTransform(profile, ImageCms.createProfile("sRGB"), colour.mode, "RGB").apply(colour)
-    return colour if colour.mode == "RGB" else colour.convert("RGB")
+BRIGHTEST = 65504.0
+"""The largest half float. Infinite light is held to it."""
+ROOT_STEPS = 8191
+"""The sRGB curve is looked up by the square root of the light, in which it is nearly straight."""
+METERED_PX, METERED_PERCENT = 128, 95
+"""The meter looks at a picture about this wide, and keeps this much of the skin in it from clipping."""
 
 
-def _without_alpha(image: Image.Image) -> Image.Image:
-    """The picture in one of the modes of PROFILE_SPACES."""
-    image.load()
-    if image.mode.startswith("I"):  # 16-bit grey, which Pillow's own conversion would clip.
-        return Image.fromarray((np.asarray(image).clip(0, 0xFFFF) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        pixels = np.asarray(image.convert("RGBA"))
-        shown = Image.fromarray(pixels[..., :3] * (pixels[..., 3:] > 0))
-        return shown.convert("L") if image.mode == "LA" else shown
-    return image if image.mode in PROFILE_SPACES else image.convert("RGB")
+def _decoded(codes: Array) -> Array:
+    return np.where(codes < 0.04045, codes / 12.92, ((codes + 0.055) / 1.055) ** 2.4).astype(np.float32)
+
+
+_LIGHT = _decoded(np.arange(256) / 255)
+_CODES = np.searchsorted(_decoded(np.arange(0.5, 255) / 255), np.linspace(0, 1, ROOT_STEPS + 1) ** 2).astype(np.uint8)
+
+
+def to_linear(values: Array, space: ColourSpace = UNNAMED) -> Array:
+    """Values (..., 3) of 8 or 16 bits, or floats, as finite float32 light. Unnamed integers are sRGB; floats, light."""
+    space = spaces.found(space)
+    if values.dtype.kind == "f":
+        light = _finite(np.array(values, np.float32, order="C"))
+    elif space:
+        light = np.multiply(values, 1 / np.iinfo(values.dtype).max, dtype=np.float32, order="C")
+    elif values.dtype == np.uint8:
+        return cv2.LUT(values, _LIGHT) if values.size else _LIGHT[values]
+    else:
+        return _decoded(np.linspace(0, 1, 1 << 16))[values]
+    if space:
+        spaces.convert(light, space)
+    return _finite(light) if space else light
+
+
+def from_linear(light: Array, space: ColourSpace) -> Array:
+    """Light (..., 3) as float32 values in a named space."""
+    spaces.convert(values := np.array(light, np.float32, order="C"), space, back=True)
+    return values
+
+
+def to_srgb(light: Array) -> Array:
+    """As 8 bits. Light above 1 is clipped."""
+    steps = np.clip(light, 0, 1, dtype=np.float32)
+    np.sqrt(steps, out=steps)
+    steps *= ROOT_STEPS
+    steps += 0.5
+    return _CODES[steps.astype(np.uint16)]
+
+
+def shown(values: Array, space: ColourSpace = UNNAMED) -> Array:
+    """A picture's values (h, w, 3) as 8-bit sRGB. One whose skin lies above 1 is exposed down until it does not."""
+    if not space and values.dtype.kind != "f":
+        return values if values.dtype == np.uint8 else cv2.convertScaleAbs(values, alpha=1 / 257)
+    light = to_linear(values, space)
+    step = max(1, light.shape[1] // METERED_PX)
+    red, green, blue = light[::step, ::step].reshape(-1, 3).T
+    skin = red[(red > 1.1 * green) & (red > 1.2 * blue) & (blue > 0.1 * red)]
+    if len(skin) and (level := np.percentile(skin, METERED_PERCENT)) > 1:
+        light /= np.float32(level)
+    return to_srgb(light)
+
+
+def _finite(light: Array) -> Array:
+    """In place. What is not a number takes the value of its neighbours, as a black speck would read as an edge."""
+    if light.size and not (light.min() >= -BRIGHTEST and light.max() <= BRIGHTEST):
+        holes = np.isnan(light)
+        np.clip(np.nan_to_num(light, copy=False), -BRIGHTEST, BRIGHTEST, out=light)
+        if light.ndim == 3 and holes.any():
+            light[holes] = cv2.medianBlur(light, 3)[holes]
+    return light

@@ -5,18 +5,15 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
-from PIL import Image
+import cv2
+from PIL import Image, PngImagePlugin
 from PIL.ExifTags import IFD, Base
 
-TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
+from ..geometry.arrays import Array
+
+PNG_SIGNATURE_BYTES = 8
+FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
+"""By orientation, OpenCV's code for the flip that makes a picture upright, once one that is SIDEWAYS is transposed."""
 SIDEWAYS = (5, 6, 7, 8)
 
 FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
@@ -30,9 +27,22 @@ PLAUSIBLE_FOCAL = (0.25, 12.0)
 """In diagonals: from an 11 mm to a 500 mm lens on a full frame."""
 
 
-def upright(image: Image.Image, tags: Image.Exif) -> Image.Image:
-    turn = TURNS.get(tags.get(Base.Orientation, 1))
-    return image if turn is None else image.transpose(turn)
+def tags_of(image: Image.Image) -> Image.Exif:
+    """A PNG may keep them after its pixels, and Pillow would decode those to look."""
+    if image.format == "PNG" and "exif" not in image.info and image.fp:
+        image.fp.seek(PNG_SIGNATURE_BYTES)
+        chunks = PngImagePlugin.ChunkStream(image.fp)
+        while (chunk := chunks.read())[0] != b"IEND":
+            kind, start, length = chunk
+            if kind in (b"eXIf", b"tEXt", b"zTXt", b"iTXt") and start > image.tile[0].offset:
+                return image.getexif()
+            image.fp.seek(start + length + 4)
+    return Image.Image.getexif(image) if image.format == "PNG" else image.getexif()
+
+
+def upright(values: Array, orientation: int | None) -> Array:
+    values = cv2.transpose(values) if orientation in SIDEWAYS else values
+    return cv2.flip(values, FLIPS[orientation]) if orientation in FLIPS else values
 
 
 def upright_size(image: Image.Image, tags: Image.Exif) -> tuple[int, int]:

@@ -9,7 +9,12 @@ from pathlib import Path
 
 from ..errors import InputError
 
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".heic", ".heif", ".hif", ".avif", ".png", ".tif", ".tiff", ".webp", ".bmp")
+PLATE_SUFFIXES = (".exr", ".dpx", ".cin")
+PHOTO_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".hif", ".avif", ".png", ".tif", ".tiff", ".webp", ".bmp"),
+    *PLATE_SUFFIXES,
+)
+READABLE = "JPEG, HEIC, PNG, TIFF, WebP, EXR or DPX"
 RAW_SUFFIXES = (
     *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".iiq", ".nef", ".nrw"),
     *(".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".srw", ".x3f"),
@@ -71,7 +76,7 @@ def _photos_at(path: Path) -> list[Path]:
     # A RAW file with no JPEG beside it is listed, so that the user is told why it was not used.
     photos += [file for file in files if file.suffix.lower() in RAW_SUFFIXES and file.stem not in developed]
     if not photos:
-        raise InputError(f"{path}: no photos in this folder; give one that holds JPEG, HEIC, PNG, TIFF or WebP files")
+        raise InputError(f"{path}: no photos in this folder; give one that holds {READABLE} files")
     return photos
 
 

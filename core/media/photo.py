@@ -1,5 +1,6 @@
-"""Photos on disk, as upright sRGB whatever saved them."""
+"""Photos and frames on disk, as upright sRGB or linear light whatever saved them."""
 
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,13 +10,15 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
+from PIL.ExifTags import Base
 from pillow_heif import register_heif_opener
 
 from ..errors import InputError
 from ..geometry.arrays import Array
-from . import exif
-from .colour import to_srgb
-from .files import RAW_SUFFIXES
+from . import deep, exif, icc, kinds, spaces
+from .colour import shown, to_linear
+from .files import READABLE
+from .spaces import UNNAMED, ColourSpace
 
 register_heif_opener()
 
@@ -34,6 +37,7 @@ class Photo:
 
     `size` is the upright (width, height). `focal_px` comes from EXIF, where that has it. Photos with equal `lens`
     were taken with one camera and zoom and saved at one size, so they share a focal length; None means unknown.
+    `space` has no name where the file is sRGB or has an ICC profile.
     """
 
     name: str
@@ -41,50 +45,92 @@ class Photo:
     size: tuple[int, int]
     focal_px: float | None = None
     lens: str | None = None
+    space: ColourSpace = UNNAMED
 
     def pixels(self) -> Array:
         """The upright picture as read-only 8-bit sRGB, (height, width, 3). Raises InputError for a damaged file."""
-        return _decoded(self.path)[0]
+        with _explained(self.path):
+            status = self.path.stat()
+        return _kept(self.path, self.space, (status.st_mtime_ns, status.st_size))
 
 
-def open_photo(path: Path, name: str | None = None) -> Photo:
-    """Read a photo's header, or raise InputError. `name` defaults to the file's stem."""
-    if path.suffix.lower() in RAW_SUFFIXES:
-        raise InputError(f"{path}: this is a camera RAW file; develop it to JPEG or TIFF first")
+def open_photo(path: Path, name: str | None = None, space: ColourSpace = UNNAMED) -> Photo:
+    """Read a photo's header, or raise InputError. `name` defaults to the file's stem, and `space` to the file's own."""
+    space = spaces.found(space)
     with _opened(path) as image:
-        if image.width * image.height > MAX_PIXELS:
-            raise Image.DecompressionBombError
-        if image.mode == "F":
-            raise InputError(f"{path}: its pixels are floating-point; export it with 8 or 16 bits a channel")
-        # A PNG may keep its EXIF after its pixels, so the decode that finds it had better be the one that is kept.
-        tags = _decoded(path)[1] if image.format == "PNG" else image.getexif()
+        if image is None:
+            header = _deep_header(path, space)
+            size = header.size[::-1] if header.orientation in exif.SIDEWAYS else header.size
+            return Photo(name or path.stem, path, size, space=header.space)
+        tags = exif.tags_of(image)
         size = exif.upright_size(image, tags)
-        return Photo(name or path.stem, path, size, exif.focal_px(tags, size), exif.lens(tags, size))
+        return Photo(name or path.stem, path, size, exif.focal_px(tags, size), exif.lens(tags, size), space)
 
 
-def decoded(path: Path) -> Array:
+def is_deep(path: Path) -> bool:
+    """It has more than 8 bits a channel and no ICC profile to say what they mean, as a plate has. Raises InputError."""
+    with _opened(path) as image:
+        return image is None or (_has_16_bits(image) and not icc.profile_of(image))
+
+
+def decoded(path: Path, space: ColourSpace = UNNAMED) -> Array:
     """As `Photo.pixels`, for a file that is read once and so not worth keeping."""
-    return _decoded_version.__wrapped__(path, (0, 0))[0]
+    return shown(*_values(path, space, precise=False))
 
 
-def _decoded(path: Path) -> tuple[Array, Image.Exif]:
-    with _explained(path):
-        status = path.stat()
-    return _decoded_version(path, (status.st_mtime_ns, status.st_size))
+def linear(path: Path, space: ColourSpace = UNNAMED) -> Array:
+    """The upright picture as finite float32 light (height, width, 3) in Rec.709's primaries, which may be above 1."""
+    return to_linear(*_values(path, space, precise=True))
 
 
 @lru_cache(maxsize=KEPT_DECODED)
-def _decoded_version(path: Path, version: tuple[int, int]) -> tuple[Array, Image.Exif]:
+def _kept(path: Path, space: ColourSpace, version: tuple[int, int]) -> Array:
     """`version` only keys the cache, so that a file saved anew is read anew."""
+    (pixels := decoded(path, space)).setflags(write=False)
+    return pixels
+
+
+def _values(path: Path, space: ColourSpace, precise: bool) -> tuple[Array, ColourSpace]:
+    """Upright values (h, w, 3), and their space. Unless `precise`, sRGB may be cut to 8 bits."""
+    space = spaces.found(space)
     with _opened(path) as image:
-        return np.asarray(exif.upright(to_srgb(image), image.getexif())), image.getexif()
+        if image is None or (_has_16_bits(image) and (space or (precise and not icc.profile_of(image)))):
+            header = _deep_header(path, space)
+            return exif.upright(deep.read_values(path, header), header.orientation), header.space
+        values = np.asarray(icc.in_srgb(image, use_profile=not space))
+        # Only now, as Pillow turns a TIFF when it loads it, and then drops the tag.
+        return exif.upright(values, image.getexif().get(Base.Orientation)), space
+
+
+def _has_16_bits(image: Image.Image) -> bool:
+    """Pillow's modes do not tell, as it cuts colour to 8."""
+    return image.format in ("PNG", "TIFF") and image.mode != "CMYK" and ";16" in str(image.tile[0].args)
+
+
+def _deep_header(path: Path, space: ColourSpace) -> deep.Header:
+    header = deep.read_header(path, space)
+    if max(header.size[0] * header.size[1], header.stored_pixels) > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    return header
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Path) -> Iterator[Image.Image | None]:
+    """None for a picture that is beyond Pillow."""
     # Pillow warns of odd EXIF and of sizes below our own limit, and the user can do nothing about either.
-    with _explained(path), warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
-        yield image
+    with _explained(path), warnings.catch_warnings(action="ignore"):
+        kind = kinds.kind_of(path)
+        if kind == kinds.EMPTY:
+            raise InputError(f"{path}: the file is empty; copy or export it again")
+        if kind == kinds.RAW:
+            raise InputError(f"{path}: this is a camera RAW file; develop it to JPEG or TIFF first")
+        if kind == kinds.PLATE:
+            yield None
+            return
+        with Image.open(path, formats=FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
 
 
 @contextmanager
@@ -94,8 +140,8 @@ def _explained(path: Path) -> Iterator[None]:
     except Image.DecompressionBombError:
         raise InputError(f"{path}: over {MAX_PIXELS // 10**6} megapixels; crop it or scale it down") from None
     except UnidentifiedImageError:
-        raise InputError(f"{path}: not a picture that Cuspid reads; use JPEG, HEIC, PNG, TIFF or WebP") from None
+        raise InputError(f"{path}: not a picture that Cuspid reads; use {READABLE}") from None
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(f"{path}: {error.strerror}; check the file") from None
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:  # Each decoder has its own choice.
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, struct.error) as error:  # By the decoder.
         raise InputError(f"{path}: the file is damaged or cut short; copy or export it again") from error

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import InputError
+from ..media.spaces import ColourSpace
 from .corrections import ViewHints
 from .edits import Edits, tooth_number
 from .footage import FootageHints
@@ -33,6 +34,9 @@ class Hints:
     `mirrored` names the views taken through a mirror or saved flipped, and `unmirrored` those known not to be.
     For any other view, the fit decides where the rest can tell. `views` holds what is marked on each, by its name.
     `locked` teeth stay as they were when they were locked. `edits` are made once all else is fitted.
+
+    `colour_space` is that of the clip or the photos, and `colour_spaces` holds exceptions by the photo's name, where ""
+    leaves it to the file. They are looked for first in the OpenColorIO configuration `ocio`, if that file is there.
     """
 
     missing: frozenset[int] = frozenset()
@@ -44,6 +48,9 @@ class Hints:
     views: Mapping[str, ViewHints] = field(default_factory=dict)
     locked: Mapping[int, str] = field(default_factory=dict)
     edits: Edits = field(default_factory=Edits)
+    colour_space: str = ""
+    colour_spaces: Mapping[str, str] = field(default_factory=dict)
+    ocio: str = ""
 
     def __post_init__(self) -> None:
         _teeth([*self.missing, *self.present, *self.locked])
@@ -63,6 +70,10 @@ class Hints:
         marked = self.views.get(name, ViewHints())
         return replace(marked, pins=tuple(pin for pin in marked.pins if pin.tooth not in self.missing))
 
+    def space_of(self, name: str = "") -> ColourSpace:
+        """Of the photo with this name, or of the clip."""
+        return ColourSpace(self.colour_spaces.get(name, self.colour_space), self.ocio)
+
     def to_json(self) -> dict[str, Any]:
         known = self.measurement
         optional = {
@@ -71,6 +82,9 @@ class Hints:
             "views": {name: view.to_json() for name, view in sorted(self.views.items()) if view},
             "locked": {str(fdi): text for fdi, text in sorted(self.locked.items())},
             "edits": self.edits.to_json(),
+            "colour_space": self.colour_space,
+            "colour_spaces": dict(sorted(self.colour_spaces.items())),
+            "ocio": self.ocio,
         }
         return {
             "missing": sorted(self.missing),
@@ -118,4 +132,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "locked": lambda teeth: {int(fdi): text for fdi, text in teeth.items()},
     "edits": Edits.from_json,
     "footage": FootageHints.from_json,
+    "colour_space": str.strip,
+    "colour_spaces": lambda spaces: {name: str.strip(space) for name, space in spaces.items()},
+    "ocio": str.strip,
 }

@@ -1,0 +1,137 @@
+"""Pictures of more than 8 bits, through OpenImageIO: EXR, DPX, Cineon, TIFF and PNG. It loads when one is read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..geometry.arrays import Array
+from . import spaces
+from .spaces import CINEON, LINEAR, ColourSpace
+
+D65, ACES_WHITE = (0.3127, 0.329), (0.32168, 0.33767)
+PRIMARIES = {
+    LINEAR: (0.64, 0.33, 0.3, 0.6, 0.15, 0.06, *D65),
+    "lin_p3d65": (0.68, 0.32, 0.265, 0.69, 0.15, 0.06, *D65),
+    "lin_adobergb": (0.64, 0.33, 0.21, 0.71, 0.15, 0.06, *D65),
+    "lin_rec2020": (0.708, 0.292, 0.17, 0.797, 0.131, 0.046, *D65),
+    "ACEScg": (0.713, 0.293, 0.165, 0.83, 0.128, 0.044, *ACES_WHITE),
+    "ACES2065-1": (0.7347, 0.2653, 0, 1, 0.0001, -0.077, *ACES_WHITE),
+}
+"""An EXR's chromaticities, by the space that they stand for."""
+LOGARITHMIC = ("Printing density", "Logarithmic")
+"""A DPX's transfers. Programs write "Linear" on ordinary video, so any other is taken for that."""
+BEAUTY_LAYERS = ("", "rgba", "rgb", "beauty", "composite.combined", "combined", "image", "main")
+"""The likeliest first."""
+
+
+@dataclass(frozen=True)
+class Header:
+    """`size` is that of the frame, and `stored_pixels` counts any overscan. The picture is in the `channels` (red,
+    green, blue) of one `part`. `space` is what the file says of its colour, or failing that what is usual for its kind.
+    """
+
+    size: tuple[int, int]
+    stored_pixels: int
+    orientation: int
+    part: int
+    channels: tuple[int, ...]
+    space: ColourSpace
+
+
+def read_header(path: Path, given: ColourSpace) -> Header:
+    """Raises OSError for a damaged file. The space that is `given` holds, if it has a name."""
+    with _opened(path) as file:
+        layers = [(rank, part, channels) for part, spec in _parts(file) for rank, channels in _layers(spec)]
+        if not layers:
+            raise InputError(f"{path}: it holds no colour, only data such as depth; give the plate or the beauty pass")
+        _, part, channels = min(layers)
+        spec = file.spec(part, 0)
+        size = (spec.full_width, spec.full_height) if file.format_name() == "openexr" else (spec.width, spec.height)
+        space = given or _own_space(path, file.format_name(), spec, given)
+        return Header(size, spec.width * spec.height, spec.get_int_attribute("Orientation", 1), part, channels, space)
+
+
+def read_values(path: Path, header: Header) -> Array:
+    """The frame (h, w, 3) as it is stored: uint16 or float32, not turned upright, and black where it is transparent."""
+    with _opened(path) as file:
+        spec, first = file.spec(header.part, 0), min(header.channels)
+        is_exr = file.format_name() == "openexr"
+        alpha = [spec.alpha_channel] if spec.alpha_channel > 0 and file.format_name() in ("png", "tiff") else []
+        last = max(*header.channels, *alpha)
+        values = file.read_image(header.part, 0, first, last + 1, "float" if _is_float(spec) else "uint16")
+        if values is None:
+            raise OSError(file.geterror())
+    if alpha:
+        values[values[..., alpha[0] - first] == 0] = 0
+    if (order := [channel - first for channel in header.channels]) != list(range(values.shape[2])):
+        values = values.take(order, axis=2)
+    return _framed(values, spec.x - spec.full_x, spec.y - spec.full_y, header.size) if is_exr else values
+
+
+def _framed(values: Array, x: int, y: int, size: tuple[int, int]) -> Array:
+    """The data window at (x, y), cut and padded to the display window."""
+    if (x, y, *values.shape[1::-1]) == (0, 0, *size):
+        return values
+    frame = np.zeros((size[1], size[0], 3), values.dtype)
+    inside = values[max(-y, 0) : max(size[1] - y, 0), max(-x, 0) : max(size[0] - x, 0)]
+    frame[max(y, 0) :, max(x, 0) :][: inside.shape[0], : inside.shape[1]] = inside
+    return frame
+
+
+def _parts(file: Any) -> Iterator[tuple[int, Any]]:
+    """A TIFF's further pages are other pictures."""
+    yield (part := 0), file.spec()
+    while file.format_name() == "openexr" and file.seek_subimage(part := part + 1, 0):
+        yield part, file.spec(part, 0)
+
+
+def _layers(spec: Any) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """Each set of channels that makes a picture, with its rank as the one meant."""
+    layers: dict[str, dict[str, int]] = {}
+    for index, name in enumerate(() if spec.deep else spec.channelnames):
+        layer, _, channel = name.lower().rpartition(".")
+        short = channel[0] if channel in ("red", "green", "blue") else channel
+        layers.setdefault(layer or spec.get_string_attribute("name").lower(), {})[short] = index
+    for layer, channels in layers.items():
+        ranks = (i for i, name in enumerate(BEAUTY_LAYERS) if name in (layer, layer.rpartition(".")[2]))
+        if channels.keys() >= set("rgb"):
+            yield next(ranks, len(BEAUTY_LAYERS)), tuple(channels[channel] for channel in "rgb")
+        elif not layer and (grey := channels.keys() & set("yir")) and "x" not in channels:
+            yield len(BEAUTY_LAYERS) + 1, (channels[min(grey)],) * 3
+
+
+def _own_space(path: Path, kind: str, spec: Any, given: ColourSpace) -> ColourSpace:
+    if not _is_float(spec):
+        is_log = kind == "cineon" or spec.get_string_attribute("dpx:Transfer") in LOGARITHMIC
+        return spaces.built_in(CINEON) if is_log else given
+    with suppress(InputError):
+        if named := spaces.found(ColourSpace(spec.get_string_attribute("colorInteropID"), given.config)):
+            return named
+    for name, primaries in PRIMARIES.items():
+        if np.allclose(spec.getattribute("chromaticities") or 0, primaries, atol=0.003):
+            return spaces.built_in(name)
+    return spaces.usual_for_floats(path, given)
+
+
+def _is_float(spec: Any) -> bool:
+    return str(spec.format) in ("half", "float", "double")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    import OpenImageIO as oiio
+
+    config = oiio.ImageSpec()
+    config.attribute("oiio:UnassociatedAlpha", 1)
+    if not (file := oiio.ImageInput.open(str(path), config)):
+        raise OSError(oiio.geterror())
+    try:
+        yield file
+    finally:
+        file.geterror()
+        file.close()

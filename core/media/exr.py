@@ -1,0 +1,50 @@
+"""Writing OpenEXR files. OpenImageIO loads only when one is written."""
+
+import errno
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from .colour import BRIGHTEST
+from .deep import PRIMARIES
+from .spaces import LINEAR
+
+
+def write_depth(path: Path, depth: Array) -> None:
+    """One 32-bit channel, Z, of (height, width)."""
+    _write(path, _spec(depth.shape[1::-1], "Z", "float"), np.asarray(depth, np.float32)[..., None])
+
+
+def write_rgba(path: Path, rgba: Array, size: tuple[int, int] | None = None, corner: tuple[int, int] = (0, 0)) -> None:
+    """Premultiplied linear Rec.709 (h, w, 4) as half floats, with its top left pixel at `corner` (x, y) of a frame of
+    `size` (width, height). Only that part is stored, as the data window; it may be empty.
+    """
+    import OpenImageIO as oiio
+
+    size = size or (rgba.shape[1], rgba.shape[0])
+    if not rgba.size:
+        rgba, corner = np.zeros((1, 1, 4)), (0, 0)
+    spec = _spec(rgba.shape[1::-1], "RGBA", "half")
+    (spec.x, spec.y), (spec.full_width, spec.full_height) = map(int, corner), map(int, size)
+    spec.attribute("chromaticities", oiio.TypeDesc("float[8]"), PRIMARIES[LINEAR])
+    _write(path, spec, np.clip(rgba, -BRIGHTEST, BRIGHTEST, dtype=np.float32))
+
+
+def _spec(size: tuple[int, ...], channels: str, kind: str) -> Any:
+    import OpenImageIO as oiio
+
+    spec = oiio.ImageSpec(*size, len(channels), kind)
+    spec.channelnames = tuple(channels)
+    spec.attribute("compression", "zip:1")
+    spec.attribute("DateTime", "")  # Or the time is stamped on it, and no two runs give the same file.
+    return spec
+
+
+def _write(path: Path, spec: Any, values: Array) -> None:
+    import OpenImageIO as oiio
+
+    file = oiio.ImageOutput.create("openexr")
+    if not (file.open(str(path), spec) and file.write_image(np.ascontiguousarray(values)) and file.close()):
+        raise OSError(errno.EIO, " ".join(file.geterror().split()), str(path))

@@ -1,0 +1,138 @@
+"""Colour spaces by name, through OpenColorIO. Cuspid's own light is linear, with Rec.709's primaries."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    from ..geometry.arrays import Array
+
+BUILT_IN = "ocio://studio-config-latest"
+LINEAR, SRGB, CINEON = "lin_rec709", "srgb_tx", "Cineon"
+BLENDERS_NAMES = {
+    "Linear Rec.709": LINEAR,
+    "Linear": LINEAR,
+    "Linear DCI-P3 D65": "lin_p3d65",
+    "sRGB": SRGB,
+    "Display P3": "srgb_displayp3",
+    "Adobe RGB": "adobergb",
+    "Rec.1886": "g24_rec709",
+    "Non-Color": "Raw",
+}
+"""The built-in configuration is taught these, so that hints from the sidebar replay where there is no Blender."""
+CINEON_BLACK, CINEON_WHITE, CINEON_DECADE = 95 / 1023, 685 / 1023, 300 / 1023
+"""Kodak's codes for black and for white, and for ten times the light."""
+NEAR_NAMES = 5
+
+
+@dataclass(frozen=True)
+class ColourSpace:
+    """A space, alias or role. It is looked for in `config` if that file is there, then in $OCIO, and then in the ACES
+    studio configuration that OpenColorIO holds. With no `name`, each file's own header or kind decides.
+    """
+
+    name: str = ""
+    config: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.name)
+
+
+UNNAMED = ColourSpace()
+
+
+def found(space: ColourSpace) -> ColourSpace:
+    """With the configuration that has it, or InputError. A space for data, such as Non-Color, counts as none."""
+    if not space:
+        return space
+    for path in _configs(space):
+        if entry := _config(path).getColorSpace(space.name):
+            return ColourSpace("", space.config) if entry.isData() else ColourSpace(space.name, path)
+    known = {name.casefold(): name for name in (*names(space), *BLENDERS_NAMES)}
+    wanted = space.name.casefold()
+    near = [*(name for name in known if wanted in name), *get_close_matches(wanted, known, NEAR_NAMES, 0.4)]
+    listed = ", ".join(f'"{known[name]}"' for name in list(dict.fromkeys(near))[:NEAR_NAMES]) or '"sRGB", "ACEScg"'
+    raise InputError(f'no colour space is called "{space.name}"; try {listed}, or set $OCIO to its configuration')
+
+
+def names(space: ColourSpace = UNNAMED) -> list[str]:
+    """Of the colour spaces that can be found, those of its own configuration first."""
+    spaces = (entry for path in _configs(space) for entry in _config(path).getColorSpaces())
+    return list(dict.fromkeys(entry.getName() for entry in spaces if not entry.isData()))
+
+
+def usual_for_floats(file: Path, space: ColourSpace) -> ColourSpace:
+    """What a studio's configuration takes a floating-point file for. Without one, it is linear Rec.709."""
+    if (path := next(_configs(space))) != BUILT_IN:
+        config = _config(path)
+        ruled = not config.filepathOnlyMatchesDefaultRule(str(file))
+        for name in (*[config.getColorSpaceFromFilepath(str(file))[0]] * ruled, "default_float", "scene_linear"):
+            if (entry := config.getColorSpace(name)) and not entry.isData():
+                return ColourSpace(entry.getName(), path)
+    return built_in(LINEAR)
+
+
+def built_in(name: str) -> ColourSpace:
+    """Whatever $OCIO means by this name."""
+    return ColourSpace(name, BUILT_IN)
+
+
+def convert(values: "Array", space: ColourSpace, *, back: bool = False) -> None:
+    """In place, from a space to Cuspid's light or `back`. `values` are contiguous float32, (..., 3)."""
+    space = found(space)
+    if space and not (processor := _processor(space, back)).isNoOp():
+        processor.applyRGB(values)
+
+
+def _configs(space: ColourSpace) -> Iterator[str]:
+    if space.config.startswith("ocio://") or os.path.isfile(space.config):
+        yield space.config
+    if studios := os.environ.get("OCIO"):
+        yield os.path.abspath(studios) if os.path.isfile(studios) else studios
+    yield BUILT_IN
+
+
+@cache
+def _processor(space: ColourSpace, back: bool) -> Any:
+    import PyOpenColorIO as ocio
+
+    config = _config(space.config)
+    try:
+        try:
+            forward = ocio.Config.GetProcessorToBuiltinColorSpace(config, space.name, LINEAR)
+        except ocio.Exception:  # Nothing in it says what its primaries are, as in Nuke's old default.
+            forward = config.getProcessor(space.name, "scene_linear")
+        direction = ocio.TRANSFORM_DIR_INVERSE if back else ocio.TRANSFORM_DIR_FORWARD
+        return config.getProcessor(forward.createGroupTransform(), direction).getDefaultCPUProcessor()
+    except (ocio.Exception, ocio.ExceptionMissingFile) as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f'{space.config}: cannot convert "{space.name}" ({cause}); name another space') from None
+
+
+@cache
+def _config(path: str) -> Any:
+    import PyOpenColorIO as ocio
+
+    if path != BUILT_IN:
+        try:
+            return ocio.Config.CreateFromFile(path)
+        except (ocio.Exception, ocio.ExceptionMissingFile) as error:
+            cause = " ".join(str(error).split())
+            raise InputError(f"{path}: not an OpenColorIO configuration that loads ({cause}); check $OCIO") from None
+    config = ocio.Config.CreateFromFile(BUILT_IN)
+    for alias, name in BLENDERS_NAMES.items():
+        if not config.getColorSpace(alias):
+            (entry := config.getColorSpace(name)).addAlias(alias)
+            config.addColorSpace(entry)
+    black = 10 ** ((CINEON_BLACK - CINEON_WHITE) / CINEON_DECADE)
+    curve = ocio.LogAffineTransform([CINEON_DECADE] * 3, [CINEON_WHITE] * 3, [1 - black] * 3, [black] * 3)
+    curve.setBase(10)
+    encoding = ocio.GroupTransform([ocio.ColorSpaceTransform("aces_interchange", LINEAR), curve])
+    config.addColorSpace(ocio.ColorSpace(name=CINEON, encoding="log", fromReference=encoding))
+    return config
