@@ -22,6 +22,7 @@ from ..result import Reconstruction
 from ..surface.gums import with_gums
 from . import TEXTURE_SIZE
 from .bake import bake_textures
+from .hints import with_colour_settled
 
 
 def reconstruct(
@@ -44,6 +45,7 @@ def reconstruct(
     files = find_photos(map(Path, paths))
     if unknown := {name for name in hints.views if not is_frame(name)} - files.keys():
         raise InputError(f"the hints mark {min(unknown)}, but no photo has that name less its suffix; correct them")
+    hints = with_colour_settled(hints, files)
     observations = _observe_all(files, labels, hints, part(progress, 0, 0.2))
     usable = [seen.photo for seen in observations if seen.matte or hints.view(seen.photo.name).pins]
     mounts = _mounts(usable, cameras, hints)
@@ -99,7 +101,7 @@ def _observe_all(
 def _observe_file(name: str, path: Path, matte: Path | None, hints: Hints) -> Observation:
     photo = Photo(name, path, (0, 0))
     try:
-        photo = open_photo(path, name)
+        photo = open_photo(path, name, hints.space_of(name))
         return observe_with(photo, matte, hints)
     except InputError as error:
         return Observation(photo, None, str(error).removeprefix(f"{path}: "))
