@@ -1,8 +1,10 @@
 """Small clips with known motion: the sample's smile in a face of blotches, sliding and rolling."""
 
 import struct
+from fractions import Fraction
 from functools import cache
 
+import av
 import cv2
 import numpy as np
 from PIL import Image
@@ -49,12 +51,52 @@ def write_sequence(folder, pictures):
     return folder
 
 
-def write_movie(path, pictures, fps=24.0):
-    movie = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), fps, pictures[0].shape[1::-1])
-    for pixels in pictures:
-        movie.write(pixels[..., ::-1].copy())
-    movie.release()
+def write_movie(path, pictures, fps=24, *, ticks=None, clock=None, sound_s=0, codec="libx264", options=None, **colour):
+    """With B-frames. `ticks` say when each picture is shown, on a `clock` of that many a second."""
+    rate = Fraction(fps).limit_denominator(1001)
+    tick_s = Fraction(1, clock) if clock else 1 / rate
+    with av.open(f"file:{path}", "w", options=options) as file:
+        tuning = {"crf": "12", "g": "24", "x264-params": "b-adapt=0:scenecut=0", "x265-params": "log-level=none"}
+        video = file.add_stream(codec, rate, tuning if codec.startswith("libx26") else {})
+        video.height, video.width = pictures[0].shape[:2]
+        video.time_base = video.codec_context.time_base = tick_s
+        for name, value in ({"pix_fmt": "yuv420p", "thread_count": 1} | colour).items():
+            setattr(video.codec_context, name, value)
+        if sound_s:
+            add_sound(file, sound_s)
+        for tick, pixels in zip(range(len(pictures)) if ticks is None else ticks, pictures, strict=True):
+            picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24").reformat(
+                format=video.pix_fmt, dst_colorspace=colour.get("colorspace"), dst_color_range=colour.get("color_range")
+            )
+            picture.pts, picture.time_base = int(tick), tick_s
+            file.mux(video.encode(picture))
+        file.mux(video.encode())
     return path
+
+
+def add_sound(file, seconds):
+    sound = file.add_stream("aac", 8000, layout="mono")
+    silence = av.AudioFrame.from_ndarray(np.zeros((1, int(8000 * seconds)), np.float32), "fltp", "mono")
+    silence.sample_rate, silence.pts = 8000, 0
+    file.mux([*sound.encode(silence), *sound.encode()])
+
+
+def write_wavering(folder, seed, count=60):
+    """A movie of `counting` pictures at a varying rate, with one of many mixes of the ways in which files differ."""
+    rng = np.random.default_rng(seed)
+    fps, clock = rng.choice([24000 / 1001, 25, 30000 / 1001, 30, 60]), int(rng.choice([600, 1000, 15360, 90000]))
+    lengths = [
+        rng.normal(rng.choice([1, 1.1]), rng.choice([0.004, 0.03, 0.1]), count),  # A phone's clock.
+        rng.choice([1, 1, 1, 1, 2, 3], count),  # Dropped frames.
+        np.where(np.arange(count) < rng.integers(count), 1, rng.choice([1.25, 2])),  # Slower in the dark.
+        rng.uniform(0.5, 4, count),  # A screen recording.
+    ][seed // 3 % 4]
+    # An MP4's edit list hides the pictures before 0, or waits for a late one.
+    ticks = np.rint((np.r_[0, lengths[1:].cumsum()] + rng.choice([0, 0, -5.5, 7.3])) * clock / fps)
+    sound_s = rng.choice([0, 0.8, 1.1]) * ticks[-1] / clock
+    path = folder / f"{seed}.{('mp4', 'mov', 'mkv')[seed % 3]}"
+    codec = str(rng.choice(["libx264", "libx264", "libx265"]))
+    return write_movie(path, counting(count), fps, ticks=ticks, clock=clock, sound_s=sound_s, codec=codec)
 
 
 def counting(count):
@@ -71,24 +113,6 @@ def turn_upright(path):
     """Mark a movie as a phone held upright does."""
     data = bytearray(path.read_bytes())
     struct.pack_into(">5i", data, data.index(b"tkhd") + 44, 0, 65536, 0, -65536, 0)
-    path.write_bytes(data)
-
-
-def vary_rate(path, lengths):
-    """Show each picture of a movie for this many frames. Its index is at its end, so nothing else has to move."""
-    data = bytearray(path.read_bytes())
-    start = data.rindex(b"stts")
-    tick = struct.unpack_from(">I", data, start + 16)[0]
-    table = struct.pack(">I", len(lengths)) + b"".join(
-        struct.pack(">2I", 1, round(tick * length)) for length in lengths
-    )
-    data[start + 8 : start + 20] = table
-    for box in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stts"):
-        at = data.rindex(box) - 4
-        struct.pack_into(">I", data, at, struct.unpack_from(">I", data, at)[0] + len(table) - 12)
-    for box, offset in ((b"mvhd", 20), (b"tkhd", 24), (b"mdhd", 20), (b"elst", 12)):
-        at = data.rindex(box) + offset
-        struct.pack_into(">I", data, at, int(struct.unpack_from(">I", data, at)[0] * np.mean(lengths)))
     path.write_bytes(data)
 
 

@@ -109,11 +109,51 @@ def test_parting_the_rows_opens_only_the_keys_that_sculpted_teeth_need(shot):
     assert opened[1] == 0
 
 
-@pytest.mark.parametrize(("length", "waver"), [(1, 0.004), (1, 0.03), (1.1, 0.004), (1.1, 0.03)])
+def shown_by_blender(scene, clip, frames, folder):
+    scene.render.resolution_x, scene.render.resolution_y = clip.size
+    scene.view_settings.view_transform, scene.render.dither_intensity = "Standard", 0
+    scene.sequence_editor_create().strips.new_clip("Plate", clip, 1, clip.frame_start).frame_final_duration = 1000
+    scene.render.filepath = str(folder / "shown.png")
+    for frame in frames:
+        scene.frame_set(frame)
+        bpy.ops.render.render(write_still=True)
+        yield np.asarray(Image.open(folder / "shown.png").convert("RGB"))
+
+
+@pytest.mark.parametrize("waver", [0.004, 0.03, 0.1])
+@pytest.mark.parametrize("length", [1, 1.1])
 def test_a_wavering_rate_is_read_as_blender_reads_it(scene, tmp_path, length, waver):
-    rng, path = np.random.default_rng(0), filmed.write_movie(tmp_path / "clip.mp4", filmed.counting(120), 30)
-    filmed.vary_rate(path, rng.normal(length, waver, 120))
+    ticks = 512 * np.r_[0, np.random.default_rng(0).normal(length, waver, 119).cumsum()]
+    path = filmed.write_movie(tmp_path / "clip.mp4", filmed.counting(120), 30, ticks=ticks, clock=15360)
     assert open_footage(path).fps == pytest.approx(bpy.data.movieclips.load(str(path)).fps, rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_picture_of_a_varying_rate_is_on_blenders_frame(scene, tmp_path, seed):
+    path = filmed.write_wavering(tmp_path, seed, 30)
+    clip, footage = bpy.data.movieclips.load(str(path)), open_footage(path)
+    ours = [filmed.count_of(pixels) for _, pixels in footage.frames(list(footage.sources))]
+    shown = [*map(filmed.count_of, shown_by_blender(scene, clip, range(1, clip.frame_duration + 1), tmp_path))]
+    assert footage.fps == pytest.approx(clip.fps, rel=1e-5)
+    # Blender 5 holds a Matroska file's last picture for as long as its sound's encoder took to start.
+    held = len(shown) - len(ours) if path.suffix == ".mkv" and bpy.app.version >= (5,) else 0
+    assert ours + ours[-1:] * held == shown
+
+
+@pytest.mark.parametrize(
+    ("levels", "colour"),
+    [
+        (0, {}),
+        (0, {"colorspace": 1, "color_range": 1}),
+        (0, {"colorspace": 1, "color_range": 2}),
+        (1, {"colorspace": 9, "pix_fmt": "yuv420p10le"}),
+        (1, {"colorspace": 1, "pix_fmt": "yuv422p10le", "codec": "prores_ks"}),
+    ],
+)
+def test_colours_are_those_that_blender_shows(scene, tmp_path, levels, colour):
+    path = filmed.write_movie(tmp_path / "clip.mov", [filmed.picture(0)[300:396, 140:268]] * 2, **colour)
+    shown = next(shown_by_blender(scene, bpy.data.movieclips.load(str(path)), [1], tmp_path))
+    assert np.abs(next(open_footage(path).frames([1]))[1] - shown.astype(int)).max() <= levels
 
 
 def test_a_track_that_counted_frames_at_another_rate_is_keyed_on_blenders(scene, sample_result, tmp_path):
@@ -128,17 +168,13 @@ def test_a_track_that_counted_frames_at_another_rate_is_keyed_on_blenders(scene,
 def test_frames_are_those_that_blender_shows(scene, addon, tmp_path, kind):
     if kind == "sequence with a gap":
         path = filmed.write_sequence(tmp_path / "plate", dict(zip(FRAMES, filmed.counting(9), strict=True)))
+    elif kind == "varying rate":
+        path = filmed.write_movie(tmp_path / "clip.mp4", filmed.counting(9), 29.97, ticks=[0, 1, 2, 4, 5, 6, 9, 10, 11])
     else:
-        path = filmed.write_movie(tmp_path / "clip.mp4", filmed.counting(9), 30000 / 1001)
-        filmed.vary_rate(path, [1, 1, 2, 1, 1, 3, 1, 1, 1]) if kind == "varying rate" else filmed.turn_upright(path)
+        filmed.turn_upright(path := filmed.write_movie(tmp_path / "clip.mp4", filmed.counting(9), 29.97))
     bpy.ops.cuspid.add_footage(filepath=str(path))
     clip, footage = scene.cuspid.footage.clip, open_footage(path)
     assert tuple(clip.size) == footage.size
-    scene.render.resolution_x, scene.render.resolution_y = footage.size
-    scene.sequence_editor_create().strips.new_clip("Plate", clip, 1, clip.frame_start).frame_final_duration = 20
-    scene.render.filepath = str(tmp_path / "shown.png")
-    for number, pixels in footage.frames(list(footage.sources)[: clip.frame_duration]):
-        scene.frame_set(number + addon.plates.slip(clip))
-        bpy.ops.render.render(write_still=True)
-        shown = np.asarray(Image.open(tmp_path / "shown.png").convert("RGB"))
-        assert np.mean((shown > 127) != (pixels > 127)) < 0.02
+    shown = shown_by_blender(scene, clip, [number + addon.plates.slip(clip) for number in footage.sources], tmp_path)
+    for (_, pixels), theirs in zip(footage.frames(list(footage.sources)), shown, strict=True):
+        assert np.mean((theirs > 127) != (pixels > 127)) < 0.02

@@ -1,6 +1,5 @@
 """Pictures of a track: a movie for a person to judge, and each frame's labels."""
 
-import errno
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -36,8 +35,10 @@ SUBPIXEL_BITS = 4
 
 def write_review(track: Track, mouth: Mouth, folder: Path, progress: Progress) -> None:
     """Write whichever of the movie and the labels the track asks for, from its clip."""
+    from ..media.movie import write_movie  # FFmpeg takes a while to load, and photos do without it.
+
     plate = Plate(open_footage(Path(track.clip), track.fps), track.K, track.distortion)
-    camera, caster, movie = plate.camera, MouthCaster(mouth) if track.labels else None, cv2.VideoWriter()
+    camera, caster = plate.camera, MouthCaster(mouth) if track.labels else None
     assert camera
     shape = shape_of(mouth)
     numbers = [frame for frame in track.moments if frame in plate.footage.sources]
@@ -53,14 +54,7 @@ def write_review(track: Track, mouth: Mouth, folder: Path, progress: Progress) -
 
     if track.labels:
         (folder / "labels").mkdir()
-    try:
-        for picture in ahead(pictures()):
-            settings = cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*"mp4v"), track.fps, picture.shape[1::-1]
-            if not (movie.isOpened() or movie.open(str(folder.absolute() / MOVIE), *settings)):
-                raise OSError(errno.EIO, "the movie cannot be written", str(folder / MOVIE))
-            movie.write(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
-    finally:
-        movie.release()
+    write_movie(folder / MOVIE, ahead(pictures()), track.fps)
 
 
 def _picture(frame: int, pixels: Array, moment: Moment, camera: Pinhole, shape: Shape) -> Array:

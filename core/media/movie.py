@@ -1,0 +1,228 @@
+"""Movie files, through FFmpeg: which picture Blender shows on each frame, and in what colours."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain, dropwhile
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import Flags, InputContainer
+from av.stream import Disposition
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from ..errors import InputError
+from ..geometry.arrays import Array
+from .movie_colour import upright_rgb
+from .photo import MAX_PIXELS
+
+CONTAINERS = "mov,matroska,avi,mxf,mpegts,mpeg,flv,asf,ogg,dv,gif,nut,ivf,yuv4mpegpipe,h264,hevc,m4v,mpegvideo"
+"""Those that hold their own pictures. A playlist, under whatever suffix, would have FFmpeg open other files."""
+MAX_FRAMES = 500_000
+"""Over two hours at 60 frames a second."""
+DECODING_THREADS = 3
+"""Each holds a picture of its own, and more would only wait for the tracker."""
+SEEK_S = 2.5
+"""For a picture less far ahead than this, decoding up to it is quicker than seeking."""
+SHORT_S = 0.1
+"""A whole file's packets end within this, and two frames, of where its header says."""
+
+
+@dataclass(frozen=True, eq=False)
+class Movie:
+    """`times` are the seconds on the file's clock that Blender looks up for frames 1, 2 and so on.
+
+    `promised` is how many frames the file would have if it were not cut short.
+    """
+
+    path: Path
+    size: tuple[int, int]
+    fps: float
+    times: list[float]
+    promised: int
+
+    def pictures(self, times: Iterable[float], backwards: bool = False) -> Iterator[Array]:
+        """As upright 8-bit RGB, the last picture that is due at each of these rising times, or those in reverse."""
+        with _opened(self.path) as file:
+            transfer, converter = _video(file).codec_context.color_trc, VideoReformatter()
+        due, last = _due(self.path, times), None
+        for picture in reversed([*due]) if backwards else due:
+            if picture is not last:
+                last, pixels = picture, upright_rgb(picture, transfer, converter)
+            yield pixels
+
+
+def open_movie(path: Path, fps: float | None = None) -> Movie:
+    """Raises InputError if it is none. `fps` is the rate at which it is played, if not FFmpeg's guess."""
+    with _opened(path) as file:
+        video = _video(file)
+        tick_s, start = video.time_base, video.start_time or 0
+        if not (tick_s and (rate := video.guessed_rate) and 0 < video.width * video.height <= MAX_PIXELS):
+            raise InputError(f"{path}: its pictures are damaged or over {MAX_PIXELS // 10**6} megapixels; export less")
+        # Blender hands over its rate rounded, which late in a long clip would be whole ticks out.
+        rate = rate if fps is None or abs(fps / rate - 1) < 1e-5 else Fraction(fps).limit_denominator(10_000)
+        promised = _within_limit(path, _promised_s(file) * rate)
+        first = next(_decoded(file), None)
+        if first is None:
+            raise av.EOFError(0, "no picture")
+        size = (first[1].height, first[1].width) if first[1].rotation % 180 == 90 else (first[1].width, first[1].height)
+        whole = promised > 0 and _is_whole(file)
+    count = promised if whole else _within_limit(path, (_last_s(path, promised > 0) - start * tick_s) * rate + 1)
+    ticks = start + np.floor(np.arange(max(count, 1)) * float(1 / (rate * tick_s)) + 0.5)
+    return Movie(path, size, float(rate), (ticks * float(tick_s)).tolist(), promised)
+
+
+def write_movie(path: Path, pictures: Iterable[Array], fps: float) -> None:
+    """8-bit RGB pictures of an even size, as H.264 that any player or browser shows. With none there is no file."""
+    with av.open(_local(path), "w") as file:
+        video = file.add_stream("libx264", Fraction(fps).limit_denominator(1001), {"preset": "superfast", "crf": "20"})
+        assert isinstance(video, av.VideoStream)
+        codec, converter = video.codec_context, VideoReformatter()
+        codec.pix_fmt, codec.thread_count, codec.color_range = "yuv420p", 1, ColorRange.MPEG
+        codec.colorspace = codec.color_primaries = codec.color_trc = Colorspace.ITU709
+        for i, pixels in enumerate(pictures):
+            if not i:
+                codec.height, codec.width = pixels.shape[:2]
+            picture = av.VideoFrame.from_ndarray(pixels, "rgb24")
+            picture = converter.reformat(picture, format="yuv420p", dst_colorspace=Colorspace.ITU709)
+            picture.pts = i
+            file.mux(video.encode(picture))
+        if codec.is_open:
+            file.mux(video.encode())
+
+
+def _local(path: Path) -> str:
+    """So that no name is taken for one of FFmpeg's other protocols."""
+    return f"file:{path.absolute()}"
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[InputContainer]:
+    allowed = {"protocol_whitelist": "file", "format_whitelist": CONTAINERS}
+    try:
+        # To learn the rate, FFmpeg decodes a few pictures, unless they are too large.
+        options = {"max_pixels": str(MAX_PIXELS)}
+        with av.open(_local(path), options=options, container_options=allowed, metadata_errors="ignore") as file:
+            file.flags &= ~Flags.gen_pts.value  # Blender goes by the times that the file has.
+            yield file
+    except (FileNotFoundError, PermissionError) as error:
+        raise InputError(f"{path}: {error.strerror}; give a movie, or a folder or any file of a sequence") from None
+    except av.FFmpegError:
+        raise InputError(
+            f"{path}: not a movie that Cuspid reads, or cut short before its index; "
+            "export it as H.264, HEVC, ProRes or an image sequence"
+        ) from None
+
+
+def _video(file: InputContainer) -> av.VideoStream:
+    for video in file.streams.video:
+        if not video.disposition & Disposition.attached_pic:
+            if not video.codec_context:
+                raise av.DecoderNotFoundError(0, "no decoder")
+            return video
+    raise InputError(f"{file.name.removeprefix('file:')}: has no pictures, at most sound; give the movie")
+
+
+def _within_limit(path: Path, frames: float | Fraction) -> int:
+    if frames > MAX_FRAMES:
+        raise InputError(f"{path}: {int(frames):,} frames are over the limit of {MAX_FRAMES:,}; cut out the shot")
+    return int(frames + Fraction(1, 2))
+
+
+def _start_s(stream: av.stream.Stream) -> Fraction:
+    return (stream.start_time or 0) * (stream.time_base or Fraction(0))
+
+
+def _promised_s(file: InputContainer) -> Fraction:
+    """The length that Blender reads from the header, or 0."""
+    video = _video(file)
+    # FFmpeg shortens the length of an AVI that is cut short, but leaves its count.
+    if ticks := (file.format.name == "avi" and video.frames) or video.duration:
+        return ticks * (video.time_base or Fraction(0))
+    late = _start_s(video) - (_start_s(file.streams.audio[0]) if file.streams.audio else 0)
+    return Fraction(file.duration, av.time_base) - max(late, Fraction(0)) if file.duration else Fraction(0)
+
+
+def _is_whole(file: InputContainer) -> bool:
+    """Whether packets go on to the promised end. Only the last few are read, as a clip can have many gigabytes."""
+    video = _video(file)
+    assert video.time_base and video.guessed_rate
+    end_s = _start_s(video) + _promised_s(file)
+    with suppress(av.FFmpegError):
+        file.seek(int((end_s - 1) / video.time_base), stream=video)
+        # Where only the file as a whole has a length, that may be the sound's.
+        ends = (_time_s(packet, packet.duration or 0) for packet in _packets(file, video if video.duration else None))
+        return any(each > end_s - SHORT_S - 2 / video.guessed_rate for each in ends)
+    return False
+
+
+def _last_s(path: Path, cut_short: bool) -> float:
+    """When the last picture is shown, from all the packets."""
+    with _opened(path) as file:
+        video = _video(file)
+        packets = [(packet.dts, _time_s(packet)) for packet in _packets(file, video)]
+        if not packets or (decoded := packets[-1][0]) is None:
+            return (len(packets) - 1) / float(video.guessed_rate or 1)
+        # Pictures are stored out of order, so a cut can take any that are shown after the last is decoded.
+        return decoded * float(video.time_base or 0) if cut_short else max(time for _, time in packets)
+
+
+def _time_s(packet: av.Packet, later: int = 0) -> float:
+    return float(((packet.pts if packet.pts is not None else packet.dts or 0) + later) * packet.time_base)
+
+
+def _packets(file: InputContainer, stream: av.VideoStream | None) -> Iterator[av.Packet]:
+    """The whole ones of one stream or all, until the file ends or can no longer be read."""
+    with suppress(av.FFmpegError):
+        packets = file.demux(stream) if stream else file.demux()
+        yield from (packet for packet in packets if packet.size and not packet.is_corrupt)
+
+
+def _decoded(file: InputContainer) -> Iterator[tuple[float, av.VideoFrame]]:
+    """From here on, each picture that can be decoded, with its time."""
+    video = _video(file)
+    assert video.time_base and video.guessed_rate
+    tick_s, step = float(video.time_base), round(1 / (video.guessed_rate * video.time_base))
+    tick = -step
+    for packet in chain(_packets(file, video), [None]):
+        with suppress(av.FFmpegError):
+            for picture in video.codec_context.decode(packet):
+                tick = next(each for each in (picture.pts, picture.dts, tick + step) if each is not None)
+                yield tick * tick_s, picture
+
+
+def _decoded_from(path: Path, time: float) -> Iterator[tuple[float, av.VideoFrame]]:
+    """From a key frame that is due by this time, or else from the start."""
+    with _opened(path) as file:
+        video, lead_s = _video(file), 0.0
+        video.thread_type, video.thread_count = "AUTO", DECODING_THREADS
+        # A seek goes by when a picture is decoded, not shown, or by bytes, and so it can land late.
+        while video.time_base and video.start_time is not None and time - lead_s > _start_s(video) + SHORT_S:
+            with suppress(av.FFmpegError):
+                file.seek(round((time - lead_s) / video.time_base), stream=video)
+                pictures = dropwhile(lambda timed: not timed[1].key_frame, _decoded(file))
+                if (first := next(pictures, None)) and first[0] <= time:
+                    yield from chain([first], pictures)
+                    return
+            lead_s = 4 * lead_s + 0.25
+        if not lead_s:
+            yield from _decoded(file)
+            return
+    yield from _decoded_from(path, -np.inf)
+
+
+def _due(path: Path, times: Iterable[float]) -> Iterator[av.VideoFrame]:
+    """The last picture that is due at each of these rising times, or the first of all."""
+    before = -np.inf
+    for time in times:
+        if time - before > SEEK_S:
+            pictures = _decoded_from(path, time)
+            shown = coming = next(pictures, None)
+        while coming and coming[0] <= time:
+            shown, coming = coming, next(pictures, None)
+        if shown is None:
+            return
+        before = time
+        yield shown[1]

@@ -1,0 +1,56 @@
+"""A movie's decoded picture, as upright 8-bit RGB."""
+
+from functools import cache
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import Colorspace, VideoReformatter
+
+from ..geometry.arrays import Array
+
+AS_BLENDER = 0x10 | 0x2000 | 0x40000
+"""SWS_POINT, SWS_FULL_CHR_H_INT and SWS_ACCURATE_RND. Without the last, every pixel is a level too dark."""
+PQ, HLG = 16, 18
+"""The transfer curves of HDR, as a file names them."""
+WHITE_NITS, SHOULDER = 203, 0.7
+"""The white of a shirt in HDR. Light above this share of it is eased into SDR's range, so that teeth do not clip."""
+REC709_FROM_REC2020 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
+CODES, CODES_PER_WHITE = np.arange(2**16), 2**13
+
+
+def upright_rgb(picture: av.VideoFrame, transfer: int, converter: VideoReformatter) -> Array:
+    """By the clip's own matrix and range. HDR comes out as it would look in SDR."""
+    pixels = converter.reformat(
+        picture,
+        format="rgb48le" if transfer in (PQ, HLG) else "rgb24",
+        dst_colorspace=Colorspace.DEFAULT,  # PyAV heeds the picture's matrix only if it is told of another.
+        src_color_range=picture.color_range,
+        interpolation=AS_BLENDER,
+    ).to_ndarray()
+    if transfer in (PQ, HLG):
+        pixels = _sdr_codes().take(cv2.transform(_light(transfer).take(pixels), REC709_FROM_REC2020))
+    turn = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
+    return cv2.rotate(pixels, turn[angle]) if (angle := picture.rotation % 360) in turn else pixels
+
+
+@cache
+def _light(transfer: int) -> Array:
+    """For each 16-bit code, what a display of 1,000 nits gives, by BT.2100."""
+    signal = CODES / CODES[-1]
+    if transfer == HLG:
+        scene = np.where(signal < 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12)
+        nits = 1000 * scene**1.2
+    else:
+        root = signal ** (1 / 78.84375)
+        nits = 10_000 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
+    return np.rint(nits / WHITE_NITS * CODES_PER_WHITE).clip(max=CODES[-1]).astype(np.uint16)
+
+
+@cache
+def _sdr_codes() -> Array:
+    light = CODES / CODES_PER_WHITE
+    eased = np.minimum(light, SHOULDER) + (1 - SHOULDER) * np.tanh(np.maximum(light - SHOULDER, 0) / (1 - SHOULDER))
+    return np.rint(255 * np.where(eased < 0.0031308, 12.92 * eased, 1.055 * eased ** (1 / 2.4) - 0.055)).astype(
+        np.uint8
+    )
