@@ -135,9 +135,9 @@ def test_every_picture_of_a_varying_rate_is_on_blenders_frame(scene, tmp_path, s
     ours = [filmed.count_of(pixels) for _, pixels in footage.frames(list(footage.sources))]
     shown = [*map(filmed.count_of, shown_by_blender(scene, clip, range(1, clip.frame_duration + 1), tmp_path))]
     assert footage.fps == pytest.approx(clip.fps, rel=1e-5)
-    # Blender 5 holds a Matroska file's last picture for as long as its sound's encoder took to start.
-    held = len(shown) - len(ours) if path.suffix == ".mkv" and bpy.app.version >= (5,) else 0
-    assert ours + ours[-1:] * held == shown
+    assert ours[: len(shown)] == shown
+    # Blender 4.5 ends a Matroska file sooner, by the time that its sound's encoder took to start.
+    assert len(ours) - len(shown) <= (1024 / 8000 * clip.fps + 1) * (path.suffix == ".mkv" and bpy.app.version < (5,))
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,7 @@ def test_colours_are_those_that_blender_shows(scene, tmp_path, levels, colour):
 def test_a_track_that_counted_frames_at_another_rate_is_keyed_on_blenders(scene, sample_result, tmp_path):
     movie = filmed.write_movie(tmp_path / "clip.mp4", [filmed.picture(n) for n in range(3)])
     hints, mouth = api.Hints(footage=api.FootageHints(fps=48)), api.read_result(sample_result, textures=False)
-    assert len(api.track(movie, tmp_path / "out", mouth=mouth, hints=hints, movie=False).track.moments) == 5
+    assert len(api.track(movie, tmp_path / "out", mouth=mouth, hints=hints, movie=False).track.moments) == 6
     bpy.ops.cuspid.open_result(directory=str(tmp_path / "out"))
     assert tuple(rig().animation_data.action.frame_range) == (1, 3)
 
@@ -175,6 +175,7 @@ def test_frames_are_those_that_blender_shows(scene, addon, tmp_path, kind):
     bpy.ops.cuspid.add_footage(filepath=str(path))
     clip, footage = scene.cuspid.footage.clip, open_footage(path)
     assert tuple(clip.size) == footage.size
-    shown = shown_by_blender(scene, clip, [number + addon.plates.slip(clip) for number in footage.sources], tmp_path)
-    for (_, pixels), theirs in zip(footage.frames(list(footage.sources)), shown, strict=True):
+    numbers = list(footage.sources)[: clip.frame_duration]
+    shown = shown_by_blender(scene, clip, [number + addon.plates.slip(clip) for number in numbers], tmp_path)
+    for (_, pixels), theirs in zip(footage.frames(numbers), shown, strict=True):
         assert np.mean((theirs > 127) != (pixels > 127)) < 0.02

@@ -14,6 +14,7 @@ from cuspid.errors import InputError
 from cuspid.media import footage
 from cuspid.media import movie as movies
 from cuspid.media.footage import open_footage
+from cuspid.media.spaces import ColourSpace
 from cuspid.model.footage import Track
 
 
@@ -52,7 +53,8 @@ def test_a_phone_held_upright_gives_upright_frames(tmp_path):
 
 def test_a_varying_rate_repeats_pictures(tmp_path):
     lengths = [1, 1, 2, 1, 1, 1, 3, 1] * 5
-    clip = open_footage(write_movie(tmp_path / "phone.mp4", counting(40), 30, ticks=np.cumsum([0, *lengths[:-1]])))
+    ticks = np.cumsum([0, *lengths[:-1]])
+    clip = open_footage(write_movie(tmp_path / "phone.mp4", counting(40), 30, ticks=ticks, codec="mpeg4"))
     assert clip.fps == 30
     assert list(shown(clip).values()) == np.repeat(np.arange(40), lengths).tolist()
 
@@ -78,6 +80,13 @@ def test_hdr_white_is_bright_and_what_is_brighter_does_not_clip_at_once(tmp_path
     black, grey, nearly, shirt = next(open_footage(path).frames([1]))[1][24, 8::16].astype(int)
     assert black.max() < 3 and np.abs(grey - 101).max() < 8  # BT.2408 has an 18% grey card at 26 nits, or 38%.
     assert nearly.max() + 5 < shirt.min() and 240 < shirt.min() <= shirt.max() < 253
+
+
+def test_a_movie_is_read_in_the_colour_space_named(tmp_path):
+    grey = [np.full((48, 64, 3), 105, np.uint8)]  # 18% in ACEScct.
+    clip = open_footage(write_movie(tmp_path / "log.mov", grey, pix_fmt="yuv420p10le"), space=ColourSpace("ACEScct"))
+    assert next(clip.light([1]))[1] == pytest.approx(0.18, abs=0.01)
+    assert np.abs(next(clip.frames([1]))[1] - 118.0).max() < 3
 
 
 def test_a_written_movie_is_h264_and_reads_back(tmp_path):

@@ -7,13 +7,16 @@ from pathlib import Path
 from ..errors import InputError
 from ..progress import Progress
 from .common import AddCommand, add_no_textures, check_output, summary
+from .fit import add_colour_space
 
 
 def add_to(command: AddCommand) -> None:
     parser = command("track", _track, "follow the head and the jaw through footage")
     add = parser.add_argument
     add("clip", type=Path, metavar="CLIP", help="a movie, or a folder or any file of an image sequence")
-    add("--mouth", type=Path, metavar="RESULT", help="track these teeth. Default: fit them to the best frames")
+    either = parser.add_mutually_exclusive_group().add_argument
+    either("--mouth", type=Path, metavar="RESULT", help="track these teeth. Default: fit them to the best frames")
+    either("--prior", type=Path, metavar="FILE", help="tooth statistics to fit them with, in place of Cuspid's")
     add("--frames", type=_frames, metavar="A-B", help="only these. If OUT has a track of this clip, the rest is kept")
     add("--keep", type=Path, metavar="RESULT", help="take that rest from here instead")
     add("--motion", type=Path, metavar="RESULT", help="track nothing: give --mouth this result's track of the clip")
@@ -22,6 +25,7 @@ def add_to(command: AddCommand) -> None:
     add("--measure", default="", metavar="11=8.6", help="in mm: a tooth's width, or tip to tip as 13,23=34.5")
     add("--save-labels", action="store_true", help="write the teeth's FDI numbers per pixel, for every frame")
     add("--no-movie", dest="movie", action="store_false", help="skip overlay.mp4")
+    add_colour_space(parser)
     add_no_textures(parser)
 
 
@@ -29,6 +33,7 @@ def _track(options: Namespace, progress: Progress) -> list[str]:
     """It writes as it goes, so that it can resume."""
     from ..jobs.hints import gather_hints
     from ..jobs.track import track
+    from ..model.prior import load_prior
     from ..result import read_result
 
     check_output(options.output)
@@ -38,9 +43,10 @@ def _track(options: Namespace, progress: Progress) -> list[str]:
         options.clip,
         options.output,
         mouth=options.mouth and read_result(options.mouth),
+        prior=options.prior and load_prior(options.prior),
         frames=options.frames,
         keep=options.keep,
-        hints=gather_hints(options.hints, options.missing, options.measure, (), ()),
+        hints=gather_hints(options.hints, options.missing, options.measure, (), (), options.colour_space),
         texture_size=options.texture_size,
         movie=options.movie,
         labels=options.save_labels,

@@ -21,7 +21,7 @@ from ..model.corrections import is_frame
 from ..model.footage import FootageHints, Track, frame_name
 from ..model.hints import Hints
 from ..model.numbers import TEETH
-from ..model.prior import load_prior
+from ..model.prior import Prior, load_prior
 from ..outputs import FASTEST_PNG, MODEL, write_result
 from ..progress import Progress, part, silent
 from ..result import RECORD, Reconstruction, read_result
@@ -49,6 +49,7 @@ def track(
     output: Path | str,
     *,
     mouth: Reconstruction | None = None,
+    prior: Prior | None = None,
     frames: range | None = None,
     keep: Path | str | None = None,
     hints: Hints | None = None,
@@ -59,16 +60,18 @@ def track(
 ) -> Reconstruction:
     """Track a movie or an image sequence into the result folder `output`, going on from where a stopped run got to.
 
-    Without a `mouth`, one is fitted to the best frames. With `frames`, a track of this clip that the result `keep`
-    or else `output` holds is kept for all other frames, and so is its mouth.
+    Without a `mouth`, one is fitted to the best frames, under `prior` or else Cuspid's. With `frames`, a track of this
+    clip that the result `keep` or else `output` holds is kept for all other frames, and so is its mouth.
     """
     output, hints = Path(output), hints or Hints()
     check_replaceable(output, (RECORD, MODEL, MOVIE))
     given = hints.footage or FootageHints()
-    footage = open_footage(Path(clip).resolve(), given.fps)
+    footage = open_footage(Path(clip).resolve(), given.fps, hints.space_of())
     numbers = _numbers(footage, frames)
     kept = _tracked(Path(keep or output), footage) if frames else None
     mouth, earlier = mouth or kept, kept.track if kept else None
+    if earlier and earlier.space and not hints.space_of():
+        footage = open_footage(footage.path, given.fps, earlier.space)
     lens = earlier if earlier and given.K is None else given
     plate = Plate(footage, lens.K, lens.distortion)
 
@@ -79,8 +82,8 @@ def track(
             held[frame] = plate.camera.state(earlier.moments[frame].upper, earlier.moments[frame].jaw)
             person = np.r_[frame, held[frame][AIM]] if given.person is None else person
 
-    prior = load_prior()
-    mean = Shape(prior, prior.mean(), tuple(fdi for fdi in TEETH if fdi not in hints.missing))
+    statistics = prior or load_prior()
+    mean = Shape(statistics, statistics.mean(), tuple(fdi for fdi in TEETH if fdi not in hints.missing))
     shape = shape_of(mouth.mouth) if mouth else mean
     search = Search(plate, shape, person)
     anchor = search.anchor(numbers, part(progress, 0, 0.02))
@@ -94,12 +97,13 @@ def track(
         where = "" if given.person is None else " on the person chosen"
         raise InputError(f"{footage.path}: no teeth show clearly{where} in these frames; include a smile or a vowel")
 
-    work = _work_folder(output, footage, numbers, hints, mouth, texture_size)
+    work = _work_folder(output, footage, numbers, hints, shape, texture_size)
     fitted = 0.02 if mouth else 0.35
     if not mouth:
         if anchor and not (work / "mouth" / RECORD).exists():
             stills = search.stills(numbers, anchor, part(progress, 0.02, 0.15))
-            write_result(_fit(stills, plate, hints, texture_size, work, part(progress, 0.15, fitted)), work / "mouth")
+            own = _fit(stills, plate, hints, statistics, texture_size, work, part(progress, 0.15, fitted))
+            write_result(replace(own, prior=prior), work / "mouth")
         mouth = read_result(work / "mouth")
 
     known = Known(camera, shape_of(mouth.mouth), given.head, pins)
@@ -111,7 +115,7 @@ def track(
 
     K = camera.K if plate.K is None else plate.K
     found = Track(str(footage.path), footage.size, footage.fps, K, plate.distortion, moments, sorted(footage.faults))
-    found = replace(found, movie=movie, labels=labels)
+    found = replace(found, movie=movie, labels=labels, space=footage.space)
     found = found.over(earlier) if earlier else found
     outdated = numbers if earlier else [*mouth.track.moments] if mouth.track else []
     result = replace(mouth, track=found, hints=_hints_after(mouth.hints, hints, outdated))
@@ -161,20 +165,25 @@ def _numbers(footage: Footage, frames: range | None) -> list[int]:
 
 
 def _work_folder(
-    output: Path, footage: Footage, numbers: list[int], hints: Hints, mouth: Reconstruction | None, size: int | None
+    output: Path, footage: Footage, numbers: list[int], hints: Hints, shape: Shape, size: int | None
 ) -> Path:
     """Named for all that the work depends on, so that only the same run resumes it."""
     files = {footage.file(number) for number in numbers}
     versions = sorted((str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files)
     digest = hashlib.sha256(json.dumps([versions, numbers, hints.to_json(), size]).encode())
-    for tooth in mouth.mouth.teeth.values() if mouth else ():
-        digest.update(tooth.vertices.tobytes())
+    digest.update(shape.vertices.tobytes())
     (folder := output / RESUME / digest.hexdigest()[:16]).mkdir(parents=True, exist_ok=True)
     return folder
 
 
 def _fit(
-    stills: Sequence[Sighting], plate: Plate, hints: Hints, texture_size: int | None, work: Path, progress: Progress
+    stills: Sequence[Sighting],
+    plate: Plate,
+    hints: Hints,
+    prior: Prior,
+    texture_size: int | None,
+    work: Path,
+    progress: Progress,
 ) -> Reconstruction:
     """One mouth from these frames, each saved as a photo."""
     observations = []
@@ -183,10 +192,8 @@ def _fit(
         photo = replace(seen.photo, path=work / f"{seen.photo.name}.png", focal_px=stills[0].shot.pose.focal_px)
         Image.fromarray(pixels).save(photo.path, compress_level=FASTEST_PNG)
         observations.append(replace(seen, photo=photo))
-    hints, names = replace(hints, views={}), frozenset(seen.photo.name for seen in observations)
-    fit = fit_mouth(
-        observations, load_prior(), replace(hints, mirrored=frozenset(), unmirrored=names), part(progress, 0, 0.6)
-    )
+    hints, names = replace(hints, views={}, colour_space=""), frozenset(seen.photo.name for seen in observations)
+    fit = fit_mouth(observations, prior, replace(hints, mirrored=frozenset(), unmirrored=names), part(progress, 0, 0.6))
     sources = (str(plate.footage.file(still.frame)) for still in stills)
     fit = replace(fit, views=[replace(view, source=source) for view, source in zip(fit.views, sources, strict=True)])
     mouth = gathered(with_gums(fit.teeth), fit, observations, hints)

@@ -1,6 +1,6 @@
 """Movies and image sequences, as a stream of upright frames under the numbers that Blender shows them at."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ..errors import InputError
 from ..geometry.arrays import Array
+from .colour import shown, to_linear
 from .files import PHOTO_SUFFIXES, find_sequence
-from .photo import decoded, open_photo
+from .photo import decoded, linear, open_photo
+from .spaces import UNNAMED, ColourSpace, found
 
 if TYPE_CHECKING:
     from .movie import Movie
+    from .movie_colour import Coding
 
 Frame = tuple[int, Array]
-"""A frame's number and its 8-bit RGB pixels."""
+"""A frame's number and its RGB pixels, as 8-bit sRGB unless it says otherwise."""
 Item = TypeVar("Item")
 
 SEQUENCE_FPS = 24.0
@@ -34,6 +37,7 @@ class Footage:
     fps: float
     sources: dict[int, Path] | dict[int, float]
     faults: set[str] = field(default_factory=set)
+    space: ColourSpace = UNNAMED
     movie: "Movie | None" = None
 
     @property
@@ -45,48 +49,63 @@ class Footage:
 
     def frames(self, numbers: Sequence[int]) -> Iterator[Frame]:
         """These frames, which may run backwards, less any that are damaged."""
-        if not self.movie:
-            yield from self._stills(numbers)
-            return
+        return self._read(numbers, decoded, shown, "sRGB")
+
+    def light(self, numbers: Sequence[int]) -> Iterator[Frame]:
+        """The same frames as float32 linear light, with all the precision that they have."""
+        return self._read(numbers, linear, to_linear, "fine sRGB")
+
+    def _read(
+        self,
+        numbers: Sequence[int],
+        of_file: Callable[[Path, ColourSpace], Array],
+        of_values: Callable[[Array, ColourSpace], Array],
+        coding: "Coding",
+    ) -> Iterator[Frame]:
+        if self.movie:
+            pictures = self._pictures(self.movie, numbers, "as stored" if self.space else coding)
+            frames = ((number, of_values(values, self.space)) for number, values in pictures)
+        for number, pixels in frames if self.movie else self._stills(numbers, of_file):
+            if pixels.shape[1::-1] == self.size:
+                yield number, pixels
+            else:
+                self.faults.add(
+                    f"{self.file(number).name} has another size than the first frame, so it is interpolated"
+                )
+
+    def _stills(self, numbers: Sequence[int], read: Callable[[Path, ColourSpace], Array]) -> Iterator[Frame]:
+        for number in numbers:
+            try:
+                yield number, read(self.file(number), self.space)
+            except InputError:
+                self.faults.add(f"{self.file(number).name} is damaged, so it is interpolated")
+
+    def _pictures(self, movie: "Movie", numbers: Sequence[int], coding: "Coding") -> Iterator[Frame]:
         way = -1 if len(numbers) > 1 and numbers[0] > numbers[1] else 1
         run = max(1, REWIND_BYTES // (2 * self.size[0] * self.size[1]) if way < 0 else len(numbers))
         for start in range(0, len(numbers), run):
             own = numbers[start : start + run]
-            pictures = self.movie.pictures([self.movie.times[number - 1] for number in own[::way]], way < 0)
-            for number, pixels in zip(own, pictures, strict=False):
-                if pixels.shape[1::-1] == self.size:
-                    yield number, pixels
-                else:
-                    self.faults.add("The movie changes its size, and frames of another size are interpolated")
-
-    def _stills(self, numbers: Iterable[int]) -> Iterator[Frame]:
-        for number in numbers:
-            try:
-                pixels = decoded(self.file(number))
-            except InputError:
-                pixels = None
-            if pixels is not None and pixels.shape[1::-1] == self.size:
-                yield number, pixels
-            else:
-                self.faults.add(f"{self.file(number).name} is damaged or of another size, so it is interpolated")
+            times = [movie.times[number - 1] for number in own[::way]]
+            yield from zip(own, movie.pictures(times, way < 0, coding), strict=False)
 
 
-def open_footage(path: Path, fps: float | None = None) -> Footage:
+def open_footage(path: Path, fps: float | None = None, space: ColourSpace = UNNAMED) -> Footage:
     """A movie, or the sequence that a file belongs to or a folder holds. Raises InputError if it is neither.
 
-    `fps` is the rate at which it is played, if not its own.
+    `fps` is the rate at which it is played and `space` its colour space, if not its own.
     """
     if path.is_dir() or path.suffix.lower() in PHOTO_SUFFIXES:
         files = find_sequence(path)
         first, gaps = files[min(files)], max(files) - min(files) + 1 - len(files)
         faults = {f"The sequence lacks {gaps} of its frames"} if gaps else set()
-        return Footage(first, open_photo(first).size, fps or SEQUENCE_FPS, files, faults)
+        header = open_photo(first, space=space)
+        return Footage(first, header.size, fps or SEQUENCE_FPS, files, faults, header.space)
     from .movie import open_movie  # FFmpeg takes a while to load, and photos do without it.
 
     movie = open_movie(path, fps)
     count = len(movie.times)
     faults = {f"The movie is cut short: it has {count} of {movie.promised} frames"} if count < movie.promised else set()
-    return Footage(path, movie.size, movie.fps, dict(enumerate(movie.times, 1)), faults, movie)
+    return Footage(path, movie.size, movie.fps, dict(enumerate(movie.times, 1)), faults, found(space), movie)
 
 
 def ahead(items: Iterator[Item]) -> Iterator[Item]:

@@ -15,7 +15,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from ..errors import InputError
 from ..geometry.arrays import Array
-from .movie_colour import upright_rgb
+from .movie_colour import Coding, upright_rgb
 from .photo import MAX_PIXELS
 
 CONTAINERS = "mov,matroska,avi,mxf,mpegts,mpeg,flv,asf,ogg,dv,gif,nut,ivf,yuv4mpegpipe,h264,hevc,m4v,mpegvideo"
@@ -34,7 +34,7 @@ SHORT_S = 0.1
 class Movie:
     """`times` are the seconds on the file's clock that Blender looks up for frames 1, 2 and so on.
 
-    `promised` is how many frames the file would have if it were not cut short.
+    `promised` is how many frames the file would have if it were not cut short. `transfer` is the curve it names.
     """
 
     path: Path
@@ -42,15 +42,14 @@ class Movie:
     fps: float
     times: list[float]
     promised: int
+    transfer: int
 
-    def pictures(self, times: Iterable[float], backwards: bool = False) -> Iterator[Array]:
-        """As upright 8-bit RGB, the last picture that is due at each of these rising times, or those in reverse."""
-        with _opened(self.path) as file:
-            transfer, converter = _video(file).codec_context.color_trc, VideoReformatter()
-        due, last = _due(self.path, times), None
+    def pictures(self, times: Iterable[float], backwards: bool, coding: Coding) -> Iterator[Array]:
+        """Upright, the last picture that is due at each of these rising times, or those in reverse."""
+        due, last, converter = _due(self.path, times), None, VideoReformatter()
         for picture in reversed([*due]) if backwards else due:
             if picture is not last:
-                last, pixels = picture, upright_rgb(picture, transfer, converter)
+                last, pixels = picture, upright_rgb(picture, self.transfer, coding, converter)
             yield pixels
 
 
@@ -68,10 +67,10 @@ def open_movie(path: Path, fps: float | None = None) -> Movie:
         if first is None:
             raise av.EOFError(0, "no picture")
         size = (first[1].height, first[1].width) if first[1].rotation % 180 == 90 else (first[1].width, first[1].height)
-        whole = promised > 0 and _is_whole(file)
+        whole, transfer = promised > 0 and _is_whole(file), video.codec_context.color_trc
     count = promised if whole else _within_limit(path, (_last_s(path, promised > 0) - start * tick_s) * rate + 1)
     ticks = start + np.floor(np.arange(max(count, 1)) * float(1 / (rate * tick_s)) + 0.5)
-    return Movie(path, size, float(rate), (ticks * float(tick_s)).tolist(), promised)
+    return Movie(path, size, float(rate), (ticks * float(tick_s)).tolist(), promised, transfer)
 
 
 def write_movie(path: Path, pictures: Iterable[Array], fps: float) -> None:
@@ -105,7 +104,7 @@ def _opened(path: Path) -> Iterator[InputContainer]:
         # To learn the rate, FFmpeg decodes a few pictures, unless they are too large.
         options = {"max_pixels": str(MAX_PIXELS)}
         with av.open(_local(path), options=options, container_options=allowed, metadata_errors="ignore") as file:
-            file.flags &= ~Flags.gen_pts.value  # Blender goes by the times that the file has.
+            file.flags &= ~Flags.gen_pts.value  # type: ignore[operator]  # Blender goes by the times that the file has.
             yield file
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(f"{path}: {error.strerror}; give a movie, or a folder or any file of a sequence") from None
@@ -118,7 +117,7 @@ def _opened(path: Path) -> Iterator[InputContainer]:
 
 def _video(file: InputContainer) -> av.VideoStream:
     for video in file.streams.video:
-        if not video.disposition & Disposition.attached_pic:
+        if Disposition.attached_pic not in video.disposition:
             if not video.codec_context:
                 raise av.DecoderNotFoundError(0, "no decoder")
             return video
@@ -141,7 +140,8 @@ def _promised_s(file: InputContainer) -> Fraction:
     # FFmpeg shortens the length of an AVI that is cut short, but leaves its count.
     if ticks := (file.format.name == "avi" and video.frames) or video.duration:
         return ticks * (video.time_base or Fraction(0))
-    late = _start_s(video) - (_start_s(file.streams.audio[0]) if file.streams.audio else 0)
+    # Blender 4.5 also takes off the moment that the sound's encoder needs to start, so it may end a frame sooner.
+    late = _start_s(video) - max([Fraction(0), *map(_start_s, file.streams.audio[:1])])
     return Fraction(file.duration, av.time_base) - max(late, Fraction(0)) if file.duration else Fraction(0)
 
 

@@ -1,6 +1,7 @@
-"""A movie's decoded picture, as upright 8-bit RGB."""
+"""A movie's decoded picture, as upright RGB."""
 
 from functools import cache
+from typing import Literal
 
 import av
 import cv2
@@ -8,6 +9,10 @@ import numpy as np
 from av.video.reformatter import Colorspace, VideoReformatter
 
 from ..geometry.arrays import Array
+from .colour import to_srgb
+
+Coding = Literal["sRGB", "fine sRGB", "as stored"]
+"""The first has 8 bits, and the others 16 if the movie has over 8. In the first two, HDR is as it would look in SDR."""
 
 AS_BLENDER = 0x10 | 0x2000 | 0x40000
 """SWS_POINT, SWS_FULL_CHR_H_INT and SWS_ACCURATE_RND. Without the last, every pixel is a level too dark."""
@@ -19,16 +24,18 @@ REC709_FROM_REC2020 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0
 CODES, CODES_PER_WHITE = np.arange(2**16), 2**13
 
 
-def upright_rgb(picture: av.VideoFrame, transfer: int, converter: VideoReformatter) -> Array:
-    """By the clip's own matrix and range. HDR comes out as it would look in SDR."""
-    pixels = converter.reformat(
+def upright_rgb(picture: av.VideoFrame, transfer: int, coding: Coding, converter: VideoReformatter) -> Array:
+    """By the clip's own matrix and range."""
+    deep = coding != "sRGB" and picture.format.components[0].bits > 8
+    is_hdr = coding != "as stored" and transfer in (PQ, HLG)
+    pixels: Array = converter.reformat(
         picture,
-        format="rgb48le" if transfer in (PQ, HLG) else "rgb24",
+        format="rgb48le" if deep or is_hdr else "rgb24",
         dst_colorspace=Colorspace.DEFAULT,  # PyAV heeds the picture's matrix only if it is told of another.
         src_color_range=picture.color_range,
         interpolation=AS_BLENDER,
     ).to_ndarray()
-    if transfer in (PQ, HLG):
+    if is_hdr:
         pixels = _sdr_codes().take(cv2.transform(_light(transfer).take(pixels), REC709_FROM_REC2020))
     turn = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
     return cv2.rotate(pixels, turn[angle]) if (angle := picture.rotation % 360) in turn else pixels
@@ -51,6 +58,4 @@ def _light(transfer: int) -> Array:
 def _sdr_codes() -> Array:
     light = CODES / CODES_PER_WHITE
     eased = np.minimum(light, SHOULDER) + (1 - SHOULDER) * np.tanh(np.maximum(light - SHOULDER, 0) / (1 - SHOULDER))
-    return np.rint(255 * np.where(eased < 0.0031308, 12.92 * eased, 1.055 * eased ** (1 / 2.4) - 0.055)).astype(
-        np.uint8
-    )
+    return to_srgb(eased)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..geometry.arrays import Array
+from ..media.spaces import UNNAMED, ColourSpace
 from .jaw import moved_jaw
 from .mouth import Camera, View
 
@@ -67,7 +68,7 @@ class Moment:
 class Track:
     """The motion through one clip, by frame. It holds nothing of the teeth's shape, so it can drive any others.
 
-    `faults` are the clip's, a line each. `movie` and `labels` say which pictures a result folder gets.
+    `faults`, a line each, and `space` are the clip's. `movie` and `labels` say which pictures a result folder gets.
     """
 
     clip: str
@@ -79,6 +80,7 @@ class Track:
     faults: list[str]
     movie: bool = True
     labels: bool = False
+    space: ColourSpace = UNNAMED
 
     def view(self, frame: int) -> View:
         moment = self.moments[frame]

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from ..geometry.arrays import Array
 from ..geometry.cameras import pixel_grid, pixel_rays, project
-from ..media.footage import Footage, Frame, ahead
+from ..media.footage import Footage, Frame, ahead, open_footage
+from ..model.footage import Track
 from .state import Pinhole
 
 
@@ -56,3 +58,8 @@ class Plate:
         if self.K is None or self.camera is None or (np.allclose(self.K, self.camera.K) and not self.distortion.any()):
             return ()
         return cv2.initUndistortRectifyMap(self.K, self.distortion, None, self.camera.K, self.camera.size, cv2.CV_16SC2)
+
+
+def plate_of(track: Track) -> Plate:
+    """Its clip, opened again as it was tracked."""
+    return Plate(open_footage(Path(track.clip), track.fps, track.space), track.K, track.distortion)

@@ -12,7 +12,7 @@ from ..fit.matching import outline_of
 from ..fit.shape import IS_LOWER, SLOT, Shape
 from ..geometry.arrays import Array
 from ..geometry.transforms import apply
-from ..media.footage import ahead, open_footage
+from ..media.footage import ahead
 from ..model.footage import Moment, Track, frame_name
 from ..model.mouth import Camera, Mouth, View
 from ..model.numbers import place_of
@@ -22,7 +22,7 @@ from ..render.overlay import COLOURS
 from ..render.visibility import MouthCaster
 from .crops import cropped
 from .mattes import matte_near
-from .plate import Plate
+from .plate import plate_of
 from .state import AIM, Pinhole, about, spreads
 from .teeth import shape_of
 
@@ -37,7 +37,7 @@ def write_review(track: Track, mouth: Mouth, folder: Path, progress: Progress) -
     """Write whichever of the movie and the labels the track asks for, from its clip."""
     from ..media.movie import write_movie  # FFmpeg takes a while to load, and photos do without it.
 
-    plate = Plate(open_footage(Path(track.clip), track.fps), track.K, track.distortion)
+    plate = plate_of(track)
     camera, caster = plate.camera, MouthCaster(mouth) if track.labels else None
     assert camera
     shape = shape_of(mouth)
