@@ -9,10 +9,13 @@ from .folder import replacing
 from .gltf import write_glb
 from .previews import write_restoration
 from .progress import Progress, part, silent
+from .reconstruction import Reconstruction
+from .record import background_path
 from .render.labels import label_image
 from .render.overlay import overlay
 from .render.visibility import MouthCaster
-from .result import HEAT_TYPE, TEXTURES, Reconstruction, background_path, write_state
+from .result import HEAT_TYPE, TEXTURES, write_state
+from .scan_records import write_labels_and_landmarks
 from .surface.textures import save_textures
 from .track.review import write_review
 
@@ -31,6 +34,7 @@ def write_result(reconstruction: Reconstruction, folder: Path | str, progress: P
         progress(0, "Writing meshes")
         write_state(reconstruction, staging)
         _write_meshes(reconstruction, staging)
+        write_labels_and_landmarks(reconstruction.scans, staging)
         track = reconstruction.track
         _write_pictures(reconstruction, staging, silent if track or reconstruction.restoration else progress)
         if reconstruction.restoration:
@@ -48,7 +52,6 @@ def _write_meshes(reconstruction: Reconstruction, folder: Path) -> None:
                 ply.vertex_attributes["uncertainty_mm"] = reconstruction.heat_mm(key).astype(HEAT_TYPE).astype("f4")
             ply.export(_made_room(folder / kind / f"{key}.ply"))
     if textures:
-        (folder / TEXTURES).mkdir()
         save_textures(textures, folder / TEXTURES)
     write_glb(folder / MODEL, mouth, folder / TEXTURES if textures else None)
 

@@ -5,10 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from .archives import finite, require
 from .geometry.arrays import Array
+from .media.photo import MAX_PIXELS
 from .model.footage import Moment, Track
 from .model.mouth import Camera, View
 from .model.numbers import ROWS
+
+DISTORTION_TERMS = (4, 5, 8, 12, 14)
 
 
 def view_record(view: View) -> dict[str, Any]:
@@ -30,12 +34,17 @@ def view_record(view: View) -> dict[str, Any]:
 
 def view_of(entry: dict[str, Any]) -> View:
     name, (width, height), camera = entry["name"], map(int, entry["size"]), None
-    if Path(name).name != name:
-        raise ValueError("a view's name is part of file names")
+    require(name and Path(name).name == name and "\0" not in name, "a view's name can be a file's")
     if entry["status"] != "rejected":
-        poses = {row: finite(entry[row], 4, 4) for row in ROWS}
-        camera = Camera(finite(entry["K"], 3, 3), finite(entry["distortion"], -1), poses)
-    return View(name, entry["source"], (width, height), camera, entry["reason"], entry["confidence"])
+        camera = Camera(
+            finite(entry["K"], 3, 3), finite(entry["distortion"], -1), {row: pose_of(entry[row]) for row in ROWS}
+        )
+        require(
+            min(width, height, *camera.K.diagonal()) > 0 and width * height <= MAX_PIXELS, "a camera sees a picture"
+        )
+        require(len(camera.distortion) in DISTORTION_TERMS, "a lens is one of OpenCV's")
+    reason = None if entry["reason"] is None else _text(entry["reason"])
+    return View(name, _text(entry["source"]), (width, height), camera, reason, float(finite(entry["confidence"])))
 
 
 def track_record(track: Track) -> dict[str, Any]:
@@ -53,15 +62,23 @@ def track_record(track: Track) -> dict[str, Any]:
 def track_of(entry: dict[str, Any], views: list[dict[str, Any]]) -> Track:
     moments = {
         int(view["frame"]): Moment(
-            view["source"], finite(view["upper"], 4, 4), finite(view["jaw"], 3), float(view["confidence"])
+            _text(view["source"]), pose_of(view["upper"]), finite(view["jaw"], 3), float(finite(view["confidence"]))
         )
         for view in views
     }
     first = view_of(views[0])
-    if first.camera is None:
-        raise ValueError("every frame has a camera")
+    assert first.camera
+    require(_text(entry["clip"]) and finite(entry["fps"]) > 0, "a clip has a file and a rate")
+    entry = entry | {"fps": float(entry["fps"]), "faults": list(map(_text, entry["faults"]))}
     return Track(**entry, size=first.size, K=first.camera.K, distortion=first.camera.distortion, moments=moments)
 
 
-def finite(values: Any, *shape: int) -> Array:
-    return np.asarray_chkfinite(values, float).reshape(shape)
+def pose_of(values: Any) -> Array:
+    pose = finite(values, 4, 4)
+    require(np.linalg.det(pose), "a pose can be undone")
+    return pose
+
+
+def _text(value: Any) -> str:
+    require(isinstance(value, str), "words are text")
+    return str(value)

@@ -19,8 +19,10 @@ from ..core.model.corrections import Numbering, Pin, Pixel, ViewHints
 from ..core.model.edits import Edits, tooth_number
 from ..core.model.hints import Hints
 from ..core.model.numbers import TEETH, place_of, row_of
+from ..core.reconstruction import Reconstruction
+from ..core.record import background_path
 from ..core.render.tracing import traced
-from ..core.result import Reconstruction, background_path, write_state
+from ..core.result import write_state
 from ..core.surface.following import GumFollower
 from . import cameras, marks, meshes, parts, refit, steps, stored, viewer
 from .paths import on_disk
@@ -219,7 +221,7 @@ def _follower(mouth: Collection, result: Reconstruction) -> GumFollower:
 
 def _lay(mouth: Collection, old: Reconstruction, new: Reconstruction) -> Reconstruction:
     """Move the scene's teeth from `old` to `new`, and return that with the gums where they have followed to."""
-    before, teeth = correct.teeth_of(old), correct.teeth_of(new)
+    before, teeth = old.mouth.tooth_vertices, new.mouth.tooth_vertices
     moved = {fdi: vertices for fdi, vertices in teeth.items() if not np.array_equal(vertices, before[fdi])}
     rows = set(map(row_of, moved))
     gums = {row: vertices for row, vertices in _follower(mouth, old).gums(teeth).items() if row in rows}

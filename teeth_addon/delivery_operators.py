@@ -12,7 +12,7 @@ from mathutils import Vector
 from ..core.errors import InputError
 from . import parts
 from .formats import FORMATS
-from .operators import SceneOperator
+from .operators import MouthOperator, SceneOperator
 from .properties import RELATIVE
 
 CHOICES = {
@@ -24,15 +24,6 @@ CHOICES = {
     ".abc": "Alembic",
     ".stl": "STL, for Printing",
 }
-
-
-class MouthOperator(SceneOperator):
-    """Does its `work` on the scene's mouth, with any edit in progress written to its meshes."""
-
-    def execute(self, context: Context) -> set[str]:
-        if context.mode not in ("OBJECT", "POSE"):
-            bpy.ops.object.mode_set(mode="OBJECT")
-        return self.attempt(context, lambda: self.work(context, context.scene.cuspid.mouth))
 
 
 class CUSPID_OT_key_jaw(MouthOperator):

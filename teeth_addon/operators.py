@@ -1,16 +1,17 @@
 """The buttons. From the sidebar a job runs beside the window; from a script it returns when it is done."""
 
 from collections.abc import Callable
+from importlib import import_module
 from operator import attrgetter
-from pathlib import Path
 from typing import ClassVar
 
 import bpy
 from bpy.props import StringProperty
-from bpy.types import Context, Event, Operator
+from bpy.types import Collection, Context, Event, Operator
 
 from ..core.errors import InputError
 from . import viewport
+from .paths import on_disk
 from .properties import RELATIVE
 from .worker import Job, Steps
 
@@ -49,13 +50,23 @@ class SceneOperator(Operator):
         return {"FINISHED"}
 
 
+class MouthOperator(SceneOperator):
+    """Does its `work` on the scene's mouth, with any edit in progress written to its meshes."""
+
+    def execute(self, context: Context) -> set[str]:
+        from .stored import active
+
+        return self.attempt(context, lambda: self.work(context, active(context.scene)))
+
+
 class JobOperator(SceneOperator):
-    """Runs the function of `steps` that its bl_idname names."""
+    """Runs the function that its bl_idname names, from a `module` of the add-on that loads only then."""
+
+    module: ClassVar = "steps"
 
     def start(self, context: Context) -> Job:
-        from . import steps
-
-        work: Callable[[Job], Steps] = getattr(steps, type(self).bl_idname.partition(".")[2])
+        module = import_module(f".{self.module}", __package__)
+        work: Callable[[Job], Steps] = getattr(module, type(self).bl_idname.partition(".")[2])
         return Job(context.scene, work)
 
     def execute(self, context: Context) -> set[str]:
@@ -140,16 +151,16 @@ class CUSPID_OT_deform_gums(SceneOperator):
         return self.attempt(context, lambda: deform_gums(context.scene))
 
 
-class CUSPID_OT_build_rig(SceneOperator):
+class CUSPID_OT_build_rig(MouthOperator):
     """Bind the teeth and gums to an armature with a hinged jaw"""
 
     bl_idname = "cuspid.build_rig"
     bl_label = "Build Rig"
 
-    def execute(self, context: Context) -> set[str]:
+    def work(self, context: Context, mouth: Collection) -> None:
         from .rig import build_rig
 
-        return self.attempt(context, lambda: build_rig(context.scene.cuspid.mouth))
+        build_rig(mouth)
 
 
 class CUSPID_OT_open_result(SceneOperator):
@@ -168,7 +179,7 @@ class CUSPID_OT_open_result(SceneOperator):
     def execute(self, context: Context) -> set[str]:
         from .steps import open_result
 
-        return self.attempt(context, lambda: open_result(context.scene, Path(bpy.path.abspath(self.directory))))
+        return self.attempt(context, lambda: open_result(context.scene, on_disk(self.directory)))
 
 
 class CUSPID_OT_look_through(SceneOperator):

@@ -98,27 +98,20 @@ class CUSPID_OT_choose_to_restore(SceneOperator):
         return {"FINISHED"}
 
 
-class RestoringOperator(JobOperator):
-    """Runs the function of `restoring` that its bl_idname names."""
-
-    def start(self, context: Context) -> Job:
-        from . import restoring
-
-        return Job(context.scene, getattr(restoring, type(self).bl_idname.partition(".")[2]))
-
-
-class CUSPID_OT_restore(RestoringOperator):
+class CUSPID_OT_restore(JobOperator):
     """Propose the chosen teeth from this person's others, and preview them in the photos. The mouth is not changed"""
 
     bl_idname = "cuspid.restore"
     bl_label = "Restore"
+    module = "restoring"
 
 
-class CUSPID_OT_sample_posterior(RestoringOperator):
+class CUSPID_OT_sample_posterior(JobOperator):
     """Check the uncertainty by sampling the fit's posterior. This takes up to a minute, and moves no tooth"""
 
     bl_idname = "cuspid.sample_posterior"
     bl_label = "Check by Sampling"
+    module = "restoring"
 
 
 class CUSPID_OT_toggle_restoration(SceneOperator):

@@ -14,7 +14,8 @@ from mathutils import Matrix
 from ..core.errors import InputError
 from ..core.media.footage import open_footage
 from ..core.model.hints import Hints
-from ..core.result import TEXTURES, Reconstruction, read_result
+from ..core.reconstruction import Reconstruction
+from ..core.result import TEXTURES, read_result
 from . import images, marks, meshes, parts, scanned, stored
 from .cameras import among_cameras, update_cameras
 from .materials import update_textures

@@ -4,26 +4,20 @@ import base64
 import json
 import tempfile
 import uuid
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
 import bpy
 from bpy.types import Collection, Scene
 
+from ..core.archives import undamaged
 from ..core.errors import InputError
 from ..core.model.editing import offsets
 from ..core.model.edits import Edits
-from ..core.model.prior import load_prior
-from ..core.result import (
-    MATTES,
-    MESHES,
-    RECORD,
-    Reconstruction,
-    background_path,
-    read_result,
-    write_meshes,
-    write_state,
-)
+from ..core.reconstruction import Reconstruction
+from ..core.record import FORMAT, background_path
+from ..core.result import MATTES, MESHES, RECORD, read_account, write_account, write_state
 from . import images, meshes, parts, stand_ins
 
 _last: dict[tuple[object, ...], Reconstruction] = {}
@@ -56,7 +50,7 @@ def keep(mouth: Collection, result: Reconstruction, folder: Path) -> None:
 def save(mouth: Collection, result: Reconstruction) -> None:
     """Make `result` the mouth's record. Its meshes must already be the scene's."""
     with tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as folder:
-        write_state(result, Path(folder))
+        write_account(result, Path(folder))
         keep(mouth, result, Path(folder))
     hold(mouth, result)
 
@@ -78,15 +72,9 @@ def renew(mouth: Collection, rough_gums: bool | None = None) -> None:
 def read(mouth: Collection) -> Reconstruction:
     """With the sliders applied, and without the artist's work on the meshes. Its photos have no files."""
     if _version(mouth) not in _last:
-        with tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as name:
-            folder, kept = Path(name), mouth.cuspid
-            write_meshes(meshes.laid_mouth(mouth), folder)
-            (folder / RECORD).write_text(kept.record, "utf-8")
-            for file, text in [(Path(MATTES).name, kept.mattes), *((file.name, file.text) for file in kept.files)]:
-                (folder / MESHES).with_name(file).write_bytes(base64.b64decode(text))
-            result = read_result(folder, textures=False)
-        if (edits := Edits.from_json(json.loads(kept.edits))) != result.hints.edits:
-            prior = result.prior or load_prior()
+        result, edits = _unpacked(mouth)
+        if edits != result.hints.edits:
+            prior = result.statistics
             change = offsets(edits, prior) - offsets(result.hints.edits, prior)
             result = replace(
                 result, coefficients=result.coefficients + change, hints=replace(result.hints, edits=edits)
@@ -105,6 +93,28 @@ def export(mouth: Collection, folder: Path) -> None:
         path = background_path(folder, name)
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(images.file_bytes(image))
+
+
+def _unpacked(mouth: Collection) -> tuple[Reconstruction, Edits]:
+    """The result as it was last saved, and the sliders as they are now."""
+    kept = mouth.cuspid
+    with _undamaged(mouth):
+        files = {Path(MATTES).name: kept.mattes} | {file.name: file.text for file in kept.files}
+        contents = {Path(MESHES).with_name(name): base64.b64decode(text) for name, text in files.items()}
+        is_newer = json.loads(kept.record)["format"] > FORMAT
+    if is_newer:
+        raise InputError(f"{mouth.name}: made by a newer Cuspid; update Cuspid to work on it")
+    with tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as folder:
+        Path(folder, MESHES).parent.mkdir()
+        for path, content in {Path(RECORD): kept.record.encode(), **contents}.items():
+            Path(folder, path).write_bytes(content)
+        with _undamaged(mouth):
+            return read_account(Path(folder), meshes.laid_mouth(mouth)), Edits.from_json(json.loads(kept.edits))
+
+
+def _undamaged(mouth: Collection) -> AbstractContextManager[None]:
+    remedy = "open an earlier copy of the .blend, or clear Mouth and reconstruct"
+    return undamaged(mouth.name, remedy, "what the .blend holds of its fit is damaged")
 
 
 def _version(mouth: Collection) -> tuple[object, ...]:

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cuspid.errors import InputError
-from cuspid.folder import LEDGER, check_replaceable, replacing, settle
+from cuspid.folder import LOCK, check_replaceable, replacing, settle
+from cuspid.ledger import OF_RESULT as LEDGER
 
 OLD = {"record": "old", "teeth/11": "old", "teeth/12": "old", "labels/a": "old"}
 NEW = {"record": "new", "teeth/11": "new", "gums/upper": "new"}
@@ -37,7 +38,7 @@ def test_a_new_result_replaces_all_of_the_old(tmp_path):
     write(tmp_path, OLD)
     write(tmp_path, NEW)
     assert visible(tmp_path) == NEW
-    assert {path.name for path in tmp_path.iterdir()} == {LEDGER, "record", "teeth", "gums"}
+    assert {path.name for path in tmp_path.iterdir()} == {LEDGER, LOCK, "record", "teeth", "gums"}
 
 
 @given(old=FILES, theirs=FILES, new=FILES)
@@ -114,4 +115,4 @@ def test_death_at_any_step_leaves_one_whole_result(tmp_path):
     assert outcomes[0] == OLD
     assert len(outcomes) > len(NEW)
     assert all(outcome == NEW for outcome in outcomes[1:])
-    assert [name for name in os.listdir(tmp_path) if name.startswith(".")] == [LEDGER]
+    assert {name for name in os.listdir(tmp_path) if name.startswith(".")} == {LEDGER, LOCK}

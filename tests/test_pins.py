@@ -50,7 +50,7 @@ def pixel(teeth, through, fdi, point="edge"):
 
 
 def shown(result, fdi, point="edge", view=0):
-    return pixel(correct.teeth_of(result), result.views[view].camera, fdi, point)
+    return pixel(result.mouth.tooth_vertices, result.views[view].camera, fdi, point)
 
 
 def moved_mm(a, b, fdi):
@@ -62,7 +62,7 @@ def pinned(pixel, **more):
 
 
 def test_a_pins_slopes_match_finite_differences(plain):
-    draft = resumed(correct.teeth_of(plain), plain.coefficients, plain.views[1:], plain.photos, plain.mattes, PRIOR)
+    draft = resumed(plain.mouth.tooth_vertices, plain.coefficients, plain.views[1:], plain.photos, plain.mattes, PRIOR)
     pose, pins = (
         replace(draft.shots[0].pose, jaw=np.zeros(6)),
         pins_of([Pin(21, "gum", (0, 0)), Pin(33, "edge", (0, 0))], np.asarray),
@@ -183,7 +183,7 @@ def test_outlines_lie_on_the_labels_and_ride_on_the_teeth(plain):
     lines, found = fitted_tracing(plain.mouth, caster, view, matte), traced(matte)
     mine, theirs = lines.pixels[lines.tooth == 11], found.pixels[found.tooth == 11]
     assert np.linalg.norm(mine[:, None] - theirs, axis=2).min(axis=1).mean() < 0.25 * PX_PER_MM
-    lowered = lines.moved({fdi: tooth - [0, 0, 1] for fdi, tooth in correct.teeth_of(plain).items()}, view.camera)
+    lowered = lines.moved({fdi: tooth - [0, 0, 1] for fdi, tooth in plain.mouth.tooth_vertices.items()}, view.camera)
     assert (lowered.pixels - lines.pixels)[:, 1].mean() == pytest.approx(PX_PER_MM, rel=0.15)
     assert point_under(plain.mouth, caster, view.camera, shown(plain, 12, "face"), matte) == (12, POINTS["face"])
     assert point_under(plain.mouth, caster, view.camera, np.zeros(2), matte) is None

@@ -8,7 +8,7 @@ from ..progress import Progress
 from .common import AddCommand, writing
 
 if TYPE_CHECKING:
-    from ..result import Reconstruction
+    from ..reconstruction import Reconstruction
 
 
 def add_to(command: AddCommand) -> None:

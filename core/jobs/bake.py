@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from ..errors import InputError
 from ..progress import Progress, silent
+from ..reconstruction import Reconstruction
 from ..restore.tissue import with_shades
-from ..result import Reconstruction
 from ..surface.bake import bake
 from . import TEXTURE_SIZE
 

@@ -28,10 +28,10 @@ from ..model.jaw import FROM_MOVEMENTS, upper_from_lower
 from ..model.lock import packed_tooth
 from ..model.mouth import Camera, Mouth, View
 from ..model.numbers import TEETH
-from ..model.prior import INDEX, SIZE, Prior, load_prior
+from ..model.prior import INDEX, SIZE, load_prior
 from ..model.template import QUADS
 from ..model.uv import tooth_uv
-from ..result import Reconstruction
+from ..reconstruction import Reconstruction
 from ..surface.gums import with_gums
 
 MOST_OTHER_VIEWS = 6
@@ -48,14 +48,14 @@ UNFITTED_MM = 0.56
 def edit(result: Reconstruction, edits: Edits) -> Reconstruction:
     """With the sliders set to `edits`, whatever they were before. The gums follow, and the textures stay."""
     moved = slid(result, edits)
-    return replace(moved, mouth=replace(moved.mouth, gums=with_gums(teeth_of(moved)).gums))
+    return replace(moved, mouth=replace(moved.mouth, gums=with_gums(moved.mouth.tooth_vertices).gums))
 
 
 def slid(result: Reconstruction, edits: Edits) -> Reconstruction:
     """As `edit`, but quick, as the gums stay where they are."""
-    prior, before = prior_of(result), result.coefficients
+    prior, before = result.statistics, result.coefficients
     after = before + (offsets(edits, prior) - offsets(result.hints.edits, prior))
-    moved = _with_teeth(result, carried(teeth_of(result), before, after, prior), after)
+    moved = _with_teeth(result, carried(result.mouth.tooth_vertices, before, after, prior), after)
     return replace(moved, hints=replace(result.hints, edits=edits))
 
 
@@ -65,7 +65,7 @@ def locks(result: Reconstruction, teeth: Iterable[int]) -> dict[int, str]:
     if gone := set(teeth := list(teeth)) - result.mouth.teeth.keys():
         raise InputError(f"this mouth has no tooth {min(gone)} to lock; choose another")
     factor = 1 if result.size_from == "prior" else np.exp(-plain.coefficients[:, SIZE].mean())
-    coefficients = resized(plain.coefficients, factor, prior_of(result))
+    coefficients = resized(plain.coefficients, factor, result.statistics)
     return {fdi: packed_tooth(coefficients[INDEX[fdi]], factor * plain.mouth.teeth[fdi].vertices) for fdi in teeth}
 
 
@@ -73,7 +73,7 @@ def with_tooth(result: Reconstruction, fdi: int, present: bool) -> Reconstructio
     """Without this tooth, or with it as the others suggest. The gums stay as they are."""
     teeth = {number: tooth for number, tooth in result.mouth.teeth.items() if present or number != fdi}
     if present and fdi not in teeth:
-        teeth[fdi] = Mesh(prior_of(result).tooth(fdi, result.coefficients[INDEX[fdi]]), QUADS, tooth_uv(fdi))
+        teeth[fdi] = Mesh(result.statistics.tooth(fdi, result.coefficients[INDEX[fdi]]), QUADS, tooth_uv(fdi))
         errors_mm, confidence = result.uncertainty_mm | {fdi: UNFITTED_MM}, result.confidence | {fdi: 0.0}
         result = replace(result, seen=result.seen - {fdi}, uncertainty_mm=errors_mm, confidence=confidence)
     return replace(result, mouth=Mouth(teeth, result.mouth.gums))
@@ -100,7 +100,7 @@ def ready_to_pin(result: Reconstruction | None, photo: Photo, hints: Hints) -> R
 def start_drag(result: Reconstruction, view: View, hints: Hints) -> live.Drag:
     """`hints` have the view's pins where they are before the drag. It may be a frame of the result's track."""
     assert view.camera
-    prior, teeth = prior_of(result), teeth_of(result)
+    prior, teeth = result.statistics, result.mouth.tooth_vertices
     hints = Hints(missing=frozenset(TEETH) - teeth.keys(), views=hints.views, locked=hints.locked)
     marked = hints.view(view.name)
     if is_tracked(result, view) or view.name not in result.mattes:
@@ -132,12 +132,8 @@ def is_tracked(result: Reconstruction, view: View) -> bool:
     return bool(result.track and view.name.isdecimal() and int(view.name) in result.track.moments)
 
 
-def prior_of(result: Reconstruction) -> Prior:
-    return result.prior or load_prior()
-
-
 def teeth_of(result: Reconstruction) -> dict[int, Array]:
-    return {fdi: tooth.vertices for fdi, tooth in result.mouth.teeth.items()}
+    return result.mouth.tooth_vertices
 
 
 def _with_teeth(result: Reconstruction, teeth: Mapping[int, Array], coefficients: Array) -> Reconstruction:

@@ -1,16 +1,14 @@
 """A folder of scans in, a prior out: segmentation, template fitting, then statistics."""
 
 import os
-import tempfile
-import uuid
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
 
 from ..errors import InputError
 from ..model.numbers import partner
 from ..model.prior import LEFT, Prior, load_prior, save_prior
 from ..progress import Progress, silent
+from ..saving import check_savable, saving
 from ..scans.files import SUFFIXES, labels_beside, open_scan
 from ..scans.learning import Quality, Sample, learnt_prior, quality, sample_of
 from ..scans.locating import FEWEST_TEETH
@@ -83,24 +81,14 @@ def check_prior_path(path: Path) -> None:
     """Refuse a place that cannot be written to, or that holds anything but an earlier prior."""
     if os.path.lexists(path):
         try:
-            load_prior.__wrapped__(path)
+            load_prior(path)
         except InputError:
             raise InputError(f"{path}: is not a prior, and would be overwritten; name a new .npz file") from None
-    try:
-        tempfile.TemporaryFile(dir=next(parent for parent in path.absolute().parents if parent.exists())).close()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written to ({error.strerror}); choose another place") from None
+    check_savable(path, overwrite=True)
 
 
 def write_prior(prior: Prior, path: Path | str) -> None:
     """Write a file for `--prior`, whole or not at all. It holds arrays only."""
     check_prior_path(path := Path(path))
-    save_prior(prior, stored := BytesIO())
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{uuid.uuid4().hex}.unfinished")
-    try:
-        unfinished.write_bytes(stored.getvalue())
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
-    load_prior.cache_clear()
+    with saving(path, overwrite=True) as draft:
+        save_prior(prior, draft)

@@ -10,9 +10,8 @@ from ..fit.method import FINE
 from ..fit.posterior import MOST_SWEEPS, sampled_uncertainty
 from ..fit.resume import resumed
 from ..model.edits import Edits
-from ..model.prior import load_prior
 from ..progress import Progress, silent
-from ..result import Reconstruction
+from ..reconstruction import Reconstruction
 
 MOST_VIEWS = 40
 """The chains hold a slope for every outline point and parameter, so memory grows with the square of the views."""
@@ -41,7 +40,7 @@ def sample_posterior(
 
 def draft_of(result: Reconstruction) -> Draft:
     """The solver's terms, with the artist's pins and locks. The sliders are in the teeth already."""
-    teeth, prior = {fdi: tooth.vertices for fdi, tooth in result.mouth.teeth.items()}, result.prior or load_prior()
+    teeth, prior = result.mouth.tooth_vertices, result.statistics
     draft = resumed(teeth, result.coefficients, result.views, result.photos, result.mattes, prior)
     observations = [shot.evidence.observation for shot in draft.shots]
     shots = with_hints(draft, observations, replace(result.hints, edits=Edits(), locked={}), {}, {}).shots

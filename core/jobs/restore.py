@@ -10,16 +10,16 @@ from ..fit.confidence import confidence_of, tooth_errors_mm
 from ..geometry.arrays import Array
 from ..model.gum_template import GUMS
 from ..model.numbers import TEETH, row_of
-from ..model.prior import INDEX, PER_TOOTH, Prior, load_prior
+from ..model.prior import INDEX, PER_TOOTH, Prior
 from ..model.restoration import Restoration
 from ..model.template import VERTEX_COUNT
 from ..model.uncertainty import Uncertainty
 from ..progress import Progress, part, silent
+from ..reconstruction import Reconstruction
 from ..restore import ALTERNATIVES, LIMITS
 from ..restore import proposal as proposing
 from ..restore.site import Proposal
 from ..restore.tissue import with_shades, with_teeth
-from ..result import Reconstruction
 from ..track.bite import driving
 from . import TEXTURE_SIZE
 from .bake import bake_textures
@@ -77,8 +77,8 @@ def propose(result: Reconstruction, chosen: Collection[int], prior: Prior | None
     trusted = result.seen.union(result.restoration.teeth if result.restoration else ())
     if not (trusted & result.mouth.teeth.keys()) - set(chosen):
         raise InputError("no seen tooth is left to model the new ones on; leave at least one unchosen")
-    teeth = {fdi: tooth.vertices for fdi, tooth in result.mouth.teeth.items()}
-    return proposing.propose(prior or result.prior or load_prior(), teeth, result.coefficients, trusted, chosen)
+    teeth = result.mouth.tooth_vertices
+    return proposing.propose(prior or result.statistics, teeth, result.coefficients, trusted, chosen)
 
 
 def _check(result: Reconstruction, teeth: Collection[int], **settings: float) -> None:

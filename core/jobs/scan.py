@@ -16,7 +16,7 @@ from ..model.prior import Prior, load_prior
 from ..model.scan import Scan
 from ..model.uncertainty import Uncertainty
 from ..progress import Progress, part, silent
-from ..result import Reconstruction
+from ..reconstruction import Reconstruction
 from ..scans.bite import Assembly, assembled
 from ..scans.files import ScanFile, open_scan
 from ..scans.method import registered

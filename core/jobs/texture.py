@@ -15,10 +15,10 @@ from ..model.edits import Edits
 from ..model.hints import Hints
 from ..model.lock import packed_tooth
 from ..model.numbers import TEETH
-from ..model.prior import INDEX, PER_TOOTH, SIZE, TURN, Prior, load_prior
+from ..model.prior import INDEX, PER_TOOTH, SIZE, TURN, Prior
 from ..model.uncertainty import Uncertainty
 from ..progress import Progress, part, silent
-from ..result import Reconstruction
+from ..reconstruction import Reconstruction
 from ..surface.gums import with_gums
 from . import TEXTURE_SIZE
 from .bake import bake_textures
@@ -42,7 +42,7 @@ def texture(
 
     Its teeth stay as they are. Only those that a scan's result had to infer are fitted to the photos.
     """
-    hints, teeth = hints or Hints(), {fdi: tooth.vertices for fdi, tooth in mouth.mouth.teeth.items()}
+    hints, teeth = hints or Hints(), mouth.mouth.tooth_vertices
     if hints.measurement:
         raise InputError("a measurement would resize the teeth, which are to be held; leave it out")
     if any(len(vertices) != template.VERTEX_COUNT for vertices in teeth.values()):
@@ -62,7 +62,7 @@ def texture(
         labels=labels,
         cameras=cameras,
         hints=replace(hints, missing=missing, present=hints.present - missing, locked=locked, edits=Edits()),
-        prior=_centred(mouth.prior or load_prior(), teeth, mouth.coefficients, held),
+        prior=_centred(mouth.statistics, teeth, mouth.coefficients, held),
         texture_size=None,
         progress=part(progress, 0, 0.7),
     )

@@ -21,6 +21,10 @@ class Mouth:
     teeth: dict[int, Mesh]
     gums: dict[Row, Mesh]
 
+    @property
+    def tooth_vertices(self) -> dict[int, Array]:
+        return {fdi: tooth.vertices for fdi, tooth in self.teeth.items()}
+
 
 @dataclass(frozen=True, eq=False)
 class Camera:

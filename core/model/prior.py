@@ -5,17 +5,15 @@ mouth's axes. The modes are shape modes, then slides of the gum line along the t
 Column GRID of the template points to the person's right in the upper row and to their left in the lower.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.resources import files
+from importlib.resources import as_file, files
 from pathlib import Path
-from typing import BinaryIO
-from zipfile import BadZipFile
-from zlib import error as ZlibError
 
 import numpy as np
 
+from ..archives import finite, read_arrays, require, write_arrays
 from ..errors import InputError
 from ..geometry.arrays import Array, dot
 from ..geometry.transforms import rotation
@@ -117,49 +115,52 @@ def both_sides(left: Iterable[Array], vector_axis: int = -1, per_vertex: bool = 
     return [given[fdi] if fdi in given else mirrored(given[partner(fdi)]) for fdi in TEETH]
 
 
-def save_prior(prior: Prior, path: Path | BinaryIO) -> None:
+def save_prior(prior: Prior, path: Path) -> None:
     """Arrays only. The right teeth are not stored, as they mirror the left."""
     left = [INDEX[fdi] for fdi in LEFT]
-    np.savez_compressed(
-        path,
-        format=FORMAT,
-        means=prior.means[left].astype(np.float32),
-        modes=prior.modes[left].astype(np.float16),
-        axes=prior.axes[left],
-        covariance_root=np.linalg.cholesky(prior.covariance).astype(np.float32),
-        fissures=np.concatenate([prior.fissures[fdi] for fdi in LEFT]).astype(np.float32),
-        fissure_teeth=np.concatenate([np.full(len(prior.fissures[fdi]), fdi) for fdi in LEFT]),
-    )
+    arrays = {
+        "format": FORMAT,
+        "means": prior.means[left].astype(np.float32),
+        "modes": prior.modes[left].astype(np.float16),
+        "axes": prior.axes[left],
+        "covariance_root": np.linalg.cholesky(prior.covariance).astype(np.float32),
+        "fissures": np.concatenate([prior.fissures[fdi] for fdi in LEFT]).astype(np.float32),
+        "fissure_teeth": np.concatenate([np.full(len(prior.fissures[fdi]), fdi) for fdi in LEFT]),
+    }
+    write_arrays(path, arrays)
+
+
+def load_prior(path: Path | str | None = None) -> Prior:
+    """The shipped prior, or one that `save_prior` wrote."""
+    return read_prior(Path(path), "give a file that cuspid learn wrote") if path else _shipped()
+
+
+def read_prior(path: Path, remedy: str) -> Prior:
+    with read_arrays(path, remedy, "cannot be read as a prior") as stored:
+        if not stored["format"] > FORMAT:
+            return _prior_of(stored)
+    raise InputError(f"{path}: made by a newer Cuspid; update Cuspid to use it")
 
 
 @cache
-def load_prior(path: Path | str | None = None) -> Prior:
-    """The shipped prior, or one that `save_prior` wrote."""
-    source = Path(path) if path else files(__package__.rpartition(".")[0]) / "assets" / "prior.npz"
-    try:
-        with source.open("rb") as file, np.load(file) as stored:
-            if stored["format"] != FORMAT:
-                raise InputError(f"{source}: this prior is from a newer Cuspid. Update Cuspid to use it.")
-            root = stored["covariance_root"].astype(float).reshape(2 * [len(TEETH) * PER_TOOTH])
-            fissures = both_sides(stored["fissures"][stored["fissure_teeth"] == fdi] for fdi in LEFT)
-            prior = Prior(
-                means=np.array(both_sides(stored["means"], per_vertex=True), float),
-                modes=np.array(both_sides(stored["modes"], vector_axis=1, per_vertex=True), float),
-                axes=np.array(both_sides(stored["axes"])),
-                covariance=root @ root.T,
-                fissures=dict(zip(TEETH, fissures, strict=True)),
-            )
-            _check(prior, root)
-            return prior
-    except (OSError, EOFError, ValueError, LookupError, TypeError, BadZipFile, ZlibError) as error:
-        raise InputError(f"{source}: cannot be read as a Cuspid prior. Choose a prior's .npz file.") from error
+def _shipped() -> Prior:
+    with as_file(files(__package__.rpartition(".")[0]) / "assets" / "prior.npz") as path:
+        return read_prior(path, "install Cuspid again")
 
 
-def _check(prior: Prior, root: Array) -> None:
+def _prior_of(stored: Mapping[str, Array]) -> Prior:
+    root = finite(stored["covariance_root"], *2 * [len(TEETH) * PER_TOOTH])
+    fissures, teeth = np.asarray_chkfinite(stored["fissures"]), stored["fissure_teeth"]
+    prior = Prior(
+        means=np.array(both_sides(stored["means"], per_vertex=True), float),
+        modes=np.array(both_sides(stored["modes"], vector_axis=1, per_vertex=True), float),
+        axes=np.array(both_sides(stored["axes"])),
+        covariance=root @ root.T,
+        fissures=dict(zip(TEETH, both_sides(fissures[teeth == fdi] for fdi in LEFT), strict=True)),
+    )
     vertices = len(TEETH), template.VERTEX_COUNT, 3
-    shapes = vertices, (*vertices, SHAPE_MODES + GUM_MODES), (len(TEETH), 3, 3), root.shape
-    for values, shape in zip((prior.means, prior.modes, prior.axes, root), shapes, strict=True):
-        if values.shape != shape or not np.isfinite(values).all():
-            raise ValueError("an array does not suit the template")
-    if not (root.diagonal() > 0).all():
-        raise ValueError("the covariance is singular")
+    shapes = vertices, (*vertices, SHAPE_MODES + GUM_MODES), (len(TEETH), 3, 3)
+    for values, shape in zip((prior.means, prior.modes, prior.axes), shapes, strict=True):
+        require(values.shape == shape and np.isfinite(values).all(), "each array suits the template")
+    require(stored["format"] == FORMAT and (root.diagonal() > 0).all(), "the covariance has an inverse")
+    return prior

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from ..archives import undamaged
 from ..geometry.arrays import Array
 
 JPEG_QUALITY = 95
@@ -33,6 +34,10 @@ def texture_path(folder: Path, atlas: str, kind: str) -> Path:
     return folder / f"{atlas}_{kind}.jpg"
 
 
+def texture_paths(folder: Path) -> list[Path]:
+    return [texture_path(folder, atlas.name, kind.name) for atlas in fields(Textures) for kind in fields(Maps)]
+
+
 def save_textures(textures: Textures, folder: Path) -> dict[str, Path]:
     """Write every map into `folder`. The paths are keyed by their stems, such as "teeth_colour"."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -47,7 +52,7 @@ def save_textures(textures: Textures, folder: Path) -> dict[str, Path]:
 
 def load_textures(folder: Path) -> Textures:
     def read(atlas: str, kind: str) -> Array:
-        with Image.open(texture_path(folder, atlas, kind)) as image:
-            return np.asarray(image)
+        with undamaged(path := texture_path(folder, atlas, kind)), Image.open(path) as image:
+            return np.asarray(image.convert("L" if kind == "roughness" else "RGB"))
 
     return Textures(*(Maps(*(read(atlas.name, kind.name) for kind in fields(Maps))) for atlas in fields(Textures)))
