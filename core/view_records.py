@@ -8,6 +8,7 @@ import numpy as np
 from .archives import finite, require
 from .geometry.arrays import Array
 from .media.photo import MAX_PIXELS
+from .media.spaces import ColourSpace
 from .model.footage import Moment, Track
 from .model.mouth import Camera, View
 from .model.numbers import ROWS
@@ -53,10 +54,8 @@ def track_record(track: Track) -> dict[str, Any]:
         | {"frame": frame, "status": "fitted" if moment.confidence else "interpolated", "jaw": moment.jaw.tolist()}
         for frame, moment in track.moments.items()
     ]
-    return {
-        "track": {name: getattr(track, name) for name in ("clip", "fps", "faults", "movie", "labels")},
-        "views": views,
-    }
+    entry = {name: getattr(track, name) for name in ("clip", "fps", "faults", "movie", "labels")}
+    return {"track": entry | ({"space": vars(track.space)} if track.space else {}), "views": views}
 
 
 def track_of(entry: dict[str, Any], views: list[dict[str, Any]]) -> Track:
@@ -70,6 +69,7 @@ def track_of(entry: dict[str, Any], views: list[dict[str, Any]]) -> Track:
     assert first.camera
     require(_text(entry["clip"]) and finite(entry["fps"]) > 0, "a clip has a file and a rate")
     entry = entry | {"fps": float(entry["fps"]), "faults": list(map(_text, entry["faults"]))}
+    entry["space"] = ColourSpace(**{key: _text(words) for key, words in entry.get("space", {}).items()})
     return Track(**entry, size=first.size, K=first.camera.K, distortion=first.camera.distortion, moments=moments)
 
 
