@@ -6,6 +6,7 @@ result = api.reconstruct(["photos/"], hints=api.Hints(missing=frozenset({12})))
 api.write_result(result, "out")
 """
 
+from .batch.schedule import batch
 from .errors import InputError
 from .jobs.bake import bake_textures
 from .jobs.correct import edit, locks
@@ -39,6 +40,7 @@ __all__ = [
     "Reconstruction",
     "ViewHints",
     "bake_textures",
+    "batch",
     "deform_gums",
     "discover_landmarks",
     "drive",

@@ -1,15 +1,19 @@
 """The `cuspid` command: arguments in; progress, a summary and an exit code out."""
 
+import errno
 import json
 import os
+import signal
 import sys
 import threading
 from argparse import SUPPRESS, ArgumentParser, Namespace, _SubParsersAction
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
 from . import __version__
+from .child import exit_with_stdin
 from .commands import MODULES
 from .commands.common import Job
 from .errors import InputError
@@ -68,19 +72,36 @@ def run(options: Namespace) -> int:
     """Carry out a parsed command and return its exit code."""
     limit_threads()
     if options.exit_with_stdin:
-        _exit_with_stdin()
+        exit_with_stdin()
     progress = REPORTERS[options.progress]
     try:
-        lines = options.job(options, progress)
+        with _cancelled_by_sigterm():
+            lines = options.job(options, progress)
     except InputError as error:
         return fail(error, REFUSED)
     except OSError as error:
-        return fail(f"{error.filename or options.output}: {error.strerror or error}")
+        where = error.filename or getattr(options, "output", None)
+        remedy = "; free some space or choose another place" * (error.errno in (errno.ENOSPC, errno.EDQUOT))
+        return fail(f"{where}: {error.strerror or error}{remedy}" if where else error)
     except KeyboardInterrupt:
         return fail("cancelled")
     progress(1, "Done")
-    print(*lines, sep="\n", file=sys.stderr)
+    for line in lines:
+        print(line, file=sys.stderr)
     return 0
+
+
+@contextmanager
+def _cancelled_by_sigterm() -> Iterator[None]:
+    """A farm manager's cancel is then Ctrl-C, which tidies up. Only the main thread may set a handler."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before or signal.SIG_DFL)
 
 
 def limit_threads() -> None:
@@ -104,16 +125,3 @@ def _report_json(fraction: float, step: str) -> None:
 
 
 REPORTERS: dict[str, Progress] = {"text": _report_text, "json": _report_json, "none": silent}
-
-
-def _exit_with_stdin() -> None:
-    """End when whoever holds our standard input does, even if it crashed and could not tell us."""
-    # On Windows, loading a DLL waits for any read that is pending on descriptor 0 itself.
-    lifeline = os.dup(0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-
-    def wait() -> None:
-        os.read(lifeline, 1)
-        os._exit(FAILED)
-
-    threading.Thread(target=wait, daemon=True).start()

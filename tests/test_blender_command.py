@@ -7,6 +7,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
+from batches import quick, summary, write_shots
 from PIL import Image
 
 
@@ -44,3 +45,8 @@ def test_refused_input_exits_2_and_saves_nothing(addon, scene, tmp_path, capsys)
         assert addon.command.main([*arguments, "--blend", str(tmp_path / "a.blend")]) == 2
         assert len(capsys.readouterr().err.splitlines()) == 1
     assert not list(tmp_path.iterdir())
+
+
+def test_a_batch_runs_under_the_add_ons_own_package_name(addon, tmp_path):
+    assert addon.command.main(["batch", str(write_shots(tmp_path, quick(tmp_path, "a")))]) == 0
+    assert summary(tmp_path)["a"]["status"] == "done" and (tmp_path / "shots-results/a/discovered.json").exists()

@@ -3,6 +3,6 @@
 A job is imported when its command runs, so that help is instant and thread limits precede numpy.
 """
 
-from . import bake, fit, posterior, restore, scan, track
+from . import bake, batch, fit, posterior, restore, scan, track
 
-MODULES = (fit, track, scan, bake, restore, posterior)
+MODULES = (fit, track, scan, bake, restore, posterior, batch)

@@ -1,0 +1,29 @@
+"""How many shots this machine has room for."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+SHOT_BYTES = 1.5 * 2**30
+"""Above the peak of every command on the speed benchmark's large inputs."""
+GROUPS, OWN_GROUP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+
+
+def room() -> int:
+    """One to a core, as far as the free memory goes, within the limits of any container or farm job that we are in."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    quotas = [int(quota) / int(period) for quota, period in _limits("cpu.max")]
+    memory = min([psutil.virtual_memory().available, *(int(size) for (size,) in _limits("memory.max"))])
+    return max(1, int(min(cores, *quotas, memory / SHOT_BYTES)))
+
+
+def _limits(name: str) -> Iterator[list[str]]:
+    """What Linux's control groups set, from ours upwards."""
+    own = Path(OWN_GROUP.read_text().partition("0::/")[2].strip()) if OWN_GROUP.exists() else Path()
+    for group in (own, *own.parents):
+        with suppress(OSError):
+            if (words := (GROUPS / group / name).read_text().split())[0] != "max":
+                yield words

@@ -1,0 +1,91 @@
+"""A few small pictures of whatever a command wrote, by which to judge it on the contact sheet."""
+
+from collections.abc import Iterator, Sequence
+from io import BytesIO
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from ..geometry.arrays import Array, dot, unit
+from ..geometry.cameras import intrinsics, look_at, pixel_grid, pixel_rays, towards_eye
+from ..geometry.mesh import vertex_normals
+from ..ledger import OF_RESULT, read_ledger
+from ..media.footage import open_footage
+from ..model.numbers import ROWS, row_of
+from ..render.caster import Caster, joined
+from ..restore import COMPARISONS
+from ..result import RECORD, Reconstruction, read_result
+
+Item = TypeVar("Item")
+
+PANELS, PANEL_PX, GAP_PX = 3, (360, 270), 4
+BACKDROP = (20, 20, 22)
+GUM, SEEN, INFERRED, RESTORED = (206, 120, 122), (244, 236, 214), (160, 168, 180), (160, 222, 255)
+EYE_MM, SPAN_MM = 250, 74
+"""From how far the mouth is drawn, and how much of it fits across."""
+
+
+def strip(output: Path) -> bytes:
+    """One JPEG of up to three panels. Empty if there is nothing to show, as of a prior."""
+    if not (panels := list(islice(_panels(output), PANELS))):
+        return b""
+    picture = Image.new("RGB", (PANELS * (PANEL_PX[0] + GAP_PX) - GAP_PX, PANEL_PX[1]), BACKDROP)
+    for i, panel in enumerate(panels):
+        picture.paste(ImageOps.pad(panel.convert("RGB"), PANEL_PX, color=BACKDROP), (i * (PANEL_PX[0] + GAP_PX), 0))
+    picture.save(stored := BytesIO(), "JPEG", quality=80)
+    return stored.getvalue()
+
+
+def _panels(output: Path) -> Iterator[Image.Image]:
+    """The fit over the pictures that it came from, and then the teeth by themselves."""
+    names = sorted(read_ledger(output / OF_RESULT))
+    result = read_result(output, textures=False) if RECORD in names else None
+    count = PANELS - bool(result)
+    if movies := [name for name in names if name.endswith(".mp4")]:
+        footage = open_footage(output / movies[0])
+        for _, pixels in footage.frames(_spread(list(footage.sources), count)):
+            picture = Image.fromarray(pixels)
+            # A track's movie has its close-up at the right.
+            yield ImageOps.fit(Image.fromarray(pixels[:, -len(pixels) :]), PANEL_PX) if result else picture
+    elif result:
+        facing = {view.name: view.camera.camera_from_row["upper"][2, 1] for view in result.views if view.camera}
+        for name in sorted(facing, key=facing.__getitem__, reverse=True)[:count]:
+            if (path := f"{COMPARISONS}/{name}.jpg") in names:
+                yield from map(Image.fromarray, np.array_split(np.asarray(Image.open(output / path)), 2, axis=1))
+                break
+            yield Image.open(output / "overlays" / f"{name}.jpg")
+    if result:
+        yield from _drawn(result)
+
+
+def _spread(items: Sequence[Item], count: int) -> list[Item]:
+    return [items[i] for i in sorted({(2 * i + 1) * len(items) // (2 * count) for i in range(count)})]
+
+
+def _drawn(result: Reconstruction) -> Iterator[Image.Image]:
+    """In plain colours that say which teeth were seen: from the front, then each row's biting surfaces."""
+    restored = result.restoration.teeth if result.restoration else {}
+    parts = [(row, gum, GUM) for row, gum in result.mouth.gums.items()] + [
+        (row_of(fdi), tooth, RESTORED if fdi in restored else SEEN if fdi in result.seen else INFERRED)
+        for fdi, tooth in result.mouth.teeth.items()
+    ]
+    for rows, pitch in ((ROWS, 0.05), (["upper"], -1.3), (["lower"], 1.3)):
+        if shown := [(mesh, colour) for row, mesh, colour in parts if row in rows]:
+            vertices, triangles, owner = joined([(mesh.vertices, mesh.triangles) for mesh, _ in shown])
+            normals = np.vstack([vertex_normals(mesh.vertices, mesh.quads) for mesh, _ in shown])
+            colours = np.array([colour for _, colour in shown])[owner]
+            yield _shaded(vertices, triangles, normals, colours, pitch)
+
+
+def _shaded(vertices: Array, triangles: Array, normals: Array, colours: Array, pitch: float) -> Image.Image:
+    target = (vertices.min(axis=0) + vertices.max(axis=0)) / 2
+    eye = target + EYE_MM * towards_eye(0.0, pitch)
+    K = intrinsics(PANEL_PX[0] * EYE_MM / (SPAN_MM * (1 + 0.25 * abs(pitch))), PANEL_PX)
+    rays = pixel_rays(K, np.zeros(5), pixel_grid(*PANEL_PX)) @ look_at(eye, target)[:3, :3]
+    hits = Caster(vertices, triangles).cast(eye, rays)
+    light = 0.25 + 0.75 * np.abs(dot(unit(hits.blend(normals[triangles])), rays))
+    pixels = np.where(hits.found[..., None], colours[hits.triangle] * light[..., None], BACKDROP)
+    return Image.fromarray(pixels.astype(np.uint8))

@@ -1,0 +1,76 @@
+"""Which files a shot reads and writes, and whether they have changed."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import InputError
+from ..ledger import OF_RESULT, digest, read_ledger
+from ..media.files import PHOTO_SUFFIXES, find_photos, find_sequence
+from .shot import STATE, Shot
+
+Stamps = dict[str, list[str]]
+"""By a file's name: what identifies its contents, and the size and times at which that was so."""
+
+MOST_HASHED_BYTES = 2 * 2**30
+"""Plates of more than this are known by their sizes and dates: reading them could take longer than the shot."""
+CLUTTER = ("thumbs.db", "desktop.ini", ".toml")
+
+
+def input_stamps(shot: Shot, known: Stamps) -> Stamps:
+    stamps: Stamps = {}
+    for given, kind in shot.inputs.items():
+        path = Path(os.path.abspath(Path(shot.folder, given)))
+        with suppress(InputError, OSError):  # The command will say what is wrong.
+            stamps |= _stamps({f"{given}|{os.path.relpath(file, path)}": file for file in _read(path, kind)}, known)
+    return stamps
+
+
+def output_stamps(shot: Shot, known: Stamps, names: Iterable[str] | None = None) -> Stamps:
+    """Of those of `names` that are there; by default, of all that the command wrote. A lone file's name is empty."""
+    output = shot.output_path
+    if names is None:
+        names = read_ledger(output / OF_RESULT) if output.is_dir() else [""]
+    return _stamps({name: output / name for name in names if (output / name).is_file()}, known)
+
+
+def changed(before: Stamps, now: Stamps) -> list[str]:
+    return sorted(name for name in before.keys() | now.keys() if before.get(name, [])[:1] != now.get(name, [])[:1])
+
+
+def _stamps(files: Mapping[str, Path], known: Stamps) -> Stamps:
+    states = {name: file.stat() for name, file in files.items()}
+    is_huge, stamps = sum(state.st_size for state in states.values()) > MOST_HASHED_BYTES, {}
+    for name, state in states.items():
+        dated = f"{state.st_size} {state.st_mtime_ns}"
+        stamps[name] = [dated, f"{dated} {state.st_ctime_ns}"]
+        if known.get(name, [])[1:] == stamps[name][1:]:
+            stamps[name] = known[name]
+        elif not is_huge:
+            stamps[name][0] = digest(files[name].resolve()) or dated
+    return stamps
+
+
+def _read(path: Path, kind: str) -> Iterable[Path]:
+    """The files behind a path that a command's help calls `kind`."""
+    if kind == "PHOTO":
+        return find_photos([path]).values()
+    if kind == "CLIP" and (path.is_dir() or path.suffix.lower() in PHOTO_SUFFIXES):
+        return find_sequence(path).values()
+    if kind == "PATH" and path.is_file():  # Any file of a calibration stands for them all.
+        return [file for file in _below(path.parent) if file.suffix in (".txt", ".bin")]
+    if kind in ("RESULT", "SHAPES") and (names := read_ledger(path / OF_RESULT)):
+        return [path / name for name in names if (path / name).is_file()]
+    return list(_below(path)) if path.is_dir() else [path] * path.is_file()
+
+
+def _below(folder: Path) -> Iterator[Path]:
+    """Less hidden files, and subfolders that Cuspid wrote."""
+    for parent, folders, names in os.walk(folder):
+        if Path(parent) != folder and (OF_RESULT in names or STATE in folders):
+            folders.clear()
+            continue
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files = (Path(parent, name) for name in names if not (name.startswith(".") or name.lower().endswith(CLUTTER)))
+        yield from filter(Path.is_file, files)

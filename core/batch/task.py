@@ -1,0 +1,85 @@
+"""The process that carries out one shot. It is the same on this machine, on a Dask worker and in a farm's task."""
+
+import json
+import os
+import platform
+import shutil
+import signal
+import sys
+import time
+from contextlib import redirect_stderr
+from dataclasses import replace
+from datetime import UTC, datetime
+from io import StringIO
+from pathlib import Path
+
+from filelock import FileLock
+
+from .. import cli
+from ..child import exit_with_stdin
+from ..folder import settle
+from ..ledger import OF_RESULT, digest, read_ledger
+from .record import Record, read_record, standing, write_record, write_whole
+from .shot import Outcome, Shot
+from .stamps import changed, input_stamps, output_stamps
+
+SET_ASIDE = "set-aside"
+"""In the batch's output folder: files of a result that were no longer as Cuspid wrote them when it was made again."""
+
+
+def carry_out(shot: Shot, run: str) -> None:
+    """Waits for any other process that has this shot in hand, and then has nothing to do if that one finished it."""
+    cli.limit_threads()
+    os.environ.pop("OCIO", None)
+    os.environ.update({"OCIO": shot.ocio} if shot.ocio else {})
+    with FileLock(shot.state(".lock")):
+        if standing(shot).status == "done" or _work(shot, run).status == "done":
+            from .pictures import strip
+
+            write_whole(shot.state(".jpg"), strip(shot.output_path))
+
+
+def _work(shot: Shot, run: str) -> Outcome:
+    start, host, now = time.monotonic(), platform.node(), datetime.now(UTC).isoformat(timespec="seconds")
+    last = read_record(shot)
+    written = last.written if last.output == shot.output else {}
+    begun = Outcome("pending", [f"Started on {host} at {now}, and not finished"], host=host, started=now, run=run)
+    write_record(shot, record := Record(begun, shot.recipe, input_stamps(shot, last.inputs), shot.output, written))
+    shot.state(".jpg").unlink(missing_ok=True)
+    notes = _reclaim(shot, record)
+    with redirect_stderr(StringIO()) as said:
+        code = cli.main([*shot.arguments, "--progress=json"])
+    lines = [line.removeprefix(cli.ERROR_PREFIX) for line in said.getvalue().splitlines()]
+    outcome = replace(
+        begun,
+        status="failed" if code else "done",
+        messages=[*notes, *lines],
+        exit_code=code,
+        seconds=round(time.monotonic() - start, 2),
+    )
+    write_record(shot, replace(record, outcome=outcome, written=written if code else output_stamps(shot, {})))
+    return outcome
+
+
+def _reclaim(shot: Shot, record: Record) -> list[str]:
+    """Let the command replace this shot's earlier files, having kept any that has changed: damage looks like paint."""
+    output, kept = shot.output_path, f"{shot.results}/{SET_ASIDE}/{shot.name} {datetime.now():%Y-%m-%d %H%M%S.%f}"
+    settle(output)
+    there, listed = output_stamps(shot, record.written, record.written), read_ledger(output / OF_RESULT)
+    digests = {name: found for name in there if (found := digest(output / name))}
+    altered = [name for name in changed(record.written, there) if name in digests and digests[name] != listed.get(name)]
+    for name in altered:
+        (copy := Path(shot.folder, kept, name or output.name)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(output / name, copy)
+    if output.is_dir() and there:
+        write_whole(output / OF_RESULT, json.dumps(listed | digests).encode())
+    elif altered:
+        output.unlink()
+    return [f"{name or output.name} had changed, so it is kept in {kept}" for name in altered]
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The batch gets Ctrl-C too, and ends us.
+    given = Shot(**json.loads(sys.stdin.buffer.readline()))
+    exit_with_stdin()
+    carry_out(given, run=sys.argv[1])
