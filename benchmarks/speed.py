@@ -1,88 +1,273 @@
-"""Time each interface on a small and a large input: `python -m benchmarks.speed`. Linux and macOS.
+"""Time every command through every interface, on a small input and one ten times as large, as Markdown.
 
-The small input is the sample. The others are copies of it, enlarged; the huge ones are only fitted, by the command.
-Each case is a new process, so its figures include starting Python, and Blender where it uses that.
+`python -m benchmarks.speed` needs no data: its inputs are synthetic, and are kept in out/speed. Each figure is of a new
+process, so it includes starting Python or Blender. The sidebar's is from pressing the button until the scene is ready.
 """
 
 import argparse
+import json
 import os
-import subprocess
-import sys
+import re
+import shlex
+import shutil
 import tempfile
-import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-
-from PIL import Image
 
 from cuspid.cli import limit_threads
 from cuspid.jobs import SAMPLE
-from cuspid.media.files import find_photos
 
-ADDON = Path(__file__).parents[1] / "teeth_addon"
-ENLARGED = {"large": (12_000_000, 12), "huge-10": (24_000_000, 10), "huge-40": (24_000_000, 40)}
-"""The pixels in a photo, and the number of photos."""
-MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
+from .timing import Cost, cost_of
 
-PYTHON = "import sys; from cuspid import api; api.write_result(api.reconstruct([sys.argv[1]]), sys.argv[2])"
-ENABLE = f"import bpy, runpy, sys; extension = runpy.run_path({str(ADDON / '__main__.py')!r})['enable']()"
-OPERATOR = (
-    f"{ENABLE}; bpy.ops.cuspid.add_photos(directory=sys.argv[1]); bpy.ops.cuspid.reconstruct(); extension.unregister()"
-)
+ROOT = Path(__file__).parents[1]
+SIZES = ("small", "large")
+INTERFACES = {"command": "`cuspid`", "python": "Python", "sidebar": "Sidebar", "blender": "`blender --command`"}
 
 
-def cases(photos: Path, out: Path) -> dict[str, list[str | Path]]:
-    """Arguments for Python, by name. Later cases read what `cuspid fit` wrote."""
-    fitted, blend = out / "fitted", out / "mouth.blend"
-    return {
-        "cuspid fit": ["-m", "cuspid", "fit", photos, "-o", fitted],
-        "cuspid fit --no-textures": ["-m", "cuspid", "fit", photos, "-o", out / "bare", "--no-textures"],
-        "cuspid bake": ["-m", "cuspid", "bake", fitted, "-o", out / "baked"],
-        "Python: reconstruct, write_result": ["-c", PYTHON, photos, out / "python"],
-        "Blender: Reconstruct": ["-c", OPERATOR, photos],
-        "Blender: --command cuspid fit --blend": [ADDON, "fit", photos, "-o", out / "blender", "--blend", blend],
-        "Blender: --command cuspid open --blend": [ADDON, "open", fitted, "--blend", blend],
-    }
+@dataclass(frozen=True)
+class Case:
+    """One piece of work, as each interface that has it asks for it.
+
+    A word in braces is `out`, one of INPUTS, or the name of a case, for its result; `{fit.small}` fixes the size.
+    A `command` that makes a result also saves a .blend when Blender runs it. The `sidebar` is `prepared`, then timed.
+    """
+
+    inputs: tuple[str, ...]
+    command: str = ""
+    python: str = ""
+    prepared: str = "pass"
+    sidebar: str = ""
+    blender: str = "{command} --blend {out}.blend"
+
+    @property
+    def maker(self) -> str:
+        """The interface whose result other cases read."""
+        return "command" if self.command else "blender"
 
 
-def enlarge_sample(folder: Path, pixels: int, count: int) -> Path:
-    folder.mkdir()
-    paths = list(find_photos([SAMPLE]).values())
-    for first, path in enumerate(paths):
-        with Image.open(path) as photo:
-            scale = (pixels / (photo.width * photo.height)) ** 0.5
-            large = photo.resize((round(photo.width * scale), round(photo.height * scale)))
-            for copy in range(first, count, len(paths)):
-                large.save(folder / f"{copy}.jpg", quality=92, exif=photo.getexif())
-    return folder
+INPUTS = {
+    "photos": ("", 3, 6),
+    "portraits": ("", 10, 40),
+    "clip": (".mp4", 12, 120),
+    "mesh": (".ply", 50_000, 500_000),
+    "scans": ("", 3, 30),
+    "shapes": (".npy", 10, 100),
+    "shots": (".toml", 1, 10),
+}
+"""A suffix, and how many photos, frames, faces, scans, shapes or shots at each size. The small photos are the sample."""
+
+PHOTOS, FRAMES = ("3 photos, 2.3 MP in all", "6 photos, 23 MP"), ("12 frames of 1080p", "120 frames")
+OPEN = "cuspid.open_result(directory={%s})"
+CASES = {
+    "demo": Case(
+        ("The sample",),
+        "demo -o {out}",
+        "api.write_result(api.reconstruct([{photos}]), {out})",
+        sidebar="cuspid.add_sample(); cuspid.reconstruct()",
+    ),
+    "fit": Case(
+        PHOTOS,
+        "fit {photos} -o {out}",
+        "api.write_result(api.reconstruct([{photos}]), {out})",
+        "cuspid.add_photos(directory={photos})",
+        "cuspid.reconstruct()",
+    ),
+    "bake": Case(
+        PHOTOS,
+        "bake {fit} -o {out}",
+        "api.write_result(api.bake_textures(api.read_result({fit}, textures=False)), {out})",
+        OPEN % "fit",
+        "cuspid.bake_textures()",
+    ),
+    "restore": Case(
+        PHOTOS,
+        "restore {fit} --teeth 11,21 -o {out}",
+        "api.write_result(api.restore(api.read_result({fit}), [11, 21]), {out})",
+        OPEN % "fit" + "; cuspid.choose_to_restore(tooth=11); cuspid.choose_to_restore(tooth=21)",
+        "cuspid.restore()",
+    ),
+    "posterior": Case(
+        PHOTOS,
+        "posterior {fit} -o {out}",
+        "api.write_result(api.sample_posterior(api.read_result({fit})), {out})",
+        OPEN % "fit",
+        "cuspid.sample_posterior()",
+    ),
+    "track": Case(
+        FRAMES,
+        "track {clip} --mouth {fit.small} -o {out}",
+        "api.track({clip}, {out}, mouth=api.read_result({fit.small}))",
+        OPEN % "fit.small" + "; cuspid.add_footage(filepath={clip})",
+        "cuspid.track()",
+    ),
+    "scan": Case(
+        ("50,000 faces", "500,000 faces"),
+        "scan {mesh} -o {out}",
+        "api.write_result(api.scan({mesh}), {out})",
+        sidebar="cuspid.import_scan(filepath={mesh})",
+    ),
+    "learn": Case(
+        ("3 labelled scans", "30 scans"),
+        "learn {scans} -o {out}",
+        "api.write_prior(api.learn({scans}).prior, {out})",
+        blender="{command}",
+    ),
+    "landmarks": Case(
+        ("10 teeth", "100 teeth"),
+        "landmarks {shapes} -o {out}",
+        "api.write_landmarks(api.discover_landmarks([{shapes}]), {out})",
+        blender="{command}",
+    ),
+    "batch": Case(
+        ("1 bake at 512 px", "10 bakes"), "batch {shots}", "assert api.batch({shots}).ok", blender="{command}"
+    ),
+    "rerun": Case(
+        ("That batch, unchanged", "10 bakes"),
+        "batch {batch}/shots.toml",
+        "assert api.batch({batch} + '/shots.toml').ok",
+        blender="{command}",
+    ),
+    "open": Case(FRAMES, sidebar=OPEN % "track", blender="open {track} --blend {out}.blend"),
+    "deliver": Case(
+        FRAMES,
+        prepared=OPEN % "track",
+        sidebar="cuspid.export(filepath={out} + '.glb')",
+        blender="{open}.blend deliver --export {out}.glb",
+    ),
+    "huge": Case(("10 photos of 24 MP", "40 photos"), "fit {portraits} -o {out}", blender=""),
+}
+ON_REQUEST = {"huge"}
+
+ENABLE = f"import bpy, runpy, sys; extension = runpy.run_path({str(ROOT / 'teeth_addon/__main__.py')!r})['enable']()"
+SIDEBAR = """
+import json, os, time
+cuspid = bpy.ops.cuspid
+try:
+    {}
+    cpu, wall = sum(os.times()[:4]), time.perf_counter()
+    {}
+    bpy.context.view_layer.update()
+    with open({!r}, "w") as file:
+        json.dump([sum(os.times()[:4]) - cpu, time.perf_counter() - wall], file)
+finally:
+    extension.unregister()
+"""
+BLENDER = """
+if sys.argv[1].endswith(".blend"):
+    bpy.ops.wm.open_mainfile(filepath=sys.argv.pop(1))
+code = extension.teeth_addon.command.main(sys.argv[1:])
+extension.unregister()
+sys.exit(code)
+"""
+STARTS = {
+    "`cuspid --help`": ["-m", "cuspid", "--help"],
+    "`from cuspid import api`": ["-c", "from cuspid import api"],
+    "Blender": ["-c", "import bpy"],
+    "Blender, with the add-on": ["-c", f"{ENABLE}; extension.unregister()"],
+}
 
 
-def report(name: str, size: str, arguments: list[str | Path]) -> None:
-    with tempfile.TemporaryFile() as log:
-        start = time.perf_counter()
-        child = subprocess.Popen([sys.executable, *arguments], stdout=log, stderr=log)
-        _, child.returncode, usage = os.wait4(child.pid, 0)
-        wall = time.perf_counter() - start
-        if child.returncode:
-            log.seek(0)
-            raise SystemExit(f"{name} failed:\n{log.read().decode()}")
-    cpu, memory = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / MAXRSS_PER_MB
-    print(f"| {name} | {size} | {cpu:.2f} | {wall:.2f} | {memory:.0f} |", flush=True)
+class Bench:
+    """Inputs are made once. A case's result is kept for those that read it, and renewed whenever it is timed."""
+
+    def __init__(self, cache: Path) -> None:
+        self.cache = cache.absolute()
+        (self.cache / "results").mkdir(parents=True, exist_ok=True)
+
+    def cost(self, name: str, size: str, interface: str) -> Cost:
+        case = CASES[name]
+        with tempfile.TemporaryDirectory(dir=self.cache) as scratch:
+            out, times = Path(scratch, "out"), Path(scratch, "times")
+
+            def filled(text: str, quoted: Callable[[str], str]) -> str:
+                return re.sub(r"\{([\w.]+)\}", lambda word: quoted(str(self._path(word[1], size, out))), text)
+
+            arguments = {
+                "command": lambda: ["-m", "cuspid", *shlex.split(filled(case.command, shlex.quote))],
+                "python": lambda: ["-c", f"from cuspid import api; {filled(case.python, repr)}"],
+                "sidebar": lambda: [
+                    "-c",
+                    ENABLE + SIDEBAR.format(filled(case.prepared, repr), filled(case.sidebar, repr), str(times)),
+                ],
+                "blender": lambda: [
+                    "-c",
+                    ENABLE + BLENDER,
+                    *shlex.split(filled(case.blender.replace("{command}", case.command), shlex.quote)),
+                ],
+            }[interface]()
+            cost = cost_of(arguments)
+            if interface == "sidebar":
+                return Cost(*json.loads(times.read_text()), cost.peak_mb)
+            if interface == case.maker:
+                shutil.rmtree(kept := self.cache / "results" / f"{name}-{size}", ignore_errors=True)
+                shutil.copytree(scratch, kept)
+            return cost
+
+    def _path(self, word: str, size: str, out: Path) -> Path:
+        word, _, fixed = word.partition(".")
+        size = fixed or size
+        if word == "out":
+            return out
+        if word in CASES:
+            if not (kept := self.cache / "results" / f"{word}-{size}").exists():
+                self.cost(word, size, CASES[word].maker)
+            return kept / "out"
+        if (word, size) == ("photos", "small"):
+            return SAMPLE
+        suffix, *counts = INPUTS[word]
+        count = counts[SIZES.index(size)]
+        if word == "shots":
+            given = json.dumps(str(self._path("fit", "small", out)))
+            shot = f'command = "bake"\ninput = {given}\ntexture-size = 512\n'
+            out.mkdir()
+            (out / "shots.toml").write_text("".join(f"[[shot]]\nname = {i}\n{shot}" for i in range(count)))
+            return out / "shots.toml"
+        if not (path := self.cache / f"{word}-{count}{suffix}").exists():
+            cost_of(["-m", "benchmarks.workloads", word, str(count), draft := out.with_name(path.name)])
+            draft.rename(path)
+        return path
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--input", choices=("small", *ENLARGED), help="default: all")
-    sizes = [size] if (size := parser.parse_args().input) else ["small", *ENLARGED]
+    words = [*CASES, *SIZES, *INTERFACES, "start"]
+    parser.add_argument("--only", nargs="+", default=[], choices=words, metavar="WORD", help=", ".join(words))
+    parser.add_argument("--cache", type=Path, default=ROOT / "out" / "speed", metavar="DIR")
+    options = parser.parse_args()
     limit_threads()
-    print("| Interface | Input | CPU s | Wall s | Largest process, MB |\n|---|---|---|---|---|")
-    report("cuspid --help", "", ["-m", "cuspid", "--help"])
-    report("Blender: start", "", ["-c", "import bpy"])
-    report("Blender: start and enable the add-on", "", ["-c", f"{ENABLE}; extension.unregister()"])
-    for size in sizes:
-        with tempfile.TemporaryDirectory() as folder:
-            photos = SAMPLE if size == "small" else enlarge_sample(Path(folder) / "photos", *ENLARGED[size])
-            for name, arguments in list(cases(photos, Path(folder)).items())[: 1 if "huge" in size else None]:
-                report(name, size, arguments)
+    bench, failures = Bench(options.cache), []
+
+    def chosen(among: Iterable[str], usually: Iterable[str] = ()) -> list[str]:
+        return [word for word in among if word in options.only] or list(usually or among)
+
+    names = chosen(["start", *CASES], ["start", *(name for name in CASES if name not in ON_REQUEST)])
+    if "start" in names:
+        print("| Start | CPU s | Wall s |\n|---|---|---|")
+        for title, arguments in STARTS.items():
+            cost = min((cost_of(arguments) for _ in range(3)), key=lambda cost: cost.wall_s)
+            print(f"| {title} | {cost.cpu_s:.2f} | {cost.wall_s:.2f} |", flush=True)
+        names.remove("start")
+    interfaces = chosen(INTERFACES)
+    print("\nCPU seconds, with wall seconds in brackets. The memory is the peak of the largest process.\n")
+    print(f"| Command | Input | {' | '.join(map(INTERFACES.__getitem__, interfaces))} | MB |")
+    print("|---" * (len(interfaces) + 3) + "|")
+    for name, size in product(names, chosen(SIZES)):
+        if not (about := CASES[name].inputs[SIZES.index(size) :]):
+            continue
+        cells, peaks = dict.fromkeys(interfaces, ""), []
+        for interface in (each for each in interfaces if getattr(CASES[name], each)):
+            try:
+                cost = bench.cost(name, size, interface)
+                cells[interface], peaks = f"{cost.cpu_s:.1f} ({cost.wall_s:.1f})", [*peaks, cost.peak_mb]
+            except ChildProcessError as error:
+                cells[interface] = "failed"
+                failures.append(f"{name}, {size}, {interface}:\n{error}")
+        print(f"| {name} | {about[0]} | {' | '.join(cells.values())} | {max(peaks, default=0):.0f} |", flush=True)
+    print(f"\nOn {os.cpu_count()} cores, in {sum(os.times()[:4]) / 60:.1f} CPU minutes.")
+    if failures:
+        raise SystemExit("\n".join(failures))
 
 
 if __name__ == "__main__":
