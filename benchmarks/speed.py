@@ -56,7 +56,7 @@ INPUTS = {
     "shapes": (".npy", 10, 100),
     "shots": (".toml", 1, 10),
 }
-"""A suffix, and how many photos, frames, faces, scans, shapes or shots at each size. The small photos are the sample."""
+"""A suffix, and the photos, frames, faces, scans, shapes or shots at each size. The small photos are the sample."""
 
 PHOTOS, FRAMES = ("3 photos, 2.3 MP in all", "6 photos, 23 MP"), ("12 frames of 1080p", "120 frames")
 OPEN = "cuspid.open_result(directory={%s})"

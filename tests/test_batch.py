@@ -57,7 +57,7 @@ def test_a_failed_shot_stops_only_those_that_need_it(first_run):
     statuses = {"after": "done", "refused": "failed", "stuck": "blocked", ANNA: "done"}
     assert {name: shot["status"] for name, shot in shots.items()} == statuses == standing(folder)
     assert not returned.ok and returned.counts == {"done": 2, "failed": 1, "blocked": 1, "pending": 0, "skipped": 0}
-    assert shots["refused"]["exit_code"] == 2 and "holds no result.json" in shots["refused"]["messages"][0]
+    assert shots["refused"]["exit_code"] == 2 and "choose a result folder" in shots["refused"]["messages"][0]
     assert api.read_result(folder / shots[ANNA]["output"]).textures.teeth.colour.shape == (512, 512, 3)
     assert fractions == sorted(fractions) and len(set(fractions)) > 4
 

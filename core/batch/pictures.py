@@ -15,9 +15,10 @@ from ..geometry.mesh import vertex_normals
 from ..ledger import OF_RESULT, read_ledger
 from ..media.footage import open_footage
 from ..model.numbers import ROWS, row_of
+from ..reconstruction import Reconstruction
 from ..render.caster import Caster, joined
 from ..restore import COMPARISONS
-from ..result import RECORD, Reconstruction, read_result
+from ..result import RECORD, read_result
 
 Item = TypeVar("Item")
 

@@ -13,12 +13,11 @@ from datetime import UTC, datetime
 from io import StringIO
 from pathlib import Path
 
-from filelock import FileLock
-
 from .. import cli
 from ..child import exit_with_stdin
 from ..folder import settle
 from ..ledger import OF_RESULT, digest, read_ledger
+from ..staging import locked
 from .record import Record, read_record, standing, write_record, write_whole
 from .shot import Outcome, Shot
 from .stamps import changed, input_stamps, output_stamps
@@ -32,7 +31,7 @@ def carry_out(shot: Shot, run: str) -> None:
     cli.limit_threads()
     os.environ.pop("OCIO", None)
     os.environ.update({"OCIO": shot.ocio} if shot.ocio else {})
-    with FileLock(shot.state(".lock")):
+    with locked(shot.state(".lock")):
         if standing(shot).status == "done" or _work(shot, run).status == "done":
             from .pictures import strip
 
