@@ -13,13 +13,12 @@ from ..core.fit.by_hand import is_vouched
 from ..core.geometry.arrays import Array
 from ..core.geometry.cameras import intrinsics, pixel_rays, project
 from ..core.geometry.transforms import apply
-from ..core.jobs.correct import teeth_of
 from ..core.model.corrections import Pin, Pixel, ViewHints, is_frame
 from ..core.model.footage import frame_name
 from ..core.model.mouth import View
+from ..core.reconstruction import Reconstruction
 from ..core.render.tracing import FittedTracing, Tracing, fitted_tracing, point_under, seen_at, traced
 from ..core.render.visibility import MouthCaster
-from ..core.result import Reconstruction
 from . import marks, stored
 from .cameras import PHOTO_SIZE
 from .plates import slip
@@ -69,7 +68,7 @@ class Picture:
 
     def pixel_of(self, tooth: int, vertex: int) -> Array:
         assert self.result and self.view.camera
-        return seen_at(teeth_of(self.result), self.view.camera, np.array([tooth]), np.array([vertex]))[0]
+        return seen_at(self.result.mouth.tooth_vertices, self.view.camera, np.array([tooth]), np.array([vertex]))[0]
 
     def outlines(self) -> tuple[Tracing | None, FittedTracing | None]:
         """The detected and the fitted ones. What is in view is worked out anew only once a drag has ended."""
@@ -83,7 +82,7 @@ class Picture:
                 fitted_tracing(self.result.mouth, self._caster(), self.view, found),
             )
         detected, fitted = _tracings[key]
-        return detected, fitted.moved(teeth_of(self.result), self.view.camera)
+        return detected, fitted.moved(self.result.mouth.tooth_vertices, self.view.camera)
 
     def point_at(self, pixel: Array, reach_px: float) -> tuple[int, int] | None:
         """A tooth and its vertex: on a fitted outline within reach, or else under the pixel."""

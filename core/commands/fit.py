@@ -10,7 +10,7 @@ from ..progress import Progress
 from .common import AddCommand, add_no_textures, writing
 
 if TYPE_CHECKING:
-    from ..result import Reconstruction
+    from ..reconstruction import Reconstruction
 
 
 def add_to(command: AddCommand) -> None:

@@ -15,7 +15,7 @@ from .numbering import numbered
 from .observation import Observation
 from .painting import detected_matte, drawn_matte, overpainted
 from .pieces import CORE_SEAM, Pieces, cut
-from .reader import OCCLUSAL, read, settled
+from .reader import OCCLUSAL, UPRIGHT, UPSIDE_DOWN, Reading, read, settled
 
 MIN_EVIDENCE, AMPLE_EVIDENCE = 1.2, 6.0
 """Roughly, the count of teeth that are both sure and surely numbered. Between these, the means below decide."""
@@ -46,16 +46,28 @@ def observe(photo: Photo, labels: Path | None = None, within: Box | None = None)
         return Observation(photo, drawn_matte(read(pixels, _drawn_box(drawn)), drawn), drawn=True)
     reason = NO_TEETH
     for proposal in [within] if within else proposals(pixels):
-        if (box := settled(pixels, proposal)) and (matte := matte_in(pixels, box, vouched=bool(within))):
+        if (box := settled(pixels, proposal)) and (matte := _matte_either_way_up(pixels, box, bool(within))):
             if box.tooth_px >= MIN_TOOTH_PX:
                 return Observation(photo, matte if drawn is None else overpainted(matte, drawn))
             reason = TOO_SMALL
     return Observation(photo, None, reason)
 
 
-def matte_in(pixels: Array, box: Box, vouched: bool = False) -> Matte | None:
+def matte_in(pixels: Array, box: Box) -> Matte | None:
     """The matte of the mouth in a box that fits its teeth, or None if what is there is no row of teeth."""
-    reading = read(pixels, box)
+    return _matte(read(pixels, box), size_of(pixels), vouched=False)
+
+
+def _matte_either_way_up(pixels: Array, box: Box, vouched: bool) -> Matte | None:
+    """A closer reading can tell that teeth are upside down where the glances that settled the box could not."""
+    matte = _matte(reading := read(pixels, box), size_of(pixels), vouched)
+    if matte or not reading.is_tooth.any() or reading.pose != UPSIDE_DOWN:
+        return matte
+    reading = read(pixels, box.turned_over())
+    return _matte(reading, size_of(pixels), vouched) if reading.is_tooth.any() and reading.pose == UPRIGHT else None
+
+
+def _matte(reading: Reading, photo_size: tuple[int, int], vouched: bool) -> Matte | None:
     cores, pieces = cut(reading)
     if len(pieces.area) < 2:
         return None
@@ -63,9 +75,7 @@ def matte_in(pixels: Array, box: Box, vouched: bool = False) -> Matte | None:
     sizeable = pieces.area > SPECK_SHARE * pieces.area.max()
     if not (vouched or _is_mouth(pieces, numbers, sizeable * chance)):
         return None
-    return detected_matte(
-        reading, np.r_[0, _labels(pieces, numbers, sizeable)].astype(np.uint8)[cores], size_of(pixels)
-    )
+    return detected_matte(reading, np.r_[0, _labels(pieces, numbers, sizeable)].astype(np.uint8)[cores], photo_size)
 
 
 def _labels(pieces: Pieces, numbers: Array, sizeable: Array) -> Array:

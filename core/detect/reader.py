@@ -10,6 +10,7 @@ from scipy.special import softmax
 from ..geometry.arrays import Array
 from ..geometry.transforms import apply
 from .box import Box, box_around, crop, scale_of, size_of, zoom
+from .face import upright_face_odds
 from .network import padded, run
 
 TOOTH, SEAM = 3, 4
@@ -28,6 +29,8 @@ SETTLED = 0.2
 """A box has settled when its span and centre change by less than this share of the span."""
 UPRIGHT_PRIOR = 4.0
 """Log odds in favour of the photo's own way up."""
+DOUBTFUL = 6.0
+"""Below these log odds, as in a profile or where only lower teeth show, the face has a say in which way is up."""
 MIN_TOOTH_PX = 120
 """Of a glance. Fewer tooth pixels than this are a highlight on a lip."""
 
@@ -68,13 +71,13 @@ def settled(pixels: Array, box: Box) -> Box | None:
         rough, box = box, _teeth_box(glance, box.roll)
         if max(abs(box.span_px - rough.span_px), *abs(box.centre - rough.centre)) < SETTLED * box.span_px:
             break
-    if glance.pose == OCCLUSAL:
-        return box
     turned = _glance(pixels, box.turned_over(), GLANCE_SPAN_PX, MARGIN)
-    if np.count_nonzero(turned.is_tooth) < MIN_TOOTH_PX:
+    if np.count_nonzero(turned.is_tooth) < MIN_TOOTH_PX or (glance.pose == OCCLUSAL and turned.pose != UPRIGHT):
         return box
-    is_over = _upright_odds(turned) - _upright_odds(glance) > UPRIGHT_PRIOR * np.cos(box.roll)
-    return _teeth_box(turned, box.roll + np.pi) if is_over else box
+    odds = _upright_odds(glance) - _upright_odds(turned) + UPRIGHT_PRIOR * np.cos(box.roll)
+    if abs(odds) < DOUBTFUL:
+        odds += upright_face_odds(pixels, box)
+    return box if odds >= 0 else _teeth_box(turned, box.roll + np.pi)
 
 
 def _upright_odds(glance: Reading) -> float:

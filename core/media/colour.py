@@ -8,11 +8,13 @@ from . import spaces
 from .spaces import UNNAMED, ColourSpace
 
 BRIGHTEST = 65504.0
-"""The largest half float. Infinite light is held to it."""
+"""The largest half float."""
 ROOT_STEPS = 8191
 """The sRGB curve is looked up by the square root of the light, in which it is nearly straight."""
 METERED_PX, METERED_PERCENT = 128, 95
 """The meter looks at a picture about this wide, and keeps this much of the skin in it from clipping."""
+GREY_SPREAD = 1.0
+"""Between a pixel's channels, on average. Profiles and compression leave about half of this."""
 
 
 def _decoded(codes: Array) -> Array:
@@ -67,11 +69,18 @@ def shown(values: Array, space: ColourSpace = UNNAMED) -> Array:
     return to_srgb(light)
 
 
+def is_grey(pixels: Array) -> bool:
+    """An 8-bit picture (h, w, 3) is in black and white, whatever it was saved as."""
+    step = max(1, min(pixels.shape[:2]) // 32)
+    return bool(np.ptp(pixels[::step, ::step], axis=2).mean() < GREY_SPREAD)
+
+
 def _finite(light: Array) -> Array:
-    """In place. What is not a number takes the value of its neighbours, as a black speck would read as an edge."""
+    """In place. What is infinite or no number takes the value of its neighbours, as a speck would read as an edge."""
     if light.size and not (light.min() >= -BRIGHTEST and light.max() <= BRIGHTEST):
-        holes = np.isnan(light)
-        np.clip(np.nan_to_num(light, copy=False), -BRIGHTEST, BRIGHTEST, out=light)
-        if light.ndim == 3 and holes.any():
+        holes = ~np.isfinite(light)
+        light[holes] = 0
+        np.clip(light, -BRIGHTEST, BRIGHTEST, out=light)
+        if light.ndim == 3:
             light[holes] = cv2.medianBlur(light, 3)[holes]
     return light

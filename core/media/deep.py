@@ -70,14 +70,14 @@ def read_values(path: Path, header: Header) -> Array:
         values[values[..., alpha[0] - first] == 0] = 0
     if (order := [channel - first for channel in header.channels]) != list(range(values.shape[2])):
         values = values.take(order, axis=2)
-    return _framed(values, spec.x - spec.full_x, spec.y - spec.full_y, header.size) if is_exr else values
+    return framed(values, spec.x - spec.full_x, spec.y - spec.full_y, header.size) if is_exr else values
 
 
-def _framed(values: Array, x: int, y: int, size: tuple[int, int]) -> Array:
+def framed(values: Array, x: int, y: int, size: tuple[int, int]) -> Array:
     """The data window at (x, y), cut and padded to the display window."""
     if (x, y, *values.shape[1::-1]) == (0, 0, *size):
         return values
-    frame = np.zeros((size[1], size[0], 3), values.dtype)
+    frame = np.zeros((size[1], size[0], values.shape[2]), values.dtype)
     inside = values[max(-y, 0) : max(size[1] - y, 0), max(-x, 0) : max(size[0] - x, 0)]
     frame[max(y, 0) :, max(x, 0) :][: inside.shape[0], : inside.shape[1]] = inside
     return frame

@@ -4,11 +4,12 @@ import errno
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from ..geometry.arrays import Array
 from .colour import BRIGHTEST
-from .deep import PRIMARIES
+from .deep import PRIMARIES, framed
 from .spaces import LINEAR
 
 
@@ -17,19 +18,29 @@ def write_depth(path: Path, depth: Array) -> None:
     _write(path, _spec(depth.shape[1::-1], "Z", "float"), np.asarray(depth, np.float32)[..., None])
 
 
-def write_rgba(path: Path, rgba: Array, size: tuple[int, int] | None = None, corner: tuple[int, int] = (0, 0)) -> None:
-    """Premultiplied linear Rec.709 (h, w, 4) as half floats, with its top left pixel at `corner` (x, y) of a frame of
-    `size` (width, height). Only that part is stored, as the data window; it may be empty.
-    """
-    import OpenImageIO as oiio
+def write_rgb(path: Path, light: Array) -> None:
+    """Linear Rec.709 (height, width, 3), without loss: as half floats only if they hold every value."""
+    light = np.asarray(light, np.float32)
+    halves = cv2.convertFp16(cv2.convertFp16(light))
+    _write(path, _spec(light.shape[1::-1], "RGB", "half" if np.array_equal(halves, light) else "float"), light)
 
+
+def write_rgba(
+    path: Path, rgba: Array, size: tuple[int, int] | None = None, corner: tuple[int, int] = (0, 0), whole: bool = False
+) -> None:
+    """Premultiplied linear Rec.709 (h, w, 4) as half floats, with its top left pixel at `corner` (x, y) of a frame of
+    `size` (width, height). It may be empty. Only that part is stored, as the data window, unless the `whole` frame is
+    asked for: Blender 4.5 shows a data window as if it were the frame.
+    """
     size = size or (rgba.shape[1], rgba.shape[0])
     if not rgba.size:
         rgba, corner = np.zeros((1, 1, 4)), (0, 0)
+    rgba = np.clip(rgba, -BRIGHTEST, BRIGHTEST, dtype=np.float32)
+    if whole:
+        rgba, corner = framed(rgba.astype(np.float16), *corner, size), (0, 0)
     spec = _spec(rgba.shape[1::-1], "RGBA", "half")
     (spec.x, spec.y), (spec.full_width, spec.full_height) = map(int, corner), map(int, size)
-    spec.attribute("chromaticities", oiio.TypeDesc("float[8]"), PRIMARIES[LINEAR])
-    _write(path, spec, np.clip(rgba, -BRIGHTEST, BRIGHTEST, dtype=np.float32))
+    _write(path, spec, rgba)
 
 
 def _spec(size: tuple[int, ...], channels: str, kind: str) -> Any:
@@ -37,6 +48,8 @@ def _spec(size: tuple[int, ...], channels: str, kind: str) -> Any:
 
     spec = oiio.ImageSpec(*size, len(channels), kind)
     spec.channelnames = tuple(channels)
+    if "R" in channels:
+        spec.attribute("chromaticities", oiio.TypeDesc("float[8]"), PRIMARIES[LINEAR])
     spec.attribute("compression", "zip:1")
     spec.attribute("DateTime", "")  # Or the time is stamped on it, and no two runs give the same file.
     return spec

@@ -1,0 +1,50 @@
+"""Whether a face stands upright round a mouth, by the cascades that come with OpenCV."""
+
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..geometry.arrays import Array
+from .box import Box, crop
+
+SPAN_PX, SIZE_PX, MOUTH_PX = 20, (144, 144), (72, 104)
+"""How wide the teeth are made, in a crop of what size, and where in it."""
+FACE_PX = 36, 110
+MOUTH_IN_FACE = (0.05, 0.62), (0.95, 1.0)
+"""From and to, as shares of the face's width and height."""
+CASCADES = (("frontalface_alt2", False), ("profileface", False), ("profileface", True))
+"""Each with whether it is shown the mirror image."""
+CHANCE_VOTES, VOTE_TRUST = 2, 2.5
+"""A face gets about 80 votes from the front and 10 in profile; upside down, seldom more than the first of these."""
+
+
+def upright_face_odds(pixels: Array, box: Box) -> float:
+    """Log odds that the box is the right way up and not upside down. They are 0 in a close-up."""
+    if box.span_px * FACE_PX[0] / SPAN_PX > min(pixels.shape[:2]):
+        return 0.0
+    upright, turned = (CHANCE_VOTES + _votes(pixels, way) for way in (box, box.turned_over()))
+    return VOTE_TRUST * float(np.log(upright / turned))
+
+
+def _votes(pixels: Array, box: Box) -> int:
+    """How many windows take what is round the box for a face whose mouth is there."""
+    matrix = box.picture_from_crop(SPAN_PX, (2 * MOUTH_PX[0] + 1, 2 * MOUTH_PX[1] + 1))
+    grey, votes = cv2.cvtColor(crop(pixels, matrix, SIZE_PX), cv2.COLOR_RGB2GRAY), 0
+    for name, mirrored in CASCADES:
+        least, most = ((side, side) for side in FACE_PX)
+        found = _cascade(name).detectMultiScale(cv2.flip(grey, 1) if mirrored else grey, 1.1, 0, 0, least, most)
+        faces = np.reshape(found, (-1, 4))
+        place = (MOUTH_PX - faces[:, :2]) / faces[:, 2:]
+        votes += int(((place > MOUTH_IN_FACE[0]) & (place < MOUTH_IN_FACE[1])).all(axis=1).sum())
+    return votes
+
+
+@cache
+def _cascade(name: str) -> cv2.CascadeClassifier:
+    """From memory, as on Windows OpenCV opens no path with accents."""
+    text = Path(cv2.data.haarcascades, f"haarcascade_{name}.xml").read_text("utf-8")
+    storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+    (cascade := cv2.CascadeClassifier()).read(storage.getFirstTopLevelNode())
+    return cascade
