@@ -158,18 +158,19 @@ def portraits(out: Path, tuning: bool) -> Iterator[Line]:
 
 def strangers(out: Path, tuning: bool) -> Iterator[Line]:
     """Each person's photos with one of someone else's among them. Run `scans` first, for its renders."""
-    portraits = sorted((DATA / "portraits" / ("train" if tuning else "val")).glob("wide*"))
+    portraits = sorted((DATA / "portraits" / ("train" if tuning else "val")).glob("[pw]*"))
     renders = [out.parent / "renders" / folder.name / "five" for folder in half_of_scans(tuning)[:STRANGERS]]
     intra_oral = [DATA / "mouth" / "photos", DATA / "five-views"]
     for name, folders, trials in (("intra-oral", intra_oral, 5), ("portraits", portraits, 2), ("scans", renders, 1)):
-        people = [[observe(open_photo(path)) for path in sorted(folder.iterdir())] for folder in folders]
+        people = [sorted(folder.iterdir()) for folder in folders]
         figures = Counter[str]()
         for i, own in enumerate(people):
             for trial in range(trials):
-                other = people[i - 1][(i + trial) % len(own)]
-                *views, stranger = fit_mouth([*own, other], PRIOR, api.Hints()).views
-                lost = sum(not view.camera for view in views)
-                figures.update({"strangers": 1, "rejected": not stranger.camera, "own photos rejected": lost})
+                other = people[i - 1 - trial % (len(people) - 1)][(i + trial) % len(own)]
+                views = api.reconstruct([*own, other], texture_size=None).views
+                rejected = {view.source for view in views if not view.camera}
+                lost = len(rejected - {str(other)})
+                figures.update({"strangers": 1, "rejected": len(rejected) - lost, "own photos rejected": lost})
         yield name, dict(figures)
 
 

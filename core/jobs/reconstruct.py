@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..detect.corrections import observe_with
+from ..detect.likeness import ANOTHER_FACE, face_of, strangers
 from ..detect.observation import Observation
 from ..errors import InputError
 from ..fit import Fit, fit_mouth
@@ -46,7 +47,7 @@ def reconstruct(
     if unknown := {name for name in hints.views if not is_frame(name)} - files.keys():
         raise InputError(f"the hints mark {min(unknown)}, but no photo has that name less its suffix; correct them")
     hints = with_colour_settled(hints, files)
-    observations = _observe_all(files, labels, hints, part(progress, 0, 0.2))
+    observations = _observe_all(files, labels, hints, bool(cameras), part(progress, 0, 0.2))
     usable = [seen.photo for seen in observations if seen.matte or hints.view(seen.photo.name).pins]
     mounts = _mounts(usable, cameras, hints)
     fit = fit_mouth(observations, prior, hints, part(progress, 0.2, 0.65), mounts)
@@ -88,14 +89,19 @@ def _mounts(photos: list[Photo], calibration: Path | str | None, hints: Hints) -
 
 
 def _observe_all(
-    files: dict[str, Path], labels: Path | str | None, hints: Hints, progress: Progress
+    files: dict[str, Path], labels: Path | str | None, hints: Hints, calibrated: bool, progress: Progress
 ) -> list[Observation]:
+    """A photo that the artist has marked, labelled or calibrated is not judged by its face."""
     mattes = {} if labels is None else _find_mattes(Path(labels), files)
-    observations = []
+    observations, faces = {}, {}
     for i, (name, path) in enumerate(files.items()):
         progress(i / len(files), f"Finding teeth in {path.name}")
-        observations.append(_observe_file(name, path, mattes.get(name), hints))
-    return observations
+        observations[name] = seen = _observe_file(name, path, mattes.get(name), hints)
+        vouched = calibrated or name in mattes or hints.view(name)
+        if seen.matte and not vouched and (face := face_of(seen.photo.pixels(), seen.matte)) is not None:
+            faces[name] = face
+    others = {name: Observation(observations[name].photo, None, ANOTHER_FACE) for name in strangers(faces)}
+    return list((observations | others).values())
 
 
 def _observe_file(name: str, path: Path, matte: Path | None, hints: Hints) -> Observation:

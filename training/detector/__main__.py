@@ -10,13 +10,12 @@ import torch
 
 from .decoys import decoys
 from .examples import photo_examples, portrait_examples, read_notes
-from .export import export
+from .export import ASSETS, export
 from .networks import Finder, Reader
 from .renders import rendered_examples
 from .teacher import outline_portraits
 from .train import finder_batch, finder_loss, reader_batch, reader_loss, train
 
-ASSETS = Path(__file__).parents[2] / "core" / "assets"
 SYNTHETIC_PEOPLE = 330
 MIN_LIPS_PX = 100
 """Narrower lips are profiles, which would not fit over other teeth."""

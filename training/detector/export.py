@@ -8,6 +8,8 @@ import onnx
 import torch
 from torch import nn
 
+ASSETS = Path(__file__).parents[2] / "core" / "assets"
+
 
 def export(network: nn.Module, outputs: list[str], path: Path) -> None:
     """Weights are stored in half precision, which halves the file, and cast back when it is loaded."""

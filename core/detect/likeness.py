@@ -1,0 +1,117 @@
+"""Telling one person's portraits from another's. In a portrait the teeth are too small to do it.
+
+Faces are compared by numbers that change little with the light or the turn of the head. These are never stored.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+
+import cv2
+import numpy as np
+from scipy.ndimage import center_of_mass
+
+from ..geometry.arrays import Array, smoothstep, unit
+from ..geometry.cameras import pixel_grid
+from ..geometry.transforms import apply
+from ..model.numbers import TEETH, is_left, place_of, row_of
+from ..model.prior import INDEX, load_prior
+from .box import crop, size_of
+from .matte import Matte
+from .network import run
+
+SIZE, PX_PER_MM = (128, 160), 0.85
+MIDDLE_MM = np.array([0.0, 20, 35])
+"""Of the face, in the mouth's frame."""
+TURN_PER_PLACE = np.radians(38)
+"""A camera sees more of the teeth on its own side, so their mean place from the midline gives the head's turn."""
+FEWEST_PLACES = 3
+"""Fewer teeth side by side do not say how large the face is."""
+CROWDING = np.radians([40, 60]), (1.0, 0.73)
+"""By turn: in profile, what shows of each tooth lies closer to the next than their middles do."""
+FROM_BELOW_MM = 14.0
+"""A row whose teeth spread this far up the picture is seen from above or below, and the face with it."""
+IN_PICTURE = 0.9
+LAYERS, BANDS = ("at4", "at8", "at16"), 3
+SKIN = np.array([160.0, 120.0, 100.0])
+"""Every face is brought to this mean colour, which takes out exposure and white balance."""
+GREY = 2.0
+"""A picture whose channels differ by less than this has no colours to compare."""
+
+UNLIKE, LESS_THAN_REST = 0.12, 0.14
+"""Cosines between faces. One sitting's are about 0.28 and two people's 0.03. Photos of many sittings all agree less."""
+
+ANOTHER_FACE = "its face is unlike those in the other photos; if it is the same person, box its mouth to keep it"
+
+_FROM_MIDDLE = pixel_grid(*SIZE) / SIZE * 2 - 1
+INSIDE = smoothstep(np.linalg.norm(_FROM_MIDDLE, axis=2), 1.0, 0.6).astype(np.float32)
+"""The weight of each pixel. Hair, clothes and the room count for little."""
+
+
+def strangers(faces: Mapping[str, Array]) -> set[str]:
+    """The names of the few faces that are unlike the rest, where those are like each other."""
+    kept = dict(faces)
+    while 2 * (len(kept) - 1) > len(faces):
+        vectors = np.array(list(kept.values()))
+        likeness = np.where(np.eye(len(kept)), np.nan, vectors @ vectors.T)
+        odd = np.nanmean(likeness, axis=1).argmin()
+        among_rest = np.nanmean(np.delete(np.delete(likeness, odd, 0), odd, 1))
+        if np.nanmean(likeness[odd]) > min(UNLIKE, among_rest - LESS_THAN_REST):
+            break
+        del kept[list(kept)[odd]]
+    return set(faces) - set(kept)
+
+
+def face_of(pixels: Array, matte: Matte) -> Array | None:
+    """A unit vector, or None if the picture does not hold a whole face in colour."""
+    if (photo_from_face := face_frame(matte)) is None:
+        return None
+    shown = apply(photo_from_face, pixel_grid(*SIZE))
+    if np.average(((shown >= 0) & (shown < size_of(pixels))).all(axis=2), weights=INSIDE) < IN_PICTURE:
+        return None
+    face = crop(pixels, photo_from_face, SIZE)
+    if np.ptp(face, axis=2).mean() < GREY:
+        return None
+    mean, projection = _metric()
+    return unit((features(face) - mean) @ projection)
+
+
+def face_frame(matte: Matte) -> Array | None:
+    """The 3x3 `photo_from_face` of an upright crop, flipped so that every head is turned the same way.
+
+    None if the teeth do not say where the face is.
+    """
+    counts = np.bincount(matte.labels.ravel(), minlength=max(TEETH) + 1)
+    teeth = [fdi for fdi in TEETH if counts[fdi]]
+    places = np.array([(place_of(fdi) - 0.5) * (1 if is_left(fdi) else -1) for fdi in teeth])
+    if len(set(places)) < FEWEST_PLACES:
+        return None
+    centres, weights = np.array(center_of_mass(matte.labels, matte.labels, teeth))[:, ::-1], counts[teeth]
+    turn = np.clip(TURN_PER_PLACE * np.average(places, weights=weights), -np.pi / 2, np.pi / 2)
+    usual_mm = load_prior().centres[[INDEX[fdi] for fdi in teeth]]
+    across_mm = (usual_mm[:, :2] - MIDDLE_MM[:2]) @ [np.cos(turn), np.sin(turn)]
+    px_per_mm = np.polyfit(across_mm, centres[:, 0], 1, w=np.sqrt(weights))[0]
+    upper = np.array([row_of(fdi) == "upper" for fdi in teeth])
+    if max(np.ptp(centres[row, 1]) for row in (upper, ~upper) if row.any()) >= FROM_BELOW_MM * px_per_mm:
+        return None
+    seen_mm, px_per_mm = np.average(across_mm, weights=weights), px_per_mm / np.interp(abs(turn), *CROWDING)
+    middle = np.average(centres, axis=0, weights=weights) - px_per_mm * np.array([seen_mm, MIDDLE_MM[2]])
+    steps = np.array([np.copysign(1, turn), 1]) * px_per_mm / PX_PER_MM
+    return matte.photo_from_matte @ np.c_[np.eye(3, 2) * steps, [*(middle - steps * (np.array(SIZE) - 1) / 2), 1]]
+
+
+def features(face: Array) -> Array:
+    """The means of a general image network's channels, over the brow, the nose and the mouth."""
+    balanced = face * SKIN / (np.tensordot(INSIDE**8, face) / np.sum(INSIDE**8) + 1)
+    pooled = []
+    for layer in run("faces", balanced.clip(0, 255).astype(np.uint8), *LAYERS):
+        inside = cv2.resize(INSIDE, size_of(layer), interpolation=cv2.INTER_AREA)
+        for band, weights in zip(np.array_split(layer, BANDS), np.array_split(inside, BANDS), strict=True):
+            pooled.append(np.tensordot(weights / weights.sum(), band))
+    return np.concatenate(pooled)
+
+
+@cache
+def _metric() -> tuple[Array, Array]:
+    with (files(__package__.rpartition(".")[0]) / "assets" / "faces.npz").open("rb") as file, np.load(file) as arrays:
+        return arrays["mean"], arrays["projection"].astype(np.float32)

@@ -1,0 +1,80 @@
+"""Telling portraits apart. The heads are the sample's mouth amid a seeded pattern that stands for the rest of a face."""
+
+from importlib.resources import files
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from cuspid import api
+from cuspid.detect import observe
+from cuspid.detect.face import ANOTHER_FACE, face_of, strangers
+from cuspid.geometry.arrays import unit
+from cuspid.media.photo import open_photo
+
+SAMPLE = sorted((files("cuspid") / "assets" / "sample").glob("*.jpg"))
+FRECKLED, BEARDED = (40, 40), (4, 60)
+
+
+def portrait(path, view, pattern, exposure=1.0):
+    mouth = cv2.resize(open_photo(SAMPLE[view]).pixels(), None, fx=0.4, fy=0.4, interpolation=cv2.INTER_AREA)
+    height, width = mouth.shape[:2]
+    head = cv2.copyMakeBorder(mouth, 500, 250, 300, 300, cv2.BORDER_REPLICATE).astype(np.float32)
+    marks = cv2.resize(np.random.default_rng(0).normal(size=np.multiply(pattern, 3)), head.shape[1::-1]) > 0.6
+    marks[500 + height // 5 : 500 + height, 300 : 300 + width] = False
+    head[marks] *= 0.3
+    Image.fromarray((head * exposure).clip(0, 255).astype(np.uint8)).save(path, quality=95)
+    return path
+
+
+def face_in(path):
+    seen = observe(open_photo(path))
+    return face_of(seen.photo.pixels(), seen.matte)
+
+
+def sitting(seed, count, likeness=0.35):
+    rng = np.random.default_rng(seed)
+    own, *noise = unit(rng.normal(size=(count + 1, 4000)))
+    return {f"{seed} {i}": unit(likeness**0.5 * own + (1 - likeness) ** 0.5 * one) for i, one in enumerate(noise)}
+
+
+@given(st.integers(0, 1000), st.integers(2, 9), st.integers(0, 4))
+def test_a_minority_of_other_faces_is_found(seed, own, others):
+    guests = sitting(seed + 1, min(others, own // 2))
+    assert strangers(sitting(seed, own) | guests) <= set(guests)
+    if len(guests) == 1:
+        assert strangers(sitting(seed, own) | guests) == set(guests)
+
+
+@given(st.integers(0, 1000), st.integers(0, 9))
+def test_photos_that_all_agree_poorly_are_all_kept(seed, count):
+    assert not strangers(sitting(seed, count, likeness=0.05))
+
+
+def test_of_two_faces_neither_is_the_stranger():
+    assert not strangers(sitting(0, 1) | sitting(1, 1))
+
+
+def test_a_face_is_the_same_in_a_darker_or_rolled_photo(tmp_path):
+    plain = face_in(portrait(tmp_path / "plain.jpg", 0, FRECKLED))
+    Image.open(tmp_path / "plain.jpg").rotate(20, Image.Resampling.BICUBIC).save(tmp_path / "rolled.jpg")
+    assert plain @ face_in(portrait(tmp_path / "dark.jpg", 0, FRECKLED, exposure=0.7)) > 0.8
+    assert plain @ face_in(tmp_path / "rolled.jpg") > 0.7
+
+
+def test_a_close_up_or_a_grey_photo_has_no_face_to_judge(tmp_path):
+    Image.open(portrait(tmp_path / "colour.jpg", 0, FRECKLED)).convert("L").save(tmp_path / "grey.jpg")
+    assert face_in(SAMPLE[0]) is None
+    assert face_in(tmp_path / "grey.jpg") is None
+
+
+@pytest.mark.parametrize("marked", [False, True])
+def test_another_face_is_rejected_unless_the_artist_has_marked_it(tmp_path, marked):
+    photos = [portrait(tmp_path / f"own{view}.jpg", view, FRECKLED) for view in (0, 1)]
+    photos.append(portrait(tmp_path / "other.jpg", 2, BEARDED))
+    hints = api.Hints(views={"other": api.ViewHints(masks=(((0, 0), (9, 0), (0, 9)),))} if marked else {})
+    reasons = {view.name: view.reason for view in api.reconstruct(photos, hints=hints, texture_size=None).views}
+    assert reasons == {"own0": None, "own1": None, "other": None if marked else ANOTHER_FACE}
