@@ -7,14 +7,14 @@ from scipy.linalg import solve_triangular
 
 from ..geometry.arrays import Array
 from ..geometry.cameras import look_at, towards_eye
-from ..geometry.linear import solved
+from ..geometry.linear import inverse, solved
 from ..model.numbers import row_of
 from ..model.prior import INDEX
 from .matching import Matches, outline_of
 from .pose import JAW, PER_VIEW, Pose
 from .shape import Shape
 from .solver import VIEW_STEP, normal_equations
-from .spread import RowSurface, expected_mm, inverse
+from .spread import RowSurface, expected_mm
 from .terms import OUTLINE_MM, TEETH_SIZE, outline_rows
 
 ANGLES = {"front": (0, 0), "left": (55, 0), "right": (-55, 0), "upper": (0, -66), "lower": (0, 66)}

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from ..geometry.arrays import Array, unit
-from ..geometry.linear import solved
+from ..geometry.linear import inverse, solved
 from ..model.numbers import ARCH, TEETH, place_of, row_of
 from ..model.prior import INDEX, PER_TOOTH, SHIFT, SIZE, Coefficients, Prior
 from .shape import Shape
@@ -38,7 +38,7 @@ def first_belief(shape: Shape, closed_mm: Mapping[int, float]) -> Belief:
     Photos say nothing of size, and left free it shrinks, since that makes every irregularity smaller too.
     """
     prior, drift = shape.prior, _drift_modes(shape)
-    precision = solved(prior.covariance + DRIFT_MM**2 * drift.T @ drift, np.eye(len(prior.covariance)))
+    precision = inverse(prior.covariance + DRIFT_MM**2 * drift.T @ drift)
     size = prior.mean()
     size[:, SIZE] = 1 / (len(TEETH) * SIZE_SD)
     mean = prior.mean().ravel() + np.array([closed_mm.get(fdi, 0) for fdi in TEETH]) @ drift

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..geometry.arrays import Array
+from ..geometry.linear import inverse
 from ..model import template
 from ..model.uncertainty import Uncertainty
 from .advice import shares_removed
@@ -13,7 +14,7 @@ from .matching import match
 from .shape import Shape
 from .shot import Shot
 from .solver import Stage, information
-from .spread import expected_mm, inverse, row_surfaces
+from .spread import expected_mm, row_surfaces
 
 EVEN_ODDS_MM = 0.5
 """The error at which a confidence is one half: about that of teeth that were never fitted."""

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from ..geometry.arrays import Array
-from ..geometry.linear import solved
+from ..geometry.linear import inverse, solved
 from ..model import prior
 from ..model.corrections import Pin
 from ..model.jaw import FROM_MOVEMENTS
@@ -58,7 +57,7 @@ class Drag:
             # A shift of the picture is exact at any length. A turn or a zoom is so only in short steps.
             self._step += change / max(1, np.abs(np.delete(change[TEETH_SIZE:] / VIEW_STEP, AIM)).max())
             self.shot = replace(self.shot, pose=pose.stepped(self._step[TEETH_SIZE:]))
-            self.shape = _stepped(shape, self._step[:TEETH_SIZE])
+            self.shape = shape.stepped(self._step[:TEETH_SIZE])
             if np.abs(held.miss_mm(self.shape, self.shot.pose)).max() < SETTLED_MM:
                 break
 
@@ -73,7 +72,7 @@ def fitting(shots: Sequence[Shot], shape: Shape, belief: Belief) -> Drag:
     damping[pins[0].slot] = 0
     teeth = belief.precision + information(others, shape, replace(FINE, contact=False))[0] + np.diag(damping.ravel())
     hessian[:TEETH_SIZE, :TEETH_SIZE] += teeth
-    return Drag(shot, shape, solved(hessian, np.eye(SIZE)))
+    return Drag(shot, shape, inverse(hessian))
 
 
 def placing(shot: Shot, shape: Shape) -> Drag:
@@ -93,13 +92,3 @@ def _rigid(turn: Sequence[float], aim_mm: float, scale: float, jaw: Sequence[flo
     view[TURN, TURN], view[AIM, AIM], view[SCALE, SCALE] = np.diag(np.square(turn)), aim_mm**2 * np.eye(2), scale**2
     view[JAW, JAW] = FROM_MOVEMENTS * np.square(jaw) @ FROM_MOVEMENTS.T
     return covariance
-
-
-def _stepped(shape: Shape, step: Array) -> Shape:
-    if not step.any():
-        return shape
-    change = step.reshape(shape.coefficients.shape)
-    coefficients = shape.coefficients + change
-    turns = Rotation.from_rotvec(change[:, prior.TURN]) * Rotation.from_rotvec(shape.coefficients[:, prior.TURN])
-    coefficients[:, prior.TURN] = turns.as_rotvec()
-    return replace(shape, coefficients=coefficients)

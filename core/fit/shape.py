@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.transform import Rotation
 
 from ..geometry.arrays import Array, unit
 from ..model import template
 from ..model.numbers import TEETH
-from ..model.prior import INDEX, Coefficients, Prior
+from ..model.prior import INDEX, TURN, Coefficients, Prior
 
 SLOT = np.full(256, -1)
 """A tooth's place in TEETH, by FDI number; -1 for any other label."""
@@ -40,6 +41,16 @@ class Shape:
         a, b, c, d = np.ascontiguousarray(self.vertices.T.swapaxes(0, 1), np.float32)[template.QUADS.T]
         faces = np.cross(c - a, d - b, axis=1)
         return unit((_AROUND @ faces.reshape(len(faces), -1)).reshape(-1, 3, len(TEETH)).transpose(2, 0, 1))
+
+    def stepped(self, step: Array) -> "Shape":
+        """`step` is flat, and its turns follow the present ones."""
+        if not step.any():
+            return self
+        change = step.reshape(self.coefficients.shape)
+        coefficients = self.coefficients + change
+        turns = Rotation.from_rotvec(change[:, TURN]) * Rotation.from_rotvec(self.coefficients[:, TURN])
+        coefficients[:, TURN] = turns.as_rotvec()
+        return replace(self, coefficients=coefficients)
 
     def lacking(self, gone: Collection[int]) -> "Shape":
         return replace(self, present=tuple(fdi for fdi in self.present if fdi not in gone))

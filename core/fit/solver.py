@@ -3,13 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from ..geometry.arrays import Array
 from ..geometry.linear import solved
-from ..geometry.transforms import rotation
-from ..model.prior import TURN
 from .belief import Belief
 from .matching import match
 from .pins import hint_rows
@@ -119,11 +116,7 @@ def refine(shots: Sequence[Shot], shape: Shape, belief: Belief, stage: Stage) ->
             hessian[focals, focals] += HELD
         step = -stage.stride * solved(hessian, gradient)
         shots = [stepped(shot, own) for shot, own in zip(shots, step[TEETH_SIZE:].reshape(-1, PER_VIEW), strict=True)]
-        change = step[:TEETH_SIZE].reshape(shape.coefficients.shape)
-        coefficients = shape.coefficients + change
-        for new, old, own in zip(coefficients, shape.coefficients, change, strict=True):
-            new[TURN] = cv2.Rodrigues(rotation(own[TURN]) @ rotation(old[TURN]))[0][:, 0]
-        shape = replace(shape, coefficients=coefficients)
+        shape = shape.stepped(step[:TEETH_SIZE])
     return list(shots), shape
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag, lapack
+from scipy.linalg import block_diag
 
 from ..geometry.arrays import Array, dot
 from ..model import template
@@ -78,9 +78,3 @@ def row_surfaces(shape: Shape) -> list[RowSurface]:
 def expected_mm(variances: Array) -> Array:
     """The mean absolute error that goes with the posterior's variances."""
     return np.sqrt(2 / np.pi * (WIDENING**2 * variances + UNMODELLED_MM**2))
-
-
-def inverse(matrix: Array) -> Array:
-    """Of a symmetric, positive definite matrix, in a third of the time that solving for the identity takes."""
-    lower = lapack.dpotri(np.linalg.cholesky(matrix), lower=True)[0]
-    return lower + np.tril(lower, -1).T

@@ -8,8 +8,9 @@ from scipy.linalg import block_diag
 
 from ..errors import InputError
 from ..fit.sampler import Target, sample
-from ..fit.spread import expected_mm, inverse
+from ..fit.spread import expected_mm
 from ..geometry.arrays import Array, dot
+from ..geometry.linear import inverse
 from ..geometry.mesh import vertex_normals
 from ..model import template
 from ..model.numbers import partner, place_of, row_of

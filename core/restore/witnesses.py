@@ -8,10 +8,9 @@ import numpy as np
 
 from ..fit.belief import Belief
 from ..fit.shape import IS_LOWER
-from ..fit.spread import inverse
 from ..fit.terms import cauchy, tooth_columns
 from ..geometry.arrays import Array, unit
-from ..geometry.linear import solved
+from ..geometry.linear import inverse, solved
 from ..geometry.transforms import rotation, skew
 from ..model import template
 from ..model.numbers import TEETH, is_left, partner, row_of

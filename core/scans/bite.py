@@ -10,7 +10,7 @@ from ..fit.shape import IS_LOWER, Shape
 from ..fit.solver import normal_equations
 from ..fit.terms import TEETH_SIZE, contact_rows
 from ..geometry.arrays import Array
-from ..geometry.linear import solved
+from ..geometry.linear import inverse, solved
 from ..geometry.transforms import apply, rigid, skew
 from ..model.contact import contacts, opposites
 from ..model.numbers import ARCH, ROWS, TEETH, Row, place_of, row_of
@@ -83,7 +83,7 @@ def assembled(
 
     covariance = KNOWN_SD**2 * np.eye(TEETH_SIZE)
     if len(free):
-        covariance[np.ix_(free, free)] = solved(precision[np.ix_(free, free)], np.eye(len(free)))
+        covariance[np.ix_(free, free)] = inverse(precision[np.ix_(free, free)])
     return Assembly(shape, seen, motions, not in_bite, covariance)
 
 

@@ -10,7 +10,7 @@ from ..fit.shape import Shape
 from ..fit.solver import normal_equations
 from ..fit.terms import TEETH_SIZE, Rows, contact_rows, tooth_columns
 from ..geometry.arrays import Array
-from ..geometry.linear import solved
+from ..geometry.linear import inverse, solved
 from ..model.numbers import TEETH, Row
 from ..model.prior import GUM, INDEX, PER_TOOTH, SHIFT, SIZE, TURN, Prior
 from ..model.scan import SURE
@@ -166,7 +166,7 @@ def _together(crowns: Sequence[Crown], surface: Surface, labels: Array) -> list[
     prior, terms = crowns[0].prior, [_label_terms(surface, labels, crown.fdi) for crown in crowns]
     own = np.concatenate([tooth_columns(crown.slot) for crown in crowns])
     covariance = prior.covariance[np.ix_(own, own)] + np.diag(np.tile(IRREGULARITY**2, len(crowns)))
-    precision = solved(covariance, np.eye(len(own)))
+    precision = inverse(covariance)
     for stiffness, tolerance_mm in LABELLED:
         shape = shape_of(crowns, prior)
         rows = [rows for crown, term in zip(crowns, terms, strict=True) for rows in term(crown, tolerance_mm)]
