@@ -1,4 +1,4 @@
-"""Telling portraits apart. The heads are the sample's mouth amid a seeded pattern that stands for the rest of a face."""
+"""Telling portraits apart. The heads are the sample's mouth amid a seeded pattern, in place of a face."""
 
 from importlib.resources import files
 
@@ -11,7 +11,7 @@ from PIL import Image
 
 from cuspid import api
 from cuspid.detect import observe
-from cuspid.detect.face import ANOTHER_FACE, face_of, strangers
+from cuspid.detect.likeness import ANOTHER_FACE, face_of, strangers
 from cuspid.geometry.arrays import unit
 from cuspid.media.photo import open_photo
 
@@ -74,7 +74,7 @@ def test_a_close_up_or_a_grey_photo_has_no_face_to_judge(tmp_path):
 @pytest.mark.parametrize("marked", [False, True])
 def test_another_face_is_rejected_unless_the_artist_has_marked_it(tmp_path, monkeypatch, marked):
     # These heads all lack eyes and a nose, which makes them more alike than real people are.
-    monkeypatch.setattr("cuspid.detect.face.UNLIKE", 0.5)
+    monkeypatch.setattr("cuspid.detect.likeness.UNLIKE", 0.5)
     photos = [portrait(tmp_path / f"own{view}.jpg", view, FRECKLED) for view in (0, 1)]
     photos.append(portrait(tmp_path / "other.jpg", 2, BEARDED))
     hints = api.Hints(views={"other": api.ViewHints(masks=(((0, 0), (9, 0), (0, 9)),))} if marked else {})
