@@ -26,7 +26,7 @@ from . import clips
 from .measures import DATA, crown_points, fit_from_scan
 from .people import Person, load_person
 from .scenes import five_views, sitter
-from .speed import report
+from .timing import report
 
 TIMED = {"1080p": ((1920, 1080), 1.0, 3000), "4K close-up": ((3840, 2160), 7.0, 112)}
 """Each movie's size, its enlargement of the rendered clip, and its frames."""
