@@ -17,7 +17,12 @@ def add_to(command: AddCommand) -> None:
     either = parser.add_mutually_exclusive_group().add_argument
     either("--mouth", type=Path, metavar="RESULT", help="track these teeth. Default: fit them to the best frames")
     either("--prior", type=Path, metavar="FILE", help="tooth statistics to fit them with, in place of Cuspid's")
-    add("--frames", type=_frames, metavar="A-B", help="only these. If OUT has a track of this clip, the rest is kept")
+    add(
+        "--frames",
+        type=frame_range,
+        metavar="A-B",
+        help="only these. If OUT has a track of this clip, the rest is kept",
+    )
     add("--keep", type=Path, metavar="RESULT", help="take that rest from here instead")
     add("--motion", type=Path, metavar="RESULT", help="track nothing: give --mouth this result's track of the clip")
     add("--hints", type=Path, metavar="FILE", help="the person to follow, the lens or your own head track, as JSON")
@@ -75,7 +80,7 @@ def _drive(options: Namespace, progress: Progress) -> list[str]:
     return summary(driven, options.output)
 
 
-def _frames(text: str) -> range:
+def frame_range(text: str) -> range:
     first, _, last = text.partition("-")
     if not (first.isdecimal() and last.isdecimal() and int(first) <= int(last)):
         raise ArgumentTypeError("give the first and the last, as 1001-1100")
