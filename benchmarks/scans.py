@@ -6,9 +6,7 @@ Every scan is turned at random first. The first half of the people tuned a few s
 import argparse
 import json
 import os
-import resource
 import shutil
-import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -278,30 +276,7 @@ def _fits(prior: Prior, start: Crown, patch: Patch) -> Iterator[Crown]:
         yield crown
 
 
-def speed(out: Path) -> None:
-    """CPU seconds of the whole command, with textures and writing."""
-    upper, lower = (turned(name, out) for name in rows_of(people()[-1:]))
-    mesh = trimesh.load_mesh(upper, process=False).subdivide().subdivide().subdivide()
-    mesh = mesh.subdivide(np.arange(len(mesh.faces) * 32 // 100))
-    command, blender = ["-m", "cuspid", "scan", "-o", out / "timed"], Path(__file__).parents[1] / "teeth_addon"
-    script = "import sys; from cuspid import api; api.write_result(api.scan(sys.argv[1]), sys.argv[2])"
-    runs: dict[str, list[Path | str]] = {
-        "16,000 faces": [*command, upper],
-        "both rows": [*command, upper, lower],
-        "Python": ["-c", script, upper, out / "timed"],
-        "Blender, with the scene built and saved": [blender, *command[2:], upper, "--blend", out / "timed.blend"],
-    }
-    for suffix in ("ply", "stl", "obj"):
-        mesh.export(path := out / f"large.{suffix}")
-        runs[f"{len(mesh.faces):,} faces, {suffix}"] = [*command, path]
-    for title, arguments in runs.items():
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        print(f"{title}: {after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime:.1f} CPU seconds")
-
-
-PARTS = {part.__name__: part for part in (teeth, forms, cusps, guides, landmarks, learning, speed)}
+PARTS = {part.__name__: part for part in (teeth, forms, cusps, guides, landmarks, learning)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
