@@ -1,5 +1,6 @@
 """What an artist tells us about a clip, and the motion that tracking finds in it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from ..errors import InputError
 from ..geometry.arrays import Array
 from ..media.spaces import UNNAMED, ColourSpace
 from .jaw import moved_jaw
+from .lips import Lips
 from .mouth import Camera, View
 
 EXAMPLE = '{"person": [FRAME, X, Y], "K": 3x3, "distortion": [K1, K2, P1, P2, K3], "head": {"FRAME": 4x4}, "fps": 24}'
@@ -62,6 +64,7 @@ class Moment:
     upper: Array
     jaw: Array
     confidence: float
+    lips: Lips | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +89,16 @@ class Track:
         moment = self.moments[frame]
         camera = Camera(self.K, self.distortion, {"upper": moment.upper, "lower": moment.upper @ moved_jaw(moment.jaw)})
         return View(frame_name(frame), moment.source, self.size, camera, confidence=moment.confidence)
+
+    @property
+    def lips(self) -> dict[int, Lips]:
+        return {frame: moment.lips for frame, moment in self.moments.items() if moment.lips}
+
+    def under(self, lips: Mapping[int, Lips | None]) -> "Track":
+        """With these lips on their frames."""
+        return replace(
+            self, moments=self.moments | {n: replace(self.moments[n], lips=each) for n, each in lips.items()}
+        )
 
     def over(self, earlier: "Track") -> "Track":
         """With the frames that only an earlier track of the same clip has, and its labels."""
