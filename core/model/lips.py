@@ -11,6 +11,7 @@ from ..geometry.arrays import Array
 STATE = "state/lips.npz"
 
 AROUND = 64
+TURNS = np.arange(AROUND) * 2 * np.pi / AROUND
 RINGS = np.array([0, 0.02, 0.055, 0.11, 0.19, 0.29, 0.41, 0.54, 0.68, 0.83, 1])
 """The surface is rings of AROUND points, each this far from the inner lip line to its rim on the cheeks."""
 
@@ -45,6 +46,11 @@ class Lips:
         return whole
 
 
+def summary(lips: Mapping[int, Lips]) -> list[str]:
+    held = sum(each.held for each in lips.values())
+    return [f"Lips on {len(lips)} frames: the relief is held on {held}, where the face barely moves"] if lips else []
+
+
 def packed(lips: Mapping[int, Lips]) -> dict[str, Array]:
     """Lips by frame, as the arrays of STATE."""
     frames = lips.values()
@@ -56,8 +62,11 @@ def packed(lips: Mapping[int, Lips]) -> dict[str, Array]:
     }
 
 
-def unpacked(stored: Mapping[str, Array]) -> dict[int, Lips]:
+def unpacked(stored: Mapping[str, Array], size: tuple[int, int]) -> dict[int, Lips]:
+    """Raises ValueError for arrays that `packed` cannot have made for a plate of this size."""
     places = stored["places"].reshape(-1, 6)
+    if not ((places[:, 1:4] >= [0, 0, 1]) & (places[:, 1:4] < [*size, max(size)])).all():
+        raise ValueError("a patch starts on the plate")
     pngs = np.split(stored["pngs"], np.cumsum(places[:-1, -1]))
     lines = np.asarray_chkfinite(stored["lines"]).reshape(-1, AROUND, 2)
     reliefs = np.asarray_chkfinite(stored["reliefs"]).reshape(-1, len(RINGS), AROUND)

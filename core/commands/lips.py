@@ -1,0 +1,35 @@
+"""`cuspid lips`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from ..progress import Progress
+from .common import AddCommand, add_no_textures, summary
+
+
+def add_to(command: AddCommand) -> None:
+    parser = command("lips", _lips, "find the lips in footage: a holdout matte and a depth map for each frame")
+    add = parser.add_argument
+    add("clip", type=Path, metavar="CLIP", help="a movie, or a folder or any file of an image sequence")
+    either = parser.add_mutually_exclusive_group().add_argument
+    either("--track", type=Path, metavar="RESULT", help="the clip's track. Default: the one in OUT, or else track it")
+    either("--hints", type=Path, metavar="FILE", help="for tracking it, as for track")
+    add("--no-movie", dest="movie", action="store_false", help="skip overlay.mp4")
+    add_no_textures(parser)
+
+
+def _lips(options: Namespace, progress: Progress) -> list[str]:
+    from ..jobs.hints import gather_hints
+    from ..jobs.lips import lips
+    from ..result import read_result
+
+    found = lips(
+        options.clip,
+        options.output,
+        track=options.track and read_result(options.track),
+        hints=options.hints and gather_hints(options.hints, "", "", (), (), ""),
+        texture_size=options.texture_size,
+        movie=options.movie,
+        progress=progress,
+    )
+    return summary(found, options.output)

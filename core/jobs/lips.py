@@ -1,0 +1,76 @@
+"""Footage and its track in: the lips' matte and surface in every frame, out."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import InputError
+from ..folder import check_replaceable, claimed
+from ..lips.method import with_lips
+from ..media.footage import open_footage
+from ..model.footage import Track
+from ..model.hints import Hints
+from ..outputs import MODEL, write_result
+from ..progress import Progress, part, silent
+from ..reconstruction import Reconstruction
+from ..result import RECORD, read_result
+from . import TEXTURE_SIZE
+from . import track as tracking
+
+FEWEST_PARTED = 0.25
+"""Of the frames on which a track saw teeth, the share on which the lips must be parted for it to be this clip's."""
+
+
+def lips(
+    clip: Path | str,
+    output: Path | str,
+    *,
+    track: Reconstruction | None = None,
+    hints: Hints | None = None,
+    texture_size: int | None = TEXTURE_SIZE,
+    movie: bool = True,
+    progress: Progress = silent,
+) -> Reconstruction:
+    """Write a whole result, with depth maps and mattes for each tracked frame, into the folder `output`.
+
+    Without the result of a `track`, it takes the track of this clip that `output` holds. Failing that, it tracks the
+    clip first, with these `hints` and `texture_size`.
+    """
+    clip, output, start = Path(clip).resolve(), Path(output), 0.0
+    check_replaceable(output, (RECORD, MODEL))
+    result = _on_clip(track, clip) if track else _held_in(output, clip)
+    if result and hints:
+        raise InputError(f"{clip}: is tracked already, so hints would do nothing; give them to track instead")
+    if not result:
+        first = part(progress, 0, start := 0.5)
+        result = tracking.track(clip, output, hints=hints, texture_size=texture_size, movie=False, progress=first)
+    assert result.track
+    progress = part(progress, start, 1)
+    with claimed(output):
+        bare = replace(result.track.under(dict.fromkeys(result.track.moments)), movie=movie)
+        found = with_lips(bare, result.mouth, progress=part(progress, 0, 0.7), own=result.seen)
+        _check_fits(found)
+        write_result(replace(result, track=found), output, part(progress, 0.7, 1))
+        return read_result(output)
+
+
+def _held_in(folder: Path, clip: Path) -> Reconstruction | None:
+    result = read_result(folder) if (folder / RECORD).exists() else None
+    if not (result and result.track):
+        return None
+    return tracking.of_clip(result, open_footage(clip, result.track.fps, result.track.space))
+
+
+def _on_clip(result: Reconstruction, clip: Path) -> Reconstruction:
+    """The clip may be a copy or another grade of the one that was tracked."""
+    if not (track := result.track):
+        raise InputError(f"{clip}: the result given has no track; track the clip with it first")
+    footage = open_footage(clip, track.fps, track.space)
+    if footage.size != track.size or not track.moments.keys() & footage.sources.keys():
+        raise InputError(f"{clip}: has another size or other frames than {track.clip}, which was tracked; give that")
+    return replace(result, track=tracking.moved_to(track, footage))
+
+
+def _check_fits(track: Track) -> None:
+    parted = [lips.window(track.size)[1].any() for frame, lips in track.lips.items() if track.moments[frame].confidence]
+    if sum(parted) < FEWEST_PARTED * len(parted):
+        raise InputError(f"{track.clip}: shows no open mouth where the track has teeth; track this clip again")

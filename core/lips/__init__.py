@@ -1,0 +1,1 @@
+"""The lips in footage: their opening, and the surface round it."""

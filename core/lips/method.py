@@ -1,0 +1,115 @@
+"""The lips through a tracked clip: stabilise, read, steady, estimate the relief, fix it, and hold it."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby, tee
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..geometry.arrays import Array
+from ..geometry.transforms import apply
+from ..media.footage import ahead
+from ..model.footage import Track
+from ..model.lips import AROUND, RINGS, TURNS, Lips
+from ..model.mouth import Mouth
+from ..progress import Progress, silent
+from ..relief.video import MIN_DEFORMATION_PX, reliefs
+from ..track.plate import plate_of
+from .ambiguity import Look, reliefs_mm
+from .edge import HALF_WIDTH_MM, cleaned, in_plate, lip_line
+from .reading import FACE, MOUTH, Still, read, stills
+from .stage import plate_from_stage
+from .steady import REACH, steadied
+from .surface import Arches
+
+SHUT = np.c_[HALF_WIDTH_MM * np.cos(TURNS), np.full(AROUND, -1.0)]
+"""On the stage: where lips that are never seen to part are taken to meet."""
+FLAT = np.zeros((len(RINGS), AROUND), np.float16)
+SMOOTH_FRAMES = 2.0
+"""The relief is smoothed over this many, which also eases it into and out of a held shape."""
+
+
+def with_lips(
+    track: Track,
+    mouth: Mouth,
+    frames: Collection[int] | None = None,
+    progress: Progress = silent,
+    own: Collection[int] | None = None,
+) -> Track:
+    """The track with lips on those of `frames`, or of all, that have none.
+
+    `own` are the teeth that the plate shows, if not all of the mouth's. Flesh in their place is a tongue before them.
+    """
+    lips = track.lips
+    wanted = {frame for frame in track.moments if frame not in lips and (frames is None or frame in frames)}
+    numbers = sorted({frame + step for frame in wanted for step in range(-REACH, REACH + 1)} & track.moments.keys())
+    if not numbers:
+        return track
+    teeth = {fdi: tooth.vertices for fdi, tooth in mouth.teeth.items() if own is None or fdi in own}
+    footage, arches, found, lines = plate_of(track).footage, Arches.of(mouth), {}, {}
+
+    def readings(run: Sequence[int]) -> Iterator[tuple[Still, Array, Array]]:
+        for still in stills(footage, track, run):
+            yield still, still.mouth, read(still, track, teeth)
+
+    def faces(run: Sequence[int]) -> Iterator[Look]:
+        line = SHUT
+        for still, chances in steadied(ahead(readings(run))):
+            progress(len(found) / len(numbers), f"Finding the lips of frame {len(found) + 1} of {len(numbers)}")
+            opening = cleaned(chances[..., 0])
+            if (parted := lip_line(opening)) is not None:
+                lines[still.frame] = parted.astype(np.float32)
+            line = _sealed(line) if parted is None else parted
+            png, corner = in_plate(opening * (1 - chances[..., 1]), still)
+            found[still.frame] = Lips(png, corner, still.step, SHUT, FLAT, still.borrowed)
+            yield Look(still.frame, line, still.face, _in_face(opening) > 0.2, FLAT)
+
+    def relieved(looks: Iterable[Look]) -> Iterator[Look]:
+        looks, fed = tee(looks)
+        for look, relief in zip(looks, reliefs((each.grey, each.hidden) for each in fed), strict=True):
+            if relief.deformation_px < MIN_DEFORMATION_PX:
+                found[look.frame] = replace(found[look.frame], held=True)
+            yield replace(look, relief=relief.depth)
+
+    for _, group in groupby(enumerate(numbers), lambda each: each[1] - each[0]):
+        run = [frame for _, frame in group]
+        for frame, relief_mm in zip(run, reliefs_mm(relieved(faces(run)), track, arches), strict=True):
+            found[frame] = replace(found[frame], relief_mm=relief_mm.astype(np.float16))
+    found = _lined(_held(found, lips), lines, track)
+    return track.under({frame: found[frame] for frame in wanted})
+
+
+def _in_face(opening: Array) -> Array:
+    return cv2.warpAffine(opening, (FACE.window_from_stage @ MOUTH.stage_from_window)[:2], FACE.size)
+
+
+def _sealed(line: Array) -> Array:
+    """The lips of this line, pressed together halfway."""
+    return (line + line[-np.arange(AROUND)]) / 2
+
+
+def _held(found: Mapping[int, Lips], kept: Mapping[int, Lips]) -> dict[int, Lips]:
+    """Held frames take the relief of the nearest that is not, or else are a usual face."""
+    known = {**found, **kept}
+    good = np.array(sorted(frame for frame, lips in known.items() if not lips.held))
+
+    def relief_of(frame: int) -> Array:
+        return known[good[np.abs(good - frame).argmin()]].relief_mm if len(good) else FLAT
+
+    smooth = gaussian_filter1d(np.array(list(map(relief_of, found)), np.float32), SMOOTH_FRAMES, 0, mode="nearest")
+    return {n: replace(found[n], relief_mm=each) for n, each in zip(found, smooth.astype(np.float16), strict=True)}
+
+
+def _lined(found: Mapping[int, Lips], parted: Mapping[int, Array], track: Track) -> dict[int, Lips]:
+    """While the lips are shut, their line goes from where they closed to where they part again."""
+    frames, lined = np.array(list(parted)), {}
+    for frame, lips in found.items():
+        line = parted.get(frame, SHUT)
+        if parted and frame not in parted:
+            before, after = frames[np.clip(np.searchsorted(frames, frame) - [1, 0], 0, len(frames) - 1)]
+            share = (frame - before) / (after - before) if after > before else 0
+            line = _sealed((1 - share) * parted[before] + share * parted[after])
+        lined[frame] = replace(lips, line=apply(plate_from_stage(track, frame), line).astype(np.float32))
+    return lined

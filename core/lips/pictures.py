@@ -1,0 +1,70 @@
+"""Each frame's depth map and holdout matte, at the plate's size."""
+
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..detect.box import zoom
+from ..geometry.arrays import Array
+from ..geometry.cameras import pixel_grid, pixel_rays, project
+from ..geometry.transforms import apply
+from ..media.exr import write_depth
+from ..model.footage import Track, frame_name
+from ..model.lips import Lips
+from ..model.mouth import Mouth
+from ..progress import Progress
+from ..render.caster import Caster
+from .surface import INDEX, SHEET, surfaces
+
+DEPTH, MATTES = "depth", "mattes"
+RAYS_ACROSS = 140
+"""The depth is smooth, so it is cast this coarsely and enlarged."""
+WRITERS = 2
+
+
+def write_lips(track: Track, mouth: Mouth, folder: Path, progress: Progress) -> None:
+    def write(frame: int, vertices: Array) -> None:
+        depth, matte = pictures(track, lips[frame], vertices)
+        write_depth(folder / DEPTH / f"{frame_name(frame)}.exr", depth)
+        (folder / MATTES / f"{frame_name(frame)}.png").write_bytes(cv2.imencode(".png", matte)[1].tobytes())
+
+    lips = track.lips
+    writing: deque[Future[None]] = deque()
+    for name in (DEPTH, MATTES):
+        (folder / name).mkdir()
+    with ThreadPoolExecutor(WRITERS) as pool:
+        for i, each in enumerate(surfaces(track, mouth)):
+            progress(i / len(lips), f"Writing the lips of frame {i + 1} of {len(lips)}")
+            writing.append(pool.submit(write, *each))
+            if len(writing) > WRITERS:
+                writing.popleft().result()
+        for last in writing:
+            last.result()
+
+
+def pictures(track: Track, lips: Lips, vertices: Array) -> tuple[Array, Array]:
+    """Camera z in mm, and the 8-bit matte. Both are 0 in the opening and beyond the surface's rim.
+
+    What hides the teeth inside the lip line, such as a finger, has the depth of a skin stretched from lip to lip.
+    """
+    depth, matte = np.zeros(track.size[::-1], np.float32), np.zeros(track.size[::-1], np.uint8)
+    rim = project(track.K, track.distortion, vertices[INDEX[-2]])
+    low, high = (np.clip(end, 0, track.size).astype(int) for end in (rim.min(axis=0), rim.max(axis=0) + 2))
+    if (high <= low).any():
+        return depth, matte
+    cv2.fillPoly(matte, [np.rint(rim).astype(np.int32)], (255,))
+    (x, y), opening = lips.window(track.size)
+    hole = matte[y : y + opening.shape[0], x : x + opening.shape[1]]
+    np.minimum(hole, 255 - opening, out=hole)
+
+    step, (width, height) = int(np.ceil(np.ptp(rim, axis=0).max() / RAYS_ACROSS)), high - low
+    rays = pixel_rays(track.K, track.distortion, low + apply(zoom(step), pixel_grid(*(high - low) // step + 1)))
+    hits = Caster(vertices, SHEET).cast(np.zeros(3), rays / rays[..., 2:])
+    coarse = np.where(hits.found, hits.distance, 0).astype(np.float32)
+    coarse = np.where(hits.found, coarse, cv2.dilate(coarse, np.ones((7, 7))))
+    part = np.s_[low[1] : high[1], low[0] : high[0]]
+    depth[part] = cv2.resize(coarse, None, fx=step, fy=step)[:height, :width] * (matte[part] > 127)
+    return depth, matte

@@ -1,0 +1,126 @@
+"""What shows between the lips in each frame by itself."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from ..detect.box import scale_of, size_of
+from ..detect.network import run
+from ..errors import InputError
+from ..geometry.arrays import Array, smoothstep
+from ..geometry.cameras import project
+from ..geometry.transforms import apply
+from ..media.footage import Footage
+from ..model import template
+from ..model.footage import Track
+from ..model.numbers import place_of, row_of
+from ..track.crops import cropped
+from .stage import Window, plate_from_stage
+
+PX_PER_MM = 3.0
+MOUTH = Window(PX_PER_MM, (288, 224), 11)
+"""What the network sees. It holds a wide smile and a yawn."""
+FACE = Window(1.2, (128, 112), 10)
+"""What the relief is estimated on."""
+FINEST_PX_PER_MM = 9.0
+"""A lip is round and wet, so its edge has no detail finer than this."""
+
+LIT_LEVEL, MOST_GAIN = 150, 6
+"""A dim face is brightened until its red has this level."""
+
+CROWN = np.flatnonzero(template.IS_CROWN)[::8]
+SLIP_PX = 9
+"""The teeth are shrunk by a square of this side, as the track may be out by half of it."""
+TONGUE_LIGHT = (0.5, 0.7)
+"""Over this range of the lips' own red, flesh in the mouth is lit as only what lies at its front can be."""
+HIDDEN_MM2 = (8.0, 25.0)
+"""Over this area of front teeth that it takes the place of, such flesh comes to count as hiding them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Still:
+    """One frame's RGB `mouth` and grey `face` windows. `close` is the plate round the mouth, from its pixel `corner`
+    on at every `step` pixels. A `borrowed` one has a neighbour's windows, as its own picture is damaged."""
+
+    frame: int
+    plate_from_stage: Array
+    mouth: Array
+    face: Array
+    close: Array
+    corner: Array
+    step: int
+    borrowed: bool = False
+
+
+def stills(footage: Footage, track: Track, numbers: Sequence[int]) -> Iterator[Still]:
+    """One for each of these frames, in order."""
+    waiting, still = iter(numbers), None
+    for frame, pixels in footage.frames([number for number in numbers if number in footage.sources]):
+        still = _still(pixels, frame, plate_from_stage(track, frame))
+        yield from (_borrowed(still, track, number) for number in iter(waiting.__next__, frame))
+        yield still
+    if still is None:
+        raise InputError(f"{footage.path}: none of frames {numbers[0]}-{numbers[-1]} can be read; copy it again")
+    yield from (_borrowed(still, track, number) for number in waiting)
+
+
+def read(still: Still, track: Track, teeth: Mapping[int, Array]) -> Array:
+    """(h, w, 2) in MOUTH: the chance that a pixel is inside the lips, and that it is a tongue before these teeth."""
+    gain = np.clip(LIT_LEVEL / (np.percentile(still.mouth[::4, ::4, 0], 90) + 1), 1, MOST_GAIN)
+    opening, solid = cv2.split(expit(run("opening", cv2.convertScaleAbs(still.mouth, alpha=gain), "found")[0]))
+    return cv2.merge([opening, tongue(still.mouth, opening, solid, _front_teeth(still, track, teeth))])
+
+
+def tongue(mouth: Array, opening: Array, solid: Array, expected: Array) -> Array:
+    """Lit flesh inside the lips, if it lies where teeth are `expected` to show. Alone, a picture cannot tell it from
+    a tongue behind teeth that the lip hides."""
+    inside = (opening > 0.5).view(np.uint8)
+    if not (inside & expected).any():
+        return np.zeros_like(opening)
+    red, green, _ = cv2.split(cv2.blur(mouth, (3, 3)).astype(np.float32))
+    lips = cv2.dilate(inside, np.ones((25, 25))) > inside
+    lit = smoothstep(red / (np.median(red[lips]) + 1), *TONGUE_LIGHT)
+    pink = smoothstep(green / (red + 1) - np.median(green[lips] / (red[lips] + 1)), 0.12, 0.06)
+    flesh = np.clip(opening - solid, 0, 1) * lit * pink
+    count, patches = cv2.connectedComponents(cv2.erode((flesh > 0.5).view(np.uint8), np.ones((3, 3))))
+    hiding = smoothstep(np.bincount(patches[expected > 0], minlength=count) / PX_PER_MM**2, *HIDDEN_MM2)
+    hiding[0] = 0
+    return cv2.dilate(hiding.astype(np.float32)[patches], np.ones((9, 9))) * smoothstep(flesh, 0.1, 0.6)
+
+
+def _front_teeth(still: Still, track: Track, teeth: Mapping[int, Array]) -> Array:
+    """The pixels that would surely show an incisor or a canine, if nothing hid it."""
+    camera, drawn = track.view(still.frame).camera, np.zeros(MOUTH.size[::-1], np.uint8)
+    assert camera
+    mouth_from_plate = MOUTH.window_from_stage @ np.linalg.inv(still.plate_from_stage)
+    for fdi, vertices in teeth.items():
+        if place_of(fdi) <= 3:
+            pixels = project(track.K, track.distortion, apply(camera.camera_from_row[row_of(fdi)], vertices[CROWN]))
+            cv2.fillConvexPoly(drawn, cv2.convexHull(np.rint(apply(mouth_from_plate, pixels)).astype(np.int32)), (1,))
+    return cv2.erode(drawn, np.ones((SLIP_PX, SLIP_PX)))
+
+
+def _still(pixels: Array, frame: int, stage: Array) -> Still:
+    mouth, face = (cropped(pixels, stage @ window.stage_from_window, window.size) for window in (MOUTH, FACE))
+    corner, size, step = _bounds(stage, size_of(pixels))
+    part = pixels[corner[1] :, corner[0] :][: step * size[1], : step * size[0]]
+    close = cv2.resize(part, size.tolist(), interpolation=cv2.INTER_AREA)
+    return Still(frame, stage, mouth, cv2.cvtColor(face, cv2.COLOR_RGB2GRAY), close, corner, step)
+
+
+def _borrowed(still: Still, track: Track, frame: int) -> Still:
+    corner, size, step = _bounds(stage := plate_from_stage(track, frame), track.size)
+    blank = np.zeros((size[1], size[0], 3), np.uint8)
+    return replace(still, frame=frame, plate_from_stage=stage, close=blank, corner=corner, step=step, borrowed=True)
+
+
+def _bounds(stage: Array, plate_size: tuple[int, int]) -> tuple[Array, Array, int]:
+    """The corner, size and step of a grid on the plate that covers MOUTH. It has at least one cell."""
+    step = int(np.ceil(scale_of(stage) / FINEST_PX_PER_MM))
+    corners = apply(stage @ MOUTH.stage_from_window, np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * MOUTH.size) // step
+    cells = -(-np.array(plate_size) // step)
+    low = np.clip(corners.min(axis=0), 0, cells - 1).astype(int)
+    return step * low, np.clip(corners.max(axis=0) + 1, low + 1, cells).astype(int) - low, step

@@ -1,0 +1,1 @@
+"""The network that finds the opening between the lips."""
