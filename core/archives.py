@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib.resources import as_file, files
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,16 @@ def write_arrays(path: Path, arrays: Mapping[str, Any], compressed: bool = True)
 def read_arrays(path: Path, remedy: str = MAKE_AGAIN, cause: str = DAMAGED) -> Iterator[Mapping[str, Array]]:
     """Pickles are not loaded. Whatever is raised while the arrays are used counts as damage."""
     with undamaged(path, remedy, cause), path.open("rb") as file, np.load(file) as stored:
+        yield stored
+
+
+@contextmanager
+def read_asset(name: str) -> Iterator[Mapping[str, Array]]:
+    """One of those that come with Cuspid."""
+    with (
+        as_file(files(__package__) / "assets" / f"{name}.npz") as path,
+        read_arrays(path, "install Cuspid again") as stored,
+    ):
         yield stored
 
 

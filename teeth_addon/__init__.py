@@ -31,6 +31,7 @@ MODULES = (properties, photos, operators, tools, correct_operators, panels, work
 HANDLERS = (
     (handlers.save_pre, paths.note_home),
     (handlers.load_pre, refit.before_history),
+    (handlers.load_pre, worker.cancel_before_load),
     (handlers.load_post, paths.follow_move),
     (handlers.undo_pre, refit.before_history),
     (handlers.redo_pre, refit.before_history),

@@ -12,7 +12,7 @@ from ..core.errors import InputError
 from ..core.model.edits import Edits
 from ..core.model.numbers import TEETH, name_of
 from . import parts, sliders, viewport
-from .operators import SceneOperator
+from .operators import FileSaver, SceneOperator
 from .paths import on_disk
 from .properties import RELATIVE
 
@@ -187,7 +187,41 @@ class CUSPID_OT_reset_sliders(Correction):
         return self.attempt(context, lambda: sliders.set_edits(context.scene, rest))
 
 
-class HintsFile(Correction):
+class CUSPID_OT_save_hints(FileSaver, SceneOperator):
+    """Save all your corrections as a file, with which the cuspid command gives the same result"""
+
+    bl_idname = "cuspid.save_hints"
+    bl_label = "Save Hints"
+    bl_options: ClassVar = set()
+    needs = None
+
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self.filepath = self.filepath or "hints.json"
+        return self.browse(context)
+
+    def check(self, context: Context) -> bool:
+        before, self.filepath = self.filepath, bpy.path.ensure_ext(self.filepath, ".json")
+        return bool(before != self.filepath)
+
+    def execute(self, context: Context) -> set[str]:
+        from ..core.saving import saving
+        from .marks import gather
+
+        def save() -> None:
+            text = json.dumps(gather(context.scene).to_json(), indent=1)
+            with saving(on_disk(bpy.path.ensure_ext(self.filepath, ".json")), self.may_overwrite) as draft:
+                draft.write_text(text)
+
+        return self.attempt(context, save)
+
+
+class CUSPID_OT_load_hints(Correction):
+    """Take the corrections in a hints file, in place of those in the sidebar"""
+
+    bl_idname = "cuspid.load_hints"
+    bl_label = "Load Hints"
     needs = None
 
     filepath: StringProperty(subtype="FILE_PATH", options=RELATIVE)
@@ -197,34 +231,6 @@ class HintsFile(Correction):
         self.filepath = self.filepath or "hints.json"
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
-
-
-class CUSPID_OT_save_hints(HintsFile):
-    """Save all your corrections as a file, with which the cuspid command gives the same result"""
-
-    bl_idname = "cuspid.save_hints"
-    bl_label = "Save Hints"
-    bl_options: ClassVar = set()
-    interrupts = False
-
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
-
-    def check(self, context: Context) -> bool:
-        before, self.filepath = self.filepath, bpy.path.ensure_ext(self.filepath, ".json")
-        return bool(before != self.filepath)
-
-    def execute(self, context: Context) -> set[str]:
-        from .marks import gather
-
-        path = on_disk(bpy.path.ensure_ext(self.filepath, ".json"))
-        return self.attempt(context, lambda: path.write_text(json.dumps(gather(context.scene).to_json(), indent=1)))
-
-
-class CUSPID_OT_load_hints(HintsFile):
-    """Take the corrections in a hints file, in place of those in the sidebar"""
-
-    bl_idname = "cuspid.load_hints"
-    bl_label = "Load Hints"
 
     def execute(self, context: Context) -> set[str]:
         from ..core.jobs.hints import read_hints

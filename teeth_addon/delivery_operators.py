@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import ClassVar
 
-import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, IntVectorProperty, StringProperty
+from bpy.props import EnumProperty, FloatVectorProperty, IntVectorProperty, StringProperty
 from bpy.types import Collection, Context, Event, Object
 from bpy_extras import view3d_utils
 from mathutils import Vector
@@ -12,8 +11,8 @@ from mathutils import Vector
 from ..core.errors import InputError
 from . import parts
 from .formats import FORMATS
-from .operators import MouthOperator, SceneOperator
-from .properties import RELATIVE
+from .operators import FileSaver, MouthOperator, SceneOperator
+from .paths import on_disk
 
 CHOICES = {
     ".glb": "glTF Binary",
@@ -204,15 +203,13 @@ class CUSPID_OT_key_character(MouthOperator):
         key_character(mouth)
 
 
-class CUSPID_OT_export(MouthOperator):
+class CUSPID_OT_export(FileSaver, MouthOperator):
     """Write the mouth with its textures and animation, or as a watertight solid in mm"""
 
     bl_idname = "cuspid.export"
     bl_label = "Export Mouth"
     bl_options: ClassVar = set()
 
-    filepath: StringProperty(subtype="FILE_PATH", options=RELATIVE)
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
     format: EnumProperty(name="Format", items=[(suffix, f"{name} ({suffix})", "") for suffix, name in CHOICES.items()])
     rows: EnumProperty(
         name="Rows",
@@ -223,8 +220,7 @@ class CUSPID_OT_export(MouthOperator):
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         self.filepath = str(Path(self.filepath or "mouth").with_suffix(self.format))
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        return self.browse(context)
 
     def draw(self, context: Context) -> None:
         self.layout.prop(self, "format")
@@ -246,7 +242,7 @@ class CUSPID_OT_export(MouthOperator):
             raise InputError("no file is named; give filepath, as teeth.glb")
         frames = range(self.frames[0], self.frames[1] + 1) if self.properties.is_property_set("frames") else None
         rows = [row for row in ROWS if self.rows in ("BOTH", row.upper())]
-        export(context.scene, mouth, Path(bpy.path.abspath(self.filepath)).absolute(), frames, rows)
+        export(context.scene, mouth, on_disk(self.filepath), frames, rows, self.may_overwrite)
         self.report({"INFO"}, f"Wrote {self.filepath}")
 
 

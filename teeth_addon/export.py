@@ -1,6 +1,5 @@
 """The mouth as glTF, FBX, USD, Alembic or STL."""
 
-import tempfile
 from collections.abc import Collection as Many
 from pathlib import Path
 
@@ -9,41 +8,49 @@ from bpy.types import Collection, Scene
 
 from ..core.errors import InputError
 from ..core.model.numbers import ROWS, Row
+from ..core.saving import saving
+from ..core.staging import remove
 from .borrowed import borrowed
 from .formats import FORMATS, SELF_CONTAINED
 from .meshes import read_mouth
 from .stage import animated_frames, staged
 
 
-def export(scene: Scene, mouth: Collection, path: Path, frames: range | None = None, rows: Many[Row] = ROWS) -> None:
-    """The suffix chooses the format. `rows` is for STL, and `frames` for the others: by default, all that are keyed."""
+def export(
+    scene: Scene,
+    mouth: Collection,
+    path: Path,
+    frames: range | None = None,
+    rows: Many[Row] = ROWS,
+    overwrite: bool = False,
+) -> None:
+    """The suffix chooses the format. `rows` is for STL, and `frames` for the others: by default, all that are keyed.
+
+    A file that Cuspid did not write is refused, unless the artist has agreed to `overwrite` it.
+    """
     suffix = path.suffix.lower()
     if suffix not in FORMATS:
         raise InputError(f"{path}: Cuspid cannot write this kind of file; end its name in {', '.join(FORMATS)}")
     if frames is not None and not frames:
         raise InputError(f"{path}: the last frame comes before the first; swap them")
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder; name a file")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if suffix == ".stl":
-        from ..core.stl import write_stl
+    with saving(path, overwrite) as draft:
+        if suffix == ".stl":
+            from ..core.stl import write_stl  # Loads trimesh.
 
-        write_stl(path, read_mouth(mouth), rows)
-        return
-    with tempfile.TemporaryDirectory(prefix=".cuspid-", dir=path.parent) as scratch:
-        # Written beside its place and then moved, so that a failure leaves the last export whole.
-        written, maps = Path(scratch) / f"{path.stem}{suffix}", Path(scratch) / f"{path.stem}_textures"
-        with staged(scene, mouth, frames or animated_frames(scene, mouth), maps) as stage:
+            write_stl(draft, read_mouth(mouth), rows)
+            return
+        written = draft.with_suffix(suffix)
+        with staged(
+            scene, mouth, frames or animated_frames(scene, mouth), draft.with_name(f"{path.stem}_textures")
+        ) as stage:
             windows = [(window, "scene", stage.scene) for window in [bpy.context.window] if window]
             with borrowed(windows), bpy.context.temp_override(scene=stage.scene, view_layer=stage.scene.view_layers[0]):
                 WRITERS[FORMATS[suffix]](written, stage.moves)
         if not written.is_file():
             raise OSError(f"{path}: Blender's {FORMATS[suffix]} exporter wrote nothing; see the system console")
-        for file in [] if suffix in SELF_CONTAINED else sorted(Path(scratch).rglob("*")):
-            if file.is_file() and file != written:
-                (place := path.parent / file.relative_to(scratch)).parent.mkdir(exist_ok=True)
-                file.replace(place)
-        written.replace(path)
+        for beside in set(draft.parent.iterdir()) - {written} if suffix in SELF_CONTAINED else ():
+            remove(beside)
+        written.rename(draft)
 
 
 def _run(operator: str, **options: object) -> None:

@@ -15,7 +15,7 @@ from ..core.geometry.arrays import Array, smoothstep
 from ..core.geometry.mesh import Mesh
 from ..core.geometry.transforms import apply
 from ..core.model.gum_template import GUMS
-from ..core.model.mouth import Mouth
+from ..core.model.mouth import Mouth, gum_mesh, tooth_mesh
 from ..core.model.numbers import ROWS, Row, name_of, row_of
 from ..core.model.template import APEX, GUM_RING, QUADS, RINGS, VERTEX_COUNT
 from ..core.model.uv import gum_uv, tooth_uv
@@ -65,7 +65,7 @@ def move_teeth(mouth: Collection, teeth: Mapping[int, Array]) -> None:
 
 
 def move_gums(mouth: Collection, gums: Mapping[Row, Array]) -> None:
-    _lay_gums(mouth, {row: Mesh(vertices, GUMS[row].quads, gum_uv(row)) for row, vertices in gums.items()})
+    _lay_gums(mouth, {row: gum_mesh(row, vertices) for row, vertices in gums.items()})
 
 
 def update_gums(mouth: Collection, gums: Mapping[Row, Mesh]) -> None:
@@ -84,12 +84,10 @@ def laid_mouth(mouth: Collection) -> Mouth:
     teeth, gums, units = {}, {}, mouth.cuspid.units_per_mm
     for fdi, tooth in parts.find_all(mouth, parts.TOOTH).items():
         if _is_anchored(tooth.data, tooth.data):
-            teeth[int(fdi)] = Mesh((_template(tooth.data) + tooth.data[ORIGIN]) / units, QUADS, tooth_uv(int(fdi)))
+            teeth[int(fdi)] = tooth_mesh(int(fdi), (_template(tooth.data) + tooth.data[ORIGIN]) / units)
     for row in ROWS:
         if (gum := parts.find(mouth, parts.GUM, row)) and _is_anchored(gum.data, gum.data):
-            gums[row] = Mesh(
-                apply(np.array(rig_from(mouth, gum)), _template(gum.data)) / units, GUMS[row].quads, gum_uv(row)
-            )
+            gums[row] = gum_mesh(row, apply(np.array(rig_from(mouth, gum)), _template(gum.data)) / units)
     return Mouth(teeth, gums)
 
 

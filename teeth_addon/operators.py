@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import ClassVar
 
 import bpy
-from bpy.props import StringProperty
+from bpy.props import BoolProperty, StringProperty
 from bpy.types import Collection, Context, Event, Operator
 
 from ..core.errors import InputError
@@ -57,6 +57,28 @@ class MouthOperator(SceneOperator):
         from .stored import active
 
         return self.attempt(context, lambda: self.work(context, active(context.scene)))
+
+
+class FileSaver:
+    """For an operator that saves a file."""
+
+    filepath: StringProperty(subtype="FILE_PATH", options=RELATIVE)
+    check_existing: BoolProperty(
+        description="Refuse a file that Cuspid did not write",
+        default=True,
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
+    is_browsing = False
+
+    def browse(self, context: Context) -> set[str]:
+        self.is_browsing = True
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    @property
+    def may_overwrite(self) -> bool:
+        """The file browser has asked the artist, or a script has said so."""
+        return self.is_browsing or not self.check_existing
 
 
 class JobOperator(SceneOperator):

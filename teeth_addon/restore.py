@@ -32,7 +32,7 @@ def _limits(name: str) -> dict[str, int]:
     return dict(zip(("min", "max"), LIMITS[name], strict=True))
 
 
-class CuspidHidden(PropertyGroup):
+class CuspidReplaced(PropertyGroup):
     """A mesh that a stand-in hides, and whether it was in renders before."""
 
     mesh: PointerProperty(type=bpy.types.Object)
@@ -67,7 +67,7 @@ class CuspidRestore(PropertyGroup):
     )
     remarks: StringProperty()
     shown: StringProperty()
-    hidden: CollectionProperty(type=CuspidHidden)
+    hidden: CollectionProperty(type=CuspidReplaced)
 
     @property
     def chosen(self) -> set[int]:
@@ -242,7 +242,7 @@ class CUSPID_PT_uncertainty(MouthPanel):
 
 
 CLASSES = (
-    CuspidHidden,
+    CuspidReplaced,
     CuspidRestore,
     CUSPID_OT_choose_to_restore,
     CUSPID_OT_restore,

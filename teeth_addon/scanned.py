@@ -44,7 +44,7 @@ def import_scan(arguments: Sequence[str], job: Job) -> Steps:
     folder = on_disk(settings.output) if settings.output else job.folder / "scan"
     options = [f"--output={folder}", f"--texture-size={settings.texture_size}"]
     yield ["scan", *arguments, *options, *_prior_option(job)]
-    settings.mouth = None
+    job.scene.cuspid.mouth = None
     open_result(job.scene, folder)
 
 

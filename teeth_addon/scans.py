@@ -7,6 +7,7 @@ import bpy
 from bpy.props import CollectionProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event, FileHandler, Menu, OperatorFileListElement
 
+from ..core.scans import SUFFIXES
 from . import parts
 from .operators import JobOperator
 from .panels import Sidebar, draw_job
@@ -17,7 +18,6 @@ from .worker import Job
 
 SCAN, CUSPS = "scan", "cusps"
 """Kinds of part, each keyed by its row."""
-SUFFIXES = (".stl", ".ply", ".obj")
 
 
 class CUSPID_OT_import_scan(JobOperator):

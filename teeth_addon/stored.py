@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import tempfile
 import uuid
 from contextlib import AbstractContextManager
@@ -28,6 +29,7 @@ def active(scene: Scene) -> Collection:
     """The scene's mouth, with any edit in progress written to its meshes."""
     if not scene.cuspid.mouth:
         raise InputError("the scene has no mouth; fit one first")
+    _refuse_newer(scene.cuspid.mouth)
     if bpy.context.mode not in ("OBJECT", "POSE"):
         bpy.ops.object.mode_set(mode="OBJECT")
     return scene.cuspid.mouth
@@ -97,19 +99,23 @@ def export(mouth: Collection, folder: Path) -> None:
 
 def _unpacked(mouth: Collection) -> tuple[Reconstruction, Edits]:
     """The result as it was last saved, and the sliders as they are now."""
+    _refuse_newer(mouth)
     kept = mouth.cuspid
     with _undamaged(mouth):
         files = {Path(MATTES).name: kept.mattes} | {file.name: file.text for file in kept.files}
         contents = {Path(MESHES).with_name(name): base64.b64decode(text) for name, text in files.items()}
-        is_newer = json.loads(kept.record)["format"] > FORMAT
-    if is_newer:
-        raise InputError(f"{mouth.name}: made by a newer Cuspid; update Cuspid to work on it")
     with tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as folder:
         Path(folder, MESHES).parent.mkdir()
         for path, content in {Path(RECORD): kept.record.encode(), **contents}.items():
             Path(folder, path).write_bytes(content)
         with _undamaged(mouth):
             return read_account(Path(folder), meshes.laid_mouth(mouth)), Edits.from_json(json.loads(kept.edits))
+
+
+def _refuse_newer(mouth: Collection) -> None:
+    """The record begins with its format, and that of a long track is slow to parse."""
+    if (found := re.search(r'"format": *(\d+)', mouth.cuspid.record)) and int(found[1]) > FORMAT:
+        raise InputError(f"{mouth.name}: made by a newer Cuspid (format {found[1]}); update Cuspid to open it")
 
 
 def _undamaged(mouth: Collection) -> AbstractContextManager[None]:

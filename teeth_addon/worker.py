@@ -1,7 +1,6 @@
 """Running core's commands in a child process, so that the window stays alive and a cancel is immediate."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -10,14 +9,14 @@ from pathlib import Path
 from typing import ClassVar
 
 import bpy
+from bpy.app.handlers import persistent
 
+from ..core import child
 from ..core.cli import ERROR_PREFIX
 from ..core.errors import InputError
 
 Steps = Generator[list[str], None, None]
 """Work in Blender that pauses at each `cuspid` command it yields, and goes on once that has succeeded."""
-
-EXTENSION = Path(__file__).parents[1]
 
 
 class Job:
@@ -86,13 +85,8 @@ class Job:
             self._child.communicate()
         # The child reports to files, as a pipe cannot be polled on Windows. Its input closes if Blender dies.
         with (self.folder / "progress").open("wb") as progress, (self.folder / "messages").open("wb") as messages:
-            self._child = subprocess.Popen(
-                [sys.executable, "-s", "-P", "-m", "core", *arguments, "--progress=json", "--exit-with-stdin"],
-                stdin=subprocess.PIPE,
-                stdout=progress,
-                stderr=messages,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join([str(EXTENSION), *sys.path]), "PYTHONUTF8": "1"},
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            self._child = child.start(
+                [*arguments, "--progress=json", "--exit-with-stdin"], stdout=progress, stderr=messages
             )
 
     def _check_child(self) -> None:
@@ -110,3 +104,9 @@ class Job:
         if whole_lines := (self.folder / "progress").read_bytes().split(b"\n")[:-1]:
             report = json.loads(whole_lines[-1])
             self.fraction, self.step = report["progress"], report["step"]
+
+
+@persistent
+def cancel_before_load(*_: object) -> None:
+    """A job's scene goes with its file."""
+    Job.cancel_running()

@@ -17,7 +17,6 @@ from ..fit.shot import Shot
 from ..fit.terms import usual_distance_mm
 from ..geometry.arrays import Array
 from ..geometry.cameras import intrinsics, look_at, towards_eye
-from ..geometry.mesh import Mesh
 from ..geometry.transforms import apply
 from ..media.photo import Photo
 from ..model.corrections import FRAME_MM, ViewHints
@@ -26,11 +25,9 @@ from ..model.edits import Edits
 from ..model.hints import Hints
 from ..model.jaw import FROM_MOVEMENTS, upper_from_lower
 from ..model.lock import packed_tooth
-from ..model.mouth import Camera, Mouth, View
+from ..model.mouth import Camera, Mouth, View, tooth_mesh
 from ..model.numbers import TEETH
 from ..model.prior import INDEX, SIZE, load_prior
-from ..model.template import QUADS
-from ..model.uv import tooth_uv
 from ..reconstruction import Reconstruction
 from ..surface.gums import with_gums
 
@@ -73,7 +70,7 @@ def with_tooth(result: Reconstruction, fdi: int, present: bool) -> Reconstructio
     """Without this tooth, or with it as the others suggest. The gums stay as they are."""
     teeth = {number: tooth for number, tooth in result.mouth.teeth.items() if present or number != fdi}
     if present and fdi not in teeth:
-        teeth[fdi] = Mesh(result.statistics.tooth(fdi, result.coefficients[INDEX[fdi]]), QUADS, tooth_uv(fdi))
+        teeth[fdi] = tooth_mesh(fdi, result.statistics.tooth(fdi, result.coefficients[INDEX[fdi]]))
         errors_mm, confidence = result.uncertainty_mm | {fdi: UNFITTED_MM}, result.confidence | {fdi: 0.0}
         result = replace(result, seen=result.seen - {fdi}, uncertainty_mm=errors_mm, confidence=confidence)
     return replace(result, mouth=Mouth(teeth, result.mouth.gums))

@@ -8,12 +8,15 @@ import cv2
 import numpy as np
 import trimesh
 
+from ..archives import undamaged
 from ..errors import InputError
 from ..folder import replacing
 from ..geometry.arrays import Array
+from ..model.mouth import check_topology
 from ..model.numbers import partner
 from ..model.prior import LEFT
 from ..progress import Progress, silent
+from ..reconstruction import Reconstruction
 from ..result import RECORD, read_result
 from ..scans.files import read_mesh
 from ..scans.landmarks import DESCRIPTORS, Discovery, discover, discover_on_teeth
@@ -21,6 +24,9 @@ from ..scans.surface import star_triangles
 
 FEWEST_SHAPES = 3
 VERTICES = range(100, 20_001)
+MOST_FACES = 2 * VERTICES[-1]
+MOST_POINTS = 20_000_000
+"""In all the shapes of an array together."""
 FOUND = "discovered.json"
 
 
@@ -29,16 +35,15 @@ def discover_landmarks(paths: Iterable[Path | str], *, progress: Progress = sile
 
     Results give a set for each kind of tooth that they show, named by the left one's number.
     """
-    given = list(map(Path, paths))
+    given = sorted(map(Path, paths), key=Path.absolute)
     if not given:
         raise InputError("no shapes given; give result folders, meshes, or an .npy")
     if not given[0].is_dir():
         progress(0, "Discovering landmarks")
-        return {
-            "shapes": discover(*_checked(given[0], *(_array(given) if given[0].suffix == ".npy" else _meshes(given))))
-        }
+        shapes, triangles = _array(given) if given[0].suffix.lower() == ".npy" else _meshes(given)
+        return {"shapes": discover(*_checked(given[0], shapes, triangles))}
     results = (read_result(path, textures=False) for path in given)
-    mouths = [{fdi: tooth.vertices for fdi, tooth in r.mouth.teeth.items() if fdi in r.seen} for r in results]
+    mouths = list(map(_seen_teeth, results))
     kinds = [k for k in LEFT if sum((k in teeth) + (partner(k) in teeth) for teeth in mouths) >= FEWEST_SHAPES]
     if not kinds:
         raise InputError(f"{given[0]}: no kind of tooth is seen {FEWEST_SHAPES} times in these results; add more")
@@ -66,6 +71,11 @@ def write_landmarks(found: Mapping[str, Discovery], folder: Path | str) -> None:
         (staging / FOUND).write_text(json.dumps({name: _listed(each) for name, each in found.items()}, indent=1))
 
 
+def _seen_teeth(result: Reconstruction) -> dict[int, Array]:
+    check_topology(result.mouth)
+    return {fdi: vertices for fdi, vertices in result.mouth.tooth_vertices.items() if fdi in result.seen}
+
+
 def _listed(found: Discovery) -> list[dict[str, object]]:
     return [
         {
@@ -80,16 +90,19 @@ def _listed(found: Discovery) -> list[dict[str, object]]:
 
 
 def _array(paths: Sequence[Path]) -> tuple[Array, Array | None]:
-    try:
+    with undamaged(
+        paths[0], "give it alone, as one array of (shapes, vertices, 3) numbers", "cannot be read as shapes"
+    ):
         (path,) = paths
-        shapes = np.load(path).astype(float)
-        return shapes.reshape(len(shapes), shapes.shape[1], 3), None
-    except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise InputError(f"{paths[0]}: give it alone, as one array of (shapes, vertices, 3) numbers") from error
+        stored = np.load(path, mmap_mode="r")
+        count, vertices, _ = stored.shape
+        if vertices in VERTICES and count * vertices <= MOST_POINTS:
+            return np.array(stored, float).reshape(count, vertices, 3), None
+    raise InputError(f"{path}: give shapes of {VERTICES[0]} to {VERTICES[-1]:,} vertices, up to {MOST_POINTS:,} in all")
 
 
 def _meshes(paths: Sequence[Path]) -> tuple[Array, Array]:
-    meshes = list(map(read_mesh, paths))
+    meshes = [read_mesh(path, MOST_FACES) for path in paths]
     for path, (vertices, triangles) in zip(paths, meshes, strict=True):
         if vertices.shape != meshes[0][0].shape or not np.array_equal(triangles, meshes[0][1]):
             raise InputError(f"{path}: has other faces than {paths[0].name}; register it first, with cuspid scan")

@@ -9,7 +9,8 @@ from ..model.numbers import partner
 from ..model.prior import LEFT, Prior, load_prior, save_prior
 from ..progress import Progress, silent
 from ..saving import check_savable, saving
-from ..scans.files import SUFFIXES, labels_beside, open_scan
+from ..scans import SUFFIXES
+from ..scans.files import labels_beside, open_scan
 from ..scans.learning import Quality, Sample, learnt_prior, quality, sample_of
 from ..scans.locating import FEWEST_TEETH
 from ..scans.method import registered

@@ -10,6 +10,7 @@ from ..fit.method import FINE
 from ..fit.posterior import MOST_SWEEPS, sampled_uncertainty
 from ..fit.resume import resumed
 from ..model.edits import Edits
+from ..model.mouth import Mouth, check_topology
 from ..progress import Progress, silent
 from ..reconstruction import Reconstruction
 
@@ -30,6 +31,7 @@ def sample_posterior(
         raise InputError(f"sampling takes at most {MOST_VIEWS} photos; fit fewer, or keep the errors that the fit gave")
     if most_sweeps < 10 or seed < 0:
         raise InputError("sampling needs at least 10 sweeps, and a seed of 0 or more")
+    check_topology(Mouth(result.mouth.teeth, {}))
     known, mixing = sampled_uncertainty(draft_of(result), FINE, most_sweeps, seed, progress)
     if known is None:
         return replace(result, uncertainty=replace(result.uncertainty, mixing=mixing))

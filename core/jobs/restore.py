@@ -8,11 +8,11 @@ import numpy as np
 from ..errors import InputError
 from ..fit.confidence import confidence_of, tooth_errors_mm
 from ..geometry.arrays import Array
-from ..model.gum_template import GUMS
-from ..model.numbers import TEETH, row_of
+from ..model.edits import tooth_number
+from ..model.mouth import check_topology
+from ..model.numbers import row_of
 from ..model.prior import INDEX, PER_TOOTH, Prior
 from ..model.restoration import Restoration
-from ..model.template import VERTEX_COUNT
 from ..model.uncertainty import Uncertainty
 from ..progress import Progress, part, silent
 from ..reconstruction import Reconstruction
@@ -46,8 +46,9 @@ def restore(
     Without `teeth`, `shade` whitens them all. `pick` takes one of the `alternatives`, counted from 1, in place of the
     most probable teeth. A `texture_size` of None bakes no textures. Writing it draws the previews.
     """
-    _check(result, teeth, width=width_mm, length=length_mm, shade=shade, alternatives=alternatives, pick=pick)
-    chosen, earlier = {int(fdi) for fdi in teeth}, result.restoration or Restoration({}, {})
+    chosen = set(map(tooth_number, teeth))
+    _check(result, chosen, width=width_mm, length=length_mm, shade=shade, alternatives=alternatives, pick=pick)
+    earlier = result.restoration or Restoration({}, {})
     track = result.track and replace(result.track, movie=False, labels=False)
     result = replace(result, track=track, textures=result.textures if texture_size else None)
     if not chosen:
@@ -82,18 +83,13 @@ def propose(result: Reconstruction, chosen: Collection[int], prior: Prior | None
 
 
 def _check(result: Reconstruction, teeth: Collection[int], **settings: float) -> None:
-    if unknown := [fdi for fdi in teeth if fdi not in TEETH]:
-        raise InputError(f"{unknown[0]!r} is not a tooth; use FDI numbers 11-17, 21-27, 31-37 or 41-47")
     for name, value in settings.items():
         low, high = LIMITS[name]
         if not low <= value <= high:
             raise InputError(f"{name}: {value:g} is out of range; give from {low} to {high}")
-    if not len(teeth) and (not settings["shade"] or any(settings[name] for name in ("width", "length", "pick"))):
+    if not teeth and (not settings["shade"] or any(settings[name] for name in ("width", "length", "pick"))):
         raise InputError("no teeth are chosen; choose some to restore, or give only a shade to whiten them all")
-    counts = [(f"tooth {fdi}", mesh, VERTEX_COUNT) for fdi, mesh in result.mouth.teeth.items()]
-    for name, mesh, count in counts + [(f"the {r} gum", m, GUMS[r].vertex_count) for r, m in result.mouth.gums.items()]:
-        if len(mesh.vertices) != count:
-            raise InputError(f"{name}: vertices were added or removed; restore before changing its topology")
+    check_topology(result.mouth)
 
 
 def _textured(result: Reconstruction, size: int | None, progress: Progress) -> Reconstruction:

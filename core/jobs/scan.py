@@ -19,6 +19,7 @@ from ..progress import Progress, part, silent
 from ..reconstruction import Reconstruction
 from ..scans.bite import Assembly, assembled
 from ..scans.files import ScanFile, open_scan
+from ..scans.limits import check_mesh_file
 from ..scans.method import registered
 from ..scans.registration import Registration
 from ..surface.gums import with_gums
@@ -52,6 +53,8 @@ def scan(
         raise InputError(f"{row} is not a row; say upper or lower")
     missing = Hints(missing=frozenset(missing)).missing
     progress(0, "Reading scans")
+    for path in paths:
+        check_mesh_file(path)
     opened, statistics = list(map(open_scan, paths)), prior or load_prior()
     files: dict[Row, ScanFile] = {}
     rows: dict[Row, Registration] = {}

@@ -10,10 +10,10 @@ from ..errors import InputError
 from ..fit.outcome import farther, resized_view
 from ..geometry.arrays import Array
 from ..geometry.transforms import rotation
-from ..model import template
 from ..model.edits import Edits
 from ..model.hints import Hints
 from ..model.lock import packed_tooth
+from ..model.mouth import Mouth, check_topology
 from ..model.numbers import TEETH
 from ..model.prior import INDEX, PER_TOOTH, SIZE, TURN, Prior
 from ..model.uncertainty import Uncertainty
@@ -45,8 +45,7 @@ def texture(
     hints, teeth = hints or Hints(), mouth.mouth.tooth_vertices
     if hints.measurement:
         raise InputError("a measurement would resize the teeth, which are to be held; leave it out")
-    if any(len(vertices) != template.VERTEX_COUNT for vertices in teeth.values()):
-        raise InputError("the mouth has teeth with vertices added or removed; only move them")
+    check_topology(Mouth(mouth.mouth.teeth, {}))
     teeth = {fdi: vertices for fdi, vertices in teeth.items() if fdi not in hints.missing}
     held = [
         fdi

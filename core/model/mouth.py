@@ -9,9 +9,13 @@ from typing import Literal
 
 import numpy as np
 
+from ..errors import InputError
 from ..geometry.arrays import Array
 from ..geometry.mesh import Mesh
+from . import template
+from .gum_template import GUMS
 from .numbers import Row
+from .uv import gum_uv, tooth_uv
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,3 +58,20 @@ class View:
     def mirrored(self) -> bool:
         """Taken through a mirror or saved flipped, so that the camera's poses include a reflection."""
         return self.camera is not None and bool(np.linalg.det(self.camera.camera_from_row["upper"]) < 0)
+
+
+def tooth_mesh(fdi: int, vertices: Array) -> Mesh:
+    return Mesh(vertices, template.QUADS, tooth_uv(fdi))
+
+
+def gum_mesh(row: Row, vertices: Array) -> Mesh:
+    return Mesh(vertices, GUMS[row].quads, gum_uv(row))
+
+
+def check_topology(mouth: Mouth) -> None:
+    """Whatever works on a mouth finds its gum lines and biting edges by the templates' numbers of their vertices."""
+    wanted = [(f"tooth {fdi}", mesh, template.VERTEX_COUNT, template.QUADS) for fdi, mesh in mouth.teeth.items()]
+    wanted += [(f"the {row} gum", mesh, GUMS[row].vertex_count, GUMS[row].quads) for row, mesh in mouth.gums.items()]
+    for name, mesh, vertex_count, quads in wanted:
+        if len(mesh.vertices) != vertex_count or mesh.uv.shape != (*quads.shape, 2):
+            raise InputError(f"{name}: vertices or faces were added or removed; keep its topology, and only move them")

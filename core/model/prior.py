@@ -8,12 +8,11 @@ Column GRID of the template points to the person's right in the upper row and to
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.resources import as_file, files
 from pathlib import Path
 
 import numpy as np
 
-from ..archives import finite, read_arrays, require, write_arrays
+from ..archives import finite, read_arrays, read_asset, require, write_arrays
 from ..errors import InputError
 from ..geometry.arrays import Array, dot
 from ..geometry.transforms import rotation
@@ -144,8 +143,8 @@ def read_prior(path: Path, remedy: str) -> Prior:
 
 @cache
 def _shipped() -> Prior:
-    with as_file(files(__package__.rpartition(".")[0]) / "assets" / "prior.npz") as path:
-        return read_prior(path, "install Cuspid again")
+    with read_asset("prior") as stored:
+        return _prior_of(stored)
 
 
 def _prior_of(stored: Mapping[str, Array]) -> Prior:

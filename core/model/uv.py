@@ -4,10 +4,10 @@ All teeth share one atlas and both gums another. `training/atlas.py` lays them o
 """
 
 from functools import cache
-from importlib.resources import files
 
 import numpy as np
 
+from ..archives import read_asset
 from ..geometry.arrays import Array
 from .numbers import TEETH, Row
 
@@ -17,7 +17,7 @@ STEPS = np.iinfo(np.uint16).max
 
 @cache
 def _stored() -> dict[str, Array]:
-    with (files(__package__.rpartition(".")[0]) / "assets" / "uv.npz").open("rb") as file, np.load(file) as stored:
+    with read_asset("uv") as stored:
         return dict(stored)
 
 

@@ -10,11 +10,9 @@ from scipy.spatial import cKDTree
 from ..composite.images import from_log, to_linear, to_log, to_srgb
 from ..composite.shade import shaded
 from ..geometry.arrays import Array, smoothstep
-from ..geometry.mesh import Mesh
 from ..model import template
-from ..model.mouth import Mouth
+from ..model.mouth import Mouth, tooth_mesh
 from ..model.numbers import TEETH, row_of
-from ..model.uv import tooth_uv
 from ..surface.enamel import enamel
 from ..surface.gums import gum_vertices
 from ..surface.texels import GRID, enlarged, texels_of
@@ -26,10 +24,10 @@ GUM_REACH_MM = (3.0, 6.0)
 
 def with_teeth(mouth: Mouth, new: Mapping[int, Array]) -> Mouth:
     """The mouth with these teeth in it, and a gum line round each."""
-    teeth = mouth.teeth | {fdi: Mesh(vertices, template.QUADS, tooth_uv(fdi)) for fdi, vertices in new.items()}
+    teeth = mouth.teeth | {fdi: tooth_mesh(fdi, vertices) for fdi, vertices in new.items()}
     gums = dict(mouth.gums)
     for row in gums.keys() & set(map(row_of, new)):
-        laid = gum_vertices(row, {fdi: tooth.vertices for fdi, tooth in teeth.items()})
+        laid = gum_vertices(row, {**mouth.tooth_vertices, **new})
         roots = np.vstack([v[template.RINGS[template.GUM_RING :].ravel()] for f, v in new.items() if row_of(f) == row])
         share = smoothstep(cKDTree(roots).query(laid)[0], *GUM_REACH_MM[::-1])[:, None]
         gums[row] = replace(gums[row], vertices=gums[row].vertices + share * (laid - gums[row].vertices))

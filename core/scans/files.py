@@ -13,11 +13,9 @@ import trimesh
 from ..errors import InputError
 from ..geometry.arrays import Array
 from ..geometry.transforms import rigid
+from .limits import DAMAGED, MOST_FACES, check_faces, check_mesh_file
 from .surface import Surface, welded
 
-SUFFIXES = (".stl", ".ply", ".obj")
-MOST_FACES = 4_000_000
-MOST_BYTES = 2**30
 FEWEST_FACES = 1000
 UNITS_MM = np.array([1.0, 10.0, 1000.0])
 RADIUS_MM = 22.0
@@ -35,20 +33,14 @@ class ScanFile:
     file_from_surface: Array
 
 
-def read_mesh(path: Path) -> tuple[Array, Array]:
+def read_mesh(path: Path, most_faces: int = MOST_FACES) -> tuple[Array, Array]:
     """The file's own vertices in their own order, which for an STL is three to a facet, and its triangles."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file; choose an STL, PLY or OBJ")
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path}: not an STL, PLY or OBJ; export the scan as one of those")
-    if path.stat().st_size > MOST_BYTES:
-        raise InputError(f"{path}: over 1 GB; decimate it, or save it as a binary STL or PLY")
+    check_mesh_file(path, most_faces)
     kind, content = path.suffix.lower(), path.read_bytes().removeprefix(BOM_UTF8)
     if kind == ".obj":
         # trimesh would repeat vertices for each material and UV.
-        content = re.sub(rb"/\S*", b"", b"\n".join(re.findall(rb"(?m)^[ \t]*([vf][ \t][^#\r\n]*)", content))).replace(
-            b"\t", b" "
-        )
+        lines = re.findall(rb"(?m)^[ \t]*([vf][ \t][^#\r\n]*)", content)
+        content = re.sub(rb"/\S*", b"", b"\n".join(lines)).replace(b"\t", b" ")
     elif kind == ".ply":
         # A comment may hold a patient's name, in any encoding.
         header, end, body = content.partition(b"end_header")
@@ -60,16 +52,13 @@ def read_mesh(path: Path) -> tuple[Array, Array]:
         if len(triangles) and not 0 <= triangles.min() <= triangles.max() < len(vertices):
             raise ValueError("a face lacks a vertex")
     except Exception as error:  # trimesh's parsers raise errors of every kind.
-        raise InputError(f"{path}: damaged or cut short; export it again") from error
-    if not len(triangles):
-        raise InputError(f"{path}: has no faces, so it is damaged or a point cloud; export it as a mesh")
+        raise InputError(f"{path}: {DAMAGED}") from error
+    check_faces(path, len(triangles), most_faces)
     return vertices, triangles
 
 
 def open_scan(path: Path) -> ScanFile:
     vertices, triangles = read_mesh(path)
-    if len(triangles) > MOST_FACES:
-        raise InputError(f"{path}: has {len(triangles):,} faces; decimate it to {MOST_FACES:,} or fewer")
     sound = np.isfinite(vertices).all(axis=1)
     triangles = triangles[sound[triangles].all(axis=1)]
     if len(triangles) < FEWEST_FACES:

@@ -7,12 +7,12 @@ are kept that are salient, so unlike their surroundings, and not ubiquitous, so 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 
 import numpy as np
 from scipy import sparse
 from scipy.spatial import cKDTree
 
+from ..archives import read_asset
 from ..geometry.arrays import Array, dot, unit
 from ..geometry.mesh import triangulate
 from ..model import template
@@ -166,7 +166,6 @@ def discover_on_teeth(mouths: Sequence[Mapping[int, Array]], left: int) -> Disco
 def shipped_landmarks(fdi: int) -> Landmarks:
     """Those discovered on the prior's own teeth, as vertices of the template."""
     left = fdi if is_left(fdi) else partner(fdi)
-    asset = files(__package__.rpartition(".")[0]) / "assets" / "landmarks.npz"
-    with asset.open("rb") as file, np.load(file) as stored:
+    with read_asset("landmarks") as stored:
         vertices, radius, *rest = (stored[f"{left}.{name}"] for name in Landmarks.__annotations__)
     return Landmarks(vertices if left == fdi else template.MIRRORED[vertices], float(radius), *rest)

@@ -10,7 +10,7 @@ from ..geometry.arrays import Array
 from ..media.photo import Photo
 from ..model import gum_template as gum
 from ..model import template
-from ..model.mouth import Camera, Mouth, View
+from ..model.mouth import Camera, Mouth, View, check_topology
 from ..model.numbers import partner, row_of
 from ..progress import Progress, silent
 from ..render.visibility import MouthCaster
@@ -41,7 +41,9 @@ def bake(
 
     Views without a camera or a matte are passed over; with none left, the maps are our own enamel and gum.
     """
-    _check(mouth)
+    if not (mouth.teeth and mouth.gums):
+        raise InputError("there is nothing to bake onto; keep at least one tooth and one gum")
+    check_topology(mouth)
     progress(0, "Laying out textures")
     on_teeth, on_gums = texels_of(list(mouth.teeth.values())), texels_of(list(mouth.gums.values()))
     teeth = Canvas(on_teeth, enamel(mouth.teeth, on_teeth, size), list(mouth.teeth), list(map(row_of, mouth.teeth)))
@@ -57,16 +59,6 @@ def bake(
         finished(teeth.pattern, teeth.tint(*_tooth_kin(mouth)) + shade),
         finished(gums.pattern, gums.tint(*_gum_kin(mouth))),
     )
-
-
-def _check(mouth: Mouth) -> None:
-    if not (mouth.teeth and mouth.gums):
-        raise InputError("There is nothing to bake onto. Keep at least one tooth and one gum.")
-    counts = [(f"Tooth {fdi}", mesh, template.VERTEX_COUNT, template.QUADS) for fdi, mesh in mouth.teeth.items()]
-    counts += [(f"The {r} gum", mesh, gum.GUMS[r].vertex_count, gum.GUMS[r].quads) for r, mesh in mouth.gums.items()]
-    for name, mesh, vertex_count, quads in counts:
-        if len(mesh.vertices) != vertex_count or mesh.uv.shape != (*quads.shape, 2):
-            raise InputError(f"{name} has gained or lost vertices or faces. Bake before changing its topology.")
 
 
 def _paint(

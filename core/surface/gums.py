@@ -10,13 +10,12 @@ from scipy.spatial import cKDTree
 
 from ..geometry.arrays import Array, dot
 from ..geometry.laplacian import averaging, harmonic
-from ..geometry.mesh import Mesh, vertex_normals
+from ..geometry.mesh import vertex_normals
 from ..model import gum_template as gum
 from ..model import template
-from ..model.mouth import Mouth
+from ..model.mouth import Mouth, gum_mesh, tooth_mesh
 from ..model.numbers import ARCH, ROWS, Row
 from ..model.prior import load_prior
-from ..model.uv import gum_uv, tooth_uv
 from .collar import place_collars, root_axis
 from .ridge import along_arch, swept_ridge
 
@@ -45,8 +44,8 @@ FLIP = np.array([1.0, 1.0, -1.0])
 def with_gums(teeth: dict[int, Array]) -> Mouth:
     """The mouth that has these teeth, given as the template's vertices by FDI number. Any may be absent."""
     return Mouth(
-        {fdi: Mesh(vertices, template.QUADS, tooth_uv(fdi)) for fdi, vertices in teeth.items()},
-        {row: Mesh(gum_vertices(row, teeth), gum.GUMS[row].quads, gum_uv(row)) for row in ROWS},
+        {fdi: tooth_mesh(fdi, vertices) for fdi, vertices in teeth.items()},
+        {row: gum_mesh(row, gum_vertices(row, teeth)) for row in ROWS},
     )
 
 

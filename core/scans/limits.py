@@ -1,0 +1,69 @@
+"""Refusing a mesh file that is too large, or no mesh, before it is loaded."""
+
+import re
+from codecs import BOM_UTF8
+from pathlib import Path
+from typing import BinaryIO
+
+from ..errors import InputError
+from . import SUFFIXES
+
+MOST_FACES = 4_000_000
+MOST_BYTES = 2**30
+HEADER_BYTES, CHUNK_BYTES = 2**16, 2**22
+STL_HEADER_BYTES, STL_FACE_BYTES = 84, 50
+
+DAMAGED = "damaged or cut short; export it again"
+NO_FACES = "has no faces, so it is damaged or a point cloud; export it as a mesh"
+
+
+def check_mesh_file(path: Path, most_faces: int = MOST_FACES) -> None:
+    """From the header. A text STL or an OBJ has none, so its faces are counted, as far as the limit."""
+    try:
+        if not path.is_file():
+            raise InputError(f"{path}: no such file; choose an STL, PLY or OBJ")
+        if path.suffix.lower() not in SUFFIXES:
+            raise InputError(f"{path}: not an STL, PLY or OBJ; export the scan as one of those")
+        if not (size := path.stat().st_size):
+            raise InputError(f"{path}: the file is empty; export it again")
+        if size > MOST_BYTES:
+            raise InputError(f"{path}: over 1 GB; decimate it to {most_faces:,} faces or fewer, and save it as binary")
+        with path.open("rb") as file:
+            faces = _faces(path, file, size, most_faces)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; check the file") from None
+    check_faces(path, faces, most_faces)
+
+
+def check_faces(path: Path, faces: int, most_faces: int) -> None:
+    if not faces:
+        raise InputError(f"{path}: {NO_FACES}")
+    if faces > most_faces:
+        raise InputError(f"{path}: has over {most_faces:,} faces; decimate it to that many or fewer")
+
+
+def _faces(path: Path, file: BinaryIO, size: int, most: int) -> int:
+    header, kind = file.read(HEADER_BYTES), path.suffix.lower()
+    if kind == ".obj":
+        return _count(file, most, b"f ", b"f\t")
+    if kind == ".ply":
+        counts = dict(re.findall(rb"(?m)^element +(\w+) +(\d{1,20})", header.partition(b"end_header")[0]))
+        if b"vertex" not in counts:
+            raise InputError(f"{path}: not a PLY, or {DAMAGED}")
+        faces = int(counts.get(b"face", 0))
+        return faces and max(faces, int(counts[b"vertex"]) // 3)
+    faces = int.from_bytes(header[STL_HEADER_BYTES - 4 : STL_HEADER_BYTES], "little")
+    if size == STL_HEADER_BYTES + faces * STL_FACE_BYTES:
+        return faces
+    if b"\0" in header or not header.removeprefix(BOM_UTF8).lstrip().lower().startswith(b"solid"):
+        raise InputError(f"{path}: not an STL, or {DAMAGED}")
+    return _count(file, most, b"ENDFACET" if b"ENDFACET" in header else b"endfacet")
+
+
+def _count(file: BinaryIO, most: int, *words: bytes) -> int:
+    """A word that two chunks share is missed, and one in a comment counts: neither matters to a limit."""
+    file.seek(0)
+    count = 0
+    while count <= most and (chunk := file.read(CHUNK_BYTES)):
+        count += sum(chunk.count(word) for word in words if word[-1:] in chunk)
+    return count
