@@ -13,6 +13,8 @@ from .errors import InputError
 from .geometry.arrays import Array
 
 DAMAGED, MAKE_AGAIN = "damaged or cut short", "restore it from a copy, or make the result again"
+LARGEST = 1e12
+"""Above any length, pixel or rate that we store, and far below where arithmetic overflows."""
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any], compressed: bool = True) -> None:
@@ -50,7 +52,9 @@ def undamaged(path: Path | str, remedy: str = MAKE_AGAIN, cause: str = DAMAGED) 
 
 
 def finite(values: Any, *shape: int) -> Array:
-    return np.asarray_chkfinite(values, float).reshape(shape)
+    numbers = np.asarray(values, float).reshape(shape)
+    require((np.abs(numbers) < LARGEST).all(), "numbers are finite")
+    return numbers
 
 
 def require(sound: object, what: str) -> None:

@@ -25,6 +25,11 @@ def doubled(folder: Path, new: Path, outgoing: Collection[str], lock: str) -> It
     """Give the path at which the folder is meanwhile. The double has links to the files in `new`, and to the `lock`."""
     folder = folder.resolve()
     aside, identity = _aside(folder), folder.stat()
+
+    def step_down() -> None:
+        if not os.path.samestat(folder.stat(), identity):
+            _exchange(aside, folder)
+
     try:
         if sys.platform == "linux" and outgoing and not _visible(folder).difference(outgoing):
             with suppress(OSError, AttributeError):  # The disk, the C library or the parent folder will not have it.
@@ -34,9 +39,9 @@ def doubled(folder: Path, new: Path, outgoing: Collection[str], lock: str) -> It
                 os.rename(built, aside)
                 _exchange(aside, folder)
         yield folder if os.path.samestat(folder.stat(), identity) else aside
+        step_down()  # Here too, as a cancel may land in it.
     finally:
-        if not os.path.samestat(folder.stat(), identity):
-            _exchange(aside, folder)
+        step_down()
         dismiss_double(folder)
 
 

@@ -24,7 +24,7 @@ from .ledger import (
     refuse_unwritable,
     unchanged,
 )
-from .staging import locked, remove, staged
+from .staging import check_room, locked, remove, staged
 
 LOCK, UNFINISHED, COMPLETE = f"{HIDDEN}lock", f"{HIDDEN}unfinished-", f"{HIDDEN}complete"
 
@@ -80,6 +80,7 @@ def replacing(folder: Path) -> Iterator[Path]:
     with claimed(folder), staged(folder, UNFINISHED, folder) as work:
         (staging := work / "new").mkdir()
         yield staging
+        check_room(staging)
         written = ledger_of(staging)
         ours = _replaceable(folder, list(written))
         (staging / OF_RESULT).write_text(json.dumps(written, indent=1))

@@ -18,7 +18,7 @@ from .ledger import (
     refuse_unwritable,
     unchanged,
 )
-from .staging import locked, staged
+from .staging import check_room, locked, staged
 
 LOCK, UNSAVED = f"{HIDDEN}saved.lock", f"{HIDDEN}unsaved-"
 
@@ -40,8 +40,9 @@ def saving(path: Path, overwrite: bool = False) -> Iterator[Path]:
     """
     check_savable(path, overwrite)
     folder = path.parent
-    with locked(folder / LOCK), staged(folder, UNSAVED, path) as staging:
-        yield staging / path.name
+    with drafting(path) as draft:
+        yield draft
+        check_room(staging := draft.parent)
         written = ledger_of(staging)
         differing = [name for name, new in written.items() if digest(folder / name) != new]
         _refuse_foreign(folder, [name for name in differing if not (overwrite and name == path.name)])
@@ -52,6 +53,13 @@ def saving(path: Path, overwrite: bool = False) -> Iterator[Path]:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             os.replace(staging / name, folder / name)
         _record(folder, staging, listed | written)
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """Give a path of the same name in a hidden folder beside `path`, which goes afterwards."""
+    with locked(path.parent / LOCK), staged(path.parent, UNSAVED, path) as staging:
+        yield staging / path.name
 
 
 def _refuse_foreign(folder: Path, names: list[str]) -> None:

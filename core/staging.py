@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+SPARE_BYTES = 2**16
+"""More than a disk has left once it has refused a write."""
+
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
@@ -37,6 +40,19 @@ def staged(folder: Path, prefix: str, named: Path) -> Iterator[Path]:
         raise
     finally:
         remove(staging)
+
+
+def check_room(folder: Path) -> None:
+    """Raise OSError unless the largest file in or below it could still grow.
+
+    Blender, USD and OpenCV leave a file cut short on a full disk without a word, and this is how to tell.
+    """
+    files = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    if largest := max(files, key=os.path.getsize, default=None):
+        size = os.path.getsize(largest)
+        with open(largest, "ab") as file:
+            file.write(os.urandom(SPARE_BYTES))
+        os.truncate(largest, size)
 
 
 def remove(path: Path) -> None:

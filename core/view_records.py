@@ -75,7 +75,7 @@ def track_of(entry: dict[str, Any], views: list[dict[str, Any]]) -> Track:
 
 def pose_of(values: Any) -> Array:
     pose = finite(values, 4, 4)
-    require(np.linalg.det(pose), "a pose can be undone")
+    require(0.5 < abs(np.linalg.det(pose)) < 2, "a pose only turns, shifts or mirrors")
     return pose
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import bpy
 
-from ..core.saving import check_savable, saving
+from ..core.saving import check_savable, drafting, saving
+from ..core.staging import check_room
 
 
 def check_blend(path: Path) -> None:
@@ -15,14 +16,27 @@ def check_blend(path: Path) -> None:
 
 def save_blend(path: Path) -> None:
     """The file that is open is saved as Blender does, with a backup. No other of the user's is written over."""
-    if _is_open(path):
-        bpy.ops.wm.save_mainfile(compress=True)
+    if not _is_open(path):
+        with saving(path) as draft:
+            _save_copy(draft)
         return
-    with saving(path) as draft:
-        # Beside its place, so that the relative paths in it are right.
-        beside = draft.parent.with_suffix(".blend")
+    with drafting(path) as trial:
+        _save_copy(trial)
+        check_room(trial.parent)
+    bpy.ops.wm.save_mainfile(compress=True)
+
+
+def _save_copy(draft: Path) -> None:
+    """First beside its final place, so that the relative paths in it are right."""
+    beside = draft.parent.with_suffix(".blend")
+    try:
         bpy.ops.wm.save_as_mainfile(filepath=str(beside), compress=True, copy=True)
         beside.rename(draft)
+    except RuntimeError as error:
+        cause = str(error).strip().removeprefix("Error: ")
+        raise OSError(f"{beside.with_name(draft.name)}: {cause}; free some space or choose another place") from error
+    finally:
+        beside.unlink(missing_ok=True)
 
 
 def _is_open(path: Path) -> bool:

@@ -182,7 +182,7 @@ class CUSPID_OT_reset_sliders(Correction):
     tooth: IntProperty(name="Tooth", description="Its FDI number, or 0 for the whole mouth's", options={"SKIP_SAVE"})
 
     def execute(self, context: Context) -> set[str]:
-        edits = sliders.edits_of(context.scene)
+        edits = sliders.edits_of(context.scene.cuspid.mouth)
         rest = Edits(edits.mouth, {**edits.teeth, self.tooth: {}}) if self.tooth in TEETH else Edits({}, edits.teeth)
         return self.attempt(context, lambda: sliders.set_edits(context.scene, rest))
 

@@ -1,5 +1,8 @@
 """The mouth as glTF, FBX, USD, Alembic or STL."""
 
+import errno
+import os
+import shutil
 from collections.abc import Collection as Many
 from pathlib import Path
 
@@ -9,11 +12,14 @@ from bpy.types import Collection, Scene
 from ..core.errors import InputError
 from ..core.model.numbers import ROWS, Row
 from ..core.saving import saving
-from ..core.staging import remove
+from ..core.staging import check_room, remove
 from .borrowed import borrowed
 from .formats import FORMATS, SELF_CONTAINED
 from .meshes import read_mouth
-from .stage import animated_frames, staged
+from .stage import Stage, animated_frames, staged
+
+ALEMBIC_BYTES = 16
+"""For each corner of a face on each frame. Topology and UVs take less than one frame more."""
 
 
 def export(
@@ -39,18 +45,26 @@ def export(
 
             write_stl(draft, read_mouth(mouth), rows)
             return
-        written = draft.with_suffix(suffix)
-        with staged(
-            scene, mouth, frames or animated_frames(scene, mouth), draft.with_name(f"{path.stem}_textures")
-        ) as stage:
-            windows = [(window, "scene", stage.scene) for window in [bpy.context.window] if window]
-            with borrowed(windows), bpy.context.temp_override(scene=stage.scene, view_layer=stage.scene.view_layers[0]):
-                WRITERS[FORMATS[suffix]](written, stage.moves)
-        if not written.is_file():
-            raise OSError(f"{path}: Blender's {FORMATS[suffix]} exporter wrote nothing; see the system console")
+        written, maps = draft.with_suffix(suffix), draft.with_name(f"{path.stem}_textures")
+        with staged(scene, mouth, frames or animated_frames(scene, mouth), maps) as stage:
+            fault = _write(stage, written)
+        check_room(draft.parent)
+        if fault or not written.is_file():
+            raise OSError(f"{path}: Blender's {FORMATS[suffix]} exporter failed; see the system console. {fault}")
         for beside in set(draft.parent.iterdir()) - {written} if suffix in SELF_CONTAINED else ():
             remove(beside)
         written.rename(draft)
+
+
+def _write(stage: Stage, path: Path) -> str:
+    """Returns the last line of the exporter's complaint, if it has one."""
+    windows = [(window, "scene", stage.scene) for window in [bpy.context.window] if window]
+    with borrowed(windows), bpy.context.temp_override(scene=stage.scene, view_layer=stage.scene.view_layers[0]):
+        try:
+            WRITERS[FORMATS[path.suffix]](path, stage.moves)
+        except RuntimeError as error:
+            return str(error).strip().rpartition("\n")[2]
+    return ""
 
 
 def _run(operator: str, **options: object) -> None:
@@ -105,6 +119,10 @@ def _usd(path: Path, moves: bool) -> None:
 def _alembic(path: Path, moves: bool) -> None:
     scene = bpy.context.scene
     end = scene.frame_end if moves else scene.frame_start
+    corners = sum(len(each.data.loops) for each in scene.objects if each.type == "MESH")
+    # On a full disk this exporter takes Blender down with it, and the artist's unsaved work.
+    if shutil.disk_usage(path.parent).free < corners * ALEMBIC_BYTES * (end - scene.frame_start + 2):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
     _run(
         "wm.alembic_export",
         filepath=str(path),

@@ -14,13 +14,13 @@ from ..core.jobs.hints import gather_hints
 from ..core.media.files import find_photos
 from ..core.media.photo import open_photo
 from ..core.model.corrections import KnownCamera, ViewHints, is_frame
-from ..core.model.edits import Edits
 from ..core.model.hints import Hints
 from . import parts
 from .cameras import OPENCV_FROM_BLENDER, intrinsics_of, unscaled
 from .paths import on_disk
 from .properties import CuspidPhoto, CuspidSettings
 from .rig import units_per_mm
+from .sliders import edits_of
 
 FRAMES = "cuspid_marks"
 """A property of the clip: JSON, by the frame's name."""
@@ -75,10 +75,6 @@ def gather(scene: Scene, photos: bool = True) -> Hints:
         waiting = Hints.from_json(json.loads(settings.waiting))
         hints = replace(hints, locked=waiting.locked, edits=waiting.edits)
     return hints
-
-
-def edits_of(mouth: Collection) -> Edits:
-    return Edits.from_json(json.loads(mouth.cuspid.edits))
 
 
 def adopt(scene: Scene, hints: Hints) -> None:

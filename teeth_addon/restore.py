@@ -4,13 +4,13 @@ from typing import ClassVar
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
-from bpy.types import Context, OperatorProperties, PropertyGroup, UILayout
+from bpy.types import Collection, Context, OperatorProperties, PropertyGroup, UILayout
 
 from ..core.model.numbers import TEETH, name_of
 from ..core.restore import ALTERNATIVES, LIMITS
 from . import parts
 from .chart import draw_chart
-from .operators import JobOperator, SceneOperator
+from .operators import JobOperator, MouthOperator, SceneOperator
 from .panels import MouthPanel, draw_job, paragraph
 from .properties import RELATIVE
 from .worker import Job
@@ -114,7 +114,7 @@ class CUSPID_OT_sample_posterior(JobOperator):
     module = "restoring"
 
 
-class CUSPID_OT_toggle_restoration(SceneOperator):
+class CUSPID_OT_toggle_restoration(MouthOperator):
     """Switch the viewport and renders between the restored teeth and the mouth's own"""
 
     bl_idname = "cuspid.toggle_restoration"
@@ -125,43 +125,44 @@ class CUSPID_OT_toggle_restoration(SceneOperator):
     def poll(cls, context: Context) -> bool:
         return super().poll(context) and bool(parts.find_all(context.scene.cuspid.mouth, RESTORED))
 
-    def execute(self, context: Context) -> set[str]:
+    def work(self, context: Context, mouth: Collection) -> None:
         from .stand_ins import show, withdraw
 
-        mouth = context.scene.cuspid.mouth
-        is_shown = mouth.cuspid_restore.shown == RESTORED
-        return self.attempt(context, lambda: withdraw(mouth) if is_shown else show(mouth, RESTORED))
+        if mouth.cuspid_restore.shown == RESTORED:
+            withdraw(mouth)
+        else:
+            show(mouth, RESTORED)
 
 
-class CUSPID_OT_discard_restoration(SceneOperator):
+class CUSPID_OT_discard_restoration(MouthOperator):
     """Remove the restored teeth and their pictures from the scene"""
 
     bl_idname = "cuspid.discard_restoration"
     bl_label = "Discard Restoration"
 
-    def execute(self, context: Context) -> set[str]:
+    def work(self, context: Context, mouth: Collection) -> None:
         from .restoring import discard_restoration
 
-        return self.attempt(context, lambda: discard_restoration(context.scene.cuspid.mouth))
+        discard_restoration(mouth)
 
 
-class CUSPID_OT_toggle_heat_map(SceneOperator):
+class CUSPID_OT_toggle_heat_map(MouthOperator):
     """Colour the teeth by how far each spot is expected to be from the real tooth"""
 
     bl_idname = "cuspid.toggle_heat_map"
     bl_label = "Heat Map"
 
-    def execute(self, context: Context) -> set[str]:
+    def work(self, context: Context, mouth: Collection) -> None:
         from .restoring import show_heat
         from .stand_ins import withdraw
-        from .stored import active
 
-        mouth = active(context.scene)
-        outcome = self.attempt(context, lambda: (withdraw if mouth.cuspid_restore.shown == HEAT else show_heat)(mouth))
-        for area in context.screen.areas if context.screen and mouth.cuspid_restore.shown else ():
+        if mouth.cuspid_restore.shown == HEAT:
+            withdraw(mouth)
+            return
+        show_heat(mouth)
+        for area in context.screen.areas if context.screen else ():
             if area.type == "VIEW_3D":
                 area.spaces.active.shading.color_type = "TEXTURE"
-        return outcome
 
 
 class CUSPID_OT_show_picture(SceneOperator):

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 
 import bpy
 from bpy.props import FloatProperty
-from bpy.types import PropertyGroup, Scene
+from bpy.types import Collection, PropertyGroup, Scene
 
+from ..core.errors import InputError
 from ..core.model.edits import MOUTH_SLIDERS, TOOTH_SLIDERS, Edits, Slider
 from ..core.model.numbers import TEETH, partner
 from . import refit, viewport
 
 
-def edits_of(scene: Scene) -> Edits:
-    mouth = scene.cuspid.mouth
+def edits_of(mouth: Collection | None) -> Edits:
     return Edits.from_json(json.loads(mouth.cuspid.edits)) if mouth else Edits()
 
 
@@ -31,19 +31,18 @@ def set_edits(scene: Scene, edits: Edits) -> None:
 
 def _property(name: str, slider: Slider, of_tooth: bool) -> object:
     def get(group: PropertyGroup) -> float:
-        edits = edits_of(scene := group.id_data)
+        edits = edits_of((scene := group.id_data).cuspid.mouth)
         return (edits.teeth.get(scene.cuspid.tooth, {}) if of_tooth else edits.mouth).get(name, 0.0)
 
     def put(group: PropertyGroup, value: float) -> None:
-        edits, change = edits_of(scene := group.id_data), {name: round(value, 3)}
-        if not of_tooth:
-            set_edits(scene, Edits({**edits.mouth, **change}, edits.teeth))
-        elif (fdi := scene.cuspid.tooth) in TEETH:
-            teeth = {
-                each: {**edits.teeth.get(each, {}), **change}
-                for each in (fdi, partner(fdi))[: 1 + scene.cuspid.symmetric]
-            }
-            set_edits(scene, Edits(edits.mouth, {**edits.teeth, **teeth}))
+        edits, change = edits_of((scene := group.id_data).cuspid.mouth), {name: round(value, 3)}
+        fdi, both = scene.cuspid.tooth, scene.cuspid.symmetric
+        chosen = [fdi, *[partner(fdi)] * both] if of_tooth and fdi in TEETH else []
+        teeth = {each: {**edits.teeth.get(each, {}), **change} for each in chosen}
+        try:
+            set_edits(scene, Edits({**edits.mouth, **({} if of_tooth else change)}, {**edits.teeth, **teeth}))
+        except InputError as error:
+            scene.cuspid.error = str(error)
 
     return FloatProperty(
         name=f"{slider.label} ({slider.unit})" if slider.unit else slider.label,

@@ -24,6 +24,7 @@ from .photos import show_views
 from .plates import footage_hints, frame_rate, show_track, slip
 from .refit import note_answer
 from .rig import build_rig, place_rig, units_per_mm
+from .sliders import edits_of
 from .worker import Job, Steps
 
 PINNED_FRAMES = 12
@@ -149,7 +150,7 @@ def open_fit(scene: Scene, folder: Path, of_list: bool = False) -> Reconstructio
         settings.waiting = "{}"
     mouth = stored.active(scene)
     earlier = stored.read(mouth).track if of_list and not is_new and parts.is_tracked(mouth) else None
-    if is_ours and not is_new and (edits := marks.edits_of(mouth)) != result.hints.edits:
+    if is_ours and not is_new and (edits := edits_of(mouth)) != result.hints.edits:
         from ..core.jobs.correct import edit  # Loads the solver.
 
         result = edit(result, edits)

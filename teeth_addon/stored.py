@@ -20,6 +20,7 @@ from ..core.reconstruction import Reconstruction
 from ..core.record import FORMAT, background_path
 from ..core.result import MATTES, MESHES, RECORD, read_account, write_account, write_state
 from . import images, meshes, parts, stand_ins
+from .sliders import edits_of
 
 _last: dict[tuple[object, ...], Reconstruction] = {}
 """The result that was last read, under all that it depends on. Undo needs nothing more, as it restores those."""
@@ -109,7 +110,7 @@ def _unpacked(mouth: Collection) -> tuple[Reconstruction, Edits]:
         for path, content in {Path(RECORD): kept.record.encode(), **contents}.items():
             Path(folder, path).write_bytes(content)
         with _undamaged(mouth):
-            return read_account(Path(folder), meshes.laid_mouth(mouth)), Edits.from_json(json.loads(kept.edits))
+            return read_account(Path(folder), meshes.laid_mouth(mouth)), edits_of(mouth)
 
 
 def _refuse_newer(mouth: Collection) -> None:

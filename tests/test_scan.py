@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,7 +23,9 @@ from cuspid.model import template
 from cuspid.model.contact import contacts, opposites
 from cuspid.model.numbers import ARCH, ROWS, TEETH
 from cuspid.render.caster import joined
+from cuspid.scans import SUFFIXES
 from cuspid.scans.files import open_scan, read_mesh
+from cuspid.scans.limits import MOST_FACES
 from cuspid.scans.locating import locate
 from cuspid.scans.surface import Surface, welded
 from cuspid.surface.gums import with_gums
@@ -181,6 +184,40 @@ def test_what_is_no_scan_is_refused_in_one_line(tmp_path, capsys, name, make, ca
     assert cli.main(["scan", str(tmp_path / name), "-o", str(tmp_path / "out")]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert name in line and cause in line and not (tmp_path / "out").exists()
+
+
+def _claiming(faces):
+    """The starts of files whose headers claim this many faces."""
+    ply = f"ply\nformat binary_little_endian 1.0\nelement vertex 9\nelement face {faces}\nend_header\n"
+    return {"big.stl": bytes(80) + faces.to_bytes(4, "little"), "big.ply": ply.encode()}
+
+
+@pytest.mark.parametrize("name", ["big.stl", "big.ply", "big.obj", "text.stl"])
+def test_too_many_faces_are_refused_before_any_mesh_is_loaded(tmp_path, name):
+    faces = MOST_FACES + 100
+    with (tmp_path / name).open("wb") as file:
+        if name in _claiming(faces):
+            file.write(_claiming(faces)[name])
+            file.truncate(84 + 50 * faces)
+        else:
+            file.write(b"f 1 2 3\n" * faces if name == "big.obj" else b"solid\n" + b"endfacet\n" * faces)
+    trimesh.creation.box().export(tmp_path / "unusable.ply")
+    tracemalloc.start()
+    with pytest.raises(api.InputError, match=rf"{name}: has over 4,000,000 faces; decimate"):
+        api.scan([tmp_path / "unusable.ply", tmp_path / name])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    (tmp_path / name).unlink()
+    assert peak < 20_000_000
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@given(content=st.binary(max_size=300), start=st.sampled_from([b"", b"solid ", b"ply\nelement vertex 3\n", b"v 1\nf "]))
+def test_any_bytes_are_refused_by_name(tmp_path_factory, suffix, content, start):
+    (path := tmp_path_factory.getbasetemp() / f"junk{suffix}").write_bytes(start + content)
+    with pytest.raises(api.InputError, match=rf"junk\{suffix}: .+; "):
+        api.scan(path)
 
 
 def test_units_are_told_from_size(tmp_path):

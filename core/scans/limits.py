@@ -25,7 +25,7 @@ def check_mesh_file(path: Path, most_faces: int = MOST_FACES) -> None:
         if path.suffix.lower() not in SUFFIXES:
             raise InputError(f"{path}: not an STL, PLY or OBJ; export the scan as one of those")
         if not (size := path.stat().st_size):
-            raise InputError(f"{path}: the file is empty; export it again")
+            raise InputError(f"{path}: empty, so {DAMAGED}")
         if size > MOST_BYTES:
             raise InputError(f"{path}: over 1 GB; decimate it to {most_faces:,} faces or fewer, and save it as binary")
         with path.open("rb") as file:

@@ -118,7 +118,9 @@ def _crown_colour(at: Places, streaks: Array, clouds: Array) -> Array:
 def _valleys(at: Places, texels: Texels, fissures: Array, streaks: Array) -> Array:
     """In mm, how far a biting surface sinks towards its fissures."""
     clear = cv2.resize(fissures, (GRID, GRID), interpolation=cv2.INTER_AREA) < 10
-    away_mm = cv2.distanceTransform(clear.view(np.uint8), cv2.DIST_L2, 3) * texels.pitch_mm.mean(axis=2)
+    away_mm = np.minimum(cv2.distanceTransform(clear.view(np.uint8), cv2.DIST_L2, 3), GRID) * texels.pitch_mm.mean(
+        axis=2
+    )
     biting = at.chewing * smoothstep(np.hypot(at.across, at.outward), 0.9, 0.35) * (at.from_gum > 2)
     depth = VALLEY_MM[0] * np.exp(-away_mm / VALLEY_MM[1]) * (1 + 0.15 * streaks)
     return cv2.GaussianBlur((depth * biting).astype(np.float32), (0, 0), 0.7)
