@@ -7,6 +7,7 @@ from PIL import Image
 
 from .folder import replacing
 from .gltf import write_glb
+from .lips.pictures import write_lips
 from .previews import write_restoration
 from .progress import Progress, part, silent
 from .reconstruction import Reconstruction
@@ -39,6 +40,9 @@ def write_result(reconstruction: Reconstruction, folder: Path | str, progress: P
         _write_pictures(reconstruction, staging, silent if track or reconstruction.restoration else progress)
         if reconstruction.restoration:
             write_restoration(reconstruction, reconstruction.restoration, staging, part(progress, 0.2, 1))
+        if track and track.lips:
+            write_lips(track, reconstruction.mouth, staging, part(progress, 0, 0.6))
+            progress = part(progress, 0.6, 1)
         if track and (track.movie or track.labels) and Path(track.clip).exists():
             write_review(track, reconstruction.mouth, staging, progress)
 

@@ -8,6 +8,7 @@ import numpy as np
 from .detect.matte import UNKNOWN, Matte
 from .geometry.arrays import Array
 from .media.photo import Photo
+from .model import lips
 from .model.footage import Track
 from .model.hints import Hints
 from .model.mouth import Mouth, View
@@ -88,6 +89,6 @@ class Reconstruction:
             "Mirrored": [view.name for view in self.views if view.mirrored],
         }
         lines = [f"{title}: {', '.join(map(str, items))}" for title, items in lists.items() if items]
-        of_track = [self.track.summary, *self.track.faults] if self.track else []
+        of_track = [self.track.summary, *self.track.faults, *lips.summary(self.track.lips)] if self.track else []
         lines += [*["The bite is inferred"] * self.bite_inferred, SIZE_FROM[self.size_from], *of_track]
         return [*restoring, *(line for scan in self.scans for line in scan.remarks), *lines, *self.uncertainty.remarks]

@@ -17,6 +17,8 @@ from .folder import read_whole
 from .geometry.arrays import Array
 from .geometry.mesh import Mesh
 from .ledger import OF_RESULT, read_ledger
+from .model import lips
+from .model.footage import Track
 from .model.mouth import Mouth, View
 from .model.numbers import ROWS, TEETH
 from .model.prior import read_prior, save_prior
@@ -59,6 +61,8 @@ def write_account(result: Reconstruction, folder: Path) -> None:
         save_prior(result.prior, folder / PRIOR)
     if result.scans:
         write_scans(result.scans, folder / SCANS)
+    if result.track and result.track.lips:
+        write_arrays(folder / lips.STATE, lips.packed(result.track.lips), compressed=False)
 
 
 def write_meshes(mouth: Mouth, folder: Path) -> None:
@@ -82,6 +86,7 @@ def read_account(folder: Path, mouth: Mouth) -> Reconstruction:
     restoration = result.restoration
     return replace(
         result,
+        track=result.track and _with_lips(result.track, folder / lips.STATE),
         mattes=_read_mattes(folder / MATTES, result.views),
         uncertainty=replace(result.uncertainty, vertex_mm=_read_by_tooth(folder / HEAT, -1)),
         prior=read_prior(folder / PRIOR, MAKE_AGAIN) if (folder / PRIOR).exists() else None,
@@ -140,6 +145,13 @@ def _read_mattes(path: Path, views: list[View]) -> dict[str, Matte]:
             require(matte.labels.dtype == np.uint8 and matte.labels.ndim == 2, "labels are an 8-bit picture")
             require(matte.labels.size and np.linalg.det(matte.photo_from_matte), "a matte covers some of its photo")
         return mattes
+
+
+def _with_lips(track: Track, path: Path) -> Track:
+    if not path.exists():
+        return track
+    with read_arrays(path) as stored:
+        return track.under(lips.unpacked(stored, track.size))
 
 
 def _read_by_tooth(path: Path, *shape: int) -> dict[int, Array]:

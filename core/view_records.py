@@ -52,6 +52,7 @@ def track_record(track: Track) -> dict[str, Any]:
     views = [
         view_record(track.view(frame))
         | {"frame": frame, "status": "fitted" if moment.confidence else "interpolated", "jaw": moment.jaw.tolist()}
+        | ({"lips": "held" if moment.lips.held else "estimated"} if moment.lips else {})
         for frame, moment in track.moments.items()
     ]
     entry = {name: getattr(track, name) for name in ("clip", "fps", "faults", "movie", "labels")}

@@ -13,6 +13,7 @@ from . import (
     correct_operators,
     delivery,
     footage,
+    lips,
     operators,
     panels,
     paths,
@@ -26,7 +27,7 @@ from . import (
     worker,
 )
 
-MODULES = (properties, photos, operators, tools, correct_operators, panels, workbench, footage, scans, restore)
+MODULES = (properties, photos, operators, tools, correct_operators, panels, workbench, footage, lips, scans, restore)
 """Each has the CLASSES to register."""
 HANDLERS = (
     (handlers.save_pre, paths.note_home),

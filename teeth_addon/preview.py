@@ -22,6 +22,7 @@ from ..core.model.template import IS_CROWN
 from ..core.reconstruction import Reconstruction
 from . import parts
 from .cameras import pinhole_photo, place, use_camera
+from .lips import LIPS
 from .rig import in_units, pose_jaw
 
 ASPECT = 4 / 3
@@ -131,6 +132,8 @@ def _studio(mouth: Collection) -> Iterator[Scene]:
     """A scene of its own that holds only the mouth, a camera and lights."""
     scene, rig = bpy.data.scenes.new("Cuspid Preview"), parts.root(mouth)
     scene.collection.children.link(mouth)
+    for layer in scene.view_layers[0].layer_collection.children[0].children:
+        layer.exclude = LIPS in layer.collection
     _add_camera(scene, mouth, "Cuspid Preview")
     light(scene, scene.camera)
     scene.render.film_transparent = scene.render.use_persistent_data = True
