@@ -1,5 +1,6 @@
 """A clip of a scanned person with known motion: still, then talking, then turning with the lips shut, then smiling."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -75,11 +76,15 @@ TAKES = {
 """By scanned person. The tracker's settings were tuned on the first two, and not on the last."""
 
 
-def render_clip(sitter: Sitter, take: Take, folder: Path) -> None:
+def render_clip(sitter: Sitter, take: Take, folder: Path, frames: range = FRAMES, props: Sequence[Part] = ()) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    still, rng = _exposure(sitter, take, 1), np.random.default_rng(0)
-    for frame in FRAMES:
-        light = still if frame in STILL else np.mean([_exposure(sitter, take, frame + lag) for lag in SHUTTER], axis=0)
+    still, rng = _exposure(sitter, take, 1, props), np.random.default_rng(0)
+    for frame in frames:
+        light = (
+            still
+            if frame in STILL
+            else np.mean([_exposure(sitter, take, frame + lag, props) for lag in SHUTTER], axis=0)
+        )
         pixels = 255 * light ** (1 / GAMMA) + rng.normal(0, GRAIN, (*SIZE[::-1], 1))
         Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(folder / f"plate.{frame:04d}.jpg", quality=92)
 
@@ -95,8 +100,8 @@ def write_movie(frames: Path, path: Path, size: tuple[int, int], zoom: float, co
     movie.release()
 
 
-def _exposure(sitter: Sitter, take: Take, time: float) -> Array:
-    """Linear light. One seed, and no part labelled a tooth, keep the lamps and the exposure the same throughout."""
+def parts_at(sitter: Sitter, take: Take, time: float) -> list[Part]:
+    """The upper row, the lower, the lips, the skin, and then the rest of the inside."""
     parted = float(
         smoothstep(np.array(time), SHUT.start, SHUT.start - 2) + smoothstep(np.array(time), SHUT[-1], END.start + 1)
     )
@@ -105,7 +110,12 @@ def _exposure(sitter: Sitter, take: Take, time: float) -> Array:
     upper, _, flesh, *inside = sitter.face(lips, degrees, 0)
     lower = sitter.row("lower", jaw)
     flesh = replace(flesh, quads=flesh.quads[: 9 * SEGMENTS])
-    parts = [replace(part, label=COVER) for part in (upper, lower, flesh, *inside, _skin(take, jaw))]
+    return [upper, lower, flesh, _skin(take, jaw), *inside]
+
+
+def _exposure(sitter: Sitter, take: Take, time: float, props: Sequence[Part]) -> Array:
+    """Linear light. One seed, and no part labelled a tooth, keep the lamps and the exposure the same throughout."""
+    parts = [replace(part, label=COVER) for part in (*parts_at(sitter, take, time), *props)]
     return (render(parts, take.head(time), K, SIZE, np.random.default_rng(take.seed))[0] / 255) ** GAMMA
 
 

@@ -15,6 +15,7 @@ from ..core.model.jaw import moved_jaw
 from . import parts
 from .cameras import OPENCV_FROM_BLENDER, add_camera, intrinsics_of, place, unscaled, use_camera
 from .keys import follow_character, key_rig
+from .lips_mesh import show_lips
 from .paths import on_disk
 from .rig import build_rig, in_units
 
@@ -71,9 +72,9 @@ def footage_hints(scene: Scene, numbers: Iterable[int], units_per_mm: float) -> 
 def show_track(scene: Scene, track: Track, only: range | None = None) -> None:
     """Key these frames of a track, or all, onto the scene's mouth, and show the plate as the camera's background."""
     settings, mouth = scene.cuspid.footage, scene.cuspid.mouth
-    if Path(track.clip).is_file() and not (settings.clip and _plays(settings.clip, track)):
+    if Path(track.clip).is_file() and not (settings.clip and plays(settings.clip, track)):
         settings.clip = load_clip(Path(track.clip))
-    clip = settings.clip if settings.clip and _plays(settings.clip, track) else None
+    clip = settings.clip if settings.clip and plays(settings.clip, track) else None
     shift = slip(clip) if clip else 0
     if clip and clip.source == "MOVIE":
         track = track.played_at(clip.fps)
@@ -88,6 +89,7 @@ def show_track(scene: Scene, track: Track, only: range | None = None) -> None:
         heads.append(rig_from_camera @ in_units(mouth, OPENCV_FROM_BLENDER @ moments[number].upper))
     jaws = [in_units(mouth, moved_jaw(moment.jaw)) for moment in moments.values()]
     key_rig(mouth, [number + shift for number in moments], heads, jaws, [each.confidence for each in moments.values()])
+    show_lips(mouth, track, shift)
     if clip:
         _show_plate(camera, clip)
     if fixed:
@@ -108,7 +110,7 @@ def scene_camera(scene: Scene) -> Object:
     return camera
 
 
-def _plays(clip: MovieClip, track: Track) -> bool:
+def plays(clip: MovieClip, track: Track) -> bool:
     return str(on_disk(clip.filepath).resolve()) in {moment.source for moment in track.moments.values()} | {track.clip}
 
 
