@@ -115,7 +115,7 @@ def _overexposed(path: Path, pixels: Array) -> None:
     by_oiio(path, 8 * encoded(pixels, "lin_rec709"), "half")
 
 
-TEN_BITS = {"oiio:BitsPerSample": 10}
+TEN_BITS, CALLED_LINEAR = {"oiio:BitsPerSample": 10}, {"dpx:Transfer": "Linear"}
 
 SAVERS = {
     "PNG": Saver(".png", lambda path, pixels: Image.fromarray(pixels).save(path, compress_level=1)),
@@ -132,7 +132,9 @@ SAVERS = {
     "16-bit TIFF": Saver(".tif", _in_space("srgb_tx", "uint16")),
     "16-bit TIFF, ACEScct": Saver(".tiff", _in_space("ACEScct", "uint16"), "ACEScct"),
     "float TIFF": Saver(".tif", _in_space("lin_rec709", "float")),
-    "DPX, video": Saver(".dpx", _in_space("srgb_tx", "uint16", **TEN_BITS, **{"dpx:Transfer": "Linear"})),
+    "DPX, video": Saver(".dpx", _in_space("srgb_tx", "uint16", **TEN_BITS)),
+    "DPX from FFmpeg": Saver(".dpx", _in_space("srgb_tx", "uint16", Software="Lavc61", **CALLED_LINEAR)),
+    "DPX, linear": Saver(".dpx", _in_space("lin_rec709", "uint16", **CALLED_LINEAR)),
     "DPX, Cineon log": Saver(".dpx", _cineon),
     "DPX, LogC3": Saver(".DPX", _in_space("ARRI LogC3 (EI800)", "uint16", **TEN_BITS), "ARRI LogC3 (EI800)"),
     "EXR": Saver(".exr", _in_space("lin_rec709", "half")),

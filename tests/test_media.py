@@ -2,21 +2,25 @@
 
 import struct
 import zlib
+from io import BytesIO
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageOps
 from PIL.ExifTags import IFD, Base
 from PIL.TiffImagePlugin import IFDRational
 
+from cuspid.detect import observe
 from cuspid.errors import InputError
+from cuspid.jobs import SAMPLE
 from cuspid.media.files import MAX_PHOTOS, find_photos
 from cuspid.media.photo import open_photo
 
 Y, X = np.mgrid[:120, :160]
 PICTURE = np.stack([40 + X, 30 + Y * 3 // 2, 200 - X // 2 - Y // 2], axis=-1).astype(np.uint8)
+FRAME = ImageOps.fit(Image.open(SAMPLE / "front.jpg"), (900, 600))
 STORED_TURNS = {
     1: lambda a: a,
     2: np.fliplr,
@@ -34,12 +38,22 @@ def difference(a, b):
     return np.abs(a.astype(float) - b).mean()
 
 
-def with_exif(path, size=(160, 120), model="One", **details):
+def with_exif(path, size=(160, 120), model="One", picture=None, thumbnail=None, xmp=b"", **details):
     tags = Image.Exif()
     tags[Base.Model] = model
     tags.get_ifd(IFD.Exif).update({Base[name]: value for name, value in details.items()})
-    Image.new("RGB", size).save(path, exif=tags)
+    block = with_thumbnail(tags.tobytes(), thumbnail) if thumbnail else tags
+    (picture or Image.new("RGB", size)).resize(size).save(path, exif=block, xmp=xmp)
     return open_photo(path)
+
+
+def with_thumbnail(block, picture):
+    """As cameras make it: 160 by 120, with black bars. Pillow writes none."""
+    ImageOps.pad(picture, (160, 120)).save(jpeg := BytesIO(), "JPEG")
+    tiff = bytearray(block[6:])
+    struct.pack_into(">I", tiff, 10 + 12 * tiff[9], len(tiff))
+    directory = struct.pack(">HHHIII", 1, Base.JpegIFOffset, 4, 1, len(tiff) + 18, 0)
+    return block[:6] + tiff + directory + jpeg.getvalue()
 
 
 @pytest.mark.parametrize("suffix", [".JPG", ".png", ".webp", ".tif", ".heic", ".avif"])
@@ -98,8 +112,25 @@ def test_focal_length_comes_from_the_35_mm_equivalent(tmp_path):
 
 def test_focal_length_comes_from_the_focal_plane_of_a_resized_photo(tmp_path):
     taken = {"ExifImageWidth": 3600, "ExifImageHeight": 2400, "FocalPlaneXResolution": 2540.0}
-    photo = with_exif(tmp_path / "a.jpg", (360, 240), FocalLength=100.0, FocalLengthIn35mmFilm=0, **taken)
+    whole = {"picture": FRAME, "thumbnail": FRAME}
+    photo = with_exif(tmp_path / "a.jpg", (360, 240), FocalLength=100.0, FocalLengthIn35mmFilm=0, **taken, **whole)
     assert photo.focal_px == pytest.approx(1000)
+
+
+@pytest.mark.parametrize("kept", [0.3, 0.6, 0.85])
+def test_a_crop_that_kept_the_aspect_is_told_from_a_resized_photo_by_its_thumbnail(tmp_path, kept):
+    crop = FRAME.crop([FRAME.size[i % 2] * (1 + (kept if i > 1 else -kept)) / 2 for i in range(4)])
+    taken = {"ExifImageWidth": 3600, "ExifImageHeight": 2400, "FocalLengthIn35mmFilm": 50}
+    photo = with_exif(tmp_path / "a.jpg", (360, 240), picture=crop, thumbnail=FRAME, **taken)
+    assert (photo.focal_px, photo.lens) == (None, None)
+
+
+def test_a_crop_whose_exif_gives_no_size_is_told_by_how_near_it_would_put_the_camera(tmp_path):
+    crop = FRAME.crop((FRAME.width // 6, FRAME.height // 6, FRAME.width * 5 // 6, FRAME.height * 5 // 6))
+    for focal_mm, believed in ((26, False), (100, True)):
+        photo = with_exif(tmp_path / f"{focal_mm}.jpg", (600, 400), picture=crop, FocalLengthIn35mmFilm=focal_mm)
+        assert photo.focal_px
+        assert (observe(photo).photo.focal_px is not None) == believed
 
 
 @pytest.mark.parametrize(
@@ -110,6 +141,9 @@ def test_focal_length_comes_from_the_focal_plane_of_a_resized_photo(tmp_path):
         ((160, 120), {"FocalLengthIn35mmFilm": 65535}),
         ((160, 70), {"FocalLengthIn35mmFilm": 26}),
         ((180, 120), {"FocalLengthIn35mmFilm": 26, "ExifImageWidth": 4000, "ExifImageHeight": 3000}),
+        ((160, 120), {"FocalLengthIn35mmFilm": 26, "ExifImageWidth": 4000, "ExifImageHeight": 3000}),
+        ((163, 122), {"FocalLengthIn35mmFilm": 26, "ExifImageWidth": 163, "ExifImageHeight": 122}),
+        ((160, 120), {"FocalLengthIn35mmFilm": 26, "xmp": b'<rdf:Description crs:HasCrop="True"/>'}),
     ],
 )
 def test_absent_nonsensical_and_cropped_focal_lengths_are_unknown(tmp_path, size, details):

@@ -36,7 +36,7 @@ def observe_with(photo: Photo, labels: Path | None, hints: Hints) -> Observation
             size = "x".join(map(str, photo.size))
             raise InputError(f"its mark at {_spelled(pixel)} is outside its {size} pixels; mark it as it is now")
     if marked.focal_mm:
-        photo = replace(photo, focal_px=marked.focal_mm / FRAME_MM * max(photo.size))
+        photo = replace(photo, focal_px=marked.focal_mm / FRAME_MM * max(photo.size), may_be_cropped=False)
     if marked.pins_only:
         photo.pixels()  # A damaged file is refused here, as it is when it is searched.
         return Observation(photo, None, BY_PINS)

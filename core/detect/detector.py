@@ -1,5 +1,6 @@
 """From a photo to an Observation: propose, confirm, cut, number and paint."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -29,6 +30,8 @@ SLIVER_SHARE, MIN_SURE = 0.03, 0.82
 """A tooth smaller than this share of the largest, or on average less surely a tooth, has no outline to trust."""
 MIN_TOOTH_PX = 5.0
 """In the photo. Smaller teeth have no outline to fit."""
+TOOTH_MM, NEAREST_MM = 8.5, 120
+"""The usual square root of the largest tooth's area, and how near an ordinary lens focuses."""
 
 NO_TEETH = "no teeth are visible; use a sharp photo of a wide smile"
 TOO_SMALL = "the teeth are too small to outline; move closer or use the full-size photo"
@@ -43,14 +46,22 @@ def observe(photo: Photo, labels: Path | None = None, within: Box | None = None)
     drawn = None if labels is None else read_labels(labels, photo.size)
     pixels = photo.pixels()
     if drawn is not None and drawn.max() > UNKNOWN:
-        return Observation(photo, drawn_matte(read(pixels, _drawn_box(drawn)), drawn), drawn=True)
+        box = _drawn_box(drawn)
+        return Observation(_with_credible_lens(photo, box), drawn_matte(read(pixels, box), drawn), drawn=True)
     reason = NO_TEETH
     for proposal in [within] if within else proposals(pixels):
         if (box := settled(pixels, proposal)) and (matte := _matte_either_way_up(pixels, box, bool(within))):
             if box.tooth_px >= MIN_TOOTH_PX:
+                photo = _with_credible_lens(photo, box)
                 return Observation(photo, matte if drawn is None else overpainted(matte, drawn))
             reason = TOO_SMALL
     return Observation(photo, None, reason)
+
+
+def _with_credible_lens(photo: Photo, box: Box) -> Photo:
+    """Less its EXIF, if by that the camera would be all but in the mouth: it is then a crop."""
+    too_near = photo.may_be_cropped and photo.focal_px and photo.focal_px * TOOTH_MM / box.tooth_px < NEAREST_MM
+    return replace(photo, focal_px=None, lens=None) if too_near else photo
 
 
 def matte_in(pixels: Array, box: Box) -> Matte | None:

@@ -24,7 +24,9 @@ PRIMARIES = {
 }
 """An EXR's chromaticities, by the space that they stand for."""
 LOGARITHMIC = ("Printing density", "Logarithmic")
-"""A DPX's transfers. Programs write "Linear" on ordinary video, so any other is taken for that."""
+"""A DPX's transfers. Any but these and "Linear" is taken for sRGB."""
+FFMPEG = "Lavc"
+"""How it signs a DPX. It calls every one linear."""
 BEAUTY_LAYERS = ("", "rgba", "rgb", "beauty", "composite.combined", "combined", "image", "main")
 """The likeliest first."""
 
@@ -107,8 +109,10 @@ def _layers(spec: Any) -> Iterator[tuple[int, tuple[int, ...]]]:
 
 def _own_space(path: Path, kind: str, spec: Any, given: ColourSpace) -> ColourSpace:
     if not _is_float(spec):
-        is_log = kind == "cineon" or spec.get_string_attribute("dpx:Transfer") in LOGARITHMIC
-        return spaces.built_in(CINEON) if is_log else given
+        transfer, writer = map(spec.get_string_attribute, ("dpx:Transfer", "Software"))
+        if kind == "cineon" or transfer in LOGARITHMIC:
+            return spaces.built_in(CINEON)
+        return spaces.built_in(LINEAR) if transfer == "Linear" and not writer.startswith(FFMPEG) else given
     with suppress(InputError):
         if named := spaces.found(ColourSpace(spec.get_string_attribute("colorInteropID"), given.config)):
             return named

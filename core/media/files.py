@@ -33,7 +33,9 @@ def find_photos(paths: Iterable[Path]) -> dict[str, Path]:
     """
     found = {file.resolve(): file for path in paths for file in _photos_at(Path(os.path.abspath(path)))}
     if len(found) > MAX_PHOTOS:
-        raise InputError(f"{len(found)} photos are over the limit of {MAX_PHOTOS}; choose the sharpest of one person")
+        raise InputError(
+            f"{len(found)} photos are over the limit of {MAX_PHOTOS}; choose the sharpest, or track them as footage"
+        )
     stems = {_folded(file.stem) for file in found.values()}
     taken: set[str] = set()
     named = {}

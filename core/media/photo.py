@@ -4,20 +4,22 @@ import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 from PIL.ExifTags import Base
+from PIL.ImageFile import ImageFile
 from pillow_heif import register_heif_opener
 
 from ..errors import InputError
 from ..geometry.arrays import Array
-from . import deep, exif, icc, kinds, spaces
+from . import deep, icc, kinds, lens, spaces
 from .colour import shown, to_linear
 from .files import READABLE
+from .orientation import SIDEWAYS, tags_of, upright, upright_size
 from .spaces import UNNAMED, ColourSpace
 
 register_heif_opener()
@@ -37,7 +39,7 @@ class Photo:
 
     `size` is the upright (width, height). `focal_px` comes from EXIF, where that has it. Photos with equal `lens`
     were taken with one camera and zoom and saved at one size, so they share a focal length; None means unknown.
-    `space` has no name where the file is sRGB or has an ICC profile.
+    `space` has no name where the file is sRGB or has an ICC profile. It `may_be_cropped` if its EXIF gives no size.
     """
 
     name: str
@@ -46,6 +48,7 @@ class Photo:
     focal_px: float | None = None
     lens: str | None = None
     space: ColourSpace = UNNAMED
+    may_be_cropped: bool = False
 
     def pixels(self) -> Array:
         """The upright picture as read-only 8-bit sRGB, (height, width, 3). Raises InputError for a damaged file."""
@@ -60,11 +63,14 @@ def open_photo(path: Path, name: str | None = None, space: ColourSpace = UNNAMED
     with _opened(path) as image:
         if image is None:
             header = _deep_header(path, space)
-            size = header.size[::-1] if header.orientation in exif.SIDEWAYS else header.size
+            size = header.size[::-1] if header.orientation in SIDEWAYS else header.size
             return Photo(name or path.stem, path, size, space=header.space)
-        tags = exif.tags_of(image)
-        size = exif.upright_size(image, tags)
-        return Photo(name or path.stem, path, size, exif.focal_px(tags, size), exif.lens(tags, size), space)
+        tags = tags_of(image)
+        photo = Photo(name or path.stem, path, size := upright_size(image, tags), space=space)
+        if not lens.is_whole(image, tags, size, photo.pixels):
+            return photo
+        focal_px, camera = lens.focal_px(tags, size), lens.identity(tags, size)
+        return replace(photo, focal_px=focal_px, lens=camera, may_be_cropped=not lens.taken_size(tags))
 
 
 def is_deep(path: Path) -> bool:
@@ -96,13 +102,13 @@ def _values(path: Path, space: ColourSpace, precise: bool) -> tuple[Array, Colou
     with _opened(path) as image:
         if image is None or (_has_16_bits(image) and (space or (precise and not icc.profile_of(image)))):
             header = _deep_header(path, space)
-            return exif.upright(deep.read_values(path, header), header.orientation), header.space
+            return upright(deep.read_values(path, header), header.orientation), header.space
         values = np.asarray(icc.in_srgb(image, use_profile=not space))
         # Only now, as Pillow turns a TIFF when it loads it, and then drops the tag.
-        return exif.upright(values, image.getexif().get(Base.Orientation)), space
+        return upright(values, image.getexif().get(Base.Orientation)), space
 
 
-def _has_16_bits(image: Image.Image) -> bool:
+def _has_16_bits(image: ImageFile) -> bool:
     """Pillow's modes do not tell, as it cuts colour to 8."""
     return image.format in ("PNG", "TIFF") and image.mode != "CMYK" and ";16" in str(image.tile[0].args)
 
@@ -115,7 +121,7 @@ def _deep_header(path: Path, space: ColourSpace) -> deep.Header:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image | None]:
+def _opened(path: Path) -> Iterator[ImageFile | None]:
     """None for a picture that is beyond Pillow."""
     # Pillow warns of odd EXIF and of sizes below our own limit, and the user can do nothing about either.
     with _explained(path), warnings.catch_warnings(action="ignore"):

@@ -67,15 +67,24 @@ def names(space: ColourSpace = UNNAMED) -> list[str]:
     return list(dict.fromkeys(entry.getName() for entry in spaces if not entry.isData()))
 
 
+def name_in(config: str, *names: str) -> str:
+    """What one configuration calls the first of these names, aliases or roles that it has; "" if it has none."""
+    return next((entry.getName() for name in names if (entry := _config(config).getColorSpace(name))), "")
+
+
+def synonyms(space: ColourSpace) -> list[str]:
+    """All that it is called, by which another configuration may know it. Nothing, if it cannot be found."""
+    entries = (entry for path in _configs(space) if (entry := _config(path).getColorSpace(space.name)))
+    return next(([entry.getName(), *entry.getAliases()] for entry in entries), [])
+
+
 def usual_for_floats(file: Path, space: ColourSpace) -> ColourSpace:
     """What a studio's configuration takes a floating-point file for. Without one, it is linear Rec.709."""
-    if (path := next(_configs(space))) != BUILT_IN:
-        config = _config(path)
-        ruled = not config.filepathOnlyMatchesDefaultRule(str(file))
-        for name in (*[config.getColorSpaceFromFilepath(str(file))[0]] * ruled, "default_float", "scene_linear"):
-            if (entry := config.getColorSpace(name)) and not entry.isData():
-                return ColourSpace(entry.getName(), path)
-    return built_in(LINEAR)
+    if (path := next(_configs(space))) == BUILT_IN:
+        return built_in(LINEAR)
+    config = _config(path)
+    by_rule = "" if config.filepathOnlyMatchesDefaultRule(str(file)) else config.getColorSpaceFromFilepath(str(file))[0]
+    return found(ColourSpace(name_in(path, by_rule, "default_float", "scene_linear"), path))
 
 
 def built_in(name: str) -> ColourSpace:
