@@ -13,6 +13,7 @@ from PIL import Image as Picture
 from ..core.errors import InputError
 from ..core.geometry.arrays import Array
 from . import parts
+from .colour import srgb_name
 
 DIGEST = "cuspid_sha256"
 
@@ -27,7 +28,7 @@ def replace(mouth: Collection, kind: str, key: str, data: bytes) -> Image:
         image.name = name
     image.filepath_raw = f"//textures/{bpy.path.clean_name(mouth.name)}_{kind}_{name}"
     image.pack(data=data, data_len=len(data))
-    image.source = "FILE"
+    image.source, image.colorspace_settings.name = "FILE", srgb_name()
     image[DIGEST] = hashlib.sha256(data).hexdigest()
     parts.remember(mouth, kind, key, image)
     return image
@@ -69,7 +70,6 @@ def as_file(image: Image, folder: Path, gain: Array | None = None) -> Image:
             colour = 1.055 * rooted * (1 if gain is None else gain.astype(np.float32) ** (1 / 2.4)) - 0.055
         Picture.fromarray(np.rint(255 * colour.clip(0, 1)).astype(np.uint8)).save(path, quality=95, subsampling=0)
     loaded = bpy.data.images.load(str(path))
-    loaded.colorspace_settings.name = (
-        image.colorspace_settings.name if stored or image.colorspace_settings.is_data else "sRGB"
-    )
+    is_as_it_was = (stored and gain is None) or image.colorspace_settings.is_data
+    loaded.colorspace_settings.name = image.colorspace_settings.name if is_as_it_was else srgb_name()
     return loaded

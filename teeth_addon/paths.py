@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
@@ -11,8 +12,14 @@ from bpy.types import Scene, bpy_struct
 
 
 def on_disk(path: str) -> Path:
-    """A path as Blender holds it, which may be relative to the .blend."""
-    return Path(os.path.abspath(bpy.path.abspath(path)))
+    """A path as Blender holds it, which may be relative to a .blend that was saved on another system."""
+    return Path(os.path.abspath(bpy.path.abspath(path.replace("\\", "/") if path.startswith("//") else path)))
+
+
+def beside_the_blend(argument: str) -> str:
+    """A command's argument, in which a path that starts with // is made absolute if a .blend is open."""
+    parts = re.fullmatch("(--[-a-z]+=|-o|)(//.*)", argument, re.DOTALL) if bpy.data.filepath else None
+    return f"{parts[1]}{on_disk(parts[2])}" if parts else argument
 
 
 @persistent

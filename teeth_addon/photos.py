@@ -1,16 +1,18 @@
 """The sidebar's list of photos: adding, dropping and removing them, and showing what the fit made of each."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import bpy
 from bpy.props import CollectionProperty, StringProperty
-from bpy.types import Context, Event, FileHandler, OperatorFileListElement
+from bpy.types import Context, Event, FileHandler, OperatorFileListElement, Scene
 
+from ..core.errors import InputError
 from ..core.jobs import SAMPLE
-from ..core.media.files import PHOTO_SUFFIXES, RAW_SUFFIXES, find_photos
-from . import viewport
+from ..core.media.files import PHOTO_SUFFIXES, PLATE_SUFFIXES, RAW_SUFFIXES, find_photos, find_sequence
+from . import colour, viewport
 from .operators import SceneOperator
 from .paths import on_disk
 from .properties import RELATIVE, CuspidPhoto, CuspidSettings
@@ -19,7 +21,9 @@ if TYPE_CHECKING:
     from ..core.reconstruction import Reconstruction
 
 TAB = "Cuspid"
-CLIP_SUFFIXES = (".mov", ".mp4", ".m4v", ".mkv", ".avi", ".mxf", ".webm", ".mts", ".exr", ".dpx")
+CLIP_SUFFIXES = (".mov", ".mp4", ".m4v", ".mkv", ".avi", ".mxf", ".webm", ".mts")
+SHORTEST_PLATE = 16
+"""EXR or DPX files are footage if they belong to a sequence of this many frames, and otherwise photos."""
 
 
 def add_photos(settings: CuspidSettings, paths: Iterable[Path]) -> None:
@@ -39,6 +43,27 @@ def show_views(settings: CuspidSettings, result: "Reconstruction", rows: Mapping
             placing = view.camera and view.name not in result.mattes
             photo.view, photo.reason = view.name, view.reason or ""
             photo.status = "PLACING" if placing else view.status.upper()
+
+
+def open_clip(scene: Scene, path: Path) -> None:
+    """A movie, or any file of a sequence, as the scene's footage."""
+    from ..core.media.footage import open_footage
+    from .plates import load_clip
+
+    footage, settings = open_footage(path), scene.cuspid.footage
+    if (clip := load_clip(footage.path)) != settings.clip:
+        settings.clip = clip
+    colour.show_clip_in(scene, footage.space)
+
+
+def _clips_among(paths: list[Path]) -> list[Path]:
+    """Several files that were picked out of a sequence are photos."""
+    frames: set[Path] = set()
+    if plates := [path for path in paths if path.suffix.lower() in PLATE_SUFFIXES]:
+        with suppress(InputError):
+            frames = set(find_sequence(plates[0]).values())
+    is_plate = len(frames) >= SHORTEST_PLATE and (len(plates) == 1 or frames <= set(plates))
+    return [path for path in paths if path.suffix.lower() in CLIP_SUFFIXES or (is_plate and path in frames)]
 
 
 def _row(settings: CuspidSettings, path: Path) -> CuspidPhoto:
@@ -72,14 +97,11 @@ class CUSPID_OT_add_photos(SceneOperator):
     def execute(self, context: Context) -> set[str]:
         folder = on_disk(self.directory)
         paths = [folder / file.name for file in self.files] or [folder]
-        clips = [path for path in paths if path.suffix.lower() in CLIP_SUFFIXES]
+        clips = _clips_among(paths)
 
         def add() -> None:
             if clips:
-                from ..core.media.footage import open_footage
-                from .plates import load_clip
-
-                context.scene.cuspid.footage.clip = load_clip(open_footage(clips[0]).path)
+                open_clip(context.scene, clips[0])
             add_photos(context.scene.cuspid, [path for path in paths if path not in clips])
 
         viewport.redraw(context)

@@ -17,10 +17,20 @@ from mathutils import Matrix
 
 from ..core.errors import InputError
 from ..core.jobs import TEXTURE_SIZE, TEXTURE_SIZES
-from . import refit
+from . import colour, refit
 from .sliders import CuspidSliders, CuspidToothSliders
 
 RELATIVE = {"PATH_SUPPORTS_BLEND_RELATIVE"}
+
+
+def _colour_space(description: str, **options: object) -> object:
+    return StringProperty(
+        name="Colour Space", description=description, search=colour.choices, search_options={"SUGGESTION"}, **options
+    )
+
+
+def _forget_space(footage: "CuspidFootage", context: Context) -> None:
+    footage.colour_space = ""
 
 
 def _corrected(owner: bpy.types.PropertyGroup, context: Context) -> None:
@@ -68,6 +78,7 @@ class CuspidPhoto(bpy.types.PropertyGroup):
         update=_corrected,
     )
     bake: BoolProperty(name="Bake", description="Use this photo when baking textures", default=True)
+    colour_space: _colour_space("Of this photo alone. If empty, that of its image in the .blend, or the one for all")
     marks: StringProperty(default="{}")
     pins_only: BoolProperty(
         name="Pins Only", description="Use nothing that was detected in this photo, only its pins", update=_corrected
@@ -95,7 +106,12 @@ class CuspidPhoto(bpy.types.PropertyGroup):
 
 
 class CuspidFootage(bpy.types.PropertyGroup):
-    clip: PointerProperty(name="Clip", description="The movie or image sequence to track", type=bpy.types.MovieClip)
+    clip: PointerProperty(
+        name="Clip", description="The movie or image sequence to track", type=bpy.types.MovieClip, update=_forget_space
+    )
+    colour_space: _colour_space(
+        "If empty, the clip's own, or what the header of an EXR or DPX says", update=colour.follow_sidebar
+    )
     camera: EnumProperty(
         name="Camera",
         items=[
@@ -131,7 +147,7 @@ class CuspidFootage(bpy.types.PropertyGroup):
 class CuspidSettings(bpy.types.PropertyGroup):
     """`present` lists the teeth that are known to be there, and `waiting` holds locks and sliders that were loaded
     before there was a mouth, both as JSON. `correction` names the last one that no fit has followed yet. `home` is the
-    folder that the .blend was saved in.
+    folder that the .blend was saved in, and `ocio` the configuration that an opened result found its colour spaces in.
     """
 
     footage: PointerProperty(type=CuspidFootage)
@@ -144,6 +160,8 @@ class CuspidSettings(bpy.types.PropertyGroup):
         name="Known Size",
         description="In mm: one tooth's width, as 11=8.6, or from tip to tip, as 13,23=34.5. Photos alone give no size",
     )
+    colour_space: _colour_space("Of the photos, or of only the EXR, DPX and 16-bit ones. If empty, as each file says")
+    ocio: StringProperty()
     cameras: StringProperty(
         name="Calibration",
         description="A COLMAP model of the photos. Its cameras are held fixed, and the mouth is placed in its space",

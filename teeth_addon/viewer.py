@@ -12,9 +12,10 @@ from PIL import Image as Pillow
 
 from ..core.errors import InputError
 from ..core.media.photo import open_photo
+from ..core.model.hints import Hints
 from ..core.render.labels import teeth_box
 from ..core.render.visibility import rows_shown
-from . import cameras, images, parts, viewport
+from . import cameras, colour, images, marks, parts, viewport
 from .paths import on_disk
 from .picture import Picture, name_of_chosen, picture_of, shown
 from .plates import scene_camera
@@ -86,7 +87,7 @@ def refresh(scene: Scene) -> None:
         follow(scene, picture)
         image = _fitted_image(picture, viewer)
     else:
-        image = _plain_image(picture, viewer)
+        image = _plain_image(scene, picture, viewer)
         lens = viewer.data
         lens.sensor_fit, lens.sensor_width, lens.lens = "HORIZONTAL", cameras.SENSOR_MM, cameras.SENSOR_MM
         lens.shift_x = lens.shift_y = 0
@@ -177,11 +178,12 @@ def _fitted_image(picture: Picture, viewer: Object) -> Image | None:
     )
 
 
-def _plain_image(picture: Picture, viewer: Object) -> Image:
+def _plain_image(scene: Scene, picture: Picture, viewer: Object) -> Image:
     """Blender reads neither HEIC nor a photo's orientation."""
-    photo = open_photo(on_disk(picture.view.source))
+    space = colour.for_photos(scene, Hints(), marks.named_photos(scene.cuspid)).space_of(picture.view.name)
+    photo = open_photo(on_disk(picture.view.source), space=space)
     viewer[cameras.PHOTO_SIZE], viewer[cameras.PIXEL_HEIGHT] = photo.size, 1.0
-    if made := _made(viewer, source := f"{photo.path.name} {photo.path.stat().st_mtime_ns} {photo.size}"):
+    if made := _made(viewer, source := f"{photo.path.name} {photo.path.stat().st_mtime_ns} {photo.size} {space.name}"):
         return made
     (small := Pillow.fromarray(photo.pixels())).thumbnail((LONGEST_PX, LONGEST_PX))
     return _packed(small, source)
@@ -196,7 +198,7 @@ def _packed(picture: Pillow.Image, source: str) -> Image:
     picture.save(file := BytesIO(), "JPEG", quality=cameras.UNDISTORTED_QUALITY)
     image = bpy.data.images.new(NAME, 1, 1)
     image.pack(data=file.getvalue(), data_len=file.tell())
-    image.source, image[SOURCE] = "FILE", source
+    image.source, image.colorspace_settings.name, image[SOURCE] = "FILE", colour.srgb_name(), source
     return image
 
 
