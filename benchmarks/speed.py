@@ -140,7 +140,11 @@ CASES = {
 }
 ON_REQUEST = {"huge"}
 
-ENABLE = f"import bpy, runpy, sys; extension = runpy.run_path({str(ROOT / 'teeth_addon/__main__.py')!r})['enable']()"
+ENABLE = """
+import bpy, sys
+bpy.ops.preferences.addon_enable(module="bl_ext.user_default.cuspid")
+extension = sys.modules["bl_ext.user_default.cuspid"]
+"""
 SIDEBAR = """
 import json, os, time
 cuspid = bpy.ops.cuspid
@@ -165,7 +169,7 @@ STARTS = {
     "`cuspid --help`": ["-m", "cuspid", "--help"],
     "`from cuspid import api`": ["-c", "from cuspid import api"],
     "Blender": ["-c", "import bpy"],
-    "Blender, with the add-on": ["-c", f"{ENABLE}; extension.unregister()"],
+    "Blender, with the add-on": ["-c", f"{ENABLE}extension.unregister()"],
 }
 
 
@@ -175,6 +179,10 @@ class Bench:
     def __init__(self, cache: Path) -> None:
         self.cache = cache.absolute()
         (self.cache / "results").mkdir(parents=True, exist_ok=True)
+        os.environ["BLENDER_USER_RESOURCES"] = str(self.cache / "blender")
+        (installed := self.cache / "blender/extensions/user_default/cuspid").parent.mkdir(parents=True, exist_ok=True)
+        installed.unlink(missing_ok=True)
+        installed.symlink_to(ROOT)
 
     def cost(self, name: str, size: str, interface: str) -> Cost:
         case = CASES[name]
