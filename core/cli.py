@@ -75,14 +75,12 @@ def run(options: Namespace) -> int:
         exit_with_stdin()
     progress = REPORTERS[options.progress]
     try:
-        with _cancelled_by_sigterm():
+        with cancelled_by_sigterm():
             lines = options.job(options, progress)
     except InputError as error:
         return fail(error, REFUSED)
     except OSError as error:
-        where = error.filename or getattr(options, "output", None)
-        remedy = "; free some space or choose another place" * (error.errno in (errno.ENOSPC, errno.EDQUOT))
-        return fail(f"{where}: {error.strerror or error}{remedy}" if where else error)
+        return fail(explained(error, getattr(options, "output", None)))
     except KeyboardInterrupt:
         return fail("cancelled")
     progress(1, "Done")
@@ -92,7 +90,7 @@ def run(options: Namespace) -> int:
 
 
 @contextmanager
-def _cancelled_by_sigterm() -> Iterator[None]:
+def cancelled_by_sigterm() -> Iterator[None]:
     """A farm manager's cancel is then Ctrl-C, which tidies up. Only the main thread may set a handler."""
     if threading.current_thread() is not threading.main_thread():
         yield
@@ -108,6 +106,14 @@ def limit_threads() -> None:
     """Takes effect only on libraries that have not loaded yet."""
     for variable in THREAD_LIMITS:
         os.environ.setdefault(variable, "1")
+
+
+def explained(error: Exception, where: Path | None = None) -> str:
+    """In the same words for the command and the sidebar. `where` stands in if a fault names no file."""
+    if not (isinstance(error, OSError) and (where := error.filename or where)):
+        return str(error)
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return f"{where}: {error.strerror or error}{'; free some space or choose another place' * is_full}"
 
 
 def fail(message: object, code: int = FAILED) -> int:

@@ -51,21 +51,31 @@ def main(argv: list[str]) -> int:
         wanted = "blend" in options and _check(options)
         if "job" in options and (code := cli.run(options)):
             return code
-        if options.command == "deliver":
-            if not bpy.context.scene.cuspid.mouth:
-                raise InputError("the scene has no mouth; name a .blend that has one before --command, or use open")
-            _deliver(bpy.context.scene, options)
-        elif wanted or options.command == "open":
-            _open(options)
+        with cli.cancelled_by_sigterm():
+            if options.command == "deliver":
+                if not bpy.context.scene.cuspid.mouth:
+                    raise InputError("the scene has no mouth; name a .blend that has one before --command, or use open")
+                _deliver(bpy.context.scene, options)
+            elif wanted or options.command == "open":
+                _open(options)
     except InputError as error:
         return cli.fail(error, cli.REFUSED)
     except (OSError, RuntimeError) as error:  # Blender's operators raise the second when they cannot write.
-        return cli.fail(error)
+        return cli.fail(cli.explained(error))
+    except KeyboardInterrupt:
+        return cli.fail("cancelled")
     return 0
 
 
 def _check(options: Namespace) -> bool:
     """Refuse before any long work what is bound to be refused after it. Returns whether a scene is needed."""
+    from ..core.saving import check_savable
+    from .blends import check_blend
+
+    for path in filter(None, [*options.export, getattr(options, "render", None)]):
+        check_savable(path)
+    if options.blend:
+        check_blend(options.blend)
     if not options.attach and (options.old_teeth or any(options.bones) or options.corners):
         raise InputError("--old-teeth, --bones and --corners describe a character; name it with --attach")
     for name in (options.attach, options.old_teeth):
@@ -93,6 +103,7 @@ def _width(text: str) -> int:
 
 def _open(options: Namespace) -> None:
     """Into the .blend that Blender was given, or else into an empty scene with lights."""
+    from ..core.saving import saving
     from . import preview, viewport
     from .cameras import look_through
     from .steps import open_result
@@ -108,8 +119,9 @@ def _open(options: Namespace) -> None:
     if options.render_view and view is None:
         raise InputError(f"--render-view {options.render_view}: choose a fitted view: {', '.join(views) or 'none'}")
     if options.render:
-        options.render.parent.mkdir(parents=True, exist_ok=True)
-        preview.render_preview(mouth, result, view, options.render_width).save(options.render, quality=92)
+        picture = preview.render_preview(mouth, result, view, options.render_width)
+        with saving(options.render) as draft:
+            picture.save(draft, quality=92)
     _deliver(scene, options, save=not fresh)
     if fresh:
         if view is None:
@@ -126,8 +138,9 @@ def _deliver(scene: bpy.types.Scene, options: Namespace, save: bool = True) -> N
     from ..core.model.numbers import ROWS
     from . import rows
     from .export import export
+    from .stored import active
 
-    mouth = scene.cuspid.mouth
+    mouth = active(scene)
     if options.attach or options.shape_keys:
         from .character import attach
 
@@ -147,6 +160,7 @@ def _deliver(scene: bpy.types.Scene, options: Namespace, save: bool = True) -> N
 
 
 def _save(options: Namespace) -> None:
+    from .blends import save_blend
+
     if options.blend:
-        options.blend.parent.mkdir(parents=True, exist_ok=True)
-        bpy.ops.wm.save_as_mainfile(filepath=str(options.blend), compress=True)
+        save_blend(options.blend)
