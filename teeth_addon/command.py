@@ -9,7 +9,9 @@ import bpy
 
 from ..core import cli
 from ..core.errors import InputError
+from .colour import as_the_scene
 from .formats import FORMATS
+from .paths import beside_the_blend
 
 RENDER_WIDTHS = range(32, 4097)
 
@@ -46,11 +48,12 @@ def _add_delivery(parser: cli.Parser) -> None:
 
 
 def main(argv: list[str]) -> int:
-    options = parser().parse_args(argv)
+    options = parser().parse_args(list(map(beside_the_blend, argv)))
     try:
         wanted = "blend" in options and _check(options)
-        if "job" in options and (code := cli.run(options)):
-            return code
+        with as_the_scene():
+            if "job" in options and (code := cli.run(options)):
+                return code
         with cli.cancelled_by_sigterm():
             if options.command == "deliver":
                 if not bpy.context.scene.cuspid.mouth:
