@@ -9,6 +9,7 @@ import bpy
 from bpy.app import handlers
 
 from . import (
+    colour,
     command,
     correct_operators,
     delivery,
@@ -45,6 +46,7 @@ _undo = ExitStack()
 
 
 def register() -> None:
+    colour.expose_libraries()
     for cls in (cls for module in MODULES for cls in module.CLASSES):
         bpy.utils.register_class(cls)
         _undo.callback(bpy.utils.unregister_class, cls)

@@ -128,7 +128,8 @@ def place_by_hand(scene: Scene, view: str) -> None:
     """Give a photo a first camera, and the scene usual teeth if it has none, so that there is something to pin."""
     if not (row := marks.photo_row(scene, view)):
         raise InputError(f"{view}: no photo has this name; use a file's name less its suffix")
-    photo, hints, mouth = open_photo(on_disk(row.path), view), marks.gather(scene), scene.cuspid.mouth
+    hints, mouth = marks.gather(scene), scene.cuspid.mouth
+    photo = open_photo(on_disk(row.path), view, hints.space_of(view))
     result = correct.ready_to_pin(stored.read(stored.active(scene)) if mouth else None, photo, hints)
     if pins := [pin for pin in hints.view(view).pins if pin.tooth in result.mouth.teeth]:
         placed = next(each for each in result.views if each.name == view)

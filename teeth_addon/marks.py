@@ -15,7 +15,7 @@ from ..core.media.files import find_photos
 from ..core.media.photo import open_photo
 from ..core.model.corrections import KnownCamera, ViewHints, is_frame
 from ..core.model.hints import Hints
-from . import parts
+from . import colour, parts
 from .cameras import OPENCV_FROM_BLENDER, intrinsics_of, unscaled
 from .paths import on_disk
 from .properties import CuspidPhoto, CuspidSettings
@@ -74,7 +74,7 @@ def gather(scene: Scene, photos: bool = True) -> Hints:
     else:
         waiting = Hints.from_json(json.loads(settings.waiting))
         hints = replace(hints, locked=waiting.locked, edits=waiting.edits)
-    return hints
+    return colour.for_photos(scene, hints, named) if photos else colour.for_clip(scene, hints)
 
 
 def adopt(scene: Scene, hints: Hints) -> None:
@@ -83,7 +83,7 @@ def adopt(scene: Scene, hints: Hints) -> None:
     settings.missing = ", ".join(map(str, sorted(hints.missing)))
     settings.present = json.dumps(sorted(hints.present))
     settings.measure = f"{','.join(map(str, known.teeth))}={known.mm:g}" if known else ""
-    named = named_photos(settings)
+    colour.adopt(scene, hints, named := named_photos(settings))
     for name, photo in named.items():
         mirror = "MIRRORED" if name in hints.mirrored else "UNMIRRORED" if name in hints.unmirrored else "AUTO"
         if photo.mirror != mirror:

@@ -169,6 +169,7 @@ def _draw_photos(context: Context, layout: UILayout, settings: CuspidSettings) -
     buttons = row.column(align=True)
     buttons.operator("cuspid.add_photos", text="", icon="ADD")
     buttons.operator("cuspid.remove_photo", text="", icon="REMOVE")
+    layout.prop(settings, "colour_space", text="", icon="COLOR", placeholder="Colour space: as each file says")
     if rejected := [photo for photo in (settings.chosen_photo, *settings.photos) if photo and photo.reason]:
         paragraph(context, layout.box(), f"{rejected[0].name}: {rejected[0].reason}")
 

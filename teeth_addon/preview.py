@@ -3,7 +3,7 @@
 import math
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import bpy
@@ -71,7 +71,10 @@ def add_front_camera(scene: Scene, mouth: Collection, result: Reconstruction) ->
 
 def light(scene: Scene, camera: Object) -> None:
     """Light a scene from beside its camera, so that surfaces render at about the colour of their textures."""
-    scene.render.engine, scene.view_settings.view_transform = "CYCLES", "Standard"
+    scene.render.engine = "CYCLES"
+    for plain in ("Un-tone-mapped", "Standard"):  # ACES's name for it, and Blender's.
+        with suppress(TypeError):
+            scene.view_settings.view_transform = plain
     scene.world = bpy.data.worlds.new("Cuspid Sky")
     if scene.world.node_tree is None:
         scene.world.use_nodes = True

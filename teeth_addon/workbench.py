@@ -70,6 +70,7 @@ class CUSPID_PT_camera(Sidebar):
         field = row.row()
         field.enabled = photo.use_focal
         field.prop(photo, "focal_mm")
+        layout.prop(photo, "colour_space", text="", icon="COLOR", placeholder="Its own colour space")
         column = layout.column(align=True)
         column.prop(photo, "camera", text="", icon="CAMERA_DATA", placeholder="Scene camera")
         column.operator("cuspid.take_cameras")

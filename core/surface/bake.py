@@ -7,6 +7,7 @@ import numpy as np
 from ..detect.matte import GUM, Matte
 from ..errors import InputError
 from ..geometry.arrays import Array
+from ..media.colour import is_grey
 from ..media.photo import Photo
 from ..model import gum_template as gum
 from ..model import template
@@ -25,6 +26,8 @@ from .textures import Textures
 
 INDIRECT_SHARE = 0.02
 """The say in the teeth's shade of a view from inside the mouth, where all light is reddened, against a frontal one."""
+GREY_SHARE = 1e-4
+"""That of a black-and-white photo, which matters only if there is no other."""
 CLEAR_GUM_MM2 = 12.0
 """Less gum than this is only papillae in the shadow of a lip, whose darkness is not their own."""
 
@@ -74,10 +77,12 @@ def _paint(
     of_teeth = sight(teeth.target, camera, pixels, seen)
     if of_teeth is None:
         return np.zeros(4)
+    if grey := is_grey(pixels):
+        of_teeth = teeth.coloured(of_teeth)
     on_teeth = teeth.light(of_teeth)
     teeth.paint(of_teeth, on_teeth, np.zeros(3), seen.px_per_mm)
 
-    of_gums = sight(gums.target, camera, pixels, seen)
+    of_gums = None if grey else sight(gums.target, camera, pixels, seen)
     if of_gums is not None:
         on_gums = gums.light(of_gums)
         area_mm2 = on_gums.trust @ gums.texels.pitch_mm.reshape(-1, 2)[of_gums.seen].prod(axis=1)
@@ -85,7 +90,7 @@ def _paint(
         if tint is not None:
             gums.paint(of_gums, on_gums, tint * area_mm2 / (area_mm2 + CLEAR_GUM_MM2), seen.px_per_mm)
     frontal = max(camera.camera_from_row["upper"][2, 1], 0) ** 4
-    return np.r_[on_teeth.level, 1] * on_teeth.trust.sum() * (frontal + INDIRECT_SHARE)
+    return np.r_[on_teeth.level, 1] * on_teeth.trust.sum() * (frontal + INDIRECT_SHARE) * (GREY_SHARE if grey else 1)
 
 
 def _tooth_kin(mouth: Mouth) -> tuple[Array, Array]:

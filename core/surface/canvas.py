@@ -1,5 +1,7 @@
 """One atlas being painted from photos, and the filling of what none of them saw."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from scipy import sparse
@@ -34,6 +36,11 @@ class Canvas:
         self._sum = np.zeros((size, size, 3), np.float32)
         self._weight = np.full((size, size), 1e-12, np.float32)
         self._trust = np.zeros((GRID, GRID), np.float32)
+
+    def coloured(self, sighting: Sighting) -> Sighting:
+        """Of a black-and-white photo, with our pattern's hues: it then tells only light from dark."""
+        hue = self.pattern.colour - (self.pattern.colour @ LUMA)[..., None]
+        return replace(sighting, colour=sighting.colour + enlarged(hue, self.size))
 
     def light(self, sighting: Sighting) -> Lighting:
         return lighting_of(sighting, self._difference(sighting))
