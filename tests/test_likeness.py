@@ -1,5 +1,6 @@
 """Telling portraits apart. The heads are the sample's mouth amid a seeded pattern, in place of a face."""
 
+from dataclasses import replace
 from importlib.resources import files
 
 import cv2
@@ -11,12 +12,24 @@ from PIL import Image
 
 from cuspid import api
 from cuspid.detect import observe
-from cuspid.detect.likeness import ANOTHER_FACE, face_of, strangers
+from cuspid.detect.likeness import ANOTHER_FACE, Face, strangers
+from cuspid.detect.matte import COVER
+from cuspid.fit.guess import first_guess
+from cuspid.fit.readings import first_reading
+from cuspid.fit.shape import Shape
 from cuspid.geometry.arrays import unit
 from cuspid.media.photo import open_photo
+from cuspid.model.numbers import TEETH
 
 SAMPLE = sorted((files("cuspid") / "assets" / "sample").glob("*.jpg"))
 FRECKLED, BEARDED = (40, 40), (4, 60)
+
+
+@pytest.fixture
+def lenient(monkeypatch):
+    """These heads all lack eyes and a nose, so they are hardly faces, and are more alike than real people."""
+    monkeypatch.setattr("cuspid.detect.likeness.NO_FACE", 4)
+    monkeypatch.setattr("cuspid.detect.likeness.UNLIKE", 0.5)
 
 
 def portrait(path, view, pattern, exposure=1.0):
@@ -31,8 +44,8 @@ def portrait(path, view, pattern, exposure=1.0):
 
 
 def face_in(path):
-    seen = observe(open_photo(path))
-    return face_of(seen.photo.pixels(), seen.matte)
+    face = observe(open_photo(path)).face
+    return face and face.look
 
 
 def sitting(seed, count, likeness=0.35):
@@ -58,23 +71,35 @@ def test_of_two_faces_neither_is_the_stranger():
     assert not strangers(sitting(0, 1) | sitting(1, 1))
 
 
-def test_a_face_is_the_same_in_a_darker_or_rolled_photo(tmp_path):
+def test_a_face_is_the_same_in_a_darker_or_rolled_photo(tmp_path, lenient):
     plain = face_in(portrait(tmp_path / "plain.jpg", 0, FRECKLED))
     Image.open(tmp_path / "plain.jpg").rotate(20, Image.Resampling.BICUBIC).save(tmp_path / "rolled.jpg")
     assert plain @ face_in(portrait(tmp_path / "dark.jpg", 0, FRECKLED, exposure=0.7)) > 0.8
     assert plain @ face_in(tmp_path / "rolled.jpg") > 0.7
 
 
-def test_a_close_up_or_a_grey_photo_has_no_face_to_judge(tmp_path):
+def test_a_close_up_or_a_grey_photo_has_no_face_to_judge(tmp_path, lenient):
     Image.open(portrait(tmp_path / "colour.jpg", 0, FRECKLED)).convert("L").save(tmp_path / "grey.jpg")
     assert face_in(SAMPLE[0]) is None
     assert face_in(tmp_path / "grey.jpg") is None
 
 
+def test_a_mouth_amid_something_else_has_no_face(tmp_path):
+    seen = observe(open_photo(portrait(tmp_path / "pattern.jpg", 0, FRECKLED)))
+    assert seen.matte and not seen.face
+
+
+@pytest.mark.parametrize("degrees", [15, 60])
+def test_a_face_turns_a_camera_that_two_teeth_leave_free(degrees):
+    seen, prior = observe(open_photo(SAMPLE[0])), api.load_prior()
+    labels = np.where(np.isin(seen.matte.labels, (21, 22)), seen.matte.labels, COVER).astype(np.uint8)
+    seen = replace(seen, matte=replace(seen.matte, labels=labels), face=Face(np.radians(degrees), None))
+    pose = first_guess(first_reading(seen, api.Hints(), {}), Shape(prior, prior.mean(), TEETH)).pose
+    assert np.degrees(np.arccos(pose.turn[:, 1] @ unit(pose.pivot_in_camera))) == pytest.approx(degrees, abs=12)
+
+
 @pytest.mark.parametrize("marked", [False, True])
-def test_another_face_is_rejected_unless_the_artist_has_marked_it(tmp_path, monkeypatch, marked):
-    # These heads all lack eyes and a nose, which makes them more alike than real people are.
-    monkeypatch.setattr("cuspid.detect.likeness.UNLIKE", 0.5)
+def test_another_face_is_rejected_unless_the_artist_has_marked_it(tmp_path, lenient, marked):
     photos = [portrait(tmp_path / f"own{view}.jpg", view, FRECKLED) for view in (0, 1)]
     photos.append(portrait(tmp_path / "other.jpg", 2, BEARDED))
     hints = api.Hints(views={"other": api.ViewHints(masks=(((0, 0), (9, 0), (0, 9)),))} if marked else {})

@@ -11,6 +11,7 @@ from ..media.photo import Photo
 from .box import Box, box_of_teeth, size_of
 from .finder import proposals
 from .labels_file import read_labels
+from .likeness import face_of
 from .matte import UNKNOWN, Matte
 from .numbering import numbered
 from .observation import Observation
@@ -52,8 +53,8 @@ def observe(photo: Photo, labels: Path | None = None, within: Box | None = None)
     for proposal in [within] if within else proposals(pixels):
         if (box := settled(pixels, proposal)) and (matte := _matte_either_way_up(pixels, box, bool(within))):
             if box.tooth_px >= MIN_TOOTH_PX:
-                photo = _with_credible_lens(photo, box)
-                return Observation(photo, matte if drawn is None else overpainted(matte, drawn))
+                photo, face = _with_credible_lens(photo, box), face_of(pixels, matte)
+                return Observation(photo, matte if drawn is None else overpainted(matte, drawn), face=face)
             reason = TOO_SMALL
     return Observation(photo, None, reason)
 

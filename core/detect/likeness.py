@@ -1,9 +1,10 @@
-"""Telling one person's portraits from another's. In a portrait the teeth are too small to do it.
+"""The face round a mouth. In a portrait the teeth are too small to say whose they are, or how far the head is turned.
 
-Faces are compared by numbers that change little with the light or the turn of the head. These are never stored.
+Faces are compared by numbers that change little with the light or the view. These are never stored.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
@@ -26,7 +27,7 @@ MIDDLE_MM = np.array([0.0, 20, 35])
 TURN_PER_PLACE = np.radians(38)
 """A camera sees more of the teeth on its own side, so their mean place from the midline gives the head's turn."""
 FEWEST_PLACES = 3
-"""Fewer teeth side by side do not say how large the face is."""
+"""Fewer teeth side by side do not give the size of the face well enough to recognise it."""
 CROWDING = np.radians([40, 60]), (1.0, 0.73)
 """By turn: in profile, what shows of each tooth lies closer to the next than their middles do."""
 FROM_BELOW_MM = 14.0
@@ -38,6 +39,8 @@ SKIN = np.array([160.0, 120.0, 100.0])
 GREY = 2.0
 """A picture whose channels differ by less than this has no colours to compare."""
 
+NO_FACE = 1.75
+"""The root mean square of the whitened features. Real faces stay below 1.6, and other things round a mouth pass 2."""
 UNLIKE, LESS_THAN_REST = 0.12, 0.14
 """Cosines between faces. One sitting's are about 0.28 and two people's 0.03. Photos of many sittings all agree less."""
 
@@ -48,10 +51,19 @@ INSIDE = smoothstep(np.linalg.norm(_FROM_MIDDLE, axis=2), 1.0, 0.6).astype(np.fl
 """The weight of each pixel. Hair, clothes and the room count for little."""
 
 
-def strangers(faces: Mapping[str, Array]) -> set[str]:
+@dataclass(frozen=True, eq=False)
+class Face:
+    """The head is about `turn` radians from facing the camera, to either side. Its `look`, a unit vector, is None in a
+    picture that is too poor to compare."""
+
+    turn: float
+    look: Array | None
+
+
+def strangers(looks: Mapping[str, Array]) -> set[str]:
     """The names of the few faces that are unlike the rest, where those are like each other."""
-    kept = dict(faces)
-    while 2 * (len(kept) - 1) > len(faces):
+    kept = dict(looks)
+    while 2 * (len(kept) - 1) > len(looks):
         vectors = np.array(list(kept.values()))
         likeness = np.where(np.eye(len(kept)), np.nan, vectors @ vectors.T)
         odd = np.nanmean(likeness, axis=1).argmin()
@@ -59,21 +71,24 @@ def strangers(faces: Mapping[str, Array]) -> set[str]:
         if np.nanmean(likeness[odd]) > min(UNLIKE, among_rest - LESS_THAN_REST):
             break
         del kept[list(kept)[odd]]
-    return set(faces) - set(kept)
+    return set(looks) - set(kept)
 
 
-def face_of(pixels: Array, matte: Matte) -> Array | None:
-    """A unit vector, or None if the picture does not hold a whole face in colour."""
+def face_of(pixels: Array, matte: Matte) -> Face | None:
+    """None if the picture does not hold a whole face."""
     if (photo_from_face := face_frame(matte)) is None:
         return None
     shown = apply(photo_from_face, pixel_grid(*SIZE))
     if np.average(((shown >= 0) & (shown < size_of(pixels))).all(axis=2), weights=INSIDE) < IN_PICTURE:
         return None
-    face = crop(pixels, photo_from_face, SIZE)
-    if np.ptp(face, axis=2).mean() < GREY:
+    face, learnt = crop(pixels, photo_from_face, SIZE), _learnt()
+    own = features(face) - learnt["mean"]
+    look = own @ learnt["metric"]
+    if np.sqrt(np.mean(look**2)) > NO_FACE:
         return None
-    mean, projection = _metric()
-    return unit((features(face) - mean) @ projection)
+    comparable = np.ptp(face, axis=2).mean() > GREY and len(set(_places(_teeth(matte)))) >= FEWEST_PLACES
+    turn = np.clip(np.r_[own, 1] @ learnt["turn"], 0, np.pi / 2)
+    return Face(float(turn), unit(look) if comparable else None)
 
 
 def face_frame(matte: Matte) -> Array | None:
@@ -81,12 +96,11 @@ def face_frame(matte: Matte) -> Array | None:
 
     None if the teeth do not say where the face is.
     """
-    counts = np.bincount(matte.labels.ravel(), minlength=max(TEETH) + 1)
-    teeth = [fdi for fdi in TEETH if counts[fdi]]
-    places = np.array([(place_of(fdi) - 0.5) * (1 if is_left(fdi) else -1) for fdi in teeth])
-    if len(set(places)) < FEWEST_PLACES:
+    teeth = _teeth(matte)
+    if len(set(places := _places(teeth))) < 2:
         return None
-    centres, weights = np.array(center_of_mass(matte.labels, matte.labels, teeth))[:, ::-1], counts[teeth]
+    centres = np.array(center_of_mass(matte.labels, matte.labels, list(teeth)))[:, ::-1]
+    weights = np.array(list(teeth.values()))
     turn = np.clip(TURN_PER_PLACE * np.average(places, weights=weights), -np.pi / 2, np.pi / 2)
     usual_mm = load_prior().centres[[INDEX[fdi] for fdi in teeth]]
     across_mm = (usual_mm[:, :2] - MIDDLE_MM[:2]) @ [np.cos(turn), np.sin(turn)]
@@ -111,7 +125,18 @@ def features(face: Array) -> Array:
     return np.concatenate(pooled)
 
 
+def _teeth(matte: Matte) -> dict[int, int]:
+    """The area of each that shows."""
+    counts = np.bincount(matte.labels.ravel(), minlength=max(TEETH) + 1)
+    return {fdi: counts[fdi] for fdi in TEETH if counts[fdi]}
+
+
+def _places(teeth: Iterable[int]) -> list[float]:
+    """In teeth from the midline, towards the person's left."""
+    return [(place_of(fdi) - 0.5) * (1 if is_left(fdi) else -1) for fdi in teeth]
+
+
 @cache
-def _metric() -> tuple[Array, Array]:
+def _learnt() -> dict[str, Array]:
     with (files(__package__.rpartition(".")[0]) / "assets" / "faces.npz").open("rb") as file, np.load(file) as arrays:
-        return arrays["mean"], arrays["projection"].astype(np.float32)
+        return {name: values.astype(np.float32) for name, values in arrays.items()}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..media.photo import Photo
+from .likeness import Face
 from .matte import Matte
 
 
@@ -17,3 +18,4 @@ class Observation:
     matte: Matte | None
     reason: str | None = None
     drawn: bool = False
+    face: Face | None = None

@@ -26,7 +26,7 @@ from .pose import PER_VIEW, Pose
 from .shape import IS_LOWER, Shape
 from .shot import Evidence, Shot
 from .solver import VIEW_STEP, normal_equations, stepped
-from .terms import TEETH_SIZE, Rows, jaw_rows, lens_rows, level_rows, usual_distance_mm
+from .terms import TEETH_SIZE, Rows, direction_rows, jaw_rows, lens_rows, usual_distance_mm
 
 DIRECTIONS = np.radians([(0, 0), (-35, 0), (35, 0), (-70, 0), (70, 0), (0, -60), (0, 60)])
 """The yaw and pitch of the cameras to start from."""
@@ -133,7 +133,7 @@ def _terms(shot: Shot, shape: Shape) -> list[Rows]:
     return [
         Rows(pins.columns, weight * pins.slopes, weight * pins.residuals),
         *lens_rows([shot]),
-        *level_rows(0, shot.pose),
+        *direction_rows(0, shot),
         *jaw_rows(0, shot.pose, slack=10),
     ]
 

@@ -23,6 +23,8 @@ TURNS = np.array([look_at(eye, np.zeros(3))[:3, :3] for eye in TOWARDS_EYE])
 
 CENTRE_MM = 1.3
 """How far the middle of what shows of a tooth usually is from where a mean tooth's middle falls."""
+FACE_SD, FACE_FREEDOM = np.radians([10, 30, 20]), 12
+"""Student's t, for how far a direction's turn, pitch and roll may be from a face's."""
 RIVAL = 5.0
 """A direction within this much log-likelihood of the best is tried on the outlines too."""
 
@@ -68,6 +70,7 @@ def _by_direction(evidence: Evidence, shape: Shape) -> tuple[Array, Callable[[in
     miss_mm = np.abs(found_arm - zoom[:, None] * model_arm) / scale[:, None]
     costs = 1.5 * np.log1p((miss_mm / CENTRE_MM) ** 2 / 2) @ weights
     costs += 0.5 * (np.log(scale / rough_scale) / 0.25) ** 2 + _unlikeliness(lower)
+    costs += _against_face(evidence, np.angle(zoom))
 
     def pose(i: int) -> Pose:
         turn = rotation(np.array([0, 0, np.angle(zoom[i])])) @ TURNS[i]
@@ -82,6 +85,15 @@ def _by_direction(evidence: Evidence, shape: Shape) -> tuple[Array, Callable[[in
         return Pose(photo.size, pivot, rotation(np.cross([0, 0, 1], ray)) @ turn, pixel, scale[i], focal_px, jaw)
 
     return costs, pose
+
+
+def _against_face(evidence: Evidence, rolls: Array) -> Array | float:
+    """A face says how far the head is turned, and that it stands upright in the matte."""
+    if not (face := evidence.observation.face):
+        return 0.0
+    across = evidence.matte.photo_from_matte[:2, 0] @ [1, -1j if evidence.mirrored else 1j]
+    misses = np.c_[np.abs(YAW) - face.turn, PITCH, np.angle(np.exp(1j * rolls) / across)] / FACE_SD
+    return FACE_FREEDOM / 2 * np.log1p(np.sum(misses**2, axis=1) / FACE_FREEDOM)
 
 
 def _unlikeliness(lower: Array) -> Array:

@@ -15,7 +15,7 @@ from .rig import tie_rows
 from .shape import Shape
 from .shot import Shot
 from .shrinkage import magnification_slopes
-from .terms import TEETH_SIZE, Rows, contact_rows, jaw_rows, lens_rows, level_rows, outline_rows, outline_weights
+from .terms import TEETH_SIZE, Rows, contact_rows, direction_rows, jaw_rows, lens_rows, outline_rows, outline_weights
 
 MOST_FREEDOM = 300
 """Beyond this, the teeth are unusual rather than well seen."""
@@ -65,7 +65,7 @@ def place(shot: Shot, shape: Shape, tolerances_mm: Iterable[float]) -> Shot:
         terms = [
             *outline_rows(0, shot.pose, matches, weights, None),
             *lens_rows([shot], 1 / UNFITTED_WEIGHT**2),
-            *level_rows(0, shot.pose),
+            *direction_rows(0, shot),
             *jaw_rows(0, shot.pose, slack=10),
         ]
         hessian, gradient = normal_equations(terms, PER_VIEW, first=TEETH_SIZE)
@@ -82,7 +82,7 @@ def linearised(shots: Sequence[Shot], shape: Shape, stage: Stage) -> tuple[Array
             view, shot.pose, matches, outline_weights(shot, shape, matches, stage.tolerance_mm), shape
         )
         terms += hint_rows(view, shot, shape)
-        terms += level_rows(view, shot.pose)
+        terms += direction_rows(view, shot)
         terms += jaw_rows(view, shot.pose, slack=max(2 * (stage.stiffness - 1), OPEN_SLACK * shot.contours.rows_apart))
     if stage.contact:
         terms += contact_rows(shape)

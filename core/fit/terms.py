@@ -31,6 +31,8 @@ SAME_DISTANCE_SD = 0.12
 """Between the log scales of one camera's photos."""
 LEVEL_SD = 0.2
 """Radians above or below the mouth."""
+FACE_TURN_SD, FACE_TURN_TAIL = np.radians(6), np.radians(40)
+"""How well a face gives the head's turn. Three teeth in profile may pass for teeth seen from the front."""
 WHOLE_TOOTH = 1.5
 """A tooth whose mean miss in a photo is this many tolerances was probably outlined wrongly there."""
 BACK_SEAM = 0.5
@@ -154,11 +156,17 @@ def lens_rows(shots: Sequence[Shot], stiffness: float = 1.0) -> Iterator[Rows]:
                 yield Rows(view_columns(view)[[SCALE]], np.array([[weight]]), np.array([weight * miss]))
 
 
-def level_rows(view: int, pose: Pose) -> Iterator[Rows]:
-    """A photo that is not of the biting surfaces is taken from about the level of the mouth."""
-    ray, up = unit(pose.pivot_in_camera), pose.turn[:, 2]
-    if not pose.is_occlusal:
-        yield Rows(view_columns(view)[TURN], np.cross(up, ray)[None] / LEVEL_SD, np.array([up @ ray / LEVEL_SD]))
+def direction_rows(view: int, shot: Shot) -> Iterator[Rows]:
+    """A photo that is not of the biting surfaces is taken from about the level of the mouth, and as its face says."""
+    pose, face, columns = shot.pose, shot.evidence.observation.face, view_columns(view)[TURN]
+    ray, (left, back, up) = unit(pose.pivot_in_camera), pose.turn.T
+    if face or not pose.is_occlusal:
+        yield Rows(columns, np.cross(up, ray)[None] / LEVEL_SD, np.array([up @ ray / LEVEL_SD]))
+    if face and not shot.evidence.mount:
+        turn = np.arctan2(left @ ray, back @ ray)
+        miss = turn - np.copysign(face.turn, turn)
+        weight = cauchy(miss, FACE_TURN_TAIL) / FACE_TURN_SD
+        yield Rows(columns, weight * up[None], np.array([weight * miss]))
 
 
 def jaw_rows(view: int, pose: Pose, slack: float) -> Iterator[Rows]:

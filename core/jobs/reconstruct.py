@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..detect.corrections import observe_with
-from ..detect.likeness import ANOTHER_FACE, face_of, strangers
+from ..detect.likeness import ANOTHER_FACE, strangers
 from ..detect.observation import Observation
 from ..errors import InputError
 from ..fit import Fit, fit_mouth
@@ -93,14 +93,14 @@ def _observe_all(
 ) -> list[Observation]:
     """A photo that the artist has marked, labelled or calibrated is not judged by its face."""
     mattes = {} if labels is None else _find_mattes(Path(labels), files)
-    observations, faces = {}, {}
+    observations, looks = {}, {}
     for i, (name, path) in enumerate(files.items()):
         progress(i / len(files), f"Finding teeth in {path.name}")
         observations[name] = seen = _observe_file(name, path, mattes.get(name), hints)
         vouched = calibrated or name in mattes or hints.view(name)
-        if seen.matte and not vouched and (face := face_of(seen.photo.pixels(), seen.matte)) is not None:
-            faces[name] = face
-    others = {name: Observation(observations[name].photo, None, ANOTHER_FACE) for name in strangers(faces)}
+        if seen.face and seen.face.look is not None and not vouched:
+            looks[name] = seen.face.look
+    others = {name: Observation(observations[name].photo, None, ANOTHER_FACE) for name in strangers(looks)}
     return list((observations | others).values())
 
 
