@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from cuspid.cli import limit_threads
+from cuspid.cli import THREAD_LIMITS
 from cuspid.jobs import SAMPLE
 
 from .timing import Cost, cost_of
@@ -244,7 +244,9 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", default=[], choices=words, metavar="WORD", help=", ".join(words))
     parser.add_argument("--cache", type=Path, default=ROOT / "out" / "speed", metavar="DIR")
     options = parser.parse_args()
-    limit_threads()
+    # Each interface is timed as it comes: with its own choice of threads, and compiled once.
+    for variable in (*THREAD_LIMITS, "PYTHONDONTWRITEBYTECODE"):
+        os.environ.pop(variable, None)
     bench, failures = Bench(options.cache), []
 
     def chosen(among: Iterable[str], usually: Iterable[str] = ()) -> list[str]:

@@ -148,6 +148,17 @@ def test_any_frame_of_a_sequence_is_an_input_and_clutter_is_not(most_hashed, tmp
     assert len(stamps.changed(before, stamps.input_stamps(shot, before))) == 2
 
 
+@pytest.mark.parametrize(("photo", "outdated"), [("a.jpg", []), ("a.exr", ["$OCIO"])])
+def test_the_colour_configuration_is_an_input_of_plates(photo, outdated, tmp_path, monkeypatch):
+    (tmp_path / photo).touch()
+    (tmp_path / "studio.ocio").write_text("one")
+    monkeypatch.setenv("OCIO", str(tmp_path / "studio.ocio"))
+    shot = plan.read_plan(write_shots(tmp_path, {"name": "a", "command": "fit", "input": photo})).shots["a"]
+    before = stamps.input_stamps(shot, {})
+    (tmp_path / "studio.ocio").write_text("two")
+    assert stamps.changed(before, stamps.input_stamps(shot, before)) == outdated
+
+
 def test_a_users_file_is_not_overwritten_by_the_summary(tmp_path, capsys):
     (tmp_path / "summary.html").write_text("mine")
     assert run(write_shots(tmp_path, quick(tmp_path, "a"), head='output = "."')) == 2

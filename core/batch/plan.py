@@ -123,7 +123,8 @@ def _tables(document: dict[str, Any]) -> dict[str, dict[str, Any]]:
         with _within(f"shot number {number}: name"):
             name = str(given) if type(given := table.pop("name", None)) in (str, int) else ""
             if not NAME.fullmatch(name):
-                raise InputError(f'{name!r} cannot name a folder; give up to 60 letters or digits, as name = "anna"')
+                cause = f"{name!r} cannot name a folder" if name else "is missing"
+                raise InputError(f'{cause}; give up to 60 letters or digits, as name = "anna"')
             if _folded(name) in taken:
                 raise InputError(f"another shot is also named {name}; rename one")
             taken.add(_folded(name))
@@ -171,10 +172,9 @@ def _shot(name: str, table: dict[str, Any], folder: Path, results: str, outputs:
         # Otherwise a track keeps the mouth and other frames that its output holds, from options since changed.
         arguments.append(f"--keep={results}/{NOTHING}")
     ocio = os.environ.get("OCIO", "") if "colour-space" in keys_of(command) else ""
-    if os.path.isfile(ocio):
-        inputs[ocio := os.path.abspath(ocio)] = "FILE"
+    ocio = os.path.abspath(ocio) if os.path.isfile(ocio) else ocio
     settings = {key: value for key, value in vars(options).items() if not callable(value)}
-    recipe = hashlib.sha256(json.dumps([__version__, command, settings, ocio], sort_keys=True, default=str).encode())
+    recipe = hashlib.sha256(json.dumps([__version__, command, settings], sort_keys=True, default=str).encode())
     return Shot(name, arguments, str(folder), results, outputs[name], inputs, recipe.hexdigest(), ocio)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..ledger import OF_RESULT, digest, read_ledger
-from ..media.files import PHOTO_SUFFIXES, find_photos, find_sequence
+from ..media.files import PHOTO_SUFFIXES, PLATE_SUFFIXES, find_photos, find_sequence
 from .shot import STATE, Shot
 
 Stamps = dict[str, list[str]]
@@ -16,6 +16,8 @@ Stamps = dict[str, list[str]]
 MOST_HASHED_BYTES = 2 * 2**30
 """Plates of more than this are known by their sizes and dates: reading them could take longer than the shot."""
 CLUTTER = ("thumbs.db", "desktop.ini", ".toml")
+MAYBE_DEEP = (*PLATE_SUFFIXES, ".tif", ".tiff", ".png")
+"""$OCIO may decide the colour of these even if the user names no space."""
 
 
 def input_stamps(shot: Shot, known: Stamps) -> Stamps:
@@ -24,6 +26,9 @@ def input_stamps(shot: Shot, known: Stamps) -> Stamps:
         path = Path(os.path.abspath(Path(shot.folder, given)))
         with suppress(InputError, OSError):  # The command will say what is wrong.
             stamps |= _stamps({f"{given}|{os.path.relpath(file, path)}": file for file in _read(path, kind)}, known)
+    names_a_space = any(word.startswith(("--colo", "--hints")) for word in shot.arguments)
+    if shot.ocio and (names_a_space or any(name.lower().removesuffix("|.").endswith(MAYBE_DEEP) for name in stamps)):
+        stamps["$OCIO"] = [digest(Path(shot.ocio).resolve()) or shot.ocio]
     return stamps
 
 
