@@ -15,7 +15,7 @@ from PIL.TiffImagePlugin import IFDRational
 from cuspid.detect import observe
 from cuspid.errors import InputError
 from cuspid.jobs import SAMPLE
-from cuspid.media.files import MAX_PHOTOS, find_photos
+from cuspid.media.files import MAX_PHOTOS, find_labels, find_photos
 from cuspid.media.photo import open_photo
 
 Y, X = np.mgrid[:120, :160]
@@ -194,6 +194,16 @@ def test_a_folder_gives_its_photos_and_not_its_litter(tmp_path):
     touch(tmp_path, "a.JPEG", "a.CR3", "a.xmp", "a.MOV", "._a.JPEG", ".DS_Store", "Thumbs.db", "歯 é.heic", "raw.dng")
     found = find_photos([tmp_path, tmp_path / "a.JPEG"])
     assert [path.name for path in found.values()] == ["a.JPEG", "raw.dng", "歯 é.heic"]
+
+
+def test_a_shells_wildcard_gives_the_same_photos_as_their_folder(tmp_path):
+    files = touch(tmp_path, "a.jpg", "a.AAE", "a.CR3", "a.jpg.json", "a.MOV", "._a.jpg", "Thumbs.db", "b.xmp", "c.png")
+    assert find_photos(files) == find_photos([tmp_path]) == {"a": files[0], "c": files[-1]}
+
+
+def test_labels_are_found_however_their_names_are_spelled(tmp_path):
+    [file] = touch(tmp_path, "Cafe\u0301.PNG")
+    assert find_labels(tmp_path, ["caf\u00e9", "other"]) == {"caf\u00e9": file}
 
 
 def test_colliding_stems_get_the_same_names_in_any_order(tmp_path):

@@ -9,7 +9,7 @@ import numpy as np
 from ..geometry.arrays import Array
 from ..media.photo import Photo
 from .box import Box, box_of_teeth, size_of
-from .finder import proposals
+from .finder import proposals, with_roll
 from .labels_file import read_labels
 from .likeness import face_of
 from .matte import UNKNOWN, Matte
@@ -50,7 +50,7 @@ def observe(photo: Photo, labels: Path | None = None, within: Box | None = None)
         box = _drawn_box(drawn)
         return Observation(_with_credible_lens(photo, box), drawn_matte(read(pixels, box), drawn), drawn=True)
     reason = NO_TEETH
-    for proposal in [within] if within else proposals(pixels):
+    for proposal in [with_roll(pixels, within)] if within else proposals(pixels):
         if (box := settled(pixels, proposal)) and (matte := _matte_either_way_up(pixels, box, bool(within))):
             if box.tooth_px >= MIN_TOOTH_PX:
                 photo, face = _with_credible_lens(photo, box), face_of(pixels, matte)

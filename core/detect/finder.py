@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from ..geometry.arrays import Array
 from ..geometry.transforms import apply
-from .box import Box, box_around, zoom
+from .box import Box, box_around, crop, zoom
 from .network import padded, run
 
 LEVELS_PX = (176, 480, 1280)
@@ -17,6 +17,10 @@ CELL_PX = 8
 MIN_PEAK = 0.25
 """Low, because the reader confirms each proposal."""
 PROPOSALS_PER_LEVEL = 3
+BOXED_PX, BOXED_SHARE = 160, 0.65
+"""The size of a look at an artist's box, and how much of it the box fills."""
+LEVEL = 0.35
+"""Radians of roll that the reader takes in its stride."""
 
 
 def proposals(pixels: Array) -> Iterator[Box]:
@@ -30,6 +34,15 @@ def proposals(pixels: Array) -> Iterator[Box]:
         yield from _blobs(run("finder", small, "found")[0], zoom(2 / scale))
         if scale >= 1:
             return
+
+
+def with_roll(pixels: Array, box: Box) -> Box:
+    """An artist's box, which is always level, or the mouth in it if that is clearly rolled."""
+    size = BOXED_PX, BOXED_PX
+    photo_from_crop = box.picture_from_crop(BOXED_SHARE * BOXED_PX * box.span_px / box.size.max(), size)
+    found = _blobs(run("finder", crop(pixels, photo_from_crop, size), "found")[0], photo_from_crop @ zoom(2))
+    inside = [each for each in found if (np.abs(each.centre - box.centre) < box.size / 2).all()]
+    return inside[0] if inside and abs(inside[0].roll) > LEVEL else box
 
 
 def _blobs(cells: Array, photo_from_map: Array) -> list[Box]:

@@ -1,5 +1,7 @@
 """Pictures of more than 8 bits, through OpenImageIO: EXR, DPX, Cineon, TIFF and PNG. It loads when one is read."""
 
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -27,6 +29,8 @@ LOGARITHMIC = ("Printing density", "Logarithmic")
 """A DPX's transfers. Any but these and "Linear" is taken for sRGB."""
 FFMPEG = "Lavc"
 """How it signs a DPX. It calls every one linear."""
+TOO_LARGE = "exceed|header claims"
+"""In OpenImageIO's words, as it has limits of its own."""
 BEAUTY_LAYERS = ("", "rgba", "rgb", "beauty", "composite.combined", "combined", "image", "main")
 """The likeliest first."""
 
@@ -46,7 +50,7 @@ class Header:
 
 
 def read_header(path: Path, given: ColourSpace) -> Header:
-    """Raises OSError for a damaged file. The space that is `given` holds, if it has a name."""
+    """Raises OSError if it is damaged and OverflowError if it is vast. The space `given` holds, if it has a name."""
     with _opened(path) as file:
         layers = [(rank, part, channels) for part, spec in _parts(file) for rank, channels in _layers(spec)]
         if not layers:
@@ -66,7 +70,7 @@ def read_values(path: Path, header: Header) -> Array:
         alpha = [spec.alpha_channel] if spec.alpha_channel > 0 and file.format_name() in ("png", "tiff") else []
         last = max(*header.channels, *alpha)
         values = file.read_image(header.part, 0, first, last + 1, "float" if _is_float(spec) else "uint16")
-        if values is None:
+        if values is None or file.has_error:
             raise OSError(file.geterror())
     if alpha:
         values[values[..., alpha[0] - first] == 0] = 0
@@ -130,10 +134,11 @@ def _is_float(spec: Any) -> bool:
 def _opened(path: Path) -> Iterator[Any]:
     import OpenImageIO as oiio
 
+    oiio.attribute("openexr:core", 1)  # Its other reader prints what is wrong with a file.
     config = oiio.ImageSpec()
     config.attribute("oiio:UnassociatedAlpha", 1)
-    if not (file := oiio.ImageInput.open(str(path), config)):
-        raise OSError(oiio.geterror())
+    if not (file := oiio.ImageInput.open(os.fsencode(path), config)):
+        raise OverflowError if re.search(TOO_LARGE, cause := oiio.geterror()) else OSError(cause)
     try:
         yield file
     finally:

@@ -20,6 +20,7 @@ RAW_SUFFIXES = (
     *(".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".srw", ".x3f"),
 )
 
+LITTER = re.compile(r"\._.*|\.DS_Store|Thumbs\.db|desktop\.ini|.*\.(xmp|aae|thm)", re.IGNORECASE)
 NUMBERED = re.compile("(.*?)([0-9]+)([^0-9]*)")
 
 MAX_PHOTOS = 200
@@ -31,7 +32,8 @@ def find_photos(paths: Iterable[Path]) -> dict[str, Path]:
 
     A name is the file's stem, with -2, -3... where stems collide. Neither names nor order depend on the order given.
     """
-    found = {file.resolve(): file for path in paths for file in _photos_at(Path(os.path.abspath(path)))}
+    files = [file for path in paths for file in _photos_at(Path(os.path.abspath(path)))]
+    found = {file.resolve(): file for file in _without_litter(files) or files}
     if len(found) > MAX_PHOTOS:
         raise InputError(
             f"{len(found)} photos are over the limit of {MAX_PHOTOS}; choose the sharpest, or track them as footage"
@@ -45,6 +47,14 @@ def find_photos(paths: Iterable[Path]) -> dict[str, Path]:
         taken.add(_folded(name))
         named[name] = file
     return named
+
+
+def find_labels(folder: Path, names: Iterable[str]) -> dict[str, Path]:
+    """The artist's mattes, `<name>.png`, however the disk spells its capitals and accents."""
+    files = {_folded(file.name): file for file in sorted(folder.glob("*")) if file.is_file()}
+    if not (labels := {name: files[key] for name in names if (key := _folded(f"{name}.png")) in files}):
+        raise InputError(f"{folder}: no labels here for these photos; name each as its photo, ending in .png")
+    return labels
 
 
 def find_sequence(path: Path) -> dict[int, Path]:
@@ -73,13 +83,23 @@ def _photos_at(path: Path) -> list[Path]:
         files = [file for file in path.iterdir() if file.is_file() and not file.name.startswith(".")]
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; give a photo or a folder of photos") from None
-    photos = [file for file in files if file.suffix.lower() in PHOTO_SUFFIXES]
-    developed = {photo.stem for photo in photos}
     # A RAW file with no JPEG beside it is listed, so that the user is told why it was not used.
-    photos += [file for file in files if file.suffix.lower() in RAW_SUFFIXES and file.stem not in developed]
-    if not photos:
+    if not (
+        photos := [file for file in _without_litter(files) if file.suffix.lower() in PHOTO_SUFFIXES + RAW_SUFFIXES]
+    ):
         raise InputError(f"{path}: no photos in this folder; give one that holds {READABLE} files")
     return photos
+
+
+def _without_litter(files: list[Path]) -> list[Path]:
+    """Less what systems leave in folders, and a photo's companions: its sidecars, its RAW file and its live movie."""
+    photos = {file for file in files if file.suffix.lower() in PHOTO_SUFFIXES}
+    owners = {(photo.parent, name) for photo in photos for name in (photo.stem, photo.name)}
+    return [
+        file
+        for file in files
+        if not LITTER.fullmatch(file.name) and (file in photos or (file.parent, file.stem) not in owners)
+    ]
 
 
 def _folded(name: str) -> str:

@@ -16,9 +16,10 @@ from pillow_heif import register_heif_opener
 
 from ..errors import InputError
 from ..geometry.arrays import Array
-from . import deep, icc, kinds, lens, spaces
+from . import deep, icc, lens, spaces
 from .colour import shown, to_linear
 from .files import READABLE
+from .kinds import Kind, kind_of
 from .orientation import SIDEWAYS, tags_of, upright, upright_size
 from .spaces import UNNAMED, ColourSpace
 
@@ -116,7 +117,7 @@ def _has_16_bits(image: ImageFile) -> bool:
 def _deep_header(path: Path, space: ColourSpace) -> deep.Header:
     header = deep.read_header(path, space)
     if max(header.size[0] * header.size[1], header.stored_pixels) > MAX_PIXELS:
-        raise Image.DecompressionBombError
+        raise OverflowError
     return header
 
 
@@ -125,17 +126,17 @@ def _opened(path: Path) -> Iterator[ImageFile | None]:
     """None for a picture that is beyond Pillow."""
     # Pillow warns of odd EXIF and of sizes below our own limit, and the user can do nothing about either.
     with _explained(path), warnings.catch_warnings(action="ignore"):
-        kind = kinds.kind_of(path)
-        if kind == kinds.EMPTY:
+        kind = kind_of(path)
+        if kind is Kind.EMPTY:
             raise InputError(f"{path}: the file is empty; copy or export it again")
-        if kind == kinds.RAW:
+        if kind is Kind.RAW:
             raise InputError(f"{path}: this is a camera RAW file; develop it to JPEG or TIFF first")
-        if kind == kinds.PLATE:
+        if kind is Kind.PLATE:
             yield None
             return
         with Image.open(path, formats=FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
+                raise OverflowError
             yield image
 
 
@@ -143,7 +144,7 @@ def _opened(path: Path) -> Iterator[ImageFile | None]:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except Image.DecompressionBombError:
+    except (Image.DecompressionBombError, OverflowError):
         raise InputError(f"{path}: over {MAX_PIXELS // 10**6} megapixels; crop it or scale it down") from None
     except UnidentifiedImageError:
         raise InputError(f"{path}: not a picture that Cuspid reads; use {READABLE}") from None

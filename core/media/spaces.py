@@ -82,8 +82,8 @@ def usual_for_floats(file: Path, space: ColourSpace) -> ColourSpace:
     """What a studio's configuration takes a floating-point file for. Without one, it is linear Rec.709."""
     if (path := next(_configs(space))) == BUILT_IN:
         return built_in(LINEAR)
-    config = _config(path)
-    by_rule = "" if config.filepathOnlyMatchesDefaultRule(str(file)) else config.getColorSpaceFromFilepath(str(file))[0]
+    config, name = _config(path), os.fsencode(file)
+    by_rule = "" if config.filepathOnlyMatchesDefaultRule(name) else config.getColorSpaceFromFilepath(name)[0]
     return found(ColourSpace(name_in(path, by_rule, "default_float", "scene_linear"), path))
 
 

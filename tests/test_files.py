@@ -1,0 +1,93 @@
+"""From a folder as people hand it over to the result, against the same pictures as clean PNGs."""
+
+import json
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from benchmarks.files import colour_gaps, distance_mm
+from benchmarks.savers import ALTERED, SAVERS, SECRET, rolled
+from cuspid import api, cli
+from cuspid.detect import observe
+from cuspid.detect.box import Box, box_around
+from cuspid.detect.face import upright_face_odds
+from cuspid.jobs import SAMPLE
+from cuspid.media.photo import decoded, open_photo
+
+PHOTOS = {name: decoded(SAMPLE / f"{name}.jpg") for name in ("front", "left", "right")}
+
+
+def fit(out, *arguments):
+    assert cli.main(["fit", *map(str, arguments), "-o", str(out), "--texture-size=512"]) == 0
+    return api.read_result(out)
+
+
+def agreement(labels, reference):
+    return np.mean(labels[reference > 10] == reference[reference > 10])
+
+
+def test_a_mixed_folder_gives_the_teeth_of_clean_pngs_and_none_of_its_metadata(tmp_path):
+    clean, one, two, mattes = (tmp_path / name for name in ("clean", "day 1 é", "二日目", "mattes"))
+    for folder in (clean, one, two, mattes):
+        folder.mkdir()
+    for name, pixels in PHOTOS.items():
+        SAVERS["PNG"].save(clean / name, pixels)
+    expected = fit(tmp_path / "expected", clean)
+    labels = {name: np.asarray(Image.open(tmp_path / f"expected/labels/{name}.png")) for name in PHOTOS}
+
+    SAVERS["EXR, ACEScg"].save(one / "IMG 1", PHOTOS["front"])
+    SAVERS["JPEG on its side"].save(one / "左", PHOTOS["left"])
+    ALTERED["greyscale"].save(two / "IMG 1", rolled(PHOTOS["right"], 135))
+    for litter in (".DS_Store", "._左.JPG", "Thumbs.db", "左.xmp"):
+        (one / litter).write_text(SECRET)
+    Image.fromarray(labels["left"]).save(mattes / "左.png")
+    result = fit(out := tmp_path / "out", two, one, "--colour-space", "ACEScg", "--labels", mattes)
+
+    assert distance_mm(expected, result) < 0.12
+    assert max(colour_gaps(expected, result)) < 4
+    wanted = {
+        "IMG 1": labels["front"],
+        "IMG 1-2": rolled(labels["right"], 135, cv2.INTER_NEAREST),
+        "左": labels["left"],
+    }
+    assert [view.name for view in result.fitted_views] == [view.name for view in result.views] == list(wanted)
+    for view in result.views:
+        with Image.open(out / f"labels/{view.name}.png") as found:
+            assert found.size == open_photo(out / f"backgrounds/{view.name}.jpg").size == view.size
+            assert agreement(np.asarray(found), wanted[view.name]) > 0.9
+    assert json.loads((out / "result.json").read_text())["hints"]["colour_space"] == "ACEScg"
+    for file in filter(lambda path: path.is_file(), out.rglob("*")):
+        assert not any(mark in file.read_bytes() for mark in (SECRET.encode(), b"Exif\0\0", b"eXIf", b"xmpmeta")), file
+
+
+def teeth_in(path, within=None):
+    photo = open_photo(path)
+    matte = observe(photo, within=within).matte
+    return cv2.warpAffine(matte.labels, matte.photo_from_matte[:2], photo.size, flags=cv2.INTER_NEAREST)
+
+
+@pytest.fixture(scope="module")
+def upright():
+    return teeth_in(SAMPLE / "left.jpg")
+
+
+@pytest.mark.parametrize(("degrees", "boxed"), [(17, False), (90, False), (180, False), (250, False), (100, True)])
+def test_a_rolled_photo_gets_the_same_numbers(tmp_path, upright, degrees, boxed):
+    wanted = rolled(upright, degrees, cv2.INTER_NEAREST)
+    box = box_around(np.argwhere(wanted > 10)[:, ::-1], 0) if boxed else None
+    found = teeth_in(SAVERS["PNG"].save(tmp_path / "a", rolled(PHOTOS["left"], degrees)), box)
+    assert agreement(found, wanted) > 0.93
+
+
+def test_a_face_says_which_way_up_its_mouth_is_and_a_close_up_does_not():
+    face = np.full((480, 400, 3), 90, np.uint8)
+    cv2.ellipse(face, (200, 230), (120, 160), 0, 0, 360, (215, 180, 160), cv2.FILLED)
+    for x, y, width, height in ((150, 190, 26, 12), (250, 190, 26, 12), (150, 163, 32, 6), (250, 163, 32, 6)):
+        cv2.ellipse(face, (x, y), (width, height), 0, 0, 360, (60, 45, 40), cv2.FILLED)
+    cv2.ellipse(face, (200, 268), (22, 7), 0, 0, 360, (140, 100, 90), cv2.FILLED)
+    cv2.ellipse(face, (200, 315), (45, 11), 0, 0, 360, (110, 60, 60), cv2.FILLED)
+    face, mouth = cv2.GaussianBlur(face, (0, 0), 4), Box(np.array([200, 315]), np.array([80, 20]), 0)
+    assert upright_face_odds(face, mouth) == -upright_face_odds(face, mouth.turned_over()) > 4
+    assert upright_face_odds(face[280:350], mouth) == 0
