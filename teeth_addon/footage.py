@@ -9,6 +9,7 @@ from . import parts
 from .operators import JobOperator, SceneOperator
 from .panels import Sidebar, draw_job
 from .paths import on_disk
+from .photos import open_clip
 from .properties import RELATIVE
 from .worker import Job
 
@@ -27,13 +28,7 @@ class CUSPID_OT_add_footage(SceneOperator):
         return {"RUNNING_MODAL"}
 
     def execute(self, context: Context) -> set[str]:
-        from ..core.media.footage import open_footage
-        from .plates import load_clip
-
-        def add() -> None:
-            context.scene.cuspid.footage.clip = load_clip(open_footage(on_disk(self.filepath)).path)
-
-        return self.attempt(context, add)
+        return self.attempt(context, lambda: open_clip(context.scene, on_disk(self.filepath)))
 
 
 class CUSPID_OT_track(JobOperator):
@@ -73,6 +68,8 @@ class CUSPID_PT_footage(Sidebar):
         row.prop(settings, "clip", text="")
         row.operator("cuspid.add_footage", text="", icon="FILE_FOLDER")
         if settings.clip:
+            own = settings.clip.colorspace_settings.name
+            column.prop(settings, "colour_space", text="", icon="COLOR", placeholder=own, translate=False)
             column.row().prop(settings, "camera", expand=True)
             if settings.camera == "SCENE":
                 column.prop(settings, "head")

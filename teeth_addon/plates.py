@@ -14,6 +14,7 @@ from ..core.model.footage import FootageHints, Track
 from ..core.model.jaw import moved_jaw
 from . import parts
 from .cameras import OPENCV_FROM_BLENDER, add_camera, intrinsics_of, place, unscaled, use_camera
+from .colour import show_clip_in
 from .keys import follow_character, key_rig
 from .lips_mesh import show_lips
 from .paths import on_disk
@@ -91,6 +92,7 @@ def show_track(scene: Scene, track: Track, only: range | None = None) -> None:
     key_rig(mouth, [number + shift for number in moments], heads, jaws, [each.confidence for each in moments.values()])
     show_lips(mouth, track, shift)
     if clip:
+        show_clip_in(scene, track.space)
         _show_plate(camera, clip)
     if fixed:
         use_camera(scene, camera)
