@@ -171,6 +171,6 @@ def _read_alternatives(path: Path) -> list[dict[int, Array]]:
 def _check_jpeg(path: Path, size: tuple[int, int] | None = None) -> None:
     """Blender would take in a picture that is cut short without a word. One that ends as it should is not decoded."""
     with undamaged(path), Image.open(path) as image, path.open("rb") as file:
-        require(image.size == (size or (image.width,) * 2), "a background has its photo's size, and a map is square")
+        require(size in (None, image.size), "a background has its photo's size")
         if file.seek(-len(JPEG_END), os.SEEK_END) and file.read() != JPEG_END:
             image.load()

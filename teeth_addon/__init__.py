@@ -13,8 +13,11 @@ from . import (
     command,
     correct_operators,
     delivery,
+    delivery_operators,
+    delivery_settings,
     footage,
     lips,
+    mouse,
     operators,
     panels,
     paths,
@@ -24,12 +27,25 @@ from . import (
     restore,
     scans,
     tools,
+    uncertainty,
     workbench,
     worker,
 )
 
-MODULES = (properties, photos, operators, tools, correct_operators, panels, workbench, footage, lips, scans, restore)
+MODULES = (
+    *(properties, photos, operators, panels),
+    *(tools, correct_operators, workbench, uncertainty),
+    *(footage, lips, scans, restore),
+    *(delivery_settings, delivery_operators, delivery),
+)
 """Each has the CLASSES to register."""
+GROUPS = (
+    (bpy.types.Scene, "cuspid", properties.CuspidSettings),
+    (bpy.types.Collection, "cuspid", properties.CuspidMouth),
+    (bpy.types.Collection, "cuspid_restore", restore.CuspidRestore),
+    (bpy.types.Collection, "cuspid_delivery", delivery_settings.CuspidDelivery),
+)
+"""All that a .blend keeps, and under which names."""
 HANDLERS = (
     (handlers.save_pre, paths.note_home),
     (handlers.load_pre, refit.before_history),
@@ -50,11 +66,9 @@ def register() -> None:
     for cls in (cls for module in MODULES for cls in module.CLASSES):
         bpy.utils.register_class(cls)
         _undo.callback(bpy.utils.unregister_class, cls)
-    for owner, group in ((bpy.types.Scene, properties.CuspidSettings), (bpy.types.Collection, properties.CuspidMouth)):
-        owner.cuspid = bpy.props.PointerProperty(type=group)
-        _undo.callback(delattr, owner, "cuspid")
-    delivery.register()
-    _undo.callback(delivery.unregister)
+    for owner, name, group in GROUPS:
+        setattr(owner, name, bpy.props.PointerProperty(type=group))
+        _undo.callback(delattr, owner, name)
     bpy.types.TOPBAR_MT_file_import.append(scans.draw_import_entry)
     _undo.callback(bpy.types.TOPBAR_MT_file_import.remove, scans.draw_import_entry)
     for event, handler in HANDLERS:
@@ -62,23 +76,10 @@ def register() -> None:
         _undo.callback(event.remove, handler)
     _undo.callback(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command("cuspid", command.main))
     if not bpy.app.background:
-        _take_the_mouse()
+        mouse.take_over(tools.KEYS, _undo)
 
 
 def unregister() -> None:
     refit.stop()
     worker.Job.cancel_running()
     _undo.close()
-
-
-def _take_the_mouse() -> None:
-    """Both do nothing except in a viewport that shows a picture for correction."""
-    space = bpy.types.SpaceView3D
-    _undo.callback(
-        space.draw_handler_remove, space.draw_handler_add(tools.draw_overlay, (), "WINDOW", "POST_PIXEL"), "WINDOW"
-    )
-    for mode in ("Object Mode", "Pose"):
-        items = bpy.context.window_manager.keyconfigs.addon.keymaps.new(name=mode).keymap_items
-        for button, classes in tools.KEYS.items():
-            for cls in classes:
-                _undo.callback(items.remove, items.new(cls.bl_idname, button, "PRESS"))

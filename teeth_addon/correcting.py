@@ -25,6 +25,7 @@ from ..core.render.tracing import traced
 from ..core.result import write_state
 from ..core.surface.following import GumFollower
 from . import cameras, marks, meshes, parts, refit, steps, stored, viewer
+from .opening import open_fit
 from .paths import on_disk
 from .picture import Picture, picture_of
 from .plates import show_track, slip
@@ -142,7 +143,7 @@ def place_by_hand(scene: Scene, view: str) -> None:
         write_state(result, folder := Path(name))
         (path := background_path(folder, view)).parent.mkdir()
         Image.fromarray(photo.pixels()).save(path, "JPEG", quality=cameras.UNDISTORTED_QUALITY)
-        steps.open_fit(scene, folder, of_list=True)
+        open_fit(scene, folder, of_list=True)
     if not mouth:
         meshes.update_gums(scene.cuspid.mouth, result.mouth.gums)
         stored.renew(scene.cuspid.mouth)

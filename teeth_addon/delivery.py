@@ -1,9 +1,8 @@
 """The sidebar's Jaw, Look, Character and Export panels."""
 
-import bpy
 from bpy.types import Collection, Context, UILayout
 
-from . import delivery_operators, delivery_settings, parts
+from . import parts
 from .panels import MouthPanel, paragraph
 
 
@@ -98,17 +97,4 @@ class CUSPID_PT_export(MouthPanel):
         button.operator("cuspid.export", icon="EXPORT")
 
 
-PANELS = (CUSPID_PT_jaw, CUSPID_PT_look, CUSPID_PT_character, CUSPID_PT_export)
-_register, _unregister = bpy.utils.register_classes_factory(
-    (*delivery_settings.CLASSES, *delivery_operators.CLASSES, *PANELS)
-)
-
-
-def register() -> None:
-    _register()
-    Collection.cuspid_delivery = bpy.props.PointerProperty(type=delivery_settings.CuspidDelivery)
-
-
-def unregister() -> None:
-    del Collection.cuspid_delivery
-    _unregister()
+CLASSES = (CUSPID_PT_jaw, CUSPID_PT_look, CUSPID_PT_character, CUSPID_PT_export)

@@ -167,7 +167,7 @@ class CUSPID_OT_check_lips(MouthOperator):
     bl_label = "Check Lips Again"
 
     def work(self, context: Context, mouth: Collection) -> None:
-        from .character.attach import check
+        from .character.cuts import check
 
         check(mouth)
 
@@ -181,7 +181,7 @@ class CUSPID_OT_show_cut(MouthOperator):
     pose: StringProperty()
 
     def work(self, context: Context, mouth: Collection) -> None:
-        from .character.attach import pose_character
+        from .character.cuts import pose_character
 
         pose_character(mouth, self.pose)
         if cut := mouth.cuspid_delivery.attached.cuts.get(self.pose):

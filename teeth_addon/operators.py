@@ -199,7 +199,7 @@ class CUSPID_OT_open_result(SceneOperator):
         return {"RUNNING_MODAL"}
 
     def execute(self, context: Context) -> set[str]:
-        from .steps import open_result
+        from .opening import open_result
 
         return self.attempt(context, lambda: open_result(context.scene, on_disk(self.directory)))
 

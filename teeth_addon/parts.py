@@ -76,6 +76,15 @@ def retire(mouth: Collection, kind: str, keys: Iterable[object]) -> None:
         forget(mouth, kind, key)
 
 
+def set_shown(mesh: Object, shown: bool) -> None:
+    # Not hide_viewport, with which Blender would stop evaluating the mesh.
+    if mesh.name not in bpy.context.view_layer.objects:
+        bpy.context.view_layer.update()
+    mesh.hide_render = not shown
+    if mesh.name in bpy.context.view_layer.objects:
+        mesh.hide_set(not shown)
+
+
 def _exists(block: ID | None) -> bool:
     # Our own pointer keeps a deleted object in the file, though in no collection.
     return bool(block.users_collection) if isinstance(block, Object) else block is not None

@@ -1,4 +1,4 @@
-"""The sidebar's Restore and Uncertainty panels, their settings and their buttons."""
+"""The sidebar's Restore panel, its settings and its buttons."""
 
 from typing import ClassVar
 
@@ -15,17 +15,8 @@ from .panels import MouthPanel, draw_job, paragraph
 from .properties import RELATIVE
 from .worker import Job
 
-RESTORED, HEAT, PICTURE = "restored", "heat", "restoration picture"
+RESTORED, PICTURE = "restored", "restoration picture"
 """Kinds of part."""
-HEAT_SCALE = (
-    (0.2, "COLLECTION_COLOR_05", (0.3, 0.62, 0.92)),
-    (0.4, "COLLECTION_COLOR_04", (0.42, 0.8, 0.42)),
-    (0.6, "COLLECTION_COLOR_03", (0.96, 0.86, 0.28)),
-    (1.0, "COLLECTION_COLOR_01", (0.9, 0.25, 0.22)),
-)
-"""An error in mm, the icon that stands for it in the legend, and its sRGB colour on the teeth."""
-REMARKS = ("A photo of", "The chains")
-"""How the mouth's remarks on its uncertainty begin."""
 
 
 def _limits(name: str) -> dict[str, int]:
@@ -73,14 +64,6 @@ class CuspidRestore(PropertyGroup):
     def chosen(self) -> set[int]:
         return {fdi for fdi in TEETH if str(fdi) in self.teeth.replace(",", " ").split()}
 
-    @classmethod
-    def register(cls) -> None:
-        bpy.types.Collection.cuspid_restore = PointerProperty(type=cls)
-
-    @classmethod
-    def unregister(cls) -> None:
-        del bpy.types.Collection.cuspid_restore
-
 
 class CUSPID_OT_choose_to_restore(SceneOperator):
     bl_idname = "cuspid.choose_to_restore"
@@ -103,14 +86,6 @@ class CUSPID_OT_restore(JobOperator):
 
     bl_idname = "cuspid.restore"
     bl_label = "Restore"
-    module = "restoring"
-
-
-class CUSPID_OT_sample_posterior(JobOperator):
-    """Check the uncertainty by sampling the fit's posterior. This takes up to a minute, and moves no tooth"""
-
-    bl_idname = "cuspid.sample_posterior"
-    bl_label = "Check by Sampling"
     module = "restoring"
 
 
@@ -144,25 +119,6 @@ class CUSPID_OT_discard_restoration(MouthOperator):
         from .restoring import discard_restoration
 
         discard_restoration(mouth)
-
-
-class CUSPID_OT_toggle_heat_map(MouthOperator):
-    """Colour the teeth by how far each spot is expected to be from the real tooth"""
-
-    bl_idname = "cuspid.toggle_heat_map"
-    bl_label = "Heat Map"
-
-    def work(self, context: Context, mouth: Collection) -> None:
-        from .restoring import show_heat
-        from .stand_ins import withdraw
-
-        if mouth.cuspid_restore.shown == HEAT:
-            withdraw(mouth)
-            return
-        show_heat(mouth)
-        for area in context.screen.areas if context.screen else ():
-            if area.type == "VIEW_3D":
-                area.spaces.active.shading.color_type = "TEXTURE"
 
 
 class CUSPID_OT_show_picture(SceneOperator):
@@ -222,36 +178,13 @@ class CUSPID_PT_restore(MouthPanel):
                 paragraph(context, layout, remark)
 
 
-class CUSPID_PT_uncertainty(MouthPanel):
-    bl_label = "Uncertainty"
-    bl_order = 25
-
-    def draw(self, context: Context) -> None:
-        layout, mouth = self.layout, context.scene.cuspid.mouth
-        is_shown = mouth.cuspid_restore.shown == HEAT
-        layout.operator("cuspid.toggle_heat_map", icon="COLOR", depress=is_shown)
-        column = layout.column(align=True)
-        for mm, icon, _ in HEAT_SCALE if is_shown else ():
-            column.label(text=f"{mm:g} mm", icon=icon)
-        if errors := [tooth.get("uncertainty_mm", 0) for tooth in parts.find_all(mouth, parts.TOOTH).values()]:
-            paragraph(context, layout, f"Expected error: {min(errors):.2f} to {max(errors):.2f} mm a tooth")
-        for remark in mouth.cuspid.remarks.splitlines():
-            if remark.startswith(REMARKS):
-                paragraph(context, layout, remark)
-        if mouth.cuspid.is_fit:
-            draw_job(context, layout, "cuspid.sample_posterior")
-
-
 CLASSES = (
     CuspidReplaced,
     CuspidRestore,
     CUSPID_OT_choose_to_restore,
     CUSPID_OT_restore,
-    CUSPID_OT_sample_posterior,
     CUSPID_OT_toggle_restoration,
     CUSPID_OT_discard_restoration,
-    CUSPID_OT_toggle_heat_map,
     CUSPID_OT_show_picture,
-    CUSPID_PT_uncertainty,
     CUSPID_PT_restore,
 )

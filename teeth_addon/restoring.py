@@ -1,15 +1,17 @@
-"""What the buttons of the Restore and Uncertainty panels do."""
+"""What the buttons of the Restore panel do."""
 
-from dataclasses import replace
+from pathlib import Path
 
-from bpy.types import Collection
+import bpy
+from bpy.types import Collection, Material
 
-from ..core.errors import InputError
 from ..core.restore import ALTERNATIVES_PICTURE, COMPARISONS
 from ..core.result import TEXTURES, read_result
-from . import images, meshes, parts, stand_ins, stored
+from ..core.surface.textures import texture_path
+from . import images, parts, stand_ins, stored
+from .materials import ENAMEL, GUM, SOCKETS, Tissue, material
 from .paths import on_disk
-from .restore import PICTURE
+from .restore import PICTURE, RESTORED
 from .worker import Job, Steps
 
 
@@ -25,7 +27,11 @@ def restore(job: Job) -> Steps:
     stored.export(mouth, given)
     yield ["restore", str(given), f"--output={folder}", *options]
     mouth, result = stored.active(job.scene), read_result(folder, textures=False)
-    stand_ins.show_restored(mouth, result.mouth, folder / TEXTURES)
+    stand_ins.withdraw(mouth)
+    stand_ins.lay(
+        mouth, RESTORED, result.mouth, [_retextured(mouth, each, folder / TEXTURES) for each in (ENAMEL, GUM)]
+    )
+    stand_ins.show(mouth, RESTORED)
     _forget_pictures(mouth)
     for path in [*sorted(folder.glob(f"{COMPARISONS}/*.jpg")), *folder.glob(ALTERNATIVES_PICTURE)]:
         key = path.stem if path.parent == folder else f"{path.stem} before and after"
@@ -35,32 +41,28 @@ def restore(job: Job) -> Steps:
 
 def discard_restoration(mouth: Collection) -> None:
     stand_ins.withdraw(mouth)
-    stand_ins.discard(mouth, stand_ins.RESTORED)
+    stand_ins.discard(mouth, RESTORED)
     _forget_pictures(mouth)
     mouth.cuspid_restore.remarks = ""
 
 
-def sample_posterior(job: Job) -> Steps:
-    mouth, given, folder = stored.active(job.scene), job.folder / "given", job.folder / "sampled"
-    stored.export(mouth, given)
-    revision = mouth.cuspid.revision
-    yield ["posterior", str(given), f"--output={folder}"]
-    mouth, sampled = stored.active(job.scene), read_result(folder, textures=False)
-    if mouth.cuspid.revision != revision:
-        raise InputError("the mouth was changed while it was sampled; sample it again")
-    errors = {name: getattr(sampled, name) for name in ("uncertainty", "uncertainty_mm", "confidence")}
-    had_heat = mouth.cuspid_restore.shown == stand_ins.HEAT
-    stored.save(mouth, replace(stored.read(mouth), **errors))
-    for fdi, tooth in parts.find_all(mouth, parts.TOOTH).items():
-        tooth["uncertainty_mm"] = sampled.uncertainty_mm[int(fdi)]
-    if had_heat:
-        show_heat(mouth)
-
-
-def show_heat(mouth: Collection) -> None:
-    result, now = stored.read(mouth), meshes.read_mouth(mouth)
-    now = replace(now, teeth={fdi: tooth for fdi, tooth in now.teeth.items() if fdi in result.mouth.teeth})
-    stand_ins.show_heat(mouth, now, {fdi: result.heat_mm(fdi) for fdi in now.teeth})
+def _retextured(mouth: Collection, tissue: Tissue, folder: Path) -> Material:
+    """A copy of the mouth's material, which takes its maps from this folder if there is one."""
+    if old := parts.find(mouth, parts.MATERIAL, key := f"{RESTORED} {tissue.atlas}"):
+        bpy.data.materials.remove(old)
+    copy = material(mouth, tissue).copy()
+    copy.name = f"Cuspid Restored {tissue.name}"
+    parts.remember(mouth, parts.MATERIAL, key, copy)
+    for channel in SOCKETS if folder.is_dir() else ():
+        name = f"{tissue.atlas}_{channel}"
+        data = texture_path(folder, tissue.atlas, channel).read_bytes()
+        image = images.replace(mouth, parts.TEXTURE, f"{RESTORED}_{name}", data)
+        if channel != "colour":
+            image.colorspace_settings.is_data = True
+        for node in copy.node_tree.nodes:
+            if node.type == "TEX_IMAGE" and node.image and node.image == parts.find(mouth, parts.TEXTURE, name):
+                node.image = image
+    return copy
 
 
 def _forget_pictures(mouth: Collection) -> None:

@@ -45,12 +45,12 @@ def join(mouth: Collection) -> None:
             whole.data.attributes.new(PART, "INT", "POINT")
             whole.data[SOURCES] = {}
             add_subdivision(whole)
-        _show(whole, True)
+        parts.set_shown(whole, True)
     mouth.cuspid_delivery.joined = True
     follow(mouth)
     for row, whole in joined_rows(mouth).items():
         for part in separate_meshes(mouth, row).values():
-            _show(part, False)
+            parts.set_shown(part, False)
             share_animation(part, whole)
 
 
@@ -60,11 +60,11 @@ def separate(mouth: Collection) -> None:
     for row in ROWS:
         whole = parts.find(mouth, ROW, row)
         for part in separate_meshes(mouth, row).values():
-            _show(part, True)
+            parts.set_shown(part, True)
             if whole:
                 share_animation(whole, part)
         if whole:
-            _show(whole, False)
+            parts.set_shown(whole, False)
     mouth.cuspid_delivery.joined = False
 
 
@@ -131,7 +131,7 @@ def _take_in(mouth: Collection, whole: Object, new: dict[int, Object]) -> None:
             whole.data[TURNS] = part.data[TURNS].to_dict()
         mouth.objects.link(copy)
         copies.append(copy)
-        _show(part, False)
+        parts.set_shown(part, False)
     spent = [copy.data for copy in copies]
     bpy.context.view_layer.update()
     with bpy.context.temp_override(active_object=whole, selected_editable_objects=[whole, *copies]):
@@ -155,12 +155,3 @@ def _numbers(whole: Object) -> Array:
 
 def _in_rig(mouth: Collection, part: Object) -> Array:
     return apply(np.array(rig_from(mouth, part)), get(part.data.vertices, "co"))
-
-
-def _show(mesh: Object, shown: bool) -> None:
-    # Not hide_viewport, with which Blender would stop evaluating the mesh.
-    if mesh.name not in bpy.context.view_layer.objects:
-        bpy.context.view_layer.update()
-    mesh.hide_render = not shown
-    if mesh.name in bpy.context.view_layer.objects:
-        mesh.hide_set(not shown)

@@ -1,21 +1,16 @@
 """A scan in the scene: its surface, coloured by tooth, and a marker on each cusp. Neither is rendered."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import bpy
 import numpy as np
 from bpy.types import Collection, Object
 
 from ..core.geometry.arrays import Array
-from ..core.model.hints import Hints
 from ..core.model.scan import SURE, Scan
-from ..core.result import write_state
-from . import parts, stored
-from .paths import on_disk
+from . import parts
 from .rig import bind
 from .scans import CUSPS, SCAN
-from .worker import Job, Steps
 
 COLOURS = np.array(
     [
@@ -34,35 +29,6 @@ COLOURS = np.array(
 MARKER = 0.45 * np.vstack([np.eye(3), -np.eye(3)])
 MARKER_FACES = np.array([(0, 1, 2), (1, 3, 2), (3, 4, 2), (4, 0, 2), (1, 0, 5), (3, 1, 5), (4, 3, 5), (0, 4, 5)])
 MARKER_COLOUR = (0.9, 0.05, 0.05, 1.0)
-
-
-def import_scan(arguments: Sequence[str], job: Job) -> Steps:
-    """Into a new mouth, so that no earlier work is written over."""
-    from .steps import open_result
-
-    settings = job.scene.cuspid
-    folder = on_disk(settings.output) if settings.output else job.folder / "scan"
-    options = [f"--output={folder}", f"--texture-size={settings.texture_size}"]
-    yield ["scan", *arguments, *options, *_prior_option(job)]
-    job.scene.cuspid.mouth = None
-    open_result(job.scene, folder)
-
-
-def starting_point(job: Job, hints: Hints) -> tuple[Hints, list[str]]:
-    """The hints and options for fitting photos. A scanned mouth is held, and has its size; any other has the prior."""
-    mouth = job.scene.cuspid.mouth
-    if (
-        mouth not in job.scene.collection.children_recursive
-        or not (held := stored.read(stored.active(job.scene))).scans
-    ):
-        return hints, _prior_option(job)
-    (folder := job.folder / "held").mkdir()
-    write_state(held, folder)
-    return replace(hints, measurement=None), [f"--mouth={folder}"]
-
-
-def _prior_option(job: Job) -> list[str]:
-    return [f"--prior={on_disk(path)}"] if (path := job.scene.cuspid.prior) else []
 
 
 def show_scans(mouth: Collection, scans: Sequence[Scan]) -> None:

@@ -44,7 +44,7 @@ class CUSPID_OT_import_scan(JobOperator):
     )
 
     def start(self, context: Context) -> Job:
-        from .scanned import import_scan
+        from .steps import import_scan
 
         paths = [on_disk(self.directory) / file.name for file in self.files if file.name] or [on_disk(self.filepath)]
         options = [f"--missing={self.missing}", *[f"--row={self.row.lower()}"] * (self.row != "AUTO")]

@@ -18,7 +18,8 @@ from ..core.model.editing import offsets
 from ..core.model.edits import Edits
 from ..core.reconstruction import Reconstruction
 from ..core.record import FORMAT, background_path
-from ..core.result import MATTES, MESHES, RECORD, read_account, write_account, write_state
+from ..core.result import MATTES, MESHES, RECORD, TEXTURES, read_account, write_account, write_state
+from ..core.surface.textures import texture_paths
 from . import images, meshes, parts, stand_ins
 from .sliders import edits_of
 
@@ -87,13 +88,14 @@ def read(mouth: Collection) -> Reconstruction:
     return _last[_version(mouth)]
 
 
-def export(mouth: Collection, folder: Path) -> None:
-    """The mouth as it is now, as a result folder."""
+def export(mouth: Collection, folder: Path, textures: bool = False) -> None:
+    """The mouth as it is now, as a result folder. Its `textures` matter only to a job that passes them on."""
     folder.mkdir()
     now = meshes.read_mouth(mouth)
     write_state(replace(read(mouth), mouth=now), folder)
-    for name, image in parts.find_all(mouth, parts.BACKGROUND).items():
-        path = background_path(folder, name)
+    pictures = {background_path(folder, name): image for name, image in parts.find_all(mouth, parts.BACKGROUND).items()}
+    maps = {path: parts.find(mouth, parts.TEXTURE, path.stem) for path in texture_paths(folder / TEXTURES)}
+    for path, image in (pictures | maps if textures and all(maps.values()) else pictures).items():
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(images.file_bytes(image))
 

@@ -1,103 +1,21 @@
 """The tools that mark a picture. With the mouse they work on the one that is shown; a script names its `view`."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
 import bpy
 from bpy.props import EnumProperty, FloatVectorProperty, IntProperty, StringProperty
-from bpy.types import Context, Event, Menu
+from bpy.types import Context, Menu
 
-from ..core.errors import InputError
 from ..core.model.numbers import ARCH, ROWS, TEETH
-from . import refit, viewport
-from .operators import SceneOperator
-from .worker import Job
+from . import viewport
+from .mouse import FRESH, STROKE_PX, DragTool, StrokeTool, Tool
 
 if TYPE_CHECKING:
     from ..core.geometry.arrays import Array
     from .overlay import Canvas
 
-REACH_PX = 10
-"""At an interface scale of 1: how near the mouse must be to take hold of a pin or an outline."""
-STROKE_PX = 4
 PLACED = 30
 """Iterations, for a pin that is put in its place at once."""
-FRESH = {"SKIP_SAVE"}
-
-
-class Tool(SceneOperator):
-    needs = None
-    interrupts = True
-    tool: ClassVar[str | None] = None
-
-    view: StringProperty(
-        name="View", description="A photo's name less its suffix, or a frame in six digits", options=FRESH
-    )
-
-    def invoke(self, context: Context, event: Event) -> set[str]:
-        """Every click in a viewport comes here first, and most are not for us."""
-        settings = context.scene.cuspid
-        chosen = "PIN" if settings.showing == "FOOTAGE" else settings.tool
-        if not (viewport.is_correcting(context.scene, context.space_data) and self.tool in (chosen, None)):
-            return {"PASS_THROUGH"}
-        from .overlay import Canvas
-        from .picture import shown
-
-        if not (picture := shown(context.scene)):
-            return {"PASS_THROUGH"}
-        self.view, self.canvas = picture.view.name, Canvas.of(context, picture)
-        self.reach_px = REACH_PX * context.preferences.system.ui_scale / self.canvas.zoom
-        return self.press(context, self.canvas, self.under(event))
-
-    def press(self, context: Context, canvas: "Canvas", pixel: "Array") -> set[str]:
-        raise NotImplementedError
-
-    def under(self, event: Event) -> "Array":
-        return self.canvas.to_picture(event.mouse_region_x, event.mouse_region_y)
-
-    def mark(self, context: Context, change: Callable[..., dict[str, object]]) -> set[str]:
-        """`change` takes what is marked on the view, and gives the fields to replace."""
-        from .correcting import mark
-        from .marks import marks_of
-
-        viewport.redraw(context, "WINDOW")
-        return self.attempt(
-            context, lambda: mark(context.scene, self.view, **change(marks_of(context.scene, self.view)))
-        )
-
-
-class DragTool(Tool):
-    """From a press to a release. No fit lands meanwhile."""
-
-    def begin(self, context: Context) -> set[str]:
-        refit.stop()
-        Job.paused = True
-        context.window_manager.modal_handler_add(self)
-        context.area.tag_redraw()
-        return {"RUNNING_MODAL"}
-
-    def modal(self, context: Context, event: Event) -> set[str]:
-        context.area.tag_redraw()
-        if event.type == "MOUSEMOVE":
-            self.drag_to(self.under(event))
-        elif event.type == "LEFTMOUSE" and event.value == "RELEASE":
-            Job.paused = False
-            refit.resume()
-            return self.release(context)
-        elif event.type in ("RIGHTMOUSE", "ESC", "WINDOW_DEACTIVATE"):
-            self.cancel(context)
-            refit.resume()
-            return {"CANCELLED"}
-        return {"RUNNING_MODAL"}
-
-    def drag_to(self, pixel: "Array") -> None:
-        pass
-
-    def release(self, context: Context) -> set[str]:
-        raise NotImplementedError
-
-    def cancel(self, context: Context) -> None:
-        Job.paused = False
 
 
 class CUSPID_OT_pin(DragTool):
@@ -150,39 +68,6 @@ class CUSPID_OT_pin(DragTool):
     def cancel(self, context: Context) -> None:
         super().cancel(context)
         self.drag.cancel()
-
-
-class StrokeTool(DragTool):
-    corners: StringProperty(
-        name="Corners", description="In the picture's pixels, as 10,20 300,20 300,90", options=FRESH
-    )
-
-    def press(self, context: Context, canvas: "Canvas", pixel: "Array") -> set[str]:
-        from .overlay import stroke
-
-        self.stroke, stroke[:] = stroke, [pixel]
-        return self.begin(context)
-
-    def release(self, context: Context) -> set[str]:
-        corners, self.stroke[:] = list(self.stroke), []
-        if (
-            min(max(axis) - min(axis) for axis in zip(*corners, strict=True)) * self.canvas.zoom < STROKE_PX
-            or len(corners) < 3
-        ):
-            return {"CANCELLED"}
-        self.corners = " ".join(f"{x:.1f},{y:.1f}" for x, y in corners)
-        return self.execute(context)
-
-    def cancel(self, context: Context) -> None:
-        super().cancel(context)
-        self.stroke.clear()
-
-    def polygon(self) -> list[tuple[float, ...]]:
-        try:
-            numbers = list(map(float, self.corners.replace(",", " ").split()))
-            return list(zip(numbers[::2], numbers[1::2], strict=True))
-        except ValueError:
-            raise InputError(f"cannot read the corners {self.corners!r}; write them as 10,20 300,20 300,90") from None
 
 
 class CUSPID_OT_box(StrokeTool):
@@ -294,14 +179,6 @@ class CUSPID_OT_unmark(Tool):
             context,
             lambda marked: {kind: [each for i, each in enumerate(getattr(marked, kind)) if self.index not in (i, -1)]},
         )
-
-
-def draw_overlay() -> None:
-    context = bpy.context
-    if viewport.is_correcting(context.scene, context.space_data) and context.region_data.view_perspective == "CAMERA":
-        from .overlay import draw
-
-        draw(context)
 
 
 CLASSES = (CUSPID_OT_pin, CUSPID_OT_box, CUSPID_OT_mask, CUSPID_OT_renumber, CUSPID_MT_numbers, CUSPID_OT_unmark)

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Generator
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import bpy
 from bpy.app.handlers import persistent
@@ -14,6 +14,10 @@ from bpy.app.handlers import persistent
 from ..core import child
 from ..core.cli import ERROR_PREFIX
 from ..core.errors import InputError
+from .paths import on_disk
+
+if TYPE_CHECKING:
+    from ..core.model.hints import Hints
 
 Steps = Generator[list[str], None, None]
 """Work in Blender that pauses at each `cuspid` command it yields, and goes on once that has succeeded."""
@@ -44,6 +48,13 @@ class Job:
             if scene.session_uid == self._scene_uid:
                 return scene
         raise InputError("the scene was deleted while Cuspid worked on it; run it again")
+
+    def hints_option(self, hints: "Hints") -> str:
+        (self.folder / "hints.json").write_text(json.dumps(hints.to_json()))
+        return f"--hints={self.folder / 'hints.json'}"
+
+    def prior_option(self) -> list[str]:
+        return [f"--prior={on_disk(path)}"] if (path := self.scene.cuspid.prior) else []
 
     def advance(self, wait: bool) -> bool:
         """Do all that can be done now, or with `wait` all that is left. True once finished; any error ends the job."""

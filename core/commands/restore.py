@@ -16,12 +16,8 @@ if TYPE_CHECKING:
 def add_to(command: AddCommand) -> None:
     parser = command("restore", writing(_restore), "preview new teeth in place of missing or broken ones, or whiten")
     add = parser.add_argument
-    add(
-        "result", type=Path, metavar="RESULT", help="a result folder, from photos, footage or a scan; it is not changed"
-    )
-    add(
-        "--teeth", type=_teeth, action="extend", default=[], metavar="11,21", help="FDI numbers of the teeth to restore"
-    )
+    add("result", type=Path, metavar="RESULT", help="a result of photos, footage or a scan; it is not changed")
+    add("--teeth", type=_teeth, action="extend", default=[], metavar="11,21", help="FDI numbers of those to restore")
     add("--width", type=float, default=0, metavar="MM", help="wider than proposed; below 0, narrower")
     add("--length", type=float, default=0, metavar="MM", help="longer than proposed; below 0, shorter")
     add(

@@ -129,10 +129,6 @@ def is_tracked(result: Reconstruction, view: View) -> bool:
     return bool(result.track and view.name.isdecimal() and int(view.name) in result.track.moments)
 
 
-def teeth_of(result: Reconstruction) -> dict[int, Array]:
-    return result.mouth.tooth_vertices
-
-
 def _with_teeth(result: Reconstruction, teeth: Mapping[int, Array], coefficients: Array) -> Reconstruction:
     meshes = {fdi: replace(tooth, vertices=teeth[fdi]) for fdi, tooth in result.mouth.teeth.items()}
     return replace(result, mouth=Mouth(meshes, result.mouth.gums), coefficients=coefficients)

@@ -42,6 +42,11 @@ def partner(fdi: int) -> int:
     return fdi + (10 if fdi // 10 in (1, 3) else -10)
 
 
+def left_of(fdi: int) -> int:
+    """The tooth or its partner, whichever is on the left."""
+    return fdi if is_left(fdi) else partner(fdi)
+
+
 def name_of(fdi: int) -> str:
     """For example "upper right canine"."""
     return f"{row_of(fdi)} {'left' if is_left(fdi) else 'right'} {PLACE_NAMES[place_of(fdi) - 1]}"

@@ -74,10 +74,8 @@ def assembled(
             shape, motions["lower"] = moved(shape, "lower", motion), motion @ motions["lower"]
     if not in_bite:
         row: Row = "upper" if set(rows) == {"lower"} else "lower"
-        parting = rigid(
-            np.zeros(3),
-            np.array([0, 0, 1.0 if row == "lower" else -1.0]) * min(1.2 * min(_gaps(shape).values(), default=0), 0),
-        )
+        overlap_mm = min(1.2 * min(_gaps(shape).values(), default=0), 0)
+        parting = rigid(np.zeros(3), np.array([0, 0, 1.0 if row == "lower" else -1.0]) * overlap_mm)
         shape = moved(shape, row, parting)
         motions |= {row: parting @ motions[row]} if row in motions else {}
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..detect.network import network
 from ..geometry.arrays import Array, unit
 from ..model import template
-from ..model.numbers import is_left, partner
+from ..model.numbers import left_of
 from ..model.prior import INDEX, Prior
 from ..render.caster import Caster
 from .chart import blurred, filled, grid, heights, highest, to_pixels
@@ -97,7 +97,6 @@ def cusp_vertices(prior: Prior, fdi: int) -> Array:
     axes = prior.axes[INDEX[fdi]]
     local = prior.means[INDEX[fdi], crown] @ unit(axes[[1, 0, 2]]).T
     low, high = local[:, :2].min(axis=0), local[:, :2].max(axis=0)
-    places = (low + high) / 2 + np.reshape(CUSPS.get(fdi if is_left(fdi) else partner(fdi), ()), (-1, 2)) * (
-        high - low
-    ) / 2
+    shares = np.reshape(CUSPS.get(left_of(fdi), ()), (-1, 2))
+    places = (low + high) / 2 + shares * (high - low) / 2
     return crown[np.argmax(local[:, 2] - 0.6 * np.sum((local[:, :2] - places[:, None]) ** 2, axis=2), axis=1)]

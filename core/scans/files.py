@@ -13,7 +13,7 @@ import trimesh
 from ..errors import InputError
 from ..geometry.arrays import Array
 from ..geometry.transforms import rigid
-from .limits import DAMAGED, MOST_FACES, check_faces, check_mesh_file
+from .limits import DAMAGED, MOST_FACES, NO_FACES, check_mesh_file
 from .surface import Surface, welded
 
 FEWEST_FACES = 1000
@@ -53,7 +53,8 @@ def read_mesh(path: Path, most_faces: int = MOST_FACES) -> tuple[Array, Array]:
             raise ValueError("a face lacks a vertex")
     except Exception as error:  # trimesh's parsers raise errors of every kind.
         raise InputError(f"{path}: {DAMAGED}") from error
-    check_faces(path, len(triangles), most_faces)
+    if not len(triangles):
+        raise InputError(f"{path}: {NO_FACES}")
     return vertices, triangles
 
 

@@ -16,7 +16,7 @@ from ..archives import read_asset
 from ..geometry.arrays import Array, dot, unit
 from ..geometry.mesh import triangulate
 from ..model import template
-from ..model.numbers import is_left, partner
+from ..model.numbers import left_of, partner
 from ..model.prior import MIRROR
 from .crown import Patch
 from .surface import Surface
@@ -165,7 +165,7 @@ def discover_on_teeth(mouths: Sequence[Mapping[int, Array]], left: int) -> Disco
 @cache
 def shipped_landmarks(fdi: int) -> Landmarks:
     """Those discovered on the prior's own teeth, as vertices of the template."""
-    left = fdi if is_left(fdi) else partner(fdi)
+    left = left_of(fdi)
     with read_asset("landmarks") as stored:
         vertices, radius, *rest = (stored[f"{left}.{name}"] for name in Landmarks.__annotations__)
     return Landmarks(vertices if left == fdi else template.MIRRORED[vertices], float(radius), *rest)

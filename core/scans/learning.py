@@ -98,10 +98,8 @@ def quality(samples: Sequence[Sample], start: Prior) -> Quality:
             return dot(some.mean(axis=0)[CROWN], normals), np.einsum("vxm,vx->vm", modes[CROWN], normals)
 
         heights = dot(shapes[:, CROWN], normals)
-        (middle, modes), left_out = (
-            model(shapes),
-            [(model(shapes[fold != i]), heights[fold == i]) for i in np.unique(fold)],
-        )
+        middle, modes = model(shapes)
+        left_out = [(model(shapes[fold != i]), heights[fold == i]) for i in np.unique(fold)]
         table = []
         for count in REPORTED_MODES:
             rest = _unexplained(heights - middle, modes[:, :count])

@@ -32,10 +32,6 @@ def check_mesh_file(path: Path, most_faces: int = MOST_FACES) -> None:
             faces = _faces(path, file, size, most_faces)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; check the file") from None
-    check_faces(path, faces, most_faces)
-
-
-def check_faces(path: Path, faces: int, most_faces: int) -> None:
     if not faces:
         raise InputError(f"{path}: {NO_FACES}")
     if faces > most_faces:

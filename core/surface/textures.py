@@ -38,16 +38,12 @@ def texture_paths(folder: Path) -> list[Path]:
     return [texture_path(folder, atlas.name, kind.name) for atlas in fields(Textures) for kind in fields(Maps)]
 
 
-def save_textures(textures: Textures, folder: Path) -> dict[str, Path]:
-    """Write every map into `folder`. The paths are keyed by their stems, such as "teeth_colour"."""
+def save_textures(textures: Textures, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    paths = {}
     for atlas, maps in vars(textures).items():
         for kind, pixels in vars(maps).items():
             path = texture_path(folder, atlas, kind)
             Image.fromarray(pixels).save(path, quality=JPEG_QUALITY, subsampling=0)
-            paths[path.stem] = path
-    return paths
 
 
 def load_textures(folder: Path) -> Textures:

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Collection, Object
 
+from ...core.errors import InputError
 from ...core.geometry.arrays import Array
 from ...core.geometry.mesh import edges_of
 from ...core.model.numbers import row_of
@@ -15,6 +16,8 @@ from ...core.render.caster import Caster
 from .. import parts
 from ..anchors import get, triangles_of, world_points
 from ..borrowed import borrowed
+from ..rig import release_jaw
+from .binding import bound_character
 from .jaw import pose_of
 from .survey import Character
 
@@ -40,6 +43,33 @@ class Cut:
     place: tuple[float, ...]
 
 
+def check(mouth: Collection) -> None:
+    """Find where teeth cut the lips, and keep that with the mouth."""
+    state, character = mouth.cuspid_delivery.attached, bound_character(mouth)
+    release_jaw(mouth)
+    has_skin = len(skin_of(character)) > 0
+    found = _find_cuts(mouth, character) if has_skin else []
+    state.cuts.clear()
+    for cut in found or ():
+        entry = state.cuts.add()
+        entry.name, entry.teeth, entry.place = cut.pose, ", ".join(map(str, cut.teeth)), cut.place
+    if found is None:
+        state.verdict = "Lips not checked: a constraint or driver holds the jaw."
+    elif not has_skin:
+        state.verdict = "Lips not checked: the character has no mesh."
+    else:
+        state.verdict = "Teeth cut the lips:" if found else "No tooth cuts the lips, over the jaw's range."
+    bpy.context.view_layer.update()
+
+
+def pose_character(mouth: Collection, pose: str) -> None:
+    """Leave the character's jaw in one of the poses that the check tries."""
+    if pose not in POSES:
+        raise InputError(f"{pose}: is no pose of the check; choose among {', '.join(POSES)}")
+    for owner, name, value in pose_of(mouth, bound_character(mouth), np.array(POSES[pose])):
+        setattr(owner, name, value)
+
+
 def skin_of(character: Character) -> Array:
     """The triangles (m, 3, 3) that the character shows now, in the world."""
     graph = bpy.context.evaluated_depsgraph_get()
@@ -48,7 +78,7 @@ def skin_of(character: Character) -> Array:
     return np.vstack([np.empty((0, 3, 3)), *(world_points(each)[triangles_of(each.data)] for each in evaluated)])
 
 
-def find_cuts(mouth: Collection, character: Character) -> list[Cut] | None:
+def _find_cuts(mouth: Collection, character: Character) -> list[Cut] | None:
     """None if Cuspid cannot move this jaw, as when a constraint or a driver holds it."""
     teeth = {int(fdi): tooth for fdi, tooth in parts.find_all(mouth, parts.TOOTH).items()}
     cuts, lower = [], []
