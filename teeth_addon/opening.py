@@ -11,6 +11,7 @@ from ..core.reconstruction import Reconstruction
 from ..core.result import TEXTURES, read_result
 from . import marks, meshes, parts, scanned, stored
 from .cameras import among_cameras, update_cameras
+from .lips_mesh import refit_lips
 from .materials import update_textures
 from .photos import show_views
 from .plates import show_track
@@ -66,6 +67,7 @@ def open_fit(scene: Scene, folder: Path, of_list: bool = False) -> Reconstructio
     if earlier:
         stored.save(mouth, replace(result, track=earlier))
         stored.renew(mouth)
+        refit_lips(mouth, earlier)
     if not is_ours:
         marks.adopt(scene, result.hints)
         settings.unfitted, settings.correction = False, ""
