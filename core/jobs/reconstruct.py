@@ -12,7 +12,7 @@ from ..detect.observation import Observation
 from ..errors import InputError
 from ..fit import Fit, fit_mouth
 from ..media.colmap import Mount, read_calibration
-from ..media.files import find_photos
+from ..media.files import find_labels, find_photos
 from ..media.photo import Photo, open_photo
 from ..model.corrections import is_frame
 from ..model.hints import Hints
@@ -92,7 +92,7 @@ def _observe_all(
     files: dict[str, Path], labels: Path | str | None, hints: Hints, calibrated: bool, progress: Progress
 ) -> list[Observation]:
     """A photo that the artist has marked, labelled or calibrated is not judged by its face."""
-    mattes = {} if labels is None else _find_mattes(Path(labels), files)
+    mattes = {} if labels is None else find_labels(Path(labels), files)
     observations, looks = {}, {}
     for i, (name, path) in enumerate(files.items()):
         progress(i / len(files), f"Finding teeth in {path.name}")
@@ -111,10 +111,3 @@ def _observe_file(name: str, path: Path, matte: Path | None, hints: Hints) -> Ob
         return observe_with(photo, matte, hints)
     except InputError as error:
         return Observation(photo, None, str(error).removeprefix(f"{path}: "))
-
-
-def _find_mattes(folder: Path, names: Iterable[str]) -> dict[str, Path]:
-    mattes = {name: path for name in names if (path := folder / f"{name}.png").is_file()}
-    if not mattes:
-        raise InputError(f"{folder}: no labels here for these photos; name each as its photo, ending in .png")
-    return mattes
