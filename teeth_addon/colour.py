@@ -48,13 +48,13 @@ def as_the_scene() -> Iterator[None]:
 
 def srgb_name() -> str:
     """What the scene calls sRGB. A studio's configuration may take a JPEG for something else."""
-    return "sRGB" if "sRGB" in _scene_names() else _scene_name(spaces.built_in(spaces.SRGB)) or _usual(is_float=False)
+    return "sRGB" if "sRGB" in _scene_names() else scene_name(spaces.built_in(spaces.SRGB)) or _usual(is_float=False)
 
 
 def choices(owner: object, context: Context, typed: str) -> list[tuple[str, str]]:
     """For a search field: the scene's own spaces, then those that core knows besides."""
     own = _scene_names()
-    others = [name for name in spaces.names() if name not in own and not _scene_name(ColourSpace(name))]
+    others = [name for name in spaces.names() if name not in own and not scene_name(ColourSpace(name))]
     return [*((name, "") for name in own), *((name, "Not one of the scene's") for name in others)]
 
 
@@ -94,7 +94,7 @@ def show_clip_in(scene: Scene, space: ColourSpace) -> None:
         return
     if not space and on_disk(settings.clip.filepath).suffix.lower() not in PLATE_SUFFIXES:
         return
-    if name := _scene_name(space) if space else srgb_name():
+    if name := scene_name(space) if space else srgb_name():
         settings.clip.colorspace_settings.name = name
     if space and not _chosen(settings.clip) and space != _space_by_header(settings.clip):
         settings.colour_space, scene.cuspid.ocio = space.name, space.config
@@ -102,7 +102,7 @@ def show_clip_in(scene: Scene, space: ColourSpace) -> None:
 
 def follow_sidebar(footage: "CuspidFootage", context: Context) -> None:
     """The clip is shown in the space that is chosen for it, if the scene has that."""
-    if footage.colour_space and footage.clip and (name := _scene_name(ColourSpace(footage.colour_space))):
+    if footage.colour_space and footage.clip and (name := scene_name(ColourSpace(footage.colour_space))):
         footage.clip.colorspace_settings.name = name
 
 
@@ -142,7 +142,7 @@ def _scene_names() -> list[str]:
     return [item.identifier for item in ColorManagedInputColorspaceSettings.bl_rna.properties["name"].enum_items]
 
 
-def _scene_name(space: ColourSpace) -> str:
+def scene_name(space: ColourSpace) -> str:
     """What the scene calls it, if it has it."""
     name = spaces.name_in(scene_config(), *spaces.synonyms(space))
     return name if name in _scene_names() else ""

@@ -1,6 +1,6 @@
 """The shipped networks, run by OpenCV."""
 
-from functools import cache
+import threading
 from importlib.resources import files
 
 import cv2
@@ -18,12 +18,15 @@ and blue: half of what the training photos have there."""
 
 _LEVELS = np.arange(256)
 _TINT = np.dstack([_LEVELS + np.interp(_LEVELS, WARMTH_AT, WARMTH[:, i]).round() for i in (0, 1, 1)]).astype(np.uint8)
+_LOADED = threading.local()
 
 
-@cache
 def network(name: str) -> cv2.dnn.Net:
-    asset = files(__package__.rpartition(".")[0]) / "assets" / f"{name}.onnx"
-    return cv2.dnn.readNetFromONNX(np.frombuffer(asset.read_bytes(), np.uint8))
+    """This thread's own, as a network holds its input."""
+    if not hasattr(_LOADED, name):
+        asset = files(__package__.rpartition(".")[0]) / "assets" / f"{name}.onnx"
+        setattr(_LOADED, name, cv2.dnn.readNetFromONNX(np.frombuffer(asset.read_bytes(), np.uint8)))
+    return getattr(_LOADED, name)
 
 
 def run(name: str, pixels: Array, *outputs: str) -> list[Array]:

@@ -15,7 +15,9 @@ from .spaces import LINEAR
 
 def write_depth(path: Path, depth: Array) -> None:
     """One 32-bit channel, Z, of (height, width)."""
-    _write(path, _spec(depth.shape[1::-1], "Z", "float"), np.asarray(depth, np.float32)[..., None])
+    spec = _spec(depth.shape[1::-1], "Z", "float")
+    spec.attribute("compression", "rle")  # It is mostly 0, and zip takes over twice as long.
+    _write(path, spec, np.asarray(depth, np.float32)[..., None])
 
 
 def write_rgb(path: Path, light: Array) -> None:
