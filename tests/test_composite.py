@@ -9,11 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cuspid import api
-from cuspid.composite.images import blurred, filled, to_linear, to_log, to_srgb
+from cuspid.composite.images import blurred, filled, to_log
 from cuspid.composite.optics import grain_of, grained, softness_px
 from cuspid.composite.shade import shaded
 from cuspid.composite.window import Window, layer_of, over
 from cuspid.detect.matte import COVER, OPEN
+from cuspid.media.colour import to_linear, to_srgb
 from cuspid.render.labels import label_image
 
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..geometry.arrays import Array, smoothstep
+from ..geometry.arrays import Array, dot, smoothstep
 from ..geometry.cameras import pixel_grid, project
 from ..geometry.transforms import apply
 from ..model import template
 from ..model.mouth import Camera, Mouth
 from ..model.numbers import is_left, partner, place_of, row_of
 from ..surface.pattern import LUMA
-from .images import blurred, filled, local_mean
+from .images import blurred, filled, local_mean, sampled, weighted
 from .surfaces import Sight
 from .window import Window
 
@@ -55,7 +55,7 @@ class Stock:
 
 def stock_of(window: Window, agreed: Array, lit: Array, blur_px: float) -> Stock:
     """`lit` is the log colour that the light accounts for, on the teeth where picture and meshes have `agreed`."""
-    residue, sound = (window.log - lit) * agreed[..., None], np.zeros(agreed.shape, np.float32)
+    residue, sound = weighted(window.log - lit, agreed), np.zeros(agreed.shape, np.float32)
     # A back tooth's fissures are dark too, but thin.
     front, back = (blurred(residue, mm * window.px_per_mm) for mm in (0.1, 0.5))
     margin_mm = 0.08 + 1.5 * blur_px / window.px_per_mm
@@ -137,11 +137,11 @@ def borrowed(fdi: int, donor: int, warp: Array, stock: Stock) -> Array:
     gloss = blurred(smoothstep(highlights(residue, mm), *HIGHLIGHT), 0.04 * mm) * sound
     matt = filled(residue, sound * (1 - gloss))
     broad = local_mean(matt, sound, BROAD_MM * mm)
-    detail = _faint(matt - broad, *(CUSPS if place_of(fdi) > 3 else MOTTLING)) + gloss[..., None] * (residue - matt)
+    detail = faint(matt - broad, *(CUSPS if place_of(fdi) > 3 else MOTTLING)) + gloss[..., None] * (residue - matt)
     if donor != partner(fdi):
         return 0.7 * detail
     level = np.tensordot(sound, matt) / (sound.sum() + 1e-9)
-    return detail + _faint(broad - level, *SHADING)
+    return detail + faint(broad - level, *SHADING)
 
 
 def highlights(residue: Array, px_per_mm: float) -> Array:
@@ -150,12 +150,9 @@ def highlights(residue: Array, px_per_mm: float) -> Array:
     return cv2.morphologyEx(blurred(residue[..., 2], 0.04 * px_per_mm), cv2.MORPH_TOPHAT, disc)
 
 
-def _faint(log: Array, most_brightness: float, most_hue: float) -> Array:
+def faint(log: Array, most_brightness: float, most_hue: float) -> Array:
+    """Log colours (..., 3), held softly within these limits."""
     brightness = (log @ LUMA)[..., None]
     hue = log - brightness
-    size = np.linalg.norm(hue, axis=-1, keepdims=True) / most_hue
-    return most_brightness * np.tanh(brightness / most_brightness) + hue / np.sqrt(1 + size**2)
-
-
-def sampled(picture: Array, at: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
-    return cv2.remap(picture.astype(np.float32), at, None, interpolation)
+    size = dot(hue, hue)[..., None] / most_hue**2
+    return most_brightness * np.tanh(brightness / most_brightness) + hue / np.sqrt(1 + size)

@@ -1,15 +1,15 @@
 """The layer that puts new teeth into a window."""
 
+import cv2
 import numpy as np
-from scipy.ndimage import find_objects
 
 from ..detect.matte import COVER, GUM
 from ..geometry.arrays import Array, smoothstep
 from ..model.numbers import partner
 from ..surface.pattern import LUMA
-from .donors import Stock, body_of, borrowed, matching_pixels, sampled, warp_of
+from .donors import Stock, body_of, borrowed, matching_pixels, warp_of
 from .finish import finish
-from .images import blurred, filled, from_log, rounded, to_log
+from .images import blurred, box_of, filled, from_log, rounded, sampled, to_log, weighted
 from .light import EDGE_MM
 from .look import Look, stock_in
 from .optics import softness_px
@@ -38,8 +38,8 @@ def drawn(take: Take, look: Look) -> Array:
     nearest = np.array(sorted(new), np.uint8)[
         np.argmin([window.mm_from(take.coming.labels == f) for f in sorted(new)], 0)
     ]
-    gum_log = gum_colour(window, sound)
-    on_teeth, on_gum = _borrowings(take, look, stock, nearest, (window.log - gum_log) * sound[..., None])
+    gum_log = gum_colour(window, sound, teeth_level(window))
+    on_teeth, on_gum = _borrowings(take, look, stock, nearest, weighted(window.log - gum_log, sound))
     creases, depth = _creases(take, stock, nearest, blur_px)
     enamel = _matched(take, look, _lit(take, look, blur_px) + on_teeth + creases, nearest)
 
@@ -74,7 +74,7 @@ def _borrowings(take: Take, look: Look, stock: Stock, nearest: Array, gum_detail
     window, (on_teeth, on_gum) = take.window, np.zeros((2, *gum_detail.shape), np.float32)
     for fdi, donor in look.donors.items():
         if donor and (own := take.bare & (take.coming.labels == fdi)).sum() > 10:
-            box = find_objects(1 * (window.mm_from(own) < COLLAR_MM[1]))[0]
+            box = box_of(own, int(COLLAR_MM[1] * window.px_per_mm))
             pixels = matching_pixels(fdi, donor, take.coming, own, window, take.replacement.mouth, take.camera)
             warp, around = warp_of(own[box], pixels), (nearest[box] == fdi)[..., None]
             on_teeth[box] += around * borrowed(fdi, donor, warp, stock)
@@ -92,24 +92,26 @@ def _creases(take: Take, stock: Stock, nearest: Array, blur_px: float) -> tuple[
         (lips, lips, UNDER_LIP, 0.6),
         (edges_of(nearest) | take.nearer_teeth, kept_seams, SEAM, 0.12),
     )
-    creases, depth = np.zeros_like(window.linear), 1.0
+    profiles, tints, depth = [], [], 1.0
     for here, there, tint, width_mm in kinds:
         profile, seen = (blurred(np.exp(-window.mm_from(mask) / width_mm), blur_px) for mask in (here, there))
         seen = seen[stock.agreed] - seen[stock.agreed].mean() if stock.agreed.any() else np.zeros(0)
         found = 2 * (seen @ stock.residue[stock.agreed] + 0.5 * tint) / (seen @ seen + 1)
         depth = float(np.clip(found @ tint / (tint @ tint), FAINTEST, 1))
         hue = np.clip(found - found @ LUMA, -np.abs(tint - tint @ LUMA), np.abs(tint - tint @ LUMA))
-        creases += profile[..., None] * (depth * tint @ LUMA + (hue + depth * (tint - tint @ LUMA)) / 2)
-    return creases, depth
+        profiles.append(profile)
+        tints.append(depth * tint @ LUMA + (hue + depth * (tint - tint @ LUMA)) / 2)
+    return cv2.transform(cv2.merge(profiles), np.transpose(tints)), depth
 
 
 def _matched(take: Take, look: Look, colour: Array, nearest: Array) -> Array:
     """Each tooth brought to its level, and then to its shade."""
-    inner = take.visible.edge_mm(take.window) > EDGE_MM
+    inner, near = take.visible.edge_mm(take.window) > EDGE_MM, take.window.mm_from(take.bare) < COLLAR_MM[0]
     for fdi, level in look.levels.items():
         if (own := (take.visible.labels == fdi) & inner).any():
-            matched = look.light.natural(colour[nearest == fdi] + level - body_of(colour[own]))
-            colour[nearest == fdi] = shaded(matched, take.replacement.shades.get(fdi, 0))
+            around = (nearest == fdi) & near
+            matched = look.light.natural(colour[around] + (level - body_of(colour[own])).astype(np.float32))
+            colour[around] = shaded(matched, take.replacement.shades.get(fdi, 0))
     return colour
 
 

@@ -5,22 +5,10 @@ import numpy as np
 
 from ..geometry.arrays import Array, smoothstep
 
+Box = tuple[slice, slice]
+
 BLACK = 0.002
 """Added to linear light before its log is taken, so that noise in the dark counts for little."""
-
-_CODES = np.arange(256, dtype=np.float32) / 255
-_LINEAR = np.where(_CODES < 0.04045, _CODES / 12.92, ((_CODES + 0.055) / 1.055) ** 2.4).astype(np.float32)
-
-
-def to_linear(pixels: Array) -> Array:
-    """8-bit sRGB as linear light. A float picture is linear already."""
-    return cv2.LUT(pixels, _LINEAR) if pixels.dtype == np.uint8 else pixels.astype(np.float32)
-
-
-def to_srgb(linear: Array) -> Array:
-    linear = np.clip(linear, 0, 1)
-    codes = np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
-    return np.rint(255 * codes).astype(np.uint8)
 
 
 def to_log(linear: Array) -> Array:
@@ -31,11 +19,25 @@ def from_log(log: Array) -> Array:
     return np.maximum(np.exp(log) - np.float32(BLACK), 0)
 
 
+def weighted(values: Array, weights: Array) -> Array:
+    """Values (h, w, d) times weights (h, w). Broadcasting over so short an axis would take four times as long."""
+    return values * cv2.merge([np.asarray(weights, np.float32)] * values.shape[2]).reshape(values.shape)
+
+
+def mixed(under: Array, above: Array, share: Array) -> Array:
+    return under + weighted(above - under, share)
+
+
 def blurred(picture: Array, sigma_px: float) -> Array:
-    picture = picture.astype(np.float32)
-    if sigma_px < 6:
-        return cv2.GaussianBlur(picture, (0, 0), max(sigma_px, 0.01))
-    return cv2.resize(blurred(_halved(picture), sigma_px / 2), picture.shape[1::-1])
+    picture = np.asarray(picture, np.float32)
+    if sigma_px < 3.5:
+        return cv2.GaussianBlur(picture, [2 * int(3 * sigma_px + 1) + 1] * 2, max(sigma_px, 0.01))
+    return cv2.resize(blurred(_halved(picture), np.sqrt(sigma_px**2 - 1) / 2), picture.shape[1::-1])
+
+
+def box_of(mask: Array, margin_px: int = 0) -> Box:
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return np.s_[max(y - margin_px, 0) : y + height + margin_px, max(x - margin_px, 0) : x + width + margin_px]
 
 
 def distance_px(mask: Array) -> Array:
@@ -52,21 +54,24 @@ def rounded(mask: Array, radius_px: float) -> Array:
 def filled(values: Array, weights: Array) -> Array:
     """Values (h, w, d) where their weights (h, w) are 1, and a smooth spread of them where those fall to 0."""
 
-    def spread(sums: Array) -> Array:
-        if max(sums.shape[:2]) == 1:
-            return sums[..., :-1] / np.maximum(sums[..., -1:], 1e-12)
-        coarse = _halved(cv2.GaussianBlur(sums, (3, 3), 0))
-        coarse /= np.maximum(coarse[..., -1:], 0.5)
-        around = cv2.resize(spread(coarse), sums.shape[1::-1]).reshape(*sums.shape[:2], -1)
-        return sums[..., :-1] + (1 - sums[..., -1:]) * around
+    def spread(sums: Array, total: Array) -> Array:
+        if max(total.shape) == 1:
+            return sums / np.maximum(total, 1e-12)
+        if total.min() >= 1:
+            return sums
+        less, lesser = (_halved(cv2.GaussianBlur(each, (3, 3), 0)) for each in (sums, total))
+        gain = 1 / np.maximum(lesser, 0.5)
+        around = spread(weighted(less.reshape(*gain.shape, -1), gain), lesser * gain)
+        return sums + weighted(cv2.resize(around, total.shape[::-1]).reshape(sums.shape), 1 - total)
 
-    return spread(np.dstack([values * weights[..., None], weights]).astype(np.float32))
+    weights = np.asarray(weights, np.float32)
+    return spread(weighted(np.asarray(values, np.float32), weights), weights)
 
 
 def local_mean(values: Array, weights: Array, sigma_px: float) -> Array:
     """The weighted mean of values (h, w, d) around each pixel, spread to where there are none."""
     total = blurred(weights, sigma_px)
-    mean = blurred(values * weights[..., None], sigma_px).reshape(values.shape) / np.maximum(total, 1e-4)[..., None]
+    mean = weighted(blurred(weighted(values, weights), sigma_px).reshape(values.shape), 1 / np.maximum(total, 1e-4))
     return filled(mean, np.minimum(4 * total, 1))
 
 
@@ -78,6 +83,11 @@ def snapped(mask: Array, guide: Array, radius_px: float) -> Array:
     slope /= blurred(guide * guide, radius_px) - mean_guide**2 + 0.02
     fitted = blurred(slope, radius_px) * guide + blurred(mean_mask - slope * mean_guide, radius_px)
     return smoothstep(fitted, 0.25, 0.75)
+
+
+def sampled(picture: Array, at: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
+    """At float32 pixels (h, w, 2). It is 0 beyond its edges."""
+    return cv2.remap(np.asarray(picture, np.float32), at, None, interpolation)
 
 
 def _halved(picture: Array) -> Array:

@@ -8,7 +8,7 @@ from ..detect.matte import COVER, GUM, OPEN, UNKNOWN
 from ..geometry.arrays import Array, smoothstep
 from ..model.numbers import ARCH, place_of, row_of
 from ..surface.pattern import LUMA, solid_noise
-from .images import blurred, filled, from_log, local_mean
+from .images import Box, blurred, box_of, filled, from_log, local_mean, mixed
 from .surfaces import Sight
 from .window import Window, layer_of
 
@@ -34,39 +34,53 @@ def teeth_level(window: Window) -> float:
 def sound_gum(window: Window, spoilt: Array) -> Array:
     """From 0 to 1: the picture shows gum here, and nothing else on it. `spoilt` marks where it surely does not."""
     gum = (window.labels == GUM) & ~spoilt & (window.mm_from(window.is_tooth | (window.labels == OPEN)) > 0.15)
-    trust = gum.astype(np.float32)
-    for _ in range(2):
-        odd = blurred(window.log, 0.08 * window.px_per_mm) - local_mean(window.log, trust, 2.5 * window.px_per_mm)
+    trust, smooth = gum.astype(np.float32), blurred(window.log, 0.08 * window.px_per_mm)
+    for _ in range(2 if gum.any() else 0):
+        odd = smooth - local_mean(window.log, trust, 2.5 * window.px_per_mm)
         oddness = np.maximum(-0.7 * odd @ LUMA, 1.6 * (odd[..., 1] - odd[..., 2]))
         trust = gum * smoothstep(oddness, *ODD_GUM[::-1])
     return trust
 
 
-def gum_colour(window: Window, sound: Array) -> Array:
-    """(h, w, 3): the log colour that the gum has, or would have, at each pixel."""
+def gum_colour(window: Window, sound: Array, level: float) -> Array:
+    """(h, w, 3): the log colour that the gum has, or would have beside teeth of this `level`."""
     if sound.sum() < window.px_per_mm**2:
-        return (
-            np.broadcast_to(teeth_level(window) + USUAL_GUM, window.log.shape) - np.exp(-window.lip_mm / 2)[..., None]
-        )
+        return np.broadcast_to(level + USUAL_GUM, window.log.shape) - np.exp(-window.lip_mm / 2)[..., None]
     return local_mean(window.log, sound, 0.5 * window.px_per_mm)
 
 
 def gum_finish(window: Window, sound: Array, sight: Sight) -> Array:
     """(h, w, 3): the log colour that gives made-up gum the form of the mesh's, and the stipple of the picture's."""
-    mm, gum = window.px_per_mm, 1.0 * (sight.labels == GUM)
+    mm, gum = window.px_per_mm, (sight.labels == GUM).astype(np.float32)
     form = gum * (sight.facing - local_mean(sight.facing[..., None], gum, 1.2 * mm)[..., 0])
     fine = np.abs(window.log[..., 1] - blurred(window.log[..., 1], 0.4 * mm))[sound > 0.9]
-    stipple = (solid_noise(sight.position, wavelength, seed) for seed, wavelength in enumerate((0.5, 1.1, 2.4)))
-    relief = 0.45 * blurred(form, 0.15 * mm) + 0.5 * (np.median(fine) if len(fine) else 0.02) * sum(stipple)
+    stipple, points = np.zeros_like(gum), sight.position[gum > 0]
+    stipple[gum > 0] = sum(solid_noise(points, wavelength, seed) for seed, wavelength in enumerate((0.5, 1.1, 2.4)))
+    relief = 0.45 * blurred(form, 0.15 * mm) + 0.5 * (np.median(fine) if len(fine) else 0.02) * stipple
     return relief[..., None] * np.array([0.6, 1.1, 1.05], np.float32)
 
 
-def _tooth_colour(window: Window, fdi: int, clear: Array) -> Array:
-    """(h, w, 3): its log colour, spread from where it shows; or else its row's, or that of a tooth in shadow."""
+def dark_colour(window: Window, dark: Array, level: float) -> Array:
+    """(h, w, 3): the log colour of what lies behind teeth of this `level`, from the pixels that show the `dark`."""
+    return mixed(filled(window.log, dark), level + USUAL_DARK, smoothstep(window.mm_from(dark), *DARK_REACH_MM))
+
+
+def mended_lips(window: Window, old_mm: Array, on_lips: Array, glow_mm: float) -> tuple[Array, Array]:
+    """The linear colour of the lips, less the glow of teeth `old_mm` away; and from 0 to 1, where paint may go."""
+    colour = from_log(filled(window.log, (window.labels == COVER) & (old_mm > glow_mm)))
+    return colour, np.maximum(1 - on_lips, smoothstep(old_mm, 1.6 * glow_mm, glow_mm))
+
+
+def _tooth_colour(window: Window, fdi: int, clear: Array, box: Box) -> Array:
+    """In a box: its log colour, spread from where it shows; or else its row's, or that of a tooth in shadow."""
     for labels in ([fdi], ARCH[row_of(fdi)]):
-        if (inside := (window.mm_from(~window.shows(labels)) > 0.2) & clear).any():
-            return filled(window.log, inside)
-    return np.broadcast_to(teeth_level(window) + USUAL_HIDDEN, window.log.shape)
+        if (shown := window.shows(labels)).any() and (inside := (window.mm_from(~shown) > 0.2) & clear).any():
+            wanted, colour = inside.copy(), np.empty_like(window.log)
+            wanted[box] = True
+            both = box_of(wanted)
+            colour[both] = filled(window.log[both], inside[both])
+            return colour[box]
+    return teeth_level(window) + USUAL_HIDDEN
 
 
 def painted_out(
@@ -82,16 +96,17 @@ def painted_out(
     staying = window.is_tooth & ~old & ~window.shows(uncovered)
     alpha = smoothstep(old_mm, *FRINGE_MM[::-1]) * (1 - window.soft(staying))
     on_lips, glow_mm = blurred(window.soft(lips), blur_px), 0.05 + 2 * blur_px / mm
-    alpha *= np.maximum(1 - on_lips, smoothstep(old_mm, 1.6 * glow_mm, glow_mm))
+    lip_colour, allowed = mended_lips(window, old_mm, on_lips, glow_mm)
+    alpha *= allowed
     # Beside a back tooth, a cheek is no different from the rest of what lies behind.
     cheek = lips & (window.mm_from(window.shows([fdi for fdi in gone if place_of(fdi) > 4])) < 2)
     dark = ((window.labels == OPEN) | cheek) & (window.mm_from(window.is_tooth) > FRINGE_MM[0])
-    usual, far = teeth_level(window) + USUAL_DARK, smoothstep(window.mm_from(dark), *DARK_REACH_MM)[..., None]
-    linear = from_log((1 - far) * filled(window.log, dark) + far * usual)
+    linear = from_log(dark_colour(window, dark, teeth_level(window)))
     seams = 0.6 * blurred(np.exp(-behind.edge_mm(window) / 0.12), 0.06 * mm)[..., None] * SEAM
     for fdi in set(np.unique(behind.labels[alpha > 0]).tolist()) - {OPEN, GUM}:
-        share = blurred(window.mm_from(behind.labels == fdi) < 0.3, 0.1 * mm)
-        linear += share[..., None] * (from_log(_tooth_colour(window, fdi, old_mm > FRINGE_MM[0]) + seams) - linear)
-    linear += blurred(gum, 0.12 * window.px_per_mm)[..., None] * (from_log(gum_log) - linear)
-    linear += on_lips[..., None] * (from_log(filled(window.log, lips & (old_mm > glow_mm))) - linear)
-    return layer_of(linear, alpha)
+        box = box_of(behind.labels == fdi, int(mm))
+        share = blurred(window.mm_from(behind.labels[box] == fdi) < 0.3, 0.1 * mm)
+        colour = _tooth_colour(window, fdi, old_mm > FRINGE_MM[0], box)
+        linear[box] = mixed(linear[box], from_log(colour + seams[box]), share)
+    linear = mixed(linear, from_log(gum_log), blurred(gum, 0.12 * mm))
+    return layer_of(mixed(linear, lip_colour, on_lips), alpha)

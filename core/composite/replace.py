@@ -5,11 +5,11 @@ import numpy as np
 
 from ..detect.matte import Matte
 from ..geometry.arrays import Array
+from ..media.colour import to_linear, to_srgb
 from ..model.mouth import Camera
 from ..model.numbers import row_of
 from ..render.visibility import rows_shown
 from .drawing import drawn
-from .images import to_linear, to_srgb
 from .look import look_of
 from .optics import grain_of, grained
 from .surfaces import edges_of

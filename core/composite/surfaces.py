@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 
 from ..detect.matte import GUM, OPEN
-from ..geometry.arrays import Array, dot, unit
+from ..geometry.arrays import Array, dot
+from ..geometry.cameras import eye_of, pixel_rays
 from ..geometry.mesh import Mesh, triangulate, vertex_normals
 from ..model import template
 from ..model.mouth import Camera, Mouth
 from ..model.numbers import ROWS, Row, row_of
-from ..render.caster import Caster, Hits, camera_rays, joined
+from ..render.caster import Caster, Hits, joined
 from .window import Window
 
 TRIANGLES = triangulate(template.QUADS)
@@ -21,20 +22,29 @@ TRIANGLES = triangulate(template.QUADS)
 @dataclass(frozen=True, eq=False)
 class Sight:
     """Per pixel: the nearest mesh's label (an FDI number, GUM or OPEN); the `hits` on that mesh's own triangles; and
-    the point's `position` in the mouth, its `normal` in the camera's frame, and the cosine by which it is `facing`."""
+    the point's `position` in the mouth, its `normal` in the camera's frame, the cosine by which it is `facing`, and
+    its `uv`."""
 
     labels: Array
     hits: Hits
     position: Array
     normal: Array
     facing: Array
+    uv: Array
 
     def on(self, mask: Array, values: Array) -> Array:
         """Values per vertex of the tooth template (v, d), at these pixels (n, d)."""
-        return Hits(*(each[mask] for each in vars(self.hits).values())).blend(values[TRIANGLES])
+        at = np.flatnonzero(mask)
+        corners = np.asarray(values, np.float32).take(TRIANGLES.take(self.hits.triangle.take(at), axis=0), axis=0)
+        return np.einsum("nk,nkd->nd", picked(self.hits.weights, at), corners)
 
     def edge_mm(self, window: Window) -> Array:
         return window.mm_from(edges_of(self.labels))
+
+
+def picked(picture: Array, at: Array) -> Array:
+    """(n, d): a picture's pixels, by their flat indices."""
+    return picture.reshape(-1, picture.shape[2]).take(at, axis=0)
 
 
 def edges_of(labels: Array) -> Array:
@@ -55,29 +65,39 @@ class Surfaces:
         """Only these `rows` are looked for, and only `where` a mask says."""
         shape = window.labels.shape
         index = np.arange(window.labels.size) if where is None else np.flatnonzero(where)
-        pixels = window.picture_pixels.reshape(-1, 2)[index]
+        in_camera = pixel_rays(camera.K, camera.distortion, picked(window.picture_pixels, index)).astype(np.float32)
         labels, triangle = np.full(shape, OPEN, np.uint8), np.full(shape, -1)
         distance, facing = np.full(shape, np.inf, np.float32), np.zeros(shape, np.float32)
-        weights, position, normal = np.zeros((3, *shape, 3), np.float32)
+        weights, position, normal, uv = (np.zeros((*shape, d), np.float32) for d in (3, 3, 3, 2))
         for row in sorted(self._rows.keys() & set(rows)) if len(index) else ():
-            own, (eye, rays) = self._rows[row], camera_rays(camera, row, pixels)
+            own, turn = self._rows[row], camera.camera_from_row[row][:3, :3].astype(np.float32)
+            eye, rays = eye_of(camera.camera_from_row[row]).astype(np.float32), in_camera @ turn
             hits = own.caster.cast(eye, rays)
-            nearer = hits.distance < distance.flat[index]
-            hits, rays = Hits(*(each[nearer] for each in vars(hits).values())), rays[nearer]
-            at, normals = np.unravel_index(index[nearer], shape), unit(hits.blend(own.normals))
-            labels[at], triangle[at] = own.labels[hits.triangle], own.numbers[hits.triangle]
-            distance[at], weights[at], facing[at] = hits.distance, hits.weights, -dot(normals, rays)
-            position[at] = eye + hits.distance[:, None] * rays
-            normal[at] = normals @ camera.camera_from_row[row][:3, :3].T
-        return Sight(labels, Hits(triangle, distance, weights), position, normal, facing)
+            nearer = np.flatnonzero(hits.distance < distance.take(index))
+            hits, rays = Hits(*(each.take(nearer, axis=0) for each in vars(hits).values())), rays.take(nearer, axis=0)
+            at, corners = index[nearer], hits.blend(own.corners)
+            normals = corners[:, :3] / np.sqrt(dot(corners[:, :3], corners[:, :3]) + 1e-12)[:, None]
+            for picture, values in (
+                (labels, own.labels[hits.triangle]),
+                (triangle, own.numbers[hits.triangle]),
+                (distance, hits.distance),
+                (weights, hits.weights),
+                (facing, -dot(normals, rays)),
+                (position, eye + hits.distance[:, None] * rays),
+                (normal, normals @ turn.T),
+                (uv, corners[:, 3:]),
+            ):
+                picture.reshape(-1, *values.shape[1:])[at] = values
+        return Sight(labels, Hits(triangle, distance, weights), position, normal, facing, uv)
 
 
 class _Row:
-    """Per triangle: its mesh's label, its number within that mesh, and its corners' normals."""
+    """Per triangle: its mesh's label, its number within that mesh, and its corners' normals and UVs."""
 
     def __init__(self, meshes: Mapping[int, Mesh]) -> None:
         vertices, triangles, owner = joined([(mesh.vertices, mesh.triangles) for mesh in meshes.values()])
         normals = np.vstack([vertex_normals(mesh.vertices, mesh.quads) for mesh in meshes.values()])
-        self.caster, self.normals = Caster(vertices, triangles), normals.astype(np.float32)[triangles]
+        uv = np.vstack([triangulate(mesh.uv) for mesh in meshes.values()])
+        self.caster, self.corners = Caster(vertices, triangles), np.dstack([normals[triangles], uv]).astype(np.float32)
         self.labels = np.array(list(meshes), np.uint8)[owner]
         self.numbers = np.arange(len(owner)) - np.searchsorted(owner, owner)

@@ -9,8 +9,9 @@ from ..detect.matte import COVER, UNKNOWN, Matte
 from ..fit.contours import TOOTH_MM
 from ..geometry.arrays import Array
 from ..geometry.transforms import apply
+from ..media.colour import to_linear, to_srgb
 from ..model.numbers import TEETH
-from .images import from_log, local_mean, to_linear, to_log, to_srgb
+from .images import from_log, local_mean, to_log
 from .shade import shaded
 from .window import window_on
 

@@ -10,9 +10,9 @@ import numpy as np
 from ..detect.matte import COVER, UNKNOWN, Matte
 from ..geometry.arrays import Array
 from ..geometry.cameras import pixel_grid
-from ..geometry.transforms import apply
+from ..media.colour import to_linear
 from ..model.numbers import ARCH
-from .images import distance_px, snapped, to_linear, to_log
+from .images import distance_px, snapped, to_log, weighted
 
 SNAP_MM = 0.2
 """How far a matte's edge may be from the picture's."""
@@ -42,7 +42,8 @@ class Window:
 
     @cached_property
     def picture_pixels(self) -> Array:
-        return apply(np.linalg.inv(self.from_picture), pixel_grid(*self.labels.shape[::-1]))
+        """(h, w, 2), float32."""
+        return cv2.transform(pixel_grid(*self.labels.shape[::-1]), np.linalg.inv(self.from_picture)[:2]).astype("f4")
 
     @cached_property
     def lip_mm(self) -> Array:
@@ -57,7 +58,7 @@ class Window:
         return self.labels >= min(ARCH["lower"])
 
     def shows(self, labels: Collection[int]) -> Array:
-        return np.isin(np.arange(256), list(labels))[self.labels]
+        return among(self.labels, labels)
 
     def mm_from(self, mask: Array) -> Array:
         return distance_px(mask) / np.float32(self.px_per_mm)
@@ -77,14 +78,21 @@ def window_on(pixels: Array, matte: Matte, corner: Array, end: Array, px_per_mm:
     return Window(corner, end, px_per_mm * scale, linear, cv2.medianBlur(labels, 3))
 
 
+def among(labels: Array, chosen: Collection[int]) -> Array:
+    table = np.zeros(256, np.uint8)
+    table[list(chosen)] = 1
+    return cv2.LUT(labels, table).view(bool)
+
+
 def layer_of(linear: Array | float, alpha: Array) -> Array:
     """(h, w, 4): premultiplied linear light, and alpha."""
-    return np.dstack([np.broadcast_to(linear, (*alpha.shape, 3)) * alpha[..., None], alpha]).astype(np.float32)
+    colour = np.broadcast_to(np.asarray(linear, np.float32), (*alpha.shape, 3))
+    return weighted(cv2.cvtColor(colour, cv2.COLOR_RGB2RGBA), alpha)
 
 
 def over(layer: Array, under: Array) -> Array:
     """A layer over another, or over a linear picture."""
-    return layer[..., : under.shape[2]] + (1 - layer[..., 3:]) * under
+    return layer[..., : under.shape[2]] + weighted(under, 1 - layer[..., 3])
 
 
 def _from_picture(corner: Array, end: Array, size: Collection[int]) -> Array:

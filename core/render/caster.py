@@ -27,7 +27,7 @@ class Hits:
 
     def blend(self, corners: Array) -> Array:
         """Values held per triangle corner (m, 3, d), at each hit (..., d). Meaningless where there is none."""
-        return np.einsum("...k,...kd->...d", self.weights, corners[self.triangle])
+        return np.einsum("...k,...kd->...d", self.weights, corners.take(self.triangle, axis=0))
 
 
 class Caster:

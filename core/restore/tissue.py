@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..composite.images import from_log, to_linear, to_log, to_srgb
+from ..composite.images import from_log, to_log
 from ..composite.shade import shaded
 from ..geometry.arrays import Array, smoothstep
+from ..media.colour import to_linear, to_srgb
 from ..model import template
 from ..model.mouth import Mouth, tooth_mesh
 from ..model.numbers import TEETH, row_of
