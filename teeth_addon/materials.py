@@ -135,6 +135,9 @@ def flatten(owner: Material, folder: Path, metres_per_unit: float) -> list[Image
         if node.type == "TEX_IMAGE" and node.image and node.image.source in ("FILE", "GENERATED"):
             node.image = images.as_file(node.image, folder, gains.get(node))
             written.append(node.image)
+            for link in node.outputs["Color"].links:
+                if link.to_socket.name == "Base Color":  # FBX keeps this too, and its readers multiply the map by it.
+                    link.to_socket.default_value = 1, 1, 1, 1
     for shader in _shaders(owner):
         shader.inputs["Subsurface Scale"].default_value *= metres_per_unit
     return written
