@@ -127,16 +127,9 @@ def _deep_header(path: Path, space: ColourSpace) -> deep.Header:
 @contextmanager
 def _opened(path: Path) -> Iterator[ImageFile | None]:
     """None for a picture that is beyond Pillow."""
-<<<<<<< HEAD
-    # Pillow warns of odd EXIF and of sizes below our own limit, and the user can do nothing about either.
-    with _explained(path), warnings.catch_warnings(action="ignore"):
+    with _explained(path):
         kind = kind_of(path)
         if kind is Kind.EMPTY:
-=======
-    with _explained(path):
-        kind = kinds.kind_of(path)
-        if kind == kinds.EMPTY:
->>>>>>> 0e5b8f6 (threads)
             raise InputError(f"{path}: the file is empty; copy or export it again")
         if kind is Kind.RAW:
             raise InputError(f"{path}: this is a camera RAW file; develop it to JPEG or TIFF first")
