@@ -102,6 +102,13 @@ CASES = {
         OPEN % "fit.small" + "; cuspid.add_footage(filepath={clip})",
         "cuspid.track()",
     ),
+    "lips": Case(
+        FRAMES,
+        "lips {clip} --track {track} -o {out}",
+        "api.lips({clip}, {out}, track=api.read_result({track}))",
+        OPEN % "track",
+        "cuspid.lips()",
+    ),
     "scan": Case(
         ("50,000 faces", "500,000 faces"),
         "scan {mesh} -o {out}",

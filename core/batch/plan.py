@@ -16,7 +16,7 @@ from typing import Any
 from .. import __version__
 from ..errors import InputError
 from .arguments import command_line, commands, inputs_of, keys_of, matching, parsed, path_of, suggestion
-from .shot import STATE, Shot
+from .shot import STATE, TRACKED, Shot
 
 SUMMARY, SHEET = "summary.json", "summary.html"
 """In the batch's output folder."""
@@ -168,9 +168,13 @@ def _shot(name: str, table: dict[str, Any], folder: Path, results: str, outputs:
         ):
             key = next(key for key, value in given.items() if path in str(value))
             raise InputError(f'{key}: {path} is not a result folder; for the shot of that name write "@{path}"')
+    # These two commands would otherwise build on what their output holds, from inputs and options since changed.
     if getattr(options, "frames", None) and getattr(options, "keep", "") is None:
-        # Otherwise a track keeps the mouth and other frames that its output holds, from options since changed.
         arguments.append(f"--keep={results}/{NOTHING}")
+    if not getattr(options, "retrack", True) and not options.track:
+        arguments.append("--retrack")
+    if getattr(options, "clip", "") is None:
+        inputs[options.result.as_posix()] = TRACKED
     ocio = os.environ.get("OCIO", "") if "colour-space" in keys_of(command) else ""
     ocio = os.path.abspath(ocio) if os.path.isfile(ocio) else ocio
     settings = {key: value for key, value in vars(options).items() if not callable(value)}

@@ -6,6 +6,8 @@ from typing import Literal
 
 STATE = ".cuspid-batch"
 """In a batch's output folder: each shot's record, lock and picture."""
+TRACKED = "TRACKED"
+"""The kind of input that is a result together with the clip that it tracks."""
 
 Status = Literal["done", "failed", "blocked", "pending"]
 

@@ -1,5 +1,6 @@
 """Which files a shot reads and writes, and whether they have changed."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -8,7 +9,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..ledger import OF_RESULT, digest, read_ledger
 from ..media.files import PHOTO_SUFFIXES, PLATE_SUFFIXES, find_photos, find_sequence
-from .shot import STATE, Shot
+from .shot import STATE, TRACKED, Shot
 
 Stamps = dict[str, list[str]]
 """By a file's name: what identifies its contents, and the size and times at which that was so."""
@@ -26,6 +27,8 @@ def input_stamps(shot: Shot, known: Stamps) -> Stamps:
         path = Path(os.path.abspath(Path(shot.folder, given)))
         with suppress(InputError, OSError):  # The command will say what is wrong.
             stamps |= _stamps({f"{given}|{os.path.relpath(file, path)}": file for file in _read(path, kind)}, known)
+        if kind == TRACKED:
+            stamps |= _clip_stamps(path, f"{given}'s clip|", known)
     names_a_space = any(word.startswith(("--colo", "--hints")) for word in shot.arguments)
     if shot.ocio and (names_a_space or any(name.lower().removesuffix("|.").endswith(MAYBE_DEEP) for name in stamps)):
         stamps["$OCIO"] = [digest(Path(shot.ocio).resolve()) or shot.ocio]
@@ -42,6 +45,15 @@ def output_stamps(shot: Shot, known: Stamps, names: Iterable[str] | None = None)
 
 def changed(before: Stamps, now: Stamps) -> list[str]:
     return sorted(name for name in before.keys() | now.keys() if before.get(name, [])[:1] != now.get(name, [])[:1])
+
+
+def _clip_stamps(result: Path, prefix: str, known: Stamps) -> Stamps:
+    """A clip that is no longer where it was tracked has moved, rather than changed."""
+    try:
+        clip = Path(json.loads((result / "result.json").read_bytes())["track"]["clip"]).resolve(strict=True)
+        return _stamps({prefix + file.name: file for file in _read(clip, "CLIP")}, known)
+    except (InputError, OSError, ValueError, LookupError, TypeError):
+        return {name: stamp for name, stamp in known.items() if name.startswith(prefix)}
 
 
 def _stamps(files: Mapping[str, Path], known: Stamps) -> Stamps:
@@ -65,7 +77,7 @@ def _read(path: Path, kind: str) -> Iterable[Path]:
         return find_sequence(path).values()
     if kind == "PATH" and path.is_file():  # Any file of a calibration stands for them all.
         return [file for file in _below(path.parent) if file.suffix in (".txt", ".bin")]
-    if kind in ("RESULT", "SHAPES") and (names := read_ledger(path / OF_RESULT)):
+    if kind in ("RESULT", "SHAPES", TRACKED) and (names := read_ledger(path / OF_RESULT)):
         return [path / name for name in names if (path / name).is_file()]
     return list(_below(path)) if path.is_dir() else [path] * path.is_file()
 
