@@ -4,9 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.result import TEXTURES, read_result
-from ..core.surface.textures import texture_path
-from . import images, parts, stored
+from ..core.result import read_result
+from . import stored
 from .lips_mesh import show_lips
 from .paths import on_disk
 from .plates import plays, slip
@@ -15,7 +14,7 @@ from .worker import Job, Steps
 
 def lips(job: Job) -> Steps:
     """A mouth that has no track of the sidebar's clip is tracked first."""
-    from .steps import track  # Which imports this.
+    from .tracking import track  # Which imports this.
 
     if not _is_tracked(job):
         yield from track(job)
@@ -25,18 +24,14 @@ def lips(job: Job) -> Steps:
 def find_lips(job: Job) -> Steps:
     mouth, settings, given = stored.active(job.scene), job.scene.cuspid.footage, job.folder / "tracked"
     folder = on_disk(settings.output) if settings.output else job.folder / "lips"
-    stored.export(mouth, given)
-    if settings.output:  # Or the result there would lose its textures.
-        for key, image in parts.find_all(mouth, parts.TEXTURE).items():
-            path = texture_path(given / TEXTURES, *key.split("_"))
-            path.parent.mkdir(exist_ok=True)
-            path.write_bytes(images.file_bytes(image))
+    stored.export(mouth, given, textures=bool(settings.output))
     revision, options = mouth.cuspid.revision, [] if settings.output else ["--no-movie"]
     yield ["lips", str(on_disk(settings.clip.filepath)), f"--track={given}", f"--output={folder}", *options]
     mouth, found = stored.active(job.scene), read_result(folder, textures=False).track
     if not found or mouth.cuspid.revision != revision:
         raise InputError("the mouth was changed while its lips were found; find them again")
-    stored.save(mouth, replace(stored.read(mouth), track=found))
+    now = stored.read(mouth)
+    stored.save(mouth, replace(now, track=replace(found, movie=bool(now.track and now.track.movie))))
     clip = job.scene.cuspid.footage.clip
     show_lips(mouth, found.played_at(clip.fps) if clip.source == "MOVIE" else found, slip(clip))
     job.scene.frame_set(job.scene.frame_current)

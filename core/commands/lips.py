@@ -14,6 +14,7 @@ def add_to(command: AddCommand) -> None:
     either = parser.add_mutually_exclusive_group().add_argument
     either("--track", type=Path, metavar="RESULT", help="the clip's track. Default: the one in OUT, or else track it")
     either("--hints", type=Path, metavar="FILE", help="for tracking it, as for track")
+    add("--retrack", action="store_true", help="without --track: track it even if OUT holds a track")
     add("--no-movie", dest="movie", action="store_false", help="skip overlay.mp4")
     add_no_textures(parser)
 
@@ -27,6 +28,7 @@ def _lips(options: Namespace, progress: Progress) -> list[str]:
         options.clip,
         options.output,
         track=options.track and read_result(options.track),
+        retrack=options.retrack,
         hints=options.hints and gather_hints(options.hints, "", "", (), (), ""),
         texture_size=options.texture_size,
         movie=options.movie,

@@ -25,6 +25,7 @@ def lips(
     output: Path | str,
     *,
     track: Reconstruction | None = None,
+    retrack: bool = False,
     hints: Hints | None = None,
     texture_size: int | None = TEXTURE_SIZE,
     movie: bool = True,
@@ -32,14 +33,19 @@ def lips(
 ) -> Reconstruction:
     """Write a whole result, with depth maps and mattes for each tracked frame, into the folder `output`.
 
-    Without the result of a `track`, it takes the track of this clip that `output` holds. Failing that, it tracks the
-    clip first, with these `hints` and `texture_size`.
+    Without the result of a `track`, it takes the track of this clip that `output` holds. Failing that, or to
+    `retrack`, it tracks the clip first, with these `hints` and `texture_size`.
     """
     clip, output, start = Path(clip).resolve(), Path(output), 0.0
     check_replaceable(output, (RECORD, MODEL))
-    result = _on_clip(track, clip) if track else _held_in(output, clip)
+    result = _on_clip(track, clip) if track else None if retrack else _held_in(output, clip)
     if result and hints:
+<<<<<<< ours
         raise InputError(f"{clip}: is tracked already, so hints would do nothing; give them to track instead")
+    movie &= result is None or bool(result.track and result.track.movie)
+=======
+        raise InputError(f"{clip}: is tracked already, so hints would do nothing; give them to track, or add --retrack")
+>>>>>>> theirs
     if not result:
         first = part(progress, 0, start := 0.5)
         result = tracking.track(clip, output, hints=hints, texture_size=texture_size, movie=False, progress=first)

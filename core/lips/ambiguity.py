@@ -21,8 +21,10 @@ from .surface import Arches, Sheet, sheet_of, thickness_mm
 
 USUAL_MM, TEETH_MM, PARALLAX_MM = 4.0, 2.0, 2.5
 """How far a vertex may be from a usual face, from resting on the tooth behind it, and at best from its parallax."""
-RESTING_MM, BEHIND_MM = 9.0, (5.0, 2.0)
+RESTING_MM, BEHIND_MM = 9.0, (2.0, 0.0)
 """A lip rests on the teeth within this of its edge, unless they lie this much deeper than that would need."""
+GRAZING_MM = (40.0, 22.0)
+"""So far behind its nearest point a cheek is seen edge-on, or is already the backdrop."""
 EARLIER = 12
 """Parallax is measured against the most telling of this many frames."""
 SLIP_MM, SLIP_SHARE = 0.25, 0.6
@@ -82,7 +84,8 @@ def _unplaned(told: Told, evidence: Array) -> tuple[Array, ...]:
     precision = evidence[0] + USUAL_MM**-2
     weight = precision * (told.valid + 1e-3)
     basis = np.dstack([told.sheet.place, np.ones_like(weight)]).reshape(-1, 3)
-    values = np.stack([told.relief, told.sheet.usual, evidence[1] / precision]).reshape(3, -1)
+    unrolled = told.sheet.usual + thickness_mm(told.sheet.from_line_mm)  # The roll is too fine for the network.
+    values = np.stack([told.relief, unrolled, evidence[1] / precision]).reshape(3, -1)
     weighted = basis.T * weight.ravel()
     planes = (basis @ np.linalg.solve(weighted @ basis, weighted @ values.T)).T
     return weight, *(values - planes).reshape(3, *weight.shape), planes[2].reshape(weight.shape)
@@ -93,7 +96,8 @@ def _told(look: Look, track: Track, arches: Arches) -> Told:
     where = apply(FACE.window_from_stage, sheet.place).astype(np.float32)
     shown = cv2.blur(cv2.erode((~look.hidden).astype(np.float32), np.ones((3, 3)), borderValue=(0,)), (5, 5))
     relief = cv2.remap(look.relief, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return Told(sheet, relief, cv2.remap(shown, where, None, cv2.INTER_LINEAR), _resting(sheet))
+    facing = smoothstep(sheet.usual - sheet.usual.min(), *GRAZING_MM)
+    return Told(sheet, relief, facing * cv2.remap(shown, where, None, cv2.INTER_LINEAR), _resting(sheet))
 
 
 def _resting(sheet: Sheet) -> Array:

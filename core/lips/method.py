@@ -10,12 +10,12 @@ from scipy.ndimage import gaussian_filter1d
 
 from ..geometry.arrays import Array
 from ..geometry.transforms import apply
-from ..media.footage import ahead
 from ..model.footage import Track
 from ..model.lips import AROUND, RINGS, TURNS, Lips
 from ..model.mouth import Mouth
 from ..progress import Progress, silent
 from ..relief.video import MIN_DEFORMATION_PX, reliefs
+from ..threads import ahead
 from ..track.plate import plate_of
 from .ambiguity import Look, reliefs_mm
 from .edge import HALF_WIDTH_MM, cleaned, in_plate, lip_line

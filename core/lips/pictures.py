@@ -1,7 +1,5 @@
 """Each frame's depth map and holdout matte, at the plate's size."""
 
-from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -17,32 +15,25 @@ from ..model.lips import Lips
 from ..model.mouth import Mouth
 from ..progress import Progress
 from ..render.caster import Caster
+from ..threads import in_pairs
 from .surface import INDEX, SHEET, surfaces
 
 DEPTH, MATTES = "depth", "mattes"
 RAYS_ACROSS = 140
 """The depth is smooth, so it is cast this coarsely and enlarged."""
-WRITERS = 2
 
 
 def write_lips(track: Track, mouth: Mouth, folder: Path, progress: Progress) -> None:
-    def write(frame: int, vertices: Array) -> None:
-        depth, matte = pictures(track, lips[frame], vertices)
-        write_depth(folder / DEPTH / f"{frame_name(frame)}.exr", depth)
-        (folder / MATTES / f"{frame_name(frame)}.png").write_bytes(cv2.imencode(".png", matte)[1].tobytes())
+    def write(built: tuple[int, Array]) -> None:
+        name, (depth, matte) = frame_name(built[0]), pictures(track, lips[built[0]], built[1])
+        write_depth(folder / DEPTH / f"{name}.exr", depth)
+        (folder / MATTES / f"{name}.png").write_bytes(cv2.imencode(".png", matte)[1].tobytes())
 
     lips = track.lips
-    writing: deque[Future[None]] = deque()
     for name in (DEPTH, MATTES):
         (folder / name).mkdir()
-    with ThreadPoolExecutor(WRITERS) as pool:
-        for i, each in enumerate(surfaces(track, mouth)):
-            progress(i / len(lips), f"Writing the lips of frame {i + 1} of {len(lips)}")
-            writing.append(pool.submit(write, *each))
-            if len(writing) > WRITERS:
-                writing.popleft().result()
-        for last in writing:
-            last.result()
+    for done, _ in enumerate(in_pairs(write, surfaces(track, mouth)), 1):
+        progress(done / len(lips), f"Writing the lips of frame {done} of {len(lips)}")
 
 
 def pictures(track: Track, lips: Lips, vertices: Array) -> tuple[Array, Array]:

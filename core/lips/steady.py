@@ -22,6 +22,8 @@ FADE = 0.85
 CHANGE_LEVELS, CHANGE_GRAINS = 0.03, 2.5
 """A place counts as the same while it changes by less than this share of the face's level, or this many times the
 change of most places."""
+HEAVIEST_GRAIN = 5.0
+"""In 8-bit levels. If most places change by more, it is a cut or a flash."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +77,8 @@ def _link(pixels: Array, other: Array) -> Link:
     place = places_in(others, grey)
     change = cv2.absdiff(pixels, cv2.remap(other, place, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
     change = cv2.GaussianBlur(cv2.transform(change.astype(np.float32), np.full((1, 3), 1 / 3)), (0, 0), 1.2)
-    allowed = max(CHANGE_LEVELS * cv2.mean(grey)[0], CHANGE_GRAINS * float(np.median(change[::4, ::4])), 1)
+    grain = min(float(np.median(change[::4, ::4])), HEAVIEST_GRAIN)
+    allowed = max(CHANGE_LEVELS * cv2.mean(grey)[0], CHANGE_GRAINS * grain, 1)
     return Link(place, FADE * np.exp(-np.square(np.square(change / allowed)).clip(max=30)))
 
 

@@ -32,7 +32,7 @@ SHEET = triangulate(np.vstack([grid_quads(np.c_[INDEX, INDEX[:, 0]][:-1]), _OPEN
 
 LEAST_RIM_MM = np.array([[-46.0, -26.0], [46.0, 36.0]])
 """On the stage, with the jaw shut. The rim grows from this until it holds the lips and all teeth and gums."""
-EDGE_MM, LIP_MM, ROLL_MM = 2.5, 8.5, 2.5
+EDGE_MM, LIP_MM, ROLL_MM = 2.5, 10.0, 2.5
 """The skin stands this far before the incisors at a lip's edge and on its red, and rolls from one to the other."""
 CURVE_MM = ([-35, 0, 30], [50, 62, 105])
 """By height: the skin falls back by the square of the distance from the midline, divided by this."""
