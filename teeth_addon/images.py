@@ -12,6 +12,7 @@ from PIL import Image as Picture
 
 from ..core.errors import InputError
 from ..core.geometry.arrays import Array
+from ..core.media.colour import to_linear, to_srgb
 from . import parts
 from .colour import srgb_name
 
@@ -65,10 +66,10 @@ def as_file(image: Image, folder: Path, gain: Array | None = None) -> Image:
         pixels = np.empty((image.size[1], image.size[0], image.channels), np.float32)
         image.pixels.foreach_get(pixels.ravel())
         colour = pixels[::-1, :, :3]
+        codes = np.rint(255 * colour.clip(0, 1)).astype(np.uint8)
         if not image.colorspace_settings.is_data:
-            rooted = colour.clip(0) ** (1 / 2.4) if image.is_float else (colour + 0.055) / 1.055
-            colour = 1.055 * rooted * (1 if gain is None else gain.astype(np.float32) ** (1 / 2.4)) - 0.055
-        Picture.fromarray(np.rint(255 * colour.clip(0, 1)).astype(np.uint8)).save(path, quality=95, subsampling=0)
+            codes = to_srgb((colour if image.is_float else to_linear(codes)) * (1 if gain is None else gain))
+        Picture.fromarray(codes).save(path, quality=95, subsampling=0)
     loaded = bpy.data.images.load(str(path))
     is_as_it_was = (stored and gain is None) or image.colorspace_settings.is_data
     loaded.colorspace_settings.name = image.colorspace_settings.name if is_as_it_was else srgb_name()

@@ -12,7 +12,7 @@ from benchmarks.savers import ALTERED, SAVERS, SECRET, rolled
 from cuspid import api, cli
 from cuspid.detect import observe
 from cuspid.detect.box import Box, box_around
-from cuspid.detect.face import upright_face_odds
+from cuspid.detect.cascades import upright_face_odds
 from cuspid.jobs import SAMPLE
 from cuspid.media.photo import decoded, open_photo
 

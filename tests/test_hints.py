@@ -13,6 +13,7 @@ from cuspid.detect import corrections
 from cuspid.detect.matte import COVER, UNKNOWN, Matte
 from cuspid.errors import InputError
 from cuspid.jobs import SAMPLE
+from cuspid.jobs.hints import for_photos
 from cuspid.media.photo import open_photo
 from cuspid.model.contact import contacts, neighbours
 from cuspid.model.corrections import POINTS, KnownCamera, Numbering, Pin, ViewHints
@@ -160,3 +161,19 @@ def test_a_box_chooses_the_mouth_and_a_mask_covers_it(tmp_path):
     np.testing.assert_allclose(found(box=box)[1].mean(axis=0), small, atol=3)
     matte, left = found(box=box, masks=[small + np.array([[0, -99], [99, -99], [99, 99], [0, 99]])])
     assert left[:, 0].max() == pytest.approx(small[0], abs=2) and COVER in matte.labels
+
+
+def test_a_wrong_hint_is_named():
+    with pytest.raises(InputError, match=r'"color_space"; use colour_space$'):
+        Hints.from_json({"color_space": "ACEScg"})
+    with pytest.raises(InputError, match='cannot read "colour_space"'):
+        Hints.from_json({"missing": [12], "colour_space": 709})
+
+
+def test_hints_find_their_photos_however_their_names_are_typed(tmp_path):
+    files = {name: tmp_path / f"{name}.JPG" for name in ("Cafe\u0301", "left")}
+    typed = Hints(mirrored=frozenset({"left.jpg"}), views={"caf\u00e9": ViewHints(pins_only=True)})
+    hints = for_photos(typed, files)
+    assert hints.mirrored == {"left"} and hints.view("Cafe\u0301").pins_only
+    with pytest.raises(InputError, match="no photo has that name"):
+        for_photos(typed, {"left": files["left"]})

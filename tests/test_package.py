@@ -18,6 +18,9 @@ from packaging.requirements import Requirement
 
 import build
 import cuspid
+from benchmarks.savers import SAVERS
+from cuspid.jobs import SAMPLE
+from cuspid.media.photo import decoded
 
 HERE = {"Linux": "linux", "Windows": "windows", "Darwin": "macos"}[platform.system()] + (
     "-arm64" if platform.machine() == "arm64" else "-x64"
@@ -26,12 +29,15 @@ HERE = {"Linux": "linux", "Windows": "windows", "Darwin": "macos"}[platform.syst
 RECONSTRUCT = """
 import importlib.util, sys
 import bpy
-assert not any(map(importlib.util.find_spec, ["scipy", "cv2", "PIL", "trimesh", "pytest", "cuspid"]))
+assert not any(map(importlib.util.find_spec, ["scipy", "cv2", "PIL", "trimesh", "OpenImageIO", "pytest", "cuspid"]))
 bpy.ops.extensions.package_install_files(filepath=sys.argv[1], repo="user_default", enable_on_install=True)
 bpy.ops.cuspid.add_sample()
+bpy.context.scene.cuspid.photos[0].path = sys.argv[3]
+bpy.context.scene.cuspid.colour_space = "ACEScg"
 assert not {"scipy", "cv2", "PIL", "trimesh", "bl_ext.user_default.cuspid.core.result"} & sys.modules.keys()
 bpy.context.scene.cuspid.texture_size = "512"
 bpy.ops.cuspid.reconstruct()
+assert all(photo.status == "FITTED" for photo in bpy.context.scene.cuspid.photos)
 bpy.ops.cuspid.deform_gums()
 bpy.ops.wm.save_as_mainfile(filepath=sys.argv[2])
 """
@@ -73,7 +79,9 @@ def test_the_zip_reconstructs_the_sample_in_a_clean_blender(tmp_path):
     validator = next(Path(bpy.utils.system_resource("SCRIPTS")).rglob("blender_ext.py"))
     run(python, validator, "validate", extension, cwd=tmp_path)
     profile.mkdir()
-    run(python, "-c", RECONSTRUCT, extension, blend, cwd=tmp_path, BLENDER_USER_RESOURCES=str(profile), PYTHONPATH="")
+    plate = SAVERS["EXR, ACEScg"].save(tmp_path / "front é", decoded(SAMPLE / "front.jpg"))
+    variables = {"BLENDER_USER_RESOURCES": str(profile), "PYTHONPATH": ""}
+    run(python, "-c", RECONSTRUCT, extension, blend, plate, cwd=tmp_path, **variables)
     bpy.ops.wm.open_mainfile(filepath=str(blend))
     assert sum("fdi" in each for each in bpy.data.objects) == 28
     assert bpy.data.images["teeth_colour.jpg"].size[0] == 512

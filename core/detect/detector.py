@@ -47,8 +47,8 @@ def observe(photo: Photo, labels: Path | None = None, within: Box | None = None)
     drawn = None if labels is None else read_labels(labels, photo.size)
     pixels = photo.pixels()
     if drawn is not None and drawn.max() > UNKNOWN:
-        box = _drawn_box(drawn)
-        return Observation(_with_credible_lens(photo, box), drawn_matte(read(pixels, box), drawn), drawn=True)
+        around = _drawn_box(drawn)
+        return Observation(_with_credible_lens(photo, around), drawn_matte(read(pixels, around), drawn), drawn=True)
     reason = NO_TEETH
     for proposal in [with_roll(pixels, within)] if within else proposals(pixels):
         if (box := settled(pixels, proposal)) and (matte := _matte_either_way_up(pixels, box, bool(within))):

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from ..geometry.arrays import Array
 from ..geometry.transforms import apply
 from .box import Box, box_around, crop, scale_of, size_of, zoom
-from .face import upright_face_odds
+from .cascades import upright_face_odds
 from .network import padded, run
 
 TOOTH, SEAM = 3, 4

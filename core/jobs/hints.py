@@ -8,7 +8,9 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..media import spaces
+from ..media.files import folded
 from ..media.photo import is_deep
+from ..model.corrections import is_frame
 from ..model.hints import Hints, Measurement
 
 
@@ -34,6 +36,28 @@ def gather_hints(
         unmirrored=hints.unmirrored.difference(mirrored).union(unmirrored),
         colour_space=colour_space.strip() or hints.colour_space,
     )
+
+
+def for_photos(hints: Hints, files: Mapping[str, Path]) -> Hints:
+    """Hints under the names that these photos have, with their colour settled; InputError if they mark another.
+
+    A name may be typed with other capitals or accents than the disk has, or with its suffix.
+    """
+    known = {folded(spelling): name for name, file in files.items() for spelling in (name + file.suffix, name)}
+
+    def own(name: str) -> str:
+        return name if name in files else known.get(folded(str(name).strip()), name)
+
+    hints = replace(
+        hints,
+        mirrored=frozenset(map(own, hints.mirrored)),
+        unmirrored=frozenset(map(own, hints.unmirrored)),
+        views={own(name): marked for name, marked in hints.views.items()},
+        colour_spaces={own(name): space for name, space in hints.colour_spaces.items()},
+    )
+    if unknown := {name for name in hints.views if not is_frame(name)} - files.keys():
+        raise InputError(f"the hints mark {min(unknown)}, but no photo has that name less its suffix; correct them")
+    return with_colour_settled(hints, files)
 
 
 def with_colour_settled(hints: Hints, files: Mapping[str, Path]) -> Hints:

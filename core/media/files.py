@@ -38,21 +38,21 @@ def find_photos(paths: Iterable[Path]) -> dict[str, Path]:
         raise InputError(
             f"{len(found)} photos are over the limit of {MAX_PHOTOS}; choose the sharpest, or track them as footage"
         )
-    stems = {_folded(file.stem) for file in found.values()}
+    stems = {folded(file.stem) for file in found.values()}
     taken: set[str] = set()
     named = {}
     for file in sorted(found.values(), key=lambda file: (file.stem, file)):
-        suffixed = (f"{file.stem}-{n}" for n in count(2) if _folded(f"{file.stem}-{n}") not in stems)
-        name = next(name for name in chain([file.stem], suffixed) if _folded(name) not in taken)
-        taken.add(_folded(name))
+        suffixed = (f"{file.stem}-{n}" for n in count(2) if folded(f"{file.stem}-{n}") not in stems)
+        name = next(name for name in chain([file.stem], suffixed) if folded(name) not in taken)
+        taken.add(folded(name))
         named[name] = file
     return named
 
 
 def find_labels(folder: Path, names: Iterable[str]) -> dict[str, Path]:
     """The artist's mattes, `<name>.png`, however the disk spells its capitals and accents."""
-    files = {_folded(file.name): file for file in sorted(folder.glob("*")) if file.is_file()}
-    if not (labels := {name: files[key] for name in names if (key := _folded(f"{name}.png")) in files}):
+    files = {folded(file.name): file for file in sorted(folder.glob("*")) if file.is_file()}
+    if not (labels := {name: files[key] for name in names if (key := folded(f"{name}.png")) in files}):
         raise InputError(f"{folder}: no labels here for these photos; name each as its photo, ending in .png")
     return labels
 
@@ -102,6 +102,6 @@ def _without_litter(files: list[Path]) -> list[Path]:
     ]
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     """Names that macOS or Windows would take for the same file fold to the same text."""
     return unicodedata.normalize("NFC", name).casefold()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from typing import Any
 
 from ..errors import InputError
@@ -11,7 +12,10 @@ from .edits import Edits, tooth_number
 from .footage import FootageHints
 from .lock import unpacked_tooth
 
-EXAMPLE = '{"missing": [12], "mirrored": ["upper"], "unmirrored": [], "measurement": {"teeth": [11], "mm": 8.6}}'
+EXAMPLE = (
+    '{"missing": [12], "mirrored": ["upper"], "measurement": {"teeth": [11], "mm": 8.6},'
+    ' "colour_space": "ACEScg", "colour_spaces": {"front": "sRGB"}}'
+)
 
 
 @dataclass(frozen=True)
@@ -96,10 +100,18 @@ class Hints:
 
     @classmethod
     def from_json(cls, data: Any) -> "Hints":
-        try:
-            return cls(**{name: READERS[name](value) for name, value in data.items() if value is not None})
-        except (TypeError, KeyError, ValueError, AttributeError):
-            raise InputError(f"hints must look like {EXAMPLE}, with any of {', '.join(READERS)}") from None
+        if not isinstance(data, dict):
+            raise InputError(f"hints must look like {EXAMPLE}")
+        return cls(**{name: _read(name, value) for name, value in data.items() if value is not None})
+
+
+def _read(name: str, value: Any) -> Any:
+    if name not in READERS:
+        raise InputError(f'no hint is called "{name}"; use {", ".join(get_close_matches(name, READERS, 1) or READERS)}')
+    try:
+        return READERS[name](value)
+    except (TypeError, KeyError, ValueError, AttributeError):
+        raise InputError(f'cannot read "{name}"; hints must look like {EXAMPLE}') from None
 
 
 def _teeth(numbers: Any) -> tuple[int, ...]:

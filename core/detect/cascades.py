@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from threading import Lock
 
 import cv2
 import numpy as np
@@ -19,6 +20,9 @@ CASCADES = (("frontalface_alt2", False), ("profileface", False), ("profileface",
 CHANCE_VOTES, VOTE_TRUST = 2, 2.5
 """A face gets about 80 votes from the front and 10 in profile; upside down, seldom more than the first of these."""
 
+_SEARCHING = Lock()
+"""A cascade holds the picture that it searches, and photos are read on several threads."""
+
 
 def upright_face_odds(pixels: Array, box: Box) -> float:
     """Log odds that the box is the right way up and not upside down. They are 0 in a close-up."""
@@ -34,7 +38,8 @@ def _votes(pixels: Array, box: Box) -> int:
     grey, votes = cv2.cvtColor(crop(pixels, matrix, SIZE_PX), cv2.COLOR_RGB2GRAY), 0
     for name, mirrored in CASCADES:
         least, most = ((side, side) for side in FACE_PX)
-        found = _cascade(name).detectMultiScale(cv2.flip(grey, 1) if mirrored else grey, 1.1, 0, 0, least, most)
+        with _SEARCHING:
+            found = _cascade(name).detectMultiScale(cv2.flip(grey, 1) if mirrored else grey, 1.1, 0, 0, least, most)
         faces = np.reshape(found, (-1, 4))
         place = (MOUTH_PX - faces[:, :2]) / faces[:, 2:]
         votes += int(((place > MOUTH_IN_FACE[0]) & (place < MOUTH_IN_FACE[1])).all(axis=1).sum())
