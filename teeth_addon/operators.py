@@ -9,6 +9,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Collection, Context, Event, Operator
 
+from ..core.cli import explained
 from ..core.errors import InputError
 from . import viewport
 from .paths import on_disk
@@ -44,8 +45,8 @@ class SceneOperator(Operator):
         try:
             work()
         except (InputError, OSError) as error:
-            context.scene.cuspid.error = str(error)
-            self.report({"ERROR"}, str(error))
+            context.scene.cuspid.error = explained(error)
+            self.report({"ERROR"}, explained(error))
             return {"CANCELLED"}
         return {"FINISHED"}
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..errors import InputError
 from ..fit.confidence import confidence_of, tooth_errors_mm
 from ..fit.draft import Draft
-from ..fit.hinted import holding, with_hints
+from ..fit.hinted import with_hints
 from ..fit.method import FINE
 from ..fit.posterior import MOST_SWEEPS, sampled_uncertainty
 from ..fit.resume import resumed
@@ -41,9 +41,8 @@ def sample_posterior(
 
 
 def draft_of(result: Reconstruction) -> Draft:
-    """The solver's terms, with the artist's pins and locks. The sliders are in the teeth already."""
+    """The solver's terms, with the artist's pins. The sliders are in the teeth already, and a lock is no evidence."""
     teeth, prior = result.mouth.tooth_vertices, result.statistics
     draft = resumed(teeth, result.coefficients, result.views, result.photos, result.mattes, prior)
     observations = [shot.evidence.observation for shot in draft.shots]
-    shots = with_hints(draft, observations, replace(result.hints, edits=Edits(), locked={}), {}, {}).shots
-    return Draft(shots, draft.shape, holding(draft.belief, draft.shape, list(result.hints.locked)))
+    return with_hints(draft, observations, replace(result.hints, edits=Edits(), locked={}), {}, {})
