@@ -8,6 +8,7 @@ from PIL import Image
 from .folder import replacing
 from .gltf import write_glb
 from .lips.pictures import write_lips
+from .model.mouth import View
 from .previews import write_restoration
 from .progress import Progress, part, silent
 from .reconstruction import Reconstruction
@@ -18,6 +19,7 @@ from .render.visibility import MouthCaster
 from .result import HEAT_TYPE, TEXTURES, write_state
 from .scan_records import write_labels_and_landmarks
 from .surface.textures import save_textures
+from .threads import in_pairs
 from .track.review import write_review
 
 MODEL = "mouth.glb"
@@ -64,8 +66,8 @@ def _write_pictures(reconstruction: Reconstruction, folder: Path, progress: Prog
     """Each picture is made from bare pixels, so no metadata of a photo reaches it."""
     mouth, views = reconstruction.mouth, reconstruction.fitted_views
     caster = MouthCaster(mouth)
-    for i, view in enumerate(views):
-        progress(i / len(views), "Drawing overlays")
+
+    def write(view: View) -> None:
         pixels = reconstruction.photos[view.name].pixels()
         labels = label_image(mouth, view, reconstruction.mattes.get(view.name), caster)
         drawn = overlay(pixels, labels)
@@ -73,6 +75,9 @@ def _write_pictures(reconstruction: Reconstruction, folder: Path, progress: Prog
             Image.fromarray(labels).save(_made_room(folder / "labels" / f"{view.name}.png"), compress_level=FASTEST_PNG)
         Image.fromarray(drawn).save(_made_room(folder / "overlays" / f"{view.name}.jpg"), quality=OVERLAY_QUALITY)
         Image.fromarray(pixels).save(_made_room(background_path(folder, view.name)), "JPEG", **BACKGROUND_JPEG)
+
+    for i, _ in enumerate(in_pairs(write, views)):
+        progress(i / len(views), "Drawing overlays")
 
 
 def _made_room(path: Path) -> Path:

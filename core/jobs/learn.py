@@ -14,6 +14,7 @@ from ..scans.files import labels_beside, open_scan
 from ..scans.learning import Quality, Sample, learnt_prior, quality, sample_of
 from ..scans.locating import FEWEST_TEETH
 from ..scans.method import registered
+from ..threads import in_pairs
 
 FEWEST_SCANS = 3
 """Of one row."""
@@ -52,14 +53,12 @@ def learn(folder: Path | str, *, progress: Progress = silent) -> Learning:
     if len(paths) < FEWEST_SCANS:
         raise InputError(f"{folder}: holds {len(paths)} STL, PLY or OBJ files; give at least {FEWEST_SCANS} of one row")
     samples, skipped = {}, {}
-    for i, path in enumerate(paths):
+    for i, (path, found) in enumerate(zip(paths, in_pairs(lambda path: _sample(path, start), paths), strict=True)):
         progress(0.9 * i / len(paths), f"Fitting teeth to {path.relative_to(folder)}")
-        try:
-            samples[path] = _sample(path, start)
-        except InputError as error:
-            skipped[path] = str(error).removeprefix(f"{path}: ")
-        except OSError as error:
-            skipped[path] = error.strerror or str(error)
+        if isinstance(found, str):
+            skipped[path] = found
+        else:
+            samples[path] = found
     shown = {left: sum(left in s or partner(left) in s for s in samples.values()) for left in LEFT}
     if max(shown.values()) < FEWEST_SCANS:
         reasons = "".join(f". {path.name}: {reason}" for path, reason in list(skipped.items())[:3])
@@ -70,12 +69,16 @@ def learn(folder: Path | str, *, progress: Progress = silent) -> Learning:
     return Learning(learnt_prior(rows, start), quality(rows, start), list(samples), skipped, unlearnt)
 
 
-def _sample(path: Path, start: Prior) -> Sample:
-    scan = open_scan(path)
-    sample = sample_of(registered(scan, start, labels=labels_beside(scan)))
-    if len(sample) < FEWEST_TEETH:
-        raise InputError(f"{path}: shows under {FEWEST_TEETH} whole adult teeth")
-    return sample
+def _sample(path: Path, start: Prior) -> Sample | str:
+    """Or why the scan is of no use."""
+    try:
+        scan = open_scan(path)
+        sample = sample_of(registered(scan, start, labels=labels_beside(scan)))
+    except InputError as error:
+        return str(error).removeprefix(f"{path}: ")
+    except OSError as error:
+        return error.strerror or str(error)
+    return sample if len(sample) >= FEWEST_TEETH else f"shows under {FEWEST_TEETH} whole adult teeth"
 
 
 def check_prior_path(path: Path) -> None:

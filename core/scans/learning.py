@@ -14,6 +14,7 @@ from ..geometry.transforms import apply
 from ..model import template
 from ..model.numbers import TEETH, partner
 from ..model.prior import GUM, INDEX, LEFT, MODES, PER_TOOTH, SHAPE_MODES, SHIFT, SIZE, TURN, Prior
+from .covariance import covariance
 from .landmarks import mirror_image
 from .registration import Registration
 from .statistics import Tooth, estimated_prior, gum_slides, principal_modes
@@ -71,15 +72,15 @@ def learnt_prior(samples: Sequence[Sample], start: Prior) -> Prior:
     blocks = start.covariance.reshape(len(TEETH), PER_TOOTH, len(TEETH), PER_TOOTH)
     usual_poses, usual_sizes = np.einsum("tatb->tab", blocks)[:, :SIZE, :SIZE], blocks[:, SIZE, :, SIZE]
 
-    # Poses are measured from the new means, which the first pass puts in bite.
+    # Poses are measured from the new means, once those are in bite.
     prior = estimated_prior(teeth, usual_poses, usual_sizes, np.zeros(3))
     observed, weights = _observed_covariance(samples, prior)
     seen = observed.reshape(blocks.shape)
     poses = np.einsum("tatb->tab", seen)[:, :SIZE, :SIZE] + (1 - weights)[:, None, None] * usual_poses
     kept = np.sqrt(1 - weights)
-    prior = estimated_prior(teeth, poses, seen[:, SIZE, :, SIZE] + np.outer(kept, kept) * usual_sizes, np.zeros(3))
+    usual = covariance(poses, seen[:, SIZE, :, SIZE] + np.outer(kept, kept) * usual_sizes, prior.centres, prior.axes)
     kept = kept.repeat(PER_TOOTH)
-    return replace(prior, covariance=observed + np.outer(kept, kept) * prior.covariance)
+    return replace(prior, covariance=observed + np.outer(kept, kept) * usual)
 
 
 def quality(samples: Sequence[Sample], start: Prior) -> Quality:

@@ -15,6 +15,7 @@ from ..model.mouth import Camera, Mouth, View, check_topology
 from ..model.numbers import partner, row_of
 from ..progress import Progress, silent
 from ..render.visibility import MouthCaster
+from ..threads import ahead, in_pairs
 from .canvas import Canvas
 from .enamel import enamel
 from .gingiva import gingiva
@@ -48,20 +49,29 @@ def bake(
         raise InputError("there is nothing to bake onto; keep at least one tooth and one gum")
     check_topology(mouth)
     progress(0, "Laying out textures")
-    on_teeth, on_gums = texels_of(list(mouth.teeth.values())), texels_of(list(mouth.gums.values()))
-    teeth = Canvas(on_teeth, enamel(mouth.teeth, on_teeth, size), list(mouth.teeth), list(map(row_of, mouth.teeth)))
-    gums = Canvas(on_gums, gingiva(mouth, on_gums, size), [GUM] * len(mouth.gums), list(mouth.gums))
+    teeth, gums = in_pairs(lambda lay_out: lay_out(mouth, size), (_teeth_canvas, _gum_canvas))
     caster, levels = MouthCaster(mouth), np.zeros(4)
-    for done, (view, photo, matte) in enumerate(zip(views, photos, mattes, strict=True)):
+    given = zip(views, photos, mattes, strict=True)
+    decoded = ((view, view.camera, photo.pixels(), matte) for view, photo, matte in given if view.camera and matte)
+    for done, (view, camera, pixels, matte) in enumerate(ahead(decoded)):
         progress(0.2 + 0.6 * done / len(views), f"Painting from {view.name}")
-        if view.camera is not None and matte is not None:
-            levels += _paint(teeth, gums, mouth, caster, view.camera, photo.pixels(), matte)
+        levels += _paint(teeth, gums, mouth, caster, camera, pixels, matte)
     progress(0.8, "Filling in what no photo shows")
     shade = natural_shade(levels[:3] / max(levels[3], 1e-9)).astype(np.float32)
     return Textures(
         finished(teeth.pattern, teeth.tint(*_tooth_kin(mouth)) + shade),
         finished(gums.pattern, gums.tint(*_gum_kin(mouth))),
     )
+
+
+def _teeth_canvas(mouth: Mouth, size: int) -> Canvas:
+    texels = texels_of(list(mouth.teeth.values()))
+    return Canvas(texels, enamel(mouth.teeth, texels, size), list(mouth.teeth), list(map(row_of, mouth.teeth)))
+
+
+def _gum_canvas(mouth: Mouth, size: int) -> Canvas:
+    texels = texels_of(list(mouth.gums.values()))
+    return Canvas(texels, gingiva(mouth, texels, size), [GUM] * len(mouth.gums), list(mouth.gums))
 
 
 def _paint(
