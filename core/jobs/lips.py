@@ -40,12 +40,8 @@ def lips(
     check_replaceable(output, (RECORD, MODEL))
     result = _on_clip(track, clip) if track else None if retrack else _held_in(output, clip)
     if result and hints:
-<<<<<<< ours
-        raise InputError(f"{clip}: is tracked already, so hints would do nothing; give them to track instead")
-    movie &= result is None or bool(result.track and result.track.movie)
-=======
         raise InputError(f"{clip}: is tracked already, so hints would do nothing; give them to track, or add --retrack")
->>>>>>> theirs
+    movie &= result is None or bool(result.track and result.track.movie)
     if not result:
         first = part(progress, 0, start := 0.5)
         result = tracking.track(clip, output, hints=hints, texture_size=texture_size, movie=False, progress=first)
