@@ -19,7 +19,7 @@ from .geometry.mesh import Mesh
 from .ledger import OF_RESULT, read_ledger
 from .model import lips
 from .model.footage import Track
-from .model.mouth import Mouth, View
+from .model.mouth import Mouth, View, check_topology
 from .model.numbers import ROWS, TEETH
 from .model.prior import read_prior, save_prior
 from .model.template import VERTEX_COUNT
@@ -74,6 +74,19 @@ def read_result(folder: Path | str, *, textures: bool = True) -> Reconstruction:
     return read_whole(Path(folder), lambda: _read(Path(folder), textures))
 
 
+def read_source(folder: Path | str, *, textures: bool = True) -> Reconstruction:
+    """As `read_result`, for a command that makes another of it, and so needs its photos and its topology."""
+    result = read_result(folder, textures=textures)
+    for photo in result.photos.values():
+        if not photo.path.exists():
+            raise InputError(f"{photo.path}: is missing; {MAKE_AGAIN}")
+    try:
+        check_topology(result.mouth)
+    except InputError as error:
+        raise InputError(f"{Path(folder, MESHES)}: {error}") from None
+    return result
+
+
 def read_account(folder: Path, mouth: Mouth) -> Reconstruction:
     """What `write_account` wrote, with these meshes."""
     with undamaged(folder / RECORD):
@@ -97,7 +110,8 @@ def read_account(folder: Path, mouth: Mouth) -> Reconstruction:
 
 def _read(folder: Path, textures: bool) -> Reconstruction:
     if not os.path.isfile(folder / RECORD):
-        cause = f"holds no {RECORD}" if os.path.isdir(folder) else "no such folder"
+        no_folder = "not a folder" if os.path.exists(folder) else "no such folder"
+        cause = f"holds no {RECORD}" if os.path.isdir(folder) else no_folder
         raise InputError(f"{folder}: {cause}; choose a result folder that Cuspid wrote")
     result = read_account(folder, Mouth({}, {}))
     for name in read_ledger(folder / OF_RESULT):

@@ -13,8 +13,8 @@ from . import (
     command,
     correct_operators,
     delivery,
-    delivery_operators,
     delivery_settings,
+    export_panel,
     footage,
     lips,
     mouse,
@@ -31,12 +31,13 @@ from . import (
     workbench,
     worker,
 )
+from .character import panel as character_panel
 
 MODULES = (
     *(properties, photos, operators, panels),
     *(tools, correct_operators, workbench, uncertainty),
     *(footage, lips, scans, restore),
-    *(delivery_settings, delivery_operators, delivery),
+    *(delivery_settings, delivery, character_panel, export_panel),
 )
 """Each has the CLASSES to register."""
 GROUPS = (

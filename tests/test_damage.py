@@ -156,6 +156,16 @@ def test_every_command_refuses_a_newer_or_damaged_result(tmp_path, capsys, comma
     assert str(tmp_path) in line and words in line and not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("command", [["bake"], ["posterior"], ["restore", "--teeth=11"]])
+def test_a_result_without_its_photos_is_refused_before_the_work(scratch, tmp_path, capsys, command):
+    aside = (path := scratch / "backgrounds/left.jpg").rename(scratch / "aside")
+    try:
+        assert cli.main([*command, str(scratch), "-o", str(tmp_path / "out")]) == 2
+    finally:
+        aside.rename(path)
+    assert f"{path}: is missing; restore" in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
 def test_a_newer_cut_or_missing_prior_is_refused(tmp_path):
     np.savez(tmp_path / "newer.npz", format=2)
     save_prior(api.load_prior(), path := tmp_path / "cut.npz")

@@ -19,7 +19,7 @@ def add_to(command: AddCommand) -> None:
 
 def _bake(options: Namespace, progress: Progress) -> "Reconstruction":
     from ..jobs.bake import bake_textures
-    from ..result import read_result
+    from ..result import read_source
 
-    fitted = read_result(options.result, textures=False)
+    fitted = read_source(options.result, textures=False)
     return bake_textures(fitted, views=options.views, size=options.texture_size, progress=progress)

@@ -19,6 +19,6 @@ def add_to(command: AddCommand) -> None:
 
 def _sample(options: Namespace, progress: Progress) -> "Reconstruction":
     from ..jobs.posterior import sample_posterior
-    from ..result import read_result
+    from ..result import read_source
 
-    return sample_posterior(read_result(options.result), seed=options.seed, progress=progress)
+    return sample_posterior(read_source(options.result), seed=options.seed, progress=progress)

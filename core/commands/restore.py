@@ -39,9 +39,9 @@ def _teeth(text: str) -> list[int]:
 def _restore(options: Namespace, progress: Progress) -> "Reconstruction":
     from ..jobs.restore import restore
     from ..model.prior import load_prior
-    from ..result import read_result
+    from ..result import read_source
 
-    original = read_result(options.result)
+    original = read_source(options.result)
     if options.output.exists() and options.output.samefile(options.result):
         raise InputError(
             f"{options.output}: this is the original, which is never changed; choose another output folder"

@@ -43,7 +43,7 @@ def _faces(path: Path, file: BinaryIO, size: int, most: int) -> int:
     if kind == ".obj":
         return _count(file, most, b"f ", b"f\t")
     if kind == ".ply":
-        counts = dict(re.findall(rb"(?m)^element +(\w+) +(\d{1,20})", header.partition(b"end_header")[0]))
+        counts = dict(re.findall(rb"(?m)^\s*element\s+(\w+)\s+(\d{1,20})", header.partition(b"end_header")[0]))
         if b"vertex" not in counts:
             raise InputError(f"{path}: not a PLY, or {DAMAGED}")
         faces = int(counts.get(b"face", 0))

@@ -1,76 +1,13 @@
-"""The buttons that put a mouth to use: shape keys, rows, a character, and files."""
+"""The sidebar's Character panel and its buttons."""
 
-from pathlib import Path
-from typing import ClassVar
-
-from bpy.props import EnumProperty, FloatVectorProperty, IntVectorProperty, StringProperty
-from bpy.types import Collection, Context, Event, Object
+from bpy.props import FloatVectorProperty, StringProperty
+from bpy.types import Collection, Context, Event, Object, UILayout
 from bpy_extras import view3d_utils
 from mathutils import Vector
 
-from ..core.errors import InputError
-from . import parts
-from .formats import FORMATS
-from .operators import FileSaver, MouthOperator, SceneOperator
-from .paths import on_disk
-
-CHOICES = {
-    ".glb": "glTF Binary",
-    ".gltf": "glTF and Files",
-    ".fbx": "FBX",
-    ".usdc": "USD",
-    ".usdz": "USD Package",
-    ".abc": "Alembic",
-    ".stl": "STL, for Printing",
-}
-
-
-class CUSPID_OT_key_jaw(MouthOperator):
-    """Key the jaw's opening, slide and protrusion on this frame"""
-
-    bl_idname = "cuspid.key_jaw"
-    bl_label = "Key Jaw"
-
-    def work(self, context: Context, mouth: Collection) -> None:
-        from .rig import key_jaw
-
-        key_jaw(mouth)
-
-
-class CUSPID_OT_add_shape_keys(MouthOperator):
-    """Give the lower teeth and gum ARKit's jawOpen, jawLeft, jawRight and jawForward"""
-
-    bl_idname = "cuspid.add_shape_keys"
-    bl_label = "Add ARKit Shape Keys"
-
-    def work(self, context: Context, mouth: Collection) -> None:
-        from .character.attach import add_shape_keys
-
-        add_shape_keys(mouth)
-
-
-class CUSPID_OT_join_rows(MouthOperator):
-    """Show and export one mesh for each row, gum included. It follows every later fit"""
-
-    bl_idname = "cuspid.join_rows"
-    bl_label = "One Mesh per Row"
-
-    def work(self, context: Context, mouth: Collection) -> None:
-        from .rows import join
-
-        join(mouth)
-
-
-class CUSPID_OT_separate_teeth(MouthOperator):
-    """Show and export each tooth and gum as a mesh of its own, with what you have sculpted on the rows"""
-
-    bl_idname = "cuspid.separate_teeth"
-    bl_label = "Separate Teeth"
-
-    def work(self, context: Context, mouth: Collection) -> None:
-        from .rows import separate
-
-        separate(mouth)
+from .. import parts
+from ..operators import MouthOperator, SceneOperator
+from ..panels import MouthPanel, paragraph
 
 
 class CUSPID_OT_attach(MouthOperator):
@@ -86,7 +23,7 @@ class CUSPID_OT_attach(MouthOperator):
     corners: FloatVectorProperty(size=(2, 3), description="The mouth's, in the world", options={"SKIP_SAVE"})
 
     def work(self, context: Context, mouth: Collection) -> None:
-        from .character.attach import attach, choose, report
+        from .attach import attach, choose, report
 
         if self.character:
             choose(mouth, self.character, self.old_teeth, self.upper_bone, self.lower_bone)
@@ -120,7 +57,7 @@ class CUSPID_OT_pick_corners(SceneOperator):
             self.corners.append(hit[0])
             context.area.header_text_set("Click the other corner. Esc cancels")
             if len(self.corners) == 2:
-                from .character.attach import attach
+                from .attach import attach
 
                 self.cancel(context)
                 mouth = context.scene.cuspid.mouth
@@ -155,7 +92,7 @@ class CUSPID_OT_detach(MouthOperator):
     bl_label = "Detach"
 
     def work(self, context: Context, mouth: Collection) -> None:
-        from .character.attach import detach
+        from .attach import detach
 
         detach(mouth)
 
@@ -167,7 +104,7 @@ class CUSPID_OT_check_lips(MouthOperator):
     bl_label = "Check Lips Again"
 
     def work(self, context: Context, mouth: Collection) -> None:
-        from .character.cuts import check
+        from .cuts import check
 
         check(mouth)
 
@@ -181,7 +118,7 @@ class CUSPID_OT_show_cut(MouthOperator):
     pose: StringProperty()
 
     def work(self, context: Context, mouth: Collection) -> None:
-        from .character.cuts import pose_character
+        from .cuts import pose_character
 
         pose_character(mouth, self.pose)
         if cut := mouth.cuspid_delivery.attached.cuts.get(self.pose):
@@ -198,64 +135,65 @@ class CUSPID_OT_key_character(MouthOperator):
     bl_label = "Key Its Jaw from the Track"
 
     def work(self, context: Context, mouth: Collection) -> None:
-        from .character.attach import key_character
+        from .attach import key_character
 
         key_character(mouth)
 
 
-class CUSPID_OT_export(FileSaver, MouthOperator):
-    """Write the mouth with its textures and animation, or as a watertight solid in mm"""
+class CUSPID_PT_character(MouthPanel):
+    bl_label = "Character"
+    bl_order = 70
 
-    bl_idname = "cuspid.export"
-    bl_label = "Export Mouth"
-    bl_options: ClassVar = set()
+    def fill(self, context: Context, layout: UILayout, mouth: Collection) -> None:
+        settings = mouth.cuspid_delivery
+        if settings.attached.is_bound:
+            _draw_attached(context, layout, mouth)
+            return
+        paragraph(context, layout, "Its armature or head:")
+        layout.prop(settings, "character", text="")
+        column = layout.column(align=True)
+        column.scale_y = 1.3
+        attach = column.row(align=True)
+        attach.enabled = bool(settings.character)
+        attach.operator("cuspid.attach", icon="LINKED")
+        column.operator("cuspid.pick_corners", icon="EYEDROPPER")
+        header, body = layout.panel("cuspid_other_rigs", default_closed=True)
+        header.label(text="Other Rigs")
+        if body and (chosen := settings.character):
+            body.label(text="Old Teeth")
+            body.prop(settings, "old_teeth", text="")
+            armature = next(
+                (each for each in (chosen, chosen.find_armature(), chosen.parent) if each and each.pose), None
+            )
+            if armature:
+                for name in ("upper_bone", "lower_bone"):
+                    body.label(text=settings.bl_rna.properties[name].name)
+                    body.prop_search(settings, name, armature.data, "bones", text="")
 
-    format: EnumProperty(name="Format", items=[(suffix, f"{name} ({suffix})", "") for suffix, name in CHOICES.items()])
-    rows: EnumProperty(
-        name="Rows",
-        items=[("BOTH", "Both, Biting", ""), ("UPPER", "Upper", ""), ("LOWER", "Lower", "")],
-        description="For STL. Print each row from a file of its own",
-    )
-    frames: IntVectorProperty(size=2, description="The first and last. Default: all keyed", options={"SKIP_SAVE"})
 
-    def invoke(self, context: Context, event: Event) -> set[str]:
-        self.filepath = str(Path(self.filepath or "mouth").with_suffix(self.format))
-        return self.browse(context)
-
-    def draw(self, context: Context) -> None:
-        self.layout.prop(self, "format")
-        if self.format == ".stl":
-            self.layout.prop(self, "rows")
-
-    def check(self, context: Context) -> bool:
-        """In the file browser, the name's ending follows the format."""
-        before, path = self.filepath, Path(self.filepath)
-        if path.name and not path.is_dir():
-            self.filepath = str(path.with_suffix("") if path.suffix.lower() in FORMATS else path) + self.format
-        return self.filepath != before
-
-    def work(self, context: Context, mouth: Collection) -> None:
-        from ..core.model.numbers import ROWS
-        from .export import export
-
-        if not self.filepath:
-            raise InputError("no file is named; give filepath, as teeth.glb")
-        frames = range(self.frames[0], self.frames[1] + 1) if self.properties.is_property_set("frames") else None
-        rows = [row for row in ROWS if self.rows in ("BOTH", row.upper())]
-        export(context.scene, mouth, on_disk(self.filepath), frames, rows, self.may_overwrite)
-        self.report({"INFO"}, f"Wrote {self.filepath}")
+def _draw_attached(context: Context, layout: UILayout, mouth: Collection) -> None:
+    state = mouth.cuspid_delivery.attached
+    paragraph(context, layout, state.summary)
+    box = layout.box()
+    paragraph(context, box, state.verdict)
+    for cut in state.cuts:
+        box.operator("cuspid.show_cut", text=cut.name, icon="HIDE_OFF").pose = cut.name
+        paragraph(context, box, cut.teeth)
+    if state.cuts and "Closed" not in state.cuts:
+        box.operator("cuspid.show_cut", text="Close the Jaw").pose = "Closed"
+    column = layout.column(align=True)
+    column.operator("cuspid.check_lips", icon="FILE_REFRESH")
+    if (rig := parts.find(mouth, parts.RIG)) and rig.animation_data and rig.animation_data.action:
+        column.operator("cuspid.key_character", icon="KEY_HLT")
+    column.operator("cuspid.detach", icon="UNLINKED")
 
 
 CLASSES = (
-    CUSPID_OT_key_jaw,
-    CUSPID_OT_add_shape_keys,
-    CUSPID_OT_join_rows,
-    CUSPID_OT_separate_teeth,
     CUSPID_OT_attach,
     CUSPID_OT_pick_corners,
     CUSPID_OT_detach,
     CUSPID_OT_check_lips,
     CUSPID_OT_show_cut,
     CUSPID_OT_key_character,
-    CUSPID_OT_export,
+    CUSPID_PT_character,
 )
