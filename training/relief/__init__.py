@@ -1,0 +1,1 @@
+"""Synthetic clips of deforming surfaces, and the network that learns relief from them."""
