@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 def expose_libraries() -> None:
     """Blender as a Python module hides its OpenImageIO and OpenColorIO until it is asked."""
-    if not all(map(importlib.util.find_spec, ("OpenImageIO", "PyOpenColorIO"))):
+    if bpy.app.background and not all(map(importlib.util.find_spec, ("OpenImageIO", "PyOpenColorIO"))):
         bpy.utils.expose_bundled_modules()
 
 
