@@ -23,8 +23,8 @@ def draw_chart(context: Context, layout: UILayout, button: Callable[[UILayout, i
     for row in ROWS:
         column = layout.column(align=True)
         for side, half in (("R", ARCH[row][6::-1]), ("L", ARCH[row][7:])):
-            line = column.split(factor=0.1, align=True)
-            line.label(text=side)
+            line = column.split(factor=0.13, align=True)
+            line.label(text=row[0].upper() + side)
             _draw_cells(line, half, button)
 
 

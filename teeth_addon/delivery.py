@@ -33,7 +33,7 @@ class CUSPID_OT_add_shape_keys(MouthOperator):
 
 class CUSPID_PT_jaw(MouthPanel):
     bl_label = "Jaw"
-    bl_order = 50
+    bl_order = 65
 
     def fill(self, context: Context, layout: UILayout, mouth: Collection) -> None:
         settings, rig = mouth.cuspid_delivery, parts.find(mouth, parts.RIG)

@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+import bpy
 import blf
 from bpy.types import Context, Panel, UILayout, UIList
 
@@ -11,15 +12,16 @@ from .worker import Job
 
 STATUS_ICONS = {"NEW": "IMAGE_DATA", "FITTED": "CHECKMARK", "REJECTED": "ERROR", "PLACING": "PINNED"}
 OPTIONS = {
-    "missing": "12, 22",
-    "measure": "11=8.6",
+    "missing": "e.g. 12, 22",
+    "measure": "e.g. 11=8.6, a tooth's width in mm",
     "texture_size": "",
-    "labels": "",
-    "cameras": "",
-    "prior": "",
-    "output": "",
+    "labels": "A folder of your own mattes",
+    "cameras": "A COLMAP folder",
+    "prior": "Cuspid's own",
+    "output": "Only in the .blend",
 }
-"""Each with the example that its empty field shows."""
+"""Each with what its empty field shows."""
+START = "Add or drop photos of a wide smile, from the front and from each side. Or start from footage or a scan."
 MARGINS_PX = 72
 """At an interface scale of 1: the tabs, and a box within a panel. Labels do not wrap themselves."""
 
@@ -71,9 +73,7 @@ class CUSPID_PT_photos(Sidebar):
         if settings.photos:
             _draw_photos(context, layout, settings)
         else:
-            paragraph(
-                context, layout, "Add or drop photos of a wide smile, from the front and from each side; or a clip."
-            )
+            paragraph(context, layout, START)
             layout.operator("cuspid.add_photos", icon="ADD")
             layout.operator("cuspid.add_sample")
         if settings.footage.clip and not settings.photos:
@@ -85,23 +85,22 @@ class CUSPID_PT_photos(Sidebar):
 
 class CUSPID_PT_mouth(Sidebar):
     bl_label = "Mouth"
-    bl_order = 90
+    bl_order = 40
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.cuspid
         layout.enabled = not Job.running
-        row = layout.row(align=True)
-        row.prop(settings, "mouth", text="")
-        row.operator("cuspid.open_result", text="", icon="FILE_FOLDER")
-        if not settings.mouth:
-            return
-        for remark in settings.mouth.cuspid.remarks.splitlines():
+        row, has_any = layout.row(align=True), any(each.cuspid.parts for each in bpy.data.collections)
+        if has_any:
+            row.prop(settings, "mouth", text="", placeholder="A new mouth")
+        row.operator("cuspid.open_result", text="" if has_any else "Open a Result Folder", icon="FILE_FOLDER")
+        for remark in settings.mouth.cuspid.remarks.splitlines() if settings.mouth else ():
             paragraph(context, layout, remark)
 
 
 class CUSPID_PT_options(Sidebar):
     bl_label = "Options"
-    bl_order = 100
+    bl_order = 38
     bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
@@ -123,6 +122,7 @@ class CUSPID_PT_steps(Sidebar):
     bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
+        paragraph(context, self.layout, "Reconstruct, one step at a time:")
         column = self.layout.column(align=True)
         column.operator("cuspid.fit", icon="CAMERA_DATA")
         column.operator("cuspid.deform_gums", icon="MOD_MESHDEFORM")

@@ -35,10 +35,18 @@ class CuspidRestore(PropertyGroup):
 
     teeth: StringProperty(name="Teeth", description="FDI numbers of the teeth to restore, as 11,21")
     width: FloatProperty(
-        name="Width, mm", description="In mm, wider than proposed", step=10, precision=1, **_limits("width")
+        name="Width (mm)",
+        description="Wider than proposed; below 0, narrower",
+        step=10,
+        precision=1,
+        **_limits("width"),
     )
     length: FloatProperty(
-        name="Length, mm", description="In mm, longer than proposed", step=10, precision=1, **_limits("length")
+        name="Length (mm)",
+        description="Longer than proposed; below 0, shorter",
+        step=10,
+        precision=1,
+        **_limits("length"),
     )
     shade: FloatProperty(
         name="Shade",
@@ -145,7 +153,7 @@ class CUSPID_OT_show_picture(SceneOperator):
 
 class CUSPID_PT_restore(MouthPanel):
     bl_label = "Restore"
-    bl_order = 40
+    bl_order = 48
 
     def draw(self, context: Context) -> None:
         layout, mouth = self.layout, context.scene.cuspid.mouth
@@ -157,7 +165,11 @@ class CUSPID_PT_restore(MouthPanel):
             cell.operator("cuspid.choose_to_restore", text=str(fdi), depress=fdi in chosen).tooth = fdi
 
         if not chosen:
-            paragraph(context, layout, "Choose the teeth to restore; the red ones are missing. Or set only a shade.")
+            paragraph(
+                context,
+                layout,
+                "Choose the teeth to restore; the red ones are missing. To whiten them all, set only Shade.",
+            )
         draw_chart(context, layout, button)
         column = layout.column(align=True)
         column.enabled = not Job.running

@@ -10,7 +10,7 @@ from bpy.types import Context, Event, FileHandler, Menu, OperatorFileListElement
 from ..core.scans import SUFFIXES
 from . import parts
 from .operators import JobOperator
-from .panels import Sidebar, draw_job
+from .panels import Sidebar, draw_job, paragraph
 from .paths import on_disk
 from .photos import CUSPID_FH_photos
 from .properties import RELATIVE
@@ -87,6 +87,7 @@ class CUSPID_PT_scan(Sidebar):
     bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
+        paragraph(context, self.layout, "A dental scan of one row, or a file for each.")
         draw_job(context, self.layout, CUSPID_OT_import_scan.bl_idname)
         if mouth := context.scene.cuspid.mouth:
             for row, scan in parts.find_all(mouth, SCAN).items():

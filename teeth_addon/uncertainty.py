@@ -48,7 +48,7 @@ class CUSPID_OT_toggle_heat_map(MouthOperator):
 
 class CUSPID_PT_uncertainty(MouthPanel):
     bl_label = "Uncertainty"
-    bl_order = 25
+    bl_order = 46
 
     def draw(self, context: Context) -> None:
         layout, mouth = self.layout, context.scene.cuspid.mouth
@@ -58,7 +58,7 @@ class CUSPID_PT_uncertainty(MouthPanel):
         for mm, icon, _ in HEAT_SCALE if is_shown else ():
             column.label(text=f"{mm:g} mm", icon=icon)
         if errors := [tooth.get("uncertainty_mm", 0) for tooth in parts.find_all(mouth, parts.TOOTH).values()]:
-            paragraph(context, layout, f"Expected error: {min(errors):.2f} to {max(errors):.2f} mm a tooth")
+            paragraph(context, layout, f"Teeth are likely {min(errors):.2f} to {max(errors):.2f} mm from the real ones")
         for remark in mouth.cuspid.remarks.splitlines():
             if remark.startswith(REMARKS):
                 paragraph(context, layout, remark)

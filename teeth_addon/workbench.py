@@ -25,7 +25,7 @@ TOOTH_GROUPS = (("size", "gum_line"), ("outward", "mesial", "biting"), ("lean", 
 
 class CUSPID_PT_correct(Sidebar):
     bl_label = "Correct"
-    bl_order = 10
+    bl_order = 42
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -82,7 +82,7 @@ class CUSPID_PT_camera(Sidebar):
 
 class CUSPID_PT_teeth(Sidebar):
     bl_label = "Teeth"
-    bl_order = 20
+    bl_order = 44
     bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
@@ -97,7 +97,13 @@ class CUSPID_PT_teeth(Sidebar):
             cell.operator("cuspid.choose_tooth", text=text, icon=icon, depress=fdi == settings.tooth).tooth = fdi
 
         if mouth:
+            heading = layout.row()
+            heading.label(text="Whole Mouth")
+            heading.operator("cuspid.reset_sliders", text="", icon="LOOP_BACK", emboss=False).tooth = 0
             _draw_sliders(layout, settings.sliders, tuple(MOUTH_SLIDERS))
+            layout.label(text="One Tooth")
+        else:
+            paragraph(context, layout, "Mark any teeth that the person lacks.")
         draw_chart(context, layout, button)
         if (fdi := settings.tooth) not in TEETH:
             return

@@ -19,8 +19,10 @@ from test_docs import blocks
 
 from cuspid import api
 from cuspid.geometry.transforms import apply
+from cuspid.ledger import OF_SAVED
 from cuspid.model.jaw import MAX_OPENING, moved_jaw
 from cuspid.result import write_meshes
+from cuspid.saving import LOCK
 
 VALIDATOR = Path(__file__).parent / "validator"
 IMPORTERS = {
@@ -172,7 +174,7 @@ def test_a_track_reads_back_in_metres_with_its_uvs_and_maps(addon, scene, sample
     }
     bpy.ops.cuspid.export(filepath=str(path))
     assert before == {kind: sorted(getattr(bpy.data, kind).keys()) for kind in before}
-    assert not [file for file in path.parent.iterdir() if file.name.startswith(".")]
+    assert {file.name for file in path.parent.glob(".*")} == {OF_SAVED, LOCK}
     moved = shutil.move(path.parent, tmp_path / "moved") / path.name
     meshes = read_back(moved)
     assert len(meshes) == 30 and any("central" in each.name for each in meshes)
@@ -241,7 +243,7 @@ def test_the_manuals_examples_run(addon, mouth, tmp_path, monkeypatch):
         assert addon.command.parser().parse_args(line.split()[4:]).command
     character_creator().name = "rig"
     exec(*blocks("delivery.md", "python"), {})
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["mouth.fbx", "upper.stl"]
+    assert {path.name for path in tmp_path.iterdir()} == {"mouth.fbx", "upper.stl", OF_SAVED, LOCK}
 
 
 def test_a_bad_request_is_refused_and_writes_nothing(mouth, tmp_path):
