@@ -104,7 +104,7 @@ def test_the_teeth_place_an_unusual_face_which_then_carries_them():
 
 def test_flow_finds_a_face_that_jumped_between_two_frames():
     grey = cv2.cvtColor(filmed.face(0), cv2.COLOR_RGB2GRAY)
-    move, _ = Flow(FILMING, 1, grey, FILMED, []).move(np.roll(grey, (-70, 60), axis=(0, 1)))
+    move, _ = Flow(FILMING, 1, grey, FILMED).move(np.roll(grey, (-70, 60), axis=(0, 1)))
     assert move.mean[AIM] == pytest.approx([60, -70], abs=1.5)
 
 

@@ -34,7 +34,7 @@ def _eye(x: Array, z: Array) -> Array:
 
 def _followed() -> tuple[Array, Array]:
     """Points on the head and then the chin, and how far each can be trusted to move with its bone."""
-    x, z = (grid.ravel() for grid in np.meshgrid(np.arange(-45.0, 46, 9), np.arange(33.0, 106, 9)))
+    x, z = (grid.ravel() for grid in np.meshgrid(np.arange(-54.0, 55, 9), np.arange(33.0, 115, 9)))
     cheek = np.clip((np.abs(x) - 15) / 15, 0, 1) * np.clip((62 - z) / 15, 0, 1)
     brow = np.clip((z - 72) / 8, 0, 1)
     firmness = (1 - 0.7 * _eye(x, z)) * (1 - 0.6 * cheek) * (1 - 0.7 * brow)
@@ -58,4 +58,6 @@ def _reliefs() -> Array:
 
 POINTS, FIRMNESS = _followed()
 IS_CHIN = POINTS[:, 2] < 0
+IS_INNER = (np.abs(POINTS[:, 0]) < 50) & (POINTS[:, 2] < 110)
+"""The rest steady a turn, but on many faces are hair or the background."""
 RELIEFS = _reliefs()

@@ -11,8 +11,9 @@ from ..fit.shape import Shape
 from ..geometry.arrays import Array
 from ..media.footage import Frame
 from ..model.jaw import MOVEMENT_LIMITS
-from .flow import Flow, Memories
+from .flow import Flow
 from .links import Link
+from .memory import Memory
 from .pins import on_pins
 from .state import HEAD, JAW, SIZE, UNSAID, Bound, Gaussian, Pinhole, about, spreads
 from .teeth import Sight, sight
@@ -69,7 +70,7 @@ def resting_jaw(state: Array) -> Gaussian:
     return about(np.r_[state[HEAD], 0, 0, 0], spreads(state, np.inf, np.inf, np.inf, (np.inf, 1.5, 2.5)))
 
 
-def follow(frames: Iterator[Frame], start: Array, known: Known, memories: Memories) -> Iterator[Step]:
+def follow(frames: Iterator[Frame], start: Array, known: Known, memory: Memory) -> Iterator[Step]:
     """A step for each frame, from the first, whose state is about `start`, until the person is lost."""
     camera, head = known.camera, known.head
     if (first := next(frames, None)) is None:
@@ -77,7 +78,8 @@ def follow(frames: Iterator[Frame], start: Array, known: Known, memories: Memori
     before, pixels = first
     seen = _seen(known, before, pixels, about(start, spreads(start, *START)))
     belief, grey = _limited(seen.belief), cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    flow, blind = Flow(camera, before, grey, belief.mean, memories), list[Step]()
+    flow, blind = Flow(camera, before, grey, belief.mean), list[Step]()
+    memory.add(before, grey, belief.mean)
     yield Step(before, before, belief.mean, UNSAID, seen.said, seen.confidence, bound=seen.bound)
     link: Link | None = None
     for frame, pixels in frames:
@@ -90,13 +92,15 @@ def follow(frames: Iterator[Frame], start: Array, known: Known, memories: Memori
         elif _likeness(last_grey, grey) < (SURE_CUT if move else CUT):
             return
         belief += move or given
-        due = not move or not (seen.confidence or by_artist or frame % RECALL_EVERY)
-        recalled, recall = (due and flow.recall(grey, belief.mean)) or (None, None)
-        if recalled:
-            belief = belief.blurred(spreads(belief.mean, *DRIFT)) * recalled
+        due = not move or (not (seen.confidence or by_artist) and (flow.stale or not frame % RECALL_EVERY))
+        if recalled := memory.recall(grey, belief.mean, flow.lost) if due else None:
+            belief, flow.familiar = belief.blurred(spreads(belief.mean, *DRIFT)) * recalled.place, recalled.familiar
         seen = _seen(known, frame, pixels, belief)
         belief, placed = _limited(seen.belief), bool(seen.confidence or recalled or frame in known.pins)
-        flow.settle(frame, grey, belief.mean, placed, sure=seen.confidence > SURE)
+        flow.settle(frame, grey, belief.mean, placed)
+        if seen.confidence > SURE:
+            memory.add(frame, grey, belief.mean)
+        recall = recalled.link if recalled else None
         given = UNSAID if link and (was_linked or link.reference == before) else given
         blind.append(Step(frame, before, belief.mean, given, seen.said, seen.confidence, link, recall, seen.bound))
         # Blind steps count only if the person is found again after them.

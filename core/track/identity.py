@@ -7,9 +7,9 @@ import numpy as np
 
 from ..geometry.arrays import Array, smoothstep, unit
 from .crops import cropped
-from .face import face_frame
-from .flow import SPOTS, Reference, flowed, reference_of, turn_between
-from .state import Pinhole
+from .face import IS_INNER, face_frame
+from .sheet import SPOTS, Reference, reference_of
+from .state import Pinhole, turn_between
 
 PORTRAIT, PORTRAIT_PX_PER_MM = (56, 64), 0.33
 SAME_PERSON, SURELY = 0.89, 1.05
@@ -29,14 +29,14 @@ class Look:
     face: Reference
 
     def likeness(self, other: "Look") -> float:
-        usable = self.face.usable
-        found, unlike = flowed(self.face, other.face.detail)
+        usable = self.face.usable * IS_INNER
+        found, unlike = self.face.flowed(other.face.detail)
         matched, agreeing = (unlike < 0.9) & (usable > 0), 0.0
         if matched.sum() > 3:
             in_place = cv2.estimateAffine2D(SPOTS[matched], found[matched], ransacReprojThreshold=IN_PLACE_PX)[1]
             agreeing = usable[matched] @ in_place[:, 0] / usable.sum()
         by_face = agreeing - np.interp(turn_between(self.face.state, other.face.state), *BY_CHANCE)
-        shown = smoothstep(min(usable.sum(), other.face.usable.sum()), *FACE_POINTS)
+        shown = smoothstep(min(usable.sum(), other.face.usable @ IS_INNER), *FACE_POINTS)
         return float(self.colours @ other.colours + shown * by_face)
 
 

@@ -14,6 +14,8 @@ MATCH = np.dtype([("start", "<f4", 2), ("end", "<f4", 2), ("directions", "<f4", 
 
 SLIDE_MM, CHIN_SLIDES = 0.25, 4.0
 """How far skin slides at least, and how many times as far on the chin."""
+AGREE_MM = 1.6
+"""How far a point may miss and still be on the face."""
 STEADY = (10, 30, 0.05, (8, 0.02, 0.3))
 """How far from its guess a state is sought, as `spreads`."""
 MOVE_ERROR = np.array([0.2, 0.2, 0.05, 0.05, 0.05, 0.1, 0.4, 1, 0.5])

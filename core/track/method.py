@@ -1,19 +1,20 @@
 """A whole clip: follow outwards from each frame on which the person is found, then smooth."""
 
 import time
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby, takewhile
 
+import cv2
 import numpy as np
 
 from ..geometry.arrays import Array
 from ..model.footage import Moment
 from ..progress import Progress
 from .bite import kept_apart
-from .flow import MEMORIES, Memories
-from .follow import Known, follow
+from .follow import RECALL_EVERY, Known, follow
 from .journal import Journal
+from .memory import Memory
 from .pins import corrected
 from .plate import Plate
 from .search import Search
@@ -34,7 +35,8 @@ class Tracker:
             journal,
             progress,
         )
-        self._memories: Memories = deque(maxlen=MEMORIES)
+        self._memory = Memory(known.camera)
+        self._unrecalled: dict[int, int] = {}
         self._began, self._had = time.monotonic(), len(journal.steps)
 
     def cover(self, starts: Mapping[int, Array], search: Search) -> None:
@@ -48,6 +50,7 @@ class Tracker:
             if anchor := search.anchor(gap, lambda _, step: self._progress(len(steps) / len(self._numbers), step)):
                 self._spread(anchor.frame, anchor.state)
                 gaps[:0] = self._gaps(gap)
+        self._look_back()
 
     def moments(self, held: Mapping[int, Array]) -> dict[int, Moment]:
         """Every frame's, with those in `held` at the states given. Frames never reached lie between the others."""
@@ -77,10 +80,21 @@ class Tracker:
             run = [frame, *takewhile(lambda number: number not in steps, onward)]
             if len(run) > 1 or frame not in steps:
                 state = steps[frame].state if frame in steps else state
-                for step in follow(self._plate.frames(run), state, self._known, self._memories):
+                for step in follow(self._plate.frames(run), state, self._known, self._memory):
                     if step.frame not in steps:
                         self._journal.add(step)
                         self._report()
+                        if not (step.confidence or step.recall or step.frame % RECALL_EVERY):
+                            self._unrecalled[step.frame] = self._memory.learnt
+
+    def _look_back(self) -> None:
+        """A face that no earlier one was like may be like one from the far side of its stretch without teeth."""
+        later = {frame for frame, learnt in self._unrecalled.items() if learnt < self._memory.learnt}
+        for frame, pixels in self._plate.frames(sorted(later - self._known.head.keys())):
+            self._progress(1, f"Looking again at frame {frame}")
+            step = self._journal.steps[frame]
+            if recalled := self._memory.recall(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), step.state):
+                self._journal.add(replace(step, recall=recalled.link))
 
     def _report(self) -> None:
         done, count = len(self._journal.steps), len(self._numbers)

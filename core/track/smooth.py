@@ -10,9 +10,9 @@ from scipy.sparse.linalg import splu
 
 from ..geometry.arrays import Array, dot
 from .face import RELIEF_MODES
-from .flow import recall_errors
 from .follow import Step, resting_jaw
 from .links import Link, Solved, solved
+from .memory import recall_errors
 from .state import SIZE, Gaussian, Pinhole, about, spreads
 
 OUTLIER = 4.0
@@ -134,8 +134,8 @@ def _recalls(camera: Pinhole, steps: Sequence[Step], index: Mapping[int, int], s
     ends, parts = np.array([*links], int), []
     starts = states[[index[link.reference] for link in links.values()]]
     for part, found in _solved(camera, [*links.values()], starts, states[ends], relief):
-        errors = np.array([recall_errors(*pair) for pair in zip(found.states, starts[part], strict=True)])
-        parts.append((found.states, np.eye(SIZE) / errors[:, None] ** 2, found.slopes))
+        errors = recall_errors(found, np.array([link.matches for link in [*links.values()][part]]), starts[part])
+        parts.append((found.states, np.linalg.inv(errors), found.slopes))
     return _joined(sparse.eye_array(len(steps), format="csr")[ends], parts)
 
 

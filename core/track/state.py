@@ -58,6 +58,11 @@ class Pinhole:
         return np.r_[turn, apply(self.K, pivot[:2] / pivot[2]), np.log(self.focal_px / pivot[2]), movements]
 
 
+def turn_between(a: Array, b: Array) -> float:
+    """How differently two states face the camera."""
+    return float(np.hypot(*(a - b)[:2]))
+
+
 def view_slopes(state: Array) -> Array:
     """(PER_VIEW, SIZE): the step of a `Pose` that a small change of state makes."""
     slopes = np.zeros((view.PER_VIEW, SIZE))
@@ -69,7 +74,7 @@ def view_slopes(state: Array) -> Array:
     return slopes
 
 
-def spreads(state: Array, turn_deg: ArrayLike, aim_mm: float, scale: float, jaw_mm: ArrayLike) -> Array:
+def spreads(state: Array, turn_deg: ArrayLike, aim_mm: Array | float, scale: float, jaw_mm: ArrayLike) -> Array:
     """Amounts in plain units, in those of this state. `jaw_mm` is at the incisors."""
     amounts = np.empty(state.shape)
     amounts[..., TURN], amounts[..., JAW] = np.radians(turn_deg), np.divide(jaw_mm, [REACH_MM, 1, 1])
