@@ -14,10 +14,16 @@ from PIL import Image
 from cuspid import api, cli
 from cuspid.geometry.cameras import intrinsics, pixel_grid, pixel_rays, project
 from cuspid.geometry.transforms import apply
+from cuspid.jobs import track as job
 from cuspid.jobs.track import RESUME
+from cuspid.media import exr
+from cuspid.media.colour import from_linear, to_linear
+from cuspid.media.spaces import ColourSpace
 from cuspid.model.corrections import POINTS, Pin, ViewHints
 from cuspid.model.jaw import moved_jaw
 from cuspid.model.numbers import row_of
+from cuspid.model.prior import load_prior, save_prior
+from cuspid.track.plate import plate_of
 from cuspid.track.state import PIVOT
 
 FRAMES, SHUT = range(1001, 1031), range(1010, 1022)
@@ -110,12 +116,50 @@ def test_a_cancelled_track_goes_on_from_where_it_was(plate, mouth, tmp_path):
 
 def test_without_a_mouth_one_is_fitted_and_baked_from_the_frames(tmp_path):
     movie = filmed.write_movie(tmp_path / "clip.mp4", [filmed.picture(frame) for frame in range(1, 9)])
-    result = api.track(movie, tmp_path / "out", frames=range(3, 6), texture_size=512)
+    save_prior(prior := load_prior(), tmp_path / "own.npz")
+    result = api.track(
+        movie, tmp_path / "out", prior=load_prior(tmp_path / "own.npz"), frames=range(3, 6), texture_size=512
+    )
+    assert np.allclose(result.prior.means, prior.means, atol=0.01)
     assert list(result.track.moments) == [3, 4, 5]
     assert {11, 21, 31, 41} <= result.seen
     assert result.textures
     assert {view.source for view in result.views} == {str(movie)}
     assert slip_px(result.track) < 1
+
+
+def test_a_log_plate_is_tracked_as_a_plain_one_and_a_range_keeps_its_colour_space(mouth, sample_result, tmp_path):
+    (folder := tmp_path / "plate").mkdir()
+    for n in range(1001, 1005):
+        exr.write_rgb(folder / f"plate.{n}.exr", from_linear(to_linear(filmed.picture(n)), ColourSpace("ACEScct")))
+    arguments = [str(folder), "-o", str(tmp_path / "out"), f"--mouth={sample_result}", "--colour-space=ACEScct"]
+    assert cli.main(["track", *arguments]) == 0
+    track = api.track(folder, tmp_path / "out", frames=range(1003, 1005), movie=False).track
+    assert np.abs(next(plate_of(track).frames([1002]))[1] - filmed.picture(1002).astype(int)).max() <= 1
+    assert all(moment.confidence > 0.5 for moment in track.moments.values())
+    assert slip_px(track) < 1
+
+
+@pytest.mark.parametrize("teeth", ["before", "after"])
+def test_a_hand_that_slides_over_the_nose_does_not_carry_the_teeth_off(mouth, tmp_path, teeth):
+    rng, frames = np.random.default_rng(0), range(1, 33)
+    hand = cv2.resize(rng.integers(40, 255, (12, 14, 1), np.uint8).repeat(3, 2), (170, 150))
+
+    def picture(n):
+        since = n if teeth == "before" else frames.stop - n
+        face = filmed.face(0, shut=since > 4).copy()
+        if 6 < since < 24:
+            face[120:270, 40 + 3 * since :][:, :170] = hand
+        return cv2.warpAffine(face, filmed.motion(n), filmed.SIZE, flags=cv2.INTER_CUBIC)
+
+    plate = filmed.write_sequence(tmp_path / "plate", {n: picture(n) for n in frames})
+    assert slip_px(api.track(plate, tmp_path / "out", mouth=mouth, movie=False).track) < 3
+
+
+def test_too_many_frames_for_one_go_are_refused(plate, tmp_path, monkeypatch):
+    monkeypatch.setattr(job, "MAX_TRACKED", 29)
+    with pytest.raises(api.InputError, match="30 frames are over the limit"):
+        api.track(plate, tmp_path)
 
 
 def test_it_locks_on_again_after_a_cut_and_not_onto_a_stranger(mouth, tmp_path):

@@ -23,6 +23,7 @@ from cuspid.track.follow import Step
 from cuspid.track.identity import SAME_PERSON, look_of
 from cuspid.track.links import MATCH, Link
 from cuspid.track.lips import by_lips
+from cuspid.track.memory import Memory
 from cuspid.track.smooth import smoothed
 from cuspid.track.state import AIM, JAW, OPENING, SCALE, SIZE, UNSAID, Pinhole, about, spreads, view_slopes
 
@@ -100,6 +101,20 @@ def test_the_teeth_place_an_unusual_face_which_then_carries_them():
     errors = smoothed(CAMERA, [step(n) for n in time], {}) - true
     assert np.abs(errors[:, AIM]).max() / np.exp(0.7) < 0.25
     assert np.abs(errors[:, SCALE]).max() < 0.002
+
+
+def test_a_face_is_recalled_however_far_the_turn_has_drifted_and_a_hand_on_it_is_strange():
+    grey, memory = cv2.cvtColor(filmed.face(0), cv2.COLOR_RGB2GRAY), Memory(FILMING)
+    memory.add(1, grey, FILMED)
+    covered = grey.copy()
+    covered[130:260, 70:170] = grey[130:260, 230:330][::-1]
+    recalled = memory.recall(covered, FILMED + [0.5, -0.3, 0, 12, -9, 0, 0, 0, 0])
+    assert recalled.place.mean[:2] == pytest.approx([0, 0], abs=0.03)
+    assert recalled.place.mean[AIM] == pytest.approx(filmed.MOUTH, abs=1)
+    x, _, z = POINTS.T
+    middle = (z > 45) & (z < 65) & (np.abs(x) > 20) & (np.abs(x) < 40)
+    assert recalled.familiar[middle & (x < 0)].max() < 0.4 < 0.9 < recalled.familiar[middle & (x > 0)].min()
+    assert memory.recall(cv2.cvtColor(filmed.face(1), cv2.COLOR_RGB2GRAY), FILMED) is None
 
 
 def test_flow_finds_a_face_that_jumped_between_two_frames():

@@ -76,7 +76,7 @@ def open_movie(path: Path, fps: float | None = None) -> Movie:
 def write_movie(path: Path, pictures: Iterable[Array], fps: float) -> None:
     """8-bit RGB pictures of an even size, as H.264 that any player or browser shows. With none there is no file."""
     with av.open(_local(path), "w") as file:
-        video = file.add_stream("libx264", Fraction(fps).limit_denominator(1001), {"preset": "superfast", "crf": "20"})
+        video = file.add_stream("libx264", Fraction(fps).limit_denominator(1001), {"preset": "ultrafast", "crf": "20"})
         assert isinstance(video, av.VideoStream)
         codec, converter = video.codec_context, VideoReformatter()
         codec.pix_fmt, codec.thread_count, codec.color_range = "yuv420p", 1, ColorRange.MPEG

@@ -28,13 +28,19 @@ def upright_rgb(picture: av.VideoFrame, transfer: int, coding: Coding, converter
     """By the clip's own matrix and range."""
     deep = coding != "sRGB" and picture.format.components[0].bits > 8
     is_hdr = coding != "as stored" and transfer in (PQ, HLG)
-    pixels: Array = converter.reformat(
+    # FFmpeg takes twice as long to interleave the planes itself.
+    planar = converter.reformat(
         picture,
-        format="rgb48le" if deep or is_hdr else "rgb24",
+        format="gbrp16le" if deep or is_hdr else "gbrp",
         dst_colorspace=Colorspace.DEFAULT,  # PyAV heeds the picture's matrix only if it is told of another.
         src_color_range=picture.color_range,
         interpolation=AS_BLENDER,
-    ).to_ndarray()
+    )
+    green, blue, red = (
+        np.frombuffer(memoryview(plane), "<u2" if deep or is_hdr else "u1").reshape(plane.height, -1)[:, : plane.width]
+        for plane in planar.planes
+    )
+    pixels = cv2.merge([red, green, blue])
     if is_hdr:
         pixels = _sdr_codes().take(cv2.transform(_light(transfer).take(pixels), REC709_FROM_REC2020))
     turn = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}

@@ -28,13 +28,8 @@ class Tracker:
     def __init__(
         self, plate: Plate, numbers: Sequence[int], known: Known, journal: Journal, progress: Progress
     ) -> None:
-        self._plate, self._numbers, self._known, self._journal, self._progress = (
-            plate,
-            numbers,
-            known,
-            journal,
-            progress,
-        )
+        self._plate, self._numbers, self._known = plate, numbers, known
+        self._journal, self._progress = journal, progress
         self._memory = Memory(known.camera)
         self._unrecalled: dict[int, int] = {}
         self._began, self._had = time.monotonic(), len(journal.steps)
@@ -53,7 +48,7 @@ class Tracker:
         self._look_back()
 
     def moments(self, held: Mapping[int, Array]) -> dict[int, Moment]:
-        """Every frame's, with those in `held` at the states given. Frames never reached lie between the others."""
+        """Every frame's but those that are `held` at the states given. Frames never reached lie between the others."""
         steps, numbers, camera, shape = self._journal.steps, self._numbers, self._known.camera, self._known.shape
         reached = sorted(steps)
         states = smoothed(camera, [steps[frame] for frame in reached], held)
@@ -69,6 +64,7 @@ class Tracker:
                 str(self._plate.footage.file(frame)), camera.pose(state).camera_from_rows[0], jaw, float(sure)
             )
             for frame, state, jaw, sure in zip(numbers, states, jaws, confidence, strict=True)
+            if frame not in held
         }
 
     def _gaps(self, numbers: Sequence[int]) -> Iterator[list[int]]:

@@ -11,7 +11,7 @@ import numpy as np
 from ..geometry.arrays import Array
 from ..geometry.cameras import pixel_grid, pixel_rays, project
 from ..media.footage import Footage, Frame, ahead, open_footage
-from ..model.footage import Track
+from ..model.footage import Moment, Track
 from .state import Pinhole
 
 
@@ -38,6 +38,13 @@ class Plate:
         if self._maps:
             frames = ((number, cv2.remap(pixels, *self._maps, cv2.INTER_LINEAR)) for number, pixels in frames)
         return ahead(frames)
+
+    def track(self, camera: Pinhole, moments: dict[int, Moment]) -> Track:
+        """Of moments that were found through this ideal `camera`."""
+        clip, K = self.footage, camera.K if self.K is None else self.K
+        return Track(
+            str(clip.path), clip.size, clip.fps, K, self.distortion, moments, sorted(clip.faults), space=clip.space
+        )
 
     def ideal(self, pixels: Array) -> Array:
         """Where the footage's pixels (..., 2) are in the ideal picture."""

@@ -55,20 +55,19 @@ class Sighting:
 
 
 class Search:
-    """Stays on one person: the one at `person` (a frame, and x and y in its ideal picture), or
-    else the first to show teeth well."""
+    """Stays on one person: at `person` (a frame, and x and y in its ideal picture), or the first to show teeth well."""
 
     def __init__(self, plate: Plate, shape: Shape, person: Array | None) -> None:
         self.camera = plate.camera
         self._plate, self._shape, self._person = plate, shape, person
-        self._looks: list[Look] = []
+        self._anchors: list[Sighting] = []
         self._barren: set[int] = set()
 
     def anchor(self, numbers: Sequence[int], progress: Progress = silent) -> Sighting | None:
         """A frame among these to start following from. The first one found settles the person and the lens."""
         stride = max(1, min(round(SECONDS_APART * self._plate.footage.fps), len(numbers) // 8))
         tried = [number for number in numbers[stride // 2 :: stride] if number not in self._barren]
-        start = self._person[0] if self._person is not None and not self._looks else 0
+        start = self._person[0] if self._person is not None and not self._anchors else 0
         order = [[n for n in tried if n >= start], [n for n in reversed(tried) if n < start]]
         best = None
         for i, (frame, pixels) in enumerate(frame for run in order for frame in self._plate.frames(run)):
@@ -81,12 +80,13 @@ class Search:
                 break
         if best:
             self._barren.add(best.frame)
-            self._looks.append(best.look)
+            self._anchors.append(best)
             self.camera = self.camera or Pinhole(best.shot.pose.size, best.shot.pose.focal_px)
         return best
 
-    def stills(self, numbers: Sequence[int], anchor: Sighting, progress: Progress) -> list[Sighting]:
-        """Sharp frames that show many teeth, from as many sides as there are."""
+    def stills(self, numbers: Sequence[int], progress: Progress) -> list[Sighting]:
+        """Sharp frames that show many teeth, from as many sides as there are. An anchor must have been found."""
+        anchor = self._anchors[0]
         surveyed = [number for number in numbers[:: -(-len(numbers) // SURVEYED)] if number not in self._barren]
         found = [anchor]
         for i, (frame, pixels) in enumerate(self._plate.frames(surveyed)):
@@ -104,8 +104,8 @@ class Search:
     def _theirs(self, frame: int, pixels: Array, boxes: Iterable[Box]) -> Sighting | None:
         best, most = None, SAME_PERSON
         for sighting in self._sightings(frame, pixels, boxes):
-            if self._looks:
-                likeness = max(look.likeness(sighting.look) for look in self._looks)
+            if self._anchors:
+                likeness = max(anchor.look.likeness(sighting.look) for anchor in self._anchors)
             else:
                 likeness = 2 * SURELY * (self._person is None or _mm_from(sighting, self._person[1:]) < NEAR_MM)
             if likeness > most:

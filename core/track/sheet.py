@@ -82,7 +82,7 @@ class Reference:
         return FIRMNESS * self.directions.any(axis=(1, 2)) * ~IS_CHIN
 
     def flowed(self, detail: Array) -> tuple[Array, Array]:
-        """Where each of SPOTS is on another sheet, and how unlike itself it is there: from 1 on, it is something else."""
+        """Where each of SPOTS is on another sheet, and how unlike itself it is there: from 1 on, it is lost."""
         spots = SPOTS / self.grain
         found, status, difference = cv2.calcOpticalFlowPyrLK(self.detail, detail, spots, None, winSize=(WINDOW_PX,) * 2)
         unlike = np.where(status[:, 0], difference[:, 0] / (self.contrast + 0.5), UNMATCHED)

@@ -1,0 +1,48 @@
+"""A mouth from a clip's best frames."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from PIL import Image
+
+from ..fit import fit_mouth
+from ..model.hints import Hints
+from ..model.prior import Prior, load_prior
+from ..outputs import FASTEST_PNG
+from ..progress import Progress, part
+from ..reconstruction import Reconstruction
+from ..surface.gums import with_gums
+from ..track.plate import Plate
+from ..track.search import Sighting
+from .bake import bake_textures
+from .reconstruct import gathered
+
+
+def mouth_from_stills(
+    stills: Sequence[Sighting],
+    plate: Plate,
+    hints: Hints,
+    prior: Prior | None,
+    texture_size: int | None,
+    work: Path,
+    progress: Progress,
+) -> Reconstruction:
+    """Each is saved in `work` as a photo, in sRGB whatever the plate's colour space."""
+    observations = []
+    for still, (_, pixels) in zip(stills, plate.frames([still.frame for still in stills]), strict=True):
+        seen = still.shot.evidence.observation
+        photo = replace(seen.photo, path=work / f"{seen.photo.name}.png", focal_px=stills[0].shot.pose.focal_px)
+        Image.fromarray(pixels).save(photo.path, compress_level=FASTEST_PNG)
+        observations.append(replace(seen, photo=photo))
+    hints, names = replace(hints, views={}, colour_space=""), frozenset(seen.photo.name for seen in observations)
+    fit = fit_mouth(
+        observations,
+        prior or load_prior(),
+        replace(hints, mirrored=frozenset(), unmirrored=names),
+        part(progress, 0, 0.6),
+    )
+    sources = (str(plate.footage.file(still.frame)) for still in stills)
+    fit = replace(fit, views=[replace(view, source=source) for view, source in zip(fit.views, sources, strict=True)])
+    mouth = replace(gathered(with_gums(fit.teeth), fit, observations, hints), prior=prior)
+    return bake_textures(mouth, size=texture_size, progress=part(progress, 0.6, 1)) if texture_size else mouth
