@@ -36,6 +36,7 @@ class CUSPID_OT_track(JobOperator):
 
     bl_idname = "cuspid.track"
     bl_label = "Track"
+    module = "tracking"
     needs = "footage.clip", "Open footage first"
 
 

@@ -123,16 +123,22 @@ def _plate(footage: Footage, hints: Hints, earlier: Track | None) -> Plate:
 
 
 def _tracked(folder: Path, footage: Footage) -> Reconstruction | None:
-    """The result there, if it has a track of this clip, which may since have moved or be counted at another rate."""
-    result = read_result(folder) if (folder / RECORD).exists() else None
-    if not (result and (found := result.track)):
+    return of_clip(read_result(folder), footage) if (folder / RECORD).exists() else None
+
+
+def of_clip(result: Reconstruction, footage: Footage) -> Reconstruction | None:
+    """The result, if it has a track of this clip, which may since have moved or be counted at another rate."""
+    if not (found := result.track):
         return None
     was = Path(found.clip)
     if was != footage.path and (was.exists() or (was.name, found.size) != (footage.path.name, footage.size)):
         return None
-    found = found.played_at(footage.fps) if footage.is_movie else found
+    return replace(result, track=moved_to(found.played_at(footage.fps) if footage.is_movie else found, footage))
+
+
+def moved_to(found: Track, footage: Footage) -> Track:
     moved = {n: replace(found.moments[n], source=str(footage.file(n))) for n in found.moments.keys() & footage.sources}
-    return replace(result, track=replace(found, moments=found.moments | moved))
+    return replace(found, clip=str(footage.path), moments=found.moments | moved)
 
 
 def _numbers(footage: Footage, frames: range | None) -> list[int]:

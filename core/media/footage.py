@@ -1,10 +1,9 @@
 """Movies and image sequences, as a stream of upright frames under the numbers that Blender shows them at."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..geometry.arrays import Array
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 
 Frame = tuple[int, Array]
 """A frame's number and its RGB pixels, as 8-bit sRGB unless it says otherwise."""
-Item = TypeVar("Item")
 
 SEQUENCE_FPS = 24.0
 REWIND_BYTES = 150_000_000
@@ -106,12 +104,3 @@ def open_footage(path: Path, fps: float | None = None, space: ColourSpace = UNNA
     count = len(movie.times)
     faults = {f"The movie is cut short: it has {count} of {movie.promised} frames"} if count < movie.promised else set()
     return Footage(path, movie.size, movie.fps, dict(enumerate(movie.times, 1)), faults, found(space), movie)
-
-
-def ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """The same items, each made on another thread while the one before is in use."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = pool.submit(next, items, None)
-            yield item

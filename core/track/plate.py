@@ -10,8 +10,9 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..geometry.cameras import pixel_grid, pixel_rays, project
-from ..media.footage import Footage, Frame, ahead, open_footage
+from ..media.footage import Footage, Frame, open_footage
 from ..model.footage import Moment, Track
+from ..threads import ahead
 from .state import Pinhole
 
 

@@ -12,7 +12,6 @@ from ..fit.matching import outline_of
 from ..fit.shape import IS_LOWER, SLOT, Shape
 from ..geometry.arrays import Array
 from ..geometry.transforms import apply
-from ..media.footage import ahead
 from ..model.footage import Moment, Track, frame_name
 from ..model.mouth import Camera, Mouth, View
 from ..model.numbers import place_of
@@ -20,6 +19,7 @@ from ..progress import Progress
 from ..render.labels import label_image
 from ..render.overlay import COLOURS
 from ..render.visibility import MouthCaster
+from ..threads import ahead
 from .crops import cropped
 from .mattes import matte_near
 from .plate import plate_of
