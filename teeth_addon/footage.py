@@ -65,9 +65,10 @@ class CUSPID_PT_footage(Sidebar):
         settings, mouth = context.scene.cuspid.footage, context.scene.cuspid.mouth
         column = self.layout.column()
         column.enabled = not Job.running
-        row = column.row(align=True)
-        row.prop(settings, "clip", text="")
-        row.operator("cuspid.add_footage", text="", icon="FILE_FOLDER")
+        row, has_any = column.row(align=True), bool(context.blend_data.movieclips)
+        if has_any:
+            row.prop(settings, "clip", text="")
+        row.operator("cuspid.add_footage", text="" if has_any else "Open Footage", icon="FILE_FOLDER")
         if settings.clip:
             own = settings.clip.colorspace_settings.name
             column.prop(settings, "colour_space", text="", icon="COLOR", placeholder=own, translate=False)
@@ -75,7 +76,7 @@ class CUSPID_PT_footage(Sidebar):
             if settings.camera == "SCENE":
                 column.prop(settings, "head")
             column.prop_search(settings, "person", settings.clip.tracking, "tracks", icon="TRACKER")
-            column.prop(settings, "output", text="Result")
+            column.prop(settings, "output", text="", placeholder="Folder for the review movie")
             if mouth:
                 column.prop(settings, "use_mouth")
             column.prop(settings, "set_scene")

@@ -11,10 +11,12 @@ from pathlib import Path
 from ..errors import InputError
 from ..fit.shape import Shape
 from ..folder import check_replaceable, claimed
+from ..lips.method import with_lips
 from ..media.footage import Footage, open_footage
 from ..model.corrections import is_frame
 from ..model.footage import FootageHints, Track, frame_name
 from ..model.hints import Hints
+from ..model.lips import STATE as LIPS
 from ..model.numbers import TEETH
 from ..model.prior import Prior, load_prior
 from ..outputs import MODEL, write_result
@@ -55,7 +57,8 @@ def track(
     """Track a movie or an image sequence into the result folder `output`, going on from where a stopped run got to.
 
     Without a `mouth`, one is fitted to the best frames, under `prior` or else Cuspid's. With `frames`, a track of this
-    clip that the result `keep` or else `output` holds is kept for all other frames, and so is its mouth.
+    clip that the result `keep` or else `output` holds is kept for all other frames, and so is its mouth. If either has
+    lips, they are found again on the frames that are tracked.
     """
     output, hints = Path(output), hints or Hints()
     check_replaceable(output, (RECORD, MODEL, MOVIE))
@@ -86,8 +89,11 @@ def track(
         progress(0.88, "Smoothing")
         found = replace(plate.track(starts.camera, tracker.moments(starts.held)), movie=movie, labels=labels)
 
+        found = found.over(earlier) if earlier else found
+        if any((folder / LIPS).exists() for folder in (output, Path(keep or output))):
+            found = with_lips(found, mouth.mouth, progress=part(progress, 0.88, 0.9), own=mouth.seen)
         outdated = numbers if earlier else [*mouth.track.moments] if mouth.track else []
-        found, hints = found.over(earlier) if earlier else found, _hints_after(mouth.hints, hints, outdated)
+        hints = _hints_after(mouth.hints, hints, outdated)
         write_result(replace(mouth, track=found, hints=hints), output, part(progress, 0.9, 1))
         shutil.rmtree(output / RESUME)
         return read_result(output)
