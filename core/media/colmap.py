@@ -15,6 +15,7 @@ from scipy.spatial.transform import Rotation
 from ..errors import InputError
 from ..geometry.arrays import Array
 from ..geometry.transforms import rigid
+from .files import folded
 from .photo import Photo
 
 MODELS = {
@@ -80,7 +81,7 @@ def _image_of(photo: Photo, images: list[Image]) -> Image | None:
     def shared(image: Image) -> int:
         parts = PurePosixPath(image[0].replace("\\", "/")).with_suffix("").parts
         pairs = zip(reversed(parts), reversed(photo.path.absolute().with_suffix("").parts), strict=False)
-        return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+        return len(list(takewhile(lambda pair: folded(pair[0]) == folded(pair[1]), pairs)))
 
     most = max(map(shared, images), default=0)
     best = [image for image in images if most and shared(image) == most]

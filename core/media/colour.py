@@ -13,6 +13,8 @@ ROOT_STEPS = 8191
 """The sRGB curve is looked up by the square root of the light, in which it is nearly straight."""
 METERED_PX, METERED_PERCENT = 128, 95
 """The meter looks at a picture about this wide, and keeps this much of the skin in it from clipping."""
+BAND_PX = 60_000
+"""A picture is converted in bands of this size, which stay in the processor's cache."""
 GREY_SPREAD = 1.0
 """Between a pixel's channels, on average. Profiles and compression leave about half of this."""
 
@@ -53,20 +55,22 @@ def to_srgb(light: Array) -> Array:
     np.sqrt(steps, out=steps)
     steps *= ROOT_STEPS
     steps += 0.5
-    return _CODES[steps.astype(np.uint16)]
+    return _CODES.take(steps.astype(np.int32), mode="clip")
 
 
 def shown(values: Array, space: ColourSpace = UNNAMED) -> Array:
     """A picture's values (h, w, 3) as 8-bit sRGB. One whose skin lies above 1 is exposed down until it does not."""
     if not space and values.dtype.kind != "f":
         return values if values.dtype == np.uint8 else cv2.convertScaleAbs(values, alpha=1 / 257)
-    light = to_linear(values, space)
-    step = max(1, light.shape[1] // METERED_PX)
-    red, green, blue = light[::step, ::step].reshape(-1, 3).T
+    step = max(1, values.shape[1] // METERED_PX)
+    red, green, blue = to_linear(values[::step, ::step], space).reshape(-1, 3).T
     skin = red[(red > 1.1 * green) & (red > 1.2 * blue) & (blue > 0.1 * red)]
-    if len(skin) and (level := np.percentile(skin, METERED_PERCENT)) > 1:
-        light /= np.float32(level)
-    return to_srgb(light)
+    level = np.float32(np.percentile(skin, METERED_PERCENT) if len(skin) else 1)
+    pixels, rows = np.empty(values.shape, np.uint8), max(3, BAND_PX // values.shape[1])
+    for top in range(0, len(values), rows):
+        light = to_linear(values[top : top + rows], space)
+        pixels[top : top + rows] = to_srgb(light / level if level > 1 else light)
+    return pixels
 
 
 def is_grey(pixels: Array) -> bool:
