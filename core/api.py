@@ -13,6 +13,7 @@ from .jobs.correct import edit, locks
 from .jobs.gums import deform_gums
 from .jobs.landmarks import discover_landmarks, write_landmarks
 from .jobs.learn import learn, write_prior
+from .jobs.lips import lips
 from .jobs.posterior import sample_posterior
 from .jobs.reconstruct import reconstruct
 from .jobs.restore import restore
@@ -46,6 +47,7 @@ __all__ = [
     "drive",
     "edit",
     "learn",
+    "lips",
     "load_prior",
     "locks",
     "preview",

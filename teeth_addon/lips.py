@@ -1,10 +1,12 @@
 """The sidebar's Lips panel and its buttons."""
 
+from typing import ClassVar
+
 from bpy.types import Collection, Context
 
 from . import parts
 from .operators import JobOperator, MouthOperator
-from .panels import Sidebar
+from .panels import Sidebar, paragraph
 from .worker import Job
 
 LIPS = "lips"
@@ -26,7 +28,7 @@ class CUSPID_OT_refit_lips(MouthOperator):
     """After sculpting or swapping the teeth, move the lips wherever the teeth would come through them"""
 
     bl_idname = "cuspid.refit_lips"
-    bl_label = "Clear the Teeth"
+    bl_label = "Fit Lips to Teeth"
 
     def work(self, context: Context, mouth: Collection) -> None:
         from .lips_mesh import refit_lips
@@ -39,10 +41,16 @@ class CUSPID_OT_refit_lips(MouthOperator):
 class CUSPID_PT_lips(Sidebar):
     bl_label = "Lips"
     bl_parent_id = "CUSPID_PT_footage"
+    bl_options: ClassVar = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return bool(context.scene.cuspid.footage.clip)
 
     def draw(self, context: Context) -> None:
         layout, mouth = self.layout, context.scene.cuspid.mouth
         layout.enabled = not Job.running
+        paragraph(context, layout, "A holdout that hides and shades the teeth. Result gets its mattes and depth maps.")
         layout.operator("cuspid.lips", icon="MOD_MASK")
         if mouth and (lips := parts.find(mouth, LIPS)):
             if lips.get(HELD, 0) > 0.5:

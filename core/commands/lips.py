@@ -22,12 +22,12 @@ def add_to(command: AddCommand) -> None:
 def _lips(options: Namespace, progress: Progress) -> list[str]:
     from ..jobs.hints import gather_hints
     from ..jobs.lips import lips
-    from ..result import read_result
+    from ..result import read_source
 
     found = lips(
         options.clip,
         options.output,
-        track=options.track and read_result(options.track),
+        track=options.track and read_source(options.track),
         retrack=options.retrack,
         hints=options.hints and gather_hints(options.hints, "", "", (), (), ""),
         texture_size=options.texture_size,

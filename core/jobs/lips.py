@@ -12,7 +12,7 @@ from ..model.hints import Hints
 from ..outputs import MODEL, write_result
 from ..progress import Progress, part, silent
 from ..reconstruction import Reconstruction
-from ..result import RECORD, read_result
+from ..result import RECORD, read_result, read_source
 from . import TEXTURE_SIZE
 from . import track as tracking
 
@@ -56,7 +56,7 @@ def lips(
 
 
 def _held_in(folder: Path, clip: Path) -> Reconstruction | None:
-    result = read_result(folder) if (folder / RECORD).exists() else None
+    result = read_source(folder) if (folder / RECORD).exists() else None
     if not (result and result.track):
         return None
     return tracking.of_clip(result, open_footage(clip, result.track.fps, result.track.space))
@@ -73,6 +73,8 @@ def _on_clip(result: Reconstruction, clip: Path) -> Reconstruction:
 
 
 def _check_fits(track: Track) -> None:
-    parted = [lips.window(track.size)[1].any() for frame, lips in track.lips.items() if track.moments[frame].confidence]
+    parted = [
+        lips.window(track.size)[1].max() > 127 for frame, lips in track.lips.items() if track.moments[frame].confidence
+    ]
     if sum(parted) < FEWEST_PARTED * len(parted):
         raise InputError(f"{track.clip}: shows no open mouth where the track has teeth; track this clip again")

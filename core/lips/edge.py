@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import maximum
 
 from ..detect.box import scale_of, size_of, zoom
 from ..geometry.arrays import Array, smoothstep
@@ -12,10 +11,11 @@ from .reading import MOUTH, PX_PER_MM, Still
 
 DOUBT = 0.12
 """The network is never quite sure. Within this of either answer, it is taken to be."""
-PEAK = (0.5, 0.8)
-"""A patch of opening fades in as its surest pixel goes over this range. The crease of shut lips stays below."""
+SURE, SURE_WITHIN_PX = (0.72, 0.93), 13
+"""Opening counts only as the surest pixel in a square round it goes over this range. The crease of shut lips stays
+below, and so do most shadows."""
 REACH_MM = (12.0, 17.0)
-"""It fades out as its lowest pixel goes this far above the bite, where only nostrils are."""
+"""A patch fades out as it keeps this far above or below the bite, where only nostrils and shadows are."""
 HALF_WIDTH_MM = 22.0
 """The line goes on at least this far to each side, where the lips are sealed."""
 SNAP_LEVELS = 8.0
@@ -24,13 +24,14 @@ SNAP_LEVELS = 8.0
 
 def cleaned(chance: Array) -> Array:
     """The opening in MOUTH, from 0 to 1, without its doubts and strays."""
-    count, patches, boxes, _ = cv2.connectedComponentsWithStats((chance > DOUBT).view(np.uint8))
-    inside, kept = patches > 0, np.zeros(count, np.float32)
-    if count > 1:
-        feet_mm = apply(MOUTH.stage_from_window, boxes[1:, :2] + boxes[1:, 2:4])[:, 1]
-        peaks = np.array(maximum(chance[inside], patches[inside], np.arange(1, count)))
-        kept[1:] = smoothstep(peaks, *PEAK) * smoothstep(-feet_mm, *REACH_MM[::-1])
-    return np.clip((chance - DOUBT) / (1 - 2 * DOUBT), 0, 1) * kept[patches]
+    square = (SURE_WITHIN_PX, SURE_WITHIN_PX)
+    sure = smoothstep(cv2.blur(cv2.dilate(chance, np.ones(square)), (5, 5)), *SURE)
+    opening = np.clip((chance - DOUBT) / (1 - 2 * DOUBT), 0, 1) * sure
+    _, patches, boxes, _ = cv2.connectedComponentsWithStats((opening > 0.02).view(np.uint8))
+    top, foot = (apply(MOUTH.stage_from_window, at)[:, 1] for at in (boxes[:, :2], boxes[:, :2] + boxes[:, 2:4]))
+    kept = smoothstep(np.maximum(top, -foot), *REACH_MM[::-1]).astype(np.float32)
+    kept[0] = 0
+    return opening * kept[patches]
 
 
 def in_plate(opening: Array, still: Still) -> tuple[bytes, tuple[int, int]]:

@@ -48,7 +48,9 @@ def with_lips(
     if not numbers:
         return track
     teeth = {fdi: tooth.vertices for fdi, tooth in mouth.teeth.items() if own is None or fdi in own}
-    footage, arches, found, lines = plate_of(track).footage, Arches.of(mouth), {}, {}
+    footage, arches = plate_of(track).footage, Arches.of(mouth)
+    found: dict[int, Lips] = {}
+    lines: dict[int, Array] = {}
 
     def readings(run: Sequence[int]) -> Iterator[tuple[Still, Array, Array]]:
         for still in stills(footage, track, run):
@@ -108,7 +110,7 @@ def _lined(found: Mapping[int, Lips], parted: Mapping[int, Array], track: Track)
     for frame, lips in found.items():
         line = parted.get(frame, SHUT)
         if parted and frame not in parted:
-            before, after = frames[np.clip(np.searchsorted(frames, frame) - [1, 0], 0, len(frames) - 1)]
+            before, after = frames[np.clip(np.searchsorted(frames, frame) - np.array([1, 0]), 0, len(frames) - 1)]
             share = (frame - before) / (after - before) if after > before else 0
             line = _sealed((1 - share) * parted[before] + share * parted[after])
         lined[frame] = replace(lips, line=apply(plate_from_stage(track, frame), line).astype(np.float32))

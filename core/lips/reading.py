@@ -34,7 +34,7 @@ LIT_LEVEL, MOST_GAIN = 150, 6
 CROWN = np.flatnonzero(template.IS_CROWN)[::8]
 SLIP_PX = 9
 """The teeth are shrunk by a square of this side, as the track may be out by half of it."""
-TONGUE_LIGHT = (0.5, 0.7)
+TONGUE_LIGHT = (0.68, 0.84)
 """Over this range of the lips' own red, flesh in the mouth is lit as only what lies at its front can be."""
 HIDDEN_MM2 = (8.0, 25.0)
 """Over this area of front teeth that it takes the place of, such flesh comes to count as hiding them."""
@@ -84,11 +84,11 @@ def tongue(mouth: Array, opening: Array, solid: Array, expected: Array) -> Array
     lips = cv2.dilate(inside, np.ones((25, 25))) > inside
     lit = smoothstep(red / (np.median(red[lips]) + 1), *TONGUE_LIGHT)
     pink = smoothstep(green / (red + 1) - np.median(green[lips] / (red[lips] + 1)), 0.12, 0.06)
-    flesh = np.clip(opening - solid, 0, 1) * lit * pink
+    flesh = np.clip(1 - solid / (opening + 0.1), 0, 1) * (opening > 0.05) * lit * pink
     count, patches = cv2.connectedComponents(cv2.erode((flesh > 0.5).view(np.uint8), np.ones((3, 3))))
     hiding = smoothstep(np.bincount(patches[expected > 0], minlength=count) / PX_PER_MM**2, *HIDDEN_MM2)
     hiding[0] = 0
-    return cv2.dilate(hiding.astype(np.float32)[patches], np.ones((9, 9))) * smoothstep(flesh, 0.1, 0.6)
+    return cv2.dilate(hiding.astype(np.float32)[patches], np.ones((9, 9))) * smoothstep(flesh, 0.2, 0.55)
 
 
 def _front_teeth(still: Still, track: Track, teeth: Mapping[int, Array]) -> Array:

@@ -43,8 +43,8 @@ def steadied(readings: Iterable[tuple[Tag, Array, Array]]) -> Iterator[tuple[Tag
     recent: deque[tuple[Tag, Array, Link | None, Link | None]] = deque(maxlen=2 * REACH + 1)
     before = None
     for tag, pixels, values in readings:
-        links = (None, None) if before is None else (_link(pixels, before), _link(before, pixels))
-        recent.append((tag, np.dstack([values, np.ones_like(values[..., 0])]), *links))
+        back, forth = (None, None) if before is None else (_link(pixels, before), _link(before, pixels))
+        recent.append((tag, np.dstack([values, np.ones_like(values[..., 0])]), back, forth))
         before = pixels
         if len(recent) > REACH:
             yield _mean(list(recent), len(recent) - 1 - REACH)
