@@ -22,6 +22,7 @@ from .restore import ALTERNATIVES_PICTURE, COMPARISONS, PREVIEWS, SOLIDS
 from .restore.tissue import plain_albedo, with_teeth
 from .result import Reconstruction
 from .stl import write_stl
+from .threads import in_pairs
 
 JPEG = {"quality": 95, "subsampling": "4:4:4"}
 PANEL_PX = 1000
@@ -35,17 +36,20 @@ def write_restoration(result: Reconstruction, restoration: Restoration, folder: 
     if not views:
         return
     replacement, changed = replacement_of(result), {}
-    for i, view in enumerate(views):
-        progress(i / (len(views) + len(restoration.alternatives)), "Drawing previews")
+
+    def write(view: View) -> None:
         before, after = result.photos[view.name].pixels(), preview(result, view, replacement)
         _save(Image.fromarray(after), folder / PREVIEWS / f"{view.name}.jpg")
         if count := cv2.countNonZero(cv2.absdiff(before, after).reshape(len(before), -1)):
             panels = [_panel(*pair, result.mattes[view.name]) for pair in ((before, "Before"), (after, "After"))]
             _save(_sheet(panels), folder / COMPARISONS / f"{view.name}.jpg")
             changed[view] = count * _frontal(view) / view.size[0] ** 2
+
+    for i, _ in enumerate(in_pairs(write, views)):
+        progress(i / (len(views) + len(restoration.alternatives)), "Drawing previews")
     if changed and len(restoration.alternatives) > 1:
         progress(0.8, "Drawing alternatives")
-        best = max(changed, key=changed.__getitem__)
+        best = max(views, key=lambda view: changed.get(view, 0))
         _save(_sheet(list(_alternative_panels(result, restoration, best, replacement))), folder / ALTERNATIVES_PICTURE)
 
 
@@ -80,8 +84,8 @@ def _frontal(view: View) -> float:
 def _alternative_panels(
     result: Reconstruction, restoration: Restoration, view: View, replacement: Replacement
 ) -> Iterator[Image.Image]:
-    for number, teeth in enumerate(restoration.alternatives):
-        pixels = preview(result, view, replace(replacement, mouth=with_teeth(result.mouth, teeth)))
+    offers = (replace(replacement, mouth=with_teeth(result.mouth, teeth)) for teeth in restoration.alternatives)
+    for number, pixels in enumerate(in_pairs(lambda offer: preview(result, view, offer), offers)):
         yield _panel(pixels, f"Alternative {number}" if number else "Most probable", result.mattes[view.name])
 
 
