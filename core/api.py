@@ -16,6 +16,7 @@ from .jobs.learn import learn, write_prior
 from .jobs.lips import lips
 from .jobs.posterior import sample_posterior
 from .jobs.reconstruct import reconstruct
+from .jobs.replace import replace_teeth
 from .jobs.restore import restore
 from .jobs.scan import scan
 from .jobs.texture import texture
@@ -53,6 +54,7 @@ __all__ = [
     "preview",
     "read_result",
     "reconstruct",
+    "replace_teeth",
     "restore",
     "sample_posterior",
     "scan",

@@ -23,7 +23,7 @@ OUTLIER = 0.15
 FALL_OFF = 0.3
 """Before the picture is seen: how much darker a surface is where it turns away altogether."""
 RIDGE, HUE_RIDGE = 0.003, 0.02
-SAMPLES = 6000
+SAMPLES = 3000
 REACH_MM = 16.0
 """Teeth this far from those to be lit count half."""
 

@@ -1,55 +1,117 @@
 """How soft and how grainy one picture is around the teeth, and layers made the same."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
-from ..geometry.arrays import Array
-from .images import BLACK, blurred
+from ..geometry.arrays import Array, dot, unit
+from .images import BLACK, blurred, weighted
 from .surfaces import edges_of
 from .window import Window, over
 
 SOFTNESS_MM = (0.02, 0.4)
 """The range that is believed."""
+USUAL_SHUTTER, SHUTTER_DOUBT = 0.5, 0.7
+"""The usual exposure holds unless the motion's blur varies by more than this share of the least."""
 GRAIN_PX = 0.55
 """Demosaicing and compression spread each speck of noise about this far."""
 
 
 def softness_px(window: Window) -> float:
-    """The Gaussian blur of the teeth's edges, in the window's pixels, from how much a known blur flattens them."""
+    """The Gaussian blur of a still picture's teeth, in the window's pixels."""
+    return focus_and_shutter(edge_blurs(window, np.zeros((2, 2))))[0]
+
+
+def edge_blurs(window: Window, motions: Sequence[Array] | Array) -> Array:
+    """How soft the teeth's edges are, from how much a known blur flattens them. `motions` are the two rows'.
+
+    For the edges that the motion crosses, and for the others: the variance of their blur, that which a whole frame's
+    motion would add, and their count.
+    """
     grey, probe = np.sqrt(np.maximum(window.linear[..., 1], 0)), max(0.12 * window.px_per_mm, 1.5)
-    sharp, soft = (_steepness(blurred(grey, sigma)) for sigma in (0.7, probe))
+    (sharp, *_), (soft, dx, dy) = (_slopes(blurred(grey, sigma)) for sigma in (0.7, probe))
     ridges = (window.mm_from(edges_of(window.labels * window.is_tooth)) < 0.3) & (soft >= cv2.dilate(soft, None) * 0.95)
     if ridges.sum() < 20:
-        return 1.0
+        return np.zeros((0, 3))
     ridges &= soft >= np.quantile(soft[ridges], 0.6)
-    ratio = max(np.quantile(sharp[ridges] / (soft[ridges] + 1e-9), 0.6), 1.02) ** 2
-    variance = (probe**2 - ratio * 0.7**2) / (ratio - 1) - 0.5
-    return float(np.clip(np.sqrt(max(variance, 0)), *(np.array(SOFTNESS_MM) * window.px_per_mm)))
+    ratios, normals = sharp[ridges] / (soft[ridges] + 1e-9), unit(np.c_[dx[ridges], dy[ridges]])
+    smears = dot(normals, np.asarray(motions)[1 * window.is_lower[ridges]]) ** 2 / 12
+    crossed, blurs = smears > smears.mean(), []
+    for group in filter(np.any, (crossed, ~crossed)):
+        ratio = max(np.quantile(ratios[group], 0.6), 1.02) ** 2
+        variance = (probe**2 - ratio * 0.7**2) / (ratio - 1) - 0.5
+        believed = np.clip(variance, *(np.array(SOFTNESS_MM) * window.px_per_mm) ** 2)
+        blurs.append([believed, smears[group].mean(), group.sum()])
+    return np.array(blurs)
+
+
+def focus_and_shutter(blurs: Array) -> tuple[float, float]:
+    """The Gaussian blur in pixels, and the exposure in frames, that best explain rows of `edge_blurs`."""
+    if not len(blurs):
+        return 1.0, USUAL_SHUTTER
+    variances, smears, weights = blurs.T
+    variance, smear = (np.average(each, weights=weights) for each in (variances, smears))
+    doubt = (SHUTTER_DOUBT * variances.min()) ** 2
+    together, spread = (np.average((smears - smear) * each, weights=weights) for each in (variances, smears))
+    squared = np.clip((together + doubt * USUAL_SHUTTER**2) / (spread + doubt), 0, 1)
+    return float(np.sqrt(max(variance - squared * smear, variances.min() / 2))), float(np.sqrt(squared))
+
+
+def smeared(picture: Array, by: Array) -> Array:
+    """Blurred along a line of this extent (x, y) in pixels."""
+    if (length := float(np.linalg.norm(by))) < 0.5:
+        return picture
+    reach = np.ceil(np.abs(by) / 2).astype(int)
+    along = np.linspace(-0.5, 0.5, 4 * int(length) + 7)[1::2, None] * by
+    x, y = (np.maximum(1 - np.abs(np.arange(-r, r + 1) - along[:, i, None]), 0) for i, r in enumerate(reach))
+    return cv2.filter2D(picture, -1, (y.T @ x / len(along)).astype(np.float32))
 
 
 def grain_of(linear: Array, mask: Array) -> Array:
     """The covariance (3, 3) of the finest detail in a picture's square root, where noise is about even."""
-    fine = _finest(np.sqrt(np.maximum(linear, 0) + BLACK))[mask]
-    if len(fine) < 20:
-        return np.zeros((3, 3))
-    size = np.linalg.norm(fine, axis=1)
-    fine = fine[size <= 2.5 * np.median(size)]
-    return fine.T @ fine / len(fine)
+    return _covariance(_finest(_root(linear))[mask])
+
+
+def grain_between(linear: Array, other: Array, mask: Array) -> Array:
+    """The same, of only the detail that two aligned pictures do not share."""
+    return _covariance(_finest(_root(linear) - _root(other))[mask]) / 2
 
 
 def grained(layer: Array, under: Array, grain: Array, seed: int) -> Array:
     """A layer at the picture's own size, with as much noise added as it lacks of the `grain` once over `under`."""
     solid = cv2.erode(layer[..., 3], np.ones((5, 5))) > 0.99
-    sizes, axes = np.linalg.eigh(grain - grain_of(over(layer, under), solid))
-    noise = blurred(np.random.default_rng(seed).standard_normal((*solid.shape, 3), np.float32), GRAIN_PX)
-    noise = noise / (_finest(noise).std() + 1e-9) @ (axes * np.sqrt(np.maximum(sizes, 0))).T
-    colour = layer[..., :3] + 2 * np.sqrt(np.maximum(layer[..., :3] * layer[..., 3:], 0)) * noise
-    return np.dstack([np.maximum(colour, 0), layer[..., 3]]).astype(np.float32)
+    return with_noise(layer, noise_like(grain - grain_of(over(layer, under), solid), solid.shape, seed))
+
+
+def noise_like(grain: Array, shape: tuple[int, ...], seed: int) -> Array:
+    """(h, w, 3), to add to a picture's square root."""
+    sizes, axes = np.linalg.eigh(grain)
+    noise = blurred(np.random.default_rng(seed).standard_normal((*shape, 3), np.float32), GRAIN_PX)
+    return cv2.transform(noise, axes * np.sqrt(np.maximum(sizes, 0)) / (_finest(noise).std() + 1e-9))
+
+
+def with_noise(layer: Array, noise: Array) -> Array:
+    colour = layer[..., :3] + 2 * np.sqrt(np.maximum(weighted(layer[..., :3], layer[..., 3]), 0)) * noise
+    return np.dstack([np.maximum(colour, 0), layer[..., 3]])
+
+
+def _root(linear: Array) -> Array:
+    return np.sqrt(np.maximum(linear, 0) + BLACK)
+
+
+def _covariance(fine: Array) -> Array:
+    if len(fine) < 20:
+        return np.zeros((3, 3))
+    size = dot(fine, fine)
+    fine = fine[size <= 2.5**2 * np.median(size)]
+    return fine.T @ fine / len(fine)
 
 
 def _finest(picture: Array) -> Array:
     return picture - blurred(picture, 1.0)
 
 
-def _steepness(grey: Array) -> Array:
-    return np.hypot(cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1))
+def _slopes(grey: Array) -> tuple[Array, Array, Array]:
+    dx, dy = cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)
+    return cv2.magnitude(dx, dy), dx, dy

@@ -5,7 +5,7 @@ import numpy as np
 
 from ..detect.matte import Matte
 from ..geometry.arrays import Array
-from ..media.colour import to_linear, to_srgb
+from ..media.colour import to_linear
 from ..model.mouth import Camera
 from ..model.numbers import row_of
 from ..render.visibility import rows_shown
@@ -14,21 +14,18 @@ from .look import look_of
 from .optics import grain_of, grained
 from .surfaces import edges_of
 from .take import Replacement, scale_at, take_of
-from .window import over
+from .window import laid_over
 
-SURVEY_PX_PER_MM = 7.0
+SURVEY_PX_PER_MM = 5.0
 """The light is learnt, and donors are chosen, at this scale."""
-FINE_PX_PER_MM = (14.0, 30.0)
+FINE_PX_PER_MM = (10.0, 24.0)
 """The teeth are drawn at the picture's own scale, or the nearest in this range."""
 
 
 def replaced(replacement: Replacement, pixels: Array, matte: Matte, camera: Camera, under: Array) -> Array:
     """The new teeth, matched to an 8-bit sRGB picture and laid over `under`, whose other pixels stay as they are."""
-    picture = under.copy()
-    if found := replacement_layer(replacement, pixels, matte, camera):
-        box, layer = found
-        picture[box] = to_srgb(over(layer, to_linear(under[box])))
-    return picture
+    found = replacement_layer(replacement, pixels, matte, camera)
+    return laid_over(found[1], under, found[0]) if found else under
 
 
 def replacement_layer(

@@ -32,6 +32,10 @@ class Sight:
     facing: Array
     uv: Array
 
+    @property
+    def distance(self) -> Array:
+        return self.hits.distance
+
     def on(self, mask: Array, values: Array) -> Array:
         """Values per vertex of the tooth template (v, d), at these pixels (n, d)."""
         at = np.flatnonzero(mask)

@@ -19,7 +19,7 @@ from .light import Albedo
 from .surfaces import Sight, Surfaces
 from .window import Window, window_on
 
-MARGIN_MM = 5.0
+MARGIN_MM = 4.0
 BEHIND_MM = 4.5
 """Gum this far behind the new teeth lies in the dark of the mouth."""
 LEVEL_MM = 0.4
@@ -76,7 +76,7 @@ class Take:
     def bare(self) -> Array:
         """Where the new crowns would show, were nothing of the picture's in front."""
         staying, coming = self.staying, self.coming
-        bare = coming.hits.found & ~((staying.labels == GUM) & (staying.hits.distance < coming.hits.distance))
+        bare = coming.hits.found & ~((staying.labels == GUM) & (staying.distance < coming.distance))
         bare[bare] = coming.on(bare, template.IS_CROWN[:, None] * 1.0)[:, 0] > 0.5
         return bare
 
@@ -86,7 +86,7 @@ class Take:
         beside = set(np.unique(window.labels[window.mm_from(self.bare) < 1]).tolist())
         for fdi in beside - {*self.replacement.new, OPEN, GUM, COVER, UNKNOWN}:
             if (own := self.staying.labels == fdi).any():
-                nearer |= (window.labels == fdi) & (_depth(self.staying, own) < self._new_depth + LEVEL_MM)
+                nearer |= (window.labels == fdi) & (depth_of(self.staying, own) < self._new_depth + LEVEL_MM)
         return nearer
 
     @cached_property
@@ -98,11 +98,11 @@ class Take:
     @cached_property
     def gum(self) -> Array:
         """Where the gum around the new teeth shows."""
-        return (self.staying.labels == GUM) & (self.staying.hits.distance < self._new_depth + BEHIND_MM) & ~self.bare
+        return (self.staying.labels == GUM) & (self.staying.distance < self._new_depth + BEHIND_MM) & ~self.bare
 
     @cached_property
     def _new_depth(self) -> Array:
-        return _depth(self.coming, self.coming.hits.found)
+        return depth_of(self.coming, self.coming.hits.found)
 
 
 def take_of(
@@ -128,6 +128,6 @@ def scale_at(in_camera: Array, camera: Camera) -> float:
     return float(camera.K[0, 0] / max(np.percentile(in_camera[:, 2], 25), 1))
 
 
-def _depth(sight: Sight, mask: Array) -> Array:
+def depth_of(sight: Sight, mask: Array) -> Array:
     """The distance to what shows in a mask, spread over the whole window."""
-    return filled(np.where(mask, sight.hits.distance, 0)[..., None], mask)[..., 0]
+    return filled(np.where(mask, sight.distance, 0)[..., None], mask)[..., 0]

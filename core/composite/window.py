@@ -10,9 +10,9 @@ import numpy as np
 from ..detect.matte import COVER, UNKNOWN, Matte
 from ..geometry.arrays import Array
 from ..geometry.cameras import pixel_grid
-from ..media.colour import to_linear
+from ..media.colour import to_linear, to_srgb
 from ..model.numbers import ARCH
-from .images import distance_px, snapped, to_log, weighted
+from .images import Box, distance_px, snapped, to_log, weighted
 
 SNAP_MM = 0.2
 """How far a matte's edge may be from the picture's."""
@@ -33,7 +33,7 @@ class Window:
         return to_log(self.linear)
 
     @property
-    def box(self) -> tuple[slice, slice]:
+    def box(self) -> Box:
         return np.s_[self.corner[1] : self.end[1], self.corner[0] : self.end[0]]
 
     @cached_property
@@ -70,12 +70,18 @@ class Window:
 
 def window_on(pixels: Array, matte: Matte, corner: Array, end: Array, px_per_mm: float, scale: float) -> Window:
     """`px_per_mm` is the picture's, and the window has `scale` times as many. Beyond the matte, all is covered."""
-    size = np.maximum(np.rint((end - corner) * scale), 1).astype(int).tolist()
-    part = pixels[corner[1] : end[1], corner[0] : end[0]]
-    linear = to_linear(cv2.resize(part, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC))
+    linear = resampled(pixels, corner, end, scale)
+    size = linear.shape[1::-1]
     from_matte = (_from_picture(corner, end, size) @ matte.photo_from_matte)[:2]
     labels = cv2.warpAffine(matte.labels, from_matte, size, flags=cv2.INTER_NEAREST, borderValue=COVER)
     return Window(corner, end, px_per_mm * scale, linear, cv2.medianBlur(labels, 3))
+
+
+def resampled(pixels: Array, corner: Array, end: Array, scale: float) -> Array:
+    """Part of a picture, as linear light."""
+    size = np.maximum(np.rint((end - corner) * scale), 1).astype(int).tolist()
+    part = pixels[corner[1] : end[1], corner[0] : end[0]]
+    return to_linear(cv2.resize(part, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC))
 
 
 def among(labels: Array, chosen: Collection[int]) -> Array:
@@ -93,6 +99,13 @@ def layer_of(linear: Array | float, alpha: Array) -> Array:
 def over(layer: Array, under: Array) -> Array:
     """A layer over another, or over a linear picture."""
     return layer[..., : under.shape[2]] + weighted(under, 1 - layer[..., 3])
+
+
+def laid_over(layer: Array, pixels: Array, box: Box) -> Array:
+    """A copy of an 8-bit sRGB or a linear picture with a layer over its box. Where that is clear, nothing changes."""
+    picture, light = pixels.copy(), over(layer, to_linear(pixels[box]))
+    np.copyto(picture[box], to_srgb(light) if pixels.dtype == np.uint8 else light, where=layer[..., 3:] > 0)
+    return picture
 
 
 def _from_picture(corner: Array, end: Array, size: Collection[int]) -> Array:

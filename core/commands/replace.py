@@ -1,0 +1,30 @@
+"""`cuspid replace`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from ..progress import Progress
+from .common import AddCommand
+from .track import frame_range
+
+
+def add_to(command: AddCommand) -> None:
+    parser = command("replace", _replace, "put other teeth into a tracked shot", result=False)
+    add = parser.add_argument
+    add("result", type=Path, metavar="RESULT", help="the track of the shot, with the teeth that it shows")
+    add("-o", "--output", type=Path, required=True, metavar="OUT", help="the folder to write the frames to")
+    add("--frames", type=frame_range, metavar="A-B", help="only these")
+    add("--clip", type=Path, metavar="CLIP", help="the footage, if it has moved since it was tracked")
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("--mouth", type=Path, metavar="RESULT", help="the new teeth: restored, edited or someone else's")
+    add("--stages", action="store_true", help="draw no teeth: write what Blender needs to render any")
+
+
+def _replace(options: Namespace, progress: Progress) -> list[str]:
+    from ..jobs.replace import replace_teeth, write_stages
+    from ..result import read_result
+
+    result, shot = read_result(options.result), {"frames": options.frames, "clip": options.clip}
+    if options.stages:
+        return write_stages(result, options.output, **shot, progress=progress)
+    return replace_teeth(result, read_result(options.mouth), options.output, **shot, progress=progress)

@@ -1,0 +1,78 @@
+"""New teeth drawn onto a stage by our own ray caster."""
+
+from collections.abc import Collection, Mapping
+
+import cv2
+import numpy as np
+
+from ...detect.matte import GUM, UNKNOWN
+from ...geometry.arrays import Array, smoothstep
+from ...media.colour import to_linear
+from ...model.mouth import Camera, Mouth
+from ...model.numbers import ROWS, TEETH
+from ..images import blurred, from_log, to_log, weighted
+from ..optics import smeared
+from ..shade import shaded
+from ..surfaces import Surfaces
+from ..window import Window, among, layer_of
+from . import GUM_FADE_MM
+from .original import looked_up
+from .stage import Stage
+from .survey import hollows
+
+RAYS_PER_MM = 5.0
+"""Each pixel gets as many rays as it takes to reach this, so that no edge crawls."""
+ALBEDO_PX_PER_MM = 50
+"""The albedo is reduced to this many texels a side for each ray to a mm, so that it does not alias."""
+CHANGE_MM = (0.5, 1.3)
+"""Beside a tooth that changes, the plate takes over again within this range."""
+PIXEL_VARIANCE = 1 / 12
+
+
+class Teeth:
+    """A mouth with its 8-bit `colour` atlas, ready to be drawn into a plate of about this scale.
+
+    `shades` are steps by which teeth are lighter than that. The `kept` teeth are left as the plate shows them.
+    """
+
+    def __init__(
+        self, mouth: Mouth, colour: Array, px_per_mm: float, shades: Mapping[int, float], kept: Collection[int]
+    ) -> None:
+        self.steps, self.changed = np.zeros(256, np.float32), set(TEETH) - set(kept)
+        self.steps[list(shades)] = list(shades.values())
+        self.surfaces, self.rays = Surfaces(mouth), int(np.ceil(RAYS_PER_MM / px_per_mm))
+        size = min(len(colour), 2 ** int(np.ceil(np.log2(ALBEDO_PX_PER_MM * self.rays * px_per_mm))))
+        self.albedo = cv2.resize(to_linear(colour), (size, size), interpolation=cv2.INTER_AREA)
+
+    def layer(self, stage: Stage, camera: Camera) -> Array:
+        """Premultiplied linear light and alpha, to lay over the plate at the stage's corner."""
+        size = np.array(stage.showing.shape[::-1])
+        fine = (self.rays * size).tolist()
+        blank = np.zeros(fine[::-1], np.uint8)
+        window = Window(stage.corner, stage.corner + size, stage.px_per_mm * self.rays, blank, blank)
+        smear = {row: self.rays * stage.shutter * stage.motion[row] for row in ROWS}
+        sigma = self.rays * np.sqrt(max(stage.focus_px**2 - PIXEL_VARIANCE, 0))
+        reach_px = 2 * sigma + max(np.linalg.norm(each) for each in smear.values()) / 2
+        wanted = window.mm_from(cv2.resize(stage.showing, fine) > 0.05) * window.px_per_mm <= reach_px
+        sight = self.surfaces.sight(camera, window, ROWS, wanted)
+
+        colour = looked_up(self.albedo, sight.uv)
+        if self.steps.any():
+            colour = from_log(shaded(to_log(colour), self.steps[sight.labels]))
+        colour *= looked_up(stage.spots, sight.uv) * np.exp(hollows(sight, window.px_per_mm))
+        colour *= looked_up(stage.sphere, cv2.transform(sight.normal, np.array([[0.5, 0, 0, 0.5], [0, -0.5, 0, 0.5]])))
+        is_tooth, beyond = sight.labels > UNKNOWN, sight.distance.clip(max=1e6) - cv2.resize(stage.gum_mm, fine)
+        gum = (sight.labels == GUM) * smoothstep(beyond, GUM_FADE_MM, -GUM_FADE_MM)
+        teeth = layer_of(colour, is_tooth)
+        lower = sight.labels > 30
+        teeth = smeared(weighted(teeth, ~lower), smear["upper"]) + smeared(weighted(teeth, lower), smear["lower"])
+        teeth = weighted(teeth, 1 / np.maximum(teeth[..., 3], 1))
+        teeth, gum = (
+            cv2.resize(blurred(each, sigma), size.tolist(), interpolation=cv2.INTER_AREA)
+            for each in (teeth, smeared(gum, smear["upper"]))
+        )
+        changing = among(sight.labels, self.changed) | among(
+            cv2.resize(stage.labels, fine, interpolation=cv2.INTER_NEAREST), self.changed
+        )
+        share = smoothstep(window.mm_from(changing) - reach_px / window.px_per_mm, *CHANGE_MM[::-1])
+        return weighted(stage.layer(teeth, gum), cv2.resize(share, size.tolist()))

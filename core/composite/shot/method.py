@@ -1,0 +1,98 @@
+"""From a tracked clip with its lips to a stage for each frame, in a stream."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+
+from ...errors import InputError
+from ...geometry.arrays import Array
+from ...media.footage import Footage
+from ...media.photo import is_deep
+from ...model.footage import Track
+from ...model.mouth import Camera, Mouth
+from ...model.numbers import ROWS, Row
+from ...threads import ahead
+from .original import Original
+from .stage import Stage, stage_of
+from .steady import REACH, steadied
+from .survey import Frame, Survey, front_of, px_per_mm_of, surveyed
+
+NO_LIGHT = "no frame shows enough of the tracked teeth to learn their light from; include one with a smile"
+KEYS = 4
+KEYS_APART = 8
+"""In frames."""
+
+
+class Shot:
+    """A `track` whose moments have lips, its `footage`, and the `mouth` that it shows, with that one's albedo."""
+
+    def __init__(self, track: Track, footage: Footage, mouth: Mouth, colour: Array) -> None:
+        self.track, self.footage = track, footage
+        self.px_per_mm = float(np.median([px_per_mm_of(self.camera(number)) for number in track.moments]))
+        self.original = Original(mouth, colour, self.px_per_mm)
+        self.is_deep = bool(footage.space) or (not footage.is_movie and is_deep(footage.path))
+
+    def camera(self, number: int) -> Camera:
+        camera = self.track.view(number).camera
+        assert camera
+        return camera
+
+    def stages(self, numbers: Sequence[int]) -> Iterator[tuple[Frame, Stage | None]]:
+        """For those of these rising frames that can be read. There is no stage where the lips are shut.
+
+        A frame's stage is the same whichever others are asked for.
+        """
+        wanted, waiting = set(numbers), deque[Frame | None]()
+        span = range(numbers[0] - REACH, numbers[-1] + REACH + 1)
+        keys = [each for each in map(self._survey, self._frames(self._clearest())) if each and each.light]
+
+        def surveys() -> Iterator[tuple[Survey | None]]:
+            frames = self._frames(span)
+            coming = next(frames, None)
+            for number in span:
+                frame = coming if coming and coming.number == number else None
+                coming = next(frames, None) if frame else coming
+                waiting.append(frame)
+                yield (self._survey(frame),)
+
+        def checked() -> Iterator[Survey | None]:
+            for (survey,) in ahead(surveys()):
+                if survey and not keys:
+                    raise InputError(f"{self.footage.path}: {NO_LIGHT}")
+                yield survey
+
+        for found in steadied(checked(), keys, self.original):
+            if (frame := waiting.popleft()) and frame.number in wanted:
+                yield frame, stage_of(found, self.original, frame.number) if found else None
+
+    def _survey(self, frame: Frame | None) -> Survey | None:
+        return surveyed(frame, self.original, self.px_per_mm) if frame else None
+
+    def _clearest(self) -> list[int]:
+        """A few frames whose teeth were tracked well and whose lips are wide open."""
+        moments, chosen = self.track.moments, list[int]()
+        worth = {n: each.confidence**4 * cv2.sumElems(self._opening(n)[1])[0] for n, each in moments.items()}
+        for number in sorted(worth, key=lambda n: -worth[n]):
+            if len(chosen) < KEYS and all(abs(number - other) >= KEYS_APART for other in chosen):
+                chosen.append(number)
+        return sorted(chosen)
+
+    def _opening(self, number: int) -> tuple[Array, Array]:
+        lips = self.track.moments[number].lips
+        corner, opening = lips.window(self.track.size) if lips else ((0, 0), np.zeros((1, 1), np.uint8))
+        return np.array(corner), opening
+
+    def _frames(self, numbers: Sequence[int]) -> Iterator[Frame]:
+        numbers = [number for number in numbers if number in self.track.moments and number in self.footage.sources]
+        for number, pixels in (self.footage.light if self.is_deep else self.footage.frames)(numbers):
+            motion = {row: self._motion(number, row) for row in ROWS}
+            yield Frame(number, pixels, self.camera(number), *self._opening(number), motion)
+
+    def _motion(self, number: int, row: Row) -> Array:
+        """A step that is far longer than the other is a cut."""
+        places = [front_of(self.camera(n), row) for n in range(number - 1, number + 2) if n in self.track.moments]
+        steps = sorted(np.diff(places, axis=0), key=np.linalg.norm) or [np.zeros(2)]
+        is_cut = np.linalg.norm(steps[-1]) > 3 * np.linalg.norm(steps[0]) + 2 * self.px_per_mm
+        return steps[0] if is_cut else np.mean(steps, axis=0)

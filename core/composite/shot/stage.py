@@ -1,0 +1,193 @@
+"""All that one frame needs to take any teeth, as pictures that are only multiplied and added."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ...detect.matte import GUM, OPEN, UNKNOWN
+from ...geometry.arrays import Array, smoothstep, unit
+from ...geometry.cameras import pixel_grid
+from ...geometry.transforms import apply
+from ...model.numbers import Row
+from ...surface.pattern import LUMA
+from ..donors import faint
+from ..images import blurred, filled, from_log, mixed, weighted
+from ..optics import noise_like, with_noise
+from ..paint import FRINGE_MM, mended_lips
+from ..take import BEHIND_MM, depth_of
+from ..window import Window, layer_of, over
+from .original import Original, looked_up
+from .steady import Setting
+from .survey import FRONT, Survey
+
+SPHERE_PX = 32
+DETAIL = (0.9, 0.25)
+"""The most log brightness and hue that a new tooth takes from the same spot of the original one, short of a highlight.
+"""
+DEEPER, TOOTH_DOUBT = 0.25, 5e-4
+"""A back tooth is this much darker than the one before it, until about this share of the atlas says otherwise."""
+SHARPER = 1.1
+"""That detail has been through the lens once, and will be blurred again."""
+JOIN_MM, JOIN_DOUBT = (2.5, 0.8), 0.04
+"""Over these distances, the steady inside of the mouth takes on what the frame shows of it, such as a moving tongue."""
+GUM_REACH_MM = (0.6, 1.6)
+"""Behind the teeth, the gum that the plate shows fades into the dark over this range."""
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """Pictures at the plate's own scale, in linear light, with their top left pixel at `corner` (x, y).
+
+    `labels` number the original teeth, and `behind` is the premultiplied layer that paints them out. Gum adds `gum`
+    to it, as far away as `gum_mm`.
+    Teeth show by the share `showing`. Their colour is their albedo, times `under_lips`, times `sphere` at
+    their normal in the camera, times `spots` at their texture coordinates, or `plain` if those are not Cuspid's.
+    They are blurred by a Gaussian of `focus_px`, and by `shutter` times their row's `motion`. `noise` is the grain.
+    """
+
+    corner: Array
+    px_per_mm: float
+    labels: Array
+    behind: Array
+    gum: Array
+    gum_mm: Array
+    showing: Array
+    under_lips: Array
+    plain: Array
+    noise: Array
+    spots: Array
+    sphere: Array
+    focus_px: float
+    shutter: float
+    motion: Mapping[Row, Array]
+
+    def layer(self, teeth: Array, gum: Array) -> Array:
+        """The finished layer, from blurred premultiplied teeth (h, w, 4) and the share of each pixel that is gum."""
+        teeth = weighted(teeth, self.showing)
+        teeth[..., :3] *= self.under_lips
+        layer = over(teeth, self.behind)
+        layer[..., :3] += weighted(self.gum, gum)
+        return with_noise(layer, self.noise)
+
+
+def stage_of(setting: Setting, original: Original, seed: int) -> Stage:
+    survey, light = setting.survey, setting.light
+    window, sight, size = survey.window, survey.sight, survey.showing.shape[::-1]
+    meshes, mm = sight.labels > UNKNOWN, window.px_per_mm
+
+    def on_plate(picture: Array) -> Array:
+        return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if survey.scale > 1 else cv2.INTER_LINEAR)
+
+    showing = blurred(cv2.resize(survey.showing, window.labels.shape[::-1]), 0.5 * setting.focus_px * survey.scale)
+    smear_px = float(max(np.linalg.norm(each) for each in survey.motion.values())) * setting.shutter / 2
+    glow_mm = 0.05 + (2 * setting.focus_px + smear_px) * survey.scale / mm
+    old_mm = window.mm_from((meshes | (survey.enamel > 0.3)) & (window.lip_mm > 0))
+    lip_colour, allowed = mended_lips(
+        window, np.maximum(old_mm, window.mm_from(window.lip_mm > 0)), 1 - showing, glow_mm
+    )
+    lip_colour = np.minimum(lip_colour, window.linear)
+    alpha = smoothstep(old_mm - glow_mm, FRINGE_MM[0] + FRINGE_MM[1], FRINGE_MM[0] / 2) * allowed
+
+    chart = cv2.warpAffine(
+        setting.chart, survey.window_from_chart, showing.shape[::-1], borderMode=cv2.BORDER_REPLICATE
+    )
+    plain_dark = (
+        (window.labels == OPEN) * smoothstep(old_mm - glow_mm, 0, FRINGE_MM[0]) * smoothstep(window.lip_mm, 0.3, 1)
+    )
+    dark, gum = from_log(_joined(chart[..., :3], window, plain_dark)), from_log(chart[..., 3:])
+    gum = mixed(gum, window.linear, blurred(survey.gum, 0.2 * mm) * survey.gum)
+    dark = mixed(dark, gum, blurred(smoothstep(window.mm_from(window.labels == GUM), *GUM_REACH_MM[::-1]), 0.3 * mm))
+
+    upper, lower = (
+        light.under_lips(window.lip_mm.ravel(), np.full(meshes.size, row)).reshape(dark.shape) for row in (False, True)
+    )
+    under_lips = mixed(upper, lower, filled(np.dstack([sight.labels > 30]), meshes)[..., 0])
+    spots = (light.at_spots(original.causes) + setting.level).reshape(original.size, original.size, 3)
+    spots += _detail(setting.residue, original)
+    plain = filled(looked_up(spots, sight.uv), meshes) if meshes.any() else np.full_like(dark, np.median(spots))
+    far_mm = depth_of(sight, meshes) if meshes.any() else np.zeros_like(alpha)
+    return Stage(
+        corner=window.corner,
+        px_per_mm=mm / survey.scale,
+        labels=cv2.resize(_numbered(survey), size, interpolation=cv2.INTER_NEAREST),
+        behind=on_plate(layer_of(mixed(lip_colour, dark, showing), alpha)),
+        gum=on_plate(weighted(gum - dark, alpha * showing)),
+        gum_mm=on_plate(far_mm) + BEHIND_MM,
+        showing=on_plate(showing),
+        under_lips=np.exp(on_plate(under_lips)),
+        plain=np.exp(on_plate(blurred(plain, 2 * mm))),
+        noise=noise_like(setting.grain, survey.showing.shape, seed),
+        spots=np.exp(spots),
+        sphere=_sphere(setting),
+        focus_px=setting.focus_px,
+        shutter=setting.shutter,
+        motion=survey.motion,
+    )
+
+
+def _joined(steady: Array, window: Window, weights: Array) -> Array:
+    """Log colours, bent to meet the window's own where those have weight. A few such pixels do little."""
+    sums, change = layer_of(window.log - steady, weights), np.zeros((*weights.shape, 4), np.float32)
+    for mm in JOIN_MM:
+        change = _nearby(blurred(sums, mm * window.px_per_mm), change, JOIN_DOUBT)
+    return steady + change[..., :3]
+
+
+def _nearby(sums: Array, otherwise: Array, doubt: float) -> Array:
+    """The mean of premultiplied values (h, w, 4), which gives way to others where their weight falls below a doubt."""
+    return weighted(sums + doubt * otherwise, 1 / (sums[..., 3] + doubt))
+
+
+def _numbered(survey: Survey) -> Array:
+    """The meshes' numbers, and for enamel beyond them the nearest of those."""
+    window, labels = survey.window, survey.sight.labels
+    meshes = labels > UNKNOWN
+    if not meshes.any():
+        return labels
+    nearest = cv2.distanceTransformWithLabels((~meshes).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[
+        1
+    ]
+    return np.r_[0, labels[meshes]].astype(np.uint8)[nearest] * (meshes | window.is_tooth)
+
+
+def _detail(residue: Array, original: Original) -> Array:
+    """The atlas of log colour that the plate's teeth have beyond their light, spread to spots that are hidden."""
+    spots, shown = original.spots, np.flatnonzero(residue[:, 3])
+    weights = residue[shown, 3:]
+    own, fdi = residue[shown, :3] / weights, spots.fdi[shown]
+    levels = _levels(own, weights[:, 0] / original.size**2, fdi)
+    own -= levels[fdi]
+    gloss = np.maximum(own - DETAIL[0] / 2, 0) * (own.min(axis=1, keepdims=True) > 0)
+    sums = np.zeros((original.size**2, 4), np.float32)
+    sums[spots.index[shown]] = np.c_[faint(own - gloss, *DETAIL) + gloss, np.ones(len(own))] * weights
+    sums, texel = sums.reshape(original.size, original.size, 4), original.size / 256
+    detail = np.zeros((original.size // 4, original.size // 4, 4), np.float32)
+    for size, sigma, doubt in ((detail.shape[:2], 2.0, 0.15), (sums.shape[:2], 1.2, 0.1), (sums.shape[:2], 0, 0.1)):
+        near = blurred(cv2.resize(sums, size, interpolation=cv2.INTER_AREA), sigma * texel) if sigma else sums
+        detail = _nearby(near, cv2.resize(detail, size), doubt)
+    # Back teeth are seen edge on and fitted less well, so their finest detail is mostly other teeth's outlines.
+    finest = np.where(original.owner % 10 > 4, -1, SHARPER).reshape(original.size, original.size)
+    fine = (detail := detail[..., :3]) - blurred(detail, 2.5 * texel)
+    detail = detail + weighted(fine, np.minimum(finest, 0)) + (fine @ LUMA * np.maximum(finest, 0))[..., None]
+    return detail + levels.take(original.owner, axis=0).reshape(original.size, original.size, 3)
+
+
+def _levels(residue: Array, areas: Array, fdi: Array) -> Array:
+    """(256, 3): by its number, the log colour of each back tooth against the light, which knows of no deep shadow."""
+    levels, seen = np.zeros((256, 3), np.float32), np.bincount(fdi, areas, 256)
+    sums = np.transpose([np.bincount(fdi, areas * channel, 256) for channel in residue.T])
+    for place in range(4, 8):
+        teeth = np.array([10, 20, 30, 40]) + place
+        expected = np.minimum(levels[teeth - 1], 0) - DEEPER
+        levels[teeth] = (sums[teeth] + TOOTH_DOUBT * expected) / (seen[teeth, None] + TOOTH_DOUBT)
+    return levels
+
+
+def _sphere(setting: Setting) -> Array:
+    """The light by a normal's x and y, each from -1 to 1, laid out as texture coordinates."""
+    flat = ((pixel_grid(SPHERE_PX, SPHERE_PX) + 0.5) / SPHERE_PX * 2 - 1).reshape(-1, 2)
+    normal = unit(np.c_[flat, -np.sqrt(np.maximum(1 - (flat**2).sum(axis=1), 0))])
+    facing = -normal @ unit(apply(setting.survey.camera.camera_from_row["upper"], FRONT))
+    return np.exp(setting.light.on_normals(normal, facing)).reshape(SPHERE_PX, SPHERE_PX, 3).astype(np.float32)

@@ -1,0 +1,182 @@
+"""What one frame of a plate says by itself: where its teeth are, their light, and what lies around them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ...detect.box import Box, crop
+from ...detect.matte import COVER, GUM, OPEN, UNKNOWN
+from ...detect.network import padded, run
+from ...detect.reader import TOOTH
+from ...geometry.arrays import Array, smoothstep
+from ...geometry.cameras import project
+from ...geometry.transforms import apply
+from ...media.colour import shown, to_linear
+from ...model.mouth import Camera
+from ...model.numbers import ROWS, Row
+from ...surface.pattern import LUMA
+from ..images import blurred
+from ..light import Light, light_of
+from ..optics import edge_blurs
+from ..paint import FRINGE_MM, dark_colour, gum_colour, sound_gum, teeth_level
+from ..surfaces import Sight
+from ..window import Window, resampled
+from . import HOLLOW, HOLLOW_MM, HOLLOW_SIGMA_MM
+from .original import Original
+
+FRONT = np.array([0.0, -20.0, 0.0])
+"""In the mouth's frame, between the incisors."""
+PX_PER_MM = (4.0, 10.0)
+"""A frame is enlarged a whole number of times to reach the first scale, or reduced to the second."""
+READER_PX_PER_MM, READER_MM = 4.3, (59.0, 27.0)
+"""The network is shown teeth at the size that it learnt, with the lips round them."""
+MARGIN_MM = 2.5
+CHART, CHART_MM = (96, 64), 1.0
+"""A picture of the mouth's inside that is fixed to the head: its size, and that of its pixels."""
+SAMPLES = 1000
+AMPLE_MM2 = 100.0
+"""So much enamel tells the light well."""
+AMPLE_GUM_MM2, REDDER = 10.0, np.array([-0.25, -0.4, -0.3], np.float32)
+"""Until a frame shows about so much gum, its log colour is that of the lips and this."""
+SKIN_LEVEL = 0.3
+"""The log brightness of teeth against the lips round them, where none shows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """`pixels` are 8-bit sRGB or linear floats. `opening`, with its top left pixel at `corner`, is 255 where the
+    mouth's inside shows. `motion` is how far each row moves in a frame, in pixels (x, y)."""
+
+    number: int
+    pixels: Array
+    camera: Camera
+    corner: Array
+    opening: Array
+    motion: Mapping[Row, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """Around the lips' opening: the plate's own `linear` pixels and `showing`, and a `window` with its labels.
+
+    The window's `enamel` is the chance of a tooth. `light` is worth so much `evidence`, from 0 to about 1.
+    `chart` holds the log colours of the dark and then of the gum, and `blurs` is what `edge_blurs` returns.
+    """
+
+    camera: Camera
+    motion: Mapping[Row, Array]
+    linear: Array
+    showing: Array
+    window: Window
+    sight: Sight
+    enamel: Array
+    light: Light | None
+    evidence: float
+    lip_level: float
+    chart: Array
+    chart_weights: Array
+    window_from_chart: Array
+    gum: Array
+    blurs: Array
+
+    @property
+    def scale(self) -> float:
+        """The window's pixels to one of the plate's."""
+        return float(self.window.from_picture[0, 0])
+
+    @property
+    def front(self) -> Array:
+        return front_of(self.camera, "upper")
+
+
+def px_per_mm_of(camera: Camera) -> float:
+    return float(camera.K[0, 0] / max(apply(camera.camera_from_row["upper"], FRONT)[2], 1))
+
+
+def front_of(camera: Camera, row: Row, offsets: Array | float = 0.0) -> Array:
+    """The pixels of points so far from FRONT."""
+    return project(camera.K, camera.distortion, apply(camera.camera_from_row[row], FRONT + offsets))
+
+
+def hollows(sight: Sight, px_per_mm: float) -> Array:
+    """(h, w, 3): the log colour that teeth lose in their seams, and where other teeth overhang them."""
+    teeth = sight.labels > UNKNOWN
+    distance = np.where(teeth, sight.distance - sight.distance.min(initial=1e6), np.float32(0))
+    sums, total = (blurred(each, HOLLOW_SIGMA_MM * px_per_mm) for each in (distance, teeth))
+    share = np.clip((distance - sums / np.maximum(total, 1e-4)) / HOLLOW_MM, 0, 1)
+    return cv2.transform(share, np.array(HOLLOW)[:, None])
+
+
+def surveyed(frame: Frame, original: Original, usual_px_per_mm: float) -> Survey | None:
+    """None if the lips are shut. The scale of the work follows the shot's usual one, so that it never jumps."""
+    x, y, width, height = cv2.boundingRect(frame.opening)
+    if not width:
+        return None
+    px_per_mm, first = px_per_mm_of(frame.camera), frame.corner + [x, y]
+    margin, size = int(MARGIN_MM * px_per_mm) + 3, np.array(frame.pixels.shape[1::-1])
+    corner, end = np.maximum(first - margin, 0), np.minimum(first + [width, height] + margin, size)
+    shift = np.c_[np.eye(2), frame.corner - corner]
+    showing = cv2.warpAffine(frame.opening, shift, (end - corner).tolist()).astype(np.float32) / 255
+    scale = min(np.ceil(PX_PER_MM[0] / usual_px_per_mm), PX_PER_MM[1] / usual_px_per_mm)
+    linear = resampled(frame.pixels, corner, end, scale)
+    labels = np.full(linear.shape[:2], COVER, np.uint8)
+    window = Window(corner, end, px_per_mm * scale, linear, labels)
+
+    inside = cv2.resize(showing, labels.shape[::-1]) > 0.5
+    sight = original.surfaces.sight(frame.camera, window, ROWS, window.mm_from(inside) < 0.5)
+    gum, enamel = _chances(frame, window, px_per_mm)
+    teeth = np.where(sight.labels > UNKNOWN, sight.labels, UNKNOWN)
+    labels[inside] = np.where(enamel > 0.5, teeth, np.where(gum > 0.5, GUM, OPEN))[inside]
+
+    light = light_of(window, sight, original.albedo, original.mouth.teeth, FRONT[None], SAMPLES)
+    evidence = np.count_nonzero(labels > UNKNOWN) / window.px_per_mm**2 / AMPLE_MM2 if light else 0.0
+    lips = window.log[~inside & (window.mm_from(inside) < MARGIN_MM)]
+    lip_colour = (lips if len(lips) else window.log[inside]).mean(axis=0)
+    lip_level = float(lip_colour @ LUMA)
+    level = lip_level + SKIN_LEVEL
+    level += float(smoothstep(np.array(evidence), 0, 0.3)) * (teeth_level(window) - level)
+    sound, window_from_chart = sound_gum(window, ~inside), _window_from_chart(frame.camera, window)
+    clear = window.mm_from(window.is_tooth | (enamel > 0.2) | (labels == GUM)) > FRINGE_MM[1]
+    dark = (labels == OPEN) & clear
+    gum_mm2 = float(sound.sum()) / window.px_per_mm**2
+    gum = lip_colour + REDDER
+    gum = gum + gum_mm2 / (gum_mm2 + AMPLE_GUM_MM2) * (gum_colour(window, sound, level) - gum)
+    colours = np.dstack([dark_colour(window, dark, level), gum]).astype(np.float32)
+    flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+    chart, near = (
+        cv2.warpAffine(each, window_from_chart, CHART, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        for each in (colours, 1 / (1 + window.mm_from(inside) ** 2))
+    )
+    own = to_linear(frame.pixels[window.box])
+    blurs = edge_blurs(window, [scale * frame.motion[row] for row in ROWS])
+    return Survey(
+        *(frame.camera, frame.motion, own, showing, window, sight, enamel, light, evidence, lip_level),
+        *(chart, near, window_from_chart, sound, blurs),
+    )
+
+
+def _chances(frame: Frame, window: Window, px_per_mm: float) -> tuple[Array, Array]:
+    """Of gum and of a tooth, at each pixel of the window."""
+    up = np.diff(front_of(frame.camera, "upper", np.array([[0, 0, 0], [0, 0, 1.0]])), axis=0)[0]
+    roll = np.arctan2(up[0], -up[1])
+    turned = np.abs([[np.cos(roll), np.sin(roll)], [np.sin(roll), np.cos(roll)]])
+    extent_mm = np.clip(turned @ ((window.end - window.corner) / px_per_mm), READER_MM, 110)
+    size = padded(extent_mm[0] * READER_PX_PER_MM), padded(extent_mm[1] * READER_PX_PER_MM)
+    box = Box((window.corner + window.end - 1) / 2, np.array([px_per_mm, 0]), roll)
+    picture_from_crop = box.picture_from_crop(READER_PX_PER_MM, size)
+    (fine,) = run("reader", shown(crop(frame.pixels, picture_from_crop, size)), "fine")
+    to_window = (window.from_picture @ picture_from_crop)[:2]
+    logits = cv2.warpAffine(fine[..., : TOOTH + 1], to_window, window.labels.shape[::-1], borderValue=(9, 0, 0, 0))
+    odds = cv2.split(np.exp(logits.clip(-30, 30)))
+    total = sum(odds)
+    return odds[GUM] / total, odds[TOOTH] / total
+
+
+def _window_from_chart(camera: Camera, window: Window) -> Array:
+    """(2, 3). The chart faces the camera, and turns with the head."""
+    middle, above = apply(window.from_picture, front_of(camera, "upper", np.array([[0, 0, 0], [0, 0, 1.0]])))
+    x, y = (middle - above) / (np.linalg.norm(middle - above) + 1e-9) * window.px_per_mm * CHART_MM
+    turn = np.array([[y, x], [-x, y]])
+    return np.c_[turn, middle - turn @ (np.array(CHART) * [0.5, 0.35])]

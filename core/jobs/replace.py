@@ -1,0 +1,155 @@
+"""A tracked shot in; its frames with other teeth out."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..composite.images import to_log
+from ..composite.shot.casting import Teeth
+from ..composite.shot.files import Placing, write_placings, write_stage
+from ..composite.shot.method import Shot
+from ..composite.shot.original import PLAIN_ENAMEL, looked_up
+from ..composite.shot.stage import Stage
+from ..composite.shot.steady import REACH
+from ..composite.shot.survey import Frame
+from ..composite.window import laid_over
+from ..detect.box import size_of
+from ..errors import InputError
+from ..folder import check_replaceable, replacing
+from ..geometry.arrays import Array
+from ..lips.method import with_lips
+from ..media.colour import to_linear, to_srgb
+from ..media.exr import write_rgb, write_rgba
+from ..model.edits import Edits
+from ..model.footage import frame_name
+from ..progress import Progress, part, silent
+from ..reconstruction import Reconstruction
+from ..result import RECORD
+from ..threads import in_pairs
+from ..track.plate import plate_of
+from .correct import edit
+
+LAYERS, COMPOSITES = "layers", "composites"
+SAME_MM, SAME_COLOUR = 0.02, 0.04
+"""A tooth that has moved less than this, and whose mean log albedo differs by less than that, has not changed."""
+
+
+def replace_teeth(
+    result: Reconstruction,
+    mouth: Reconstruction,
+    output: Path | str,
+    *,
+    frames: range | None = None,
+    clip: Path | str | None = None,
+    progress: Progress = silent,
+) -> list[str]:
+    """Put the teeth of `mouth` into the shot that `result` tracks: a layer and a composite for each frame.
+
+    `clip` is where the footage now is, if it has moved. Returns what a user should know, a line each.
+    """
+    shot, numbers, progress = _shot(result, Path(output), frames, clip, progress)
+    colour, shades = _colour(result), _shades(mouth)
+    if result.textures and mouth.textures:
+        colour, shades = _colour(mouth), {}
+    else:
+        shades = {fdi: shades.get(fdi, 0) - _shades(result).get(fdi, 0) for fdi in mouth.mouth.teeth}
+    kept = [fdi for fdi in _unchanged(shot, mouth, colour) if not shades.get(fdi)]
+    teeth = Teeth(mouth.mouth, colour, shot.px_per_mm, shades, kept)
+    with replacing(Path(output)) as folder:
+        for name in (LAYERS, COMPOSITES):
+            (folder / name).mkdir()
+        count = len(list(in_pairs(lambda each: _write_frame(folder, teeth, *each), _reported(shot, numbers, progress))))
+    changed = teeth.changed & {*mouth.mouth.teeth, *result.mouth.teeth}
+    return [f"{output}: {count} frames, with {len(changed)} teeth changed", *_faults(shot)]
+
+
+def write_stages(
+    result: Reconstruction,
+    output: Path | str,
+    *,
+    frames: range | None = None,
+    clip: Path | str | None = None,
+    progress: Progress = silent,
+) -> list[str]:
+    """All that Blender needs to put any teeth into the shot that `result` tracks."""
+    shot, numbers, progress = _shot(result, Path(output), frames, clip, progress)
+    placings: dict[int, Placing] = {}
+    with replacing(Path(output)) as folder:
+        for frame, stage in _reported(shot, numbers, progress):
+            if stage:
+                placings[frame.number] = write_stage(folder, frame.number - numbers[0], stage, shot.track.size)
+        write_placings(folder, range(numbers[0], numbers[-1] + 1), placings)
+    return [f"{output}: the lips are open on {len(placings)} of {len(numbers)} frames", *_faults(shot)]
+
+
+def _shot(
+    result: Reconstruction, output: Path, frames: range | None, clip: Path | str | None, progress: Progress
+) -> tuple[Shot, list[int], Progress]:
+    """With the numbers of the frames to do, and the progress that is left for them."""
+    if not (track := result.track):
+        raise InputError("the result has no track, so there is no shot to put teeth into; track a clip first")
+    if (output / RECORD).exists():
+        raise InputError(f"{output}: holds a result, which would be lost; choose another output folder")
+    check_replaceable(output, ())
+    if not (numbers := [number for number in track.moments if frames is None or number in frames]):
+        raise InputError(f"the track has frames {min(track.moments)}-{max(track.moments)}; choose among those")
+    track = replace(track, clip=str(Path(clip).resolve())) if clip else track
+    if not Path(track.clip).exists():
+        raise InputError(f"{track.clip}: the tracked clip is not there; say where it now is with --clip")
+    footage = plate_of(track).footage
+    if footage.size != track.size or not footage.sources.keys() & numbers:
+        raise InputError(
+            f"{track.clip}: has another size or other frames than the clip that was tracked; give that one"
+        )
+    # The plate shows the teeth as they were fitted, whatever the sliders have made of them since.
+    mouth = (edit(result, Edits()) if result.hints.edits else result).mouth
+    surest = max(track.moments.items(), key=lambda each: each[1].confidence)[0]
+    needed = {surest, *range(numbers[0] - REACH, numbers[-1] + REACH + 1)} & track.moments.keys()
+    share = 0.3 * sum(not track.moments[number].lips for number in needed) / len(needed)
+    track = with_lips(track, mouth, needed, part(progress, 0, share), result.seen)
+    return Shot(track, footage, mouth, _colour(result)), numbers, part(progress, share, 1)
+
+
+def _colour(result: Reconstruction) -> Array:
+    return result.textures.teeth.colour if result.textures else to_srgb(np.full((4, 4, 3), PLAIN_ENAMEL))
+
+
+def _shades(result: Reconstruction) -> Mapping[int, float]:
+    return result.restoration.shades if result.restoration else {}
+
+
+def _unchanged(shot: Shot, new: Reconstruction, colour: Array) -> Iterator[int]:
+    original = shot.original
+    log = to_log(original.reduced(to_linear(colour)))
+    for fdi, old in original.mouth.teeth.items():
+        if (tooth := new.mouth.teeth.get(fdi)) and tooth.vertices.shape == old.vertices.shape:
+            change = (looked_up(log, tooth.uv) - original.albedo[fdi][old.quads]).mean(axis=(0, 1))
+            if np.abs(tooth.vertices - old.vertices).max() < SAME_MM and np.abs(change).max() < SAME_COLOUR:
+                yield fdi
+
+
+def _reported(shot: Shot, numbers: list[int], progress: Progress) -> Iterable[tuple[Frame, Stage | None]]:
+    progress(0, "Learning the light")
+    for i, (frame, stage) in enumerate(shot.stages(numbers)):
+        progress(i / len(numbers), f"Matching frame {frame.number}")
+        yield frame, stage
+
+
+def _faults(shot: Shot) -> list[str]:
+    return [fault.replace("interpolated", "left out") for fault in sorted(shot.footage.faults)]
+
+
+def _write_frame(folder: Path, teeth: Teeth, frame: Frame, stage: Stage | None) -> None:
+    layer, (x, y) = (teeth.layer(stage, frame.camera), stage.corner) if stage else (np.zeros((0, 0, 4)), (0, 0))
+    name, (height, width, _) = frame_name(frame.number), layer.shape
+    write_rgba(folder / LAYERS / f"{name}.exr", layer, size_of(frame.pixels), (x, y))
+    composite = laid_over(layer, frame.pixels, np.s_[y : y + height, x : x + width]) if layer.size else frame.pixels
+    if composite.dtype == np.uint8:
+        (folder / COMPOSITES / f"{name}.png").write_bytes(
+            cv2.imencode(".png", cv2.cvtColor(composite, cv2.COLOR_RGB2BGR))[1].data
+        )
+    else:
+        write_rgb(folder / COMPOSITES / f"{name}.exr", composite)
