@@ -4,11 +4,12 @@ import zlib
 
 import bpy
 import numpy as np
-from bpy.types import Image, NodeTree, Object, Scene
+from bpy.types import Image, NodeSocket, NodeTree, Object, Scene
 
 from ..core.geometry.arrays import Array
 from ..core.geometry.cameras import pixel_grid, pixel_rays, project
 from ..core.model.mouth import Camera
+from .nodes import Builder, use_compositor
 
 LENS, LENS_ID = "cuspid_lens", "cuspid_lens_id"
 """On a camera whose photo is distorted: K and the distortion, and a number that a driver can tell it by."""
@@ -34,10 +35,10 @@ def distort_renders(scene: Scene, camera: Object, size: tuple[int, int]) -> None
     """Put the nodes straight after the render, ahead of any of the artist's."""
     if LENS not in camera:
         return
-    tree = _compositor(scene)
+    tree = use_compositor(scene)
     if SWITCH not in tree.nodes or MAP not in tree.nodes:
         _add_nodes(tree)
-    old, tree.nodes[MAP].image = tree.nodes[MAP].image, _st_map(*lens_of(camera), size)
+    old, tree.nodes[MAP].image = tree.nodes[MAP].image, st_map(*lens_of(camera), size)
     if old and old.name.startswith(MAP) and not old.users:
         bpy.data.images.remove(old)
     switch = tree.nodes[SWITCH].inputs["Switch"]
@@ -53,42 +54,24 @@ def distort_renders(scene: Scene, camera: Object, size: tuple[int, int]) -> None
     )
 
 
-def _compositor(scene: Scene) -> NodeTree:
-    if bpy.app.version < (5, 0):
-        scene.use_nodes = True
-        return scene.node_tree
-    if not scene.compositing_node_group:
-        tree = scene.compositing_node_group = bpy.data.node_groups.new("Compositor Nodes", "CompositorNodeTree")
-        tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
-        render, output = tree.nodes.new("CompositorNodeRLayers"), tree.nodes.new("NodeGroupOutput")
-        tree.links.new(render.outputs["Image"], output.inputs[0])
-        output.location.x, scene.render.compositor_device = 600, "CPU"
-    return scene.compositing_node_group
+def stretched(b: Builder, image: Image | None, size: tuple[int, int] | None) -> NodeSocket:
+    """An ST map over a picture of this size, or of the render's."""
+    whole = b.scaled(b.node("CompositorNodeImage", name=MAP, image=image).outputs["Image"], size)
+    return b.scaled(whole, [MAP_PX / (MAP_PX - 2)] * 2, "Relative")
 
 
 def _add_nodes(tree: NodeTree) -> None:
-    render = next((node for node in tree.nodes if node.type == "R_LAYERS"), None)
-    render = render or tree.nodes.new("CompositorNodeRLayers")
-    chain = [tree.nodes.new(f"CompositorNode{kind}") for kind in ("Image", "Scale", "Scale", "MapUV", "Switch")]
-    image, stretch, margin, warp, switch = chain
-    for i, node in enumerate(chain):
-        node.location = render.location.x + 200 * (i - 1.5), render.location.y - 450
-    image.name, switch.name, switch.label = MAP, SWITCH, SWITCH
-    if bpy.app.version < (5, 0):
-        stretch.space = "RENDER_SIZE"
-    else:
-        stretch.inputs["Type"].default_value = "Render Size"
-    margin.inputs["X"].default_value = margin.inputs["Y"].default_value = MAP_PX / (MAP_PX - 2)
-    for after in [link.to_socket for link in render.outputs["Image"].links]:
-        tree.links.new(switch.outputs[0], after)
-    for source, target in ((image, stretch), (stretch, margin), (render, warp)):
-        tree.links.new(source.outputs["Image"], target.inputs["Image"])
-    tree.links.new(margin.outputs["Image"], warp.inputs["UV"])
-    for source, way in ((render, "Off"), (warp, "On")):
-        tree.links.new(source.outputs["Image"], switch.inputs[way])
+    renders = (node for node in tree.nodes if node.type == "R_LAYERS")
+    render = next(renders, None) or tree.nodes.new("CompositorNodeRLayers")
+    b, afters = Builder(tree, (render.location.x - 300, render.location.y - 450)), render.outputs["Image"].links
+    targets = [link.to_socket for link in afters]
+    warp = b.node("CompositorNodeMapUV", render.outputs["Image"], stretched(b, None, None))
+    switch = b.node("CompositorNodeSwitch", None, render.outputs["Image"], warp.outputs[0], name=SWITCH, label=SWITCH)
+    for target in targets:
+        tree.links.new(switch.outputs[0], target)
 
 
-def _st_map(K: Array, distortion: Array, size: tuple[int, int]) -> Image:
+def st_map(K: Array, distortion: Array, size: tuple[int, int]) -> Image:
     """For each point of the photo, where a pinhole camera shows it. Its outermost pixels lie just outside."""
     photo = (pixel_grid(MAP_PX, MAP_PX) - 0.5) / (MAP_PX - 2) * size - 0.5
     x, y = np.moveaxis((project(K, np.zeros(5), pixel_rays(K, distortion, photo)) + 0.5) / size, -1, 0)
