@@ -3,6 +3,6 @@
 A job is imported when its command runs, so that help is instant and thread limits precede numpy.
 """
 
-from . import bake, batch, fit, lips, posterior, restore, scan, track
+from . import bake, batch, fit, lips, posterior, replace, restore, scan, track
 
-MODULES = (fit, track, lips, scan, bake, restore, posterior, batch)
+MODULES = (fit, track, lips, scan, bake, restore, replace, posterior, batch)
