@@ -14,7 +14,6 @@ from ..fit import Fit, fit_mouth
 from ..media.colmap import Mount, read_calibration
 from ..media.files import find_labels, find_photos
 from ..media.photo import Photo, open_photo
-from ..model.corrections import is_frame
 from ..model.hints import Hints
 from ..model.mouth import Mouth
 from ..model.prior import Prior, load_prior
@@ -23,7 +22,7 @@ from ..result import Reconstruction
 from ..surface.gums import with_gums
 from . import TEXTURE_SIZE
 from .bake import bake_textures
-from .hints import with_colour_settled
+from .hints import for_photos
 
 
 def reconstruct(
@@ -44,9 +43,7 @@ def reconstruct(
     """
     hints, own_prior, prior = hints or Hints(), prior, prior or load_prior()
     files = find_photos(map(Path, paths))
-    if unknown := {name for name in hints.views if not is_frame(name)} - files.keys():
-        raise InputError(f"the hints mark {min(unknown)}, but no photo has that name less its suffix; correct them")
-    hints = with_colour_settled(hints, files)
+    hints = for_photos(hints, files)
     observations = _observe_all(files, labels, hints, bool(cameras), part(progress, 0, 0.2))
     usable = [seen.photo for seen in observations if seen.matte or hints.view(seen.photo.name).pins]
     mounts = _mounts(usable, cameras, hints)
