@@ -20,6 +20,7 @@ from ..model.prior import Prior, load_prior
 from ..progress import Progress, part, silent
 from ..result import Reconstruction
 from ..surface.gums import with_gums
+from ..threads import in_pairs
 from . import TEXTURE_SIZE
 from .bake import bake_textures
 from .hints import for_photos
@@ -91,9 +92,10 @@ def _observe_all(
     """A photo that the artist has marked, labelled or calibrated is not judged by its face."""
     mattes = {} if labels is None else find_labels(Path(labels), files)
     observations, looks = {}, {}
+    found = in_pairs(lambda name: _observe_file(name, files[name], mattes.get(name), hints), files)
     for i, (name, path) in enumerate(files.items()):
         progress(i / len(files), f"Finding teeth in {path.name}")
-        observations[name] = seen = _observe_file(name, path, mattes.get(name), hints)
+        observations[name] = seen = next(found)
         vouched = calibrated or name in mattes or hints.view(name)
         if seen.face and seen.face.look is not None and not vouched:
             looks[name] = seen.face.look
