@@ -164,6 +164,12 @@ def test_a_locked_tooth_stays_and_sliders_and_pins_ride_on_top(plain):
     np.testing.assert_allclose(shown(result, 11), target, atol=0.15 * PX_PER_MM)
 
 
+def test_a_lock_does_not_make_a_tooth_better_known(plain):
+    locked = fitted(Hints(locked=correct.locks(plain, [21, 17])), photos())
+    for fdi in (21, 17):
+        assert locked.uncertainty_mm[fdi] == pytest.approx(plain.uncertainty_mm[fdi], rel=0.2)
+
+
 def test_a_lock_survives_a_known_size():
     hints = Hints(measurement=Measurement((13, 23), 40))
     sized = fitted(hints, photos()[:1])

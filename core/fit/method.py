@@ -69,7 +69,7 @@ def fit_mouth(
     progress(0.1, "Fitting teeth")
     draft, missing = counted(shots, mean, hints.missing)
     draft = _reviewed(draft, replace(hints, missing=missing, measurement=None), reasons)
-    draft = with_hints(draft, observations, hints, mounts or {}, reasons)
+    unlocked, draft = draft.belief, with_hints(draft, observations, hints, mounts or {}, reasons)
     if not draft.shots:
         raise nothing_to_fit(reasons)
     progress(0.6, "Refining teeth")
@@ -79,7 +79,8 @@ def fit_mouth(
     shots, shape = refine(shots, draft.shape, belief, replace(APPROACH, mm_per_unit=mm_per_unit))
     shots, shape = refine(list(map(with_longer_lens, shots)), shape, belief, fine)
     shape = shape.lacking(vacant(shots, shape) - known_teeth(hints))
-    known = uncertainty(shots, shape, belief, fine)
+    # A lock holds a tooth where it was, and tells nothing of where it truly is.
+    known = uncertainty(shots, shape, loosened(unlocked, draft.shape) if hints.locked else belief, fine)
     errors_mm = tooth_errors_mm(known)
     shots, shape = kept_to_hints(shots, with_detail(shots, with_breaks(shots, shape)), belief, fine, hints)
 
