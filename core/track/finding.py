@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from ..fit.terms import cauchy
-from ..geometry.arrays import Array, unit
-from .face import FIRMNESS, POINTS, RELIEF_MODES
+from ..geometry.arrays import Array, smoothstep, unit
+from .face import FIRMNESS, IS_CHIN, POINTS, RELIEF_MODES
 from .links import AGREE_MM, MATCH, Link, Solved, solved
 from .sheet import GLIMPSE, GLIMPSE_PX_PER_MM, SHEET_PX_PER_MM, UNMATCHED, Reference, glimpse_of, unwrapped
 from .state import AIM, Pinhole, spreads
@@ -19,6 +19,8 @@ FEWEST_POINTS = 6.0
 """The head's motion is unknown unless this many points agree on it."""
 FAR_OUT = (2.5, 4.0, 0.03, (5.0, 9.0, 9.0))
 """A guess was poor if it missed by this much, as `spreads`."""
+CHIN_SHOWS = (0.45, 0.75)
+"""Nothing else checks the chin, so it counts as covered if the first share of it matches, and as bare at the last."""
 SLIPPED_MM = 144
 """How far a face that has slipped away is sought."""
 
@@ -74,6 +76,8 @@ def _compared(reference: Reference, camera: Pinhole, grey: Array, guess: Array, 
     matches["start"], matches["end"] = reference.pixels, sheet.pixels(spots)
     matches["directions"] = normals * np.linalg.norm(reference.directions, axis=2, keepdims=True)
     says = FIRMNESS * trust * shown * (unlike < 1) * normals.any(axis=(1, 2))
+    chin = IS_CHIN & (shown > 0) & normals.any(axis=(1, 2))
+    says[chin] *= smoothstep(np.count_nonzero(says[chin]) / max(chin.sum(), 1), *CHIN_SHOWS)
     matches["weight"] = says * SHEET_PX_PER_MM / reference.grain / (FLOW_PX + 2 * unlike**2)
     moved = solved(camera, matches[None], reference.state[None], guess[None], np.zeros(RELIEF_MODES))
     agreement = cauchy(moved.misses_mm[0], AGREE_MM) ** 2 * (unlike < 0.9)
