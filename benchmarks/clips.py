@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle, islice
 from pathlib import Path
 
 import cv2
@@ -13,6 +14,8 @@ from cuspid.detect.matte import COVER
 from cuspid.geometry.arrays import Array, smoothstep
 from cuspid.geometry.cameras import intrinsics, look_at
 from cuspid.geometry.transforms import apply, rigid
+from cuspid.media import movie
+from cuspid.media.photo import decoded
 from cuspid.model.jaw import upper_from_lower
 from cuspid.model.template import grid_quads
 from training.synthetic.flesh import SEGMENTS, Opening
@@ -91,13 +94,12 @@ def render_clip(sitter: Sitter, take: Take, folder: Path, frames: range = FRAMES
 
 def write_movie(frames: Path, path: Path, size: tuple[int, int], zoom: float, count: int) -> None:
     """The clip played to and fro, enlarged about the mouth."""
-    pictures = [cv2.imread(str(file)) for file in sorted(frames.iterdir())]
+    pictures = [decoded(file) for file in sorted(frames.iterdir())]
     matrix = np.c_[zoom * np.eye(2), np.array(size) / 2 - zoom * np.array([SIZE[0] / 2, 0.58 * SIZE[1]])]
-    movie = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 24, size)
-    for i in range(count):
-        picture = (pictures + pictures[::-1])[i % (2 * len(pictures))]
-        movie.write(cv2.warpAffine(picture, matrix, size, borderMode=cv2.BORDER_REPLICATE))
-    movie.release()
+    played = islice(cycle(pictures + pictures[::-1]), count)
+    movie.write_movie(
+        path, (cv2.warpAffine(each, matrix, size, borderMode=cv2.BORDER_REPLICATE) for each in played), 24
+    )
 
 
 def parts_at(sitter: Sitter, take: Take, time: float) -> list[Part]:

@@ -18,13 +18,20 @@ from cuspid.jobs import track as job
 from cuspid.jobs.track import RESUME
 from cuspid.media import exr
 from cuspid.media.colour import from_linear, to_linear
+from cuspid.media.footage import open_footage
 from cuspid.media.spaces import ColourSpace
 from cuspid.model.corrections import POINTS, Pin, ViewHints
 from cuspid.model.jaw import moved_jaw
 from cuspid.model.numbers import row_of
 from cuspid.model.prior import load_prior, save_prior
-from cuspid.track.plate import plate_of
+from cuspid.progress import silent
+from cuspid.track.follow import Known
+from cuspid.track.journal import Journal
+from cuspid.track.method import Tracker
+from cuspid.track.plate import Plate, plate_of
+from cuspid.track.search import Search
 from cuspid.track.state import PIVOT
+from cuspid.track.teeth import shape_of
 
 FRAMES, SHUT = range(1001, 1031), range(1010, 1022)
 
@@ -154,6 +161,21 @@ def test_a_hand_that_slides_over_the_nose_does_not_carry_the_teeth_off(mouth, tm
 
     plate = filmed.write_sequence(tmp_path / "plate", {n: picture(n) for n in frames})
     assert slip_px(api.track(plate, tmp_path / "out", mouth=mouth, movie=False).track) < 3
+
+
+def test_a_stretch_without_teeth_is_looked_at_again_once_a_face_like_it_has_shown_them(mouth, tmp_path):
+    def picture(n):
+        face = filmed.face(0, shut=3 < n < 14).astype(float)
+        face[:262] += np.clip((8 - n) / 6, 0, 1) * (face[:262][::-1] - face[:262])
+        return cv2.warpAffine(face.astype(np.uint8), filmed.motion(n), filmed.SIZE, flags=cv2.INTER_CUBIC)
+
+    plate = Plate(
+        open_footage(filmed.write_sequence(tmp_path, {n: picture(n) for n in range(1, 17)})), None, np.zeros(5)
+    )
+    search, journal = Search(plate, shape := shape_of(mouth.mouth), None), Journal(tmp_path / "journal")
+    anchor = search.anchor([1])
+    Tracker(plate, range(1, 17), Known(search.camera, shape, {}, {}), journal, silent).cover({1: anchor.state}, search)
+    assert journal.steps[12].recall.reference >= 14
 
 
 def test_too_many_frames_for_one_go_are_refused(plate, tmp_path, monkeypatch):

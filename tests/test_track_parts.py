@@ -117,6 +117,16 @@ def test_a_face_is_recalled_however_far_the_turn_has_drifted_and_a_hand_on_it_is
     assert memory.recall(cv2.cvtColor(filmed.face(1), cv2.COLOR_RGB2GRAY), FILMED) is None
 
 
+def test_a_hand_over_half_of_the_chin_does_not_move_the_jaw():
+    grey, rng = cv2.cvtColor(filmed.face(0), cv2.COLOR_RGB2GRAY), np.random.default_rng(0)
+    grey = np.vstack([grey, grey[:-81:-1]])
+    covered = grey.copy()
+    covered[410:, :205] = rng.integers(0, 255, (150, 205))
+    for picture, has_say in ((grey, True), (covered, False)):
+        _, link = Flow(Pinhole(grey.shape[::-1], 1500.0), 1, grey, FILMED).move(picture)
+        assert link.matches["weight"][IS_CHIN].any() == has_say
+
+
 def test_flow_finds_a_face_that_jumped_between_two_frames():
     grey = cv2.cvtColor(filmed.face(0), cv2.COLOR_RGB2GRAY)
     move, _ = Flow(FILMING, 1, grey, FILMED).move(np.roll(grey, (-70, 60), axis=(0, 1)))

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from .. import __version__
 from ..errors import InputError
 from ..fit.shape import Shape
 from ..folder import check_replaceable, claimed
@@ -165,7 +166,7 @@ def _work_folder(
     """Named for all that the work depends on, so that only the same run resumes it."""
     files = {footage.file(number) for number in numbers}
     versions = sorted((str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files)
-    digest = hashlib.sha256(json.dumps([versions, numbers, hints.to_json(), size]).encode())
+    digest = hashlib.sha256(json.dumps([__version__, versions, numbers, hints.to_json(), size]).encode())
     digest.update(shape.vertices.tobytes())
     (folder := output / RESUME / digest.hexdigest()[:16]).mkdir(parents=True, exist_ok=True)
     return folder

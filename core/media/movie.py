@@ -59,7 +59,7 @@ def open_movie(path: Path, fps: float | None = None) -> Movie:
         video = _video(file)
         tick_s, start = video.time_base, video.start_time or 0
         if not (tick_s and (rate := video.guessed_rate) and 0 < video.width * video.height <= MAX_PIXELS):
-            raise InputError(f"{path}: its pictures are damaged or over {MAX_PIXELS // 10**6} megapixels; export less")
+            raise InputError(f"{path}: damaged, or over {MAX_PIXELS // 10**6} megapixels; export it again, smaller")
         # Blender hands over its rate rounded, which late in a long clip would be whole ticks out.
         rate = rate if fps is None or abs(fps / rate - 1) < 1e-5 else Fraction(fps).limit_denominator(10_000)
         promised = _within_limit(path, _promised_s(file) * rate)
