@@ -73,14 +73,20 @@ def test_a_cluster_outlives_a_worker_and_stops_with_its_batch(dask, tmp_path, ca
     assert batch.returncode == 1 and said == "cuspid: lost the Dask scheduler; run the batch again to go on\n"
 
 
-def test_an_unreachable_scheduler_gets_one_line(tmp_path, monkeypatch, capfd):
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [("shut", "no Dask scheduler answers"), ("silent", "no Dask scheduler answers"), ("typo", "Dask cannot use it")],
+)
+def test_an_unreachable_scheduler_gets_one_line(kind, words, tmp_path, monkeypatch, capfd):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        if kind == "silent":
+            reserved.listen()
+        address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}{'x' * (kind == 'typo')}"
         assert run(write_shots(tmp_path, quick(tmp_path, "a")), "--scheduler", address) == 2
     (line,) = capfd.readouterr().err.splitlines()
-    assert f"{address}: no Dask scheduler answers" in line
+    assert f"{address}: {words}" in line
     assert not (tmp_path / "shots-results").exists()
 
 

@@ -1,8 +1,9 @@
 """A Dask cluster as the place to run shots. A worker is sent a shot's command line, and sends back a few lines."""
 
+import asyncio
 import logging
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from functools import cache
@@ -41,13 +42,29 @@ def on_cluster(address: str, run: str) -> Iterator[Submit]:
         for logger in map(logging.getLogger, ("distributed", "distributed.client")):
             stack.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL)
-        try:
-            client = stack.enter_context(Client(address, timeout=CONNECT_SECONDS, set_as_default=False))
-        except (OSError, ValueError, TypeError, OverflowError) as error:
-            cause = "no Dask scheduler answers" if isinstance(error, OSError) else str(error)
-            raise InputError(f"{address}: {cause}; give the address that dask scheduler prints") from None
+        _check_answers(address)
+        client = stack.enter_context(Client(address, timeout=CONNECT_SECONDS, set_as_default=False))
         executor = client.get_executor(pure=False)
         yield lambda shot: executor.submit(cuspid, asdict(shot), run, __version__)
+
+
+def _check_answers(address: str) -> None:
+    """A Client waits for ever on another kind of server, and hangs on exit after a malformed address."""
+    from distributed import Security, rpc
+    from distributed.comm import get_address_host_port
+
+    async def ask() -> None:
+        get_address_host_port(address)
+        async with rpc(address, connection_args=Security().get_connection_args("client")) as scheduler:
+            if (await asyncio.wait_for(scheduler.identity(), CONNECT_SECONDS))["type"] != "Scheduler":
+                raise ConnectionError
+
+    try:
+        with ThreadPoolExecutor(1) as pool:  # This thread may have an event loop, as a notebook's does.
+            pool.submit(asyncio.run, ask()).result()
+    except Exception as error:  # Dask raises errors of many kinds, by protocol.
+        cause = "no Dask scheduler answers" if isinstance(error, OSError) else f"Dask cannot use it ({error})"
+        raise InputError(f"{address}: {cause}; give the address that dask scheduler prints") from None
 
 
 def work(fields: Fields, run: str, version: str) -> Fields:
