@@ -109,6 +109,14 @@ CASES = {
         OPEN % "track",
         "cuspid.lips()",
     ),
+    "replace": Case(
+        FRAMES,
+        "replace {lips} --mouth {restore.small} -o {out}",
+        "api.replace_teeth(api.read_result({lips}), api.read_result({restore.small}), {out})",
+        OPEN % "lips" + "; bpy.context.scene.cuspid_replacement.output = {out}",
+        "cuspid.set_up_replacement()",
+        "{command}",
+    ),
     "scan": Case(
         ("50,000 faces", "500,000 faces"),
         "scan {mesh} -o {out}",

@@ -1,5 +1,6 @@
 """Running shots on this machine, again, and as a farm's tasks."""
 
+import json
 import os
 import shutil
 import signal
@@ -146,6 +147,19 @@ def test_any_frame_of_a_sequence_is_an_input_and_clutter_is_not(most_hashed, tmp
     for name in ("plate.1002.png", "plate.1003.png"):
         (tmp_path / name).write_text("new")
     assert len(stamps.changed(before, stamps.input_stamps(shot, before))) == 2
+
+
+def test_the_clip_that_a_result_tracks_is_an_input_of_its_replacement(tmp_path):
+    (tmp_path / "tracked").mkdir()
+    (tmp_path / "tracked/result.json").write_text(json.dumps({"track": {"clip": str(clip := tmp_path / "a.mov")}}))
+    clip.write_text("one")
+    file = write_shots(tmp_path, {"name": "a", "command": "replace", "input": "tracked", "mouth": "other"})
+    shot = plan.read_plan(file).shots["a"]
+    before = stamps.input_stamps(shot, {})
+    clip.write_text("regraded")
+    assert stamps.changed(before, stamps.input_stamps(shot, before)) == ["tracked's clip|a.mov"]
+    clip.unlink()
+    assert stamps.changed(before, stamps.input_stamps(shot, before)) == []
 
 
 @pytest.mark.parametrize(("photo", "outdated"), [("a.jpg", []), ("a.exr", ["$OCIO"])])

@@ -32,7 +32,12 @@ def test_keys_are_the_commands_own_options(tmp_path):
     assert (anna.texture_size, track.texture_size) == (None, 512)
     assert (track.movie, track.save_labels, track.frames) == (False, False, range(5, 10))
     assert track.mouth == anna.output == Path("shots-results/anna")
-    assert track.keep not in (None, track.output)
+
+
+def test_no_shot_builds_on_what_its_output_holds(tmp_path):
+    plan = plan_of(tmp_path, FIT.replace("fit", "lips") + TRACK + 'frames = "5-9"')
+    lips, track = (cli.parser().parse_args(shot.arguments) for shot in plan.shots.values())
+    assert lips.retrack and track.keep not in (None, track.output)
 
 
 def test_every_command_but_batch_can_be_a_shot():

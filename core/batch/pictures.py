@@ -14,6 +14,7 @@ from ..geometry.cameras import intrinsics, look_at, pixel_grid, pixel_rays, towa
 from ..geometry.mesh import vertex_normals
 from ..ledger import OF_RESULT, read_ledger
 from ..media.footage import open_footage
+from ..media.photo import decoded
 from ..model.numbers import ROWS, row_of
 from ..reconstruction import Reconstruction
 from ..render.caster import Caster, joined
@@ -51,6 +52,10 @@ def _panels(output: Path) -> Iterator[Image.Image]:
             picture = Image.fromarray(pixels)
             # A track's movie has its close-up at the right.
             yield ImageOps.fit(Image.fromarray(pixels[:, -len(pixels) :]), PANEL_PX) if result else picture
+    elif layers := [output / name for name in names if name.startswith("layers/")]:
+        # The largest layer of each stretch shows the most teeth.
+        for stretch in np.array_split(np.array(layers), min(count, len(layers))):
+            yield _composite(max(stretch, key=lambda path: path.stat().st_size))
     elif result:
         facing = {view.name: view.camera.camera_from_row["upper"][2, 1] for view in result.views if view.camera}
         for name in sorted(facing, key=facing.__getitem__, reverse=True)[:count]:
@@ -64,6 +69,21 @@ def _panels(output: Path) -> Iterator[Image.Image]:
 
 def _spread(items: Sequence[Item], count: int) -> list[Item]:
     return [items[i] for i in sorted({(2 * i + 1) * len(items) // (2 * count) for i in range(count)})]
+
+
+def _composite(layer: Path) -> Image.Image:
+    """A replacement's frame, around the patch that its layer stores."""
+    from OpenImageIO import ImageBuf
+
+    patch = ImageBuf(str(layer)).spec()
+    picture = Image.fromarray(decoded(next((layer.parents[1] / "composites").glob(f"{layer.stem}.*"))))
+    if patch.width < PANEL_PX[0] / 20:
+        return picture
+    middle, half = (
+        np.array([patch.x + patch.width / 2, patch.y + patch.height / 2]),
+        patch.width * np.array([0.6, 0.45]),
+    )
+    return picture.crop((*(middle - half), *(middle + half)))
 
 
 def _drawn(result: Reconstruction) -> Iterator[Image.Image]:
