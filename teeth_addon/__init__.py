@@ -24,6 +24,7 @@ from . import (
     photos,
     properties,
     refit,
+    replace,
     restore,
     scans,
     tools,
@@ -36,12 +37,13 @@ from .character import panel as character_panel
 MODULES = (
     *(properties, photos, operators, panels),
     *(tools, correct_operators, workbench, uncertainty),
-    *(footage, lips, scans, restore),
+    *(footage, lips, replace, scans, restore),
     *(delivery_settings, delivery, character_panel, export_panel),
 )
 """Each has the CLASSES to register."""
 GROUPS = (
     (bpy.types.Scene, "cuspid", properties.CuspidSettings),
+    (bpy.types.Scene, "cuspid_replacement", replace.CuspidReplacement),
     (bpy.types.Collection, "cuspid", properties.CuspidMouth),
     (bpy.types.Collection, "cuspid_restore", restore.CuspidRestore),
     (bpy.types.Collection, "cuspid_delivery", delivery_settings.CuspidDelivery),
