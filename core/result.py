@@ -17,6 +17,7 @@ from .folder import read_whole
 from .geometry.arrays import Array
 from .geometry.mesh import Mesh
 from .ledger import OF_RESULT, read_ledger
+from .media.photo import open_photo
 from .model import lips
 from .model.footage import Track
 from .model.mouth import Mouth, View, check_topology
@@ -80,6 +81,8 @@ def read_source(folder: Path | str, *, textures: bool = True) -> Reconstruction:
     for photo in result.photos.values():
         if not photo.path.exists():
             raise InputError(f"{photo.path}: is missing; {MAKE_AGAIN}")
+        if open_photo(photo.path).size != photo.size:
+            raise InputError(f"{photo.path}: is not the size of the photo that was fitted; {MAKE_AGAIN}")
     try:
         check_topology(result.mouth)
     except InputError as error:
@@ -120,11 +123,8 @@ def _read(folder: Path, textures: bool) -> Reconstruction:
     mouth = _read_mouth(folder / MESHES)
     if mouth.teeth.keys() != result.uncertainty_mm.keys():
         raise InputError(f"{folder / MESHES}: has other teeth than {RECORD}; restore both from one copy of the result")
-    for photo in result.photos.values():
-        if photo.path.exists():
-            _check_jpeg(photo.path, photo.size)
     maps = texture_paths(folder / TEXTURES) if (folder / TEXTURES).is_dir() else []
-    for path in maps:
+    for path in [*maps, *(photo.path for photo in result.photos.values() if photo.path.exists())]:
         _check_jpeg(path)
     return replace(result, mouth=mouth, textures=load_textures(folder / TEXTURES) if maps and textures else None)
 
@@ -182,9 +182,8 @@ def _read_alternatives(path: Path) -> list[dict[int, Array]]:
     return [dict(zip(stacks, teeth, strict=True)) for teeth in zip(*stacks.values(), strict=False)]
 
 
-def _check_jpeg(path: Path, size: tuple[int, int] | None = None) -> None:
+def _check_jpeg(path: Path) -> None:
     """Blender would take in a picture that is cut short without a word. One that ends as it should is not decoded."""
     with undamaged(path), Image.open(path) as image, path.open("rb") as file:
-        require(size in (None, image.size), "a background has its photo's size")
         if file.seek(-len(JPEG_END), os.SEEK_END) and file.read() != JPEG_END:
             image.load()

@@ -312,7 +312,7 @@ def test_the_list_shows_each_photos_fate(scene, result, tmp_path):
     scene.cuspid.output, scene.cuspid.measure, scene.cuspid.photos[1].mirror = "//result", "11=9.5", "MIRRORED"
     bpy.ops.cuspid.fit()
     assert [(p.name, p.status) for p in scene.cuspid.photos] == [("empty.jpg", "REJECTED"), ("good é.jpg", "FITTED")]
-    assert "not a picture" in scene.cuspid.photos[0].reason
+    assert "the file is empty" in scene.cuspid.photos[0].reason
     assert api.read_result(tmp_path / "result").views[1].mirrored
     assert "your measurement" in scene.cuspid.mouth.cuspid.remarks
 

@@ -15,7 +15,7 @@ from cuspid.jobs import SAMPLE
 from cuspid.model.mouth import Mouth
 from cuspid.model.prior import save_prior
 from cuspid.record import record_of
-from cuspid.result import read_account, write_state
+from cuspid.result import read_account, read_source, write_state
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +91,8 @@ def test_a_missing_file_is_named(scratch, name):
 
 def test_files_of_another_result_are_refused(whole, result_copy):
     Image.new("RGB", (8, 8)).save(result_copy / "backgrounds/left.jpg")
-    assert "left.jpg: damaged" in refusal(result_copy)
+    with pytest.raises(api.InputError, match=r"left\.jpg: is not the size"):
+        read_source(result_copy)
     shutil.copy(whole / "state/meshes.npz", result_copy / "state")
     assert "meshes.npz: has other teeth" in refusal(result_copy)
 
