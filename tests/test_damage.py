@@ -146,6 +146,8 @@ def test_a_record_of_the_wrong_shape_is_refused_or_can_be_told_and_written(whole
         "landmarks RESULT",
         "fit SAMPLE --mouth RESULT",
         "track SAMPLE --mouth RESULT",
+        "lips SAMPLE --track RESULT",
+        "replace RESULT --mouth RESULT",
     ],
 )
 @pytest.mark.parametrize(("record", "words"), [('{"format": 2}', "newer Cuspid"), ("[1", "result.json: damaged")])
