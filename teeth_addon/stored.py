@@ -5,12 +5,13 @@ import json
 import re
 import tempfile
 import uuid
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
 import bpy
-from bpy.types import Collection, Scene
+from bpy.types import Collection, Image, Scene
 
 from ..core.archives import undamaged
 from ..core.errors import InputError
@@ -93,9 +94,21 @@ def export(mouth: Collection, folder: Path, textures: bool = False) -> None:
     folder.mkdir()
     now = meshes.read_mouth(mouth)
     write_state(replace(read(mouth), mouth=now), folder)
-    pictures = {background_path(folder, name): image for name, image in parts.find_all(mouth, parts.BACKGROUND).items()}
-    maps = {path: parts.find(mouth, parts.TEXTURE, path.stem) for path in texture_paths(folder / TEXTURES)}
-    for path, image in (pictures | maps if textures and all(maps.values()) else pictures).items():
+    _write_images(
+        {background_path(folder, name): each for name, each in parts.find_all(mouth, parts.BACKGROUND).items()}
+    )
+    if textures:
+        write_textures(mouth, folder / TEXTURES)
+
+
+def write_textures(mouth: Collection, folder: Path) -> None:
+    """Nothing, unless the mouth has all its maps."""
+    if all((maps := {path: parts.find(mouth, parts.TEXTURE, path.stem) for path in texture_paths(folder)}).values()):
+        _write_images(maps)
+
+
+def _write_images(by_path: Mapping[Path, Image]) -> None:
+    for path, image in by_path.items():
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(images.file_bytes(image))
 

@@ -63,6 +63,14 @@ def test_a_blend_of_the_second_release_opens_whole(addon, mouth, second):
     assert (own.hide_render, restored.hide_render) == (False, True)
 
 
+def test_a_blends_mouth_leaves_it_with_its_photos_and_textures(addon, mouth, second, tmp_path):
+    from bl_ext.user_default.cuspid.teeth_addon.stored import export
+
+    export(mouth, tmp_path / "out", textures=True)
+    result = api.read_result(tmp_path / "out")
+    assert result.textures.gums.colour.shape == (512, 512, 3) and result.photos["left"].pixels().std() > 10
+
+
 @pytest.mark.parametrize(
     ("name", "change", "words"),
     [
