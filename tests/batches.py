@@ -1,10 +1,12 @@
 """Files of shots, and watching the processes that run them."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import psutil
@@ -37,7 +39,9 @@ def run(*arguments):
 
 def start(*arguments, **options):
     command = [sys.executable, "-m", "cuspid", "batch", *map(str, arguments)]
-    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
+    # A shell's background job inherits a deaf ear for Ctrl-C.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=listen, **options)
 
 
 def summary(folder):

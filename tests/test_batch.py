@@ -31,6 +31,7 @@ def first_run(tmp_path_factory, sample_result):
     """A bake, a shot that reads it, one that is refused, and one that needs that."""
     folder = tmp_path_factory.mktemp("batch é")
     shutil.copytree(sample_result, folder / "given")
+    (folder / MARKUP).mkdir()
     file = write_shots(
         folder,
         {"name": "after", "command": "landmarks", "input": [f"@{ANNA}/teeth/{n}.ply" for n in (11, 12, 13)]},
@@ -58,7 +59,7 @@ def test_a_failed_shot_stops_only_those_that_need_it(first_run):
     statuses = {"after": "done", "refused": "failed", "stuck": "blocked", ANNA: "done"}
     assert {name: shot["status"] for name, shot in shots.items()} == statuses == standing(folder)
     assert not returned.ok and returned.counts == {"done": 2, "failed": 1, "blocked": 1, "pending": 0, "skipped": 0}
-    assert shots["refused"]["exit_code"] == 2 and "choose a result folder" in shots["refused"]["messages"][0]
+    assert shots["refused"]["exit_code"] == 2 and "result.json" in shots["refused"]["messages"][0]
     assert api.read_result(folder / shots[ANNA]["output"]).textures.teeth.colour.shape == (512, 512, 3)
     assert fractions == sorted(fractions) and len(set(fractions)) > 4
 
@@ -171,6 +172,13 @@ def test_the_colour_configuration_is_an_input_of_plates(photo, outdated, tmp_pat
     before = stamps.input_stamps(shot, {})
     (tmp_path / "studio.ocio").write_text("two")
     assert stamps.changed(before, stamps.input_stamps(shot, before)) == outdated
+
+
+def test_an_input_that_is_not_there_is_reported_before_any_work(tmp_path, capsys):
+    typo = {"name": "b", "command": "track", "input": "typo.mov", "mouth": "@a"}
+    assert run(write_shots(tmp_path, quick(tmp_path, "a"), typo)) == 1
+    first, second, _ = capsys.readouterr().err.splitlines()
+    assert first.startswith("b: failed: typo.mov: no such file") and second.startswith("a: done")
 
 
 def test_a_users_file_is_not_overwritten_by_the_summary(tmp_path, capsys):

@@ -141,7 +141,9 @@ def test_any_values_give_a_command_line_that_parses_or_a_refusal(data, command):
 
 
 def test_the_list_gives_a_farm_each_task_and_what_it_waits_for(tmp_path, capsys):
-    plan_of(tmp_path, f'{TRACK}mouth = "@anna"\n{FIT}')
+    (tmp_path / "photos/anna").mkdir(parents=True)
+    (tmp_path / "sh010.mov").touch()
+    plan_of(tmp_path, f'[defaults]\nmouth = "@anna"\n{TRACK}{FIT}')
     assert run(tmp_path / "shots.toml", "--list") == 0
     listed = json.loads(capsys.readouterr().out)
     assert [(shot["name"], shot["needs"], shot["status"]) for shot in listed] == [

@@ -1,13 +1,10 @@
-"""Reading a file of shots. All of it is checked here, before any work; only the inputs wait for their own shot."""
+"""A file of shots as command lines, and which waits for which. All of it is checked before any work."""
 
 import hashlib
 import json
 import os
 import re
-import tomllib
-import unicodedata
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -15,18 +12,14 @@ from typing import Any
 
 from .. import __version__
 from ..errors import InputError
-from .arguments import command_line, commands, inputs_of, keys_of, matching, parsed, path_of, suggestion
+from ..media.files import PHOTO_SUFFIXES, folded
+from .arguments import command_line, inputs_of, keys_of, matching, parsed, path_of, suggestion
 from .shot import STATE, TRACKED, Shot
+from .tables import RESULT_OF, read_document, tables_of, within
 
 SUMMARY, SHEET = "summary.json", "summary.html"
 """In the batch's output folder."""
 
-MOST_BYTES = 5_000_000
-"""Some 30,000 shots."""
-SECTIONS = ("output", "defaults", "shot")
-NAME = re.compile(r'(?![. ]|(?i:con|prn|aux|nul|com\d|lpt\d)(\.|$))[^\0-\x1f/\\:*?"<>|]{1,60}(?<![. ])')
-"""What every system takes as a file's name."""
-RESULT_OF = "@"
 NOTHING = f"{STATE}/nothing"
 
 
@@ -57,91 +50,21 @@ class Plan:
 
 def read_plan(file: Path | str) -> Plan:
     """Raises InputError, naming the shot and the key."""
-    with _within(str(file)):
+    with within(str(file)):
         file = Path(os.path.abspath(file))
-        document = _document(file)
-        with _within("output"):
+        document = read_document(file)
+        with within("output"):
             results = path_of(document.get("output", f"{file.stem}-results"))
-        tables, outputs = _tables(document), {}
+        tables, outputs = tables_of(document), {}
         for name, table in tables.items():
-            with _within(f"shot {name}: output"):
+            with within(f"shot {name}: output"):
                 suffix = ".npz" if keys_of(table["command"])["output"].metavar == "PRIOR" else ""
                 outputs[name] = Path(path_of(table.get("output", f"{results}/{name}{suffix}"))).as_posix()
         shots = {}
         for name, table in tables.items():
-            with _within(f"shot {name}"):
+            with within(f"shot {name}"):
                 shots[name] = _shot(name, table, file.parent, results, outputs)
         return _linked(Plan(file, file.parent / results, shots))
-
-
-def _document(file: Path) -> dict[str, Any]:
-    try:
-        if file.stat().st_size > MOST_BYTES:
-            raise InputError(f"over {MOST_BYTES // 10**6} MB; give a TOML file of shots, or split it")
-        text = file.read_text("utf-8-sig")
-        return tomllib.loads(text)
-    except OSError as error:
-        raise InputError(f"{error.strerror}; give a TOML file of shots") from None
-    except UnicodeDecodeError:
-        raise InputError("not UTF-8 text; save the shots as plain text in UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        place = re.search(r"line (\d+)", str(error))
-        line = text.split("\n")[int(place[1]) - 1].strip(" \t") if place else text.rstrip().rpartition("\n")[2]
-        raise InputError(f"not valid TOML: {error} in {line[:80]!r}; {_remedy(line)}") from None
-
-
-def _remedy(line: str) -> str:
-    if re.search("[\u2018-\u201f\u00ab\u00bb]", line):
-        return 'write straight quotes, as "anna"'
-    if "\\" in line:
-        return "write / instead of a backslash, or use 'single quotes'"
-    if not line.isprintable():
-        return "retype the line, which has an invisible character, and save as UTF-8"
-    return 'start each shot with [[shot]], and write its keys once each, as name = "anna"'
-
-
-def _tables(document: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """Each shot's keys by its name, with the defaults that its command takes."""
-    for key in document:
-        if key not in SECTIONS:
-            raise InputError(
-                f"{key}: not known here; put it under [[shot]] or [defaults], or {suggestion(key, SECTIONS)}"
-            )
-    listed, defaults = document.get("shot"), document.get("defaults", {})
-    if not (isinstance(listed, list) and listed and all(isinstance(table, dict) for table in listed)):
-        raise InputError("has no list of shots; start each with the line [[shot]]")
-    with _within("defaults"):
-        if not isinstance(defaults, dict):
-            raise InputError("start them with the line [defaults]")
-        defaults = _hyphenated(defaults)
-        shared = sorted({"command", *(key for command in commands() for key in keys_of(command))} - {"output"})
-        for key in sorted(defaults.keys() - shared):
-            remedy = "put it above [defaults]" if key == "output" else suggestion(key, shared)
-            raise InputError(f"{key}: not a key that shots can share; {remedy}")
-    tables, taken = {}, set()
-    for number, table in enumerate(listed, 1):
-        with _within(f"shot number {number}: name"):
-            name = str(given) if type(given := table.pop("name", None)) in (str, int) else ""
-            if not NAME.fullmatch(name):
-                cause = f"{name!r} cannot name a folder" if name else "is missing"
-                raise InputError(f'{cause}; give up to 60 letters or digits, as name = "anna"')
-            if _folded(name) in taken:
-                raise InputError(f"another shot is also named {name}; rename one")
-            taken.add(_folded(name))
-        with _within(f"shot {name}"):
-            table, command = _hyphenated(table), table.get("command", defaults.get("command", ""))
-            if str(command) not in commands():
-                raise InputError(f"command: {command!r} is not one; {suggestion(str(command), commands())}")
-        inherited = {key: value for key, value in defaults.items() if key in keys_of(command) and key not in table}
-        tables[name] = inherited | table | {"command": command}
-    return tables
-
-
-def _hyphenated(table: dict[str, Any]) -> dict[str, Any]:
-    for key in table:
-        if "_" in key and key.replace("_", "-") in table:
-            raise InputError(f"{key}: is also given with hyphens; keep one")
-    return {key.replace("_", "-"): value for key, value in table.items()}
 
 
 def _shot(name: str, table: dict[str, Any], folder: Path, results: str, outputs: Mapping[str, str]) -> Shot:
@@ -160,12 +83,8 @@ def _shot(name: str, table: dict[str, Any], folder: Path, results: str, outputs:
     options = parsed(arguments)
     inputs = inputs_of(command, options)
     for path, kind in inputs.items():
-        if (
-            kind == "RESULT"
-            and path in outputs
-            and outputs[path] != path
-            and not (folder / path / "result.json").exists()
-        ):
+        names_a_shot = kind == "RESULT" and outputs.get(path, path) != path
+        if names_a_shot and not (folder / path / "result.json").exists():
             key = next(key for key, value in given.items() if path in str(value))
             raise InputError(f'{key}: {path} is not a result folder; for the shot of that name write "@{path}"')
     # These two commands would otherwise build on what their output holds, from inputs and options since changed.
@@ -204,10 +123,12 @@ def _linked(plan: Plan) -> Plan:
     for name, shot in plan.shots.items():
         for other in holders(shot.output_path)[1:]:
             raise InputError(f"shot {name}: output: {shot.output} is inside that of {other}; give each its own")
-        needs = {other: path for path in shot.inputs for other in holders(Path(shot.folder, path))}
+        made = {path: holders(Path(shot.folder, path)) for path in shot.inputs}
+        needs = {other: path for path, others in made.items() for other in others}
         if name in needs:
             raise InputError(f"shot {name}: output: holds its own input {needs[name]}; choose another")
-        shots[name] = replace(shot, needs=list(needs))
+        absent = [path for path in shot.inputs if not made[path] and not _is_there(shot, path)]
+        shots[name] = replace(shot, needs=list(needs), absent=absent)
     plan = replace(plan, shots=shots)
     try:
         plan.sorter().prepare()
@@ -216,17 +137,12 @@ def _linked(plan: Plan) -> Plan:
     return plan
 
 
+def _is_there(shot: Shot, given: str) -> bool:
+    """A sequence may be named by a frame that it lacks, or with ####."""
+    path = Path(shot.folder, given)
+    is_sequence = shot.inputs[given] == "CLIP" and path.suffix.lower() in PHOTO_SUFFIXES
+    return os.path.exists(path.parent if is_sequence else path)
+
+
 def _place(path: Path) -> Path:
-    return Path(_folded(os.path.realpath(path)))
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold()
-
-
-@contextmanager
-def _within(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+    return Path(folded(os.path.realpath(path)))

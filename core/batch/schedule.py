@@ -9,6 +9,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Event
 
+from ..cli import REFUSED
 from ..errors import InputError
 from ..progress import Progress, silent
 from .attempt import POLL_SECONDS, attempt
@@ -73,6 +74,9 @@ def _ended(
     plan: Plan, wanted: Collection[str], submit: Submit, steps: Steps, progress: Progress
 ) -> Iterator[tuple[str, Outcome]]:
     """Each shot, as it ends. Of one that is not `wanted`, only how it stands."""
+    # These come first, while whoever started the batch is still looking.
+    hopeless = {name: outcome for name, shot in plan.shots.items() if (outcome := _lacking(shot))}
+    yield from hopeless.items()
     sorter, outcomes, running = plan.sorter(), dict[str, Outcome](), dict[Future[Fields], str]()
     finished: SimpleQueue[Future[Fields]] = SimpleQueue()
     count, told = 0, None
@@ -97,7 +101,7 @@ def _ended(
         for name in ended:
             count += name in wanted
             steps.pop(name, None)
-        yield from ended.items()
+        yield from (each for each in ended.items() if each[0] not in hopeless)
 
 
 def _state(count: int, total: int, steps: Steps) -> tuple[float, str]:
@@ -106,9 +110,13 @@ def _state(count: int, total: int, steps: Steps) -> tuple[float, str]:
 
 
 def _held_up(shot: Shot, outcomes: Mapping[str, Outcome]) -> Outcome | None:
-    if unfinished := [name for name in shot.needs if outcomes[name].status != "done"]:
-        return Outcome("blocked", [f"Needs {name} ({outcomes[name].status})" for name in unfinished])
-    return None
+    waits = [f"Needs {name} ({outcomes[name].status})" for name in shot.needs if outcomes[name].status != "done"]
+    return _lacking(shot) or (Outcome("blocked", waits) if waits else None)
+
+
+def _lacking(shot: Shot) -> Outcome | None:
+    lines = [f"{path}: no such file or folder; give its path from {shot.folder}" for path in shot.absent]
+    return Outcome("failed", lines, exit_code=REFUSED) if lines else None
 
 
 def _outcome(future: Future[Fields]) -> Outcome:

@@ -19,7 +19,7 @@ class Shot:
     Its paths are relative to that folder, unless the user's were absolute. `results` is the batch's output folder.
     `inputs` has each path that it reads, with the word for it in the command's help, such as PHOTO or CLIP.
     `recipe` is a digest of its options and Cuspid's version. `needs` names the shots whose results it reads.
-    `ocio` is the user's $OCIO, if the command reads colour spaces.
+    `ocio` is the user's $OCIO, if the command reads colour spaces. `absent` are inputs that nothing will provide.
     """
 
     name: str
@@ -31,6 +31,7 @@ class Shot:
     recipe: str
     ocio: str
     needs: list[str] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)
 
     @property
     def command(self) -> str:
