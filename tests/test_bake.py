@@ -186,7 +186,7 @@ def test_views_that_show_nothing_change_nothing(mouth, studio):
 
 def test_a_mesh_of_another_topology_is_refused(mouth):
     cut = replace(mouth.teeth[11], quads=mouth.teeth[11].quads[1:], uv=mouth.teeth[11].uv[1:])
-    with pytest.raises(InputError, match="Tooth 11"):
+    with pytest.raises(InputError, match="tooth 11"):
         bake(Mouth(mouth.teeth | {11: cut}, mouth.gums), [], [], [], size=TEXELS)
 
 

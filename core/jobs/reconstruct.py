@@ -18,7 +18,7 @@ from ..model.hints import Hints
 from ..model.mouth import Mouth
 from ..model.prior import Prior, load_prior
 from ..progress import Progress, part, silent
-from ..result import Reconstruction
+from ..reconstruction import Reconstruction
 from ..surface.gums import with_gums
 from ..threads import in_pairs
 from . import TEXTURE_SIZE
