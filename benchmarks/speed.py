@@ -16,8 +16,8 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from cuspid.cli import THREAD_LIMITS
 from cuspid.jobs import SAMPLE
+from cuspid.limits import THREAD_LIMITS
 
 from .timing import Cost, cost_of
 

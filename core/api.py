@@ -21,6 +21,7 @@ from .jobs.restore import restore
 from .jobs.scan import scan
 from .jobs.texture import texture
 from .jobs.track import drive, track
+from .limits import limited
 from .model.corrections import KnownCamera, Numbering, Pin, ViewHints
 from .model.edits import Edits
 from .model.footage import FootageHints
@@ -29,6 +30,24 @@ from .model.prior import load_prior
 from .outputs import write_result
 from .previews import preview
 from .result import Reconstruction, read_result
+
+bake_textures = limited(bake_textures)
+deform_gums = limited(deform_gums)
+discover_landmarks = limited(discover_landmarks)
+drive = limited(drive)
+edit = limited(edit)
+learn = limited(learn)
+lips = limited(lips)
+locks = limited(locks)
+preview = limited(preview)
+reconstruct = limited(reconstruct)
+replace_teeth = limited(replace_teeth)
+restore = limited(restore)
+sample_posterior = limited(sample_posterior)
+scan = limited(scan)
+texture = limited(texture)
+track = limited(track)
+write_result = limited(write_result)
 
 __all__ = [
     "Edits",

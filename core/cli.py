@@ -2,7 +2,6 @@
 
 import errno
 import json
-import os
 import signal
 import sys
 import threading
@@ -18,10 +17,8 @@ from .commands import MODULES
 from .commands.common import Job
 from .errors import InputError
 from .jobs import TEXTURE_SIZE, TEXTURE_SIZES
+from .limits import limit_threads
 from .progress import Progress, silent
-
-THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM")
-"""Each is 1 unless the user sets it: our matrices are small, so more threads mostly spin."""
 
 REFUSED, FAILED = 2, 1
 ERROR_PREFIX = "cuspid: "
@@ -100,12 +97,6 @@ def cancelled_by_sigterm() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, before or signal.SIG_DFL)
-
-
-def limit_threads() -> None:
-    """Takes effect only on libraries that have not loaded yet."""
-    for variable in THREAD_LIMITS:
-        os.environ.setdefault(variable, "1")
 
 
 def explained(error: Exception, where: Path | None = None) -> str:

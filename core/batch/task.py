@@ -17,6 +17,7 @@ from .. import cli
 from ..child import exit_with_stdin
 from ..folder import settle
 from ..ledger import OF_RESULT, digest, read_ledger
+from ..limits import limit_threads
 from ..staging import locked
 from .record import Record, read_record, standing, write_record, write_whole
 from .shot import Outcome, Shot
@@ -28,7 +29,7 @@ SET_ASIDE = "set-aside"
 
 def carry_out(shot: Shot, run: str) -> None:
     """Waits for any other process that has this shot in hand, and then has nothing to do if that one finished it."""
-    cli.limit_threads()
+    limit_threads()
     os.environ.pop("OCIO", None)
     os.environ.update({"OCIO": shot.ocio} if shot.ocio else {})
     with locked(shot.state(".lock")):
