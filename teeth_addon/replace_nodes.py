@@ -41,26 +41,31 @@ def build_group(tree: NodeTree | None, stages: Stages, clip: MovieClip, track: T
     radius = b.keyed("Focus", stages.frames, (RADIUS_PER_SIGMA * sigmas).tolist())
     lens = stretched(b, st_map(track.K, track.distortion, track.size), stages.size) if track.distortion.any() else None
 
-    def as_shot(rendered: NodeSocket) -> NodeSocket:
-        rendered = b.scaled(rendered, stages.size)
-        rendered = b.node("CompositorNodeMapUV", rendered, lens).outputs[0] if lens else rendered
-        return b.node("CompositorNodeBlur", rendered, radius).outputs[0]
+    blank = b.vector("SCALE", behind, 0)
 
-    albedo = reduce(lambda a, c: b.vector("ADD", a, c), (passes[name] for name in ALBEDOS))
-    albedo = b.vector("MULTIPLY", b.vector("DIVIDE", albedo, passes["Alpha"]), _hollows(b, passes[TEETH], stages))
-    is_gum, distance, _ = b.node("ShaderNodeSeparateXYZ", passes[GUMS]).outputs
-    is_tooth, shaded = (
-        b.math("SUBTRACT", passes["Alpha"], is_gum),
-        b.node("ShaderNodeSeparateXYZ", passes[TEETH]).outputs,
+    def as_shot(rendered: NodeSocket) -> NodeSocket:
+        """A node works on the area of its first input, so from here on all is as small as the stage."""
+        rendered = b.scaled(rendered, stages.size)
+        return b.vector("ADD", blank, b.node("CompositorNodeMapUV", rendered, lens).outputs[0] if lens else rendered)
+
+    def focused(sharp: NodeSocket) -> NodeSocket:
+        return b.node("CompositorNodeBlur", sharp, radius).outputs[0]
+
+    covered, own, other, gums, teeth = (
+        as_shot(passes[name]) for name in ("Alpha", OWN_LIGHT, OTHER_LIGHT, GUMS, TEETH)
     )
-    other = b.vector("ADD", passes[OTHER_LIGHT], b.math("MAXIMUM", b.math("SUBTRACT", is_tooth, shaded[0]), 0))
-    own, other = (as_shot(b.vector("MULTIPLY", albedo, light)) for light in (passes[OWN_LIGHT], other))
-    shares = b.node("ShaderNodeCombineXYZ", is_tooth, is_gum, distance).outputs[0]
-    is_tooth, is_gum, distance = b.node("ShaderNodeSeparateXYZ", as_shot(shares)).outputs
+    albedo = as_shot(reduce(lambda a, c: b.vector("ADD", a, c), (passes[name] for name in ALBEDOS)))
+    (is_gum, distance, _), (shaded, _, _) = (b.node("ShaderNodeSeparateXYZ", each).outputs for each in (gums, teeth))
+    is_tooth = b.math("SUBTRACT", covered, is_gum)
+    light = b.vector("MULTIPLY", b.vector("MULTIPLY_ADD", plain, other, own), _hollows(b, teeth, stages))
+    light = b.vector("MULTIPLY_ADD", plain, b.math("MAXIMUM", b.math("SUBTRACT", is_tooth, shaded), 0), light)
+    teeth = focused(b.vector("MULTIPLY", b.vector("DIVIDE", albedo, covered), light))
+    shares = focused(b.node("ShaderNodeCombineXYZ", is_tooth, is_gum, distance).outputs[0])
+    is_tooth, is_gum, distance = b.node("ShaderNodeSeparateXYZ", shares).outputs
 
     spare_mm = b.math("SUBTRACT", gum_mm, b.math("DIVIDE", distance, is_gum))
     near = b.node("ShaderNodeMapRange", spare_mm, -GUM_FADE_MM, GUM_FADE_MM, interpolation_type="SMOOTHSTEP").outputs[0]
-    teeth = b.vector("MULTIPLY", b.vector("SCALE", lips, showing), b.vector("MULTIPLY_ADD", plain, other, own))
+    teeth = b.vector("MULTIPLY", b.vector("SCALE", lips, showing), teeth)
     is_tooth = b.math("MULTIPLY", showing, b.math("MAXIMUM", is_tooth, 0))
     clear = b.math("SUBTRACT", 1, is_tooth)
     colour, alpha = b.vector("MULTIPLY_ADD", behind, clear, teeth), b.math("MULTIPLY_ADD", painted, clear, is_tooth)

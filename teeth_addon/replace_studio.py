@@ -22,7 +22,7 @@ OWN_LIGHT, OTHER_LIGHT, GUMS, TEETH = "Cuspid Own Light", "Cuspid Other Light", 
 of a pixel that is that tissue, and that times its distance."""
 FOREIGN = "cuspid_foreign"
 """On an object that Cuspid did not make, whose texture coordinates therefore mean nothing."""
-SAMPLES = 32
+SAMPLES = 64
 FILTER_SIGMA_PX, WIDTH_PER_SIGMA = 0.8, 4
 """So much of the focus's blur is left to the pixel filter, as the Blur node has no radius below a pixel."""
 SUBDIVIDED_PX_PER_MM = (6.0, 20.0)

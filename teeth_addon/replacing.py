@@ -63,7 +63,10 @@ def set_up_replacement(job: Job) -> Steps:
     insert_group(scene, f"{folder}/{LAYERS}/")
     if not other_renders(compositor_of(scene)):
         changed = _set(scene, _border(stages, track))
-    settings.output, names = folder, sorted({path.rpartition(".")[2].replace("_", " ") for path in changed})
+    settings.output, names = (
+        folder,
+        sorted({path.rpartition(".")[2].replace("_", " ") for path in changed if ".border" not in path}),
+    )
     settings.made_from = sources(scene)
     settings.remarks = f"Set up for frames {frames[0]} to {frames[-1]}\nChanged until removed: {', '.join(names)}"
 
