@@ -22,17 +22,17 @@ OWN_LIGHT, OTHER_LIGHT, GUMS, TEETH = "Cuspid Own Light", "Cuspid Other Light", 
 of a pixel that is that tissue, and that times its distance."""
 FOREIGN = "cuspid_foreign"
 """On an object that Cuspid did not make, whose texture coordinates therefore mean nothing."""
-SAMPLES = 64
 FILTER_SIGMA_PX, WIDTH_PER_SIGMA = 0.8, 4
 """So much of the focus's blur is left to the pixel filter, as the Blur node has no radius below a pixel."""
-SUBDIVIDED_PX_PER_MM = (6.0, 20.0)
-"""From each of these scales, one more level of subdivision shows."""
+FINER_PX_PER_MM, SAMPLES = (6.0, 20.0), (64, 32, 16)
+"""From each of these scales one more level of subdivision shows, and one pixel's noise matters less."""
 
 
 def build_studio(scene: Scene, mouth: Collection, stages: Stages) -> None:
     settings = scene.cuspid_replacement
+    fineness = int(np.searchsorted(FINER_PX_PER_MM, max(stages.each("px_per_mm"))))
     if not settings.studio:
-        settings.studio = _new_studio()
+        settings.studio = _new_studio(SAMPLES[fineness])
     studio, rig = settings.studio, parts.root(mouth)
     for links in (studio.collection.children, studio.collection.objects):
         for each in list(links):
@@ -48,7 +48,7 @@ def build_studio(scene: Scene, mouth: Collection, stages: Stages) -> None:
     studio.camera, render = scene.camera, studio.render
     for name in ("resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y", "fps", "fps_base"):
         setattr(render, name, getattr(scene.render, name))
-    render.simplify_subdivision_render = int(np.searchsorted(SUBDIVIDED_PX_PER_MM, max(stages.each("px_per_mm"))))
+    render.simplify_subdivision_render = fineness
     key_curve(studio, "render.motion_blur_shutter", 0, stages.frames, stages.each("shutter"))
     widths = WIDTH_PER_SIGMA * np.clip(stages.each("focus_px"), 0.3, FILTER_SIGMA_PX)
     key_curve(studio, "cycles.filter_width", 0, stages.frames, widths.tolist())
@@ -76,13 +76,13 @@ def remove_studio(scene: Scene) -> None:
         bpy.data.node_groups.remove(emptied(settings.shading, NAME, "ShaderNodeTree"))
 
 
-def _new_studio() -> Scene:
+def _new_studio(samples: int) -> Scene:
     """Once made, its settings are the artist's."""
     studio = bpy.data.scenes.new(NAME)
     render, cycles, layer = studio.render, studio.cycles, studio.view_layers[0]
     render.engine, render.film_transparent, render.use_motion_blur, render.use_simplify = "CYCLES", True, True, True
     render.use_compositing = cycles.use_denoising = cycles.use_adaptive_sampling = False
-    cycles.samples, cycles.max_bounces = SAMPLES, 0
+    cycles.samples, cycles.max_bounces = samples, 0
     cycles.pixel_filter_type = "GAUSSIAN"
     layer.use_pass_diffuse_color = layer.use_pass_glossy_color = layer.use_pass_transmission_color = True
     layer.use_pass_emit = True
