@@ -11,15 +11,14 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy.types import Collection, MovieClip, Scene
+from bpy.types import MovieClip, Scene
 
 from ..core.composite.shot.files import read_placings
 from ..core.errors import InputError
 from ..core.geometry.cameras import pixel_rays, project
 from ..core.model.footage import Track
 from ..core.result import TEXTURES, read_result, write_state
-from ..core.surface.textures import texture_paths
-from . import images, parts, stored
+from . import parts, stored
 from .cameras import use_camera
 from .nodes import IS_OLD, compositor_of, emptied
 from .paths import on_disk
@@ -117,17 +116,9 @@ def _write_original(scene: Scene, track: Track, folder: Path) -> None:
     folder.mkdir()
     write_state(replace(original, track=track), folder)
     if not chosen:
-        _write_textures(mouth, folder / TEXTURES)
+        stored.write_textures(mouth, folder)
     elif (on_disk(chosen) / TEXTURES).is_dir():
         shutil.copytree(on_disk(chosen) / TEXTURES, folder / TEXTURES)
-
-
-def _write_textures(mouth: Collection, folder: Path) -> None:
-    paths = list(texture_paths(folder))
-    if all(maps := [parts.find(mouth, parts.TEXTURE, path.stem) for path in paths]):
-        folder.mkdir()
-        for path, image in zip(paths, maps, strict=True):
-            path.write_bytes(images.file_bytes(image))
 
 
 def _plate_settings(stages: Stages, clip: MovieClip) -> dict[str, object]:

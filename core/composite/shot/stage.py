@@ -87,7 +87,8 @@ def stage_of(setting: Setting, original: Original, seed: int) -> Stage:
     lip_colour, allowed = mended_lips(
         window, np.maximum(old_mm, window.mm_from(window.lip_mm > 0)), 1 - showing, glow_mm
     )
-    lip_colour = np.minimum(lip_colour, window.linear)
+    # A lip keeps the shadow along its edge.
+    lip_colour = weighted(lip_colour, np.clip(window.linear @ LUMA / (lip_colour @ LUMA + 1e-6), 0, 1))
     alpha = smoothstep(old_mm - glow_mm, FRINGE_MM[0] + FRINGE_MM[1], FRINGE_MM[0] / 2) * allowed
 
     chart = cv2.warpAffine(

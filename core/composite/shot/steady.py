@@ -20,7 +20,7 @@ from ..optics import focus_and_shutter, grain_between, grain_of
 from ..surfaces import edges_of
 from ..window import among
 from .original import Original
-from .survey import Survey, hollows
+from .survey import BACK_MM, Survey, hollows
 
 Item = TypeVar("Item")
 
@@ -31,8 +31,6 @@ REACH = len(LIGHT_TAPS) // 2 + len(DETAIL_TAPS) // 2
 """No frame farther than this from another has any effect on it."""
 KEY_SAY = 0.03
 """That of the shot's clearest frames, which matter where the frames nearby show little."""
-BACK_MM = (-12.0, -6.0)
-"""Along the mouth's y, from the canines to the premolars."""
 SAME_SPOT_MM, OVERHANG_MM = 1.5, 0.5
 SURE_MM2 = 10.0
 """The frame's own level is half believed from so much enamel."""

@@ -28,6 +28,8 @@ from .original import Original
 
 FRONT = np.array([0.0, -20.0, 0.0])
 """In the mouth's frame, between the incisors."""
+BACK_MM = (-12.0, -6.0)
+"""Along the mouth's y, from the canines to the premolars."""
 PX_PER_MM = (4.0, 10.0)
 """A frame is enlarged a whole number of times to reach the first scale, or reduced to the second."""
 READER_PX_PER_MM, READER_MM = 4.3, (59.0, 27.0)
@@ -138,7 +140,8 @@ def surveyed(frame: Frame, original: Original, usual_px_per_mm: float) -> Survey
     level = lip_level + SKIN_LEVEL
     level += float(smoothstep(np.array(evidence), 0, 0.3)) * (teeth_level(window) - level)
     sound, window_from_chart = sound_gum(window, ~inside), _window_from_chart(frame.camera, window)
-    clear = window.mm_from(window.is_tooth | (enamel > 0.2) | (labels == GUM)) > FRINGE_MM[1]
+    front = (sight.labels > UNKNOWN) & (sight.position[..., 1] < BACK_MM[1])
+    clear = window.mm_from(window.is_tooth | (enamel > 0.2) | (labels == GUM) | front) > FRINGE_MM[1]
     dark = (labels == OPEN) & clear
     gum_mm2 = float(sound.sum()) / window.px_per_mm**2
     gum = lip_colour + REDDER
