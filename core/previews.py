@@ -18,9 +18,9 @@ from .model.mouth import Mouth, View
 from .model.numbers import row_of
 from .model.restoration import Restoration
 from .progress import Progress
+from .reconstruction import Reconstruction
 from .restore import ALTERNATIVES_PICTURE, COMPARISONS, PREVIEWS, SOLIDS
 from .restore.tissue import plain_albedo, with_teeth
-from .result import Reconstruction
 from .stl import write_stl
 from .threads import in_pairs
 

@@ -6,12 +6,16 @@ import filmed
 import numpy as np
 import pytest
 import replaced
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from replaced import DIM, FRAMES, SHUT
 
 from cuspid import api, cli
 from cuspid.composite.optics import focus_and_shutter, smeared
+from cuspid.composite.shot.original import Original
+from cuspid.composite.shot.stage import stage_of
+from cuspid.composite.shot.steady import steadied
+from cuspid.composite.shot.survey import Frame, surveyed
 from cuspid.composite.window import over
 from cuspid.media.colour import to_linear, to_srgb
 from cuspid.media.photo import decoded, linear
@@ -32,6 +36,24 @@ def done(result, tmp_path_factory):
     new, folder = replaced.lifted(result, UPPER), tmp_path_factory.mktemp("replaced")
     api.replace_teeth(result, new, folder)
     return new, folder
+
+
+@pytest.fixture(scope="module")
+def original(result):
+    """The plate's teeth, and what one clear frame says of them."""
+    teeth, (corner, opening) = (
+        Original(result.mouth, result.textures.teeth.colour, 3.0),
+        result.track.lips[1001].window(filmed.SIZE),
+    )
+    frame = Frame(
+        1,
+        replaced.plate(result, 1001),
+        result.track.view(1001).camera,
+        np.array(corner),
+        opening,
+        dict.fromkeys(ARCH, np.zeros(2)),
+    )
+    return teeth, surveyed(frame, teeth, 3.0)
 
 
 def composite(folder, frame):
@@ -95,6 +117,26 @@ def test_bad_requests_are_refused_in_one_line_and_nothing_is_lost(sample_result,
         (line,) = capsys.readouterr().err.splitlines()
         assert cause in line
     assert not out.exists() and api.read_result(shot, textures=False).track
+
+
+@settings(max_examples=8)
+@given(
+    st.sampled_from([30, 255]),
+    st.integers(1, 60),
+    st.integers(1, 30),
+    st.sampled_from([(190, 335), (0, 0), (340, 450)]),
+)
+def test_any_opening_however_small_faint_or_astray_gives_a_sound_layer(original, result, value, width, height, corner):
+    camera, still = result.track.view(1001).camera, dict.fromkeys(ARCH, np.zeros(2))
+    frame = Frame(
+        1, replaced.plate(result, 1001), camera, np.array(corner), np.full((height, width), value, "u1"), still
+    )
+    teeth, key = original
+    (setting,) = steadied([surveyed(frame, teeth, 3.0)], [key], teeth)
+    layer = stage_of(setting, teeth, 1).layer(
+        np.zeros((*setting.survey.showing.shape, 4), "f4"), setting.survey.showing
+    )
+    assert np.isfinite(layer).all() and layer.min() >= 0 and layer[..., 3].max() <= 1
 
 
 @given(st.floats(-12, 12), st.floats(-12, 12))

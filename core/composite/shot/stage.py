@@ -32,6 +32,8 @@ SHARPER = 1.1
 """That detail has been through the lens once, and will be blurred again."""
 JOIN_MM, JOIN_DOUBT = (2.5, 0.8), 0.04
 """Over these distances, the steady inside of the mouth takes on what the frame shows of it, such as a moving tongue."""
+PLAIN_MM, GUM_SHADE = 2.0, 0.5
+"""Over this distance no one tooth's light is left. Where that is darker than its best by more than this, so is gum."""
 GUM_REACH_MM = (0.6, 1.6)
 """Behind the teeth, the gum that the plate shows fades into the dark over this range."""
 
@@ -75,50 +77,29 @@ class Stage:
 def stage_of(setting: Setting, original: Original, seed: int) -> Stage:
     survey, light = setting.survey, setting.light
     window, sight, size = survey.window, survey.sight, survey.showing.shape[::-1]
-    meshes, mm = sight.labels > UNKNOWN, window.px_per_mm
+    meshes = sight.labels > UNKNOWN
 
     def on_plate(picture: Array) -> Array:
         return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if survey.scale > 1 else cv2.INTER_LINEAR)
 
-    showing = blurred(cv2.resize(survey.showing, window.labels.shape[::-1]), 0.5 * setting.focus_px * survey.scale)
-    smear_px = float(max(np.linalg.norm(each) for each in survey.motion.values())) * setting.shutter / 2
-    glow_mm = 0.05 + (2 * setting.focus_px + smear_px) * survey.scale / mm
-    old_mm = window.mm_from((meshes | (survey.enamel > 0.3)) & (window.lip_mm > 0))
-    lip_colour, allowed = mended_lips(
-        window, np.maximum(old_mm, window.mm_from(window.lip_mm > 0)), 1 - showing, glow_mm
-    )
-    # A lip keeps the shadow along its edge.
-    lip_colour = weighted(lip_colour, np.clip(window.linear @ LUMA / (lip_colour @ LUMA + 1e-6), 0, 1))
-    alpha = smoothstep(old_mm - glow_mm, FRINGE_MM[0] + FRINGE_MM[1], FRINGE_MM[0] / 2) * allowed
-
-    chart = cv2.warpAffine(
-        setting.chart, survey.window_from_chart, showing.shape[::-1], borderMode=cv2.BORDER_REPLICATE
-    )
-    plain_dark = (
-        (window.labels == OPEN) * smoothstep(old_mm - glow_mm, 0, FRINGE_MM[0]) * smoothstep(window.lip_mm, 0.3, 1)
-    )
-    dark, gum = from_log(_joined(chart[..., :3], window, plain_dark)), from_log(chart[..., 3:])
-    gum = mixed(gum, window.linear, blurred(survey.gum, 0.2 * mm) * survey.gum)
-    dark = mixed(dark, gum, blurred(smoothstep(window.mm_from(window.labels == GUM), *GUM_REACH_MM[::-1]), 0.3 * mm))
-
-    upper, lower = (
-        light.under_lips(window.lip_mm.ravel(), np.full(meshes.size, row)).reshape(dark.shape) for row in (False, True)
-    )
-    under_lips = mixed(upper, lower, filled(np.dstack([sight.labels > 30]), meshes)[..., 0])
+    upper, lower = (light.under_lips(window.lip_mm.ravel(), np.full(meshes.size, row)) for row in (False, True))
+    is_lower = filled(np.dstack([sight.labels > 30]), meshes)[..., 0]
     spots = (light.at_spots(original.causes) + setting.level).reshape(original.size, original.size, 3)
     spots += _detail(setting.residue, original)
-    plain = filled(looked_up(spots, sight.uv), meshes) if meshes.any() else np.full_like(dark, np.median(spots))
-    far_mm = depth_of(sight, meshes) if meshes.any() else np.zeros_like(alpha)
+    plain = filled(looked_up(spots, sight.uv), meshes) if meshes.any() else np.full_like(window.log, np.median(spots))
+    plain = blurred(plain, PLAIN_MM * window.px_per_mm)
+    showing = blurred(cv2.resize(survey.showing, meshes.shape[::-1]), 0.5 * setting.focus_px * survey.scale)
+    behind, gum = _painted_out(setting, showing, plain @ LUMA)
     return Stage(
         corner=window.corner,
-        px_per_mm=mm / survey.scale,
+        px_per_mm=window.px_per_mm / survey.scale,
         labels=cv2.resize(_numbered(survey), size, interpolation=cv2.INTER_NEAREST),
-        behind=on_plate(layer_of(mixed(lip_colour, dark, showing), alpha)),
-        gum=on_plate(weighted(gum - dark, alpha * showing)),
-        gum_mm=on_plate(far_mm) + BEHIND_MM,
+        behind=on_plate(behind),
+        gum=on_plate(gum),
+        gum_mm=on_plate(depth_of(sight, meshes)) + BEHIND_MM,
         showing=on_plate(showing),
-        under_lips=np.exp(on_plate(under_lips)),
-        plain=np.exp(on_plate(blurred(plain, 2 * mm))),
+        under_lips=np.exp(on_plate(mixed(upper.reshape(plain.shape), lower.reshape(plain.shape), is_lower))),
+        plain=np.exp(on_plate(plain)),
         noise=noise_like(setting.grain, survey.showing.shape, seed),
         spots=np.exp(spots),
         sphere=_sphere(setting),
@@ -126,6 +107,27 @@ def stage_of(setting: Setting, original: Original, seed: int) -> Stage:
         shutter=setting.shutter,
         motion=survey.motion,
     )
+
+
+def _painted_out(setting: Setting, showing: Array, brightness: Array) -> tuple[Array, Array]:
+    """A stage's `behind` and `gum`, in the window. Gum that the plate does not show is in the teeth's log light."""
+    survey, window = setting.survey, setting.survey.window
+    mm, inside = window.px_per_mm, window.lip_mm > 0
+    smear_px = float(max(np.linalg.norm(each) for each in survey.motion.values())) * setting.shutter / 2
+    glow_mm = 0.05 + (2 * setting.focus_px + smear_px) * survey.scale / mm
+    old_mm = window.mm_from(((survey.sight.labels > UNKNOWN) | (survey.enamel > 0.3)) & inside)
+    lip_colour, allowed = mended_lips(window, old_mm, 1 - showing, glow_mm)
+    # A lip keeps the shadow along its edge.
+    lip_colour = weighted(lip_colour, np.clip(window.linear @ LUMA / (lip_colour @ LUMA + 1e-6), 0, 1))
+    alpha = smoothstep(old_mm - glow_mm, sum(FRINGE_MM), FRINGE_MM[0] / 2) * allowed
+
+    chart = cv2.warpAffine(setting.chart, survey.window_from_chart, alpha.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    clear = smoothstep(old_mm - glow_mm, 0, FRINGE_MM[0]) * smoothstep(window.lip_mm, 0.3, 1)
+    dark = from_log(_joined(chart[..., :3], window, (window.labels == OPEN) * clear))
+    gum = weighted(from_log(chart[..., 3:]), np.exp(np.minimum(brightness - brightness.max() + GUM_SHADE, 0)))
+    gum = mixed(gum, window.linear, blurred(survey.gum, 0.2 * mm) * survey.gum)
+    dark = mixed(dark, gum, blurred(smoothstep(window.mm_from(window.labels == GUM), *GUM_REACH_MM[::-1]), 0.3 * mm))
+    return layer_of(mixed(lip_colour, dark, showing), alpha), weighted(gum - dark, alpha * showing)
 
 
 def _joined(steady: Array, window: Window, weights: Array) -> Array:

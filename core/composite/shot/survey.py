@@ -135,7 +135,7 @@ def surveyed(frame: Frame, original: Original, usual_px_per_mm: float) -> Survey
     light = light_of(window, sight, original.albedo, original.mouth.teeth, FRONT[None], SAMPLES)
     evidence = np.count_nonzero(labels > UNKNOWN) / window.px_per_mm**2 / AMPLE_MM2 if light else 0.0
     lips = window.log[~inside & (window.mm_from(inside) < MARGIN_MM)]
-    lip_colour = (lips if len(lips) else window.log[inside]).mean(axis=0)
+    lip_colour = (lips if len(lips) else window.log.reshape(-1, 3)).mean(axis=0)
     lip_level = float(lip_colour @ LUMA)
     level = lip_level + SKIN_LEVEL
     level += float(smoothstep(np.array(evidence), 0, 0.3)) * (teeth_level(window) - level)
