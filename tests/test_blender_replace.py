@@ -16,16 +16,22 @@ from cuspid.media.colour import to_linear, to_srgb
 from cuspid.media.footage import open_footage
 from cuspid.media.photo import decoded, linear
 from cuspid.model.numbers import ARCH
+from cuspid.result import write_state
+from cuspid.surface.textures import save_textures
+
+SAMPLES = 8
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def result(sample_result):
     return api.read_result(replaced.shot(sample_result))
 
 
 def opened(scene, result, folder, **changes):
     """The scene with this result in it, after these changes to its track."""
-    api.write_result(replace(result, track=replace(result.track, **changes)), folder / "result")
+    (folder / "result").mkdir()
+    write_state(replace(result, track=replace(result.track, **changes)), folder / "result")
+    save_textures(result.textures, folder / "result" / "textures")
     bpy.ops.cuspid.open_result(directory=str(folder / "result"))
     scene.cuspid_replacement.output = str(folder / "out")
 
@@ -33,7 +39,7 @@ def opened(scene, result, folder, **changes):
 def rendered(path, frame):
     scene = bpy.context.scene
     scene.frame_set(frame)
-    scene.render.filepath = str(path)
+    scene.render.filepath, scene.cuspid_replacement.studio.cycles.samples = str(path), SAMPLES
     bpy.ops.render.render(write_still=True)
     return linear(path) if path.suffix == ".exr" else decoded(path)
 
@@ -46,11 +52,13 @@ def lift(scene, teeth):
 def test_a_render_puts_in_teeth_changed_since_the_set_up_as_the_command_does(scene, result, tmp_path):
     """And all of that survives a second run, saving, and moving the project."""
     opened(scene, result, tmp_path)
-    scene.cuspid_replacement.output = ""
+    scene.cuspid_replacement.output, footage = "", scene.cuspid.footage
+    footage.use_range, footage.start, footage.end = True, SHUT, SHUT
     (home := tmp_path / "shot é").mkdir()
     bpy.ops.wm.save_as_mainfile(filepath=str(home / "shot.blend"))
     bpy.ops.cuspid.set_up_replacement()
     counts = [len(blocks) for blocks in (bpy.data.images, bpy.data.scenes, bpy.data.node_groups, bpy.data.actions)]
+    footage.start = 1003
     bpy.ops.cuspid.set_up_replacement()
     assert counts == [len(each) for each in (bpy.data.images, bpy.data.scenes, bpy.data.node_groups, bpy.data.actions)]
     lift(scene, ARCH["upper"])
@@ -58,7 +66,7 @@ def test_a_render_puts_in_teeth_changed_since_the_set_up_as_the_command_does(sce
     bpy.ops.wm.open_mainfile(filepath=str((home := home.rename(tmp_path / "moved")) / "shot.blend"))
     scene = bpy.context.scene
     scene.frame_start, scene.frame_end, scene.frame_step = 1003, SHUT, 2
-    scene.render.filepath = str(tmp_path / "######")
+    scene.render.filepath, scene.cuspid_replacement.studio.cycles.samples = str(tmp_path / "######"), SAMPLES
     bpy.ops.render.render(animation=True)
 
     assert (decoded(tmp_path / f"{SHUT:06d}.png") == replaced.plate(result, SHUT)).all()
@@ -73,8 +81,12 @@ def test_a_render_puts_in_teeth_changed_since_the_set_up_as_the_command_does(sce
     assert np.abs(cast - after)[inside].mean() < min(7, np.abs(cast - plate)[inside].mean() / 3)
 
 
-def test_the_artists_nodes_lights_and_settings_are_kept_and_given_back(addon, scene, result, tmp_path):
-    opened(scene, result, tmp_path)
+def test_a_late_movie_keeps_its_pixels_and_the_artists_work_is_kept_and_given_back(addon, scene, result, tmp_path):
+    movie = filmed.write_movie(tmp_path / "plate.mp4", [replaced.plate(result, frame) for frame in FRAMES])
+    bpy.ops.cuspid.add_footage(filepath=str(movie))
+    scene.cuspid.footage.clip.frame_start = 21
+    moments = {n - 1000: replace(result.track.moments[n], source=str(movie)) for n in (1002, 1003)}
+    opened(scene, result, tmp_path, clip=str(movie), moments=moments)
     scene.collection.objects.link(lamp := bpy.data.objects.new("Lamp", bpy.data.lights.new("Lamp", "SUN")))
     tree = import_module(f"{addon.__name__}.nodes").use_compositor(scene)
     render, output = (next(n for n in tree.nodes if n.type in k) for k in (["R_LAYERS"], ["COMPOSITE", "GROUP_OUTPUT"]))
@@ -92,19 +104,30 @@ def test_the_artists_nodes_lights_and_settings_are_kept_and_given_back(addon, sc
         values = {key: value for key, value in values.items() if isinstance(value, str | int | float)}
         return values | {"blocks": [{*each.keys()} - {"Render Result"} for each in blocks], "links": links}
 
-    scene.render.filepath = str(tmp_path / "graded.png")
+    scene.render.filepath, scene.frame_current = str(tmp_path / "graded.png"), 23
     before, engine = state(), scene.render.engine
     bpy.ops.cuspid.set_up_replacement()
     assert scene.render.engine == engine and lamp.name not in scene.cuspid_replacement.studio.objects
-    graded = to_srgb(to_linear(replaced.plate(result, SHUT)) / 2).astype(int)
-    assert np.abs(rendered(tmp_path / "graded.png", SHUT) - graded).max() <= 1
+    (_, plate), (_, untracked) = open_footage(movie).frames([3, 4])
+    assert np.abs(rendered(tmp_path / "graded.png", 24) - to_srgb(to_linear(untracked) / 2).astype(int)).max() <= 1
+    grade.mute = True
+    after = rendered(tmp_path / "graded.png", 23)
+    assert (after == plate)[replaced.far_from_mouth(result, 1003)].all()
+    assert 0 < np.abs(after.astype(int) - plate)[replaced.shown(result, 1003, [11, 21])].mean() < 8
     bpy.ops.cuspid.remove_replacement()
     assert state() == before and not lamp.hide_render
 
 
 def test_a_linear_sequence_takes_a_fang_with_its_own_material(scene, result, tmp_path):
     first = replaced.as_exr(result, tmp_path / "exr", 2.0)
-    opened(scene, result, tmp_path, clip=str(first), space=open_footage(first).space)
+    opened(
+        scene,
+        result,
+        tmp_path,
+        clip=str(first),
+        space=open_footage(first).space,
+        moments={1001: result.track.moments[1001]},
+    )
     rig = bpy.data.objects["Cuspid Rig"]
     scene.frame_set(1001)
     tooth = next(each for each in scene.objects if each.get("fdi") == 11)
@@ -125,19 +148,6 @@ def test_a_linear_sequence_takes_a_fang_with_its_own_material(scene, result, tmp
     blue = after[..., 2] > 3 * after[..., 0]
     assert blue[replaced.shown(result, 1001, [11])].mean() > 0.3
     assert np.median(after[blue][:, 2]) == pytest.approx(np.median(plate[blue][:, 2]) * 0.8 / 0.55, rel=0.35)
-
-
-def test_a_movie_that_starts_later_in_the_scene_keeps_its_other_pixels(scene, result, tmp_path):
-    movie = filmed.write_movie(tmp_path / "plate.mp4", [replaced.plate(result, frame) for frame in FRAMES])
-    bpy.ops.cuspid.add_footage(filepath=str(movie))
-    scene.cuspid.footage.clip.frame_start = 21
-    moments = {n - 1000: replace(moment, source=str(movie)) for n, moment in result.track.moments.items()}
-    opened(scene, result, tmp_path, clip=str(movie), moments=moments)
-    bpy.ops.cuspid.set_up_replacement()
-    ((_, plate),), after = open_footage(movie).frames([3]), rendered(tmp_path / "frame.png", 23)
-    teeth = replaced.shown(result, 1003, [11, 21])
-    assert (after == plate)[replaced.far_from_mouth(result, 1003)].all()
-    assert 0 < np.abs(after.astype(int) - plate)[teeth].mean() < 8
 
 
 def test_a_mouth_that_is_not_tracked_is_refused(scene, sample_result):
