@@ -11,8 +11,6 @@ from ..core.media.spaces import LINEAR, built_in
 from .colour import scene_name
 
 NOWHERE = Placing(0, 0, 2, 2, 1, 0, 0, 0)
-COLOURS = ("behind", "gum")
-"""The other sequences are factors, which no colour space may change."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,8 @@ class Stages:
         image = bpy.data.images.new(f"Cuspid {name.title()}", 1, 1)
         image.source, image.alpha_mode = "SEQUENCE", "CHANNEL_PACKED"
         image.filepath = f"{self.folder}/{sequence_path(Path(), name, -1).as_posix()}"
-        if name in COLOURS and (linear := scene_name(built_in(LINEAR))):
+        # Factors too, or a wider working space would exaggerate their hue.
+        if linear := scene_name(built_in(LINEAR)):
             image.colorspace_settings.name = linear
         else:
             image.colorspace_settings.is_data = True

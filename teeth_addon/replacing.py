@@ -20,6 +20,7 @@ from ..core.model.footage import Track
 from ..core.result import TEXTURES, read_result, write_state
 from . import parts, stored
 from .cameras import use_camera
+from .colour import srgb_name
 from .nodes import IS_OLD, compositor_of, emptied
 from .paths import on_disk
 from .plates import scene_camera, slip
@@ -31,15 +32,15 @@ from .worker import Job, Steps
 
 STAGES, LAYERS = "stages", "layers"
 AS_IT_CAME = {
-    "display_settings.display_device": "sRGB",
-    "view_settings.view_transform": "Standard",
+    "display_settings.display_device": ("sRGB - Display", "sRGB"),
+    "view_settings.view_transform": ("Un-tone-mapped", "Standard"),
     "view_settings.look": "None",
     "view_settings.exposure": 0.0,
     "view_settings.gamma": 1.0,
     "view_settings.use_curve_mapping": False,
     "view_settings.use_white_balance": False,
 }
-"""These give an sRGB plate's pixels back. Any other plate's view is the artist's, and an EXR file has none."""
+"""These give an sRGB plate's pixels back, by ACES's names and Blender's. Any other plate keeps the artist's view."""
 BORDER_PX = 8
 
 
@@ -134,7 +135,7 @@ def _plate_settings(stages: Stages, clip: MovieClip) -> dict[str, object]:
     return (
         wanted
         | ({"use_nodes": True} if IS_OLD else {})
-        | (AS_IT_CAME if clip.colorspace_settings.name == "sRGB" else {})
+        | (AS_IT_CAME if clip.colorspace_settings.name == srgb_name() else {})
     )
 
 
@@ -164,5 +165,6 @@ def _set(scene: Scene, wanted: Mapping[str, object]) -> list[str]:
 
 def _put(scene: Scene, path: str, value: object) -> None:
     owner, _, name = path.rpartition(".")
-    with suppress(TypeError):  # A studio's colour configuration may have no such view.
-        setattr(attrgetter(owner)(scene) if owner else scene, name, value)
+    for choice in value if isinstance(value, tuple) else [value]:
+        with suppress(TypeError):  # The colour configuration has no such name.
+            setattr(attrgetter(owner)(scene) if owner else scene, name, choice)
