@@ -39,7 +39,7 @@ def _track(options: Namespace, progress: Progress) -> list[str]:
     from ..jobs.hints import gather_hints
     from ..jobs.track import track
     from ..model.prior import load_prior
-    from ..result import read_result
+    from ..result import read_source
 
     check_output(options.output)
     if options.motion:
@@ -47,7 +47,7 @@ def _track(options: Namespace, progress: Progress) -> list[str]:
     tracked = track(
         options.clip,
         options.output,
-        mouth=options.mouth and read_result(options.mouth),
+        mouth=options.mouth and read_source(options.mouth),
         prior=options.prior and load_prior(options.prior),
         frames=options.frames,
         keep=options.keep,
@@ -64,11 +64,11 @@ def _drive(options: Namespace, progress: Progress) -> list[str]:
     from ..jobs.track import drive
     from ..media.footage import open_footage
     from ..outputs import write_result
-    from ..result import read_result
+    from ..result import read_result, read_source
 
     if not options.mouth or options.frames or options.hints:
         raise InputError("--motion moves the teeth of --mouth as they are; give that, and no --frames or --hints")
-    driven = drive(read_result(options.mouth), read_result(options.motion, textures=False))
+    driven = drive(read_source(options.mouth), read_result(options.motion, textures=False))
     footage, track = open_footage(options.clip.resolve()), driven.track
     assert track
     if footage.size != track.size:

@@ -85,7 +85,8 @@ class Reference:
         """Where each of SPOTS is on another sheet, and how unlike itself it is there: from 1 on, it is lost."""
         spots = SPOTS / self.grain
         found, status, difference = cv2.calcOpticalFlowPyrLK(self.detail, detail, spots, None, winSize=(WINDOW_PX,) * 2)
-        unlike = np.where(status[:, 0], difference[:, 0] / (self.contrast + 0.5), UNMATCHED)
+        unlike, kept = np.full(len(spots), UNMATCHED), status[:, 0] > 0
+        unlike[kept] = difference[kept, 0] / (self.contrast[kept] + 0.5)
         return self.grain * np.nan_to_num(found), unlike
 
 
