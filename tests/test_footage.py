@@ -68,6 +68,19 @@ def test_seeking_and_rewinding_give_the_pictures_that_playing_does(tmp_path, mon
     assert shown(clip, list(played)[::-1]) == played
 
 
+@pytest.mark.parametrize("name", ["mpeg2video.mpg", "libx264.flv", "libx264.ts", "libx264.avi", "libx264.h264"])
+def test_older_containers_give_their_pictures_in_order(tmp_path, name):
+    # With noise, no two pictures share one of MPEG's packets and its single time.
+    noise = np.random.default_rng(0).integers(0, 255, (60, 192, 64, 3), np.uint8)
+    pictures = np.concatenate([counting(60), noise], axis=1)
+    clip = open_footage(write_movie(tmp_path / name, pictures, 25, codec=Path(name).stem))
+    played = shown(clip)
+    # An AVI has no times for pictures that are stored out of order, so Blender shows them two frames late.
+    assert list(dict.fromkeys(played.values()))[:58] == list(range(58))
+    assert shown(clip, [50, 20]) == {50: played[50], 20: played[20]}
+    assert not clip.faults
+
+
 def test_a_rate_that_blender_rounded_picks_the_same_pictures(movie):
     assert open_footage(movie.path, float(np.float32(23.976))).sources == movie.sources
 

@@ -55,17 +55,19 @@ class Movie:
 
 def open_movie(path: Path, fps: float | None = None) -> Movie:
     """Raises InputError if it is none. `fps` is the rate at which it is played, if not FFmpeg's guess."""
+    # Opening a file decodes a few of its pictures, unless no decoder is allowed.
+    with _opened(path, codec_whitelist="none") as file:
+        if (video := _video(file)).width * video.height > MAX_PIXELS:
+            raise InputError(f"{path}: its frames are over {MAX_PIXELS // 10**6} megapixels; scale it down")
     with _opened(path) as file:
         video = _video(file)
         tick_s, start = video.time_base, video.start_time or 0
-        if not (tick_s and (rate := video.guessed_rate) and 0 < video.width * video.height <= MAX_PIXELS):
-            raise InputError(f"{path}: damaged, or over {MAX_PIXELS // 10**6} megapixels; export it again, smaller")
+        first = next(_decoded(file), None) if tick_s and video.guessed_rate else None
+        if not (first and tick_s and (rate := video.guessed_rate)):
+            raise av.EOFError(0, "no picture")
         # Blender hands over its rate rounded, which late in a long clip would be whole ticks out.
         rate = rate if fps is None or abs(fps / rate - 1) < 1e-5 else Fraction(fps).limit_denominator(10_000)
         promised = _within_limit(path, _promised_s(file) * rate)
-        first = next(_decoded(file), None)
-        if first is None:
-            raise av.EOFError(0, "no picture")
         size = (first[1].height, first[1].width) if first[1].rotation % 180 == 90 else (first[1].width, first[1].height)
         whole, transfer = promised > 0 and _is_whole(file), video.codec_context.color_trc
     count = promised if whole else _within_limit(path, (_last_s(path, promised > 0) - start * tick_s) * rate + 1)
@@ -98,12 +100,11 @@ def _local(path: Path) -> str:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[InputContainer]:
-    allowed = {"protocol_whitelist": "file", "format_whitelist": CONTAINERS}
+def _opened(path: Path, **settings: str) -> Iterator[InputContainer]:
+    allowed = {"protocol_whitelist": "file", "format_whitelist": CONTAINERS, **settings}
     try:
-        # To learn the rate, FFmpeg decodes a few pictures, unless they are too large.
-        options = {"max_pixels": str(MAX_PIXELS)}
-        with av.open(_local(path), options=options, container_options=allowed, metadata_errors="ignore") as file:
+        # Never pass `options`: PyAV crashes on them if the header does not list every stream, as in MPEG and FLV.
+        with av.open(_local(path), container_options=allowed, metadata_errors="ignore") as file:
             file.flags &= ~Flags.gen_pts.value  # type: ignore[operator]  # Blender goes by the times that the file has.
             yield file
     except (FileNotFoundError, PermissionError) as error:

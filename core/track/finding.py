@@ -77,7 +77,7 @@ def _compared(reference: Reference, camera: Pinhole, grey: Array, guess: Array, 
     matches["directions"] = normals * np.linalg.norm(reference.directions, axis=2, keepdims=True)
     says = FIRMNESS * trust * shown * (unlike < 1) * normals.any(axis=(1, 2))
     chin = IS_CHIN & (shown > 0) & normals.any(axis=(1, 2))
-    says[chin] *= smoothstep(np.count_nonzero(says[chin]) / max(chin.sum(), 1), *CHIN_SHOWS)
+    says[chin] *= smoothstep((says[chin] > 0).sum() / max(chin.sum(), 1), *CHIN_SHOWS)
     matches["weight"] = says * SHEET_PX_PER_MM / reference.grain / (FLOW_PX + 2 * unlike**2)
     moved = solved(camera, matches[None], reference.state[None], guess[None], np.zeros(RELIEF_MODES))
     agreement = cauchy(moved.misses_mm[0], AGREE_MM) ** 2 * (unlike < 0.9)
