@@ -50,7 +50,7 @@ class CUSPID_PT_lips(Sidebar):
     def draw(self, context: Context) -> None:
         layout, mouth = self.layout, context.scene.cuspid.mouth
         layout.enabled = not Job.running
-        paragraph(context, layout, "A holdout that hides and shades the teeth. Result gets its mattes and depth maps.")
+        paragraph(context, layout, "A holdout that hides and shades the teeth. The folder above gets its mattes.")
         layout.operator("cuspid.lips", icon="MOD_MASK")
         if mouth and (lips := parts.find(mouth, LIPS)):
             if lips.get(HELD, 0) > 0.5:

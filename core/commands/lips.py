@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..progress import Progress
 from .common import AddCommand, add_no_textures, summary
+from .fit import add_colour_space
 
 
 def add_to(command: AddCommand) -> None:
@@ -16,6 +17,7 @@ def add_to(command: AddCommand) -> None:
     either("--hints", type=Path, metavar="FILE", help="for tracking it, as for track")
     add("--retrack", action="store_true", help="without --track: track it even if OUT holds a track")
     add("--no-movie", dest="movie", action="store_false", help="skip overlay.mp4")
+    add_colour_space(parser)
     add_no_textures(parser)
 
 
@@ -24,12 +26,13 @@ def _lips(options: Namespace, progress: Progress) -> list[str]:
     from ..jobs.lips import lips
     from ..result import read_source
 
+    is_hinted = options.hints or options.colour_space
     found = lips(
         options.clip,
         options.output,
         track=options.track and read_source(options.track),
         retrack=options.retrack,
-        hints=options.hints and gather_hints(options.hints, "", "", (), (), ""),
+        hints=gather_hints(options.hints, "", "", (), (), options.colour_space) if is_hinted else None,
         texture_size=options.texture_size,
         movie=options.movie,
         progress=progress,

@@ -40,7 +40,9 @@ def lips(
     check_replaceable(output, (RECORD, MODEL))
     result = _on_clip(track, clip) if track else None if retrack else _held_in(output, clip)
     if result and hints:
-        raise InputError(f"{clip}: is tracked already, so hints would do nothing; give them to track, or add --retrack")
+        raise InputError(
+            f"{clip}: is tracked already, with its hints and colour space; leave them out, or track it anew"
+        )
     movie &= result is None or bool(result.track and result.track.movie)
     if not result:
         first = part(progress, 0, start := 0.5)

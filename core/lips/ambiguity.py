@@ -7,6 +7,7 @@ from itertools import islice
 
 import cv2
 import numpy as np
+from scipy.ndimage import gaussian_filter
 from scipy.spatial import cKDTree
 
 from ..geometry.arrays import Array, dot, smoothstep, unit
@@ -19,7 +20,7 @@ from .stage import CENTRE_MM, plate_from_stage
 from .steady import places_in
 from .surface import Arches, Sheet, sheet_of, thickness_mm
 
-USUAL_MM, TEETH_MM, PARALLAX_MM = 4.0, 2.0, 2.5
+USUAL_MM, TEETH_MM, PARALLAX_MM = 4.0, 2.0, 2.0
 """How far a vertex may be from a usual face, from resting on the tooth behind it, and at best from its parallax."""
 RESTING_MM, BEHIND_MM = 9.0, (2.0, 0.0)
 """A lip rests on the teeth within this of its edge, unless they lie this much deeper than that would need."""
@@ -27,12 +28,14 @@ GRAZING_MM = (40.0, 22.0)
 """So far behind its nearest point a cheek is seen edge-on, or is already the backdrop."""
 EARLIER = 12
 """Parallax is measured against the most telling of this many frames."""
-SLIP_MM, SLIP_SHARE = 0.25, 0.6
+SLIP_MM, SLIP_SHARE = 0.25, 0.35
 """Skin seems to slip by this much, and by this share of what the lips have moved."""
 BLOCK, MEMORY = 48, 0.7
 """Frames that share a λ, and how much of what the earlier blocks said is kept."""
-TRUST = 0.6
+TRUST = 0.45
 """The network's share against a usual face, if it explains all that the teeth and the parallax say."""
+TRUST_FROM_MM = (-8.0, 14.0)
+"""That share rises over these distances from the lip line, beside which the teeth tell more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +78,10 @@ def reliefs_mm(looks: Iterable[Look], track: Track, arches: Arches) -> Iterator[
             sums += [np.sum(weight * a * b) for a, b in ((relief, relief), (relief, known), (known, known))]
         scale = max(sums[1], 0) / (sums[0] + 1e-9)
         trust = TRUST * scale * sums[1] / (sums[2] + 1e-9)
-        for told, (_, relief, usual, _, plane) in zip(block, parts, strict=True):
-            yield plane + trust * told.valid * (scale * relief - usual)
+        for told, (_, relief, usual, said, plane) in zip(block, parts, strict=True):
+            share = trust * told.valid * smoothstep(told.sheet.from_line_mm, *TRUST_FROM_MM)
+            said = gaussian_filter(said, (1, 2), mode=("nearest", "wrap"))
+            yield plane + said + share * (scale * relief - usual - said)
 
 
 def _unplaned(told: Told, evidence: Array) -> tuple[Array, ...]:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, smoothstep
 from ..geometry.transforms import apply
 from ..model.footage import Track
 from ..model.lips import AROUND, RINGS, TURNS, Lips
@@ -27,6 +27,8 @@ from .surface import Arches
 SHUT = np.c_[HALF_WIDTH_MM * np.cos(TURNS), np.full(AROUND, -1.0)]
 """On the stage: where lips that are never seen to part are taken to meet."""
 FLAT = np.zeros((len(RINGS), AROUND), np.float16)
+TONGUE = (0.7, 0.3)
+"""A tongue is never half clear: it hides all above the first chance, and nothing below the second."""
 SMOOTH_FRAMES = 2.0
 """The relief is smoothed over this many, which also eases it into and out of a held shape."""
 
@@ -64,7 +66,7 @@ def with_lips(
             if (parted := lip_line(opening)) is not None:
                 lines[still.frame] = parted.astype(np.float32)
             line = _sealed(line) if parted is None else parted
-            png, corner = in_plate(opening * (1 - chances[..., 1]), still)
+            png, corner = in_plate(opening * smoothstep(chances[..., 1], *TONGUE), still)
             found[still.frame] = Lips(png, corner, still.step, SHUT, FLAT, still.borrowed)
             yield Look(still.frame, line, still.face, _in_face(opening) > 0.2, FLAT)
 

@@ -22,6 +22,8 @@ FADE = 0.85
 CHANGE_LEVELS, CHANGE_GRAINS = 0.03, 2.5
 """A place counts as the same while it changes by less than this share of the face's level, or this many times the
 change of most places."""
+ROUND_TRIP_PX = 1.0
+"""Flow that does not lead back to within this has matched a like colour, not the same place."""
 HEAVIEST_GRAIN = 5.0
 """In 8-bit levels. If most places change by more, it is a cut or a flash."""
 
@@ -43,7 +45,7 @@ def steadied(readings: Iterable[tuple[Tag, Array, Array]]) -> Iterator[tuple[Tag
     recent: deque[tuple[Tag, Array, Link | None, Link | None]] = deque(maxlen=2 * REACH + 1)
     before = None
     for tag, pixels, values in readings:
-        back, forth = (None, None) if before is None else (_link(pixels, before), _link(before, pixels))
+        back, forth = (None, None) if before is None else _links(pixels, before)
         recent.append((tag, np.dstack([values, np.ones_like(values[..., 0])]), back, forth))
         before = pixels
         if len(recent) > REACH:
@@ -72,14 +74,20 @@ def _mean(recent: Sequence[tuple[Tag, Array, Link | None, Link | None]], i: int)
     return tags[i], total[..., :-1] / total[..., -1:]
 
 
-def _link(pixels: Array, other: Array) -> Link:
+def _links(pixels: Array, other: Array) -> tuple[Link, Link]:
     grey, others = (cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (pixels, other))
-    place = places_in(others, grey)
+    there, back = places_in(others, grey), places_in(grey, others)
+    return _link(pixels, other, there, back), _link(other, pixels, back, there)
+
+
+def _link(pixels: Array, other: Array, place: Array, back: Array) -> Link:
+    returned = cv2.remap(back, place, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    astray = cv2.magnitude(*cv2.split(returned - _grid(size_of(pixels)))) / ROUND_TRIP_PX
     change = cv2.absdiff(pixels, cv2.remap(other, place, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
     change = cv2.GaussianBlur(cv2.transform(change.astype(np.float32), np.full((1, 3), 1 / 3)), (0, 0), 1.2)
     grain = min(float(np.median(change[::4, ::4])), HEAVIEST_GRAIN)
-    allowed = max(CHANGE_LEVELS * cv2.mean(grey)[0], CHANGE_GRAINS * grain, 1)
-    return Link(place, FADE * np.exp(-np.square(np.square(change / allowed)).clip(max=30)))
+    allowed = max(CHANGE_LEVELS * cv2.mean(pixels)[1], CHANGE_GRAINS * grain, 1)
+    return Link(place, FADE * np.exp(-(np.square(np.square(change / allowed)) + np.square(astray)).clip(max=30)))
 
 
 @cache

@@ -22,7 +22,7 @@ from ..detector.train import Batch, train
 from .faces import face_of, rows_of
 from .scenes import Size, Stock, example
 
-STAGES = ((2400, (1e-3, 3e-4), (224, 128)), (1900, (6e-4, 5e-6), (256, 160)))
+STAGES = ((2400, (1e-3, 3e-4), (224, 128)), (1900, (6e-4, 5e-6), (256, 160)), (700, (2.5e-4, 5e-6), (256, 160)))
 """Steps, first and last learning rate, and crop size."""
 EDGE_WEIGHT, SOLID_WEIGHT = 4.0, 0.25
 

@@ -63,7 +63,7 @@ def example(stock: Stock, size: Size, rng: Generator) -> tuple[Array, Array]:
         _add_hair(scene, rng)
     if rng.random() < 0.27:
         _add_fingers(scene, rng)
-    if rng.random() < 0.06:
+    if rng.random() < 0.09:
         _add_prop(scene, rng)
     pixels, targets = scene.pixels, np.dstack([scene.opening, scene.solid]).astype(np.float32)
     if rng.random() < 0.25:
@@ -88,9 +88,12 @@ def example(stock: Stock, size: Size, rng: Generator) -> tuple[Array, Array]:
 def _as_shot(face: Face, x: Array, y: Array, rng: Generator) -> Scene:
     across, down = np.exp(rng.normal(0, [0.1, 0.15])).tolist()
     scene = _sampled(face, _column(x * across), _line(y * down), x, y, rng)
-    if rng.random() < 0.4:
-        shade = rng.uniform(0, 0.6) + rng.uniform(0, 0.5) * (x / 25) ** 2
-        scene.pixels *= (1 - np.minimum(shade, 0.85) * cv2.GaussianBlur(scene.opening, (0, 0), 1))[..., None]
+    if face.ends and rng.random() < 0.55:
+        u = (2 * _column(x * across) - sum(face.ends)) / (face.ends[1] - face.ends[0])
+        shade = rng.uniform(0, 0.7) ** 2 + rng.uniform(0, 2) * abs(u) ** rng.uniform(2, 7)
+        scene.pixels *= (1 - np.minimum(shade, rng.uniform(0.85, 1)) * cv2.GaussianBlur(scene.opening, (0, 0), 1))[
+            ..., None
+        ]
     return scene
 
 
@@ -128,7 +131,7 @@ def _speaking(stock: Stock, x: Array, y: Array, rng: Generator) -> Scene:
     scene.solid = np.zeros_like(x)
     if gap_mm:
         inside, solid = _inside(stock, scene, gap_mm, rng)
-        shade = 1 - rng.uniform(0.1, 0.95) * np.minimum(u**2, 1) ** rng.uniform(0.7, 2)
+        shade = np.maximum(1 - rng.uniform(0.1, 1.5) * np.minimum(u**2, 1) ** rng.uniform(0.7, 2.5), 0.03)
         shade *= 1 - rng.uniform(0, 0.7) * np.exp(np.minimum(above, 0) / rng.uniform(0.5, 4))
         shade *= 1 - rng.uniform(0, 0.5) * np.exp(np.minimum(below, 0) / rng.uniform(0.3, 1.2))
         soft = cv2.GaussianBlur(scene.opening, (0, 0), rng.uniform(0.3, 1.1))
@@ -207,13 +210,18 @@ def _add_fingers(scene: Scene, rng: Generator) -> None:
 
 
 def _add_prop(scene: Scene, rng: Generator) -> None:
-    """A straw, a handle or a lock of hair."""
+    """Anything from a straw to a microphone."""
     turn = rng.uniform(0, 2 * np.pi)
     c, s, x = float(np.cos(turn)), float(np.sin(turn)), scene.x - rng.normal(0, 12)
     out = np.hypot(np.maximum(x * c + scene.y * s - rng.uniform(0, 50), 0), scene.y * c - x * s)
-    radius = rng.uniform(1.2, 6)
-    light = 1 - 0.4 * np.minimum(out / radius, 1) ** 2 + rng.uniform(0, 0.15) * _noise(x * 2, scene.y * 2, rng)
-    scene.cover(rng.uniform(40, 250, 3).astype(np.float32) * light[..., None], smoothstep(out - radius, 0.25, -0.25))
+    radius = 1.2 * 20 ** rng.random()
+    light = (
+        1
+        - rng.uniform(0, 0.5) * np.minimum(out / radius, 1) ** 2
+        + rng.uniform(0, 0.15) * _noise(x * 2, scene.y * 2, rng)
+    )
+    colour = rng.uniform(40, 250, 3) if rng.random() < 0.6 else scene.skin * FLESH ** rng.uniform(0, 0.5)
+    scene.cover(colour.astype(np.float32) * light[..., None], smoothstep(out - radius, 0.25, -0.25))
 
 
 def _add_hair(scene: Scene, rng: Generator) -> None:
