@@ -50,15 +50,15 @@ class Case:
 INPUTS = {
     "photos": ("", 3, 6),
     "portraits": ("", 10, 40),
-    "clip": (".mp4", 12, 120),
+    "clip": (".mp4", 10, 100),
     "mesh": (".ply", 50_000, 500_000),
-    "scans": ("", 3, 30),
+    "scans": ("", 3, 10),
     "shapes": (".npy", 10, 100),
     "shots": (".toml", 1, 10),
 }
 """A suffix, and the photos, frames, faces, scans, shapes or shots at each size. The small photos are the sample."""
 
-PHOTOS, FRAMES = ("3 photos, 2.3 MP in all", "6 photos, 23 MP"), ("12 frames of 1080p", "120 frames")
+PHOTOS, FRAMES = ("3 photos, 2.3 MP in all", "6 photos, 23 MP"), ("10 frames of 1080p", "100 frames")
 OPEN = "cuspid.open_result(directory={%s})"
 CASES = {
     "demo": Case(
@@ -124,7 +124,7 @@ CASES = {
         sidebar="cuspid.import_scan(filepath={mesh})",
     ),
     "learn": Case(
-        ("3 labelled scans", "30 scans"),
+        ("3 scans, 100,000 faces in all", "10 scans, a million faces"),
         "learn {scans} -o {out}",
         "api.write_prior(api.learn({scans}).prior, {out})",
         blender="{command}",
@@ -136,10 +136,13 @@ CASES = {
         blender="{command}",
     ),
     "batch": Case(
-        ("1 bake at 512 px", "10 bakes"), "batch {shots}", "assert api.batch({shots}).ok", blender="{command}"
+        ("1 shot of the small landmarks", "10 shots"),
+        "batch {shots}",
+        "assert api.batch({shots}).ok",
+        blender="{command}",
     ),
     "rerun": Case(
-        ("That batch, unchanged", "10 bakes"),
+        ("That batch, unchanged", "10 shots"),
         "batch {batch}/shots.toml",
         "assert api.batch({batch} + '/shots.toml').ok",
         blender="{command}",
@@ -242,8 +245,8 @@ class Bench:
         suffix, *counts = INPUTS[word]
         count = counts[SIZES.index(size)]
         if word == "shots":
-            given = json.dumps(str(self._path("fit", "small", out)))
-            shot = f'command = "bake"\ninput = {given}\ntexture-size = 512\n'
+            given = json.dumps(str(self._path("shapes", "small", out)))
+            shot = f'command = "landmarks"\ninput = {given}\n'
             out.mkdir()
             (out / "shots.toml").write_text("".join(f"[[shot]]\nname = {i}\n{shot}" for i in range(count)))
             return out / "shots.toml"

@@ -1,6 +1,5 @@
 """Synthetic inputs of any size for the speed benchmark: `python -m benchmarks.workloads KIND COUNT PATH`."""
 
-import json
 import runpy
 import sys
 from pathlib import Path
@@ -49,23 +48,21 @@ def clip(path: Path, count: int) -> None:
     write_movie(path, map(picture, range(count)), 24)
 
 
-def scan(path: Path, faces: int, seed: int = 0) -> Array:
-    """An upper row, divided until it has this many faces. Returns the labels of its first vertices."""
+def scan(path: Path, faces: int, seed: int = 0) -> None:
+    """An upper row, divided until it has this many faces."""
     rng = np.random.default_rng(seed)
-    vertices, triangles, labels = scanned(random_jaws(load_prior(), rng, disorder=0.5)[0], rng)
+    vertices, triangles, _ = scanned(random_jaws(load_prior(), rng, disorder=0.5)[0], rng)
     mesh = trimesh.Trimesh(vertices, triangles, process=False)
     while (lacking := (faces - len(mesh.faces)) // 3) > 0:
         mesh = mesh.subdivide(np.arange(min(lacking, len(mesh.faces))))
     mesh.export(path)
-    return labels
 
 
 def scans(folder: Path, count: int) -> None:
-    """Of as many people, with Teeth3DS labels."""
+    """Of as many people. The more there are, the finer each is."""
     folder.mkdir()
     for seed in range(count):
-        labels = scan(folder / f"{seed}.ply", 0, seed)
-        (folder / f"{seed}.json").write_text(json.dumps({"labels": labels.tolist()}))
+        scan(folder / f"{seed}.ply", 10_000 * count, seed)
 
 
 def shapes(path: Path, count: int) -> None:

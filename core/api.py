@@ -29,7 +29,8 @@ from .model.hints import Hints, Measurement
 from .model.prior import load_prior
 from .outputs import write_result
 from .previews import preview
-from .result import Reconstruction, read_result
+from .reconstruction import Reconstruction
+from .result import read_result
 
 bake_textures = limited(bake_textures)
 deform_gums = limited(deform_gums)

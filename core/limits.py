@@ -1,6 +1,7 @@
 """Keeping the numerical libraries to one thread each. Our matrices are small, so more threads mostly spin."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import wraps
@@ -21,7 +22,11 @@ _lock, _undo, _calls = Lock(), ExitStack(), 0
 
 
 def limit_threads() -> None:
-    """For a process of our own. Takes effect only on libraries that have not loaded yet."""
+    """For the rest of a process of our own. Under Blender, NumPy may have loaded before we could set a variable."""
+    if "numpy" in sys.modules and not os.environ.keys() & BLAS_LIMITS:
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(1)
     for variable in THREAD_LIMITS:
         os.environ.setdefault(variable, "1")
 

@@ -48,6 +48,7 @@ def _add_delivery(parser: cli.Parser) -> None:
 
 
 def main(argv: list[str]) -> int:
+    cli.limit_threads()
     options = parser().parse_args(list(map(beside_the_blend, argv)))
     try:
         wanted = "blend" in options and _check(options)

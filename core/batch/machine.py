@@ -7,8 +7,8 @@ from pathlib import Path
 
 import psutil
 
-SHOT_BYTES = 1.5 * 2**30
-"""Above the peak of every command on the speed benchmark's large inputs."""
+SHOT_BYTES = 2 * 2**30
+"""Commands peak at about 1.2 GB on the speed benchmark's largest inputs."""
 GROUPS, OWN_GROUP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 

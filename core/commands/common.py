@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from ..progress import Progress, part
 
 if TYPE_CHECKING:
-    from ..result import Reconstruction
+    from ..reconstruction import Reconstruction
 
 Job = Callable[[Namespace, Progress], list[str]]
 """Carries a command out, and returns what to tell the user, a line each."""
