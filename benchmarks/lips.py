@@ -49,7 +49,6 @@ PROPS = {
     "tongue out": tongue(np.array([0, -18, -8.0]), np.array([14, 24, 7]), COLOURS),
     "tongue on the teeth": tongue(np.array([0, -19, -1.0]), np.array([13, 6, 6]), COLOURS),
 }
-TIMED = {"1080p": ((1920, 1080), 1.0, (150, 1500)), "4K close-up": ((3840, 2160), 7.0, (112,))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,17 +157,15 @@ def hidden(out: Path) -> None:
 
 
 def speed(out: Path) -> None:
-    folder = prepared(out, next(iter(clips.TAKES)))
-    for title, (size, enlargement, counts) in TIMED.items():
-        for count in counts:
-            movie, tracked = folder / f"{size[1]}-{count}.mp4", folder / f"tracked {size[1]}-{count}"
-            if not tracked.exists():
-                clips.write_movie(folder / "clip", movie, size, enlargement, count)
-                api.track(movie, tracked, mouth=api.read_result(folder / "mouth"), movie=False)
-            shutil.rmtree(folder / "timed", ignore_errors=True)
-            report(
-                title, f"{count} frames", ["-m", "cuspid", "lips", movie, "--track", tracked, "-o", folder / "timed"]
-            )
+    """The whole command, given the track, with the overlay movie."""
+    folder, talk = prepared(out, next(iter(clips.TAKES))), DATA / "footage" / "talk.mp4"
+    if not (close_up := folder / "2160.mp4").exists():
+        clips.write_movie(folder / "clip", close_up, (3840, 2160), 7.0, len(clips.FRAMES))
+    for title, clip, count in (("talk, 1080p", talk, 100), ("talk, 1080p", talk, 502), ("4K close-up", close_up, 112)):
+        if not (tracked := out / f"{clip.stem}-{count}").exists():
+            api.track(clip, tracked, frames=range(1, count + 1), texture_size=None)
+        shutil.rmtree(out / "timed", ignore_errors=True)
+        report(title, f"{count} frames", ["-m", "cuspid", "lips", clip, "--track", tracked, "-o", out / "timed"])
 
 
 def _tracked(out: Path, name: str) -> api.Reconstruction:

@@ -40,13 +40,17 @@ class Link:
         return moved * self.trust[..., None]
 
 
+Links = tuple[Link, Link]
+"""From a frame to the one before it, and back."""
+
+
 def steadied(readings: Iterable[tuple[Tag, Array, Array]]) -> Iterator[tuple[Tag, Array]]:
     """For each (tag, RGB pixels, values (h, w, c)), the tag and the steadied values."""
-    recent: deque[tuple[Tag, Array, Link | None, Link | None]] = deque(maxlen=2 * REACH + 1)
+    recent: deque[tuple[Tag, Array, Links | None]] = deque(maxlen=2 * REACH + 1)
     before = None
     for tag, pixels, values in readings:
-        back, forth = (None, None) if before is None else _links(pixels, before)
-        recent.append((tag, np.dstack([values, np.ones_like(values[..., 0])]), back, forth))
+        links = None if before is None else _links(pixels, before)
+        recent.append((tag, np.dstack([values, np.ones_like(values[..., 0])]), links))
         before = pixels
         if len(recent) > REACH:
             yield _mean(list(recent), len(recent) - 1 - REACH)
@@ -62,19 +66,19 @@ def places_in(other: Array, grey: Array) -> Array:
     return _grid(size_of(grey)) + flow.calc(grey, other, None)
 
 
-def _mean(recent: Sequence[tuple[Tag, Array, Link | None, Link | None]], i: int) -> tuple[Tag, Array]:
-    """Each entry's links are to the frame before it, and from that frame. The last channel counts the weights."""
-    tags, values, back, forth = zip(*recent, strict=True)
+def _mean(recent: Sequence[tuple[Tag, Array, Links | None]], i: int) -> tuple[Tag, Array]:
+    """The last channel counts the weights."""
+    tags, values, links = zip(*recent, strict=True)
     past = future = np.zeros_like(values[i])
     for j in range(max(i - REACH, 0), i):
-        past = back[j + 1].carry(values[j] + past)
+        past = links[j + 1][0].carry(values[j] + past)
     for j in range(min(i + REACH, len(recent) - 1), i, -1):
-        future = forth[j].carry(values[j] + future)
+        future = links[j][1].carry(values[j] + future)
     total = values[i] + past + future
     return tags[i], total[..., :-1] / total[..., -1:]
 
 
-def _links(pixels: Array, other: Array) -> tuple[Link, Link]:
+def _links(pixels: Array, other: Array) -> Links:
     grey, others = (cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (pixels, other))
     there, back = places_in(others, grey), places_in(grey, others)
     return _link(pixels, other, there, back), _link(other, pixels, back, there)
