@@ -1,6 +1,6 @@
 """Teeth made 2 mm shorter in real clips, by the command and by Blender: speed, flicker, and old tooth left over.
 
-python -m benchmarks.replace OUT [--only command|blender] [--tracks DIR]
+python -m benchmarks.replace OUT [--only command|range|blender] [--tracks DIR]
 
 It leaves sheets of consecutive frames in OUT, to be looked at. `DIR/<clip>` are results that already have lips.
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import OpenImageIO as oiio
 
 from cuspid import api
 from cuspid.composite.shot.survey import front_of, px_per_mm_of
@@ -36,7 +37,7 @@ CLIPS = {"smile": range(16, 32), "phone": range(192, 208)}
 SHORTER_MM = 2.0
 CROP, CROP_PX_PER_MM = (320, 160), 4.3
 CLEAR_MM, CHANGED = 0.3, 0.25
-"""Old enamel this far from any new tooth is left over, unless its pixel has changed by this share."""
+"""Old enamel this far from any new tooth is bare, and looks alike unless its pixel has changed by this share."""
 
 IN_BLENDER = """
 import os, sys, tempfile, time
@@ -75,9 +76,9 @@ def shortened(mouth: Mouth, mm: float) -> Mouth:
 def measured(result: api.Reconstruction, new: Mouth, composites: Path, sheet: range, name: Path) -> str:
     """Flicker is the second difference in time of the mouth's inside, held still by the track, in 8-bit levels.
 
-    Old enamel is what the detector finds in the plate.
+    Old enamel is what the detector finds in the plate. It is unpainted where the layer is less than half opaque.
     """
-    caster, left, bare, outside = MouthCaster(new), 0, 0, 0
+    caster, counts = MouthCaster(new), np.zeros(5, int)
     crops, insides, files = {}, {}, {int(path.stem): path for path in sorted(composites.iterdir())}
     track = result.track
     assert track
@@ -87,22 +88,24 @@ def measured(result: api.Reconstruction, new: Mouth, composites: Path, sheet: ra
         assert camera and lips
         opening, from_crop = lips.opening(track.size), _plate_from_crop(camera)
         far = cv2.distanceTransform((opening == 0).view(np.uint8), cv2.DIST_L2, 3) > 2.5 * px_per_mm_of(camera) + 3
-        outside += np.count_nonzero((composite != plate).any(axis=2) & far)
-        before, after, inside = (
+        counts[4] += np.count_nonzero((composite != plate).any(axis=2) & far)
+        layer = oiio.ImageBuf(str(next((composites.parent / "layers").glob(f"*{frame:06d}.exr"))))
+        before, after, inside, alpha = (
             cv2.warpAffine(each, from_crop, CROP, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC)
-            for each in (plate, composite, opening)
+            for each in (plate, composite, opening, layer.get_pixels(oiio.FLOAT, layer.roi_full)[..., 3].copy())
         )
         crops[frame], insides[frame] = np.array([before, after]), inside > 127
-        if insides[frame].any():
+        if (old := tooth_chance(run("reader", before, "fine")[0]) > 0.9).any():
             covered = caster.see(camera, apply(from_crop, pixel_grid(*CROP)))[0] > UNKNOWN
-            clear = cv2.distanceTransform((~covered).view(np.uint8), cv2.DIST_L2, 3) > CLEAR_MM * CROP_PX_PER_MM
-            old = (tooth_chance(run("reader", before, "fine")[0]) > 0.9) & clear
-            change = np.abs(after[old].astype(float) - before[old]).max(axis=1) / before[old].max(axis=1).clip(1)
-            left, bare = left + np.count_nonzero(change < CHANGED), bare + np.count_nonzero(old)
+            bare = old & (cv2.distanceTransform((~covered).view(np.uint8), cv2.DIST_L2, 3) > CLEAR_MM * CROP_PX_PER_MM)
+            change = np.abs(after[bare].astype(float) - before[bare]).max(axis=1) / before[bare].max(axis=1).clip(1)
+            counts[:4] += (alpha[old] < 0.5).sum(), old.sum(), (change < CHANGED).sum(), bare.sum()
     rows = [np.hstack([np.vstack(crops[frame]) for frame in sheet[i : i + 4]]) for i in range(0, len(sheet), 4)]
     cv2.imwrite(str(name), cv2.resize(np.vstack(rows), None, fx=1.5, fy=1.5, interpolation=cv2.INTER_CUBIC)[..., ::-1])
     flicker = np.sqrt(np.mean(np.hstack(list(_jumps(crops, insides))), axis=1))
-    return f"{flicker[1]:.1f} ({flicker[0]:.1f}) | {left / max(bare, 1):.1%} of {bare} | {outside}"
+    return (
+        f"{flicker[1]:.1f} ({flicker[0]:.1f}) | {counts[0]} of {counts[1]} | {counts[2] / counts[3]:.1%} | {counts[4]}"
+    )
 
 
 def _plate_from_crop(camera: Camera) -> Array:
@@ -120,11 +123,11 @@ def _jumps(crops: Mapping[int, Array], insides: Mapping[int, Array]) -> Iterator
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--only", choices=("command", "blender"))
+    parser.add_argument("--only", choices=("command", "range", "blender"))
     parser.add_argument("--clips", nargs="+", choices=CLIPS, default=CLIPS)
     parser.add_argument("--tracks", type=Path)
     options = parser.parse_args()
-    print("| Clip | By | Frames | CPU s | Wall s | MB | Flicker (plate's) | Old tooth left | Other pixels changed |")
+    print("| Clip | By | Frames | CPU s | Wall s | MB | Flicker (plate's) | Unpainted | Alike | Others changed |")
     for clip in options.clips:
         out, frames = options.out.absolute() / clip, CLIPS[clip]
         original = options.tracks.absolute() / clip if options.tracks else out / "original"
@@ -140,6 +143,7 @@ def main() -> None:
             "blender": ["-c", IN_BLENDER, Path(__file__).parents[1], original, out / "short", out / "blender"],
         }
         ways["blender"] += [str(frames[0]), str(frames[-1])]
+        ways["range"] = [*ways["command"][:-1], out / "range", f"--frames={frames[0]}-{frames[-1]}"]
         for way in [options.only] if options.only else ways:
             cost, composites = cost_of(ways[way]), out / way / "composites"
             cpu = f"{cost.cpu_s:.1f}"

@@ -27,6 +27,8 @@ SAMPLES = 3000
 REACH_MM = 16.0
 """Teeth this far from those to be lit count half."""
 
+REDDENING = np.array([-0.25, 0.06, 0.14], np.float32)
+"""Until the picture says otherwise: what light is left in a lip's shadow has come off flesh."""
 GREEN = np.array([-0.6, 1, -0.4], np.float32)
 EDGE_MM = 0.25
 """Nearer to a tooth's edge than this, a pixel may hold some of what lies beyond it."""
@@ -68,11 +70,12 @@ class Light:
         return colour
 
     def on_normals(self, normal: Array, facing: Array) -> Array:
-        """This and the next two (n, 3) add up to the log light in the middle of a tooth."""
+        """This and the next two (n, 3) add up to about the log light in the middle of a tooth."""
         return _by_normal(normal).T @ self.weights[NORMAL] + _fall_off(facing)
 
     def under_lips(self, lip_mm: Array, lower: Array) -> Array:
-        return _by_lip(lip_mm, lower).T @ self.weights[LIP]
+        log = _by_lip(lip_mm, lower).T @ self.weights[LIP]
+        return log + np.outer(np.minimum(log @ LUMA, 0), REDDENING)
 
     def at_spots(self, causes: Array) -> Array:
         """From what `by_spot` returns."""

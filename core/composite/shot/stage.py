@@ -26,8 +26,8 @@ SPHERE_PX = 32
 DETAIL = (0.9, 0.25)
 """The most log brightness and hue that a new tooth takes from the same spot of the original one, short of a highlight.
 """
-DEEPER, TOOTH_DOUBT = 0.25, 5e-4
-"""A back tooth is this much darker than the one before it, until about this share of the atlas says otherwise."""
+DEEPER, TOOTH_DOUBT = np.array([0.18, 0.27, 0.3]), 5e-4
+"""A back tooth has this much less log colour than the one before it, until this share of the atlas differs."""
 SHARPER = 1.1
 """That detail has been through the lens once, and will be blurred again."""
 JOIN_MM, JOIN_DOUBT = (2.5, 0.8), 0.04
