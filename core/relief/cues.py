@@ -66,7 +66,7 @@ def detail_of(shade: Array) -> Array:
 
 
 def features(cues: Array) -> Array:
-    """The network's input (10, frames, rows, columns), for a patch of cues (5, frames, rows, columns)."""
+    """The network's input (13, frames, rows, columns), for a patch of cues (5, frames, rows, columns)."""
     seen, moved = cues[SEEN], _accumulated(cues)
     shade = cues[SHADE] - (cues[SHADE] * seen).sum(axis=FRAME, keepdims=True) / (seen.sum(FRAME, keepdims=True) + 1e-6)
     (right_y, down_y), (right_x, down_x) = np.gradient(moved[:2], axis=FRAME)
@@ -76,9 +76,10 @@ def features(cues: Array) -> Array:
         (moved[:2], QUIET_PX),
         (np.stack([right_x, right_y, down_x, down_y]), QUIET_STRAIN),
         (moved[2:], QUIET_CHANGE),
+        (_parallaxes(moved[:2] * seen, (shade * seen).mean(axis=0))[:, None], QUIET_PX),
     )
-    spread = [group / (rms(group, seen).mean() + quiet) for group, quiet in groups]
-    return np.concatenate([3 * _softened(np.concatenate(spread) / 3) * seen, 1 - seen[None]])
+    spread = [3 * _softened(group / (3 * (rms(group, seen).mean() + quiet))) * seen for group, quiet in groups]
+    return np.concatenate([*spread, 1 - seen[None]])
 
 
 def deformation_px(cues: Array) -> Array:
@@ -98,6 +99,17 @@ def _accumulated(cues: Array) -> Array:
     steps = flattened(cues[RIGHT : BRIGHTER + 1], cues[SEEN]) * cues[SEEN]
     total = steps.cumsum(axis=1)
     return total - total.mean(axis=1, keepdims=True)
+
+
+def _parallaxes(moved: Array, shade: Array) -> Array:
+    """The leading patterns (3, rows, columns) in the motion. If the surface turns at all, one of them is its depth.
+
+    Motion leaves their signs open, so each gets the one under which light from above would give this shading.
+    """
+    rows = moved.reshape(-1, shade.size)
+    mixes = np.linalg.eigh(rows @ rows.T)[1][:, ::-1][:, :3]
+    patterns = (mixes.T @ rows).reshape(-1, *shade.shape) / len(rows) ** 0.5
+    return -patterns * np.sign((np.gradient(patterns, axis=1) * shade).sum(axis=FRAME, keepdims=True))
 
 
 def _softened(values: Array) -> Array:

@@ -13,11 +13,11 @@ from .cues import CELL_PX, SEEN, SHADE, Frame, cues_of, deformation_px, features
 from .stitching import HIDDEN_WEIGHT, scale_between, starts, stitched
 
 PATCH_FRAMES, PATCH_CELLS = 16, 48
-SHARED_FRAMES, SHARED_CELLS = 8, 24
+SHARED_FRAMES, SHARED_CELLS = 4, 24
 """Neighbouring patches overlap by at least this."""
 SCALE_MEMORY = 0.8
 """How far a run of frames takes the scale of the last. At 1 the scale would drift without bound over a long clip."""
-MIN_DEFORMATION_PX = 0.2
+MIN_DEFORMATION_PX = 0.25
 """Noise alone makes a still surface seem to deform by nearly this."""
 
 Predictor = Callable[[Array], Array]

@@ -9,44 +9,49 @@ from cuspid.relief.ambiguity import TINY, VIDEO, normalised, rms
 STEPS = (1, 4)
 """Hessians are taken over this many cells: for creases, and for the roll of a lip."""
 FLAT = 0.5
-"""A Hessian under this share of the patch's rms has no sure direction, and is not stretched to full length."""
+"""A Hessian under this share of the true ones' rms has no sure direction, and is not stretched to full length.
+
+With the estimate's own rms in its place, a network learns to shorten doubtful Hessians by adding a few huge ones.
+"""
 UNKNOWN_WEIGHT = 0.02
 """What does not show counts a little, so that the surface goes on smoothly behind it."""
 
 
 def relief_loss(depth: Array, truth: Array, known: Array) -> Array:
-    """Per video (..., frames, rows, columns). Each frame may have its own plane, but the scale is the video's."""
-    curvature = sum(hessian_distance(depth, truth, known, step) for step in STEPS) / len(STEPS)
-    return curvature + depth_distance(depth, truth, known + UNKNOWN_WEIGHT)
+    """Per video (..., frames, rows, columns). Each frame may have its own plane, but the scale is the video's.
+
+    Hessians alone say little about broad shape, so the chordal distance between the whole videos is added.
+    """
+    weight = known + UNKNOWN_WEIGHT
+    depth, truth = normalised(depth, weight), normalised(truth, weight)
+    curvature = sum(_hessian_distance(depth, truth, known, step) for step in STEPS) / len(STEPS)
+    return (curvature + rms(depth - truth, weight))[..., 0, 0, 0]
 
 
-def hessian_distance(depth: Array, truth: Array, known: Array, step: int) -> Array:
-    """The mean chordal distance between normalised Hessians: planes have none, and normalising removes the scale."""
+def _hessian_distance(depth: Array, truth: Array, known: Array, step: int) -> Array:
+    """The mean chordal distance between normalised Hessians."""
     weight = _shifted(known, 0, 0, step)
     for down, right in ((-1, -1), (-1, 1), (1, -1), (1, 1)):
         weight = weight * _shifted(known, down, right, step)
-    pairs = zip(_normalised_hessian(depth, weight, step), _normalised_hessian(truth, weight, step), strict=True)
-    chord = (sum((ours - true) ** 2 for ours, true in pairs) + TINY) ** 0.5
-    return (weight * chord).sum(axis=VIDEO) / (weight.sum(axis=VIDEO) + TINY)
+
+    def mean(values: Array) -> Array:
+        return (weight * values).sum(axis=VIDEO, keepdims=True) / (weight.sum(axis=VIDEO, keepdims=True) + TINY)
+
+    ours, true = _hessian(depth, step), _hessian(truth, step)
+    our_square, true_square = (sum(entry**2 for entry in hessian) for hessian in (ours, true))
+    flat = FLAT**2 * mean(true_square) + TINY
+    our_length, true_length = (our_square + flat) ** 0.5, (true_square + flat) ** 0.5
+    return mean((sum((a / our_length - b / true_length) ** 2 for a, b in zip(ours, true, strict=True)) + TINY) ** 0.5)
 
 
-def depth_distance(depth: Array, truth: Array, weight: Array) -> Array:
-    """The chordal distance between whole normalised videos. Hessians alone say little about broad shape."""
-    return rms(normalised(depth, weight) - normalised(truth, weight), weight)[..., 0, 0, 0]
-
-
-def _normalised_hessian(depth: Array, weight: Array, step: int) -> list[Array]:
+def _hessian(depth: Array, step: int) -> tuple[Array, Array, Array]:
     """Its three distinct entries, scaled so that their length is the matrix's Frobenius norm."""
 
     def at(down: int, right: int) -> Array:
         return _shifted(depth, down, right, step)
 
     twice, mixed = 2 * at(0, 0), at(1, 1) - at(1, -1) - at(-1, 1) + at(-1, -1)
-    entries = at(0, 1) + at(0, -1) - twice, at(1, 0) + at(-1, 0) - twice, mixed * (2**0.5 / 4)
-    square = sum(entry**2 for entry in entries)
-    mean = (weight * square).sum(axis=VIDEO, keepdims=True) / (weight.sum(axis=VIDEO, keepdims=True) + TINY)
-    length = (square + FLAT**2 * mean + TINY**2) ** 0.5
-    return [entry / length for entry in entries]
+    return at(0, 1) + at(0, -1) - twice, at(1, 0) + at(-1, 0) - twice, mixed * (2**0.5 / 4)
 
 
 def _shifted(values: Array, down: int, right: int, step: int) -> Array:

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-FEATURES = 10
+FEATURES = 13
 WIDTHS = (32, 64, 80)
 """Channels at a half, a quarter and an eighth of the patch's size in space and time."""
 
@@ -26,7 +26,7 @@ class Residual(nn.Sequential):
 
 
 class UNet(nn.Module):
-    """From features (n, 10, frames, rows, columns) to depth (n, frames, rows, columns)."""
+    """From features (n, 13, frames, rows, columns) to depth (n, frames, rows, columns)."""
 
     def __init__(self) -> None:
         super().__init__()
