@@ -18,7 +18,7 @@ SHARED_FRAMES, SHARED_CELLS = 4, 24
 SCALE_MEMORY = 0.8
 """How far a run of frames takes the scale of the last. At 1 the scale would drift without bound over a long clip."""
 MIN_DEFORMATION_PX = 0.25
-"""Noise alone makes a still surface seem to deform by nearly this."""
+"""Noise alone makes a still face seem to deform by about 0.15, and by more in grainy footage of smooth skin."""
 
 Predictor = Callable[[Array], Array]
 """From a patch of cues (5, frames, rows, columns) to its depth (frames, rows, columns)."""
