@@ -1,5 +1,7 @@
 """Writing a whole result folder: the state, and the meshes and pictures that people and other programs open."""
 
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import trimesh
@@ -20,7 +22,7 @@ from .result import HEAT_TYPE, TEXTURES, write_state
 from .scan_records import write_labels_and_landmarks
 from .surface.textures import save_textures
 from .threads import in_pairs
-from .track.review import write_review
+from .track.review import MOVIE, write_review
 
 MODEL = "mouth.glb"
 
@@ -31,8 +33,13 @@ FASTEST_PNG = 1
 """zlib level. Label images are flat, so more effort gains little."""
 
 
-def write_result(reconstruction: Reconstruction, folder: Path | str, progress: Progress = silent) -> None:
-    """Write a result into `folder`, in place of any earlier one. Raises InputError rather than harm a user's file."""
+def write_result(
+    reconstruction: Reconstruction, folder: Path | str, progress: Progress = silent, *, movie: Path | None = None
+) -> None:
+    """Write a result into `folder`, in place of any earlier one. Raises InputError rather than harm a user's file.
+
+    `movie` is an overlay of these same teeth and this track, which saves drawing it.
+    """
     with replacing(Path(folder)) as staging:
         progress(0, "Writing meshes")
         write_state(reconstruction, staging)
@@ -45,6 +52,9 @@ def write_result(reconstruction: Reconstruction, folder: Path | str, progress: P
         if track and track.lips:
             write_lips(track, reconstruction.mouth, staging, part(progress, 0, 0.6))
             progress = part(progress, 0.6, 1)
+        if track and track.movie and movie:
+            shutil.copyfile(movie, staging / MOVIE)
+            track = replace(track, movie=False)
         if track and (track.movie or track.labels) and Path(track.clip).exists():
             write_review(track, reconstruction.mouth, staging, progress)
 

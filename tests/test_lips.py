@@ -65,7 +65,7 @@ def clearance_mm(folder, frame):
 def test_every_frame_has_a_matte_and_a_depth_map_of_the_plates_size(found):
     views = json.loads((found / "result.json").read_text())["views"]
     assert [view["frame"] for view in views] == list(FRAMES)
-    assert {view["lips"] for view in views} <= {"held", "estimated"} and views[DAMAGED - FRAMES[0]]["lips"] == "held"
+    assert (views[SHUT - FRAMES[0]]["lips"], views[DAMAGED - FRAMES[0]]["lips"]) == ("estimated", "held")
     for frame in FRAMES:
         hides, z = matte(found, frame), depth(found, frame)
         assert (hides.shape, hides.dtype, z.shape) == (filmed.SIZE[::-1], np.uint8, (*filmed.SIZE[::-1], 1))
@@ -122,9 +122,10 @@ def test_tracking_a_range_again_finds_its_lips_again_and_keeps_the_rest(found, p
     assert (matte(folder, FINGER) == matte(found, FINGER)).all()
 
 
-def test_without_a_track_it_tracks_first(tmp_path):
+def test_without_a_track_it_tracks_first_and_a_rigid_face_is_held(tmp_path):
     short = filmed.write_sequence(tmp_path / "short", {frame: filmed.picture(frame) for frame in (1, 2)})
-    assert list(api.lips(short, tmp_path / "out", texture_size=None).track.lips) == [1, 2]
+    lips = api.lips(short, tmp_path / "out", texture_size=None).track.lips
+    assert {frame: each.held for frame, each in lips.items()} == {1: True, 2: True}, "this face does not deform"
     assert {"overlay.mp4", "mouth.glb", "depth", "mattes"} <= {path.name for path in (tmp_path / "out").iterdir()}
 
 

@@ -24,13 +24,12 @@ def add_to(command: AddCommand) -> None:
 def _lips(options: Namespace, progress: Progress) -> list[str]:
     from ..jobs.hints import gather_hints
     from ..jobs.lips import lips
-    from ..result import read_source
 
     is_hinted = options.hints or options.colour_space
     found = lips(
         options.clip,
         options.output,
-        track=options.track and read_source(options.track),
+        track=options.track,
         retrack=options.retrack,
         hints=gather_hints(options.hints, "", "", (), (), options.colour_space) if is_hinted else None,
         texture_size=options.texture_size,

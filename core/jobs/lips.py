@@ -13,6 +13,7 @@ from ..outputs import MODEL, write_result
 from ..progress import Progress, part, silent
 from ..reconstruction import Reconstruction
 from ..result import RECORD, read_result, read_source
+from ..track.review import MOVIE
 from . import TEXTURE_SIZE
 from . import track as tracking
 
@@ -24,7 +25,7 @@ def lips(
     clip: Path | str,
     output: Path | str,
     *,
-    track: Reconstruction | None = None,
+    track: Reconstruction | Path | str | None = None,
     retrack: bool = False,
     hints: Hints | None = None,
     texture_size: int | None = TEXTURE_SIZE,
@@ -33,11 +34,13 @@ def lips(
 ) -> Reconstruction:
     """Write a whole result, with depth maps and mattes for each tracked frame, into the folder `output`.
 
-    Without the result of a `track`, it takes the track of this clip that `output` holds. Failing that, or to
-    `retrack`, it tracks the clip first, with these `hints` and `texture_size`.
+    Without a `track`, which is a result or its folder, it takes the track of this clip that `output` holds.
+    Failing that, or to `retrack`, it tracks the clip first, with these `hints` and `texture_size`.
     """
     clip, output, start = Path(clip).resolve(), Path(output), 0.0
     check_replaceable(output, (RECORD, MODEL))
+    drawn = None if isinstance(track, Reconstruction) else Path(track or output) / MOVIE
+    track = read_source(track) if isinstance(track, Path | str) else track
     result = _on_clip(track, clip) if track else None if retrack else _held_in(output, clip)
     if result and hints:
         raise InputError(
@@ -46,14 +49,15 @@ def lips(
     movie &= result is None or bool(result.track and result.track.movie)
     if not result:
         first = part(progress, 0, start := 0.5)
-        result = tracking.track(clip, output, hints=hints, texture_size=texture_size, movie=False, progress=first)
+        result = tracking.track(clip, output, hints=hints, texture_size=texture_size, movie=movie, progress=first)
     assert result.track
     progress = part(progress, start, 1)
     with claimed(output):
         bare = replace(result.track.under(dict.fromkeys(result.track.moments)), movie=movie)
         found = with_lips(bare, result.mouth, progress=part(progress, 0, 0.7), own=result.seen)
         _check_fits(found)
-        write_result(replace(result, track=found), output, part(progress, 0.7, 1))
+        drawn = drawn if drawn and drawn.is_file() else None
+        write_result(replace(result, track=found), output, part(progress, 0.7, 1), movie=drawn)
         return read_result(output)
 
 

@@ -8,7 +8,9 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from ..detect.box import scale_of
 from ..geometry.arrays import Array, smoothstep
+from ..geometry.cameras import pixel_grid
 from ..geometry.transforms import apply
 from ..model.footage import Track
 from ..model.lips import AROUND, RINGS, TURNS, Lips
@@ -29,6 +31,11 @@ SHUT = np.c_[HALF_WIDTH_MM * np.cos(TURNS), np.full(AROUND, -1.0)]
 FLAT = np.zeros((len(RINGS), AROUND), np.float16)
 TONGUE = (0.7, 0.3)
 """A tongue is never half clear: it hides all above the first chance, and nothing below the second."""
+PLACES = apply(FACE.stage_from_window, pixel_grid(*FACE.size))
+BESIDE = np.hypot(PLACES[..., 0] / 56, (PLACES[..., 1] + 12).clip(0) / 62) > 1
+"""Outside the cheeks and jaw of a face seen from the front."""
+MARGIN_MM = 9.0
+"""The plate's edge does not move with the face, and misleads the flow this far in."""
 SMOOTH_FRAMES = 2.0
 """The relief is smoothed over this many, which also eases it into and out of a held shape."""
 
@@ -55,7 +62,7 @@ def with_lips(
     lines: dict[int, Array] = {}
 
     def readings(run: Sequence[int]) -> Iterator[tuple[Still, Array, Array]]:
-        for still in stills(footage, track, run):
+        for still in ahead(stills(footage, track, run)):
             yield still, still.mouth, read(still, track, teeth)
 
     def faces(run: Sequence[int]) -> Iterator[Look]:
@@ -68,7 +75,7 @@ def with_lips(
             line = _sealed(line) if parted is None else parted
             png, corner = in_plate(opening * smoothstep(chances[..., 1], *TONGUE), still)
             found[still.frame] = Lips(png, corner, still.step, SHUT, FLAT, still.borrowed)
-            yield Look(still.frame, line, still.face, _in_face(opening) > 0.2, FLAT)
+            yield Look(still.frame, line, still.face, _hidden(opening, still, track.size), FLAT)
 
     def relieved(looks: Iterable[Look]) -> Iterator[Look]:
         looks, fed = tee(looks)
@@ -85,8 +92,13 @@ def with_lips(
     return track.under({frame: found[frame] for frame in wanted})
 
 
-def _in_face(opening: Array) -> Array:
-    return cv2.warpAffine(opening, (FACE.window_from_stage @ MOUTH.stage_from_window)[:2], FACE.size)
+def _hidden(opening: Array, still: Still, size: tuple[int, int]) -> Array:
+    """What in FACE is not skin: the opening, and all that is off the plate or may be beside the face."""
+    pixels = apply(still.plate_from_stage, PLACES)
+    margin_px = MARGIN_MM * scale_of(still.plate_from_stage)
+    off = (pixels < margin_px) | (pixels > np.subtract(size, margin_px))
+    inside = cv2.warpAffine(opening, (FACE.window_from_stage @ MOUTH.stage_from_window)[:2], FACE.size) > 0.2
+    return inside | off[..., 0] | off[..., 1] | BESIDE
 
 
 def _sealed(line: Array) -> Array:
