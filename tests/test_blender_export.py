@@ -15,7 +15,6 @@ import trimesh
 from characters import character_creator, key_a_track, keyed_head, tooth, world
 from PIL import Image
 from scipy.spatial import KDTree
-from test_docs import blocks
 
 from cuspid import api
 from cuspid.geometry.transforms import apply
@@ -235,15 +234,6 @@ def test_an_stl_is_in_mm_with_the_artists_edits_whatever_the_scene_does(mouth, r
     solid = trimesh.load_mesh(tmp_path / "lower.stl")
     assert solid.is_volume and solid.body_count == 1
     assert solid.bounds[1, 2] == pytest.approx(result.mouth.teeth[41].vertices[:, 2].max() + 3, abs=0.01)
-
-
-def test_the_manuals_examples_run(addon, mouth, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for line in "".join(blocks("delivery.md", "sh")).splitlines():
-        assert addon.command.parser().parse_args(line.split()[4:]).command
-    character_creator().name = "rig"
-    exec(*blocks("delivery.md", "python"), {})
-    assert {path.name for path in tmp_path.iterdir()} == {"mouth.fbx", "upper.stl", OF_SAVED, LOCK}
 
 
 def test_a_bad_request_is_refused_and_writes_nothing(mouth, tmp_path):

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 from dataclasses import replace
 
 import manifold3d
@@ -14,11 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from scipy.spatial import cKDTree
-from test_docs import blocks
 
 from cuspid import api, cli
 from cuspid.fit.clearance import TRIANGLES, cleared
-from cuspid.jobs import SAMPLE
 from cuspid.model import template
 from cuspid.model.footage import Moment, Track
 from cuspid.model.numbers import TEETH, partner
@@ -220,13 +217,3 @@ def test_a_released_result_opens_whole_and_is_restored(released):
     assert (result.heat_mm(11) == result.uncertainty_mm[11]).all()
     restored = quick(result, [21])
     assert (api.preview(restored, view := result.fitted_views[0]) != result.photos[view.name].pixels()).any()
-
-
-def test_the_manuals_examples_run(tmp_path, monkeypatch):
-    for line in "".join(blocks("restore.md", "sh") + blocks("uncertainty.md", "sh")).splitlines():
-        assert cli.parser().parse_args(line.split()[1:]).output
-    (tmp_path / "photos").mkdir()
-    shutil.copy(SAMPLE / "front.jpg", tmp_path / "photos")
-    monkeypatch.chdir(tmp_path)
-    exec(*blocks("restore.md", "python"), {})
-    assert (tmp_path / "restored/previews/front.jpg").is_file()

@@ -1,11 +1,8 @@
 """`cuspid scan`, on synthetic scans."""
 
 import json
-import re
-import shlex
 import tracemalloc
 from dataclasses import replace
-from pathlib import Path
 
 import casts
 import numpy as np
@@ -260,9 +257,3 @@ def test_photos_texture_a_mouth_and_leave_its_teeth(sample_result, tmp_path):
     assert all(np.array_equal(result.mouth.teeth[fdi].vertices, t.vertices) for fdi, t in given.mouth.teeth.items())
     poses = [next(v for v in r.views if v.name == "front").camera.camera_from_row["upper"] for r in (given, result)]
     assert result.textures and np.allclose(poses[0][:3, :3], poses[1][:3, :3], atol=0.05)
-
-
-def test_the_manuals_commands_parse():
-    page = (Path(__file__).parents[1] / "docs" / "scans.md").read_text("utf-8")
-    lines = re.findall(r"^cuspid (.*)", page, re.MULTILINE)
-    assert len(lines) > 5 and all(cli.parser().parse_args(shlex.split(line)).output for line in lines)
