@@ -60,7 +60,7 @@ def main() -> None:
         case "demo":
             demo(environment(options.blender))
         case "test":
-            run(environment(options.blender), "-m", "pytest", *others)
+            run(environment(options.blender), "-m", "pytest", "--numprocesses=2", "--dist=loadfile", *others)
         case "check":
             check(environment(options.blender))
         case "zip":
