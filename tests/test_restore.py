@@ -157,6 +157,20 @@ def test_whitening_changes_the_shade_alone(sample_result):
     assert quick(white, [11]).restoration.shades[11] == 5, "a new tooth matches the whitened ones"
 
 
+def test_the_other_teeth_keep_their_colour_and_the_new_ones_match_them(sample_result):
+    given, front = api.read_result(sample_result), [13, 12, 11, 21, 22, 23]
+    darker = replace(given.textures.teeth, colour=(given.textures.teeth.colour * 0.8).astype(np.uint8))
+    given = replace(given, textures=replace(given.textures, teeth=darker))
+    restored = api.restore(given, front, alternatives=0, texture_size=512)
+
+    def colour(result, fdi):
+        x, y = (result.mouth.teeth[fdi].uv.mean(axis=1) * 512).astype(int).T
+        return result.textures.teeth.colour[511 - y, x].mean(axis=0)
+
+    assert all(np.allclose(colour(restored, fdi), colour(given, fdi), atol=0.5) for fdi in (14, 41, 27))
+    assert np.allclose(colour(restored, 11), colour(given, 11), atol=8)
+
+
 def test_the_command_writes_previews_and_solids_and_leaves_the_original(result_copy, tmp_path, capsys):
     before, out = digests(result_copy), tmp_path / "new"
     options = ["--teeth", "11, 22", "--alternatives=1", "--pick=1", "--shade=2", "--texture-size=512", "-o", str(out)]

@@ -19,7 +19,7 @@ from ..reconstruction import Reconstruction
 from ..restore import ALTERNATIVES, LIMITS
 from ..restore import proposal as proposing
 from ..restore.site import Proposal
-from ..restore.tissue import with_shades, with_teeth
+from ..restore.tissue import in_the_old_colours, with_shades, with_teeth
 from ..track.bite import driving
 from . import TEXTURE_SIZE
 from .bake import bake_textures
@@ -70,7 +70,10 @@ def restore(
     restored = _with(result, proposals[pick], candidates[pick])
     restored = replace(restored, track=track and driving(track, restored.mouth))
     restored = replace(restored, restoration=Restoration(mismatches, shades, candidates, mixing, pick))
-    return _textured(replace(restored, textures=None), texture_size, part(progress, 0.4, 1))
+    restored = _textured(replace(restored, textures=None), texture_size, part(progress, 0.4, 1))
+    if not (result.textures and restored.textures):
+        return restored
+    return replace(restored, textures=in_the_old_colours(restored.textures, result.textures, restored.mouth, chosen))
 
 
 def propose(result: Reconstruction, chosen: Collection[int], prior: Prior | None = None) -> Proposal:

@@ -1,6 +1,6 @@
 """The gum around new teeth, and their colour."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import cv2
@@ -41,6 +41,20 @@ def plain_albedo(mouth: Mouth) -> dict[int, Array]:
     colour = enamel(mouth.teeth, texels, GRID).colour
     sums = texels.gather(np.dstack([colour, np.ones(colour.shape[:2])])) + 1e-6 * np.r_[colour.mean(axis=(0, 1)), 1]
     return dict(zip(mouth.teeth, (sums[:, :3] / sums[:, 3:]).reshape(len(mouth.teeth), -1, 3), strict=True))
+
+
+def in_the_old_colours(baked: Textures, old: Textures, mouth: Mouth, new: Collection[int]) -> Textures:
+    """A bake without the `new` teeth's pixels finds another shade. The other teeth keep theirs, and these follow."""
+    fresh, size = baked.teeth.colour, len(baked.teeth.colour)
+    kept = ~np.isin(list(mouth.teeth), list(new))[texels_of(list(mouth.teeth.values())).mesh]
+
+    def level(textures: Textures) -> Array:
+        return to_linear(cv2.resize(textures.teeth.colour, (GRID, GRID), interpolation=cv2.INTER_AREA))[kept].mean(0)
+
+    before = enlarged(old.teeth.colour, size, cv2.INTER_AREA)
+    stays = enlarged(kept.view(np.uint8), size, cv2.INTER_NEAREST_EXACT)[..., None]
+    colour = np.where(stays, before, to_srgb(to_linear(fresh) * (level(old) / level(baked))))
+    return replace(baked, teeth=replace(baked.teeth, colour=colour))
 
 
 def with_shades(textures: Textures, mouth: Mouth, shades: Mapping[int, float]) -> Textures:
