@@ -3,7 +3,6 @@
 It shares OUT, and so the renders and tracks, with `benchmarks.track`.
 """
 
-import argparse
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -36,7 +35,7 @@ from .measures import DATA
 from .people import load_person
 from .scenes import COLOURS, Sitter, sitter
 from .timing import report
-from .track import prepared
+from .track import prepared, run_parts
 
 MEASURED = [*range(9, 61), *range(97, 113)]
 """Stillness, speech, the lips closing, and a smile after a turn."""
@@ -199,15 +198,5 @@ def _caster(parts: Sequence[Part]) -> Caster:
     return Caster(vertices, triangulate(quads))
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (accuracy, hidden, speed)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path, metavar="OUT")
-    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
-    options = parser.parse_args()
-    for name in options.parts:
-        parts[name](options.out)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, accuracy, hidden, speed)

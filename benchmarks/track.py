@@ -5,6 +5,7 @@ Renders are kept in OUT and used again. `footage` tracks the real clips, whose o
 
 import argparse
 import shutil
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -156,15 +157,15 @@ def footage(out: Path) -> None:
         print(f"{out / clip.stem / 'overlay.mp4'}: {result.track.summary}")
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (accuracy, speed, footage)}
-    parser = argparse.ArgumentParser(description=__doc__)
+def run_parts(about: str | None, *parts: Callable[[Path], None]) -> None:
+    named = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=about)
     parser.add_argument("out", type=Path, metavar="OUT")
-    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    parser.add_argument("parts", nargs="*", default=list(named), help=", ".join(named))
     options = parser.parse_args()
     for name in options.parts:
-        parts[name](options.out)
+        named[name](options.out)
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, accuracy, speed, footage)

@@ -77,6 +77,15 @@ def test_new_teeth_take_each_frames_own_light(result, done, frame):
     assert np.median(after, axis=0) == pytest.approx(np.median(before, axis=0), rel=0.07)
 
 
+def test_whitening_shows_when_the_whitened_result_is_also_the_shot(result, tmp_path):
+    whiter, teeth = api.restore(result, shade=6), replaced.shown(result, 1001, [11, 21])
+    for name, shot in (("plain", result), ("whiter", whiter)):
+        api.replace_teeth(shot, whiter, tmp_path / name, frames=range(1001, 1002))
+    api.replace_teeth(result, result, tmp_path / "same", frames=range(1001, 1002))
+    wanted, got, plate = (composite(tmp_path / name, 1001)[teeth].mean() for name in ("plain", "whiter", "same"))
+    assert got - plate == pytest.approx(wanted - plate, rel=0.1) and wanted > plate + 5
+
+
 def test_no_old_tooth_shows_where_all_are_taken_out(result, tmp_path):
     toothless = replace(result, mouth=Mouth({17: result.mouth.teeth[17]}, result.mouth.gums))
     api.replace_teeth(result, toothless, tmp_path, frames=range(1003, 1004))

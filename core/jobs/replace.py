@@ -27,6 +27,7 @@ from ..model.edits import Edits
 from ..model.footage import frame_name
 from ..progress import Progress, part, silent
 from ..reconstruction import Reconstruction
+from ..restore.tissue import with_shades
 from ..result import RECORD
 from ..threads import in_pairs
 from ..track.plate import plate_of
@@ -51,11 +52,10 @@ def replace_teeth(
     `clip` is where the footage now is, if it has moved. Returns what a user should know, a line each.
     """
     shot, numbers, progress = _shot(result, Path(output), frames, clip, progress)
-    colour, shades = _colour(result), _shades(mouth)
     if result.textures and mouth.textures:
-        colour, shades = _colour(mouth), {}
+        colour, shades = mouth.textures.teeth.colour, dict[int, float]()
     else:
-        shades = {fdi: shades.get(fdi, 0) - _shades(result).get(fdi, 0) for fdi in mouth.mouth.teeth}
+        colour, shades = _filmed(result), dict(_shades(mouth))
     kept = [fdi for fdi in _unchanged(shot, mouth, colour) if not shades.get(fdi)]
     teeth = Teeth(mouth.mouth, colour, shot.px_per_mm, shades, kept)
     with replacing(Path(output)) as folder:
@@ -110,11 +110,14 @@ def _shot(
     needed = {surest, *range(numbers[0] - REACH, numbers[-1] + REACH + 1)} & track.moments.keys()
     share = 0.3 * sum(not track.moments[number].lips for number in needed) / len(needed)
     track = with_lips(track, mouth, needed, part(progress, 0, share), result.seen)
-    return Shot(track, footage, mouth, _colour(result)), numbers, part(progress, share, 1)
+    return Shot(track, footage, mouth, _filmed(result)), numbers, part(progress, share, 1)
 
 
-def _colour(result: Reconstruction) -> Array:
-    return result.textures.teeth.colour if result.textures else to_srgb(np.full((4, 4, 3), PLAIN_ENAMEL))
+def _filmed(result: Reconstruction) -> Array:
+    """The teeth's colour map as the plate shows them, which is before any whitening."""
+    if not result.textures:
+        return to_srgb(np.full((4, 4, 3), PLAIN_ENAMEL))
+    return with_shades(result.textures, result.mouth, _shades(result), undo=True).teeth.colour
 
 
 def _shades(result: Reconstruction) -> Mapping[int, float]:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..composite.images import from_log, to_log
-from ..composite.shade import shaded
+from ..composite.shade import shaded, unshaded
 from ..geometry.arrays import Array, smoothstep
 from ..media.colour import to_linear, to_srgb
 from ..model import template
@@ -57,13 +57,13 @@ def in_the_old_colours(baked: Textures, old: Textures, mouth: Mouth, new: Collec
     return replace(baked, teeth=replace(baked.teeth, colour=colour))
 
 
-def with_shades(textures: Textures, mouth: Mouth, shades: Mapping[int, float]) -> Textures:
-    """With these teeth so many steps lighter."""
+def with_shades(textures: Textures, mouth: Mouth, shades: Mapping[int, float], undo: bool = False) -> Textures:
+    """With these teeth so many steps lighter, or as they were before that."""
     if not any(shades.values()):
         return textures
     colour, steps = textures.teeth.colour, np.array([shades.get(fdi, 0) for fdi in mouth.teeth], np.float32)
     log = to_log(to_linear(cv2.resize(colour, (GRID, GRID), interpolation=cv2.INTER_AREA)))
-    gain = from_log(shaded(log, steps[texels_of(list(mouth.teeth.values())).mesh])) + 1e-6
+    gain = from_log((unshaded if undo else shaded)(log, steps[texels_of(list(mouth.teeth.values())).mesh])) + 1e-6
     gain /= from_log(log) + 1e-6
     return replace(
         textures, teeth=replace(textures.teeth, colour=to_srgb(to_linear(colour) * enlarged(gain, len(colour))))
