@@ -93,7 +93,7 @@ def read_source(folder: Path | str, *, textures: bool = True) -> Reconstruction:
 def read_account(folder: Path, mouth: Mouth) -> Reconstruction:
     """What `write_account` wrote, with these meshes."""
     with undamaged(folder / RECORD):
-        record = json.loads((folder / RECORD).read_bytes())
+        record = json.loads((folder / RECORD).read_bytes(), parse_constant=int)  # Refuses NaN and Infinity.
         is_newer = record["format"] > FORMAT
     if is_newer:
         raise InputError(f"{folder}: made by a newer Cuspid (format {record['format']}); update Cuspid to open it")

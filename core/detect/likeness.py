@@ -15,6 +15,7 @@ from scipy.ndimage import center_of_mass
 from ..geometry.arrays import Array, smoothstep, unit
 from ..geometry.cameras import pixel_grid
 from ..geometry.transforms import apply
+from ..media.colour import is_grey
 from ..model.numbers import TEETH, is_left, place_of, row_of
 from ..model.prior import INDEX, load_prior
 from .box import crop, size_of
@@ -36,8 +37,6 @@ IN_PICTURE = 0.9
 LAYERS, BANDS = ("at4", "at8", "at16"), 3
 SKIN = np.array([160.0, 120.0, 100.0])
 """Every face is brought to this mean colour, which takes out exposure and white balance."""
-GREY = 2.0
-"""A picture whose channels differ by less than this has no colours to compare."""
 
 NO_FACE = 1.75
 """The root mean square of the whitened features. Real faces stay below 1.6, and other things round a mouth pass 2."""
@@ -86,7 +85,7 @@ def face_of(pixels: Array, matte: Matte) -> Face | None:
     look = own @ learnt["metric"]
     if np.sqrt(np.mean(look**2)) > NO_FACE:
         return None
-    comparable = np.ptp(face, axis=2).mean() > GREY and len(set(_places(_teeth(matte)))) >= FEWEST_PLACES
+    comparable = not is_grey(face) and len(set(_places(_teeth(matte)))) >= FEWEST_PLACES
     turn = np.clip(np.r_[own, 1] @ learnt["turn"], 0, np.pi / 2)
     return Face(float(turn), unit(look) if comparable else None)
 
