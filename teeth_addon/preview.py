@@ -135,6 +135,7 @@ def _studio(mouth: Collection) -> Iterator[Scene]:
     """A scene of its own that holds only the mouth, a camera and lights."""
     scene, rig = bpy.data.scenes.new("Cuspid Preview"), parts.root(mouth)
     scene.collection.children.link(mouth)
+    scene.view_layers[0].update()  # Blender 5 lists its collections only then.
     for layer in scene.view_layers[0].layer_collection.children[0].children:
         layer.exclude = LIPS in layer.collection
     _add_camera(scene, mouth, "Cuspid Preview")
