@@ -19,6 +19,7 @@ from batches import quick, until
 from characters import character_creator
 from PIL import Image
 
+import build
 from cuspid import api, cli
 from cuspid.jobs import SAMPLE
 
@@ -112,6 +113,15 @@ def test_the_readmes_commands_run(follow):
     assert api.read_result("shot").track
 
 
+def test_the_readmes_demo_leaves_a_blend_and_a_picture(tmp_path, monkeypatch):
+    (tmp_path / "teeth_addon").symlink_to(ROOT / "teeth_addon")
+    monkeypatch.setattr(build, "ROOT", tmp_path)
+    build.demo(Path(sys.executable))
+    with Image.open(tmp_path / "out/demo/cuspid.png") as picture:
+        assert picture.size == (1920, 480)
+    assert (tmp_path / "out/demo/cuspid.blend").is_file()
+
+
 def test_the_batches_run(follow):
     names = follow(part("Batches", "Inside Blender"))
     assert names["summary"].ok and names["shots"]["sh010"]["needs"] == ["actor-a"]
@@ -141,6 +151,19 @@ def test_the_blender_scripts_run_and_make_the_hints_that_the_manual_shows(follow
     bpy.ops.cuspid.load_hints(filepath="hints.json")
     bpy.ops.cuspid.save_hints(filepath="again.json")
     assert Path("again.json").read_text() == Path("hints.json").read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("speed --only landmarks small command --cache {folder}", "| landmarks | 10 teeth |"),
+        ("relief --clips 2", "frame"),
+        ("workbench {result}", "pin"),
+    ],
+)
+def test_benchmarks_that_need_no_real_data_run(command, said, sample_result, tmp_path):
+    words = [word.format(folder=tmp_path, result=sample_result) for word in f"benchmarks.{command}".split()]
+    assert said in subprocess.check_output([sys.executable, "-m", *words], cwd=ROOT, text=True)
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
