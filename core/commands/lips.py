@@ -4,21 +4,18 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..progress import Progress
-from .common import AddCommand, add_no_textures, summary
-from .fit import add_colour_space
+from .common import AddCommand, summary
+from .track import add_clip_options
 
 
 def add_to(command: AddCommand) -> None:
     parser = command("lips", _lips, "find the lips in footage: a holdout matte and a depth map for each frame")
     add = parser.add_argument
-    add("clip", type=Path, metavar="CLIP", help="a movie, or a folder or any file of an image sequence")
     either = parser.add_mutually_exclusive_group().add_argument
     either("--track", type=Path, metavar="RESULT", help="the clip's track. Default: the one in OUT, or else track it")
     either("--hints", type=Path, metavar="FILE", help="for tracking it, as for track")
     add("--retrack", action="store_true", help="without --track: track it even if OUT holds a track")
-    add("--no-movie", dest="movie", action="store_false", help="skip overlay.mp4")
-    add_colour_space(parser)
-    add_no_textures(parser)
+    add_clip_options(parser)
 
 
 def _lips(options: Namespace, progress: Progress) -> list[str]:

@@ -1,6 +1,6 @@
 """`cuspid track`."""
 
-from argparse import ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,6 @@ from .fit import add_colour_space
 def add_to(command: AddCommand) -> None:
     parser = command("track", _track, "follow the head and the jaw through footage")
     add = parser.add_argument
-    add("clip", type=Path, metavar="CLIP", help="a movie, or a folder or any file of an image sequence")
     either = parser.add_mutually_exclusive_group().add_argument
     either("--mouth", type=Path, metavar="RESULT", help="track these teeth. Default: fit them to the best frames")
     either("--prior", type=Path, metavar="FILE", help="tooth statistics to fit them with, in place of Cuspid's")
@@ -29,6 +28,13 @@ def add_to(command: AddCommand) -> None:
     add("--missing", default="", metavar="12,22", help="FDI numbers of teeth that the person does not have")
     add("--measure", default="", metavar="11=8.6", help="in mm: a tooth's width, or tip to tip as 13,23=34.5")
     add("--save-labels", action="store_true", help="write the teeth's FDI numbers per pixel, for every frame")
+    add_clip_options(parser)
+
+
+def add_clip_options(parser: ArgumentParser) -> None:
+    """For any command that may track a clip."""
+    add = parser.add_argument
+    add("clip", type=Path, metavar="CLIP", help="a movie, or a folder or any file of an image sequence")
     add("--no-movie", dest="movie", action="store_false", help="skip overlay.mp4")
     add_colour_space(parser)
     add_no_textures(parser)

@@ -6,12 +6,12 @@ Faces are compared by numbers that change little with the light or the view. The
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 
 import cv2
 import numpy as np
 from scipy.ndimage import center_of_mass
 
+from ..archives import read_asset
 from ..geometry.arrays import Array, smoothstep, unit
 from ..geometry.cameras import pixel_grid
 from ..geometry.transforms import apply
@@ -137,5 +137,5 @@ def _places(teeth: Iterable[int]) -> list[float]:
 
 @cache
 def _learnt() -> dict[str, Array]:
-    with (files(__package__.rpartition(".")[0]) / "assets" / "faces.npz").open("rb") as file, np.load(file) as arrays:
+    with read_asset("faces") as arrays:
         return {name: values.astype(np.float32) for name, values in arrays.items()}

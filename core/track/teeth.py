@@ -53,7 +53,7 @@ def shape_of(mouth: Mouth) -> Shape:
     prior = load_prior()
     if odd := [fdi for fdi, tooth in mouth.teeth.items() if len(tooth.vertices) != template.VERTEX_COUNT]:
         raise InputError(f"tooth {odd[0]}: {RESHAPED}")
-    return resume.shape_of({fdi: tooth.vertices for fdi, tooth in mouth.teeth.items()}, prior.mean(), prior)
+    return resume.shape_of(mouth.tooth_vertices, prior.mean(), prior)
 
 
 def sight(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian) -> Sight:

@@ -7,13 +7,10 @@ import cv2
 import numpy as np
 
 from ...geometry.arrays import Array, unit
-from ...geometry.mesh import Mesh
 from ...media.colour import to_linear
-from ...model import template
-from ...model.mouth import Mouth
+from ...model.mouth import Mouth, tooth_mesh
 from ...model.numbers import TEETH
 from ...model.prior import load_prior
-from ...model.uv import tooth_uv
 from ...surface.texels import GRID, texels_of
 from ..images import blurred, to_log
 from ..light import HEIGHT, Albedo, by_spot
@@ -47,7 +44,7 @@ class Original:
         self._log = to_log(self.reduced(to_linear(colour)))
         # A tooth that the person lacks may yet be among the new ones, and need light.
         usual = load_prior().instance(load_prior().mean(), [fdi for fdi in TEETH if fdi not in mouth.teeth])
-        teeth = [mouth.teeth.get(fdi) or Mesh(usual[fdi], template.QUADS, tooth_uv(fdi)) for fdi in TEETH]
+        teeth = [mouth.teeth.get(fdi) or tooth_mesh(fdi, usual[fdi]) for fdi in TEETH]
         texels, step = texels_of(teeth), GRID // self.size
         self.owner = np.array(TEETH, np.uint8)[texels.mesh[::step, ::step]].ravel()
         maps = texels.position, texels.map(texels.normals), texels.map(np.tile(HEIGHT, (len(teeth), 1)))
