@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument("result", type=Path)
     result, cuspid = parser.parse_args().result.absolute(), bpy.ops.cuspid
     extension = runpy.run_path(str(ROOT / "teeth_addon" / "__main__.py"))["enable"]()
-    characters = runpy.run_path(str(ROOT / "tests" / "characters.py"))
+    characters = runpy.run_path(str(ROOT / "tests" / "support" / "characters.py"))
     bpy.ops.wm.read_homefile(use_empty=True)
     lines = [f"| Build the scene | {seconds(cuspid.open_result, directory=str(result))} |"]
     with tempfile.TemporaryDirectory() as folder:

@@ -11,7 +11,7 @@ from scipy.ndimage import map_coordinates
 from scipy.spatial.transform import Rotation
 
 from cuspid.geometry.arrays import Array
-from cuspid.relief.cues import Frame, detail_of, log_shade, optical_flow
+from cuspid.lips.relief.cues import Frame, detail_of, log_shade, optical_flow
 
 SPACING_PX = 5
 STARTS = 3

@@ -15,9 +15,9 @@ from scipy.interpolate import PchipInterpolator
 from scipy.spatial import KDTree
 
 from cuspid.geometry.arrays import Array
-from cuspid.relief.ambiguity import FRAME, TINY, VIDEO, flattened
-from cuspid.relief.cues import BRIGHTER, RIGHT
-from cuspid.relief.video import predicted, reliefs
+from cuspid.lips.relief.ambiguity import FRAME, TINY, VIDEO, flattened
+from cuspid.lips.relief.cues import BRIGHTER, RIGHT
+from cuspid.lips.relief.video import predicted, reliefs
 from training.relief.clips import Clip, random_clip
 from training.relief.recipe import Recipe, between, noise, standard
 from training.relief.surfaces import face, sheet

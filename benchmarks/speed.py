@@ -17,7 +17,7 @@ from itertools import product
 from pathlib import Path
 
 from cuspid.jobs import SAMPLE
-from cuspid.limits import THREAD_LIMITS
+from cuspid.runtime.limits import THREAD_LIMITS
 
 from .timing import Cost, cost_of
 

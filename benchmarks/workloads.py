@@ -35,7 +35,7 @@ def photos(folder: Path, count: int, pixels: float) -> None:
 
 def clip(path: Path, count: int) -> None:
     """The sample's smile in a face that sways, while its chin and lower teeth move as in speech."""
-    filmed = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "filmed.py"))
+    filmed = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "support" / "filmed.py"))
     face, (_, middle) = filmed["face"](0), filmed["MOUTH"]
     x, y = np.moveaxis(pixel_grid(*filmed["SIZE"]).astype("f4"), -1, 0)
     chin = np.clip((y - middle) / 8, 0, 1) * np.exp(-(((x - 200) / 130) ** 2))

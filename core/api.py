@@ -21,16 +21,16 @@ from .jobs.restore import restore
 from .jobs.scan import scan
 from .jobs.texture import texture
 from .jobs.track import drive, track
-from .limits import limited
 from .model.corrections import KnownCamera, Numbering, Pin, ViewHints
 from .model.edits import Edits
 from .model.footage import FootageHints
 from .model.hints import Hints, Measurement
 from .model.prior import load_prior
-from .outputs import write_result
-from .previews import preview
-from .reconstruction import Reconstruction
-from .result import read_result
+from .result.previews import preview
+from .result.reading import read_result
+from .result.reconstruction import Reconstruction
+from .result.writing import write_result
+from .runtime.limits import limited
 
 bake_textures = limited(bake_textures)
 deform_gums = limited(deform_gums)

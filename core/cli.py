@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import NoReturn
 
 from . import __version__
-from .child import exit_with_stdin
 from .commands import MODULES
 from .commands.common import Job
 from .errors import InputError
 from .jobs import TEXTURE_SIZE, TEXTURE_SIZES
-from .limits import limit_threads
-from .progress import Progress, silent
+from .runtime.child import exit_with_stdin
+from .runtime.limits import limit_threads
+from .runtime.progress import Progress, silent
 
 REFUSED, FAILED = 2, 1
 ERROR_PREFIX = "cuspid: "

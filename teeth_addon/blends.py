@@ -5,8 +5,8 @@ from pathlib import Path
 
 import bpy
 
-from ..core.saving import check_savable, drafting, saving
-from ..core.staging import check_room
+from ..core.storage.saving import check_savable, drafting, saving
+from ..core.storage.staging import check_room
 
 
 def check_blend(path: Path) -> None:

@@ -14,7 +14,7 @@ from ..core.errors import InputError
 from ..core.geometry.arrays import Array
 from ..core.media.photo import Photo
 from ..core.model.mouth import Camera
-from ..core.reconstruction import Reconstruction
+from ..core.result.reconstruction import Reconstruction
 from . import images, parts
 from .lens import distort_renders, lens_of, set_lens
 from .rig import JAW_POSE, build_rig, in_units, pose_jaw

@@ -73,7 +73,7 @@ def main(argv: list[str]) -> int:
 
 def _check(options: Namespace) -> bool:
     """Refuse before any long work what is bound to be refused after it. Returns whether a scene is needed."""
-    from ..core.saving import check_savable
+    from ..core.storage.saving import check_savable
     from .blends import check_blend
 
     for path in filter(None, [*options.export, getattr(options, "render", None)]):
@@ -107,7 +107,7 @@ def _width(text: str) -> int:
 
 def _open(options: Namespace) -> None:
     """Into the .blend that Blender was given, or else into an empty scene with lights."""
-    from ..core.saving import saving
+    from ..core.storage.saving import saving
     from . import preview, viewport
     from .cameras import look_through
     from .steps import open_result

@@ -206,7 +206,7 @@ class CUSPID_OT_save_hints(FileSaver, SceneOperator):
         return bool(before != self.filepath)
 
     def execute(self, context: Context) -> set[str]:
-        from ..core.saving import saving
+        from ..core.storage.saving import saving
         from .marks import gather
 
         def save() -> None:

@@ -19,10 +19,10 @@ from ..core.model.corrections import Numbering, Pin, Pixel, ViewHints
 from ..core.model.edits import Edits, tooth_number
 from ..core.model.hints import Hints
 from ..core.model.numbers import TEETH, place_of, row_of
-from ..core.reconstruction import Reconstruction
-from ..core.record import background_path
 from ..core.render.tracing import traced
-from ..core.result import write_state
+from ..core.result.reading import write_state
+from ..core.result.reconstruction import Reconstruction
+from ..core.result.record import background_path
 from ..core.surface.following import GumFollower
 from . import cameras, marks, meshes, parts, refit, steps, stored, viewer
 from .opening import open_fit

@@ -11,8 +11,8 @@ from bpy.types import Collection, Scene
 
 from ..core.errors import InputError
 from ..core.model.numbers import ROWS, Row
-from ..core.saving import saving
-from ..core.staging import check_room, remove
+from ..core.storage.saving import saving
+from ..core.storage.staging import check_room, remove
 from .borrowed import borrowed
 from .formats import FORMATS, SELF_CONTAINED
 from .meshes import read_mouth

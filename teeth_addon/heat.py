@@ -11,7 +11,7 @@ from ..core.geometry.arrays import Array
 from ..core.geometry.mesh import Mesh
 from ..core.model.mouth import Mouth
 from ..core.model.numbers import row_of
-from ..core.result import read_result
+from ..core.result.reading import read_result
 from . import meshes, parts, stand_ins, stored
 from .anchors import put
 from .uncertainty import HEAT, HEAT_SCALE

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.result import read_result
+from ..core.result.reading import read_result
 from . import stored
 from .lips_mesh import show_lips
 from .paths import on_disk

@@ -19,7 +19,7 @@ from ..core.model.mouth import Mouth, gum_mesh, tooth_mesh
 from ..core.model.numbers import ROWS, Row, name_of, row_of
 from ..core.model.template import APEX, GUM_RING, QUADS, RINGS, VERTEX_COUNT
 from ..core.model.uv import gum_uv, tooth_uv
-from ..core.reconstruction import Reconstruction
+from ..core.result.reconstruction import Reconstruction
 from . import parts, rows, shapes
 from .anchors import ANCHORS, anchors_of, get, nearest, put, set_anchors, shift
 from .borrowed import borrowed

@@ -7,8 +7,8 @@ import bpy
 from bpy.types import Collection, Scene
 from mathutils import Matrix
 
-from ..core.reconstruction import Reconstruction
-from ..core.result import TEXTURES, read_result
+from ..core.result.reading import TEXTURES, read_result
+from ..core.result.reconstruction import Reconstruction
 from . import marks, meshes, parts, scanned, stored
 from .cameras import among_cameras, update_cameras
 from .lips_mesh import refit_lips

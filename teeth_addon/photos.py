@@ -18,7 +18,7 @@ from .paths import on_disk
 from .properties import RELATIVE, CuspidPhoto, CuspidSettings
 
 if TYPE_CHECKING:
-    from ..core.reconstruction import Reconstruction
+    from ..core.result.reconstruction import Reconstruction
 
 TAB = "Cuspid"
 CLIP_SUFFIXES = (".mov", ".mp4", ".m4v", ".mkv", ".avi", ".mxf", ".webm", ".mts")

@@ -16,9 +16,9 @@ from ..core.geometry.transforms import apply
 from ..core.model.corrections import Pin, Pixel, ViewHints, is_frame
 from ..core.model.footage import frame_name
 from ..core.model.mouth import View
-from ..core.reconstruction import Reconstruction
 from ..core.render.tracing import FittedTracing, Tracing, fitted_tracing, point_under, seen_at, traced
 from ..core.render.visibility import MouthCaster
+from ..core.result.reconstruction import Reconstruction
 from . import marks, stored
 from .cameras import PHOTO_SIZE
 from .plates import slip

@@ -19,7 +19,7 @@ from ..core.model.jaw import upper_from_lower
 from ..core.model.mouth import Camera, View
 from ..core.model.numbers import row_of
 from ..core.model.template import IS_CROWN
-from ..core.reconstruction import Reconstruction
+from ..core.result.reconstruction import Reconstruction
 from . import parts
 from .cameras import pinhole_photo, place, use_camera
 from .lips import LIPS

@@ -17,7 +17,7 @@ from ..core.composite.shot.files import read_placings
 from ..core.errors import InputError
 from ..core.geometry.cameras import pixel_rays, project
 from ..core.model.footage import Track
-from ..core.result import TEXTURES, read_result, write_state
+from ..core.result.reading import TEXTURES, read_result, write_state
 from . import parts, stored
 from .cameras import use_camera
 from .colour import srgb_name

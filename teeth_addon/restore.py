@@ -6,8 +6,8 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Collection, Context, OperatorProperties, PropertyGroup, UILayout
 
+from ..core.design import ALTERNATIVES, LIMITS
 from ..core.model.numbers import TEETH, name_of
-from ..core.restore import ALTERNATIVES, LIMITS
 from . import parts
 from .chart import draw_chart
 from .operators import JobOperator, MouthOperator, SceneOperator

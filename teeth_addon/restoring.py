@@ -5,8 +5,8 @@ from pathlib import Path
 import bpy
 from bpy.types import Collection, Material
 
-from ..core.restore import ALTERNATIVES_PICTURE, COMPARISONS
-from ..core.result import TEXTURES, read_result
+from ..core.design import ALTERNATIVES_PICTURE, COMPARISONS
+from ..core.result.reading import TEXTURES, read_result
 from ..core.surface.textures import texture_path
 from . import images, parts, stand_ins, stored
 from .materials import ENAMEL, GUM, SOCKETS, Tissue, material

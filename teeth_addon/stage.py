@@ -14,7 +14,7 @@ from bpy.types import ID, Collection, Material, Object, Scene
 from mathutils import Matrix
 
 from ..core.errors import InputError
-from ..core.gltf import METRES_PER_MM
+from ..core.result.gltf import METRES_PER_MM
 from . import materials, parts
 from .anchors import get, put, shape_keys
 from .borrowed import borrowed

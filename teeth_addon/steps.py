@@ -8,7 +8,7 @@ from bpy.types import Scene
 
 from ..core.errors import InputError
 from ..core.model.hints import Hints
-from ..core.result import TEXTURES, write_state
+from ..core.result.reading import TEXTURES, write_state
 from . import images, marks, meshes, parts, stored
 from .materials import update_textures
 from .opening import open_fit, open_result

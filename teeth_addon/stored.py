@@ -13,13 +13,13 @@ from pathlib import Path
 import bpy
 from bpy.types import Collection, Image, Scene
 
-from ..core.archives import undamaged
 from ..core.errors import InputError
 from ..core.model.editing import offsets
 from ..core.model.edits import Edits
-from ..core.reconstruction import Reconstruction
-from ..core.record import FORMAT, background_path
-from ..core.result import MATTES, MESHES, RECORD, TEXTURES, read_account, write_account, write_state
+from ..core.result.reading import MATTES, MESHES, RECORD, TEXTURES, read_account, write_account, write_state
+from ..core.result.reconstruction import Reconstruction
+from ..core.result.record import FORMAT, background_path
+from ..core.storage.archives import undamaged
 from ..core.surface.textures import texture_paths
 from . import images, meshes, parts, stand_ins
 from .sliders import edits_of

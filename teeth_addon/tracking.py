@@ -10,7 +10,7 @@ from bpy.types import Scene
 
 from ..core.errors import InputError
 from ..core.media.footage import open_footage
-from ..core.result import read_result
+from ..core.result.reading import read_result
 from . import marks, parts, stored
 from .lips import LIPS
 from .lips_steps import find_lips

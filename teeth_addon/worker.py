@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, ClassVar
 import bpy
 from bpy.app.handlers import persistent
 
-from ..core import child
 from ..core.cli import ERROR_PREFIX
 from ..core.errors import InputError
+from ..core.runtime import child
 from .paths import on_disk
 
 if TYPE_CHECKING:

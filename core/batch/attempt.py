@@ -11,8 +11,8 @@ from dataclasses import asdict, replace
 from threading import Thread
 from typing import IO
 
-from .. import child
-from ..progress import Progress, silent
+from ..runtime import child
+from ..runtime.progress import Progress, silent
 from .record import read_record, standing, write_record
 from .shot import Outcome, Shot
 

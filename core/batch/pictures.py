@@ -9,17 +9,17 @@ from typing import TypeVar
 import numpy as np
 from PIL import Image, ImageOps
 
+from ..design import COMPARISONS
 from ..geometry.arrays import Array, dot, unit
 from ..geometry.cameras import intrinsics, look_at, pixel_grid, pixel_rays, towards_eye
 from ..geometry.mesh import vertex_normals
-from ..ledger import OF_RESULT, read_ledger
 from ..media.footage import open_footage
 from ..media.photo import decoded
 from ..model.numbers import ROWS, row_of
-from ..reconstruction import Reconstruction
 from ..render.caster import Caster, joined
-from ..restore import COMPARISONS
-from ..result import RECORD, read_result
+from ..result.reading import RECORD, read_result
+from ..result.reconstruction import Reconstruction
+from ..storage.manifest import OF_RESULT, read_ledger
 
 Item = TypeVar("Item")
 

@@ -11,7 +11,7 @@ from threading import Event
 
 from ..cli import REFUSED
 from ..errors import InputError
-from ..progress import Progress, silent
+from ..runtime.progress import Progress, silent
 from .attempt import POLL_SECONDS, attempt
 from .cluster import Fields, Submit, on_cluster
 from .machine import room

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
-from ..ledger import OF_RESULT, digest, read_ledger
 from ..media.files import PHOTO_SUFFIXES, PLATE_SUFFIXES, find_photos, find_sequence
+from ..storage.manifest import OF_RESULT, digest, read_ledger
 from .shot import STATE, TRACKED, Shot
 
 Stamps = dict[str, list[str]]

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from typing import Any, get_args
 
 from .. import __version__
-from ..ledger import refuse_unwritable
-from ..saving import check_savable, saving
+from ..storage.manifest import refuse_unwritable
+from ..storage.saving import check_savable, saving
 from .plan import SHEET, SUMMARY, Plan
 from .sheet import sheet
 from .shot import STATE, Outcome, Status

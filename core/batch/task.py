@@ -14,11 +14,11 @@ from io import StringIO
 from pathlib import Path
 
 from .. import cli
-from ..child import exit_with_stdin
-from ..folder import settle
-from ..ledger import OF_RESULT, digest, read_ledger
-from ..limits import limit_threads
-from ..staging import locked
+from ..runtime.child import exit_with_stdin
+from ..runtime.limits import limit_threads
+from ..storage.folder import settle
+from ..storage.manifest import OF_RESULT, digest, read_ledger
+from ..storage.staging import locked
 from .record import Record, read_record, standing, write_record, write_whole
 from .shot import Outcome, Shot
 from .stamps import changed, input_stamps, output_stamps

@@ -4,11 +4,11 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..progress import Progress
+from ..runtime.progress import Progress
 from .common import AddCommand, writing
 
 if TYPE_CHECKING:
-    from ..reconstruction import Reconstruction
+    from ..result.reconstruction import Reconstruction
 
 
 def add_to(command: AddCommand) -> None:
@@ -19,7 +19,7 @@ def add_to(command: AddCommand) -> None:
 
 def _bake(options: Namespace, progress: Progress) -> "Reconstruction":
     from ..jobs.bake import bake_textures
-    from ..result import read_source
+    from ..result.reading import read_source
 
     fitted = read_source(options.result, textures=False)
     return bake_textures(fitted, views=options.views, size=options.texture_size, progress=progress)

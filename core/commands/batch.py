@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
-from ..progress import Progress
+from ..runtime.progress import Progress
 from .common import AddCommand
 
 if TYPE_CHECKING:

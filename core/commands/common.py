@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from ..progress import Progress, part
+from ..runtime.progress import Progress, part
 
 if TYPE_CHECKING:
-    from ..reconstruction import Reconstruction
+    from ..result.reconstruction import Reconstruction
 
 Job = Callable[[Namespace, Progress], list[str]]
 """Carries a command out, and returns what to tell the user, a line each."""
@@ -29,7 +29,7 @@ def writing(make: Callable[[Namespace, Progress], "Reconstruction"]) -> Job:
     """The job that writes what `make` returns, having first made sure that it may."""
 
     def job(options: Namespace, progress: Progress) -> list[str]:
-        from ..outputs import write_result
+        from ..result.writing import write_result
 
         check_output(options.output)
         reconstruction = make(options, part(progress, 0, 0.9))
@@ -40,9 +40,9 @@ def writing(make: Callable[[Namespace, Progress], "Reconstruction"]) -> Job:
 
 
 def check_output(folder: Path) -> None:
-    from ..folder import check_replaceable
-    from ..outputs import MODEL
-    from ..result import RECORD
+    from ..result.reading import RECORD
+    from ..result.writing import MODEL
+    from ..storage.folder import check_replaceable
 
     check_replaceable(folder, (RECORD, MODEL))
 

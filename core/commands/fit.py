@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..jobs import SAMPLE
-from ..progress import Progress
+from ..runtime.progress import Progress
 from .common import AddCommand, add_no_textures, writing
 
 if TYPE_CHECKING:
-    from ..reconstruction import Reconstruction
+    from ..result.reconstruction import Reconstruction
 
 
 def add_to(command: AddCommand) -> None:
@@ -49,7 +49,7 @@ def _fit(options: Namespace, progress: Progress) -> "Reconstruction":
     from ..jobs.reconstruct import reconstruct
     from ..jobs.texture import texture
     from ..model.prior import load_prior
-    from ..result import read_result
+    from ..result.reading import read_result
 
     job = partial(reconstruct, prior=options.prior and load_prior(options.prior))
     if options.mouth:

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from ..progress import Progress
+from ..runtime.progress import Progress
 from .common import AddCommand, summary
 from .track import add_clip_options
 

@@ -4,11 +4,11 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..progress import Progress
+from ..runtime.progress import Progress
 from .common import AddCommand, writing
 
 if TYPE_CHECKING:
-    from ..reconstruction import Reconstruction
+    from ..result.reconstruction import Reconstruction
 
 
 def add_to(command: AddCommand) -> None:
@@ -19,6 +19,6 @@ def add_to(command: AddCommand) -> None:
 
 def _sample(options: Namespace, progress: Progress) -> "Reconstruction":
     from ..jobs.posterior import sample_posterior
-    from ..result import read_source
+    from ..result.reading import read_source
 
     return sample_posterior(read_source(options.result), seed=options.seed, progress=progress)

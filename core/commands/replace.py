@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from ..progress import Progress
+from ..runtime.progress import Progress
 from .common import AddCommand
 from .track import frame_range
 
@@ -22,7 +22,7 @@ def add_to(command: AddCommand) -> None:
 
 def _replace(options: Namespace, progress: Progress) -> list[str]:
     from ..jobs.replace import replace_teeth, write_stages
-    from ..result import read_result
+    from ..result.reading import read_result
 
     result, shot = read_result(options.result), {"frames": options.frames, "clip": options.clip}
     if options.stages:

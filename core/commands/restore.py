@@ -4,13 +4,13 @@ from argparse import ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..design import ALTERNATIVES
 from ..errors import InputError
-from ..progress import Progress
-from ..restore import ALTERNATIVES
+from ..runtime.progress import Progress
 from .common import AddCommand, add_no_textures, writing
 
 if TYPE_CHECKING:
-    from ..reconstruction import Reconstruction
+    from ..result.reconstruction import Reconstruction
 
 
 def add_to(command: AddCommand) -> None:
@@ -39,7 +39,7 @@ def _teeth(text: str) -> list[int]:
 def _restore(options: Namespace, progress: Progress) -> "Reconstruction":
     from ..jobs.restore import restore
     from ..model.prior import load_prior
-    from ..result import read_source
+    from ..result.reading import read_source
 
     original = read_source(options.result)
     if options.output.exists() and options.output.samefile(options.result):

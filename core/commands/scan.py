@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..model.numbers import ROWS
-from ..progress import Progress
+from ..runtime.progress import Progress
 from .common import AddCommand, add_no_textures, writing
 
 if TYPE_CHECKING:
-    from ..reconstruction import Reconstruction
+    from ..result.reconstruction import Reconstruction
 
 
 def add_to(command: AddCommand) -> None:
@@ -59,8 +59,8 @@ def _learn(options: Namespace, progress: Progress) -> list[str]:
 
 
 def _landmarks(options: Namespace, progress: Progress) -> list[str]:
-    from ..folder import check_replaceable
     from ..jobs.landmarks import FOUND, discover_landmarks, write_landmarks
+    from ..storage.folder import check_replaceable
 
     check_replaceable(options.output, (FOUND,))
     found = discover_landmarks(options.shapes, progress=progress)

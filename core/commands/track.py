@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..progress import Progress
+from ..runtime.progress import Progress
 from .common import AddCommand, add_no_textures, check_output, summary
 from .fit import add_colour_space
 
@@ -45,7 +45,7 @@ def _track(options: Namespace, progress: Progress) -> list[str]:
     from ..jobs.hints import gather_hints
     from ..jobs.track import track
     from ..model.prior import load_prior
-    from ..result import read_source
+    from ..result.reading import read_source
 
     check_output(options.output)
     if options.motion:
@@ -69,8 +69,8 @@ def _track(options: Namespace, progress: Progress) -> list[str]:
 def _drive(options: Namespace, progress: Progress) -> list[str]:
     from ..jobs.track import drive
     from ..media.footage import open_footage
-    from ..outputs import write_result
-    from ..result import read_result, read_source
+    from ..result.reading import read_result, read_source
+    from ..result.writing import write_result
 
     if not options.mouth or options.frames or options.hints:
         raise InputError("--motion moves the teeth of --mouth as they are; give that, and no --frames or --hints")

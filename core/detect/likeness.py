@@ -11,13 +11,13 @@ import cv2
 import numpy as np
 from scipy.ndimage import center_of_mass
 
-from ..archives import read_asset
 from ..geometry.arrays import Array, smoothstep, unit
 from ..geometry.cameras import pixel_grid
 from ..geometry.transforms import apply
 from ..media.colour import is_grey
 from ..model.numbers import TEETH, is_left, place_of, row_of
 from ..model.prior import INDEX, load_prior
+from ..storage.archives import read_asset
 from .box import crop, size_of
 from .matte import Matte
 from .network import run

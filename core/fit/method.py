@@ -13,7 +13,7 @@ from ..model.hints import Hints
 from ..model.mouth import View
 from ..model.numbers import TEETH, row_of
 from ..model.prior import Prior
-from ..progress import Progress, silent
+from ..runtime.progress import Progress, silent
 from .absence import seen_teeth, vacant
 from .belief import loosened
 from .breakage import with_breaks

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from ..geometry.arrays import Array
 from ..model.uncertainty import Mixing, Uncertainty
-from ..progress import Progress, silent
+from ..runtime.progress import Progress, silent
 from .confidence import uncertainty_under
 from .draft import Draft
 from .matching import match

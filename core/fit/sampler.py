@@ -15,7 +15,7 @@ from scipy.linalg import solve_triangular
 from ..geometry.arrays import Array
 from ..geometry.linear import solved
 from ..model.uncertainty import Mixing
-from ..progress import Progress, silent
+from ..runtime.progress import Progress, silent
 from .mixing import effective_size, split_r_hat
 
 CHAINS = 4

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from ..design.tissue import with_shades
 from ..errors import InputError
-from ..progress import Progress, silent
-from ..reconstruction import Reconstruction
-from ..restore.tissue import with_shades
+from ..result.reconstruction import Reconstruction
+from ..runtime.progress import Progress, silent
 from ..surface.bake import bake
 from . import TEXTURE_SIZE
 

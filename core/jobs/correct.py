@@ -28,7 +28,7 @@ from ..model.lock import packed_tooth
 from ..model.mouth import Camera, Mouth, View, tooth_mesh
 from ..model.numbers import TEETH
 from ..model.prior import INDEX, SIZE, load_prior
-from ..reconstruction import Reconstruction
+from ..result.reconstruction import Reconstruction
 from ..surface.gums import with_gums
 
 MOST_OTHER_VIEWS = 6

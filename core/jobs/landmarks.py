@@ -8,19 +8,19 @@ import cv2
 import numpy as np
 import trimesh
 
-from ..archives import undamaged
 from ..errors import InputError
-from ..folder import replacing
 from ..geometry.arrays import Array
 from ..model.mouth import check_topology
 from ..model.numbers import partner
 from ..model.prior import LEFT
-from ..progress import Progress, silent
-from ..reconstruction import Reconstruction
-from ..result import RECORD, read_result
+from ..result.reading import RECORD, read_result
+from ..result.reconstruction import Reconstruction
+from ..runtime.progress import Progress, silent
 from ..scans.files import read_mesh
 from ..scans.landmarks import DESCRIPTORS, Discovery, discover, discover_on_teeth
 from ..scans.surface import star_triangles
+from ..storage.archives import undamaged
+from ..storage.folder import replacing
 
 FEWEST_SHAPES = 3
 VERTICES = range(100, 20_001)

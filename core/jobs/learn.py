@@ -7,14 +7,14 @@ from pathlib import Path
 from ..errors import InputError
 from ..model.numbers import partner
 from ..model.prior import LEFT, Prior, load_prior, save_prior
-from ..progress import Progress, silent
-from ..saving import check_savable, saving
+from ..runtime.progress import Progress, silent
+from ..runtime.threads import in_pairs
 from ..scans import SUFFIXES
 from ..scans.files import labels_beside, open_scan
 from ..scans.learning import Quality, Sample, learnt_prior, quality, sample_of
 from ..scans.locating import FEWEST_TEETH
 from ..scans.method import registered
-from ..threads import in_pairs
+from ..storage.saving import check_savable, saving
 
 FEWEST_SCANS = 3
 """Of one row."""

@@ -4,15 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..folder import check_replaceable, claimed
 from ..lips.method import with_lips
 from ..media.footage import open_footage
 from ..model.footage import Track
 from ..model.hints import Hints
-from ..outputs import MODEL, write_result
-from ..progress import Progress, part, silent
-from ..reconstruction import Reconstruction
-from ..result import RECORD, read_result, read_source
+from ..result.reading import RECORD, read_result, read_source
+from ..result.reconstruction import Reconstruction
+from ..result.writing import MODEL, write_result
+from ..runtime.progress import Progress, part, silent
+from ..storage.folder import check_replaceable, claimed
 from ..track.review import MOVIE
 from . import TEXTURE_SIZE
 from . import track as tracking

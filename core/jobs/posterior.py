@@ -11,8 +11,8 @@ from ..fit.posterior import MOST_SWEEPS, sampled_uncertainty
 from ..fit.resume import resumed
 from ..model.edits import Edits
 from ..model.mouth import Mouth, check_topology
-from ..progress import Progress, silent
-from ..reconstruction import Reconstruction
+from ..result.reconstruction import Reconstruction
+from ..runtime.progress import Progress, silent
 
 MOST_VIEWS = 40
 """The chains hold a slope for every outline point and parameter, so memory grows with the square of the views."""

@@ -17,10 +17,10 @@ from ..media.photo import Photo, open_photo
 from ..model.hints import Hints
 from ..model.mouth import Mouth
 from ..model.prior import Prior, load_prior
-from ..progress import Progress, part, silent
-from ..reconstruction import Reconstruction
+from ..result.reconstruction import Reconstruction
+from ..runtime.progress import Progress, part, silent
+from ..runtime.threads import in_pairs
 from ..surface.gums import with_gums
-from ..threads import in_pairs
 from . import TEXTURE_SIZE
 from .bake import bake_textures
 from .hints import for_photos

@@ -16,20 +16,20 @@ from ..composite.shot.stage import Stage
 from ..composite.shot.steady import REACH
 from ..composite.shot.survey import Frame
 from ..composite.window import laid_over
+from ..design.tissue import with_shades
 from ..detect.box import size_of
 from ..errors import InputError
-from ..folder import check_replaceable, replacing
 from ..geometry.arrays import Array
 from ..lips.method import with_lips
 from ..media.colour import to_linear, to_srgb
 from ..media.exr import write_rgb, write_rgba
 from ..model.edits import Edits
 from ..model.footage import frame_name
-from ..progress import Progress, part, silent
-from ..reconstruction import Reconstruction
-from ..restore.tissue import with_shades
-from ..result import RECORD
-from ..threads import in_pairs
+from ..result.reading import RECORD
+from ..result.reconstruction import Reconstruction
+from ..runtime.progress import Progress, part, silent
+from ..runtime.threads import in_pairs
+from ..storage.folder import check_replaceable, replacing
 from ..track.plate import plate_of
 from .correct import edit
 

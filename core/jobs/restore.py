@@ -5,6 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..design import ALTERNATIVES, LIMITS
+from ..design import proposal as proposing
+from ..design.site import Proposal
+from ..design.tissue import in_the_old_colours, with_shades, with_teeth
 from ..errors import InputError
 from ..fit.confidence import confidence_of, tooth_errors_mm
 from ..geometry.arrays import Array
@@ -14,12 +18,8 @@ from ..model.numbers import row_of
 from ..model.prior import INDEX, PER_TOOTH, Prior
 from ..model.restoration import Restoration
 from ..model.uncertainty import Uncertainty
-from ..progress import Progress, part, silent
-from ..reconstruction import Reconstruction
-from ..restore import ALTERNATIVES, LIMITS
-from ..restore import proposal as proposing
-from ..restore.site import Proposal
-from ..restore.tissue import in_the_old_colours, with_shades, with_teeth
+from ..result.reconstruction import Reconstruction
+from ..runtime.progress import Progress, part, silent
 from ..track.bite import driving
 from . import TEXTURE_SIZE
 from .bake import bake_textures

@@ -15,8 +15,8 @@ from ..model.numbers import ROWS, TEETH, Row, row_of
 from ..model.prior import Prior, load_prior
 from ..model.scan import Scan
 from ..model.uncertainty import Uncertainty
-from ..progress import Progress, part, silent
-from ..reconstruction import Reconstruction
+from ..result.reconstruction import Reconstruction
+from ..runtime.progress import Progress, part, silent
 from ..scans.bite import Assembly, assembled
 from ..scans.files import ScanFile, open_scan
 from ..scans.limits import check_mesh_file

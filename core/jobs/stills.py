@@ -9,9 +9,9 @@ from PIL import Image
 from ..fit import fit_mouth
 from ..model.hints import Hints
 from ..model.prior import Prior, load_prior
-from ..outputs import FASTEST_PNG
-from ..progress import Progress, part
-from ..reconstruction import Reconstruction
+from ..result.reconstruction import Reconstruction
+from ..result.writing import FASTEST_PNG
+from ..runtime.progress import Progress, part
 from ..surface.gums import with_gums
 from ..track.plate import Plate
 from ..track.search import Sighting

@@ -17,8 +17,8 @@ from ..model.mouth import Mouth, check_topology
 from ..model.numbers import TEETH
 from ..model.prior import INDEX, PER_TOOTH, SIZE, TURN, Prior
 from ..model.uncertainty import Uncertainty
-from ..progress import Progress, part, silent
-from ..reconstruction import Reconstruction
+from ..result.reconstruction import Reconstruction
+from ..runtime.progress import Progress, part, silent
 from ..surface.gums import with_gums
 from . import TEXTURE_SIZE
 from .bake import bake_textures

@@ -11,7 +11,6 @@ from pathlib import Path
 from .. import __version__
 from ..errors import InputError
 from ..fit.shape import Shape
-from ..folder import check_replaceable, claimed
 from ..lips.method import with_lips
 from ..media.footage import Footage, open_footage
 from ..model.corrections import is_frame
@@ -20,10 +19,11 @@ from ..model.hints import Hints
 from ..model.lips import STATE as LIPS
 from ..model.numbers import TEETH
 from ..model.prior import Prior, load_prior
-from ..outputs import MODEL, write_result
-from ..progress import Progress, part, silent
-from ..reconstruction import Reconstruction
-from ..result import RECORD, read_result
+from ..result.reading import RECORD, read_result
+from ..result.reconstruction import Reconstruction
+from ..result.writing import MODEL, write_result
+from ..runtime.progress import Progress, part, silent
+from ..storage.folder import check_replaceable, claimed
 from ..track.bite import driving
 from ..track.follow import Known
 from ..track.journal import Journal

@@ -15,13 +15,13 @@ from ..geometry.transforms import apply
 from ..model.footage import Track
 from ..model.lips import AROUND, RINGS, TURNS, Lips
 from ..model.mouth import Mouth
-from ..progress import Progress, silent
-from ..relief.video import MIN_DEFORMATION_PX, reliefs
-from ..threads import ahead
+from ..runtime.progress import Progress, silent
+from ..runtime.threads import ahead
 from ..track.plate import plate_of
 from .ambiguity import Look, reliefs_mm
 from .edge import HALF_WIDTH_MM, cleaned, in_plate, lip_line
 from .reading import FACE, MOUTH, Still, read, stills
+from .relief.video import MIN_DEFORMATION_PX, reliefs
 from .stage import plate_from_stage
 from .steady import REACH, steadied
 from .surface import Arches

@@ -13,9 +13,9 @@ from ..media.exr import write_depth
 from ..model.footage import Track, frame_name
 from ..model.lips import Lips
 from ..model.mouth import Mouth
-from ..progress import Progress
 from ..render.caster import Caster
-from ..threads import in_pairs
+from ..runtime.progress import Progress
+from ..runtime.threads import in_pairs
 from .surface import INDEX, SHEET, surfaces
 
 DEPTH, MATTES = "depth", "mattes"

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..archives import finite, read_arrays, read_asset, require, write_arrays
 from ..errors import InputError
 from ..geometry.arrays import Array, dot
 from ..geometry.transforms import rotation
+from ..storage.archives import finite, read_arrays, read_asset, require, write_arrays
 from . import template
 from .contact import Contact, contacts, neighbours, opposites
 from .numbers import TEETH, is_left, partner

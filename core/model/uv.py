@@ -7,8 +7,8 @@ from functools import cache
 
 import numpy as np
 
-from ..archives import read_asset
 from ..geometry.arrays import Array
+from ..storage.archives import read_asset
 from .numbers import TEETH, Row
 
 STEPS = np.iinfo(np.uint16).max

@@ -12,12 +12,12 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import cKDTree
 
-from ..archives import read_asset
 from ..geometry.arrays import Array, dot, unit
 from ..geometry.mesh import triangulate
 from ..model import template
 from ..model.numbers import left_of, partner
 from ..model.prior import MIRROR
+from ..storage.archives import read_asset
 from .crown import Patch
 from .surface import Surface
 

@@ -13,9 +13,9 @@ from ..model import gum_template as gum
 from ..model import template
 from ..model.mouth import Camera, Mouth, View, check_topology
 from ..model.numbers import partner, row_of
-from ..progress import Progress, silent
 from ..render.visibility import MouthCaster
-from ..threads import ahead, in_pairs
+from ..runtime.progress import Progress, silent
+from ..runtime.threads import ahead, in_pairs
 from .canvas import Canvas
 from .enamel import enamel
 from .gingiva import gingiva

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ..archives import undamaged
 from ..geometry.arrays import Array
+from ..storage.archives import undamaged
 
 JPEG_QUALITY = 95
 """With full-resolution chroma this keeps the fine slopes of a normal map, at a tenth of a PNG's time and size."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..model.footage import Moment
-from ..progress import Progress
+from ..runtime.progress import Progress
 from .bite import kept_apart
 from .follow import RECALL_EVERY, Known, follow
 from .journal import Journal

@@ -12,7 +12,7 @@ from ..geometry.arrays import Array
 from ..geometry.cameras import pixel_grid, pixel_rays, project
 from ..media.footage import Footage, Frame, open_footage
 from ..model.footage import Moment, Track
-from ..threads import ahead
+from ..runtime.threads import ahead
 from .state import Pinhole
 
 

@@ -15,11 +15,11 @@ from ..geometry.transforms import apply
 from ..model.footage import Moment, Track, frame_name
 from ..model.mouth import Camera, Mouth, View
 from ..model.numbers import place_of
-from ..progress import Progress
 from ..render.labels import label_image
 from ..render.overlay import COLOURS
 from ..render.visibility import MouthCaster
-from ..threads import ahead
+from ..runtime.progress import Progress
+from ..runtime.threads import ahead
 from .crops import cropped
 from .mattes import matte_near
 from .plate import plate_of

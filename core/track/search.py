@@ -23,7 +23,7 @@ from ..model.footage import frame_name
 from ..model.hints import Hints
 from ..model.jaw import MOVEMENT_LIMITS
 from ..model.numbers import TEETH
-from ..progress import Progress, silent
+from ..runtime.progress import Progress, silent
 from .face import MIDDLE
 from .identity import SAME_PERSON, SURELY, Look, look_of
 from .plate import Plate

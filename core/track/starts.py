@@ -12,7 +12,7 @@ from ..fit.terms import usual_distance_mm
 from ..geometry.arrays import Array
 from ..model.footage import Track, frame_name
 from ..model.hints import Hints
-from ..progress import Progress
+from ..runtime.progress import Progress
 from .pins import placed, rough_state
 from .plate import Plate
 from .search import Search, Sighting

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from cuspid.relief.video import PATCH_CELLS, PATCH_FRAMES
+from cuspid.lips.relief.video import PATCH_CELLS, PATCH_FRAMES
 from training.detector.export import write_halved
 
 from .examples import SHARD_CLIPS, shard

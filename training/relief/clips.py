@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from cuspid.geometry.arrays import Array, smoothstep, unit
-from cuspid.relief.cues import CELL_PX, Frame
+from cuspid.lips.relief.cues import CELL_PX, Frame
 
 from .recipe import Recipe, between, blurred, noise
 from .surfaces import Stage, Surface

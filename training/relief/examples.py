@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from cuspid.geometry.arrays import Array
-from cuspid.relief.cues import BRIGHTER, RIGHT, cues_of, features, in_cells
-from cuspid.relief.video import PATCH_CELLS, PATCH_FRAMES
+from cuspid.lips.relief.cues import BRIGHTER, RIGHT, cues_of, features, in_cells
+from cuspid.lips.relief.video import PATCH_CELLS, PATCH_FRAMES
 
 from .clips import random_clip
 from .recipe import TRAINING

@@ -4,7 +4,7 @@ It runs on numpy's arrays and torch's tensors alike, so the tests check the very
 """
 
 from cuspid.geometry.arrays import Array
-from cuspid.relief.ambiguity import TINY, VIDEO, normalised, rms
+from cuspid.lips.relief.ambiguity import TINY, VIDEO, normalised, rms
 
 STEPS = (1, 4)
 """Hessians are taken over this many cells: for creases, and for the roll of a lip."""

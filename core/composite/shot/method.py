@@ -13,7 +13,7 @@ from ...media.photo import is_deep
 from ...model.footage import Track
 from ...model.mouth import Camera, Mouth
 from ...model.numbers import ROWS, Row
-from ...threads import ahead
+from ...runtime.threads import ahead
 from .original import Original
 from .stage import Stage, stage_of
 from .steady import REACH, steadied

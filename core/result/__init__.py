@@ -1,0 +1,1 @@
+"""The Reconstruction, and the result folder that holds it."""

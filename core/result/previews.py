@@ -1,0 +1,115 @@
+"""What a restoration adds to a result folder: the person's photos with the new teeth, alternatives, and solids."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from ..composite.replace import replaced
+from ..composite.take import Replacement
+from ..composite.whiten import whitened
+from ..design import ALTERNATIVES_PICTURE, COMPARISONS, PREVIEWS, SOLIDS
+from ..design.tissue import plain_albedo, with_teeth
+from ..detect.matte import UNKNOWN, Matte
+from ..geometry.arrays import Array
+from ..geometry.transforms import apply
+from ..model.mouth import Mouth, View
+from ..model.numbers import row_of
+from ..model.restoration import Restoration
+from ..runtime.progress import Progress
+from ..runtime.threads import in_pairs
+from ..stl import write_stl
+from .reconstruction import Reconstruction
+
+JPEG = {"quality": 95, "subsampling": "4:4:4"}
+PANEL_PX = 1000
+MARGINS = (0.22, 0.3)
+"""How much of the face shows beside the teeth, and above and below them, as a share of their width."""
+
+
+def write_restoration(result: Reconstruction, restoration: Restoration, folder: Path, progress: Progress) -> None:
+    _write_solids(result.mouth, restoration, folder / SOLIDS)
+    views = [view for view in result.fitted_views if view.name in result.mattes]
+    if not views:
+        return
+    replacement, changed = replacement_of(result), {}
+
+    def write(view: View) -> None:
+        before, after = result.photos[view.name].pixels(), preview(result, view, replacement)
+        _save(Image.fromarray(after), folder / PREVIEWS / f"{view.name}.jpg")
+        if count := cv2.countNonZero(cv2.absdiff(before, after).reshape(len(before), -1)):
+            panels = [_panel(*pair, result.mattes[view.name]) for pair in ((before, "Before"), (after, "After"))]
+            _save(_sheet(panels), folder / COMPARISONS / f"{view.name}.jpg")
+            changed[view] = count * _frontal(view) / view.size[0] ** 2
+
+    for i, _ in enumerate(in_pairs(write, views)):
+        progress(i / (len(views) + len(restoration.alternatives)), "Drawing previews")
+    if changed and len(restoration.alternatives) > 1:
+        progress(0.8, "Drawing alternatives")
+        best = max(views, key=lambda view: changed.get(view, 0))
+        _save(_sheet(list(_alternative_panels(result, restoration, best, replacement))), folder / ALTERNATIVES_PICTURE)
+
+
+def replacement_of(result: Reconstruction) -> Replacement:
+    restoration = result.restoration or Restoration({}, {})
+    albedo = plain_albedo(result.mouth) if restoration.teeth else {}
+    return Replacement(result.mouth, frozenset(restoration.teeth), albedo, restoration.shades)
+
+
+def preview(result: Reconstruction, view: View, replacement: Replacement | None = None) -> Array:
+    """One fitted photo with the restored teeth, as 8-bit sRGB. Pass a `replacement` to share it between photos."""
+    pixels, matte = result.photos[view.name].pixels(), result.mattes.get(view.name)
+    if not (view.camera and matte):
+        return pixels
+    replacement = replacement or replacement_of(result)
+    return replaced(replacement, pixels, matte, view.camera, whitened(pixels, matte, replacement.shades))
+
+
+def _write_solids(mouth: Mouth, restoration: Restoration, folder: Path) -> None:
+    for fdi in restoration.teeth:
+        folder.mkdir(exist_ok=True)
+        write_stl(folder / f"{fdi}.stl", Mouth({fdi: mouth.teeth[fdi]}, {}))
+    for row in set(map(row_of, restoration.teeth)):
+        write_stl(folder / f"{row}.stl", mouth, [row])
+
+
+def _frontal(view: View) -> float:
+    """Near 1 for a photo from the front, and small for one of the biting surfaces."""
+    return max(view.camera.camera_from_row["upper"][2, 1], 0.1) ** 2 if view.camera else 0.0
+
+
+def _alternative_panels(
+    result: Reconstruction, restoration: Restoration, view: View, replacement: Replacement
+) -> Iterator[Image.Image]:
+    offers = (replace(replacement, mouth=with_teeth(result.mouth, teeth)) for teeth in restoration.alternatives)
+    for number, pixels in enumerate(in_pairs(lambda offer: preview(result, view, offer), offers)):
+        yield _panel(pixels, f"Alternative {number}" if number else "Most probable", result.mattes[view.name])
+
+
+def _panel(pixels: Array, title: str, matte: Matte) -> Image.Image:
+    """The mouth's part of a picture, under a title."""
+    teeth = apply(matte.photo_from_matte, np.argwhere(matte.labels > UNKNOWN)[:, ::-1])
+    margins = np.ptp(teeth, axis=0).max() * np.array(MARGINS)
+    box = np.clip([teeth.min(axis=0) - margins, teeth.max(axis=0) + margins], 0, pixels.shape[1::-1])
+    width, height = box[1] - box[0]
+    panel = Image.fromarray(pixels).resize((PANEL_PX, round(PANEL_PX * height / width)), box=tuple(box.ravel()))
+    font = ImageFont.load_default(PANEL_PX // 32)
+    ImageDraw.Draw(panel).text((16, 10), title, "white", font, stroke_width=2, stroke_fill="black")
+    return panel
+
+
+def _sheet(panels: Sequence[Image.Image]) -> Image.Image:
+    """Two to a row."""
+    width, height = (side + 8 for side in panels[0].size)
+    sheet = Image.new("RGB", (2 * width - 8, -(-len(panels) // 2) * height - 8), "white")
+    for i, panel in enumerate(panels):
+        sheet.paste(panel, (i % 2 * width, i // 2 * height))
+    return sheet
+
+
+def _save(picture: Image.Image, path: Path) -> None:
+    path.parent.mkdir(exist_ok=True)
+    picture.save(path, "JPEG", **JPEG)

@@ -1,0 +1,189 @@
+"""Reading a result folder, and writing the part of it that is read. Nothing there depends on where it lies."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ..detect.matte import Matte
+from ..errors import InputError
+from ..geometry.arrays import Array
+from ..geometry.mesh import Mesh
+from ..media.photo import open_photo
+from ..model import lips
+from ..model.footage import Track
+from ..model.mouth import Mouth, View, check_topology
+from ..model.numbers import ROWS, TEETH
+from ..model.prior import read_prior, save_prior
+from ..model.template import VERTEX_COUNT
+from ..storage.archives import MAKE_AGAIN, finite, read_arrays, require, undamaged, write_arrays
+from ..storage.folder import read_whole
+from ..storage.manifest import OF_RESULT, read_ledger
+from ..surface.textures import load_textures, texture_paths
+from .reconstruction import Reconstruction
+from .record import FORMAT, fields_of, record_of
+from .scan_records import read_scans, write_scans
+
+RECORD = "result.json"
+MESHES = "state/meshes.npz"
+MATTES = "state/mattes.npz"
+HEAT = "state/uncertainty.npz"
+CANDIDATES = "state/alternatives.npz"
+PRIOR = "state/prior.npz"
+SCANS = "state/scans.npz"
+TEXTURES = "textures"
+
+HEAT_TYPE = np.float16
+JPEG_END = b"\xff\xd9"
+
+
+def write_state(result: Reconstruction, folder: Path) -> None:
+    """Write the record, quad meshes and mattes, which with the backgrounds are what `read_result` needs."""
+    write_account(result, folder)
+    write_meshes(result.mouth, folder)
+
+
+def write_account(result: Reconstruction, folder: Path) -> None:
+    """The state but for the meshes, which in a .blend are the scene's own."""
+    (folder / RECORD).write_text(json.dumps(record_of(result), indent=1, allow_nan=False))
+    mattes = {i: result.mattes[view.name] for i, view in enumerate(result.views) if view.name in result.mattes}
+    write_arrays(folder / MATTES, _fields(mattes))
+    heat = {str(fdi): errors.astype(HEAT_TYPE) for fdi, errors in result.uncertainty.vertex_mm.items()}
+    write_arrays(folder / HEAT, heat, compressed=False)
+    if result.restoration and (sets := result.restoration.alternatives):
+        stacks = {str(fdi): np.array([teeth[fdi] for teeth in sets]) for fdi in sets[0]}
+        write_arrays(folder / CANDIDATES, stacks, compressed=False)
+    if result.prior:
+        save_prior(result.prior, folder / PRIOR)
+    if result.scans:
+        write_scans(result.scans, folder / SCANS)
+    if result.track and result.track.lips:
+        write_arrays(folder / lips.STATE, lips.packed(result.track.lips), compressed=False)
+
+
+def write_meshes(mouth: Mouth, folder: Path) -> None:
+    write_arrays(folder / MESHES, _fields(mouth.teeth) | _fields(mouth.gums), compressed=False)
+
+
+def read_result(folder: Path | str, *, textures: bool = True) -> Reconstruction:
+    """Open a result folder, or raise InputError. `textures=False` saves decoding them."""
+    return read_whole(Path(folder), lambda: _read(Path(folder), textures))
+
+
+def read_source(folder: Path | str, *, textures: bool = True) -> Reconstruction:
+    """As `read_result`, for a command that makes another of it, and so needs its photos and its topology."""
+    result = read_result(folder, textures=textures)
+    for photo in result.photos.values():
+        if not photo.path.exists():
+            raise InputError(f"{photo.path}: is missing; {MAKE_AGAIN}")
+        if open_photo(photo.path).size != photo.size:
+            raise InputError(f"{photo.path}: is not the size of the photo that was fitted; {MAKE_AGAIN}")
+    try:
+        check_topology(result.mouth)
+    except InputError as error:
+        raise InputError(f"{Path(folder, MESHES)}: {error}") from None
+    return result
+
+
+def read_account(folder: Path, mouth: Mouth) -> Reconstruction:
+    """What `write_account` wrote, with these meshes."""
+    with undamaged(folder / RECORD):
+        record = json.loads((folder / RECORD).read_bytes(), parse_constant=int)  # Refuses NaN and Infinity.
+        is_newer = record["format"] > FORMAT
+    if is_newer:
+        raise InputError(f"{folder}: made by a newer Cuspid (format {record['format']}); update Cuspid to open it")
+    with undamaged(folder / RECORD):
+        result = Reconstruction(mouth=mouth, mattes={}, **fields_of(record, folder))
+    restoration = result.restoration
+    return replace(
+        result,
+        track=result.track and _with_lips(result.track, folder / lips.STATE),
+        mattes=_read_mattes(folder / MATTES, result.views),
+        uncertainty=replace(result.uncertainty, vertex_mm=_read_by_tooth(folder / HEAT, -1)),
+        prior=read_prior(folder / PRIOR, MAKE_AGAIN) if (folder / PRIOR).exists() else None,
+        restoration=restoration and replace(restoration, alternatives=_read_alternatives(folder / CANDIDATES)),
+        scans=read_scans(record, folder / RECORD, folder / SCANS) if "scans" in record else (),
+    )
+
+
+def _read(folder: Path, textures: bool) -> Reconstruction:
+    if not os.path.isfile(folder / RECORD):
+        no_folder = "not a folder" if os.path.exists(folder) else "no such folder"
+        cause = f"holds no {RECORD}" if os.path.isdir(folder) else no_folder
+        raise InputError(f"{folder}: {cause}; choose a result folder that Cuspid wrote")
+    result = read_account(folder, Mouth({}, {}))
+    for name in read_ledger(folder / OF_RESULT):
+        if name.startswith("state/") and name != HEAT and not (folder / name).exists():
+            raise InputError(f"{folder / name}: is missing; {MAKE_AGAIN}")
+    mouth = _read_mouth(folder / MESHES)
+    if mouth.teeth.keys() != result.uncertainty_mm.keys():
+        raise InputError(f"{folder / MESHES}: has other teeth than {RECORD}; restore both from one copy of the result")
+    maps = texture_paths(folder / TEXTURES) if (folder / TEXTURES).is_dir() else []
+    for path in [*maps, *(photo.path for photo in result.photos.values() if photo.path.exists())]:
+        _check_jpeg(path)
+    return replace(result, mouth=mouth, textures=load_textures(folder / TEXTURES) if maps and textures else None)
+
+
+def _fields(parts: Mapping[Any, Mesh | Matte]) -> dict[str, Array]:
+    return {f"{key}.{name}": array for key, part in parts.items() for name, array in vars(part).items()}
+
+
+def _read_mouth(path: Path) -> Mouth:
+    with read_arrays(path) as stored:
+        teeth = {fdi: _mesh(stored, fdi) for fdi in TEETH if f"{fdi}.vertices" in stored}
+        gums = {row: _mesh(stored, row) for row in ROWS if f"{row}.vertices" in stored}
+        require(len(stored) == 3 * (len(teeth) + len(gums)), "every array is of a tooth or a gum")
+        return Mouth(teeth, gums)
+
+
+def _mesh(stored: Mapping[str, Array], key: int | str) -> Mesh:
+    vertices, quads = finite(stored[f"{key}.vertices"], -1, 3), stored[f"{key}.quads"].reshape(-1, 4)
+    require(quads.dtype.kind in "iu" and 0 <= quads.min() < quads.max() < len(vertices), "quads name vertices")
+    return Mesh(vertices, quads, finite(stored[f"{key}.uv"], len(quads), 4, 2))
+
+
+def _read_mattes(path: Path, views: list[View]) -> dict[str, Matte]:
+    with read_arrays(path) as stored:
+        mattes = {
+            view.name: Matte(stored[f"{i}.labels"], finite(stored[f"{i}.photo_from_matte"], 3, 3))
+            for i, view in enumerate(views)
+            if f"{i}.labels" in stored
+        }
+        require(len(stored) == 2 * len(mattes), "every array is of a view")
+        for matte in mattes.values():
+            require(matte.labels.dtype == np.uint8 and matte.labels.ndim == 2, "labels are an 8-bit picture")
+            require(matte.labels.size and np.linalg.det(matte.photo_from_matte), "a matte covers some of its photo")
+        return mattes
+
+
+def _with_lips(track: Track, path: Path) -> Track:
+    if not path.exists():
+        return track
+    with read_arrays(path) as stored:
+        return track.under(lips.unpacked(stored, track.size))
+
+
+def _read_by_tooth(path: Path, *shape: int) -> dict[int, Array]:
+    """Nothing, if the result has no such file."""
+    if not path.exists():
+        return {}
+    with read_arrays(path) as stored:
+        require(set(map(int, stored)) <= set(TEETH), "teeth have FDI numbers")
+        return {int(fdi): finite(values, *shape) for fdi, values in stored.items()}
+
+
+def _read_alternatives(path: Path) -> list[dict[int, Array]]:
+    stacks = _read_by_tooth(path, -1, VERTEX_COUNT, 3)
+    return [dict(zip(stacks, teeth, strict=True)) for teeth in zip(*stacks.values(), strict=False)]
+
+
+def _check_jpeg(path: Path) -> None:
+    """Blender would take in a picture that is cut short without a word. One that ends as it should is not decoded."""
+    with undamaged(path), Image.open(path) as image, path.open("rb") as file:
+        if file.seek(-len(JPEG_END), os.SEEK_END) and file.read() != JPEG_END:
+            image.load()

@@ -1,0 +1,94 @@
+"""What a job makes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..detect.matte import UNKNOWN, Matte
+from ..geometry.arrays import Array
+from ..media.photo import Photo
+from ..model import lips
+from ..model.footage import Track
+from ..model.hints import Hints
+from ..model.mouth import Mouth, View
+from ..model.numbers import TEETH
+from ..model.prior import Prior, load_prior
+from ..model.restoration import Restoration
+from ..model.scan import Scan
+from ..model.uncertainty import Uncertainty
+from ..surface.textures import Textures
+
+SIZE_FROM = {
+    "prior": "The size is typical, not measured",
+    "measurement": "The size is from your measurement",
+    "cameras": "The size is from the calibrated cameras",
+    "scan": "The size is from the scan",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Reconstruction:
+    """A person's mouth, and all that is needed to work on it further.
+
+    `views` has one entry per photo given; `photos` and `mattes` hold those of the fitted views, by name.
+    The fields from `seen` to `coefficients` are the fit's own account of itself: see `fit.Fit`.
+    With a `track`, the views are still those that the mouth was fitted to, whether photos or frames.
+    `prior` is the one that `coefficients` are in, if that is not Cuspid's own.
+    """
+
+    mouth: Mouth
+    views: list[View]
+    photos: dict[str, Photo]
+    mattes: dict[str, Matte]
+    seen: frozenset[int]
+    uncertainty_mm: dict[int, float]
+    confidence: dict[int, float]
+    bite_inferred: bool
+    size_from: str
+    rig_from_mouth: Array | None
+    coefficients: Array
+    hints: Hints
+    textures: Textures | None = None
+    track: Track | None = None
+    uncertainty: Uncertainty = field(default_factory=Uncertainty)
+    prior: Prior | None = None
+    restoration: Restoration | None = None
+    scans: tuple[Scan, ...] = ()
+
+    @property
+    def fitted_views(self) -> list[View]:
+        return [view for view in self.views if view.camera]
+
+    @property
+    def statistics(self) -> Prior:
+        """The prior that `coefficients` are in."""
+        return self.prior or load_prior()
+
+    @property
+    def evidence(self) -> dict[str, Matte]:
+        """The mattes, less what they show of teeth that have since been replaced."""
+        table = np.arange(256, dtype=np.uint8)
+        table[list(self.restoration.teeth) if self.restoration else []] = UNKNOWN
+        return {name: replace(matte, labels=table[matte.labels]) for name, matte in self.mattes.items()}
+
+    def heat_mm(self, fdi: int) -> Array:
+        """The expected error at each of a tooth's vertices. Where no map was stored, the tooth's mean."""
+        count, stored = len(self.mouth.teeth[fdi].vertices), self.uncertainty.vertex_mm.get(fdi, ())
+        return np.asarray(stored) if len(stored) == count else np.full(count, round(self.uncertainty_mm[fdi], 3))
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a user should know before trusting the mouth, a line each."""
+        restored, restoring = (self.restoration.teeth, self.restoration.remarks) if self.restoration else ({}, [])
+        lists: dict[str, Sequence[object]] = {
+            "Missing": sorted(set(TEETH) - self.mouth.teeth.keys()),
+            f"Inferred, as no {'scan' if self.scans else 'photo'} shows them": sorted(
+                self.mouth.teeth.keys() - self.seen - restored.keys()
+            ),
+            "Mirrored": [view.name for view in self.views if view.mirrored],
+        }
+        lines = [f"{title}: {', '.join(map(str, items))}" for title, items in lists.items() if items]
+        of_track = [self.track.summary, *self.track.faults, *lips.summary(self.track.lips)] if self.track else []
+        lines += [*["The bite is inferred"] * self.bite_inferred, SIZE_FROM[self.size_from], *of_track]
+        return [*restoring, *(line for scan in self.scans for line in scan.remarks), *lines, *self.uncertainty.remarks]

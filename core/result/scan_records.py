@@ -1,0 +1,72 @@
+"""Scans as a result folder holds them: for Cuspid, and in the forms of Teeth3DS and 3DTeethLand."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..geometry.transforms import apply
+from ..model.numbers import ROWS
+from ..model.scan import Scan
+from ..storage.archives import finite, read_arrays, require, undamaged, write_arrays
+
+ARRAYS = ("labels", "vertices", "triangles", "vertex_labels", "cusps", "cusp_scores", "cusp_teeth")
+
+
+def scans_record(scans: Sequence[Scan]) -> dict[str, Any]:
+    """Their part of `result.json`."""
+    entries = [
+        {"row": s.row, "name": s.name, "scan_from_mouth": s.scan_from_mouth.tolist(), "error_mm": round(s.error_mm, 4)}
+        for s in scans
+    ]
+    return {"scan_from_mouth": entries[0]["scan_from_mouth"], "scans": entries}
+
+
+def write_scans(scans: Sequence[Scan], path: Path) -> None:
+    write_arrays(path, {f"{scan.row}.{name}": getattr(scan, name) for scan in scans for name in ARRAYS})
+
+
+def read_scans(record: dict[str, Any], record_path: Path, path: Path) -> tuple[Scan, ...]:
+    with undamaged(record_path):
+        heads = [
+            (
+                ROWS[ROWS.index(s["row"])],
+                str(s["name"]),
+                finite(s["scan_from_mouth"], 4, 4),
+                float(finite(s["error_mm"])),
+            )
+            for s in record["scans"]
+        ]
+    with read_arrays(path) as stored:
+        scans = tuple(Scan(*head, *(stored[f"{head[0]}.{name}"] for name in ARRAYS)) for head in heads)
+        for scan in scans:
+            count = len(finite(scan.vertices, len(scan.vertex_labels), 3))
+            require(scan.triangles.shape[1] == 3, "faces are triangles")
+            require(0 <= scan.triangles.min() < scan.triangles.max() < count, "triangles name vertices")
+            require(scan.cusps.shape == (len(scan.cusp_scores), 3) == (len(scan.cusp_teeth), 3), "cusps have scores")
+        return scans
+
+
+def write_labels_and_landmarks(scans: Sequence[Scan], folder: Path) -> None:
+    """The first scan's have the plain names."""
+    for scan in scans:
+        suffixes = [""] * (scan is scans[0]) + [f"-{scan.row}"] * (len(scans) > 1)
+        for stem, content in (("labels", json.dumps(_teeth3ds(scan))), ("landmarks", json.dumps(_teethland(scan)))):
+            for suffix in suffixes:
+                (folder / f"{stem}{suffix}.json").write_text(content)
+
+
+def _teeth3ds(scan: Scan) -> dict[str, Any]:
+    instances = np.searchsorted(np.union1d(0, scan.labels), scan.labels)
+    return {"id_patient": scan.name, "jaw": scan.row, "labels": scan.labels.tolist(), "instances": instances.tolist()}
+
+
+def _teethland(scan: Scan) -> dict[str, Any]:
+    points = zip(apply(scan.scan_from_mouth, scan.cusps), scan.cusp_scores, scan.cusp_teeth, strict=True)
+    objects = [
+        {"key": f"cusp-{i}", "class": "Cusp", "coord": point.tolist(), "score": round(float(score), 4), "fdi": int(fdi)}
+        for i, (point, score, fdi) in enumerate(points)
+    ]
+    return {"version": "1.1", "description": "landmarks", "key": scan.name, "objects": objects}

@@ -1,0 +1,1 @@
+"""Numerical methods that photos, footage and scans share."""
