@@ -22,7 +22,7 @@ def write_stl(path: Path | str, mouth: Mouth, rows: Collection[Row] = ROWS) -> N
     meshes = [gum for row, gum in mouth.gums.items() if row in rows]
     meshes += [tooth for fdi, tooth in mouth.teeth.items() if row_of(fdi) in rows]
     if not meshes:
-        raise InputError(f"{path}: the mouth has no {' or '.join(rows)} teeth or gum to write; choose the other row")
+        raise InputError(f"the mouth has no {' or '.join(rows)} teeth or gum to write", "choose the other row", path)
     solids = []
     for mesh in meshes:
         vertices, triangles = np.array(mesh.vertices, np.float32), mesh.triangles.astype(np.uint32)

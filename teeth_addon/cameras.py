@@ -136,7 +136,7 @@ def look_through(scene: Scene, mouth: Collection, view: str) -> None:
     """Make the scene render what a photo shows: its camera, its size, its jaw and its lens's distortion."""
     camera = parts.find(mouth, parts.CAMERA, view)
     if camera is None:
-        raise InputError(f"{view}: this mouth has no camera for that photo; fit it again")
+        raise InputError(f"{view}: this mouth has no camera for that photo", "fit it again")
     build_rig(mouth)
     parts.root(mouth).pose.bones[parts.HEAD_BONE].matrix_basis.identity()
     pose_jaw(mouth, Matrix(camera[JAW_POSE]))

@@ -58,7 +58,9 @@ def main(argv: list[str]) -> int:
         with cli.cancelled_by_sigterm():
             if options.command == "deliver":
                 if not bpy.context.scene.cuspid.mouth:
-                    raise InputError("the scene has no mouth; name a .blend that has one before --command, or use open")
+                    raise InputError(
+                        "the scene has no mouth", "name a .blend that has one before --command, or use open"
+                    )
                 _deliver(bpy.context.scene, options)
             elif wanted or options.command == "open":
                 _open(options)
@@ -81,12 +83,12 @@ def _check(options: Namespace) -> bool:
     if options.blend:
         check_blend(options.blend)
     if not options.attach and (options.old_teeth or any(options.bones) or options.corners):
-        raise InputError("--old-teeth, --bones and --corners describe a character; name it with --attach")
+        raise InputError("--old-teeth, --bones and --corners describe a character", "name it with --attach")
     for name in (options.attach, options.old_teeth):
         if name and not (bpy.data.filepath and name in bpy.context.scene.objects):
-            raise InputError(f"{name}: the scene has no such object; name the character's .blend before --command")
+            raise InputError(f"{name}: the scene has no such object", "name the character's .blend before --command")
     if options.command == "deliver" and not (options.blend or options.export or options.attach):
-        raise InputError("nothing would be written; add --export FILE or --blend FILE")
+        raise InputError("nothing would be written", "add --export FILE or --blend FILE")
     return bool(options.blend or options.export or options.attach or getattr(options, "render", None))
 
 

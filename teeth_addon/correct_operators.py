@@ -103,7 +103,9 @@ class CUSPID_OT_take_cameras(Correction):
             cameras = [each for each in context.scene.objects if each.type == "CAMERA" and "cuspid_size" not in each]
             pairs = [(photo, _camera_of(on_disk(photo.path), cameras)) for photo in context.scene.cuspid.photos]
             if not any(camera for _, camera in pairs):
-                raise InputError("no camera has one of these photos as its background or its name; choose each photo's")
+                raise InputError(
+                    "no camera has one of these photos as its background or its name", "choose each photo's"
+                )
             for photo, camera in pairs:
                 photo.camera = camera or photo.camera
             self.report({"INFO"}, f"Took cameras for {sum(bool(camera) for _, camera in pairs)} of {len(pairs)} photos")

@@ -42,9 +42,9 @@ class PinDrag:
 
     def __init__(self, scene: Scene, picture: Picture, tooth: int, point: int | str) -> None:
         if not (picture.result and picture.mouth):
-            raise InputError(f"{picture.view.name}: has no camera yet; press Place by Hand first")
+            raise InputError(f"{picture.view.name}: has no camera yet", "press Place by Hand first")
         if tooth not in picture.result.mouth.teeth:
-            raise InputError(f"this mouth has no tooth {tooth} to pin; choose another")
+            raise InputError(f"this mouth has no tooth {tooth} to pin", "choose another")
         self.scene, self.start, self.mouth, self.result = scene, picture, stored.active(scene), picture.result
         self._before, vertex = picture.result, Pin(tooth, point, (0, 0)).vertex
         own = [pin for pin in picture.marked.pins if (pin.tooth, pin.vertex) == (tooth, vertex)]
@@ -114,7 +114,7 @@ def renumber(scene: Scene, view: str, pixel: Pixel, tooth: int) -> None:
     picture, new = picture_of(scene, view), Numbering(tooth, (round(pixel[0], 2), round(pixel[1], 2)))
     numbers = [number for number in picture.marked.numbers if number.tooth != tooth or not tooth]
     if not (row := marks.photo_row(scene, view)):
-        raise InputError(f"frame {view} is numbered by its track; pin its teeth instead")
+        raise InputError(f"frame {view} is numbered by its track", "pin its teeth instead")
     if picture.matte and tooth and not any(number.tooth for number in picture.marked.numbers):
         middles = {fdi: loop.mean(axis=0) for fdi, loop in traced(picture.matte).loops().items()}
         there = picture.detected_at(np.array(pixel))
@@ -128,7 +128,7 @@ def renumber(scene: Scene, view: str, pixel: Pixel, tooth: int) -> None:
 def place_by_hand(scene: Scene, view: str) -> None:
     """Give a photo a first camera, and the scene usual teeth if it has none, so that there is something to pin."""
     if not (row := marks.photo_row(scene, view)):
-        raise InputError(f"{view}: no photo has this name; use a file's name less its suffix")
+        raise InputError(f"{view}: no photo has this name", "use a file's name less its suffix")
     hints, mouth = marks.gather(scene), scene.cuspid.mouth
     photo = open_photo(on_disk(row.path), view, hints.space_of(view))
     result = correct.ready_to_pin(stored.read(stored.active(scene)) if mouth else None, photo, hints)
@@ -203,7 +203,7 @@ def load_hints(scene: Scene, hints: Hints) -> None:
         unknown := {name for name in hints.views if not name.isdecimal()}.union(hints.mirrored, hints.unmirrored)
         - named.keys()
     ):
-        raise InputError(f"the hints name {min(unknown)}, which is not in the list; add that photo first")
+        raise InputError(f"the hints name {min(unknown)}, which is not in the list", "add that photo first")
     marks.adopt(scene, hints)
     if scene.cuspid.mouth:
         stored.active(scene)

@@ -36,9 +36,9 @@ def export(
     """
     suffix = path.suffix.lower()
     if suffix not in FORMATS:
-        raise InputError(f"{path}: Cuspid cannot write this kind of file; end its name in {', '.join(FORMATS)}")
+        raise InputError("Cuspid cannot write this kind of file", f"end its name in {', '.join(FORMATS)}", path)
     if frames is not None and not frames:
-        raise InputError(f"{path}: the last frame comes before the first; swap them")
+        raise InputError("the last frame comes before the first", "swap them", path)
     with saving(path, overwrite) as draft:
         if suffix == ".stl":
             from ..core.stl import write_stl  # Loads trimesh.
@@ -70,7 +70,7 @@ def _write(stage: Stage, path: Path) -> str:
 def _run(operator: str, **options: object) -> None:
     module, name = operator.split(".")
     if name not in dir(operators := getattr(bpy.ops, module)):
-        raise InputError(f"this Blender has no {operator}; enable that exporter, or use a build from blender.org")
+        raise InputError(f"this Blender has no {operator}", "enable that exporter, or use a build from blender.org")
     getattr(operators, name)(**options)
 
 

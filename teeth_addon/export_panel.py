@@ -83,7 +83,7 @@ class CUSPID_OT_export(FileSaver, MouthOperator):
         from .export import export
 
         if not self.filepath:
-            raise InputError("no file is named; give filepath, as teeth.glb")
+            raise InputError("no file is named", "give filepath, as teeth.glb")
         frames = range(self.frames[0], self.frames[1] + 1) if self.properties.is_property_set("frames") else None
         rows = [row for row in ROWS if self.rows in ("BOTH", row.upper())]
         export(context.scene, mouth, on_disk(self.filepath), frames, rows, self.may_overwrite)

@@ -30,7 +30,7 @@ def sample_posterior(job: Job) -> Steps:
     yield ["posterior", str(given), f"--output={folder}"]
     mouth, sampled = stored.active(job.scene), read_result(folder, textures=False)
     if mouth.cuspid.revision != revision:
-        raise InputError("the mouth was changed while it was sampled; sample it again")
+        raise InputError("the mouth was changed while it was sampled", "sample it again")
     errors = {name: getattr(sampled, name) for name in ("uncertainty", "uncertainty_mm", "confidence")}
     had_heat = mouth.cuspid_restore.shown == HEAT
     stored.save(mouth, replace(stored.read(mouth), **errors))

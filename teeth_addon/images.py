@@ -54,7 +54,7 @@ def as_file(image: Image, folder: Path, gain: Array | None = None) -> Image:
     """A new image of a new file in `folder`: this one as it is now, with its linear colour multiplied by `gain`."""
     stored = not image.is_dirty and image.source == "FILE"
     if stored and not (image.packed_file or Path(image.filepath_from_user()).is_file()):
-        raise InputError(f"{image.filepath}: this texture is missing; find it with File > External Data")
+        raise InputError("this texture is missing", "find it with File > External Data", image.filepath)
     folder.mkdir(exist_ok=True)
     suffix = Path(image.filepath_raw).suffix if stored else ".png"
     stem = bpy.path.clean_name(re.sub(r"(\.\w{3,4})*$", "", image.name))

@@ -41,7 +41,7 @@ def part_rows(mouth: Collection) -> int:
     paths = [f'pose.bones["{JAW_BONE}"].{name}' for name in ("location", "rotation_euler")]
     keyed = (curve for curve in curves_of(rig) if curve.data_path in paths and curve.keyframe_points)
     if len(curves := sorted(keyed, key=lambda curve: (curve.data_path, curve.array_index))) < 6:
-        raise InputError(f"{rig.name}: its jaw has no keys; press Track first")
+        raise InputError(f"{rig.name}: its jaw has no keys", "press Track first")
     frames = [point.co.x for point in curves[3].keyframe_points]
     channels = np.array([[curve.evaluate(frame) for curve in curves] for frame in frames])
     before = np.array([movements_of(mouth, each[:3], each[3:]) for each in channels])

@@ -29,7 +29,7 @@ def find_lips(job: Job) -> Steps:
     yield ["lips", str(on_disk(settings.clip.filepath)), f"--track={given}", f"--output={folder}", *options]
     mouth, found = stored.active(job.scene), read_result(folder, textures=False).track
     if not found or mouth.cuspid.revision != revision:
-        raise InputError("the mouth was changed while its lips were found; find them again")
+        raise InputError("the mouth was changed while its lips were found", "find them again")
     now = stored.read(mouth)
     stored.save(mouth, replace(now, track=replace(found, movie=bool(now.track and now.track.movie))))
     clip = job.scene.cuspid.footage.clip

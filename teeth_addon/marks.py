@@ -118,7 +118,7 @@ def _mark(photo: CuspidPhoto, marked: ViewHints) -> None:
 
 def _clip(scene: Scene, view: str) -> MovieClip:
     if not (is_frame(view) and scene.cuspid.footage.clip):
-        raise InputError(f"{view}: no photo or frame has this name; use a file's name less its suffix, or six digits")
+        raise InputError(f"{view}: no photo or frame has this name", "use a file's name less its suffix, or six digits")
     return scene.cuspid.footage.clip
 
 
@@ -135,7 +135,7 @@ def _known(scene: Scene, photo: CuspidPhoto) -> KnownCamera:
     """The scene's camera, were it to render at the photo's size."""
     camera: Object = photo.camera
     if camera.data.type != "PERSP":
-        raise InputError(f"{camera.name}: is not a perspective camera; make it one, or clear it from {photo.name}")
+        raise InputError(f"{camera.name}: is not a perspective camera", f"make it one, or clear it from {photo.name}")
     copy = scene.cuspid.mouth and parts.find(scene.cuspid.mouth, parts.BACKGROUND, photo.view)
     path = on_disk(photo.path)
     size = tuple(copy.size) if copy and not path.is_file() else open_photo(path).size

@@ -95,7 +95,7 @@ def read_mouth(mouth: Collection) -> Mouth:
     """The teeth and gums as the artist has left them, with the bite closed."""
     teeth, gums = parts.find_all(mouth, parts.TOOTH), parts.find_all(mouth, parts.GUM)
     if not teeth:
-        raise InputError(f"{mouth.name}: has no teeth left; fit it again")
+        raise InputError(f"{mouth.name}: has no teeth left", "fit it again")
     rig = parts.root(mouth)
     rows.hand_back(mouth)
     with _shape_only([*teeth.values(), *gums.values()]):
@@ -188,7 +188,7 @@ def _move(data: bpy.types.Mesh, template: Array, quads: Array) -> None:
 def _as_template(part: Object, evaluated: Object, mouth_from_world: Array, quads: Array, uv: Array) -> Mesh:
     data = evaluated.data
     if not _is_anchored(part.data, data):
-        raise InputError(f"{part.name}: was remeshed, so Cuspid cannot tell what lies where; undo or turn that off")
+        raise InputError(f"{part.name}: was remeshed, so Cuspid cannot tell what lies where", "undo or turn that off")
     vertices = get(data.vertices, "co")
     if not _has_topology(data, quads):
         anchors, template = anchors_of(data), _template(part.data)

@@ -126,7 +126,7 @@ class StrokeTool(DragTool):
             numbers = list(map(float, self.corners.replace(",", " ").split()))
             return list(zip(numbers[::2], numbers[1::2], strict=True))
         except ValueError:
-            raise InputError(f"cannot read the corners {self.corners!r}; write them as 10,20 300,20 300,90") from None
+            raise InputError(f"cannot read the corners {self.corners!r}", "write them as 10,20 300,20 300,90") from None
 
 
 def take_over(keys: Mapping[str, Iterable[type[Tool]]], undo: ExitStack) -> None:

@@ -150,7 +150,7 @@ def picture_of(scene: Scene, name: str) -> Picture:
     result = stored.read(mouth) if mouth else None
     if not photo:
         if not (result and result.track and is_frame(name) and int(name) in result.track.moments):
-            raise InputError(f"frame {name} has not been tracked; track it first")
+            raise InputError(f"frame {name} has not been tracked", "track it first")
         return Picture(result.track.view(int(name)), marked, mouth, result, is_frame=True)
     if result and (view := next((view for view in result.fitted_views if view.name == photo.view), None)):
         return Picture(view, marked, mouth, result)
@@ -174,6 +174,6 @@ def shown(scene: Scene) -> Picture | None:
 def name_of_chosen(scene: Scene) -> str:
     chosen = scene.cuspid.chosen_photo
     if not chosen:
-        raise InputError("the list has no photo; add one first")
+        raise InputError("the list has no photo", "add one first")
     named = () if chosen.view else marks.named_photos(scene.cuspid).items()
     return str(chosen.view or next((name for name, photo in named if photo == chosen), ""))

@@ -56,7 +56,7 @@ def footage_hints(scene: Scene, numbers: Iterable[int], units_per_mm: float) -> 
     if settings.person:
         track = clip.tracking.tracks.get(settings.person)
         if not (marker := next((marker for marker in track.markers if not marker.mute), None) if track else None):
-            raise InputError(f"{clip.name}: has no marker {settings.person}; put one on the face, or clear Person")
+            raise InputError(f"{clip.name}: has no marker {settings.person}", "put one on the face, or clear Person")
         number = marker.frame - 1 + first_number(clip) + clip.frame_offset
         person = np.array([number, marker.co.x * clip.size[0], (1 - marker.co.y) * clip.size[1]])
     if settings.camera == "FIXED":
@@ -108,7 +108,7 @@ def show_track(scene: Scene, track: Track, only: range | None = None) -> None:
 def scene_camera(scene: Scene) -> Object:
     camera = scene.camera
     if not (camera and camera.type == "CAMERA" and camera.data.type == "PERSP"):
-        raise InputError("the scene has no perspective camera; set the shot's camera, or choose Fixed")
+        raise InputError("the scene has no perspective camera", "set the shot's camera, or choose Fixed")
     return camera
 
 
@@ -124,7 +124,7 @@ def _visited(scene: Scene, numbers: Iterable[int], shift: int) -> Iterable[int]:
             scene.frame_set(number + shift)
             lenses.add(round(scene.camera.data.lens, 3))
             if len(lenses) > 1:
-                raise InputError(f"{scene.camera.name}: its lens zooms, which Cuspid cannot follow; choose Fixed")
+                raise InputError(f"{scene.camera.name}: its lens zooms, which Cuspid cannot follow", "choose Fixed")
             yield number
     finally:
         scene.frame_set(current)
@@ -141,7 +141,7 @@ def _distortion(clip: MovieClip, K: Array) -> Array:
         else (lens.brown_k1, lens.brown_k2, lens.brown_k3, lens.brown_k4),
     }.get(lens.distortion_model)
     if terms is None:
-        raise InputError(f"{clip.name}: Cuspid reads only radial Polynomial, Division and Brown lenses; undistort it")
+        raise InputError(f"{clip.name}: Cuspid reads only radial Polynomial, Division and Brown lenses", "undistort it")
     squares = np.linspace(0, np.sum((np.array(clip.size) / 2 / K.diagonal()[:2]) ** 2), 30)
     factors = np.polynomial.polynomial.polyval(squares * (K[0, 0] / lens.focal_length_pixels) ** 2, (1, *terms))
     factors = 1 / factors if lens.distortion_model == "DIVISION" else factors

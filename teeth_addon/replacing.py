@@ -88,7 +88,7 @@ def remove_replacement(scene: Scene) -> None:
 def _track(scene: Scene) -> tuple[Track, MovieClip]:
     mouth, clip = stored.active(scene), scene.cuspid.footage.clip
     if not (clip and (track := stored.read(mouth).track)):
-        raise InputError("the mouth is not tracked to a clip; open the footage and press Track first")
+        raise InputError("the mouth is not tracked to a clip", "open the footage and press Track first")
     if scene.cuspid.footage.camera == "FIXED" and (camera := parts.find(mouth, parts.PLATE_CAMERA)) not in (
         None,
         scene.camera,
@@ -113,7 +113,7 @@ def _write_original(scene: Scene, track: Track, folder: Path) -> None:
     mouth, chosen = stored.active(scene), scene.cuspid_replacement.original
     original = read_result(on_disk(chosen), textures=False) if chosen else stored.read(mouth)
     if not original.mouth.teeth:
-        raise InputError(f"{mouth.name}: has none of the plate's teeth left; give their result as the Original")
+        raise InputError(f"{mouth.name}: has none of the plate's teeth left", "give their result as the Original")
     folder.mkdir()
     write_state(replace(original, track=track), folder)
     if not chosen:

@@ -147,7 +147,7 @@ def _add_bones(rig: Object, units_per_mm: float) -> None:
     layer = bpy.context.view_layer
     layer.update()
     if rig.name not in layer.objects or not rig.visible_get():
-        raise InputError(f"{rig.name}: is hidden or in another scene; show it, then press Build Rig")
+        raise InputError(f"{rig.name}: is hidden or in another scene", "show it, then press Build Rig")
     if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     active, layer.objects.active = layer.objects.active, rig

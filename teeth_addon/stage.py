@@ -70,7 +70,7 @@ def staged(scene: Scene, mouth: Collection, frames: range, textures: Path) -> It
     """The maps are written into the folder `textures`."""
     rig, meshes = parts.root(mouth), [mesh for mesh in shown_meshes(mouth) if not mesh.hide_render]
     if not meshes:
-        raise InputError(f"{mouth.name}: has no teeth or gums that render; show them, or fit it again")
+        raise InputError(f"{mouth.name}: has no teeth or gums that render", "show them, or fit it again")
     camera = parts.find(mouth, parts.PLATE_CAMERA)
     with ExitStack() as undo:
         undo.enter_context(borrowed((each, "hide_viewport", False) for each in (rig, *meshes)))
@@ -125,7 +125,9 @@ def _mesh(stage: Stage, mouth: Collection, mesh: Object, skeleton: Object) -> Ob
             mesh.active_shape_key_index = index
             points = get(mesh.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices, "co")
             if len(points) != len(data.vertices):
-                raise InputError(f"{mesh.name}: a modifier changes its vertex count with {key.name}; apply or hide it")
+                raise InputError(
+                    f"{mesh.name}: a modifier changes its vertex count with {key.name}", "apply or hide it"
+                )
             shape = copy.shape_key_add(name=key.name, from_mix=False)
             shape.slider_min, shape.slider_max = key.slider_min, key.slider_max
             put(shape.data, "co", points)

@@ -49,7 +49,7 @@ def refit(job: Job) -> Steps:
             deform_gums(job.scene)
         stored.renew(mouth, rough_gums=False)
     elif not pinned:
-        raise InputError("there is no photo to fit; add one first")
+        raise InputError("there is no photo to fit", "add one first")
     if pinned:
         first, last = job.scene.cuspid.footage.untracked
         yield from track(job, (first - PINNED_FRAMES, last + PINNED_FRAMES))
@@ -77,7 +77,7 @@ def deform_gums(scene: Scene) -> None:
 def bake_textures(job: Job) -> Steps:
     views, given, baked = _bake_views(job.scene), job.folder / "given", job.folder / "baked"
     if not views:
-        raise InputError("no photo is ticked for baking; tick at least one in the list")
+        raise InputError("no photo is ticked for baking", "tick at least one in the list")
     stored.export(stored.active(job.scene), given)
     size = job.scene.cuspid.texture_size
     yield ["bake", str(given), f"--output={baked}", f"--texture-size={size}", *(f"--view={name}" for name in views)]

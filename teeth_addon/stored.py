@@ -31,7 +31,7 @@ _last: dict[tuple[object, ...], Reconstruction] = {}
 def active(scene: Scene) -> Collection:
     """The scene's mouth, with any edit in progress written to its meshes."""
     if not scene.cuspid.mouth:
-        raise InputError("the scene has no mouth; fit one first")
+        raise InputError("the scene has no mouth", "fit one first")
     _refuse_newer(scene.cuspid.mouth)
     if bpy.context.mode not in ("OBJECT", "POSE"):
         bpy.ops.object.mode_set(mode="OBJECT")
@@ -131,7 +131,7 @@ def _unpacked(mouth: Collection) -> tuple[Reconstruction, Edits]:
 def _refuse_newer(mouth: Collection) -> None:
     """The record begins with its format, and that of a long track is slow to parse."""
     if (found := re.search(r'"format": *(\d+)', mouth.cuspid.record)) and int(found[1]) > FORMAT:
-        raise InputError(f"{mouth.name}: made by a newer Cuspid (format {found[1]}); update Cuspid to open it")
+        raise InputError(f"{mouth.name}: made by a newer Cuspid (format {found[1]})", "update Cuspid to open it")
 
 
 def _undamaged(mouth: Collection) -> AbstractContextManager[None]:

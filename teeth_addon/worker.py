@@ -47,7 +47,7 @@ class Job:
         for scene in bpy.data.scenes:
             if scene.session_uid == self._scene_uid:
                 return scene
-        raise InputError("the scene was deleted while Cuspid worked on it; run it again")
+        raise InputError("the scene was deleted while Cuspid worked on it", "run it again")
 
     def hints_option(self, hints: "Hints") -> str:
         (self.folder / "hints.json").write_text(json.dumps(hints.to_json()))

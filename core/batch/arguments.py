@@ -45,7 +45,7 @@ def command_line(command: str, table: Mapping[str, Any], paths: Callable[[str], 
     actions, inputs, options = keys_of(command), [], []
     for key, value in table.items():
         if key not in actions:
-            raise InputError(f"{key}: {command} has no such key; {suggestion(key, actions)}")
+            raise InputError(f"{key}: {command} has no such key", f"{suggestion(key, actions)}")
         try:
             if key == INPUT:
                 inputs = _words(actions[key], value, paths)
@@ -83,7 +83,7 @@ def path_of(value: object) -> str:
         raise InputError('give a path in quotes, as "photos/anna"')
     if re.search("[\0-\x1f]", value):
         raise InputError(
-            f"{value!r} has a backslash that TOML took for an escape; write / instead, or use 'single quotes'"
+            f"{value!r} has a backslash that TOML took for an escape", "write / instead, or use 'single quotes'"
         )
     return os.path.expanduser(value.replace("\\", "/"))
 

@@ -30,7 +30,7 @@ def on_cluster(address: str, run: str) -> Iterator[Submit]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            '--scheduler needs Dask, which this Python lacks; run pip install ".[dask]" in a checkout of Cuspid'
+            "--scheduler needs Dask, which this Python lacks", 'run pip install ".[dask]" in a checkout of Cuspid'
         ) from None
 
     # A local function travels as code, so the scheduler needs no Cuspid, and ours may have any name, as in Blender.
@@ -64,7 +64,7 @@ def _check_answers(address: str) -> None:
             pool.submit(asyncio.run, ask()).result()
     except Exception as error:  # Dask raises errors of many kinds, by protocol.
         cause = "no Dask scheduler answers" if isinstance(error, OSError) else f"Dask cannot use it ({error})"
-        raise InputError(f"{address}: {cause}; give the address that dask scheduler prints") from None
+        raise InputError(f"{address}: {cause}", "give the address that dask scheduler prints") from None
 
 
 def work(fields: Fields, run: str, version: str) -> Fields:
@@ -73,10 +73,10 @@ def work(fields: Fields, run: str, version: str) -> Fields:
 
     worker = get_worker()
     if version != __version__:
-        raise InputError(f"worker {worker.address} has Cuspid {__version__}; install {version} there")
+        raise InputError(f"worker {worker.address} has Cuspid {__version__}", f"install {version} there")
     shot, task = Shot(**fields), worker.state.tasks[worker.get_current_task()]
     if not shot.state(".json").parent.is_dir():
-        raise InputError(f"worker {worker.address} does not see {shot.folder}; mount it there under the same path")
+        raise InputError(f"worker {worker.address} does not see {shot.folder}", "mount it there under the same path")
 
     def is_wanted() -> bool:
         return task.state != "cancelled" and not worker.status.name.startswith("clos")

@@ -40,7 +40,7 @@ class Plan:
     def leading_to(self, name: str) -> "Plan":
         """That shot and all that it depends on."""
         if name not in self.shots:
-            raise InputError(f"{self.file}: no shot is named {name}; {suggestion(name, self.shots)}")
+            raise InputError(f"no shot is named {name}", f"{suggestion(name, self.shots)}", self.file)
         names, new = set(), {name}
         while new:
             names |= new
@@ -75,7 +75,7 @@ def _shot(name: str, table: dict[str, Any], folder: Path, results: str, outputs:
         if "*" in other and (names := [each for each in outputs if _matches(other, each) and each != name]):
             return [outputs[each] + slash + inside for each in names]
         if other not in outputs:
-            raise InputError(f"no shot is named {other}; {suggestion(other, outputs)}")
+            raise InputError(f"no shot is named {other}", f"{suggestion(other, outputs)}")
         return [outputs[other] + slash + inside]
 
     command, given = table["command"], {key: value for key, value in table.items() if key not in ("command", "output")}
@@ -86,7 +86,7 @@ def _shot(name: str, table: dict[str, Any], folder: Path, results: str, outputs:
         names_a_shot = kind == "RESULT" and outputs.get(path, path) != path
         if names_a_shot and not (folder / path / "result.json").exists():
             key = next(key for key, value in given.items() if path in str(value))
-            raise InputError(f'{key}: {path} is not a result folder; for the shot of that name write "@{path}"')
+            raise InputError(f"{key}: {path} is not a result folder", f'for the shot of that name write "@{path}"')
     # These two commands would otherwise build on what their output holds, from inputs and options since changed.
     if getattr(options, "frames", None) and getattr(options, "keep", "") is None:
         arguments.append(f"--keep={results}/{NOTHING}")
@@ -110,7 +110,7 @@ def _linked(plan: Plan) -> Plan:
     owners: dict[Path, str] = {}
     for name, shot in plan.shots.items():
         if (other := owners.setdefault(_place(shot.output_path), name)) != name:
-            raise InputError(f"shot {name}: output: {shot.output} is also that of {other}; give each its own")
+            raise InputError(f"shot {name}: output: {shot.output} is also that of {other}", "give each its own")
 
     def holders(path: Path) -> list[str]:
         place = _place(path)
@@ -118,22 +118,22 @@ def _linked(plan: Plan) -> Plan:
 
     for own in (plan.file, *(plan.results / name for name in (SUMMARY, SHEET, STATE))):
         for name in holders(own):
-            raise InputError(f"shot {name}: output: would hold the batch's own {own.name}; choose another")
+            raise InputError(f"shot {name}: output: would hold the batch's own {own.name}", "choose another")
     shots = {}
     for name, shot in plan.shots.items():
         for other in holders(shot.output_path)[1:]:
-            raise InputError(f"shot {name}: output: {shot.output} is inside that of {other}; give each its own")
+            raise InputError(f"shot {name}: output: {shot.output} is inside that of {other}", "give each its own")
         made = {path: holders(Path(shot.folder, path)) for path in shot.inputs}
         needs = {other: path for path, others in made.items() for other in others}
         if name in needs:
-            raise InputError(f"shot {name}: output: holds its own input {needs[name]}; choose another")
+            raise InputError(f"shot {name}: output: holds its own input {needs[name]}", "choose another")
         absent = [path for path in shot.inputs if not made[path] and not _is_there(shot, path)]
         shots[name] = replace(shot, needs=list(needs), absent=absent)
     plan = replace(plan, shots=shots)
     try:
         plan.sorter().prepare()
     except CycleError as error:
-        raise InputError(f"shot {' needs '.join(reversed(error.args[1]))}, so none can start; correct one") from None
+        raise InputError(f"shot {' needs '.join(reversed(error.args[1]))}, so none can start", "correct one") from None
     return plan
 
 

@@ -41,7 +41,7 @@ def batch(
     One named `shot` runs alone and writes no summary. A shot that fails raises nothing: see the summary's `ok`.
     """
     if jobs is not None and (jobs < 1 or scheduler):
-        raise InputError("--jobs is 1 or more, for this machine; on a cluster, set the workers' --nthreads instead")
+        raise InputError("--jobs is 1 or more, for this machine", "on a cluster, set the workers' --nthreads instead")
     plan, run = read_plan(file), uuid.uuid4().hex
     plan = plan if shot is None else plan.leading_to(shot)
     outcomes: dict[str, Outcome] = {}

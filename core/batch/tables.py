@@ -22,17 +22,17 @@ RESULT_OF = "@"
 def read_document(file: Path) -> dict[str, Any]:
     try:
         if file.stat().st_size > MOST_BYTES:
-            raise InputError(f"over {MOST_BYTES // 10**6} MB; give a TOML file of shots, or split it")
+            raise InputError(f"over {MOST_BYTES // 10**6} MB", "give a TOML file of shots, or split it")
         text = file.read_text("utf-8-sig")
         return tomllib.loads(text)
     except OSError as error:
-        raise InputError(f"{error.strerror}; give a TOML file of shots") from None
+        raise InputError(f"{error.strerror}", "give a TOML file of shots") from None
     except UnicodeDecodeError:
-        raise InputError("not UTF-8 text; save the shots as plain text in UTF-8") from None
+        raise InputError("not UTF-8 text", "save the shots as plain text in UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1].strip(" \t") if place else text.rstrip().rpartition("\n")[2]
-        raise InputError(f"not valid TOML: {error} in {line[:80]!r}; {_remedy(line)}") from None
+        raise InputError(f"not valid TOML: {error} in {line[:80]!r}", f"{_remedy(line)}") from None
 
 
 def _remedy(line: str) -> str:
@@ -50,11 +50,11 @@ def tables_of(document: dict[str, Any]) -> dict[str, dict[str, Any]]:
     for key in document:
         if key not in SECTIONS:
             raise InputError(
-                f"{key}: not known here; put it under [[shot]] or [defaults], or {suggestion(key, SECTIONS)}"
+                f"{key}: not known here", f"put it under [[shot]] or [defaults], or {suggestion(key, SECTIONS)}"
             )
     listed, defaults = document.get("shot"), document.get("defaults", {})
     if not (isinstance(listed, list) and listed and all(isinstance(table, dict) for table in listed)):
-        raise InputError("has no list of shots; start each with the line [[shot]]")
+        raise InputError("has no list of shots", "start each with the line [[shot]]")
     with within("defaults"):
         if not isinstance(defaults, dict):
             raise InputError("start them with the line [defaults]")
@@ -62,21 +62,21 @@ def tables_of(document: dict[str, Any]) -> dict[str, dict[str, Any]]:
         shared = sorted({"command", *(key for command in commands() for key in keys_of(command))} - {"output"})
         for key in sorted(defaults.keys() - shared):
             remedy = "put it above [defaults]" if key == "output" else suggestion(key, shared)
-            raise InputError(f"{key}: not a key that shots can share; {remedy}")
+            raise InputError(f"{key}: not a key that shots can share", remedy)
     tables, taken = {}, set()
     for number, table in enumerate(listed, 1):
         with within(f"shot number {number}: name"):
             name = str(given) if type(given := table.pop("name", None)) in (str, int) else ""
             if not NAME.fullmatch(name):
                 cause = f"{name!r} cannot name a folder" if name else "is missing"
-                raise InputError(f'{cause}; give up to 60 letters or digits, as name = "anna"')
+                raise InputError(cause, 'give up to 60 letters or digits, as name = "anna"')
             if folded(name) in taken:
-                raise InputError(f"another shot is also named {name}; rename one")
+                raise InputError(f"another shot is also named {name}", "rename one")
             taken.add(folded(name))
         with within(f"shot {name}"):
             table, command = _hyphenated(table), table.get("command", defaults.get("command", ""))
             if str(command) not in commands():
-                raise InputError(f"command: {command!r} is not one; {suggestion(str(command), commands())}")
+                raise InputError(f"command: {command!r} is not one", f"{suggestion(str(command), commands())}")
         taken_up = keys_of(command).keys() - table.keys()
         inherited = {key: value for key, value in defaults.items() if key in taken_up and value != RESULT_OF + name}
         tables[name] = inherited | table | {"command": command}
@@ -86,7 +86,7 @@ def tables_of(document: dict[str, Any]) -> dict[str, dict[str, Any]]:
 def _hyphenated(table: dict[str, Any]) -> dict[str, Any]:
     for key in table:
         if "_" in key and key.replace("_", "-") in table:
-            raise InputError(f"{key}: is also given with hyphens; keep one")
+            raise InputError(f"{key}: is also given with hyphens", "keep one")
     return {key.replace("_", "-"): value for key, value in table.items()}
 
 

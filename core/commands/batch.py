@@ -33,7 +33,7 @@ def _batch(options: Namespace, progress: Progress) -> list[str]:
 
     if options.list or options.summary:
         if options.scheduler or options.jobs:
-            raise InputError("--list and --summary run nothing; leave out --scheduler and --jobs")
+            raise InputError("--list and --summary run nothing", "leave out --scheduler and --jobs")
         summary = survey(read_plan(options.file))
         if options.list:
             shots, task = summary.to_json()["shots"], ["cuspid", "batch", str(summary.plan.file)]

@@ -43,9 +43,7 @@ def _restore(options: Namespace, progress: Progress) -> "Reconstruction":
 
     original = read_source(options.result)
     if options.output.exists() and options.output.samefile(options.result):
-        raise InputError(
-            f"{options.output}: this is the original, which is never changed; choose another output folder"
-        )
+        raise InputError("this is the original, which is never changed", "choose another output folder", options.output)
     return restore(
         original,
         options.teeth,

@@ -73,12 +73,12 @@ def _drive(options: Namespace, progress: Progress) -> list[str]:
     from ..result.writing import write_result
 
     if not options.mouth or options.frames or options.hints:
-        raise InputError("--motion moves the teeth of --mouth as they are; give that, and no --frames or --hints")
+        raise InputError("--motion moves the teeth of --mouth as they are", "give that, and no --frames or --hints")
     driven = drive(read_source(options.mouth), read_result(options.motion, textures=False))
     footage, track = open_footage(options.clip.resolve()), driven.track
     assert track
     if footage.size != track.size:
-        raise InputError(f"{options.clip}: is not the size of the clip that {options.motion} tracks; give that one")
+        raise InputError(f"is not the size of the clip that {options.motion} tracks", "give that one", options.clip)
     driven = replace(
         driven, track=replace(track, clip=str(footage.path), movie=options.movie, labels=options.save_labels)
     )

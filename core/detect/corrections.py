@@ -34,7 +34,7 @@ def observe_with(photo: Photo, labels: Path | None, hints: Hints) -> Observation
     for pixel in (*(pin.pixel for pin in marked.pins), *(number.pixel for number in marked.numbers)):
         if not all(-1 <= at <= side for at, side in zip(pixel, photo.size, strict=True)):
             size = "x".join(map(str, photo.size))
-            raise InputError(f"its mark at {_spelled(pixel)} is outside its {size} pixels; mark it as it is now")
+            raise InputError(f"its mark at {_spelled(pixel)} is outside its {size} pixels", "mark it as it is now")
     if marked.focal_mm:
         photo = replace(photo, focal_px=marked.focal_mm / FRAME_MM * max(photo.size), may_be_cropped=False)
     if marked.pins_only:
@@ -74,7 +74,9 @@ def renumbered(matte: Matte, marked: ViewHints, missing: Collection[int]) -> Mat
         if piece := _piece_at(pieces, cell):
             marks.setdefault(piece, []).append((number.tooth, cell))
         elif not marked.masks:
-            raise InputError(f"no tooth was found at {_spelled(number.pixel)} to take a number; remove that, or pin it")
+            raise InputError(
+                f"no tooth was found at {_spelled(number.pixel)} to take a number", "remove that, or pin it"
+            )
     anchors = [(piece, tooth) for piece, own in marks.items() for tooth, _ in own if tooth and piece in TEETH]
     given = {number.tooth for number in marked.numbers}
     cut_out = {tooth for own in marks.values() if len(own) > 1 for tooth, _ in own} - set(np.unique(pieces))

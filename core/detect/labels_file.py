@@ -20,14 +20,15 @@ def read_labels(path: Path, size: tuple[int, int]) -> Array:
         with Image.open(path, formats=("PNG",)) as image:
             if image.size != size:
                 raise InputError(
-                    f"{path}: it is {image.width}x{image.height} and the upright photo is {size[0]}x{size[1]}; "
-                    "save the labels at the photo's size"
+                    f"it is {image.width}x{image.height} and the upright photo is {size[0]}x{size[1]}",
+                    "save the labels at the photo's size",
+                    path,
                 )
             labels = _values(image, path)
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError(f"{path}: cannot be read as a PNG; check the file or save the labels again") from error
+        raise InputError("cannot be read as a PNG", "check the file or save the labels again", path) from error
     if len(strange := np.setdiff1d(np.flatnonzero(np.bincount(labels.ravel())), ALLOWED)):
-        raise InputError(f"{path}: it holds the value {strange[0]}, but {HOW}; paint without anti-aliasing")
+        raise InputError(f"it holds the value {strange[0]}, but {HOW}", "paint without anti-aliasing", path)
     return labels.astype(np.uint8)
 
 
@@ -42,4 +43,4 @@ def _values(image: Image.Image, path: Path) -> Array:
         return red * painted
     if image.mode == "P":
         return np.asarray(image) * painted
-    raise InputError(f"{path}: it is in colour, but {HOW}; save it as grey or indexed")
+    raise InputError(f"it is in colour, but {HOW}", "save it as grey or indexed", path)

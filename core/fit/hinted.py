@@ -63,7 +63,7 @@ def with_hints(
         if shot and marked.pins:
             shot = _pinned(shot, pins_of(marked.pins, shot.evidence.ideal), edited)
             if not (shot or marked.can_place):
-                raise InputError(f"{seen.photo.path}: {FAR_PIN}")
+                raise InputError(FAR_PIN, path=seen.photo.path)
         if not shot and marked.pins and all(seen.photo.size):
             reasons[seen] = WILD_PINS if marked.can_place else FEW_PINS
             if marked.can_place:

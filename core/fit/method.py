@@ -58,7 +58,7 @@ def fit_mouth(
     """Fit one mouth to all the photos that show it, and reject the rest. Raises InputError if none does."""
     progress(0, "Placing cameras")
     if unknown := {*hints.mirrored, *hints.unmirrored} - {seen.photo.name for seen in observations}:
-        raise InputError(f"no photo is named {min(unknown)}; name a mirrored photo by its file name less the suffix")
+        raise InputError(f"no photo is named {min(unknown)}", "name a mirrored photo by its file name less the suffix")
     mean = Shape(prior, prior.mean(), TEETH)
     reasons = {seen: seen.reason or FEW_TEETH for seen in observations}
     shots = [first_guess(one, mean) for seen in observations if (one := first_reading(seen, hints, mounts or {}))]

@@ -44,7 +44,7 @@ def dissenters(shots: Sequence[Shot]) -> list[Shot]:
         agree = (np.einsum("aij,bij->ab", turns, turns) - 1) / 2 > np.cos(AGREEMENT)
         own = [shots[i] for (i, _), agrees in zip(group, agree[agree.sum(axis=1).argmax()], strict=True) if not agrees]
         if 2 * len(own) >= len(group):
-            raise InputError(f"{own[0].evidence.photo.path}: {OFF_RIG}")
+            raise InputError(OFF_RIG, path=own[0].evidence.photo.path)
         found += own
     return found
 

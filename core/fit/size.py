@@ -15,7 +15,7 @@ from .shape import Shape
 def measured_scale(shape: Shape, measurement: Measurement) -> float:
     """The factor that makes the mouth agree with a known length."""
     if gone := set(measurement.teeth) - set(shape.present):
-        raise InputError(f"the photos show no tooth {min(gone)} where it would be; measure another")
+        raise InputError(f"the photos show no tooth {min(gone)} where it would be", "measure another")
     crowns = [_crown(shape, fdi) for fdi in measurement.teeth]
     if len(crowns) == 1:
         fitted_mm = np.ptp(crowns[0][1][:, 1])
@@ -25,7 +25,7 @@ def measured_scale(shape: Shape, measurement: Measurement) -> float:
     if not SIZE_RANGE**-2 < measurement.mm / fitted_mm < SIZE_RANGE**2:
         teeth = " to ".join(map(str, measurement.teeth))
         raise InputError(
-            f"{teeth} measures about {fitted_mm:.0f} mm, not {measurement.mm:g}; check the teeth and the unit"
+            f"{teeth} measures about {fitted_mm:.0f} mm, not {measurement.mm:g}", "check the teeth and the unit"
         )
     return float(measurement.mm / fitted_mm)
 

@@ -22,7 +22,7 @@ def bake_textures(
     fitted = [view.name for view in reconstruction.fitted_views]
     if views is not None and not (views and set(views) <= set(fitted)):
         wrong = ", ".join(sorted(set(views) - set(fitted))) or "no view"
-        raise InputError(f"cannot bake from {wrong}; choose among the fitted views: {', '.join(fitted)}")
+        raise InputError(f"cannot bake from {wrong}", f"choose among the fitted views: {', '.join(fitted)}")
     chosen = [view for view in reconstruction.fitted_views if views is None or view.name in views]
     photos = [reconstruction.photos[view.name] for view in chosen]
     mattes = list(map(reconstruction.evidence.get, (view.name for view in chosen)))

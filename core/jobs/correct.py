@@ -60,7 +60,7 @@ def locks(result: Reconstruction, teeth: Iterable[int]) -> dict[int, str]:
     """For `Hints.locked`: these teeth as they are. A known size and the sliders still apply on top."""
     plain = slid(result, Edits())
     if gone := set(teeth := list(teeth)) - result.mouth.teeth.keys():
-        raise InputError(f"this mouth has no tooth {min(gone)} to lock; choose another")
+        raise InputError(f"this mouth has no tooth {min(gone)} to lock", "choose another")
     factor = 1 if result.size_from == "prior" else np.exp(-plain.coefficients[:, SIZE].mean())
     coefficients = resized(plain.coefficients, factor, result.statistics)
     return {fdi: packed_tooth(coefficients[INDEX[fdi]], factor * plain.mouth.teeth[fdi].vertices) for fdi in teeth}

@@ -56,7 +56,7 @@ def for_photos(hints: Hints, files: Mapping[str, Path]) -> Hints:
         colour_spaces={own(name): space for name, space in hints.colour_spaces.items()},
     )
     if unknown := {name for name in hints.views if not is_frame(name)} - files.keys():
-        raise InputError(f"the hints mark {min(unknown)}, but no photo has that name less its suffix; correct them")
+        raise InputError(f"the hints mark {min(unknown)}, but no photo has that name less its suffix", "correct them")
     return with_colour_settled(hints, files)
 
 
@@ -90,7 +90,7 @@ def _explained(what: str, text: str, example: str) -> Iterator[None]:
     try:
         yield
     except ValueError:
-        raise InputError(f"{what}: cannot read {text!r}; write it as {example}") from None
+        raise InputError(f"{what}: cannot read {text!r}", f"write it as {example}") from None
     except InputError as error:
         raise InputError(f"{what}: {error}") from None
 
@@ -99,8 +99,8 @@ def read_hints(file: Path) -> Hints:
     try:
         return Hints.from_json(json.loads(file.read_bytes()))
     except OSError as error:
-        raise InputError(f"{file}: {error.strerror}; give a JSON file of hints") from None
+        raise InputError(f"{error.strerror}", "give a JSON file of hints", file) from None
     except ValueError as error:
-        raise InputError(f"{file}: not valid JSON ({error}); correct it") from None
+        raise InputError(f"{file}: not valid JSON ({error})", "correct it") from None
     except InputError as error:
         raise InputError(f"{file}: {error}") from None

@@ -37,7 +37,7 @@ def discover_landmarks(paths: Iterable[Path | str], *, progress: Progress = sile
     """
     given = sorted(map(Path, paths), key=Path.absolute)
     if not given:
-        raise InputError("no shapes given; give result folders, meshes, or an .npy")
+        raise InputError("no shapes given", "give result folders, meshes, or an .npy")
     if not given[0].is_dir():
         progress(0, "Discovering landmarks")
         shapes, triangles = _array(given) if given[0].suffix.lower() == ".npy" else _meshes(given)
@@ -46,7 +46,7 @@ def discover_landmarks(paths: Iterable[Path | str], *, progress: Progress = sile
     mouths = list(map(_seen_teeth, results))
     kinds = [k for k in LEFT if sum((k in teeth) + (partner(k) in teeth) for teeth in mouths) >= FEWEST_SHAPES]
     if not kinds:
-        raise InputError(f"{given[0]}: no kind of tooth is seen {FEWEST_SHAPES} times in these results; add more")
+        raise InputError(f"no kind of tooth is seen {FEWEST_SHAPES} times in these results", "add more", given[0])
     found = {}
     for i, left in enumerate(kinds):
         progress(i / len(kinds), f"Discovering landmarks on {left}")
@@ -57,7 +57,7 @@ def discover_landmarks(paths: Iterable[Path | str], *, progress: Progress = sile
 def write_landmarks(found: Mapping[str, Discovery], folder: Path | str) -> None:
     """Each set's mean shape twice, with a map as its vertex colours and as `quality`, and all landmarks as JSON."""
     if (Path(folder) / RECORD).exists():
-        raise InputError(f"{folder}: holds a result, which would be replaced; choose another output folder")
+        raise InputError("holds a result, which would be replaced", "choose another output folder", folder)
     with replacing(Path(folder)) as staging:
         for name, discovery in found.items():
             for title, values in (("saliency", discovery.saliency), ("ubiquity", discovery.ubiquity)):
@@ -98,14 +98,16 @@ def _array(paths: Sequence[Path]) -> tuple[Array, Array | None]:
         count, vertices, _ = stored.shape
         if vertices in VERTICES and count * vertices <= MOST_POINTS:
             return np.array(stored, float).reshape(count, vertices, 3), None
-    raise InputError(f"{path}: give shapes of {VERTICES[0]} to {VERTICES[-1]:,} vertices, up to {MOST_POINTS:,} in all")
+    raise InputError(
+        f"give shapes of {VERTICES[0]} to {VERTICES[-1]:,} vertices, up to {MOST_POINTS:,} in all", path=path
+    )
 
 
 def _meshes(paths: Sequence[Path]) -> tuple[Array, Array]:
     meshes = [read_mesh(path, MOST_FACES) for path in paths]
     for path, (vertices, triangles) in zip(paths, meshes, strict=True):
         if vertices.shape != meshes[0][0].shape or not np.array_equal(triangles, meshes[0][1]):
-            raise InputError(f"{path}: has other faces than {paths[0].name}; register it first, with cuspid scan")
+            raise InputError(f"has other faces than {paths[0].name}", "register it first, with cuspid scan", path)
     shapes = np.array([vertices for vertices, _ in meshes])
     # An STL repeats each vertex for every facet.
     _, first, index = np.unique(shapes[:2].swapaxes(0, 1), axis=0, return_index=True, return_inverse=True)
@@ -116,7 +118,9 @@ def _checked(path: Path, shapes: Array, triangles: Array | None) -> tuple[Array,
     """Points that come without faces are taken to close round their middle, as a crown's do."""
     count = shapes.shape[1] if triangles is None else len(np.unique(triangles))
     if len(shapes) < FEWEST_SHAPES or count not in VERTICES:
-        raise InputError(f"{path}: give {FEWEST_SHAPES} or more shapes, of {VERTICES[0]} to {VERTICES[-1]:,} vertices")
+        raise InputError(
+            f"give {FEWEST_SHAPES} or more shapes, of {VERTICES[0]} to {VERTICES[-1]:,} vertices", path=path
+        )
     if not np.isfinite(shapes).all() or np.linalg.matrix_rank(shapes[0] - shapes[0].mean(axis=0)) < 3:
-        raise InputError(f"{path}: the shapes are flat, or have vertices that are not numbers; correct them")
+        raise InputError("the shapes are flat, or have vertices that are not numbers", "correct them", path)
     return shapes, star_triangles(shapes[0]) if triangles is None else triangles

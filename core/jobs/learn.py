@@ -46,12 +46,14 @@ def learn(folder: Path | str, *, progress: Progress = silent) -> Learning:
     """
     folder, start = Path(folder), load_prior()
     if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder; choose one that holds scans")
+        raise InputError("no such folder", "choose one that holds scans", folder)
     paths = sorted(
         p for p in folder.rglob("*") if p.suffix.lower() in SUFFIXES and not p.name.startswith(".") and not p.is_dir()
     )
     if len(paths) < FEWEST_SCANS:
-        raise InputError(f"{folder}: holds {len(paths)} STL, PLY or OBJ files; give at least {FEWEST_SCANS} of one row")
+        raise InputError(
+            f"holds {len(paths)} STL, PLY or OBJ files", f"give at least {FEWEST_SCANS} of one row", folder
+        )
     samples, skipped = {}, {}
     for i, (path, found) in enumerate(zip(paths, in_pairs(lambda path: _sample(path, start), paths), strict=True)):
         progress(0.9 * i / len(paths), f"Fitting teeth to {path.relative_to(folder)}")
@@ -62,7 +64,7 @@ def learn(folder: Path | str, *, progress: Progress = silent) -> Learning:
     shown = {left: sum(left in s or partner(left) in s for s in samples.values()) for left in LEFT}
     if max(shown.values()) < FEWEST_SCANS:
         reasons = "".join(f". {path.name}: {reason}" for path, reason in list(skipped.items())[:3])
-        raise InputError(f"{folder}: has under {FEWEST_SCANS} usable scans of either row; add more{reasons}")
+        raise InputError(f"has under {FEWEST_SCANS} usable scans of either row", f"add more{reasons}", folder)
     progress(0.9, "Estimating statistics")
     rows = list(samples.values())
     unlearnt = [left for left in LEFT if not shown[left]]
@@ -75,7 +77,7 @@ def _sample(path: Path, start: Prior) -> Sample | str:
         scan = open_scan(path)
         sample = sample_of(registered(scan, start, labels=labels_beside(scan)))
     except InputError as error:
-        return str(error).removeprefix(f"{path}: ")
+        return error.reason if error.path == path else str(error)
     except OSError as error:
         return error.strerror or str(error)
     return sample if len(sample) >= FEWEST_TEETH else f"shows under {FEWEST_TEETH} whole adult teeth"
@@ -87,7 +89,7 @@ def check_prior_path(path: Path) -> None:
         try:
             load_prior(path)
         except InputError:
-            raise InputError(f"{path}: is not a prior, and would be overwritten; name a new .npz file") from None
+            raise InputError("is not a prior, and would be overwritten", "name a new .npz file", path) from None
     check_savable(path, overwrite=True)
 
 

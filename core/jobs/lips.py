@@ -44,7 +44,7 @@ def lips(
     result = _on_clip(track, clip) if track else None if retrack else _held_in(output, clip)
     if result and hints:
         raise InputError(
-            f"{clip}: is tracked already, with its hints and colour space; leave them out, or track it anew"
+            "is tracked already, with its hints and colour space", "leave them out, or track it anew", clip
         )
     movie &= result is None or bool(result.track and result.track.movie)
     if not result:
@@ -71,10 +71,10 @@ def _held_in(folder: Path, clip: Path) -> Reconstruction | None:
 def _on_clip(result: Reconstruction, clip: Path) -> Reconstruction:
     """The clip may be a copy or another grade of the one that was tracked."""
     if not (track := result.track):
-        raise InputError(f"{clip}: the result given has no track; track the clip with it first")
+        raise InputError("the result given has no track", "track the clip with it first", clip)
     footage = open_footage(clip, track.fps, track.space)
     if footage.size != track.size or not track.moments.keys() & footage.sources.keys():
-        raise InputError(f"{clip}: has another size or other frames than {track.clip}, which was tracked; give that")
+        raise InputError(f"has another size or other frames than {track.clip}, which was tracked", "give that", clip)
     return replace(result, track=tracking.moved_to(track, footage))
 
 
@@ -83,4 +83,4 @@ def _check_fits(track: Track) -> None:
         lips.window(track.size)[1].max() > 127 for frame, lips in track.lips.items() if track.moments[frame].confidence
     ]
     if sum(parted) < FEWEST_PARTED * len(parted):
-        raise InputError(f"{track.clip}: shows no open mouth where the track has teeth; track this clip again")
+        raise InputError("shows no open mouth where the track has teeth", "track this clip again", track.clip)

@@ -26,9 +26,11 @@ def sample_posterior(
     If they have not mixed after `most_sweeps`, only that record is added. No tooth moves.
     """
     if result.scans or result.restoration:
-        raise InputError("only a fit to photos or footage has a posterior to sample; give that result")
+        raise InputError("only a fit to photos or footage has a posterior to sample", "give that result")
     if len(result.fitted_views) > MOST_VIEWS:
-        raise InputError(f"sampling takes at most {MOST_VIEWS} photos; fit fewer, or keep the errors that the fit gave")
+        raise InputError(
+            f"sampling takes at most {MOST_VIEWS} photos", "fit fewer, or keep the errors that the fit gave"
+        )
     if most_sweeps < 10 or seed < 0:
         raise InputError("sampling needs at least 10 sweeps, and a seed of 0 or more")
     check_topology(Mouth(result.mouth.teeth, {}))

@@ -77,7 +77,7 @@ def gathered(mouth: Mouth, fit: Fit, observations: list[Observation], hints: Hin
 def _mounts(photos: list[Photo], calibration: Path | str | None, hints: Hints) -> dict[str, Mount]:
     known = {photo.name: camera for photo in photos if (camera := hints.view(photo.name).camera)}
     if calibration and known:
-        raise InputError(f"{calibration}: {min(known)} also has a camera of its own, in another space; use one kind")
+        raise InputError(f"{min(known)} also has a camera of its own, in another space", "use one kind", calibration)
     if calibration and photos:
         return read_calibration(calibration, photos)
     return {
@@ -109,4 +109,4 @@ def _observe_file(name: str, path: Path, matte: Path | None, hints: Hints) -> Ob
         photo = open_photo(path, name, hints.space_of(name))
         return observe_with(photo, matte, hints)
     except InputError as error:
-        return Observation(photo, None, str(error).removeprefix(f"{path}: "))
+        return Observation(photo, None, error.reason if error.path == path else str(error))

@@ -90,20 +90,18 @@ def _shot(
 ) -> tuple[Shot, list[int], Progress]:
     """With the numbers of the frames to do, and the progress that is left for them."""
     if not (track := result.track):
-        raise InputError("the result has no track, so there is no shot to put teeth into; track a clip first")
+        raise InputError("the result has no track, so there is no shot to put teeth into", "track a clip first")
     if (output / RECORD).exists():
-        raise InputError(f"{output}: holds a result, which would be lost; choose another output folder")
+        raise InputError("holds a result, which would be lost", "choose another output folder", output)
     check_replaceable(output, ())
     if not (numbers := [number for number in track.moments if frames is None or number in frames]):
-        raise InputError(f"the track has frames {min(track.moments)}-{max(track.moments)}; choose among those")
+        raise InputError(f"the track has frames {min(track.moments)}-{max(track.moments)}", "choose among those")
     track = replace(track, clip=str(Path(clip).resolve())) if clip else track
     if not Path(track.clip).exists():
-        raise InputError(f"{track.clip}: the tracked clip is not there; say where it now is with --clip")
+        raise InputError("the tracked clip is not there", "say where it now is with --clip", track.clip)
     footage = plate_of(track).footage
     if footage.size != track.size or not footage.sources.keys() & numbers:
-        raise InputError(
-            f"{track.clip}: has another size or other frames than the clip that was tracked; give that one"
-        )
+        raise InputError("has another size or other frames than the clip that was tracked", "give that one", track.clip)
     # The plate shows the teeth as they were fitted, whatever the sliders have made of them since.
     mouth = (edit(result, Edits()) if result.hints.edits else result).mouth
     surest = max(track.moments.items(), key=lambda each: each[1].confidence)[0]

@@ -61,7 +61,9 @@ def restore(
         others, mixing = proposing.alternatives(proposals[0], count)
         proposals += others
     if pick >= len(proposals):
-        raise InputError(f"alternative {pick}: the chains did not mix, so there is none; take the most probable teeth")
+        raise InputError(
+            f"alternative {pick}: the chains did not mix, so there is none", "take the most probable teeth"
+        )
     candidates = [proposal.teeth(width_mm, length_mm) for proposal in proposals]
     shades = {
         fdi: steps for fdi, steps in (earlier.shades | _matching(earlier, result, chosen, shade)).items() if steps
@@ -80,7 +82,7 @@ def propose(result: Reconstruction, chosen: Collection[int], prior: Prior | None
     """Teeth that were restored before count as the person's own; those that were only inferred do not."""
     trusted = result.seen.union(result.restoration.teeth if result.restoration else ())
     if not (trusted & result.mouth.teeth.keys()) - set(chosen):
-        raise InputError("no seen tooth is left to model the new ones on; leave at least one unchosen")
+        raise InputError("no seen tooth is left to model the new ones on", "leave at least one unchosen")
     teeth = result.mouth.tooth_vertices
     return proposing.propose(prior or result.statistics, teeth, result.coefficients, trusted, chosen)
 
@@ -89,9 +91,9 @@ def _check(result: Reconstruction, teeth: Collection[int], **settings: float) ->
     for name, value in settings.items():
         low, high = LIMITS[name]
         if not low <= value <= high:
-            raise InputError(f"{name}: {value:g} is out of range; give from {low} to {high}")
+            raise InputError(f"{name}: {value:g} is out of range", f"give from {low} to {high}")
     if not teeth and (not settings["shade"] or any(settings[name] for name in ("width", "length", "pick"))):
-        raise InputError("no teeth are chosen; choose some to restore, or give only a shade to whiten them all")
+        raise InputError("no teeth are chosen", "choose some to restore, or give only a shade to whiten them all")
     check_topology(result.mouth)
 
 

@@ -48,9 +48,9 @@ def scan(
     """
     paths = [Path(paths)] if isinstance(paths, Path | str) else list(map(Path, paths))
     if len(paths) not in (1, 2):
-        raise InputError(f"{len(paths)} scans given; give one row, or one file for each of the two")
+        raise InputError(f"{len(paths)} scans given", "give one row, or one file for each of the two")
     if row not in (None, *ROWS):
-        raise InputError(f"{row} is not a row; say upper or lower")
+        raise InputError(f"{row} is not a row", "say upper or lower")
     missing = Hints(missing=frozenset(missing)).missing
     progress(0, "Reading scans")
     for path in paths:
@@ -63,8 +63,9 @@ def scan(
         found = registered(file, statistics, row and ROWS[(ROWS.index(row) + i) % 2], missing)
         if found.row in rows:
             raise InputError(
-                f"{file.path}: shows the {found.row} row, as {paths[0].name} does;"
-                " give one of each, or name the first one's row"
+                f"shows the {found.row} row, as {paths[0].name} does",
+                "give one of each, or name the first one's row",
+                file.path,
             )
         files[found.row], rows[found.row] = file, found
 

@@ -44,7 +44,7 @@ def texture(
     """
     hints, teeth = hints or Hints(), mouth.mouth.tooth_vertices
     if hints.measurement:
-        raise InputError("a measurement would resize the teeth, which are to be held; leave it out")
+        raise InputError("a measurement would resize the teeth, which are to be held", "leave it out")
     check_topology(Mouth(mouth.mouth.teeth, {}))
     teeth = {fdi: vertices for fdi, vertices in teeth.items() if fdi not in hints.missing}
     held = [
@@ -53,7 +53,7 @@ def texture(
         if not mouth.scans or fdi in hints.locked or any(fdi in scan.vertex_labels for scan in mouth.scans)
     ]
     if not held:
-        raise InputError("every tooth of the mouth is given as missing; leave some to hold")
+        raise InputError("every tooth of the mouth is given as missing", "leave some to hold")
     locked = {fdi: packed_tooth(np.zeros(PER_TOOTH), teeth[fdi]) for fdi in held}
     missing = frozenset(TEETH) - teeth.keys()
     fitted = reconstruct(

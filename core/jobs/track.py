@@ -103,7 +103,7 @@ def track(
 def drive(mouth: Reconstruction, tracked: Reconstruction) -> Reconstruction:
     """Any teeth, whether restored, sculpted or someone else's, with the motion that was tracked for others."""
     if not tracked.track:
-        raise InputError("the result that is to give the motion has none; track a clip with it first")
+        raise InputError("the result that is to give the motion has none", "track a clip with it first")
     hints = replace(mouth.hints, footage=tracked.hints.footage)
     return replace(mouth, track=driving(tracked.track, mouth.mouth), hints=hints)
 
@@ -151,11 +151,11 @@ def moved_to(found: Track, footage: Footage) -> Track:
 def _numbers(footage: Footage, frames: range | None) -> list[int]:
     if not (numbers := [number for number in footage.sources if frames is None or number in frames]):
         raise InputError(
-            f"{footage.path}: has frames {min(footage.sources)}-{max(footage.sources)}; choose among those"
+            f"has frames {min(footage.sources)}-{max(footage.sources)}", "choose among those", footage.path
         )
     if len(numbers) > MAX_TRACKED:
         raise InputError(
-            f"{footage.path}: {len(numbers):,} frames are over the limit of {MAX_TRACKED:,}; track a range"
+            f"{len(numbers):,} frames are over the limit of {MAX_TRACKED:,}", "track a range", footage.path
         )
     return numbers
 

@@ -63,7 +63,7 @@ def stills(footage: Footage, track: Track, numbers: Sequence[int]) -> Iterator[S
         yield from (_borrowed(still, track, number) for number in iter(waiting.__next__, frame))
         yield still
     if still is None:
-        raise InputError(f"{footage.path}: none of frames {numbers[0]}-{numbers[-1]} can be read; copy it again")
+        raise InputError(f"none of frames {numbers[0]}-{numbers[-1]} can be read", "copy it again", footage.path)
     yield from (_borrowed(still, track, number) for number in waiting)
 
 

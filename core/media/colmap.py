@@ -54,7 +54,7 @@ def read_calibration(path: Path | str, photos: Sequence[Photo]) -> dict[str, Mou
     folder = Path(path) if Path(path).is_dir() else Path(path).parent
     found = sorted(folder.glob("images.[tb][xi][tn]")) or sorted(folder.glob("**/images.[tb][xi][tn]"))
     if not found:
-        raise InputError(f"{path}: no COLMAP model here; give the folder with its cameras and images .txt or .bin")
+        raise InputError("no COLMAP model here", "give the folder with its cameras and images .txt or .bin", path)
     try:
         lenses, images = (_read_text if found[0].suffix == ".txt" else _read_binary)(found[0].parent)
         mounts: dict[str, Mount] = {}
@@ -69,9 +69,9 @@ def read_calibration(path: Path | str, photos: Sequence[Photo]) -> dict[str, Mou
                 mounts[photo.name] = Mount(*_intrinsics(photo, lenses[lens]), camera_from_rig, moment)
                 taken[camera] += 1
     except (OSError, ValueError, KeyError, IndexError, struct.error) as error:
-        raise InputError(f"{found[0].parent}: this COLMAP model is damaged or incomplete; export it again") from error
+        raise InputError("this COLMAP model is damaged or incomplete", "export it again", found[0].parent) from error
     if not mounts:
-        raise InputError(f"{found[0]}: names none of these photos; give them the file names that it lists")
+        raise InputError("names none of these photos", "give them the file names that it lists", found[0])
     return mounts
 
 
@@ -86,7 +86,7 @@ def _image_of(photo: Photo, images: list[Image]) -> Image | None:
     most = max(map(shared, images), default=0)
     best = [image for image in images if most and shared(image) == most]
     if len({(*pose, lens) for _, pose, lens in best}) > 1:
-        raise InputError(f"{photo.path}: could be {best[0][0]} or {best[1][0]}; keep the calibration's folders")
+        raise InputError(f"could be {best[0][0]} or {best[1][0]}", "keep the calibration's folders", photo.path)
     return best[0] if best else None
 
 
@@ -95,7 +95,7 @@ def _intrinsics(photo: Photo, lens: Lens) -> tuple[Array, Array]:
     zoom = photo.size[0] / width
     if abs(height * zoom - photo.size[1]) > 1.5:
         sizes = f"is {photo.size[0]}x{photo.size[1]} but was calibrated at {width}x{height}"
-        raise InputError(f"{photo.path}: {sizes}; calibrate the photos as they are, upright and uncropped")
+        raise InputError(f"{sizes}", "calibrate the photos as they are, upright and uncropped", photo.path)
     # COLMAP puts the first pixel's centre at 0.5, and OpenCV at 0.
     K = [[p["f"] * zoom, 0, p["cx"] * zoom - 0.5], [0, p.get("fy", p["f"]) * zoom, p["cy"] * zoom - 0.5], [0, 0, 1]]
     names = ["k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6"][: 8 if "k6" in p else 5]
@@ -106,7 +106,7 @@ def _parameters(folder: Path, model: str | int) -> list[str]:
     for name, (number, parameters) in MODELS.items():
         if model in (name, number):
             return parameters.split()
-    raise InputError(f"{folder}: lens model {model} is not supported; undistort the photos with COLMAP first")
+    raise InputError(f"lens model {model} is not supported", "undistort the photos with COLMAP first", folder)
 
 
 def _read_text(folder: Path) -> tuple[dict[int, Lens], list[Image]]:

@@ -54,7 +54,7 @@ def read_header(path: Path, given: ColourSpace) -> Header:
     with _opened(path) as file:
         layers = [(rank, part, channels) for part, spec in _parts(file) for rank, channels in _layers(spec)]
         if not layers:
-            raise InputError(f"{path}: it holds no colour, only data such as depth; give the plate or the beauty pass")
+            raise InputError("it holds no colour, only data such as depth", "give the plate or the beauty pass", path)
         _, part, channels = min(layers)
         spec = file.spec(part, 0)
         size = (spec.full_width, spec.full_height) if file.format_name() == "openexr" else (spec.width, spec.height)

@@ -36,7 +36,7 @@ def find_photos(paths: Iterable[Path]) -> dict[str, Path]:
     found = {file.resolve(): file for file in _without_litter(files) or files}
     if len(found) > MAX_PHOTOS:
         raise InputError(
-            f"{len(found)} photos are over the limit of {MAX_PHOTOS}; choose the sharpest, or track them as footage"
+            f"{len(found)} photos are over the limit of {MAX_PHOTOS}", "choose the sharpest, or track them as footage"
         )
     stems = {folded(file.stem) for file in found.values()}
     taken: set[str] = set()
@@ -53,7 +53,7 @@ def find_labels(folder: Path, names: Iterable[str]) -> dict[str, Path]:
     """The artist's mattes, `<name>.png`, however the disk spells its capitals and accents."""
     files = {folded(file.name): file for file in sorted(folder.glob("*")) if file.is_file()}
     if not (labels := {name: files[key] for name in names if (key := folded(f"{name}.png")) in files}):
-        raise InputError(f"{folder}: no labels here for these photos; name each as its photo, ending in .png")
+        raise InputError("no labels here for these photos", "name each as its photo, ending in .png", folder)
     return labels
 
 
@@ -72,7 +72,7 @@ def find_sequence(path: Path) -> dict[int, Path]:
             key: files for key, files in sequences.items() if parts and key == (parts[1], parts[3] + path.suffix)
         }
     if not sequences:
-        raise InputError(f"{path}: no numbered frames here; name them like plate.1001.png, or fit single photos")
+        raise InputError("no numbered frames here", "name them like plate.1001.png, or fit single photos", path)
     return dict(sorted(max(sorted(sequences.items()), key=lambda entry: len(entry[1]))[1].items()))
 
 
@@ -82,12 +82,12 @@ def _photos_at(path: Path) -> list[Path]:
     try:
         files = [file for file in path.iterdir() if file.is_file() and not file.name.startswith(".")]
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; give a photo or a folder of photos") from None
+        raise InputError(f"{error.strerror}", "give a photo or a folder of photos", path) from None
     # A RAW file with no JPEG beside it is listed, so that the user is told why it was not used.
     if not (
         photos := [file for file in _without_litter(files) if file.suffix.lower() in PHOTO_SUFFIXES + RAW_SUFFIXES]
     ):
-        raise InputError(f"{path}: no photos in this folder; give one that holds {READABLE} files")
+        raise InputError("no photos in this folder", f"give one that holds {READABLE} files", path)
     return photos
 
 

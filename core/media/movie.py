@@ -58,7 +58,7 @@ def open_movie(path: Path, fps: float | None = None) -> Movie:
     # Opening a file decodes a few of its pictures, unless no decoder is allowed.
     with _opened(path, codec_whitelist="none") as file:
         if (video := _video(file)).width * video.height > MAX_PIXELS:
-            raise InputError(f"{path}: its frames are over {MAX_PIXELS // 10**6} megapixels; scale it down")
+            raise InputError(f"its frames are over {MAX_PIXELS // 10**6} megapixels", "scale it down", path)
     with _opened(path) as file:
         video = _video(file)
         tick_s, start = video.time_base, video.start_time or 0
@@ -108,11 +108,12 @@ def _opened(path: Path, **settings: str) -> Iterator[InputContainer]:
             file.flags &= ~Flags.gen_pts.value  # type: ignore[operator]  # Blender goes by the times that the file has.
             yield file
     except (FileNotFoundError, PermissionError) as error:
-        raise InputError(f"{path}: {error.strerror}; give a movie, or a folder or any file of a sequence") from None
+        raise InputError(f"{error.strerror}", "give a movie, or a folder or any file of a sequence", path) from None
     except av.FFmpegError:
         raise InputError(
-            f"{path}: not a movie that Cuspid reads, or cut short before its index; "
-            "export it as H.264, HEVC, ProRes or an image sequence"
+            "not a movie that Cuspid reads, or cut short before its index",
+            "export it as H.264, HEVC, ProRes or an image sequence",
+            path,
         ) from None
 
 
@@ -122,12 +123,12 @@ def _video(file: InputContainer) -> av.VideoStream:
             if not video.codec_context:
                 raise av.DecoderNotFoundError(0, "no decoder")
             return video
-    raise InputError(f"{file.name.removeprefix('file:')}: has no pictures, at most sound; give the movie")
+    raise InputError("has no pictures, at most sound", "give the movie", file.name.removeprefix("file:"))
 
 
 def _within_limit(path: Path, frames: float | Fraction) -> int:
     if frames > MAX_FRAMES:
-        raise InputError(f"{path}: {int(frames):,} frames are over the limit of {MAX_FRAMES:,}; cut out the shot")
+        raise InputError(f"{int(frames):,} frames are over the limit of {MAX_FRAMES:,}", "cut out the shot", path)
     return int(frames + Fraction(1, 2))
 
 

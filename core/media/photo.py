@@ -130,9 +130,9 @@ def _opened(path: Path) -> Iterator[ImageFile | None]:
     with _explained(path):
         kind = kind_of(path)
         if kind is Kind.EMPTY:
-            raise InputError(f"{path}: the file is empty; copy or export it again")
+            raise InputError("the file is empty", "copy or export it again", path)
         if kind is Kind.RAW:
-            raise InputError(f"{path}: this is a camera RAW file; develop it to JPEG or TIFF first")
+            raise InputError("this is a camera RAW file", "develop it to JPEG or TIFF first", path)
         if kind is Kind.PLATE:
             yield None
             return
@@ -147,10 +147,10 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except (Image.DecompressionBombError, OverflowError):
-        raise InputError(f"{path}: over {MAX_PIXELS // 10**6} megapixels; crop it or scale it down") from None
+        raise InputError(f"over {MAX_PIXELS // 10**6} megapixels", "crop it or scale it down", path) from None
     except UnidentifiedImageError:
-        raise InputError(f"{path}: not a picture that Cuspid reads; use {READABLE}") from None
+        raise InputError("not a picture that Cuspid reads", f"use {READABLE}", path) from None
     except (FileNotFoundError, PermissionError) as error:
-        raise InputError(f"{path}: {error.strerror}; check the file") from None
+        raise InputError(f"{error.strerror}", "check the file", path) from None
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, struct.error) as error:  # By the decoder.
-        raise InputError(f"{path}: the file is damaged or cut short; copy or export it again") from error
+        raise InputError("the file is damaged or cut short", "copy or export it again", path) from error

@@ -58,7 +58,7 @@ def found(space: ColourSpace) -> ColourSpace:
     wanted = space.name.casefold()
     near = [*(name for name in known if wanted in name), *get_close_matches(wanted, known, NEAR_NAMES, 0.4)]
     listed = ", ".join(f'"{known[name]}"' for name in list(dict.fromkeys(near))[:NEAR_NAMES]) or '"sRGB", "ACEScg"'
-    raise InputError(f'no colour space is called "{space.name}"; try {listed}, or set $OCIO to its configuration')
+    raise InputError(f'no colour space is called "{space.name}"', f"try {listed}, or set $OCIO to its configuration")
 
 
 def names(space: ColourSpace = UNNAMED) -> list[str]:
@@ -121,7 +121,7 @@ def _processor(space: ColourSpace, back: bool) -> Any:
         return config.getProcessor(forward.createGroupTransform(), direction).getDefaultCPUProcessor()
     except (ocio.Exception, ocio.ExceptionMissingFile) as error:
         cause = " ".join(str(error).split())
-        raise InputError(f'{space.config}: cannot convert "{space.name}" ({cause}); name another space') from None
+        raise InputError(f'cannot convert "{space.name}" ({cause})', "name another space", space.config) from None
 
 
 @cache
@@ -133,7 +133,7 @@ def _config(path: str) -> Any:
             return ocio.Config.CreateFromFile(path)
         except (ocio.Exception, ocio.ExceptionMissingFile) as error:
             cause = " ".join(str(error).split())
-            raise InputError(f"{path}: not an OpenColorIO configuration that loads ({cause}); check $OCIO") from None
+            raise InputError(f"not an OpenColorIO configuration that loads ({cause})", "check $OCIO", path) from None
     config = ocio.Config.CreateFromFile(BUILT_IN)
     for alias, name in BLENDERS_NAMES.items():
         if not config.getColorSpace(alias):

@@ -43,7 +43,7 @@ class Pin:
 
     def __post_init__(self) -> None:
         if self.point not in POINTS and self.point not in range(template.VERTEX_COUNT):
-            raise InputError(f"{self.point!r} is no point of a tooth; use {', '.join(POINTS)} or a vertex's index")
+            raise InputError(f"{self.point!r} is no point of a tooth", f"use {', '.join(POINTS)} or a vertex's index")
         _settle(self, tooth=tooth_number(self.tooth), pixel=_numbers(self.pixel, 2))
 
     @property
@@ -76,7 +76,7 @@ class KnownCamera:
         if not (0.2 * K[0][0] < K[1][1] < 5 * K[0][0]):
             raise InputError("a camera needs a K whose two focal lengths are positive and within a factor of 5")
         if not (np.allclose(turn @ turn.T, np.eye(3), atol=0.01) and np.linalg.det(turn) > 0 and pose[3][3]):
-            raise InputError("a camera may only be turned and shifted; remove its scale")
+            raise InputError("a camera may only be turned and shifted", "remove its scale")
         _settle(self, K=K, camera_from_world=pose, distortion=_numbers(self.distortion, 5))
 
 
@@ -98,7 +98,7 @@ class ViewHints:
     def __post_init__(self) -> None:
         box = None if self.box is None else _numbers(self.box, 2, 2)
         if box and (box[0][0] == box[1][0] or box[0][1] == box[1][1]):
-            raise InputError("a box has no area; give two opposite corners")
+            raise InputError("a box has no area", "give two opposite corners")
         if any(len(mask) < 3 for mask in self.masks):
             raise InputError("a mask needs three corners or more")
         if self.focal_mm is not None and not FOCAL_RANGE_MM[0] <= self.focal_mm <= FOCAL_RANGE_MM[1]:
@@ -147,10 +147,10 @@ def _settle(frozen: object, **fields: Any) -> None:
 def _numbers(values: Any, *shape: int) -> Any:
     if not shape:
         if not isfinite(values):
-            raise InputError(f"{values} is no position; give a number")
+            raise InputError(f"{values} is no position", "give a number")
         return float(values)
     if len(values) != shape[0]:
-        raise InputError(f"{values} has {len(values)} entries; give {shape[0]}")
+        raise InputError(f"{values} has {len(values)} entries", f"give {shape[0]}")
     return tuple(_numbers(value, *shape[1:]) for value in values)
 
 

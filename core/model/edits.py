@@ -74,14 +74,14 @@ class Edits:
 def tooth_number(fdi: Any) -> int:
     """Spreadsheets write 12 as 12.0."""
     if fdi not in TEETH:
-        raise InputError(f"{fdi!r} is not a tooth; use FDI numbers 11-17, 21-27, 31-37 or 41-47")
+        raise InputError(f"{fdi!r} is not a tooth", "use FDI numbers 11-17, 21-27, 31-37 or 41-47")
     return int(fdi)
 
 
 def _set_sliders(values: Mapping[str, float], sliders: Mapping[str, Slider]) -> dict[str, float]:
     for name, value in values.items():
         if name not in sliders:
-            raise InputError(f"there is no slider {name!r}; choose among {', '.join(sliders)}")
+            raise InputError(f"there is no slider {name!r}", f"choose among {', '.join(sliders)}")
         if not abs(value) <= (reach := sliders[name].reach):
             raise InputError(f"{name} is {value}; keep it from {-reach} to {reach} {sliders[name].unit}".rstrip())
     return {name: float(value) for name, value in values.items() if value}

@@ -47,7 +47,7 @@ class FootageHints:
         if hints.distortion.any() if hints.K is None else not 0.2 * hints.K[0, 0] < hints.K[1, 1] < 5 * hints.K[0, 0]:
             raise InputError("a lens needs a K whose two focal lengths are positive and within a factor of 5")
         if not all(np.allclose(m[:3, :3] @ m[:3, :3].T, np.eye(3), atol=0.01) and m[3, 3] for m in head.values()):
-            raise InputError("a head track may only turn and shift; remove its scale")
+            raise InputError("a head track may only turn and shift", "remove its scale")
         if fps is not None and not 1 <= fps <= 1000:
             raise InputError("fps must be from 1 to 1000")
         return hints

@@ -61,13 +61,13 @@ class Hints:
         for text in self.locked.values():
             unpacked_tooth(text)
         if both := set(self.mirrored) & set(self.unmirrored):
-            raise InputError(f"{min(both)} is given as both mirrored and unmirrored; choose one")
+            raise InputError(f"{min(both)} is given as both mirrored and unmirrored", "choose one")
         for what, teeth in (
             ("measured", self.measurement.teeth if self.measurement else ()),
             ("present", self.present),
         ):
             if gone := set(self.missing) & set(teeth):
-                raise InputError(f"tooth {min(gone)} is given as both missing and {what}; choose one")
+                raise InputError(f"tooth {min(gone)} is given as both missing and {what}", "choose one")
 
     def view(self, name: str) -> ViewHints:
         """What is marked on a view, less the pins of teeth that are missing."""
@@ -107,11 +107,13 @@ class Hints:
 
 def _read(name: str, value: Any) -> Any:
     if name not in READERS:
-        raise InputError(f'no hint is called "{name}"; use {", ".join(get_close_matches(name, READERS, 1) or READERS)}')
+        raise InputError(
+            f'no hint is called "{name}"', f"use {', '.join(get_close_matches(name, READERS, 1) or READERS)}"
+        )
     try:
         return READERS[name](value)
     except (TypeError, KeyError, ValueError, AttributeError):
-        raise InputError(f'cannot read "{name}"; hints must look like {EXAMPLE}') from None
+        raise InputError(f'cannot read "{name}"', f"hints must look like {EXAMPLE}") from None
 
 
 def _teeth(numbers: Any) -> tuple[int, ...]:

@@ -24,4 +24,4 @@ def unpacked_tooth(text: str) -> tuple[Array, Array]:
         (stored,) = np.frombuffer(b64decode(text), LAYOUT)
         return np.asarray_chkfinite(stored["coefficients"], float), stored["vertices"] / STEPS_PER_MM
     except (TypeError, ValueError):
-        raise InputError("a locked tooth is damaged; copy it whole from a result's hints, or lock it again") from None
+        raise InputError("a locked tooth is damaged", "copy it whole from a result's hints, or lock it again") from None

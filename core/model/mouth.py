@@ -74,4 +74,6 @@ def check_topology(mouth: Mouth) -> None:
     wanted += [(f"the {row} gum", mesh, GUMS[row].vertex_count, GUMS[row].quads) for row, mesh in mouth.gums.items()]
     for name, mesh, vertex_count, quads in wanted:
         if len(mesh.vertices) != vertex_count or mesh.uv.shape != (*quads.shape, 2):
-            raise InputError(f"{name}: vertices or faces were added or removed; keep its topology, and only move them")
+            raise InputError(
+                f"{name}: vertices or faces were added or removed", "keep its topology, and only move them"
+            )

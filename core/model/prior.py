@@ -138,7 +138,7 @@ def read_prior(path: Path, remedy: str) -> Prior:
     with read_arrays(path, remedy, "cannot be read as a prior") as stored:
         if not stored["format"] > FORMAT:
             return _prior_of(stored)
-    raise InputError(f"{path}: made by a newer Cuspid; update Cuspid to use it")
+    raise InputError("made by a newer Cuspid", "update Cuspid to use it", path)
 
 
 @cache

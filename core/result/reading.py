@@ -80,9 +80,9 @@ def read_source(folder: Path | str, *, textures: bool = True) -> Reconstruction:
     result = read_result(folder, textures=textures)
     for photo in result.photos.values():
         if not photo.path.exists():
-            raise InputError(f"{photo.path}: is missing; {MAKE_AGAIN}")
+            raise InputError("is missing", MAKE_AGAIN, photo.path)
         if open_photo(photo.path).size != photo.size:
-            raise InputError(f"{photo.path}: is not the size of the photo that was fitted; {MAKE_AGAIN}")
+            raise InputError("is not the size of the photo that was fitted", MAKE_AGAIN, photo.path)
     try:
         check_topology(result.mouth)
     except InputError as error:
@@ -96,7 +96,7 @@ def read_account(folder: Path, mouth: Mouth) -> Reconstruction:
         record = json.loads((folder / RECORD).read_bytes(), parse_constant=int)  # Refuses NaN and Infinity.
         is_newer = record["format"] > FORMAT
     if is_newer:
-        raise InputError(f"{folder}: made by a newer Cuspid (format {record['format']}); update Cuspid to open it")
+        raise InputError(f"made by a newer Cuspid (format {record['format']})", "update Cuspid to open it", folder)
     with undamaged(folder / RECORD):
         result = Reconstruction(mouth=mouth, mattes={}, **fields_of(record, folder))
     restoration = result.restoration
@@ -115,14 +115,14 @@ def _read(folder: Path, textures: bool) -> Reconstruction:
     if not os.path.isfile(folder / RECORD):
         no_folder = "not a folder" if os.path.exists(folder) else "no such folder"
         cause = f"holds no {RECORD}" if os.path.isdir(folder) else no_folder
-        raise InputError(f"{folder}: {cause}; choose a result folder that Cuspid wrote")
+        raise InputError(cause, "choose a result folder that Cuspid wrote", folder)
     result = read_account(folder, Mouth({}, {}))
     for name in read_ledger(folder / OF_RESULT):
         if name.startswith("state/") and name != HEAT and not (folder / name).exists():
-            raise InputError(f"{folder / name}: is missing; {MAKE_AGAIN}")
+            raise InputError("is missing", MAKE_AGAIN, folder / name)
     mouth = _read_mouth(folder / MESHES)
     if mouth.teeth.keys() != result.uncertainty_mm.keys():
-        raise InputError(f"{folder / MESHES}: has other teeth than {RECORD}; restore both from one copy of the result")
+        raise InputError(f"has other teeth than {RECORD}", "restore both from one copy of the result", folder / MESHES)
     maps = texture_paths(folder / TEXTURES) if (folder / TEXTURES).is_dir() else []
     for path in [*maps, *(photo.path for photo in result.photos.values() if photo.path.exists())]:
         _check_jpeg(path)

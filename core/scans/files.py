@@ -52,9 +52,9 @@ def read_mesh(path: Path, most_faces: int = MOST_FACES) -> tuple[Array, Array]:
         if len(triangles) and not 0 <= triangles.min() <= triangles.max() < len(vertices):
             raise ValueError("a face lacks a vertex")
     except Exception as error:  # trimesh's parsers raise errors of every kind.
-        raise InputError(f"{path}: {DAMAGED}") from error
+        raise InputError(DAMAGED, path=path) from error
     if not len(triangles):
-        raise InputError(f"{path}: {NO_FACES}")
+        raise InputError(NO_FACES, path=path)
     return vertices, triangles
 
 
@@ -63,16 +63,16 @@ def open_scan(path: Path) -> ScanFile:
     sound = np.isfinite(vertices).all(axis=1)
     triangles = triangles[sound[triangles].all(axis=1)]
     if len(triangles) < FEWEST_FACES:
-        raise InputError(f"{path}: has only {len(triangles)} faces, too few to show teeth; use the full scan")
+        raise InputError(f"has only {len(triangles)} faces, too few to show teeth", "use the full scan", path)
     points = vertices[triangles[:: len(triangles) // FEWEST_FACES, 0]]
     middle = np.median(points, axis=0)
     radius = np.median(np.linalg.norm(points - middle, axis=1))
     factors = UNITS_MM * radius / RADIUS_MM
     if not (fitting := UNITS_MM[(factors > 1 / 3) & (factors < 3)]).size:
-        raise InputError(f"{path}: about {3 * radius:.3g} units across, as no row of teeth is; save it in mm, cm or m")
+        raise InputError(f"about {3 * radius:.3g} units across, as no row of teeth is", "save it in mm, cm or m", path)
     surface, index = welded(np.where(sound[:, None], vertices - middle, 0) * fitting[0], triangles)
     if surface.face_areas.sum() < RADIUS_MM:
-        raise InputError(f"{path}: its faces have no area; export it again")
+        raise InputError("its faces have no area", "export it again", path)
     return ScanFile(path, surface, index, rigid(np.zeros(3), middle) @ np.diag([*[1 / fitting[0]] * 3, 1]))
 
 
@@ -83,11 +83,11 @@ def labels_beside(scan: ScanFile) -> Array | None:
     try:
         given = np.array(json.loads(path.read_bytes())["labels"], float)
     except (ValueError, LookupError, TypeError) as error:
-        raise InputError(f'{path}: holds no list of "labels"; save it as Teeth3DS does, or remove it') from error
+        raise InputError('holds no list of "labels"', "save it as Teeth3DS does, or remove it", path) from error
     if given.shape != scan.index.shape:
-        raise InputError(f"{path}: has {given.size} labels for {len(scan.index)} vertices; label this very mesh")
+        raise InputError(f"has {given.size} labels for {len(scan.index)} vertices", "label this very mesh", path)
     if not np.isin(given, NUMBERS).all() or len(np.unique(given[given > 0] < 30)) != 1:
-        raise InputError(f"{path}: its labels are not one row's FDI numbers, with 0 for gum; correct or remove it")
+        raise InputError("its labels are not one row's FDI numbers, with 0 for gum", "correct or remove it", path)
     labels = np.zeros(len(scan.surface.vertices), np.uint8)
     labels[scan.index] = given
     return labels

@@ -21,21 +21,21 @@ def check_mesh_file(path: Path, most_faces: int = MOST_FACES) -> None:
     """From the header. A text STL or an OBJ has none, so its faces are counted, as far as the limit."""
     try:
         if not path.is_file():
-            raise InputError(f"{path}: no such file; choose an STL, PLY or OBJ")
+            raise InputError("no such file", "choose an STL, PLY or OBJ", path)
         if path.suffix.lower() not in SUFFIXES:
-            raise InputError(f"{path}: not an STL, PLY or OBJ; export the scan as one of those")
+            raise InputError("not an STL, PLY or OBJ", "export the scan as one of those", path)
         if not (size := path.stat().st_size):
-            raise InputError(f"{path}: empty, so {DAMAGED}")
+            raise InputError(f"empty, so {DAMAGED}", path=path)
         if size > MOST_BYTES:
-            raise InputError(f"{path}: over 1 GB; decimate it to {most_faces:,} faces or fewer, and save it as binary")
+            raise InputError("over 1 GB", f"decimate it to {most_faces:,} faces or fewer, and save it as binary", path)
         with path.open("rb") as file:
             faces = _faces(path, file, size, most_faces)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the file") from None
+        raise InputError(f"{error.strerror}", "check the file", path) from None
     if not faces:
-        raise InputError(f"{path}: {NO_FACES}")
+        raise InputError(NO_FACES, path=path)
     if faces > most_faces:
-        raise InputError(f"{path}: has over {most_faces:,} faces; decimate it to that many or fewer")
+        raise InputError(f"has over {most_faces:,} faces", "decimate it to that many or fewer", path)
 
 
 def _faces(path: Path, file: BinaryIO, size: int, most: int) -> int:
@@ -45,14 +45,14 @@ def _faces(path: Path, file: BinaryIO, size: int, most: int) -> int:
     if kind == ".ply":
         counts = dict(re.findall(rb"(?m)^\s*element\s+(\w+)\s+(\d{1,20})", header.partition(b"end_header")[0]))
         if b"vertex" not in counts:
-            raise InputError(f"{path}: not a PLY, or {DAMAGED}")
+            raise InputError(f"not a PLY, or {DAMAGED}", path=path)
         faces = int(counts.get(b"face", 0))
         return faces and max(faces, int(counts[b"vertex"]) // 3)
     faces = int.from_bytes(header[STL_HEADER_BYTES - 4 : STL_HEADER_BYTES], "little")
     if size == STL_HEADER_BYTES + faces * STL_FACE_BYTES:
         return faces
     if b"\0" in header or not header.removeprefix(BOM_UTF8).lstrip().lower().startswith(b"solid"):
-        raise InputError(f"{path}: not an STL, or {DAMAGED}")
+        raise InputError(f"not an STL, or {DAMAGED}", path=path)
     return _count(file, most, b"ENDFACET" if b"ENDFACET" in header else b"endfacet")
 
 

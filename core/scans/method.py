@@ -24,14 +24,15 @@ def registered(
     surface = scan.surface
     location = locate(surface, prior, row, missing) if labels is None else locate_labelled(surface, labels, prior)
     if location and location.upper_odds * (1 if location.row == "lower" else -1) > PLAIN_ODDS:
-        raise InputError(f"{scan.path}: is plainly not the {location.row} row; correct the row, or leave it out")
+        raise InputError(f"is plainly not the {location.row} row", "correct the row, or leave it out", scan.path)
     tried = [location, *(rivals(surface, location, prior, missing) if labels is None else [])] if location else []
     fits = [register(surface, each, prior, labels) for each in tried]
     found = min((fit for fit in fits if len(fit.crowns.keys() & INDEX) >= FEWEST_TEETH), key=_misfit_mm, default=None)
     if not found or median(found.misfits_mm.values()) > WORST_MISFIT_MM:
         raise InputError(
-            f"{scan.path}: no row of teeth found; give one row to a file, in mm, cm or m,"
-            f" with the biting surfaces of at least {FEWEST_TEETH} teeth uncovered"
+            "no row of teeth found",
+            f"give one row to a file, in mm, cm or m, with at least {FEWEST_TEETH} teeth's biting surfaces uncovered",
+            scan.path,
         )
     return found
 

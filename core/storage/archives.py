@@ -46,9 +46,9 @@ def undamaged(path: Path | str, remedy: str = MAKE_AGAIN, cause: str = DAMAGED) 
     try:
         yield
     except (FileNotFoundError, PermissionError) as error:
-        raise InputError(f"{path}: {error.strerror}; {remedy}") from error
+        raise InputError(f"{error.strerror}", remedy, path) from error
     except Exception as error:  # Parsers of zip, JSON and JPEG raise errors of every kind.
-        raise InputError(f"{path}: {cause}; {remedy}") from error
+        raise InputError(cause, remedy, path) from error
 
 
 def finite(values: Any, *shape: int) -> Array:

@@ -61,11 +61,11 @@ def refuse_foreign(folder: Path, names: Collection[str], ours: Collection[str], 
     for parent in sorted({name.rpartition("/")[0] for name in names} - {""}):
         for path in (folder / each for each in (Path(parent), *Path(parent).parents[:-1])):
             if path.is_symlink() or path.is_file():
-                raise InputError(f"{path}: was not written by Cuspid and would be overwritten; {remedy}")
+                raise InputError("was not written by Cuspid and would be overwritten", remedy, path)
     for name in names:
         if name not in ours and os.path.lexists(folder / name):
             cause = "has changed since Cuspid wrote it" if name in listed else "was not written by Cuspid"
-            raise InputError(f"{folder / name}: {cause} and would be overwritten; {remedy}")
+            raise InputError(f"{cause} and would be overwritten", remedy, folder / name)
 
 
 def refuse_unwritable(folder: Path, named: Path) -> None:
@@ -74,4 +74,4 @@ def refuse_unwritable(folder: Path, named: Path) -> None:
     try:
         tempfile.TemporaryFile(prefix=HIDDEN, dir=nearest).close()
     except OSError as error:
-        raise InputError(f"{named}: cannot be written to ({error.strerror}); choose another place") from None
+        raise InputError(f"cannot be written to ({error.strerror})", "choose another place", named) from None

@@ -26,7 +26,7 @@ LOCK, UNSAVED = f"{HIDDEN}saved.lock", f"{HIDDEN}unsaved-"
 def check_savable(path: Path, overwrite: bool = False) -> None:
     """Refuse now, before any long work, a file that `saving` is bound to refuse."""
     if os.path.isdir(path):
-        raise InputError(f"{path}: is a folder; name a file")
+        raise InputError("is a folder", "name a file", path)
     refuse_unwritable(path.parent, path)
     if not overwrite:
         _refuse_foreign(path.parent, [path.name])

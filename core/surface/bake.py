@@ -46,7 +46,7 @@ def bake(
     Views without a camera or a matte are passed over; with none left, the maps are our own enamel and gum.
     """
     if not (mouth.teeth and mouth.gums):
-        raise InputError("there is nothing to bake onto; keep at least one tooth and one gum")
+        raise InputError("there is nothing to bake onto", "keep at least one tooth and one gum")
     check_topology(mouth)
     progress(0, "Laying out textures")
     teeth, gums = in_pairs(lambda lay_out: lay_out(mouth, size), (_teeth_canvas, _gum_canvas))

@@ -64,7 +64,7 @@ def starts_of(
     if not search.camera or not (anchor or (has_mouth and (held or placing))):
         where = "" if chosen is None else " on the person chosen"
         raise InputError(
-            f"{plate.footage.path}: no teeth show clearly{where} in these frames; include a smile or a vowel"
+            f"no teeth show clearly{where} in these frames", "include a smile or a vowel", plate.footage.path
         )
     return Starts(search, search.camera, anchor, held, pins, placing)
 

@@ -22,7 +22,7 @@ def choose(mouth: Collection, character: str, old_teeth: str = "", upper_bone: s
     objects, settings = bpy.context.view_layer.objects, mouth.cuspid_delivery
     bpy.context.view_layer.update()
     if unknown := [name for name in (character, old_teeth) if name and name not in objects]:
-        raise InputError(f"{unknown[0]}: the scene has no such object; give its name as the Outliner shows it")
+        raise InputError("the scene has no such object", "give its name as the Outliner shows it", unknown[0])
     settings.character, settings.old_teeth = objects[character], objects.get(old_teeth)
     settings.upper_bone, settings.lower_bone = upper_bone, lower_bone
 
@@ -31,16 +31,16 @@ def attach(scene: Scene, mouth: Collection, corners: Sequence[Sequence[float]] |
     """To the character in the mouth's settings. `corners` are in the world, as the character is posed now."""
     settings = mouth.cuspid_delivery
     if settings.character is None:
-        raise InputError("no character is chosen; pick its armature or its head")
+        raise InputError("no character is chosen", "pick its armature or its head")
     bpy.context.view_layer.update()
     if settings.character.name not in bpy.context.view_layer.objects:
-        raise InputError(f"{settings.character.name}: is not in this scene's view layer; choose the character again")
+        raise InputError(f"{settings.character.name}: is not in this scene's view layer", "choose the character again")
     character = survey(mouth, settings.character, settings.upper_bone, settings.lower_bone)
     build_rig(mouth)
     old, teeth = old_teeth(character, settings.old_teeth), read_mouth(mouth).teeth
     crowns = [tooth.vertices[IS_CROWN] for fdi, tooth in teeth.items() if row_of(fdi) == "upper"]
     if not crowns:
-        raise InputError(f"{mouth.name}: has no upper teeth to place it by; fit it again")
+        raise InputError(f"{mouth.name}: has no upper teeth to place it by", "fit it again")
     given = placing.corners_at_rest(character, corners, bool(old))
     again = settings.attached.root == character.root and settings.attached.keys_character
     detach(mouth)
@@ -76,7 +76,7 @@ def follow_track(mouth: Collection) -> None:
 def key_character(mouth: Collection) -> None:
     """Key the character's jaw from the mouth's track, in place of any keys on those frames."""
     if not jaw.track_curves(mouth):
-        raise InputError(f"{mouth.name}: its jaw has no keys; track a clip first")
+        raise InputError(f"{mouth.name}: its jaw has no keys", "track a clip first")
     jaw.key_from_track(mouth, bound_character(mouth))
     mouth.cuspid_delivery.attached.keys_character = True
 

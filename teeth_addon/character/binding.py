@@ -75,7 +75,7 @@ def unbind(mouth: Collection) -> None:
 def bound_character(mouth: Collection) -> Character:
     state = mouth.cuspid_delivery.attached
     if not (state.is_bound and state.root and state.root.users_collection):
-        raise InputError(f"{mouth.name}: is not attached to a character; attach it first")
+        raise InputError(f"{mouth.name}: is not attached to a character", "attach it first")
     return survey(mouth, state.keyed or state.root, state.upper, state.lower)
 
 

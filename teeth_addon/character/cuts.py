@@ -65,7 +65,7 @@ def check(mouth: Collection) -> None:
 def pose_character(mouth: Collection, pose: str) -> None:
     """Leave the character's jaw in one of the poses that the check tries."""
     if pose not in POSES:
-        raise InputError(f"{pose}: is no pose of the check; choose among {', '.join(POSES)}")
+        raise InputError("is no pose of the check", f"choose among {', '.join(POSES)}", pose)
     for owner, name, value in pose_of(mouth, bound_character(mouth), np.array(POSES[pose])):
         setattr(owner, name, value)
 

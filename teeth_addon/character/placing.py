@@ -27,7 +27,7 @@ def corners_at_rest(character: Character, picked: Sequence[Sequence[float]] | No
     if picked is not None:
         corners = np.array(picked, float)
         if not np.isfinite(corners).all() or not np.ptp(corners, axis=0).any():
-            raise InputError("the mouth's corners must be two different points; pick one at each side")
+            raise InputError("the mouth's corners must be two different points", "pick one at each side")
         if root.type != "ARMATURE" or not (name := character.upper or carrier(character, corners.mean(axis=0))):
             return corners
         bone = root.pose.bones[name]
@@ -38,7 +38,7 @@ def corners_at_rest(character: Character, picked: Sequence[Sequence[float]] | No
     if root.type == "ARMATURE" and all(name in root.data.bones for name in CORNER_BONES):
         return np.array([root.matrix_world @ root.data.bones[name].tail_local for name in CORNER_BONES])
     raise InputError(
-        f"{root.name}: has no teeth that Cuspid can find; choose its Old Teeth, or pick the mouth's corners"
+        f"{root.name}: has no teeth that Cuspid can find", "choose its Old Teeth, or pick the mouth's corners"
     )
 
 

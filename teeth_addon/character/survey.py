@@ -44,7 +44,7 @@ def survey(mouth: Collection, chosen: Object, upper: str = "", lower: str = "") 
     """From any object of the character, and the bones that the artist has picked, if any."""
     own = set(mouth.all_objects)
     if chosen in own:
-        raise InputError(f"{chosen.name}: is part of this mouth; choose the character's armature or head")
+        raise InputError(f"{chosen.name}: is part of this mouth", "choose the character's armature or head")
     armature = armature_of(chosen, own)
     root = armature or chosen
     family = {chosen, root, *root.children_recursive}
@@ -58,7 +58,7 @@ def survey(mouth: Collection, chosen: Object, upper: str = "", lower: str = "") 
     ]
     bones = armature.data.bones if armature else {}
     if unknown := [name for name in (upper, lower) if name and name not in bones]:
-        raise InputError(f"{root.name}: has no bone {unknown[0]}; pick the bones of the head and the jaw")
+        raise InputError(f"{root.name}: has no bone {unknown[0]}", "pick the bones of the head and the jaw")
     named = next((pair for pair in TEETH_BONES if all(name in bones for name in pair)), ("", ""))
     upper, lower = upper or named[0], lower or named[1]
     keyed = None
@@ -69,7 +69,7 @@ def survey(mouth: Collection, chosen: Object, upper: str = "", lower: str = "") 
         )
         if keyed is None:
             remedy = "pick its head and jaw bones" if armature else "choose its armature, or a head that has one"
-            raise InputError(f"{root.name}: has no teeth bones that Cuspid knows and no jawOpen shape key; {remedy}")
+            raise InputError(f"{root.name}: has no teeth bones that Cuspid knows and no jawOpen shape key", remedy)
     elif not upper or upper == lower:
         raise InputError(f"{root.name}: pick two different bones, the head's for the upper teeth and the jaw's")
     return Character(root, meshes, upper, lower, _control(armature, lower) if lower else "", keyed)
@@ -103,7 +103,7 @@ def old_teeth(character: Character, chosen: Object | None) -> dict[Object, Array
     found = {mesh: _dental_vertices(mesh) for mesh in character.meshes}
     if chosen:
         if chosen.type != "MESH" or not chosen.data.polygons:
-            raise InputError(f"{chosen.name}: has no faces; choose the mesh of the old teeth")
+            raise InputError(f"{chosen.name}: has no faces", "choose the mesh of the old teeth")
         if chosen not in found or not found[chosen].any():
             found[chosen] = np.ones(len(chosen.data.vertices), bool)
     return {mesh: vertices for mesh, vertices in found.items() if vertices.any()}

@@ -60,7 +60,7 @@ class Shot:
         def checked() -> Iterator[Survey | None]:
             for (survey,) in ahead(surveys()):
                 if survey and not keys:
-                    raise InputError(f"{self.footage.path}: {NO_LIGHT}")
+                    raise InputError(NO_LIGHT, path=self.footage.path)
                 yield survey
 
         for found in steadied(checked(), keys, self.original):
