@@ -7,6 +7,7 @@ import bpy
 
 from ..core.storage.saving import check_savable, drafting, saving
 from ..core.storage.staging import check_room
+from .paths import on_disk
 
 
 def check_blend(path: Path) -> None:
@@ -40,4 +41,5 @@ def _save_copy(draft: Path) -> None:
 
 
 def _is_open(path: Path) -> bool:
-    return os.path.exists(path) and os.path.exists(bpy.data.filepath) and path.samefile(bpy.data.filepath)
+    current = on_disk(bpy.data.filepath)
+    return os.path.isfile(path) and os.path.isfile(current) and path.samefile(current)

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import bpy
@@ -127,7 +126,7 @@ def _chosen(block: Image | MovieClip | None) -> str:
     """Its space, unless that is only what Blender takes any such file for, whatever its header or ICC profile says."""
     if not block or block.colorspace_settings.is_data:
         return ""
-    is_float = Path(block.filepath).suffix.lower() in PLATE_SUFFIXES
+    is_float = on_disk(block.filepath).suffix.lower() in PLATE_SUFFIXES
     name = block.colorspace_settings.name
     is_usual = (name == "sRGB" and not is_float) or name == _usual(is_float)
     return "" if is_usual else name

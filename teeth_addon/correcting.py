@@ -1,10 +1,8 @@
 """What each correction does to the scene. The fit that follows it is `steps.refit`."""
 
 import json
-import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 import bpy
 import numpy as np
@@ -26,7 +24,7 @@ from ..core.result.record import background_path
 from ..core.surface.following import GumFollower
 from . import cameras, marks, meshes, parts, refit, steps, stored, viewer
 from .opening import open_fit
-from .paths import on_disk
+from .paths import on_disk, scratch_folder
 from .picture import Picture, picture_of
 from .plates import show_track, slip
 from .rig import build_rig, in_bone_axes, in_units, pose_jaw
@@ -139,8 +137,8 @@ def place_by_hand(scene: Scene, view: str) -> None:
         result = correct.dragged(result, placed, drag)
     row.pins_only |= row.status == "FITTED"
     row.view = view
-    with tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as name:
-        write_state(result, folder := Path(name))
+    with scratch_folder() as folder:
+        write_state(result, folder)
         (path := background_path(folder, view)).parent.mkdir()
         Image.fromarray(photo.pixels()).save(path, "JPEG", quality=cameras.UNDISTORTED_QUALITY)
         open_fit(scene, folder, of_list=True)

@@ -1,6 +1,5 @@
 """The sidebar's Export panel and its buttons."""
 
-from pathlib import Path
 from typing import ClassVar
 
 from bpy.props import EnumProperty, IntVectorProperty
@@ -63,7 +62,8 @@ class CUSPID_OT_export(FileSaver, MouthOperator):
     frames: IntVectorProperty(size=2, description="The first and last. Default: all keyed", options={"SKIP_SAVE"})
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        self.filepath = str(Path(self.filepath or "mouth").with_suffix(self.format))
+        self.filepath = self.filepath or "mouth"
+        self.check(context)
         return self.browse(context)
 
     def draw(self, context: Context) -> None:
@@ -73,9 +73,9 @@ class CUSPID_OT_export(FileSaver, MouthOperator):
 
     def check(self, context: Context) -> bool:
         """In the file browser, the name's ending follows the format."""
-        before, path = self.filepath, Path(self.filepath)
-        if path.name and not path.is_dir():
-            self.filepath = str(path.with_suffix("") if path.suffix.lower() in FORMATS else path) + self.format
+        before, path = self.filepath, on_disk(self.filepath)
+        if not path.is_dir():
+            self.filepath = before.removesuffix(path.suffix if path.suffix.lower() in FORMATS else "") + self.format
         return self.filepath != before
 
     def work(self, context: Context, mouth: Collection) -> None:

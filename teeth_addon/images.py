@@ -15,6 +15,7 @@ from ..core.geometry.arrays import Array
 from ..core.media.colour import to_linear, to_srgb
 from . import parts
 from .colour import srgb_name
+from .paths import on_disk
 
 DIGEST = "cuspid_sha256"
 
@@ -47,16 +48,16 @@ def discard(image: Image) -> None:
 
 
 def file_bytes(image: Image) -> bytes:
-    return image.packed_file.data if image.packed_file else Path(image.filepath_from_user()).read_bytes()
+    return image.packed_file.data if image.packed_file else on_disk(image.filepath_from_user()).read_bytes()
 
 
 def as_file(image: Image, folder: Path, gain: Array | None = None) -> Image:
     """A new image of a new file in `folder`: this one as it is now, with its linear colour multiplied by `gain`."""
     stored = not image.is_dirty and image.source == "FILE"
-    if stored and not (image.packed_file or Path(image.filepath_from_user()).is_file()):
+    if stored and not (image.packed_file or on_disk(image.filepath_from_user()).is_file()):
         raise InputError("this texture is missing", "find it with File > External Data", image.filepath)
     folder.mkdir(exist_ok=True)
-    suffix = Path(image.filepath_raw).suffix if stored else ".png"
+    suffix = on_disk(image.filepath_raw).suffix if stored else ".png"
     stem = bpy.path.clean_name(re.sub(r"(\.\w{3,4})*$", "", image.name))
     names = (f"{stem}{f'_{number}' if number else ''}{suffix}" for number in itertools.count())
     path = next(folder / name for name in names if not (folder / name).exists())

@@ -3,7 +3,10 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path, PureWindowsPath
 
 import bpy
@@ -12,8 +15,41 @@ from bpy.types import Scene, bpy_struct
 
 
 def on_disk(path: str) -> Path:
-    """A path as Blender holds it, which may be relative to a .blend that was saved on another system."""
-    return Path(os.path.abspath(bpy.path.abspath(path.replace("\\", "/") if path.startswith("//") else path)))
+    """Return the absolute path that one of Blender's paths names, whichever system the .blend was saved on.
+
+    Nothing else may hand such a path to pathlib, which on Windows reads `//plates/a.png` as a share with no file name.
+    """
+    if path.startswith("//") and not is_share(path):
+        path = bpy.path.abspath(path.replace("\\", "/"))
+    return Path(os.path.abspath(path))
+
+
+def is_share(path: str) -> bool:
+    """Return whether `//server/share/...` names a Windows share. A folder `server` beside the .blend comes first."""
+    found = re.match(r"(//[^/\\]+)/[^/\\.]+(?=[/\\]|$)", path)
+    if not (found and os.name == "nt"):
+        return False
+    return not bpy.data.filepath or (not os.path.exists(bpy.path.abspath(found[1])) and _is_online(found[0]))
+
+
+@cache
+def _is_online(share: str) -> bool:
+    """The answer is cached, because Windows takes seconds to give up on a server."""
+    return os.path.isdir(share)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Give an empty folder with a short name in Blender's temporary folder, and delete it afterwards.
+
+    On Windows, `tempfile` would try for ever where it has no permission to write.
+    """
+    folder = on_disk(bpy.app.tempdir) / os.urandom(4).hex()
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def beside_the_blend(argument: str) -> str:
@@ -55,7 +91,7 @@ def _moved(path: str, home: str, is_output: bool) -> str | None:
     """A file outside the project's folder stays where it is, as long as it is there."""
     here, old = os.path.dirname(bpy.data.filepath), path.replace("\\", "/")
     on_two_drives = PureWindowsPath(old).drive.lower() != PureWindowsPath(home).drive.lower()
-    if old.startswith("//") or here.replace("\\", "/") == home or on_two_drives:
+    if path.startswith("//") or here.replace("\\", "/") == home or on_two_drives:
         return None
     way = os.path.relpath(old, home)
     new, inside = os.path.normpath(os.path.join(here, way)), not way.startswith("..")

@@ -26,7 +26,7 @@ LEVEL = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 
 def first_number(clip: MovieClip) -> int:
     """The plate's own number for the clip's first frame."""
-    named = clip.source == "SEQUENCE" and NUMBERED.fullmatch(Path(clip.filepath).stem)
+    named = clip.source == "SEQUENCE" and NUMBERED.fullmatch(on_disk(clip.filepath).stem)
     return int(named[2]) if named else 1
 
 

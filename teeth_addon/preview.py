@@ -1,10 +1,8 @@
 """One picture to judge a mouth by: a photo, the mouth through that photo's camera, and its side with the jaw open."""
 
 import math
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import bpy
 import numpy as np
@@ -23,6 +21,7 @@ from ..core.result.reconstruction import Reconstruction
 from . import parts
 from .cameras import pinhole_photo, place, use_camera
 from .lips import LIPS
+from .paths import scratch_folder
 from .rig import in_units, pose_jaw
 
 ASPECT = 4 / 3
@@ -123,10 +122,10 @@ def _render(
     scene: Scene, mouth: Collection, camera: Camera, box: tuple[int, ...], size: tuple[int, int]
 ) -> Image.Image:
     _aim(scene, mouth, camera, box, size)
-    with tempfile.TemporaryDirectory() as folder:
-        scene.render.filepath = str(Path(folder) / "panel.png")
+    with scratch_folder() as folder:
+        scene.render.filepath = str(folder / "panel.png")
         bpy.ops.render.render(write_still=True, scene=scene.name)
-        with Image.open(scene.render.filepath) as panel:
+        with Image.open(folder / "panel.png") as panel:
             return Image.alpha_composite(Image.new("RGBA", size, BACKDROP), panel).convert("RGB")
 
 

@@ -22,7 +22,7 @@ from . import parts, stored
 from .cameras import use_camera
 from .colour import srgb_name
 from .nodes import IS_OLD, compositor_of, emptied
-from .paths import on_disk
+from .paths import is_share, on_disk
 from .plates import scene_camera, slip
 from .replace import sources
 from .replace_nodes import build_group, insert_group, other_renders, remove_group
@@ -101,9 +101,9 @@ def _track(scene: Scene) -> tuple[Track, MovieClip]:
 def _folder(scene: Scene, clip: MovieClip) -> str:
     """A .blend that has no file yet gets a folder that outlasts the session."""
     if chosen := scene.cuspid_replacement.output:
-        return str(chosen.rstrip("/\\"))
+        return str(on_disk(chosen) if is_share(chosen) else chosen.rstrip("/\\"))
     if bpy.data.filepath:
-        return f"//{Path(bpy.data.filepath).stem}_replacement/{bpy.path.clean_name(f'{scene.name} {clip.name}')}"
+        return f"//{on_disk(bpy.data.filepath).stem}_replacement/{bpy.path.clean_name(f'{scene.name} {clip.name}')}"
     own = bpy.utils.extension_path_user(__package__.rpartition(".")[0], path="replacements", create=True)
     return str(Path(own) / uuid.uuid4().hex[:8])
 

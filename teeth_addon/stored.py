@@ -3,7 +3,6 @@
 import base64
 import json
 import re
-import tempfile
 import uuid
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -22,6 +21,7 @@ from ..core.result.record import FORMAT, background_path
 from ..core.storage.archives import undamaged
 from ..core.surface.textures import texture_paths
 from . import images, meshes, parts, stand_ins
+from .paths import scratch_folder
 from .sliders import edits_of
 
 _last: dict[tuple[object, ...], Reconstruction] = {}
@@ -54,9 +54,9 @@ def keep(mouth: Collection, result: Reconstruction, folder: Path) -> None:
 
 def save(mouth: Collection, result: Reconstruction) -> None:
     """Make `result` the mouth's record. Its meshes must already be the scene's."""
-    with tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as folder:
-        write_account(result, Path(folder))
-        keep(mouth, result, Path(folder))
+    with scratch_folder() as folder:
+        write_account(result, folder)
+        keep(mouth, result, folder)
     hold(mouth, result)
 
 
@@ -120,12 +120,12 @@ def _unpacked(mouth: Collection) -> tuple[Reconstruction, Edits]:
     with _undamaged(mouth):
         files = {Path(MATTES).name: kept.mattes} | {file.name: file.text for file in kept.files}
         contents = {Path(MESHES).with_name(name): base64.b64decode(text) for name, text in files.items()}
-    with tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as folder:
-        Path(folder, MESHES).parent.mkdir()
+    with scratch_folder() as folder:
+        (folder / MESHES).parent.mkdir()
         for path, content in {Path(RECORD): kept.record.encode(), **contents}.items():
-            Path(folder, path).write_bytes(content)
+            (folder / path).write_bytes(content)
         with _undamaged(mouth):
-            return read_account(Path(folder), meshes.laid_mouth(mouth)), edits_of(mouth)
+            return read_account(folder, meshes.laid_mouth(mouth)), edits_of(mouth)
 
 
 def _refuse_newer(mouth: Collection) -> None:

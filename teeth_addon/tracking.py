@@ -73,7 +73,7 @@ def _has_lips(scene: Scene) -> bool:
 def _resumable_folder(clip: Path) -> Path:
     """Not the job's folder, which a cancel deletes: what is here lets the next run go on."""
     tracks = bpy.utils.extension_path_user(__package__.rpartition(".")[0], path="tracks", create=True)
-    return Path(tracks) / hashlib.sha256(bytes(clip)).hexdigest()[:16]
+    return Path(tracks) / hashlib.sha256(bytes(clip)).hexdigest()[:8]
 
 
 def _world_units(scene: Scene) -> float:

@@ -3,9 +3,8 @@
 import json
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Generator
-from pathlib import Path
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, ClassVar
 
 import bpy
@@ -14,7 +13,7 @@ from bpy.app.handlers import persistent
 from ..core.cli import ERROR_PREFIX
 from ..core.errors import InputError
 from ..core.runtime import child
-from .paths import on_disk
+from .paths import on_disk, scratch_folder
 
 if TYPE_CHECKING:
     from ..core.model.hints import Hints
@@ -34,8 +33,8 @@ class Job:
 
     def __init__(self, scene: bpy.types.Scene, steps: Callable[["Job"], Steps]) -> None:
         self._scene_uid = scene.session_uid
-        self._scratch = tempfile.TemporaryDirectory(prefix="cuspid-", dir=bpy.app.tempdir, ignore_cleanup_errors=True)
-        self.folder = Path(self._scratch.name)
+        self._scratch = ExitStack()
+        self.folder = self._scratch.enter_context(scratch_folder())
         self._steps = steps(self)
         self._child: subprocess.Popen[bytes] | None = None
         self.fraction, self.step = 0.0, "Starting"
@@ -77,7 +76,7 @@ class Job:
             self._child.communicate()
             self._child = None
         self._steps.close()
-        self._scratch.cleanup()
+        self._scratch.close()
         if Job.running is self:
             Job.running = None
 

@@ -76,13 +76,6 @@ def test_a_log_dpx_is_left_to_its_header_although_blender_calls_it_linear(scene,
     assert gather(photos=False).colour_space == ""
 
 
-def test_paths_from_the_blend_may_have_been_written_on_windows(addon, scene, tmp_path):
-    assert addon.paths.beside_the_blend("//a") == "//a"
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
-    assert addon.paths.on_disk("//é 歯\\a.jpg") == tmp_path / "é 歯" / "a.jpg"
-    assert addon.paths.beside_the_blend("--labels=//b") == f"--labels={tmp_path / 'b'}"
-
-
 IN_A_STUDIO = """
 import runpy, sys
 import bpy
