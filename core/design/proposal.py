@@ -7,7 +7,6 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from ..errors import InputError
-from ..fit.sampler import Target, sample
 from ..fit.spread import expected_mm
 from ..geometry.arrays import Array, dot
 from ..geometry.linear import inverse
@@ -17,6 +16,7 @@ from ..model.numbers import partner, place_of, row_of
 from ..model.prior import INDEX, Coefficients, Prior
 from ..model.restoration import Mismatch
 from ..model.uncertainty import Mixing
+from ..solve.metropolis import Target, sample
 from .crown import PER_CROWN, STRETCH, ZENITH, Crown
 from .seating import caster_of, meetings_of
 from .site import Proposal, Site

@@ -7,12 +7,12 @@ import numpy as np
 
 from ..fit.belief import Belief
 from ..fit.posterior import stacked
-from ..fit.sampler import NO_TAIL, Losses, Target, joined
 from ..fit.solver import normal_equations
 from ..fit.terms import Rows, cauchy
 from ..geometry.linear import inverse
 from ..model.numbers import ARCH, partner, row_of
 from ..model.prior import GUM, MIRROR, PER_TOOTH, SHAPE, SHIFT, SIZE, TURN
+from ..solve.metropolis import NO_TAIL, Losses, Target, joined
 from .crown import CROWN, PER_CROWN, ZENITH
 from .seating import caster_of
 from .site import Proposal

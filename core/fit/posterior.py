@@ -14,10 +14,10 @@ from scipy import sparse
 from ..geometry.arrays import Array
 from ..model.uncertainty import Mixing, Uncertainty
 from ..runtime.progress import Progress, silent
+from ..solve.metropolis import NO_TAIL, Losses, Target, joined, sample
 from .confidence import uncertainty_under
 from .draft import Draft
 from .matching import match
-from .sampler import NO_TAIL, Losses, Target, joined, sample
 from .solver import Stage, linearised
 from .terms import GAP_TAIL, TEETH_SIZE, Rows, cauchy, gap_rows, outline_rows, outline_weights, wanted_contacts
 

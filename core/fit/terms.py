@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from ..geometry.arrays import Array, dot, smoothstep, unit
 from ..model.contact import Contact, contacts, neighbours, opposites
 from ..model.numbers import ARCH, TEETH, place_of, row_of
 from ..model.prior import INDEX, PER_TOOTH
+from ..solve.least_squares import Residuals
 from .contours import Contours
 from .matching import Matches
 from .pose import AXIS, FOCAL, JAW, PER_VIEW, SCALE, TURN, Pose
@@ -50,13 +50,7 @@ GAP_TAIL = 1.5
 """In usual gaps: where the heavy tail begins."""
 
 
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """Residuals (n,) and their slopes (n, k) along `columns` (k,) of the parameter vector."""
-
-    columns: Array
-    slopes: Array
-    residuals: Array
+Rows = Residuals
 
 
 def view_columns(view: int) -> Array:

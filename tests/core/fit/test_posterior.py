@@ -14,13 +14,13 @@ from scipy.stats import ortho_group
 from cuspid import api, cli
 from cuspid.fit import fit_mouth
 from cuspid.fit.method import FINE
-from cuspid.fit.mixing import effective_size, split_r_hat
 from cuspid.fit.posterior import posterior
-from cuspid.fit.sampler import NO_TAIL, Losses, Target, sample
 from cuspid.fit.solver import information
 from cuspid.fit.terms import TEETH_SIZE
 from cuspid.jobs.posterior import draft_of
 from cuspid.model import template
+from cuspid.solve.metropolis import NO_TAIL, Losses, Target, sample
+from cuspid.solve.mixing import effective_size, split_r_hat
 from tests.support.drawn import PRIOR, five_views, observed, person
 
 
