@@ -37,6 +37,17 @@ class Footage:
     faults: set[str] = field(default_factory=set)
     space: ColourSpace = UNNAMED
     movie: "Movie | None" = None
+    pixel_aspect: float = 1.0
+    """A pixel's width over its height in the upright frame. Frames are not resampled to square pixels."""
+
+    @property
+    def blender_flips(self) -> tuple[bool, bool]:
+        """Whether Blender's picture must be flipped in x, and in y, to match these frames.
+
+        Blender turns a movie by its display matrix, but ignores a mirroring in it.
+        """
+        orientation = self.movie.orientation if self.movie else 1
+        return orientation in (5, 7), orientation in (2, 4)
 
     @property
     def is_movie(self) -> bool:
@@ -103,4 +114,6 @@ def open_footage(path: Path, fps: float | None = None, space: ColourSpace = UNNA
     movie = open_movie(path, fps)
     count = len(movie.times)
     faults = {f"The movie is cut short: it has {count} of {movie.promised} frames"} if count < movie.promised else set()
-    return Footage(path, movie.size, movie.fps, dict(enumerate(movie.times, 1)), faults, found(space), movie)
+    return Footage(
+        path, movie.size, movie.fps, dict(enumerate(movie.times, 1)), faults, found(space), movie, movie.pixel_aspect
+    )

@@ -15,7 +15,8 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from ..errors import InputError
 from ..geometry.arrays import Array
-from .movie_colour import Coding, upright_rgb
+from .movie_colour import Coding, to_rgb
+from .orientation import SIDEWAYS, orientation_of, upright, upright_aspect
 from .photo import MAX_PIXELS
 
 CONTAINERS = "mov,matroska,avi,mxf,mpegts,mpeg,flv,asf,ogg,dv,gif,nut,ivf,yuv4mpegpipe,h264,hevc,m4v,mpegvideo"
@@ -43,13 +44,16 @@ class Movie:
     times: list[float]
     promised: int
     transfer: int
+    orientation: int
+    pixel_aspect: float
 
     def pictures(self, times: Iterable[float], backwards: bool, coding: Coding) -> Iterator[Array]:
         """Upright, the last picture that is due at each of these rising times, or those in reverse."""
         due, last, converter = _due(self.path, times), None, VideoReformatter()
         for picture in reversed([*due]) if backwards else due:
             if picture is not last:
-                last, pixels = picture, upright_rgb(picture, self.transfer, coding, converter)
+                last = picture
+                pixels = upright(to_rgb(picture, self.transfer, coding, converter), self.orientation)
             yield pixels
 
 
@@ -68,11 +72,16 @@ def open_movie(path: Path, fps: float | None = None) -> Movie:
         # Blender hands over its rate rounded, which late in a long clip would be whole ticks out.
         rate = rate if fps is None or abs(fps / rate - 1) < 1e-5 else Fraction(fps).limit_denominator(10_000)
         promised = _within_limit(path, _promised_s(file) * rate)
-        size = (first[1].height, first[1].width) if first[1].rotation % 180 == 90 else (first[1].width, first[1].height)
+        picture = first[1]
+        orientation = _orientation(picture)
+        size = (picture.height, picture.width) if orientation in SIDEWAYS else (picture.width, picture.height)
+        pixel_aspect = upright_aspect(float(video.sample_aspect_ratio or 1), orientation)
         whole, transfer = promised > 0 and _is_whole(file), video.codec_context.color_trc
     count = promised if whole else _within_limit(path, (_last_s(path, promised > 0) - start * tick_s) * rate + 1)
     ticks = start + np.floor(np.arange(max(count, 1)) * float(1 / (rate * tick_s)) + 0.5)
-    return Movie(path, size, float(rate), (ticks * float(tick_s)).tolist(), promised, transfer)
+    return Movie(
+        path, size, float(rate), (ticks * float(tick_s)).tolist(), promised, transfer, orientation, pixel_aspect
+    )
 
 
 def write_movie(path: Path, pictures: Iterable[Array], fps: float) -> None:
@@ -92,6 +101,13 @@ def write_movie(path: Path, pictures: Iterable[Array], fps: float) -> None:
             file.mux(video.encode(picture))
         if codec.is_open:
             file.mux(video.encode())
+
+
+def _orientation(picture: av.VideoFrame) -> int:
+    """Return the EXIF orientation that does what the picture's display matrix asks for."""
+    if (matrix := picture.side_data.get("DISPLAYMATRIX")) is None:
+        return 1
+    return orientation_of(np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2].T)
 
 
 def _local(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""A movie's decoded picture, as upright RGB."""
+"""A movie's decoded picture, as RGB."""
 
 from functools import cache
 from typing import Literal
@@ -24,7 +24,7 @@ REC709_FROM_REC2020 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0
 CODES, CODES_PER_WHITE = np.arange(2**16), 2**13
 
 
-def upright_rgb(picture: av.VideoFrame, transfer: int, coding: Coding, converter: VideoReformatter) -> Array:
+def to_rgb(picture: av.VideoFrame, transfer: int, coding: Coding, converter: VideoReformatter) -> Array:
     """By the clip's own matrix and range."""
     deep = coding != "sRGB" and picture.format.components[0].bits > 8
     is_hdr = coding != "as stored" and transfer in (PQ, HLG)
@@ -43,8 +43,7 @@ def upright_rgb(picture: av.VideoFrame, transfer: int, coding: Coding, converter
     pixels = cv2.merge([red, green, blue])
     if is_hdr:
         pixels = _sdr_codes().take(cv2.transform(_light(transfer).take(pixels), REC709_FROM_REC2020))
-    turn = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
-    return cv2.rotate(pixels, turn[angle]) if (angle := picture.rotation % 360) in turn else pixels
+    return pixels
 
 
 @cache

@@ -1,6 +1,7 @@
 """Reading movies and sequences."""
 
 import struct
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -57,6 +58,37 @@ def test_a_phone_held_upright_gives_upright_frames(tmp_path):
     clip = open_footage(path)
     assert clip.size == (48, 64)
     assert count_of(np.rot90(next(clip.frames([4]))[1])) == 3
+
+
+@pytest.mark.parametrize(
+    ("matrix", "as_meant"),
+    [
+        ((1, 0, 0, 1), lambda a: a),
+        ((-1, 0, 0, 1), np.fliplr),
+        ((1, 0, 0, -1), np.flipud),
+        ((-1, 0, 0, -1), lambda a: np.rot90(a, 2)),
+        ((0, 1, -1, 0), lambda a: np.rot90(a, -1)),
+        ((0, -1, 1, 0), np.rot90),
+        ((0, 1, 1, 0), lambda a: a.swapaxes(0, 1)),
+        ((0, -1, -1, 0), lambda a: np.rot90(a, 2).swapaxes(0, 1)),
+    ],
+)
+def test_a_display_matrix_turns_and_flips_the_frames_and_their_pixel_aspect(tmp_path, matrix, as_meant):
+    import bpy
+
+    stored = np.array([[0, 80], [160, 240]], np.uint8).repeat(24, 0).repeat(32, 1)
+    path = write_movie(tmp_path / "a.mov", [np.dstack([stored] * 3)] * 2, sample_aspect_ratio=Fraction(4, 3))
+    data = bytearray(path.read_bytes())
+    struct.pack_into(">2i4x2i", data, data.index(b"tkhd") + 44, *(65536 * entry for entry in matrix))
+    path.write_bytes(data)
+    clip = open_footage(path)
+    frame = next(clip.frames([1]))[1][..., 0].astype(float)
+    assert np.abs(frame - as_meant(stored)).mean() < 3
+    assert clip.pixel_aspect == pytest.approx(4 / 3 if matrix[0] else 3 / 4)
+
+    shown_by_blender = 255 * np.reshape(bpy.data.images.load(str(path)).pixels[:], (*frame.shape, 4))[::-1, :, 0]
+    axes = [axis for axis, flipped in zip((1, 0), clip.blender_flips, strict=True) if flipped]
+    assert np.abs(np.flip(shown_by_blender, axes) - frame).mean() < 10
 
 
 def test_a_varying_rate_repeats_pictures(tmp_path):
