@@ -88,7 +88,7 @@ class NormalEquations:
 
     def decrease(self, step: Array) -> float:
         """Return how much cost the step that `solve` gave removes."""
-        return float(-np.vdot(self.gradient, step) / 2)
+        return -float(np.vdot(self.gradient, step)) / 2
 
 
 def stack(blocks: Iterable[Residuals], size: int) -> tuple[sparse.csr_array, Array]:
