@@ -1,6 +1,7 @@
 """Set up, try, test and package Cuspid. Needs only Python; all else is installed into this folder."""
 
 import argparse
+import importlib.metadata
 import json
 import os
 import re
@@ -152,17 +153,35 @@ def make_zip(platform: str, folder: Path) -> Path:
 
 
 def download_wheels(platform: str) -> list[Path]:
-    """The locked wheels of our dependencies, except those IN_BLENDER."""
-    dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    names = {re.split("[<>=]", dependency)[0] for dependency in dependencies} - IN_BLENDER
-    pins = [line for line in LOCK.read_text().splitlines() if line.partition("==")[0] in names]
+    """Download the locked wheels of our dependencies and of all that they need, except those IN_BLENDER."""
+    pins = {package_name(line): line.partition(";")[0].strip() for line in LOCK.read_text().splitlines()}
     tags = [f"--platform={tag}" for tag in PLATFORMS[platform]]
-    # A folder for each set of pins, so that no wheel of an earlier lock is shipped.
-    folder = ROOT / "build" / "wheels" / f"{platform}-{zlib.crc32(str([pins, tags]).encode()):08x}"
-    for version in PYTHONS.values():
-        options = "--quiet", "--no-deps", "--only-binary=:all:", f"--python-version={version}", f"--dest={folder}"
-        run(sys.executable, "-m", "pip", "download", *options, *tags, *pins)
-    return sorted(folder.glob("*.whl"))
+    requirements = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    wheels: set[Path] = set()
+    done = set(IN_BLENDER)
+    # The lock covers every platform, so a requirement that it lacks applies to none of them.
+    while names := ({*map(package_name, requirements)} & pins.keys()) - done:
+        wanted = sorted(pins[name] for name in names)
+        # Each set of pins has its own folder, so that no wheel of an earlier lock is shipped.
+        folder = ROOT / "build" / "wheels" / f"{platform}-{zlib.crc32(str([wanted, tags]).encode()):08x}"
+        for version in PYTHONS.values():
+            options = "--quiet", "--no-deps", "--only-binary=:all:", f"--python-version={version}", f"--dest={folder}"
+            run(sys.executable, "-m", "pip", "download", "--disable-pip-version-check", *options, *tags, *wanted)
+        done |= names
+        wheels |= {*folder.glob("*.whl")}
+        requirements = [line for wheel in wheels for line in wheel_requirements(wheel)]
+    return sorted(wheels, key=lambda wheel: wheel.name)
+
+
+def wheel_requirements(wheel: Path) -> list[str]:
+    """Return what a wheel needs on any platform, leaving out its optional extras."""
+    (distribution,) = importlib.metadata.distributions(path=[str(wheel)])
+    return [line for line in distribution.requires or [] if "extra" not in line.partition(";")[2]]
+
+
+def package_name(requirement: str) -> str:
+    """Return the name with which a requirement starts, spelt as in the lock."""
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement)[0]).lower()
 
 
 if __name__ == "__main__":
