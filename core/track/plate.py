@@ -1,4 +1,4 @@
-"""Footage as an ideal camera would have shot it, so that nothing else need know of distortion or pixel aspect."""
+"""Footage as an ideal camera would have shot it, so that nothing else needs to know of distortion or pixel aspect."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..geometry.cameras import pixel_grid, pixel_rays, project
+from ..geometry.cameras import intrinsics, pixel_grid, pixel_rays, project
 from ..media.footage import Footage, Frame, open_footage
 from ..model.footage import Moment, Track
 from ..runtime.threads import ahead
@@ -18,44 +18,62 @@ from .state import Pinhole
 
 @dataclass(frozen=True, eq=False)
 class Plate:
-    """Footage shot through OpenCV's `K` and `distortion`. Without a `K` it is taken to be ideal already."""
+    """Footage shot through OpenCV's `K` and `distortion`. Without a `K`, only its pixel aspect is undone."""
 
     footage: Footage
     K: Array | None
     distortion: Array
 
-    @cached_property
+    @property
     def camera(self) -> Pinhole | None:
-        """Wide enough for all of the picture, and no coarser than it either way."""
-        if self.K is None:
-            return None
-        focals, size = self.K.diagonal()[:2], np.array(self.footage.size)
-        reach = np.minimum(np.maximum(self.K[:2, 2] + 0.5, size - 0.5 - self.K[:2, 2]), size)
-        width, height = np.rint(2 * reach * focals.max() / focals).astype(int).tolist()
-        return Pinhole((width, height), focals.max())
+        """The ideal camera, if the focal length is known."""
+        return None if self.K is None else self._ideal_camera
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The ideal picture's width and height."""
+        return self._ideal_camera.size
 
     def frames(self, numbers: Sequence[int]) -> Iterator[Frame]:
+        """Yield these frames as ideal pictures, leaving out any that are damaged."""
         frames = self.footage.frames(numbers)
         if self._maps:
             frames = ((number, cv2.remap(pixels, *self._maps, cv2.INTER_LINEAR)) for number, pixels in frames)
         return ahead(frames)
 
     def track(self, camera: Pinhole, moments: dict[int, Moment]) -> Track:
-        """Of moments that were found through this ideal `camera`."""
-        clip, K = self.footage, camera.K if self.K is None else self.K
+        """Return the track of moments that were found through this ideal camera. Its K is in the footage's pixels."""
+        clip, K = self.footage, self._footage_K(camera.focal_px)
         return Track(
             str(clip.path), clip.size, clip.fps, K, self.distortion, moments, sorted(clip.faults), space=clip.space
         )
 
     def ideal(self, pixels: Array) -> Array:
-        """Where the footage's pixels (..., 2) are in the ideal picture."""
-        if self.K is None or self.camera is None:
-            return pixels
-        return project(self.camera.K, np.zeros(5), pixel_rays(self.K, self.distortion, pixels))
+        """Return where the footage's pixels (..., 2) are in the ideal picture."""
+        camera = self._ideal_camera
+        return project(camera.K, np.zeros(5), pixel_rays(self._footage_K(camera.focal_px), self.distortion, pixels))
 
     def as_shot(self, labels: Array) -> Array:
-        """Labels of the ideal picture, in the footage's own pixels."""
+        """Resample a label image from the ideal picture to the footage's own pixels."""
         return cv2.remap(labels, self._ideal_grid, None, cv2.INTER_NEAREST) if self._maps else labels
+
+    def _footage_K(self, focal_px: float) -> Array:
+        """Return the K that was given, or else that of the ideal camera's `focal_px` in the footage's pixels."""
+        if self.K is not None:
+            return self.K
+        K, aspect = intrinsics(focal_px, self.footage.size), self.footage.pixel_aspect
+        K[0, 0] /= max(aspect, 1)
+        K[1, 1] *= min(aspect, 1)
+        return K
+
+    @cached_property
+    def _ideal_camera(self) -> Pinhole:
+        """It sees all of the picture, and is nowhere coarser. Without a K, any focal length resamples alike."""
+        K, size = self._footage_K(max(self.footage.size)), np.array(self.footage.size)
+        focals = K.diagonal()[:2]
+        reach = np.minimum(np.maximum(K[:2, 2] + 0.5, size - 0.5 - K[:2, 2]), size)
+        width, height = np.rint(2 * reach * focals.max() / focals).astype(int).tolist()
+        return Pinhole((width, height), focals.max())
 
     @cached_property
     def _ideal_grid(self) -> Array:
@@ -63,11 +81,14 @@ class Plate:
 
     @cached_property
     def _maps(self) -> tuple[Array, ...]:
-        if self.K is None or self.camera is None or (np.allclose(self.K, self.camera.K) and not self.distortion.any()):
+        """OpenCV's maps from the ideal picture to the footage, or none where the two are the same."""
+        camera = self._ideal_camera
+        K = self._footage_K(camera.focal_px)
+        if np.allclose(K, camera.K) and not self.distortion.any():
             return ()
-        return cv2.initUndistortRectifyMap(self.K, self.distortion, None, self.camera.K, self.camera.size, cv2.CV_16SC2)
+        return cv2.initUndistortRectifyMap(K, self.distortion, None, camera.K, camera.size, cv2.CV_16SC2)
 
 
 def plate_of(track: Track) -> Plate:
-    """Its clip, opened again as it was tracked."""
+    """Open a track's clip again, as it was tracked."""
     return Plate(open_footage(Path(track.clip), track.fps, track.space), track.K, track.distortion)

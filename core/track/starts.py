@@ -60,7 +60,7 @@ def starts_of(
     pins = {frame: pins_of(own.pins, plate.ideal, own.pins_only) for frame, own in marks.items() if own.pins}
     placing = {frame: own for frame, own in pins.items() if marks[frame].can_place}
     if placing and not search.camera:
-        search.camera = _usual_camera(plate.footage.size, placing[min(placing)], shape)
+        search.camera = _usual_camera(plate.size, placing[min(placing)], shape)
     if not search.camera or not (anchor or (has_mouth and (held or placing))):
         where = "" if chosen is None else " on the person chosen"
         raise InputError(

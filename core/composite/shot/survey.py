@@ -161,14 +161,15 @@ def surveyed(frame: Frame, original: Original, usual_px_per_mm: float) -> Survey
 
 
 def _chances(frame: Frame, window: Window, px_per_mm: float) -> tuple[Array, Array]:
-    """Of gum and of a tooth, at each pixel of the window."""
-    up = np.diff(front_of(frame.camera, "upper", np.array([[0, 0, 0], [0, 0, 1.0]])), axis=0)[0]
+    """Return the probability of gum and of a tooth at each pixel of the window. The network is shown square pixels."""
+    aspect = np.array([1, frame.camera.K[1, 1] / frame.camera.K[0, 0]])
+    up = np.diff(front_of(frame.camera, "upper", np.array([[0, 0, 0], [0, 0, 1.0]])), axis=0)[0] / aspect
     roll = np.arctan2(up[0], -up[1])
     turned = np.abs([[np.cos(roll), np.sin(roll)], [np.sin(roll), np.cos(roll)]])
-    extent_mm = np.clip(turned @ ((window.end - window.corner) / px_per_mm), READER_MM, 110)
+    extent_mm = np.clip(turned @ ((window.end - window.corner) / aspect / px_per_mm), READER_MM, 110)
     size = padded(extent_mm[0] * READER_PX_PER_MM), padded(extent_mm[1] * READER_PX_PER_MM)
-    box = Box((window.corner + window.end - 1) / 2, np.array([px_per_mm, 0]), roll)
-    picture_from_crop = box.picture_from_crop(READER_PX_PER_MM, size)
+    box = Box((window.corner + window.end - 1) / 2 / aspect, np.array([px_per_mm, 0]), roll)
+    picture_from_crop = np.diag([*aspect, 1]) @ box.picture_from_crop(READER_PX_PER_MM, size)
     (fine,) = run("reader", shown(crop(frame.pixels, picture_from_crop, size)), "fine")
     to_window = (window.from_picture @ picture_from_crop)[:2]
     logits = cv2.warpAffine(fine[..., : TOOTH + 1], to_window, window.labels.shape[::-1], borderValue=(9, 0, 0, 0))
