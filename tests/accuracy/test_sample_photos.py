@@ -13,6 +13,7 @@ from cuspid.model.prior import load_prior
 from cuspid.model.template import IS_CROWN
 from cuspid.render.labels import label_image
 from cuspid.surface.gums import with_gums
+from tests.support.drawn import surface_error_mm
 from training.sample.truth import ASSETS, DIRECTIONS_DEG, true_camera, true_teeth
 
 FRONT = (13, 12, 11, 21, 22, 23)
@@ -39,3 +40,8 @@ def test_the_fit_is_nearer_the_truth_than_the_mean_teeth_are(sample_result):
     prior = load_prior()
     assert error_mm(fitted) < error_mm(prior.instance(prior.mean()))
     assert 0.5 < cKDTree(fitted[11][IS_CROWN]).query(fitted[21][IS_CROWN])[0].min() < 2
+
+
+def test_the_detector_and_the_fit_together_keep_their_accuracy(sample_result):
+    """The limit is at most a tenth above the figure that they reach."""
+    assert surface_error_mm(read_result(sample_result).mouth.tooth_vertices, true_teeth(), FRONT) < 0.128

@@ -9,8 +9,11 @@ from scipy.spatial import cKDTree
 
 from cuspid.detect.matte import COVER, Matte
 from cuspid.detect.observation import Observation
+from cuspid.fit.clearance import cleared
+from cuspid.geometry.arrays import dot, unit
 from cuspid.geometry.cameras import intrinsics, look_at, pixel_grid, towards_eye
-from cuspid.geometry.transforms import apply
+from cuspid.geometry.mesh import vertex_normals
+from cuspid.geometry.transforms import apply, rigid
 from cuspid.media.photo import Photo
 from cuspid.model import template
 from cuspid.model.jaw import upper_from_lower
@@ -60,9 +63,12 @@ def renumbered(labels, changes):
     return table[labels]
 
 
-def five_views(teeth):
-    sides = {name: labels_of(teeth, camera(yaw)) for name, yaw in (("front", 0), ("left", 50), ("right", -50))}
-    return sides | {row: labels_of(teeth, camera(0, pitch), [row]) for row, pitch in (("upper", -65), ("lower", 65))}
+def five_views(teeth, distance=250):
+    level = {"front": 0, "left": 50, "right": -50}
+    views = {name: labels_of(teeth, camera(yaw, distance=distance)) for name, yaw in level.items()}
+    for row, pitch in (("upper", -65), ("lower", 65)):
+        views[row] = labels_of(teeth, camera(0, pitch, distance=distance), [row])
+    return views
 
 
 def error_mm(fitted, true, teeth=None):
@@ -74,4 +80,35 @@ def error_mm(fitted, true, teeth=None):
             errors.append(
                 cKDTree(apply(trimesh.registration.procrustes(a, b, reflection=False)[0], a)).query(b)[0].mean()
             )
+    return np.mean(errors)
+
+
+@cache
+def unusual_person(seed):
+    """Teeth that the prior cannot draw: one of its mouths, with each tooth knocked out of line, and then warped by
+    waves as long as the arch, a tooth and a cusp."""
+    rng = np.random.default_rng(seed)
+    knocks = [rigid(rng.normal(0, 0.06, 3), rng.normal(0, 0.3, 3), centre) for centre in PRIOR.centres]
+    points = np.array(list(map(apply, knocks, person(seed).values())))
+    for wavelength_mm, height_mm in ((90, 0.7), (14, 0.2), (6, 0.08)):
+        waves = 2 * np.pi / wavelength_mm * unit(rng.normal(size=(12, 3)))
+        phases = points @ waves.T + rng.uniform(0, 2 * np.pi, len(waves))
+        points = points + np.sin(phases) @ rng.normal(0, height_mm * np.sqrt(2 / len(waves)), waves.shape)
+    return cleared(dict(zip(TEETH, points, strict=True)))
+
+
+def surface_error_mm(fitted, true, teeth=TEETH):
+    """The mean distance from the true crowns to the fitted ones' surfaces, once each row is aligned by ICP."""
+    errors = []
+    for own in filter(None, ([fdi for fdi in teeth if row_of(fdi) == row] for row in ROWS)):
+        surface, points = (np.vstack([mouth[fdi][template.IS_CROWN] for fdi in own]) for mouth in (fitted, true))
+        normals = np.vstack([vertex_normals(fitted[fdi], template.QUADS)[template.IS_CROWN] for fdi in own])
+        points, tree = trimesh.registration.procrustes(points, surface, reflection=False)[1][::5], cKDTree(surface)
+        for _ in range(5):
+            nearest = tree.query(points)[1]
+            normal = normals[nearest]
+            misses = dot(surface[nearest] - points, normal)
+            step = np.linalg.lstsq(np.c_[np.cross(points, normal), normal, dot(points, normal)], misses, rcond=None)[0]
+            points = apply(rigid(step[:3], step[3:6]), np.exp(step[6]) * points)
+        errors.append(np.abs(misses).mean())
     return np.mean(errors)
