@@ -59,7 +59,9 @@ def propose(
         proposal = _with_spare_space(proposal) if step < STEPS - 2 else proposal
     for fdi, crown in proposal.crowns.items():
         if crown.parameters[STRETCH] < NARROWEST:
-            raise InputError(f"tooth {fdi}: its neighbours leave no room for it", "choose one of them too, or not this")
+            raise InputError(
+                f"FDI tooth {fdi}: its neighbours leave no room for it", "choose one of them too, or not this"
+            )
     return proposal
 
 

@@ -41,8 +41,8 @@ WORST_PINS_MM = 2.5
 """No one's teeth are this far from the usual ones, on average, through the best camera."""
 
 FEW_PINS = f"it has too few pins to be placed by them; set {FEWEST_PINS} or more, on two teeth or more"
-FAR_PIN = f"a pin is over {FARTHEST_PIN_MM:g} mm from its tooth; remove it, or renumber the tooth, or box the mouth"
-WILD_PINS = "its pins do not fit a row of teeth; check their teeth, and whether the photo is mirrored"
+FAR_PIN = f"a pin is over {FARTHEST_PIN_MM:g} mm from its tooth", "remove it, or renumber the tooth, or box the mouth"
+WILD_PINS = "its pins do not fit a row of teeth; check their FDI numbers, and whether the photo is mirrored"
 
 
 def with_hints(
@@ -63,7 +63,7 @@ def with_hints(
         if shot and marked.pins:
             shot = _pinned(shot, pins_of(marked.pins, shot.evidence.ideal), edited)
             if not (shot or marked.can_place):
-                raise InputError(FAR_PIN, path=seen.photo.path)
+                raise InputError(*FAR_PIN, path=seen.photo.path)
         if not shot and marked.pins and all(seen.photo.size):
             reasons[seen] = WILD_PINS if marked.can_place else FEW_PINS
             if marked.can_place:

@@ -27,13 +27,13 @@ from .hinted import kept_to_hints, known_teeth, locked_teeth, with_edits, with_h
 from .matching import match
 from .outcome import Fit
 from .readings import first_reading
-from .refusals import FEW_TEETH, NO_ROW, OFF_RIG, STRANGER, nothing_to_fit
+from .refusals import OFF_RIG, no_row, nothing_to_fit, stranger, too_few_teeth
 from .review import hearings, strangeness_limit, verdict
-from .rig import dissenters, rig_from_mouth, tied, true_unit_mm
+from .rig import dissenters, rig_from_mouth, tied
 from .shape import Shape
 from .shot import Shot
 from .shrinkage import with_longer_lens
-from .size import measured_scale
+from .size import calibrated_scale, measured_scale
 from .solver import Stage, refine
 from .unseen import with_other_row_hidden
 
@@ -60,7 +60,7 @@ def fit_mouth(
     if unknown := {*hints.mirrored, *hints.unmirrored} - {seen.photo.name for seen in observations}:
         raise InputError(f"no photo is named {min(unknown)}", "name a mirrored photo by its file name less the suffix")
     mean = Shape(prior, prior.mean(), TEETH)
-    reasons = {seen: seen.reason or FEW_TEETH for seen in observations}
+    reasons = {seen: seen.reason or too_few_teeth(seen) for seen in observations}
     shots = [first_guess(one, mean) for seen in observations if (one := first_reading(seen, hints, mounts or {}))]
 
     if not (shots or any(marked.pins for marked in hints.views.values())):
@@ -104,10 +104,10 @@ def fit_mouth(
         coefficients=shape.coefficients,
         rig_from_mouth=rig_from_mouth(shots, mm_per_unit) if mm_per_unit else None,
     )
-    if mm_per_unit and (unit_mm := true_unit_mm(mm_per_unit)) and not hints.measurement:
-        fit = fit.resized(unit_mm / mm_per_unit, "cameras", prior)
-    elif hints.measurement:
+    if hints.measurement:
         fit = fit.resized(measured_scale(shape, hints.measurement), "measurement", prior)
+    elif mm_per_unit and (scale := calibrated_scale(mm_per_unit)):
+        fit = fit.resized(scale, "cameras", prior)
     return with_edits(fit, hints, prior)
 
 
@@ -131,10 +131,12 @@ def _reviewed(draft: Draft, hints: Hints, reasons: Reasons) -> Draft:
         limit = strangeness_limit(rest)
         if not (strangers := [shot for shot in suspects if suspects[shot] > limit]):
             break
-        reasons |= {shot.evidence.observation: STRANGER for shot in strangers}
+        reasons |= {shot.evidence.observation: stranger(shot.evidence.observation) for shot in strangers}
         draft = rest if strangers == list(suspects) else again([shot for shot in shots if shot not in strangers])
-    unfit = dict.fromkeys(dissenters(draft.shots), OFF_RIG)
-    unfit |= {s: NO_ROW for s in draft.shots if _usual_misfit_mm(s, draft.shape) > WORST_MISFIT_MM}
+    unfit = dict.fromkeys(dissenters(draft.shots), "; ".join(OFF_RIG))
+    unfit |= {
+        s: no_row(s.evidence.observation) for s in draft.shots if _usual_misfit_mm(s, draft.shape) > WORST_MISFIT_MM
+    }
     reasons |= {shot.evidence.observation: reason for shot, reason in unfit.items()}
     return again([shot for shot in draft.shots if shot not in unfit]) if unfit else draft
 

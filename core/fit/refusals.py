@@ -1,24 +1,61 @@
-"""What the fit says of photos that it cannot use."""
+"""Why the fit cannot use a photo or a frame. Each reason reads "cause; remedy"."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from ..detect.observation import Observation
 from ..errors import InputError
 
-FEW_TEETH = "too few teeth show; use a wider smile"
-NO_ROW = "what shows does not fit a row of teeth; use a sharper photo, or number its teeth with labels"
-STRANGER = "its teeth do not match those of the other photos; it may show someone else"
 OFF_RIG = (
-    "by its calibration the head is turned another way than in the photos taken with it;"
-    " check the calibration, and put each moment's photos in a folder of their own"
+    "by its calibration the head is turned another way than in the photos taken with it",
+    "check the calibration, and put each moment's photos in a folder of their own",
 )
+MOST_LISTED = 3
+"""A refusal lists at most this many causes, and this many files for each."""
 
-GOOD_PHOTO = "Cuspid needs a sharp photo of a wide smile, or of the lips held back, with the front teeth in plain view"
-REASONS_SHOWN = 3
+
+def too_few_teeth(observation: Observation) -> str:
+    if observation.drawn:
+        return "too few teeth are numbered; give FDI numbers to at least two that are not said to be missing"
+    if _is_frame(observation):
+        return "too few teeth show; use frames of a wide smile"
+    return "too few teeth show; use a photo of a wide smile"
+
+
+def no_row(observation: Observation) -> str:
+    if observation.drawn:
+        return "the numbered teeth do not form a row; check that the numbers are FDI, and were drawn on this picture"
+    if _is_frame(observation):
+        return "what shows does not fit a row of teeth; use sharper frames, or give a mouth that is already fitted"
+    return "what shows does not fit a row of teeth; use a sharper photo, or number its teeth with labels"
+
+
+def stranger(observation: Observation) -> str:
+    others = "frames" if _is_frame(observation) else "photos"
+    doubt = "check its FDI numbers, or whether it shows" if observation.drawn else "it may show"
+    return f"its teeth do not match those of the other {others}; {doubt} someone else"
 
 
 def nothing_to_fit(reasons: Mapping[Observation, str]) -> InputError:
-    lines = [f"{seen.photo.path.name}: {reason.rstrip('.')}" for seen, reason in reasons.items()]
-    if others := len(lines[REASONS_SHOWN:]):
-        lines[REASONS_SHOWN:] = [f"{others} more cannot be used either"]
-    return InputError(". ".join([*lines, GOOD_PHOTO]))
+    """Return one error for all the pictures, which gives each cause and each remedy once."""
+    names = defaultdict(list)
+    for observation, reason in reasons.items():
+        photo = observation.photo
+        names[reason.rstrip(".")].append(f"frame {photo.name}" if _is_frame(observation) else photo.path.name)
+    causes = defaultdict(list)
+    for reason in list(names)[:MOST_LISTED]:
+        cause, separator, remedy = reason.partition("; ")
+        causes[separator + remedy].append(f"{_listed(names.pop(reason))}: {cause}")
+    sentences = [". ".join(own) + remedy for remedy, own in causes.items()]
+    if names:
+        sentences.append(f"{sum(map(len, names.values()))} more cannot be used either")
+    return InputError(". ".join(sentences))
+
+
+def _listed(names: list[str]) -> str:
+    shown = ", ".join(names[:MOST_LISTED])
+    return f"{shown} and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else shown
+
+
+def _is_frame(observation: Observation) -> bool:
+    return observation.photo.lens == "plate"

@@ -20,9 +20,6 @@ ARM_MM = 50.0
 """A turn counts as the distance that it moves a point this far away."""
 AGREEMENT = np.radians(20)
 """Photos of one moment, fitted alone, agree on the head's direction far better than this."""
-UNITS_MM = (1.0, 10.0, 1000.0)
-SIZE_RANGE = 1.25
-"""A calibration is taken to be in mm, cm or m if that makes the teeth within this factor of a usual size."""
 
 Moment = list[tuple[int, Array]]
 
@@ -44,7 +41,7 @@ def dissenters(shots: Sequence[Shot]) -> list[Shot]:
         agree = (np.einsum("aij,bij->ab", turns, turns) - 1) / 2 > np.cos(AGREEMENT)
         own = [shots[i] for (i, _), agrees in zip(group, agree[agree.sum(axis=1).argmax()], strict=True) if not agrees]
         if 2 * len(own) >= len(group):
-            raise InputError(OFF_RIG, path=own[0].evidence.photo.path)
+            raise InputError(*OFF_RIG, path=own[0].evidence.photo.path)
         found += own
     return found
 
@@ -90,11 +87,6 @@ def tie_rows(shots: Sequence[Shot], mm_per_unit: float) -> Iterator[Rows]:
             ]
             slopes = np.hstack([_tie_slopes(pose, np.eye(3)), -_tie_slopes(first, turn)])
             yield Rows(np.r_[view_columns(i), view_columns(lead)], weights[:, None] * slopes, weights * miss)
-
-
-def true_unit_mm(mm_per_unit: float) -> float | None:
-    """COLMAP records no unit, but only one of the usual ones can make teeth of a human size."""
-    return next((mm for mm in UNITS_MM if 1 / SIZE_RANGE < mm / mm_per_unit < SIZE_RANGE), None)
 
 
 def rig_from_mouth(shots: Sequence[Shot], mm_per_unit: float) -> Array:
