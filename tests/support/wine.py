@@ -1,0 +1,99 @@
+"""Windows' Python and Windows' Blender module under Wine. Both are downloaded once, into build/windows."""
+
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+import build
+
+CACHE = build.ROOT / "build" / "windows"
+PYTHON = build.PYTHONS["4.5"]
+TIMEOUT_S = 900
+
+VARIABLES = {
+    "LANG": "C.UTF-8",
+    "PYTHONUTF8": "1",
+    "WINEDEBUG": "-all",
+    "WINEDLLOVERRIDES": "winedbg.exe=d;winebus.sys=d;mscoree=d;mshtml=d;winemenubuilder.exe=d",
+}
+"""Python uses UTF-8, as in Blender. Wine starts no debugger, looks for no devices, and offers no downloads or menus."""
+
+
+@dataclass(frozen=True)
+class Windows:
+    """A running Windows, all of whose files are in the folder `prefix`."""
+
+    prefix: Path
+    python: Path
+    variables: dict
+
+    def share(self, name, folder):
+        """Make a local folder appear as the share `//server/name`. Wine uses no network for shares."""
+        (server := self.prefix / "dosdevices" / "unc" / "server").mkdir(parents=True, exist_ok=True)
+        (server / name).symlink_to(folder)
+
+    def run(self, *arguments, cwd):
+        """Run Python with these arguments, and return the finished process with all that it printed."""
+        return subprocess.run(
+            ["wine", self.python, *arguments],
+            cwd=cwd,
+            env=self.variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=TIMEOUT_S,
+        )
+
+
+@contextmanager
+def started(prefix):
+    """Make a new Windows in the folder `prefix`, and stop its processes afterwards."""
+    python = _python()
+    packages = _blender()
+    # Blender itself has such a file, by which its Python finds the DLLs of OpenColorIO and OpenImageIO.
+    (packages / "sitecustomize.py").write_text(f"import os\nos.add_dll_directory({path(packages / 'bpy')!r})\n")
+    variables = {name: os.environ[name] for name in ("HOME", "PATH")} | VARIABLES | {"WINEPREFIX": str(prefix)}
+    # Wine's services outlive the command that starts them, and would hold any pipe open.
+    silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    run = partial(subprocess.run, env=variables, timeout=TIMEOUT_S, **silent)
+    try:
+        for command in ("wineboot -i", "wineserver -w", "wineserver -p", "wine winecfg -v win10"):
+            run(command.split(), check=True)
+        # Wine's own C runtime lacks functions that numpy calls, so Python's copy of Microsoft's comes first.
+        added = {"WINEDLLOVERRIDES": VARIABLES["WINEDLLOVERRIDES"] + ";ucrtbase=n,b", "PYTHONPATH": path(packages)}
+        yield Windows(prefix, python, variables | added)
+    finally:
+        run(["wineserver", "-k"])
+
+
+def path(unix):
+    """Return Windows' name for a file outside its own drive."""
+    return "Z:" + str(unix).replace("/", "\\")
+
+
+def _python():
+    options = "--yes", "--quiet", "--platform=win-64", "--channel=conda-forge", f"python={PYTHON}"
+    return _installed(f"python-{PYTHON}", "micromamba", "create", *options, "--prefix") / "python.exe"
+
+
+def _blender():
+    pins = [f"{name}=={version(name)}" for name in ("bpy", "numpy")]
+    options = "--quiet", "--no-deps", "--no-compile", "--only-binary=:all:", "--platform=win_amd64"
+    install = sys.executable, "-m", "pip", "install", *options, f"--python-version={PYTHON}"
+    return _installed("-".join(pins).replace("==", "-"), *install, *pins, "--upgrade", "--target")
+
+
+def _installed(name, *command):
+    """Return a folder of the cache. Unless that is complete, first run the command with it as the last argument."""
+    folder, stamp = CACHE / name, CACHE / f"{name}.complete"
+    if not stamp.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        subprocess.run([*command, folder], check=True)
+        stamp.touch()
+    return folder
