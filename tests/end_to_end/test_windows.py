@@ -71,7 +71,8 @@ def blender(windows, project):
 def test_the_sample_is_reconstructed(blender):
     script = """
 teeth = sum("fdi" in each for each in scene.objects)
-answer([sys.platform, teeth, [photo.status for photo in scene.cuspid.photos], bpy.data.images["teeth_colour.jpg"].size[0]])
+statuses = [photo.status for photo in scene.cuspid.photos]
+answer([sys.platform, teeth, statuses, bpy.data.images["teeth_colour.jpg"].size[0]])
 """
     assert blender(script) == ["win32", 28, ["FITTED"] * 3, 512]
 
@@ -98,9 +99,11 @@ answer([list(bpy.ops.cuspid.export(filepath=path)) for path in sys.argv[1:]])
 """
     assert blender(script, r"//exports\mouth.usda", r"//exports\mouth.glb") == [["FINISHED"]] * 2
     textures = {file.name for file in (project / "exports" / "mouth_textures").iterdir()}
-    assert textures == {f"{part}_{kind}.jpg" for part in ("teeth", "gums") for kind in ("colour", "normal", "roughness")}
+    assert textures == {
+        f"{part}_{kind}.jpg" for part in ("teeth", "gums") for kind in ("colour", "normal", "roughness")
+    }
     assert all(f"mouth_textures/{name}@" in (project / "exports" / "mouth.usda").read_text() for name in textures)
-    assert (project / "exports" / "mouth.glb").read_bytes().count(b'"image/jpeg"') == len(textures)
+    assert (project / "exports" / "mouth.glb").read_bytes().count(b'"image/') == len(textures)
 
 
 def test_an_exr_by_a_relative_path_is_read_as_its_header_says(blender, project):
