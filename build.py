@@ -1,4 +1,4 @@
-"""Set up, try, test and package Cuspid. Needs only Python; all else is installed into this folder."""
+"""Set up, try, test and package Cuspid. This needs only Python, and installs all else into this folder."""
 
 import argparse
 import importlib.metadata
@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parent
 LOCK = ROOT / "requirements.lock"
 
 PYTHONS = {"4.5": "3.11", "5.2": "3.13"}
-"""The oldest and newest Blender LTS, and the Python of each. Between them they cover every Blender that we support."""
+"""The Python versions of the oldest and the newest Blender LTS. Every Blender that we support uses one of the two."""
 
 PLATFORMS = {
     "linux-x64": [f"manylinux{glibc}_x86_64" for glibc in ("_2_28", "_2_27", "_2_17", "2014")],
@@ -26,15 +26,16 @@ PLATFORMS = {
     "macos-arm64": ["macosx_13_0_arm64"],
     "macos-x64": ["macosx_13_0_x86_64"],
 }
-"""Blender's name for each platform, and the wheels that run on it."""
+"""The wheel tags that each platform accepts, by Blender's name for the platform."""
 
 IN_BLENDER = {"numpy", "opencolorio", "openimageio"}
-"""Dependencies that Blender brings itself."""
+"""Blender brings these dependencies itself, so the zips leave them out."""
 
 SHIPPED = (
     "__init__.py",
     "LICENSE",
     "NOTICE",
+    "licences/*",
     "core/**/*.py",
     "core/assets/*",
     "core/assets/sample/*",
@@ -61,7 +62,7 @@ def main() -> None:
         case "demo":
             demo(environment(options.blender))
         case "test":
-            run(environment(options.blender), "-m", "pytest", "--numprocesses=2", "--dist=loadfile", *others)
+            test(environment(options.blender), others)
         case "check":
             check(environment(options.blender))
         case "zip":
@@ -77,14 +78,12 @@ def run(*command: str | Path, cwd: Path = ROOT) -> None:
 
 
 def environment(blender: str | None) -> Path:
-    """The Python of a virtual environment that holds the locked packages, Blender among them, and this checkout."""
+    """Install the locked packages and this checkout into a virtual environment if needed, and return its Python."""
     version, base = find_python([PYTHONS[blender]] if blender else list(PYTHONS.values()))
     folder = ROOT / f".venv-{version}"
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    stamp, wanted = (
-        folder / "installed",
-        "\n".join([str(ROOT), LOCK.read_text(), (ROOT / "pyproject.toml").read_text()]),
-    )
+    stamp = folder / "installed"
+    wanted = "\n".join([str(ROOT), LOCK.read_text(), (ROOT / "pyproject.toml").read_text()])
     if not (python.exists() and stamp.exists() and stamp.read_text() == wanted):
         print(f"Installing Blender and the other packages into {folder.name} (about 1.5 GB)", flush=True)
         run(*base, "-m", "venv", "--clear", folder)
@@ -100,7 +99,10 @@ def system_packages() -> str:
 
 
 def find_python(versions: list[str]) -> tuple[str, list[str]]:
-    """One of these versions and the command that starts it: ours, or one from PATH, the Windows launcher or pyenv."""
+    """Return one of these Python versions and the command that starts it.
+
+    The running Python comes first, and then any that PATH, the Windows launcher or pyenv has.
+    """
     if (own := "{}.{}".format(*sys.version_info)) in versions:
         return own, [sys.executable]
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
@@ -114,9 +116,16 @@ def find_python(versions: list[str]) -> tuple[str, list[str]]:
 
 def demo(python: Path) -> None:
     out = ROOT / "out" / "demo"
-    blend, picture = out / "cuspid.blend", out / "cuspid.png"
+    blend = out / "cuspid.blend"
+    picture = out / "cuspid.png"
     run(python, ROOT / "teeth_addon", "demo", "-o", out, "--blend", blend, "--render", picture)
     print(f"Open {blend} in Blender, or look at {picture}")
+
+
+def test(python: Path, arguments: list[str]) -> None:
+    """Run pytest. The Windows tests need Wine, so they run only if the arguments name their file."""
+    options = "--numprocesses=2", "--dist=loadfile", "--ignore=tests/end_to_end/test_windows.py"
+    run(python, "-m", "pytest", *options, *arguments)
 
 
 def check(python: Path) -> None:
@@ -136,7 +145,7 @@ def lock() -> None:
 
 
 def make_zip(platform: str, folder: Path) -> Path:
-    """An extension for one platform, with wheels for each of PYTHONS. Blender installs those that suit it."""
+    """Write the extension for one platform, with wheels for all PYTHONS. Blender installs the wheels that suit it."""
     wheels = download_wheels(platform)
     manifest = (ROOT / "blender_manifest.toml").read_text()
     added = {"platforms": [platform], "wheels": [f"./wheels/{wheel.name}" for wheel in wheels]}
