@@ -11,7 +11,7 @@ import numpy as np
 import OpenImageIO as oiio
 import PyOpenColorIO as ocio
 from PIL import Image, ImageCms
-from PIL.ExifTags import GPS, IFD, Base
+from PIL.ExifTags import GPS, IFD, Base, Interop
 from pillow_heif import register_heif_opener
 
 from cuspid.geometry.arrays import Array
@@ -19,18 +19,18 @@ from cuspid.geometry.arrays import Array
 register_heif_opener()
 
 SECRET = "Rue Privee 42"
-"""In each picture's EXIF, XMP or header."""
+"""This text is put in each picture's EXIF, XMP or header, and must not reach a result."""
 XMP = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><location>{SECRET}</location></x:xmpmeta>'.encode()
 AP0 = (0.7347, 0.2653, 0, 1, 0.0001, -0.077, 0.32168, 0.33767)
 COLORANTS = {
     "srgb_displayp3": [[0.5151, 0.2412, -0.0011], [0.292, 0.6922, 0.0419], [0.1571, 0.0666, 0.7841]],
     "adobergb": [[0.6097, 0.3111, 0.0195], [0.2053, 0.6257, 0.0609], [0.1492, 0.0632, 0.7446]],
 }
-"""Red, green and blue in ICC's XYZ."""
+"""The red, green and blue of each space, in ICC's XYZ."""
 
 
 class Saver(NamedTuple):
-    """`space` is what the user has to name."""
+    """One way to save a picture. `space` is the colour space that the user then has to name."""
 
     suffix: str
     write: Callable[[Path, Array], None]
@@ -75,7 +75,7 @@ def by_oiio(
 
 
 def rolled(pixels: Array, degrees: float, flags: int = cv2.INTER_CUBIC) -> Array:
-    """Anticlockwise, on a black canvas that holds all of it."""
+    """Return the picture turned anticlockwise, on a black canvas that holds all of it."""
     size = np.array(pixels.shape[1::-1])
     matrix = cv2.getRotationMatrix2D((size - 1) / 2, degrees, 1)
     canvas = np.rint(np.abs(matrix[:, :2]) @ size).astype(int)
@@ -88,13 +88,28 @@ def _in_space(space: str, kind: str, **attributes: Any) -> Callable[[Path, Array
 
 
 def _with_profile(space: str, path: Path, pixels: Array) -> None:
+    """The profile keeps the name "sRGB", which must not matter."""
     profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
     curve = {b"rTRC": [563 / 256, 1, 0, 0, 0]} if space == "adobergb" else {}
     for tag, numbers in (dict(zip((b"rXYZ", b"gXYZ", b"bXYZ"), COLORANTS[space], strict=True)) | curve).items():
         start = struct.unpack_from(">I", profile, profile.index(tag) + 4)[0] + (12 if tag in curve else 8)
         struct.pack_into(f">{len(numbers)}i", profile, start, *(round(65536 * number) for number in numbers))
-    renamed = bytes(profile).replace("sRGB".encode("utf-16-be"), "Wide".encode("utf-16-be"))
-    by_pillow(path, np.rint(255 * encoded(pixels, space).clip(0, 1)).astype(np.uint8), icc_profile=renamed)
+    by_pillow(path, _8_bits(encoded(pixels, space)), icc_profile=bytes(profile))
+
+
+def _8_bits(values: Array) -> Array:
+    return np.rint(255 * values.clip(0, 1)).astype(np.uint8)
+
+
+def _adobe_by_exif(path: Path, pixels: Array) -> None:
+    tags = private_tags(ColorSpace=0xFFFF, ExifInteroperabilityOffset={Interop.InteropIndex: "R03"})
+    by_pillow(path, _8_bits(encoded(pixels, "adobergb")), exif=tags)
+
+
+def _p3_by_nclx(path: Path, pixels: Array) -> None:
+    by_pillow(
+        path, _8_bits(encoded(pixels, "srgb_displayp3")), color_primaries=12, transfer_characteristics=13, **QUICK_HEIC
+    )
 
 
 def _cineon(path: Path, pixels: Array) -> None:
@@ -104,7 +119,7 @@ def _cineon(path: Path, pixels: Array) -> None:
 
 
 def _from_a_renderer(path: Path, pixels: Array) -> None:
-    """With overscan, other passes before the picture, and specks that are infinite or no number."""
+    """Save an EXR with overscan, other passes before the picture, and specks of infinity and NaN."""
     light = np.pad(encoded(pixels, "lin_rec709"), ((9, 9), (9, 9), (0, 0)), constant_values=7)
     light[::37, ::41], light[5::97, 7::89, 1] = np.nan, np.inf
     names = [f"View Layer.{layer}.{channel}" for layer in ("AO", "Combined") for channel in "RGB"]
@@ -115,7 +130,9 @@ def _overexposed(path: Path, pixels: Array) -> None:
     by_oiio(path, 8 * encoded(pixels, "lin_rec709"), "half")
 
 
-TEN_BITS, CALLED_LINEAR = {"oiio:BitsPerSample": 10}, {"dpx:Transfer": "Linear"}
+TEN_BITS = {"oiio:BitsPerSample": 10}
+CALLED_LINEAR = {"dpx:Transfer": "Linear"}
+QUICK_HEIC: dict[str, Any] = {"quality": 70, "enc_params": {"preset": "ultrafast"}}
 
 SAVERS = {
     "PNG": Saver(".png", lambda path, pixels: Image.fromarray(pixels).save(path, compress_level=1)),
@@ -124,7 +141,9 @@ SAVERS = {
     "CMYK JPEG": Saver(".jpg", partial(by_pillow, mode="CMYK")),
     "Display P3 JPEG": Saver(".jpg", partial(_with_profile, "srgb_displayp3")),
     "Adobe RGB TIFF": Saver(".tif", partial(_with_profile, "adobergb")),
-    "HEIC": Saver(".heic", partial(by_pillow, quality=70, enc_params={"preset": "ultrafast"})),
+    "HEIC": Saver(".heic", partial(by_pillow, **QUICK_HEIC)),
+    "HEIC, P3 by its nclx tag": Saver(".heic", _p3_by_nclx),
+    "Adobe RGB JPEG, by its EXIF": Saver(".jpg", _adobe_by_exif),
     "WebP": Saver(".webp", by_pillow),
     "PNG with alpha": Saver(".png", partial(by_pillow, mode="RGBA", compress_level=1)),
     "PNG with a palette": Saver(".png", partial(by_pillow, mode="P")),
@@ -142,7 +161,7 @@ SAVERS = {
     "EXR, ACES by its header": Saver(".exr", _in_space("ACES2065-1", "half", chromaticities=AP0)),
     "EXR from a renderer": Saver(".exr", _from_a_renderer),
 }
-"""Each shows the same picture, but for what its compression loses."""
+"""Each of these saves the same picture, apart from what its compression loses."""
 
 ALTERED = {
     "EXR, 3 stops over": Saver(".exr", _overexposed),
@@ -154,4 +173,4 @@ ALTERED = {
         for degrees in (17, 45, 90, 135, 180)
     },
 }
-"""Each shows the same teeth in another picture."""
+"""Each of these saves a different picture of the same teeth."""

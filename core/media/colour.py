@@ -1,4 +1,4 @@
-"""Between stored values, linear light and the 8-bit sRGB that the detector, the bake and people look at."""
+"""Conversions between stored values, linear light and the 8-bit sRGB that the detector, the bake and people look at."""
 
 import cv2
 import numpy as np
@@ -8,15 +8,16 @@ from . import spaces
 from .spaces import UNNAMED, ColourSpace
 
 BRIGHTEST = 65504.0
-"""The largest half float."""
+"""This is the largest half float."""
 ROOT_STEPS = 8191
 """The sRGB curve is looked up by the square root of the light, in which it is nearly straight."""
-METERED_PX, METERED_PERCENT = 128, 95
-"""The meter looks at a picture about this wide, and keeps this much of the skin in it from clipping."""
+METERED_PX = 128
+METERED_PERCENT = 95
+"""Exposure is measured on a copy about METERED_PX wide, and keeps this share of the skin from clipping."""
 BAND_PX = 60_000
 """A picture is converted in bands of this size, which stay in the processor's cache."""
 GREY_SPREAD = 1.0
-"""Between a pixel's channels, on average. Profiles and compression leave about half of this."""
+"""A picture is grey if its channels differ by fewer levels than this on average. Compression leaves about half."""
 
 
 def _decoded(codes: Array) -> Array:
@@ -28,7 +29,7 @@ _CODES = np.searchsorted(_decoded(np.arange(0.5, 255) / 255), np.linspace(0, 1, 
 
 
 def to_linear(values: Array, space: ColourSpace = UNNAMED) -> Array:
-    """Values (..., 3) of 8 or 16 bits, or floats, as finite float32 light. Unnamed integers are sRGB; floats, light."""
+    """Return values (..., 3) as finite float32 light. With no named space, integers are sRGB and floats are linear."""
     space = spaces.found(space)
     if values.dtype.kind == "f":
         light = _finite(np.array(values, np.float32, order="C"))
@@ -44,13 +45,13 @@ def to_linear(values: Array, space: ColourSpace = UNNAMED) -> Array:
 
 
 def from_linear(light: Array, space: ColourSpace) -> Array:
-    """Light (..., 3) as float32 values in a named space."""
+    """Return light (..., 3) as float32 values in a named space."""
     spaces.convert(values := np.array(light, np.float32, order="C"), space, back=True)
     return values
 
 
 def to_srgb(light: Array) -> Array:
-    """As 8 bits. Light above 1 is clipped."""
+    """Return light as 8-bit sRGB. Light above 1 is clipped."""
     steps = np.clip(light, 0, 1, dtype=np.float32)
     np.sqrt(steps, out=steps)
     steps *= ROOT_STEPS
@@ -59,14 +60,15 @@ def to_srgb(light: Array) -> Array:
 
 
 def shown(values: Array, space: ColourSpace = UNNAMED) -> Array:
-    """A picture's values (h, w, 3) as 8-bit sRGB. One whose skin lies above 1 is exposed down until it does not."""
+    """Return a picture's values (h, w, 3) as 8-bit sRGB, exposed down if its skin would otherwise clip."""
     if not space and values.dtype.kind != "f":
         return values if values.dtype == np.uint8 else cv2.convertScaleAbs(values, alpha=1 / 257)
     step = max(1, values.shape[1] // METERED_PX)
     red, green, blue = to_linear(values[::step, ::step], space).reshape(-1, 3).T
     skin = red[(red > 1.1 * green) & (red > 1.2 * blue) & (blue > 0.1 * red)]
     level = np.float32(np.percentile(skin, METERED_PERCENT) if len(skin) else 1)
-    pixels, rows = np.empty(values.shape, np.uint8), max(3, BAND_PX // values.shape[1])
+    pixels = np.empty(values.shape, np.uint8)
+    rows = max(3, BAND_PX // values.shape[1])
     for top in range(0, len(values), rows):
         light = to_linear(values[top : top + rows], space)
         pixels[top : top + rows] = to_srgb(light / level if level > 1 else light)
@@ -74,13 +76,13 @@ def shown(values: Array, space: ColourSpace = UNNAMED) -> Array:
 
 
 def is_grey(pixels: Array) -> bool:
-    """An 8-bit picture (h, w, 3) is in black and white, whatever it was saved as."""
+    """Return whether an 8-bit picture (h, w, 3) is black and white, whatever it was saved as."""
     step = max(1, min(pixels.shape[:2]) // 32)
     return bool(np.ptp(pixels[::step, ::step], axis=2).mean() < GREY_SPREAD)
 
 
 def _finite(light: Array) -> Array:
-    """In place. What is infinite or no number takes the value of its neighbours, as a speck would read as an edge."""
+    """Replace infinities and NaNs in place by their neighbours' median, as a speck would look like an edge."""
     if light.size and not (light.min() >= -BRIGHTEST and light.max() <= BRIGHTEST):
         holes = ~np.isfinite(light)
         light[holes] = 0

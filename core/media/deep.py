@@ -1,4 +1,4 @@
-"""Pictures of more than 8 bits, through OpenImageIO: EXR, DPX, Cineon, TIFF and PNG. It loads when one is read."""
+"""Reading EXR, DPX, Cineon, TIFF and PNG files of more than 8 bits through OpenImageIO, which loads on first use."""
 
 import os
 import re
@@ -13,9 +13,13 @@ import numpy as np
 from ..errors import InputError
 from ..geometry.arrays import Array
 from . import spaces
+from .refusals import check_size
 from .spaces import CINEON, LINEAR, ColourSpace
 
-D65, ACES_WHITE = (0.3127, 0.329), (0.32168, 0.33767)
+FORMATS = ("openexr", "dpx", "cineon", "tiff")
+"""OpenImageIO's readers for files that Pillow does not open."""
+D65 = 0.3127, 0.329
+ACES_WHITE = 0.32168, 0.33767
 PRIMARIES = {
     LINEAR: (0.64, 0.33, 0.3, 0.6, 0.15, 0.06, *D65),
     "lin_p3d65": (0.68, 0.32, 0.265, 0.69, 0.15, 0.06, *D65),
@@ -26,31 +30,40 @@ PRIMARIES = {
 }
 """An EXR's chromaticities, by the space that they stand for."""
 LOGARITHMIC = ("Printing density", "Logarithmic")
-"""A DPX's transfers. Any but these and "Linear" is taken for sRGB."""
+"""The transfers that mark a DPX as Cineon log. Any other but "Linear" is taken for sRGB."""
 FFMPEG = "Lavc"
-"""How it signs a DPX. It calls every one linear."""
+"""FFmpeg signs a DPX with this. It calls every one linear, so its transfer is ignored."""
 TOO_LARGE = "exceed|header claims"
-"""In OpenImageIO's words, as it has limits of its own."""
+"""Matches OpenImageIO's errors for a picture that is over its own limits."""
 BEAUTY_LAYERS = ("", "rgba", "rgb", "beauty", "composite.combined", "combined", "image", "main")
-"""The likeliest first."""
+"""Usual names for the layer of an EXR that holds the picture, likeliest first."""
 
 
 @dataclass(frozen=True)
 class Header:
-    """`size` is that of the frame, and `stored_pixels` counts any overscan. The picture is in the `channels` (red,
-    green, blue) of one `part`. `space` is what the file says of its colour, or failing that what is usual for its kind.
+    """Where a file keeps its picture: in the `channels` (red, green, blue) of one `part`.
+
+    `size` and `pixel_aspect` are the stored frame's, without overscan. `space` is what the file says of its colour, or
+    failing that what is usual for its format.
     """
 
     size: tuple[int, int]
-    stored_pixels: int
+    pixel_aspect: float
     orientation: int
     part: int
     channels: tuple[int, ...]
     space: ColourSpace
 
 
+def is_plate(path: Path) -> bool:
+    """Return whether one of OpenImageIO's readers of FORMATS recognises the file, whatever it is called."""
+    import OpenImageIO as oiio
+
+    return any(reader.valid_file(os.fsencode(path)) for reader in filter(None, map(oiio.ImageInput.create, FORMATS)))
+
+
 def read_header(path: Path, given: ColourSpace) -> Header:
-    """Raises OSError if it is damaged and OverflowError if it is vast. The space `given` holds, if it has a name."""
+    """Read a file's header, or raise OSError if it is damaged. A named space that is `given` overrides the file's."""
     with _opened(path) as file:
         layers = [(rank, part, channels) for part, spec in _parts(file) for rank, channels in _layers(spec)]
         if not layers:
@@ -58,17 +71,20 @@ def read_header(path: Path, given: ColourSpace) -> Header:
         _, part, channels = min(layers)
         spec = file.spec(part, 0)
         size = (spec.full_width, spec.full_height) if file.format_name() == "openexr" else (spec.width, spec.height)
+        check_size(path, *size)
+        check_size(path, spec.width, spec.height)
+        pixel_aspect = spec.get_float_attribute("PixelAspectRatio", 1)
         space = given or _own_space(path, file.format_name(), spec, given)
-        return Header(size, spec.width * spec.height, spec.get_int_attribute("Orientation", 1), part, channels, space)
+        return Header(size, pixel_aspect, spec.get_int_attribute("Orientation", 1), part, channels, space)
 
 
 def read_values(path: Path, header: Header) -> Array:
-    """The frame (h, w, 3) as it is stored: uint16 or float32, not turned upright, and black where it is transparent."""
+    """Return the frame (h, w, 3) as uint16 or float32, not turned upright, and black where it is transparent."""
     with _opened(path) as file:
-        spec, first = file.spec(header.part, 0), min(header.channels)
+        spec = file.spec(header.part, 0)
         is_exr = file.format_name() == "openexr"
         alpha = [spec.alpha_channel] if spec.alpha_channel > 0 and file.format_name() in ("png", "tiff") else []
-        last = max(*header.channels, *alpha)
+        first, last = min(header.channels), max(*header.channels, *alpha)
         values = file.read_image(header.part, 0, first, last + 1, "float" if _is_float(spec) else "uint16")
         if values is None or file.has_error:
             raise OSError(file.geterror())
@@ -80,7 +96,7 @@ def read_values(path: Path, header: Header) -> Array:
 
 
 def framed(values: Array, x: int, y: int, size: tuple[int, int]) -> Array:
-    """The data window at (x, y), cut and padded to the display window."""
+    """Return a data window whose corner is at (x, y), cropped and padded to the display window."""
     if (x, y, *values.shape[1::-1]) == (0, 0, *size):
         return values
     frame = np.zeros((size[1], size[0], values.shape[2]), values.dtype)
@@ -90,14 +106,14 @@ def framed(values: Array, x: int, y: int, size: tuple[int, int]) -> Array:
 
 
 def _parts(file: Any) -> Iterator[tuple[int, Any]]:
-    """A TIFF's further pages are other pictures."""
+    """Yield each part of an EXR, or only the first of another file, as a TIFF's further pages are other pictures."""
     yield (part := 0), file.spec()
     while file.format_name() == "openexr" and file.seek_subimage(part := part + 1, 0):
         yield part, file.spec(part, 0)
 
 
 def _layers(spec: Any) -> Iterator[tuple[int, tuple[int, ...]]]:
-    """Each set of channels that makes a picture, with its rank as the one meant."""
+    """Yield (rank, channels) for each layer that makes a picture. The lowest rank is likeliest to be the beauty."""
     layers: dict[str, dict[str, int]] = {}
     for index, name in enumerate(() if spec.deep else spec.channelnames):
         layer, _, channel = name.lower().rpartition(".")

@@ -14,14 +14,14 @@ from .spaces import LINEAR
 
 
 def write_depth(path: Path, depth: Array) -> None:
-    """One 32-bit channel, Z, of (height, width)."""
+    """Write depth (height, width) as one 32-bit channel, Z."""
     spec = _spec(depth.shape[1::-1], "Z", "float")
     spec.attribute("compression", "rle")  # It is mostly 0, and zip takes over twice as long.
     _write(path, spec, np.asarray(depth, np.float32)[..., None])
 
 
 def write_rgb(path: Path, light: Array) -> None:
-    """Linear Rec.709 (height, width, 3), without loss: as half floats only if they hold every value."""
+    """Write linear Rec.709 (height, width, 3) without loss, as half floats only if they hold every value."""
     light = np.asarray(light, np.float32)
     halves = cv2.convertFp16(cv2.convertFp16(light))
     _write(path, _spec(light.shape[1::-1], "RGB", "half" if np.array_equal(halves, light) else "float"), light)
@@ -30,9 +30,10 @@ def write_rgb(path: Path, light: Array) -> None:
 def write_rgba(
     path: Path, rgba: Array, size: tuple[int, int] | None = None, corner: tuple[int, int] = (0, 0), whole: bool = False
 ) -> None:
-    """Premultiplied linear Rec.709 (h, w, 4) as half floats, with its top left pixel at `corner` (x, y) of a frame of
-    `size` (width, height). It may be empty. Only that part is stored, as the data window, unless the `whole` frame is
-    asked for: Blender 4.5 shows a data window as if it were the frame.
+    """Write premultiplied linear Rec.709 (h, w, 4), which may be empty, as half floats.
+
+    Its top left pixel is at `corner` (x, y) of a frame of `size` (width, height). Only that part is stored, as the data
+    window, unless the `whole` frame is asked for: Blender 4.5 shows a data window as if it were the frame.
     """
     size = size or (rgba.shape[1], rgba.shape[0])
     if not rgba.size:
@@ -53,7 +54,7 @@ def _spec(size: tuple[int, ...], channels: str, kind: str) -> Any:
     if "R" in channels:
         spec.attribute("chromaticities", oiio.TypeDesc("float[8]"), PRIMARIES[LINEAR])
     spec.attribute("compression", "zip:1")
-    spec.attribute("DateTime", "")  # Or the time is stamped on it, and no two runs give the same file.
+    spec.attribute("DateTime", "")  # With a time stamp, no two runs would give the same file.
     return spec
 
 

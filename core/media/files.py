@@ -1,4 +1,4 @@
-"""Which files are photos, and what each is called. Standard library only, so that the sidebar can use it."""
+"""Finding and naming photos and their companion files. The sidebar imports this, so it needs no other package."""
 
 import os
 import re
@@ -24,11 +24,11 @@ LITTER = re.compile(r"\._.*|\.DS_Store|Thumbs\.db|desktop\.ini|.*\.(xmp|aae|thm)
 NUMBERED = re.compile("(.*?)([0-9]+)([^0-9]*)")
 
 MAX_PHOTOS = 200
-"""Well above a photogrammetry rig's cameras, and well below a photo library picked by mistake."""
+"""This is well above a photogrammetry rig's cameras, and well below a photo library picked by mistake."""
 
 
 def find_photos(paths: Iterable[Path]) -> dict[str, Path]:
-    """The files given, and the photos directly inside the folders given, each once and under a name of its own.
+    """Return the files given and the photos directly inside the folders given, each once and under a unique name.
 
     A name is the file's stem, with -2, -3... where stems collide. Neither names nor order depend on the order given.
     """
@@ -50,27 +50,35 @@ def find_photos(paths: Iterable[Path]) -> dict[str, Path]:
 
 
 def find_labels(folder: Path, names: Iterable[str]) -> dict[str, Path]:
-    """The artist's mattes, `<name>.png`, however the disk spells its capitals and accents."""
-    files = {folded(file.name): file for file in sorted(folder.glob("*")) if file.is_file()}
+    """Return the artist's mattes, `<name>.png`, however the disk spells their capitals and accents."""
+    files = files_by_folded_name(folder)
     if not (labels := {name: files[key] for name in names if (key := folded(f"{name}.png")) in files}):
         raise InputError("no labels here for these photos", "name each as its photo, ending in .png", folder)
     return labels
 
 
-def find_sequence(path: Path) -> dict[int, Path]:
-    """By frame number: the files that differ from this one, or from a name with ####, only in their last number.
+def files_by_folded_name(folder: Path) -> dict[str, Path]:
+    """Return a folder's files for lookup by `folded` name. Of two with one such name, the one in lower case wins."""
+    return {folded(file.name): file for file in sorted(folder.glob("*")) if file.is_file()}
 
-    Of a folder, its longest sequence.
+
+def find_sequence(path: Path) -> dict[int, Path]:
+    """Return, by frame number, the files that differ from this one, or from a name with ####, in their last number.
+
+    For a folder, return its longest sequence.
     """
     sequences: dict[tuple[str, str], dict[int, Path]] = {}
-    for file in _photos_at(path if path.is_dir() else path.parent):
+    for file in _pictures_in(
+        path if path.is_dir() else path.parent, "give a movie, or a folder or any file of a sequence"
+    ):
         if parts := NUMBERED.fullmatch(file.stem):
-            sequences.setdefault((parts[1], parts[3] + file.suffix), {})[int(parts[2])] = file
+            sequences.setdefault((parts[1], parts[3] + file.suffix.lower()), {})[int(parts[2])] = file
     if not path.is_dir():
         parts = NUMBERED.fullmatch(re.sub("#+(?=[^#0-9]*$)", "0", path.stem))
-        sequences = {
-            key: files for key, files in sequences.items() if parts and key == (parts[1], parts[3] + path.suffix)
-        }
+        wanted = (parts[1], parts[3] + path.suffix.lower()) if parts else None
+        # Windows opens a file by any capitals, so a path from there may be spelled otherwise than on the disk.
+        alike = [key for key in sequences if wanted and [*map(folded, key)] == [*map(folded, wanted)]]
+        sequences = {key: sequences[key] for key in alike if key == wanted or wanted not in alike}
     if not sequences:
         raise InputError("no numbered frames here", "name them like plate.1001.png, or fit single photos", path)
     return dict(sorted(max(sorted(sequences.items()), key=lambda entry: len(entry[1]))[1].items()))
@@ -79,29 +87,31 @@ def find_sequence(path: Path) -> dict[int, Path]:
 def _photos_at(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
-    try:
-        files = [file for file in path.iterdir() if file.is_file() and not file.name.startswith(".")]
-    except OSError as error:
-        raise InputError(f"{error.strerror}", "give a photo or a folder of photos", path) from None
-    # A RAW file with no JPEG beside it is listed, so that the user is told why it was not used.
-    if not (
-        photos := [file for file in _without_litter(files) if file.suffix.lower() in PHOTO_SUFFIXES + RAW_SUFFIXES]
-    ):
+    if not (photos := _pictures_in(path, "give a photo or a folder of photos")):
         raise InputError("no photos in this folder", f"give one that holds {READABLE} files", path)
     return photos
 
 
+def _pictures_in(folder: Path, remedy: str) -> list[Path]:
+    """List a folder's pictures. A RAW file with no JPEG beside it counts, so that the user is told why it fails."""
+    try:
+        files = [file for file in sorted(folder.iterdir()) if file.is_file() and not file.name.startswith(".")]
+    except OSError as error:
+        raise InputError(f"{error.strerror}", remedy, folder) from None
+    return [file for file in _without_litter(files) if file.suffix.lower() in PHOTO_SUFFIXES + RAW_SUFFIXES]
+
+
 def _without_litter(files: list[Path]) -> list[Path]:
-    """Less what systems leave in folders, and a photo's companions: its sidecars, its RAW file and its live movie."""
+    """Leave out what operating systems put in folders, and each photo's sidecars, RAW file and live movie."""
     photos = {file for file in files if file.suffix.lower() in PHOTO_SUFFIXES}
-    owners = {(photo.parent, name) for photo in photos for name in (photo.stem, photo.name)}
+    owners = {(photo.parent, folded(name)) for photo in photos for name in (photo.stem, photo.name)}
     return [
         file
         for file in files
-        if not LITTER.fullmatch(file.name) and (file in photos or (file.parent, file.stem) not in owners)
+        if not LITTER.fullmatch(file.name) and (file in photos or (file.parent, folded(file.stem)) not in owners)
     ]
 
 
 def folded(name: str) -> str:
-    """Names that macOS or Windows would take for the same file fold to the same text."""
+    """Return text that is equal for names that macOS or Windows would take for the same file."""
     return unicodedata.normalize("NFC", name).casefold()

@@ -26,8 +26,10 @@ REWIND_BYTES = 150_000_000
 
 @dataclass(frozen=True, eq=False)
 class Footage:
-    """`path` is the movie, or a sequence's first file. `sources` holds, per frame number, its file or else the time
-    in seconds on the movie's clock. `faults` gathers what is wrong with it, a line each.
+    """A movie or an image sequence. `path` is the movie, or the sequence's first file.
+
+    `sources` holds each frame's file, or else its time in seconds on the movie's clock. `faults` collects a line for
+    each thing that is found to be wrong.
     """
 
     path: Path
@@ -57,11 +59,11 @@ class Footage:
         return source if isinstance(source := self.sources[number], Path) else self.path
 
     def frames(self, numbers: Sequence[int]) -> Iterator[Frame]:
-        """These frames, which may run backwards, less any that are damaged."""
+        """Yield these frames, which may run backwards, leaving out any that are damaged."""
         return self._read(numbers, decoded, shown, "sRGB")
 
     def light(self, numbers: Sequence[int]) -> Iterator[Frame]:
-        """The same frames as float32 linear light, with all the precision that they have."""
+        """Yield the same frames as float32 linear light, with all the precision that they have."""
         return self._read(numbers, linear, to_linear, "fine sRGB")
 
     def _read(
@@ -73,8 +75,10 @@ class Footage:
     ) -> Iterator[Frame]:
         if self.movie:
             pictures = self._pictures(self.movie, numbers, "as stored" if self.space else coding)
-            frames = ((number, of_values(values, self.space)) for number, values in pictures)
-        for number, pixels in frames if self.movie else self._stills(numbers, of_file):
+            frames: Iterator[Frame] = ((number, of_values(values, self.space)) for number, values in pictures)
+        else:
+            frames = self._stills(numbers, of_file)
+        for number, pixels in frames:
             if pixels.shape[1::-1] == self.size:
                 yield number, pixels
             else:
@@ -99,16 +103,19 @@ class Footage:
 
 
 def open_footage(path: Path, fps: float | None = None, space: ColourSpace = UNNAMED) -> Footage:
-    """A movie, or the sequence that a file belongs to or a folder holds. Raises InputError if it is neither.
+    """Open a movie, or the sequence that a file belongs to or a folder holds. Raises InputError if it is neither.
 
     `fps` is the rate at which it is played and `space` its colour space, if not its own.
     """
     if path.is_dir() or path.suffix.lower() in PHOTO_SUFFIXES:
         files = find_sequence(path)
-        first, gaps = files[min(files)], max(files) - min(files) + 1 - len(files)
+        first = files[min(files)]
+        gaps = max(files) - min(files) + 1 - len(files)
         faults = {f"The sequence lacks {gaps} of its frames"} if gaps else set()
         header = open_photo(first, space=space)
-        return Footage(first, header.size, fps or SEQUENCE_FPS, files, faults, header.space)
+        return Footage(
+            first, header.unstretched_size, fps or SEQUENCE_FPS, files, faults, header.space, None, header.pixel_aspect
+        )
     from .movie import open_movie  # FFmpeg takes a while to load, and photos do without it.
 
     movie = open_movie(path, fps)

@@ -1,32 +1,50 @@
-"""Every colour model that Pillow opens, as 8-bit sRGB."""
+"""Converting any colour model that Pillow opens to 8-bit sRGB, through its ICC profile."""
 
+from functools import lru_cache
 from io import BytesIO
 
 import numpy as np
 from PIL import Image, ImageCms
 
 PROFILE_SPACES = {"RGB": "RGB ", "L": "GRAY", "CMYK": "CMYK"}
+"""ICC's name for the colour model of each of Pillow's modes."""
+TEST_COLOURS = Image.fromarray(np.mgrid[:256:15, :256:15, :256:15].T.reshape(1, -1, 3).astype(np.uint8))
+SRGB_TOLERANCE = 1
+"""A profile that moves no test colour by more than this many levels is sRGB's, whatever it is called."""
 
 
-def in_srgb(image: Image.Image, use_profile: bool = True) -> Image.Image:
-    """An RGB image, through its ICC profile if it has one. Wholly transparent pixels turn black."""
-    colour, profile = _without_alpha(image), profile_of(image)
-    # Converters often leave a colour photo's profile on its grey or CMYK copy.
-    if use_profile and profile and profile.profile.xcolor_space == PROFILE_SPACES[colour.mode]:
-        colour = ImageCms.buildTransform(profile, ImageCms.createProfile("sRGB"), colour.mode, "RGB").apply(colour)
+def to_rgb(image: Image.Image, use_profile: bool = True) -> Image.Image:
+    """Return an RGB image, converted to sRGB if it has an ICC profile. Wholly transparent pixels turn black."""
+    colour = _without_alpha(image)
+    if use_profile and (transform := _transform(image.info.get("icc_profile"), colour.mode)):
+        colour = transform.apply(colour)
     return colour if colour.mode == "RGB" else colour.convert("RGB")
 
 
-def profile_of(image: Image.Image) -> ImageCms.ImageCmsProfile | None:
-    """Its ICC profile, unless that is sRGB's."""
-    profile = ImageCms.ImageCmsProfile(BytesIO(embedded)) if (embedded := image.info.get("icc_profile")) else None
-    return None if not profile or (profile.profile.profile_description or "").startswith("sRGB") else profile
+def needs_profile(image: Image.Image) -> bool:
+    """Return whether the image has an ICC profile that changes its colours."""
+    return any(_transform(image.info.get("icc_profile"), mode) for mode in PROFILE_SPACES)
+
+
+@lru_cache(maxsize=16)
+def _transform(embedded: bytes | None, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """Return the conversion from a profile to sRGB, or None if the profile is absent, sRGB's or for another mode."""
+    if not embedded:
+        return None
+    profile = ImageCms.ImageCmsProfile(BytesIO(embedded))
+    # Converters often leave a colour photo's profile on its grey or CMYK copy.
+    if profile.profile.xcolor_space != PROFILE_SPACES[mode]:
+        return None
+    transform = ImageCms.buildTransform(profile, ImageCms.createProfile("sRGB"), mode, "RGB")
+    if mode == "RGB" and np.allclose(np.asarray(transform.apply(TEST_COLOURS)), TEST_COLOURS, 0, SRGB_TOLERANCE):
+        return None
+    return transform
 
 
 def _without_alpha(image: Image.Image) -> Image.Image:
-    """The picture in one of the modes of PROFILE_SPACES."""
+    """Return the picture in one of the modes of PROFILE_SPACES."""
     image.load()
-    if image.mode.startswith("I"):  # 16-bit grey, which Pillow's own conversion would clip.
+    if image.mode.startswith("I"):  # Pillow's own conversion would clip 16-bit grey.
         return Image.fromarray((np.asarray(image).clip(0, 0xFFFF) >> 8).astype(np.uint8))
     if image.has_transparency_data:
         pixels = np.asarray(image.convert("RGBA"))

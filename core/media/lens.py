@@ -1,4 +1,4 @@
-"""What a photo's EXIF says about the lens, and whether that still holds for what is left of the frame."""
+"""What a photo's EXIF says about the lens, and whether the photo has been cropped since."""
 
 import math
 import re
@@ -18,24 +18,25 @@ from .orientation import upright
 FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 MM_PER_RESOLUTION_UNIT = {2: 25.4, 3: 10.0, 4: 1.0, 5: 0.001}
 PLAUSIBLE_FOCAL = (0.25, 12.0)
-"""In diagonals: from an 11 mm to a 500 mm lens on a full frame."""
+"""The range of believable focal lengths, in frame diagonals: 11 mm to 500 mm on a full frame."""
 
 CAMERA_ASPECTS = (4 / 3, 3 / 2, 16 / 9)
-"""The frames that cameras save whole."""
+"""The aspect ratios of uncropped photos."""
 ASPECT_TOLERANCE = 0.015
-"""Relative. Sensors and resized copies miss the round ratio by a few pixels."""
+"""Sensors and resized copies miss the round ratio by a few pixels, or up to this share."""
 ROUND_SIDES = (8, 10)
 """The longer side of a sensor or an export is a multiple of one of these, and that of a crop by hand seldom is."""
 DEVELOPED_CROP = re.compile(rb"HasCrop(=.|>)True")
-"""In the XMP of Lightroom and Camera Raw."""
-COMPARED_PX, SAME_FRAME = 24, 0.97
-"""A picture and the thumbnail of its whole frame correlate above this at this size. A crop to 90% does not."""
+"""Lightroom and Camera Raw put this in the XMP of a cropped photo."""
+COMPARED_PX = 24
+SAME_FRAME = 0.97
+"""At COMPARED_PX, an uncropped picture correlates with its thumbnail above this. A crop to 90% does not."""
 
 
-def is_whole(image: Image.Image, tags: Image.Exif, size: tuple[int, int], pixels: Callable[[], Array]) -> bool:
-    """Nothing shows that it was cropped, which would leave EXIF with too wide an angle of view.
+def is_uncropped(image: Image.Image, tags: Image.Exif, size: tuple[int, int], pixels: Callable[[], Array]) -> bool:
+    """Return whether nothing shows that the photo was cropped, which would leave EXIF with too wide a view.
 
-    One that is smaller than it was taken may have been cropped or resized, and only its thumbnail can tell.
+    A photo that is smaller than it was taken may have been cropped or resized, and only its thumbnail can tell.
     """
     taken = taken_size(tags)
     if not _has_aspect(size, CAMERA_ASPECTS) or DEVELOPED_CROP.search(image.info.get("xmp") or b""):
@@ -52,8 +53,12 @@ def taken_size(tags: Image.Exif) -> tuple[float, float] | None:
 
 
 def focal_px(tags: Image.Exif, size: tuple[int, int]) -> float | None:
-    """The focal length in the pixels of a whole frame of `size`, or None if the tags lack it."""
-    details, taken = tags.get_ifd(IFD.Exif), taken_size(tags)
+    """Return the focal length in the pixels of an uncropped frame of `size`, or None if the tags do not settle it."""
+    details = tags.get_ifd(IFD.Exif)
+    # Some cameras count a digital zoom in the 35 mm equivalent, and others do not.
+    if _positive(details, Base.DigitalZoomRatio) > 1:
+        return None
+    taken = taken_size(tags)
     diagonals = _positive(details, Base.FocalLengthIn35mmFilm) / FULL_FRAME_DIAGONAL_MM
     unit_mm = MM_PER_RESOLUTION_UNIT.get(details.get(Base.FocalPlaneResolutionUnit, 2))
     if not diagonals and unit_mm and taken:
@@ -63,7 +68,7 @@ def focal_px(tags: Image.Exif, size: tuple[int, int]) -> float | None:
 
 
 def identity(tags: Image.Exif, size: tuple[int, int]) -> str | None:
-    """Words that are equal for photos of one camera, lens, zoom and size; None if the tags name no camera."""
+    """Return text that is equal for photos of one camera, lens, zoom and size, or None if the tags name no camera."""
     if not tags.get(Base.Model):
         return None
     details = tags.get_ifd(IFD.Exif)
@@ -81,13 +86,13 @@ def _is_like_thumbnail(image: Image.Image, tags: Image.Exif, pixels: Callable[[]
     except (KeyError, TypeError, OSError):
         return False
     small = cv2.resize(pixels(), None, fx=(scale := 256 / max(image.size)), fy=scale, interpolation=cv2.INTER_AREA)
-    framed = np.asarray(ImageOps.fit(Image.fromarray(thumbnail), small.shape[1::-1]))  # Less its black bars.
+    framed = np.asarray(ImageOps.fit(Image.fromarray(thumbnail), small.shape[1::-1]))  # Drops its black bars.
     pair = (cv2.resize(each, (COMPARED_PX, COMPARED_PX), interpolation=cv2.INTER_AREA) for each in (small, framed))
     return bool(cv2.matchTemplate(*pair, cv2.TM_CCOEFF_NORMED)[0, 0] > SAME_FRAME)
 
 
 def _positive(details: Mapping[int, Any], tag: int) -> float:
-    """A tag's number, or 0 where it is absent or nonsense, as it is for a manual lens."""
+    """Return a tag's number, or 0 where it is absent or nonsense, as it is for a manual lens."""
     value = details.get(tag)
     return float(value) if isinstance(value, Real) and 0 < float(value) < math.inf else 0.0
 

@@ -1,4 +1,4 @@
-"""Movie files, through FFmpeg: which picture Blender shows on each frame, and in what colours."""
+"""Reading and writing movies through FFmpeg. Each frame number gets the picture that Blender shows on it."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,25 +17,26 @@ from ..errors import InputError
 from ..geometry.arrays import Array
 from .movie_colour import Coding, to_rgb
 from .orientation import SIDEWAYS, orientation_of, upright, upright_aspect
-from .photo import MAX_PIXELS
+from .refusals import check_size
 
 CONTAINERS = "mov,matroska,avi,mxf,mpegts,mpeg,flv,asf,ogg,dv,gif,nut,ivf,yuv4mpegpipe,h264,hevc,m4v,mpegvideo"
-"""Those that hold their own pictures. A playlist, under whatever suffix, would have FFmpeg open other files."""
+"""Only formats that hold their own pictures are opened, as a playlist would make FFmpeg open other files."""
 MAX_FRAMES = 500_000
-"""Over two hours at 60 frames a second."""
+"""This is over two hours at 60 frames a second."""
 DECODING_THREADS = 3
-"""Each holds a picture of its own, and more would only wait for the tracker."""
+"""Each thread holds a picture of its own, and more would only wait for the tracker."""
 SEEK_S = 2.5
 """For a picture less far ahead than this, decoding up to it is quicker than seeking."""
 SHORT_S = 0.1
-"""A whole file's packets end within this, and two frames, of where its header says."""
+"""The packets of a complete file end within this time, plus two frames, of the length in its header."""
 
 
 @dataclass(frozen=True, eq=False)
 class Movie:
-    """`times` are the seconds on the file's clock that Blender looks up for frames 1, 2 and so on.
+    """A movie's header. `times` are the seconds on the file's clock that Blender looks up for frames 1, 2 and so on.
 
-    `promised` is how many frames the file would have if it were not cut short. `transfer` is the curve it names.
+    `promised` is how many frames the file would have if it were not cut short. `colour_codes` are H.273's numbers for
+    its transfer and primaries. `size` and `pixel_aspect` are upright, and `orientation` is as EXIF would give it.
     """
 
     path: Path
@@ -43,29 +44,31 @@ class Movie:
     fps: float
     times: list[float]
     promised: int
-    transfer: int
+    colour_codes: tuple[int, int]
     orientation: int
     pixel_aspect: float
 
     def pictures(self, times: Iterable[float], backwards: bool, coding: Coding) -> Iterator[Array]:
-        """Upright, the last picture that is due at each of these rising times, or those in reverse."""
-        due, last, converter = _due(self.path, times), None, VideoReformatter()
+        """Yield the upright picture that is on screen at each of these rising times, or the same in reverse."""
+        due = _due(self.path, times)
+        converter = VideoReformatter()
+        last = None
         for picture in reversed([*due]) if backwards else due:
             if picture is not last:
                 last = picture
-                pixels = upright(to_rgb(picture, self.transfer, coding, converter), self.orientation)
+                pixels = upright(to_rgb(picture, *self.colour_codes, coding, converter), self.orientation)
             yield pixels
 
 
 def open_movie(path: Path, fps: float | None = None) -> Movie:
-    """Raises InputError if it is none. `fps` is the rate at which it is played, if not FFmpeg's guess."""
+    """Read a movie's header, or raise InputError. `fps` is the rate at which it is played, if not FFmpeg's guess."""
     # Opening a file decodes a few of its pictures, unless no decoder is allowed.
     with _opened(path, codec_whitelist="none") as file:
-        if (video := _video(file)).width * video.height > MAX_PIXELS:
-            raise InputError(f"its frames are over {MAX_PIXELS // 10**6} megapixels", "scale it down", path)
+        check_size(path, _video(file).width, _video(file).height)
     with _opened(path) as file:
         video = _video(file)
-        tick_s, start = video.time_base, video.start_time or 0
+        tick_s = video.time_base
+        start = video.start_time or 0
         first = next(_decoded(file), None) if tick_s and video.guessed_rate else None
         if not (first and tick_s and (rate := video.guessed_rate)):
             raise av.EOFError(0, "no picture")
@@ -76,21 +79,29 @@ def open_movie(path: Path, fps: float | None = None) -> Movie:
         orientation = _orientation(picture)
         size = (picture.height, picture.width) if orientation in SIDEWAYS else (picture.width, picture.height)
         pixel_aspect = upright_aspect(float(video.sample_aspect_ratio or 1), orientation)
-        whole, transfer = promised > 0 and _is_whole(file), video.codec_context.color_trc
+        whole = promised > 0 and _is_whole(file)
+        codes = _colour_codes(video)
     count = promised if whole else _within_limit(path, (_last_s(path, promised > 0) - start * tick_s) * rate + 1)
     ticks = start + np.floor(np.arange(max(count, 1)) * float(1 / (rate * tick_s)) + 0.5)
-    return Movie(
-        path, size, float(rate), (ticks * float(tick_s)).tolist(), promised, transfer, orientation, pixel_aspect
-    )
+    return Movie(path, size, float(rate), (ticks * float(tick_s)).tolist(), promised, codes, orientation, pixel_aspect)
+
+
+def read_colour_codes(path: Path) -> tuple[int, int]:
+    """Return H.273's numbers for the transfer and primaries of any picture that FFmpeg opens, such as an AVIF."""
+    with _opened(path) as file:
+        return _colour_codes(_video(file))
 
 
 def write_movie(path: Path, pictures: Iterable[Array], fps: float) -> None:
-    """8-bit RGB pictures of an even size, as H.264 that any player or browser shows. With none there is no file."""
+    """Write 8-bit RGB pictures of an even size as H.264 that any player shows. With no pictures there is no file."""
     with av.open(_local(path), "w") as file:
         video = file.add_stream("libx264", Fraction(fps).limit_denominator(1001), {"preset": "ultrafast", "crf": "20"})
         assert isinstance(video, av.VideoStream)
-        codec, converter = video.codec_context, VideoReformatter()
-        codec.pix_fmt, codec.thread_count, codec.color_range = "yuv420p", 1, ColorRange.MPEG
+        converter = VideoReformatter()
+        codec = video.codec_context
+        codec.pix_fmt = "yuv420p"
+        codec.thread_count = 1
+        codec.color_range = ColorRange.MPEG
         codec.colorspace = codec.color_primaries = codec.color_trc = Colorspace.ITU709
         for i, pixels in enumerate(pictures):
             if not i:
@@ -103,6 +114,10 @@ def write_movie(path: Path, pictures: Iterable[Array], fps: float) -> None:
             file.mux(video.encode())
 
 
+def _colour_codes(video: av.VideoStream) -> tuple[int, int]:
+    return video.codec_context.color_trc, video.codec_context.color_primaries
+
+
 def _orientation(picture: av.VideoFrame) -> int:
     """Return the EXIF orientation that does what the picture's display matrix asks for."""
     if (matrix := picture.side_data.get("DISPLAYMATRIX")) is None:
@@ -111,7 +126,7 @@ def _orientation(picture: av.VideoFrame) -> int:
 
 
 def _local(path: Path) -> str:
-    """So that no name is taken for one of FFmpeg's other protocols."""
+    """Return the path as a file URL, so that no name is taken for one of FFmpeg's other protocols."""
     return f"file:{path.absolute()}"
 
 
@@ -153,7 +168,7 @@ def _start_s(stream: av.stream.Stream) -> Fraction:
 
 
 def _promised_s(file: InputContainer) -> Fraction:
-    """The length that Blender reads from the header, or 0."""
+    """Return the length that Blender reads from the header, or 0."""
     video = _video(file)
     # FFmpeg shortens the length of an AVI that is cut short, but leaves its count.
     if ticks := (file.format.name == "avi" and video.frames) or video.duration:
@@ -164,7 +179,7 @@ def _promised_s(file: InputContainer) -> Fraction:
 
 
 def _is_whole(file: InputContainer) -> bool:
-    """Whether packets go on to the promised end. Only the last few are read, as a clip can have many gigabytes."""
+    """Return whether packets reach the promised end. Only the last few are read, as a clip can be very large."""
     video = _video(file)
     assert video.time_base and video.guessed_rate
     end_s = _start_s(video) + _promised_s(file)
@@ -177,7 +192,7 @@ def _is_whole(file: InputContainer) -> bool:
 
 
 def _last_s(path: Path, cut_short: bool) -> float:
-    """When the last picture is shown, from all the packets."""
+    """Return when the last picture is shown, by reading all the packets."""
     with _opened(path) as file:
         video = _video(file)
         packets = [(packet.dts, _time_s(packet)) for packet in _packets(file, video)]
@@ -192,17 +207,18 @@ def _time_s(packet: av.Packet, later: int = 0) -> float:
 
 
 def _packets(file: InputContainer, stream: av.VideoStream | None) -> Iterator[av.Packet]:
-    """The whole ones of one stream or all, until the file ends or can no longer be read."""
+    """Yield the undamaged packets of one stream, or of all, until the file ends or can no longer be read."""
     with suppress(av.FFmpegError):
         packets = file.demux(stream) if stream else file.demux()
         yield from (packet for packet in packets if packet.size and not packet.is_corrupt)
 
 
 def _decoded(file: InputContainer) -> Iterator[tuple[float, av.VideoFrame]]:
-    """From here on, each picture that can be decoded, with its time."""
+    """Yield each picture that can be decoded from the current position on, with its time."""
     video = _video(file)
     assert video.time_base and video.guessed_rate
-    tick_s, step = float(video.time_base), round(1 / (video.guessed_rate * video.time_base))
+    tick_s = float(video.time_base)
+    step = round(1 / (video.guessed_rate * video.time_base))
     tick = -step
     for packet in chain(_packets(file, video), [None]):
         with suppress(av.FFmpegError):
@@ -212,9 +228,10 @@ def _decoded(file: InputContainer) -> Iterator[tuple[float, av.VideoFrame]]:
 
 
 def _decoded_from(path: Path, time: float) -> Iterator[tuple[float, av.VideoFrame]]:
-    """From a key frame that is due by this time, or else from the start."""
+    """Yield timed pictures from a key frame at or before this time, or else from the start."""
     with _opened(path) as file:
-        video, lead_s = _video(file), 0.0
+        video = _video(file)
+        lead_s = 0.0
         video.thread_type, video.thread_count = "AUTO", DECODING_THREADS
         # A seek goes by when a picture is decoded, not shown, or by bytes, and so it can land late.
         while video.time_base and video.start_time is not None and time - lead_s > _start_s(video) + SHORT_S:
@@ -232,7 +249,7 @@ def _decoded_from(path: Path, time: float) -> Iterator[tuple[float, av.VideoFram
 
 
 def _due(path: Path, times: Iterable[float]) -> Iterator[av.VideoFrame]:
-    """The last picture that is due at each of these rising times, or the first of all."""
+    """Yield the picture that is on screen at each of these rising times. An early time gets the first picture."""
     before = -np.inf
     for time in times:
         if time - before > SEEK_S:

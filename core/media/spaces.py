@@ -25,7 +25,7 @@ BLENDERS_NAMES = {
     "Rec.1886": "g24_rec709",
     "Non-Color": "Raw",
 }
-"""The built-in configuration is taught these, so that hints from the sidebar replay where there is no Blender."""
+"""These aliases are added to the built-in configuration, so that hints from the sidebar work without Blender."""
 CINEON_BLACK, CINEON_WHITE, CINEON_DECADE = 95 / 1023, 685 / 1023, 300 / 1023
 """Kodak's codes for black and for white, and for ten times the light."""
 NEAR_NAMES = 5
@@ -33,8 +33,9 @@ NEAR_NAMES = 5
 
 @dataclass(frozen=True)
 class ColourSpace:
-    """A space, alias or role. It is looked for in `config` if that file is there, then in $OCIO, and then in the ACES
-    studio configuration that OpenColorIO holds. With no `name`, each file's own header or kind decides.
+    """The name of a space, alias or role. With no `name`, each file's own header or format decides.
+
+    It is looked up in `config` if that file exists, then in $OCIO, and then in OpenColorIO's ACES studio configuration.
     """
 
     name: str = ""
@@ -48,7 +49,7 @@ UNNAMED = ColourSpace()
 
 
 def found(space: ColourSpace) -> ColourSpace:
-    """With the configuration that has it, or InputError. A space for data, such as Non-Color, counts as none."""
+    """Return the space with the configuration that has it, or raise InputError. Data spaces count as unnamed."""
     if not space:
         return space
     for path in _configs(space):
@@ -62,38 +63,39 @@ def found(space: ColourSpace) -> ColourSpace:
 
 
 def names(space: ColourSpace = UNNAMED) -> list[str]:
-    """Of the colour spaces that can be found, those of its own configuration first."""
+    """Return the names of all colour spaces that can be found, starting with those in this space's configuration."""
     spaces = (entry for path in _configs(space) for entry in _config(path).getColorSpaces())
     return list(dict.fromkeys(entry.getName() for entry in spaces if not entry.isData()))
 
 
 def name_in(config: str, *names: str) -> str:
-    """What one configuration calls the first of these names, aliases or roles that it has; "" if it has none."""
+    """Return a configuration's own name for the first of these names, aliases or roles that it has, or else ""."""
     return next((entry.getName() for name in names if (entry := _config(config).getColorSpace(name))), "")
 
 
 def synonyms(space: ColourSpace) -> list[str]:
-    """All that it is called, by which another configuration may know it. Nothing, if it cannot be found."""
+    """Return a space's name and aliases, by which another configuration may know it, or none if it is not found."""
     entries = (entry for path in _configs(space) if (entry := _config(path).getColorSpace(space.name)))
     return next(([entry.getName(), *entry.getAliases()] for entry in entries), [])
 
 
 def usual_for_floats(file: Path, space: ColourSpace) -> ColourSpace:
-    """What a studio's configuration takes a floating-point file for. Without one, it is linear Rec.709."""
+    """Return the space that a studio's configuration gives a floating-point file, or else linear Rec.709."""
     if (path := next(_configs(space))) == BUILT_IN:
         return built_in(LINEAR)
-    config, name = _config(path), os.fsencode(file)
+    config = _config(path)
+    name = os.fsencode(file)
     by_rule = "" if config.filepathOnlyMatchesDefaultRule(name) else config.getColorSpaceFromFilepath(name)[0]
     return found(ColourSpace(name_in(path, by_rule, "default_float", "scene_linear"), path))
 
 
 def built_in(name: str) -> ColourSpace:
-    """Whatever $OCIO means by this name."""
+    """Return the space of this name in the built-in configuration, ignoring $OCIO."""
     return ColourSpace(name, BUILT_IN)
 
 
 def convert(values: "Array", space: ColourSpace, *, back: bool = False) -> None:
-    """In place, from a space to Cuspid's light or `back`. `values` are contiguous float32, (..., 3)."""
+    """Convert contiguous float32 values (..., 3) in place, from a space to linear Rec.709 or `back`."""
     space = found(space)
     if space and not (processor := _processor(space, back)).isNoOp():
         processor.applyRGB(values)

@@ -226,3 +226,9 @@ def test_what_is_no_footage_is_refused_quietly(tmp_path, capfd, name):
     with pytest.raises(InputError, match=name):
         open_footage(tmp_path / name)
     assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize(("name", "cause"), [("", "no numbered frames"), ("absent/plate.1001.png", "give a movie")])
+def test_a_sequence_that_is_not_there_is_refused_as_footage(tmp_path, name, cause):
+    with pytest.raises(InputError, match=cause):
+        open_footage(tmp_path / name)

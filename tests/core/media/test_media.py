@@ -2,9 +2,12 @@
 
 import struct
 import zlib
+from fractions import Fraction
 from io import BytesIO
 
+import av
 import numpy as np
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,11 +15,15 @@ from PIL import Image, ImageCms, ImageOps
 from PIL.ExifTags import IFD, Base
 from PIL.TiffImagePlugin import IFDRational
 
+from benchmarks.savers import by_oiio, encoded, private_tags
 from cuspid.detect import observe
 from cuspid.errors import InputError
 from cuspid.jobs import SAMPLE
-from cuspid.media.files import MAX_PHOTOS, find_labels, find_photos
-from cuspid.media.photo import open_photo
+from cuspid.media.colour import to_linear
+from cuspid.media.files import MAX_PHOTOS, find_labels, find_photos, find_sequence
+from cuspid.media.footage import open_footage
+from cuspid.media.photo import is_deep, linear, open_photo
+from tests.support.filmed import write_movie
 
 Y, X = np.mgrid[:120, :160]
 PICTURE = np.stack([40 + X, 30 + Y * 3 // 2, 200 - X // 2 - Y // 2], axis=-1).astype(np.uint8)
@@ -84,12 +91,11 @@ def test_grey_keeps_its_levels_under_a_leftover_colour_profile(tmp_path, suffix,
 
 def red_and_blue_swapped():
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    profile = profile.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
-    return profile.replace("sRGB".encode("utf-16-be"), "Swap".encode("utf-16-be"))
+    return profile.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".heic"])
-def test_an_icc_profile_is_applied(tmp_path, suffix):
+def test_an_icc_profile_is_applied_though_its_name_is_srgb(tmp_path, suffix):
     Image.fromarray(PICTURE[..., ::-1]).save(tmp_path / f"a{suffix}", icc_profile=red_and_blue_swapped(), quality=95)
     photo = open_photo(tmp_path / f"a{suffix}")
     assert difference(photo.pixels(), PICTURE) < 2
@@ -222,3 +228,107 @@ def test_absent_empty_and_overfull_folders_are_refused(tmp_path):
     touch(tmp_path, *(f"{n}.jpg" for n in range(MAX_PHOTOS + 1)))
     with pytest.raises(InputError, match="limit"):
         find_photos([tmp_path])
+
+
+def test_an_srgb_profile_under_another_name_leaves_16_bits_whole(tmp_path):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    profile = profile.replace("sRGB".encode("utf-16-be"), "Mine".encode("utf-16-be"))
+    Image.fromarray(np.arange(30_000, 30_100, dtype=np.uint16)[None]).save(tmp_path / "a.png", icc_profile=profile)
+    assert is_deep(tmp_path / "a.png") and len(np.unique(linear(tmp_path / "a.png"))) == 100
+
+
+@pytest.mark.parametrize(("colour_space", "index"), [(1, "R03"), (0xFFFF, "R98")])
+def test_a_jpeg_is_adobe_rgb_only_if_its_exif_is_consistent(tmp_path, colour_space, index):
+    tags = private_tags(ColorSpace=colour_space, ExifInteroperabilityOffset={1: index})
+    Image.fromarray(PICTURE).save(tmp_path / "a.jpg", exif=tags, quality=95)
+    assert difference(open_photo(tmp_path / "a.jpg").pixels(), PICTURE) < 1
+
+
+def bt2100_signal(nits, transfer):
+    """The standard's own formulas, for a display of 1,000 nits."""
+    if transfer == 16:
+        power = (nits / 10_000) ** (2610 / 16384)
+        return ((3424 / 4096 + 2413 / 128 * power) / (1 + 2392 / 128 * power)) ** (2523 / 32)
+    scene = (nits / 1000) ** (1 / 1.2)
+    return np.where(
+        scene < 1 / 12, np.sqrt(3 * scene), 0.17883277 * np.log(np.abs(12 * scene - 0.28466892)) + 0.55991073
+    )
+
+
+@pytest.mark.parametrize("transfer", [16, 18], ids=["PQ", "HLG"])
+@pytest.mark.parametrize("kind", ["10-bit HEIF", "8-bit HEIF", "AVIF"])
+def test_an_hdr_photo_looks_as_it_would_in_sdr(tmp_path, kind, transfer):
+    signal = bt2100_signal(203 * encoded(PICTURE, "lin_rec2020"), transfer)
+    path = tmp_path / "a.hif"
+    if kind == "AVIF":
+        tags = {"color-primaries": "9", "transfer-characteristics": str(transfer)}
+        Image.fromarray(np.rint(255 * signal).astype(np.uint8)).save(
+            path, "AVIF", quality=100, subsampling="4:4:4", advanced=tags
+        )
+    else:
+        mode, dtype = ("RGB;16", np.uint16) if kind == "10-bit HEIF" else ("RGB", np.uint8)
+        values = np.rint(np.iinfo(dtype).max * signal).astype(dtype)
+        tags = {"color_primaries": 9, "transfer_characteristics": transfer, "matrix_coefficients": 9}
+        pillow_heif.from_bytes(mode, (160, 120), values.tobytes()).save(path, quality=95, chroma=444, **tags)
+    assert difference(open_photo(path).pixels(), PICTURE) < (0.6 if kind == "10-bit HEIF" else 2)
+
+
+@pytest.mark.parametrize(("zoom", "focal_px"), [(0, 500), (1, 500), (1.5, None)])
+def test_a_digital_zoom_leaves_the_focal_length_unknown(tmp_path, zoom, focal_px):
+    photo = with_exif(tmp_path / "a.jpg", (360, 240), FocalLengthIn35mmFilm=50, DigitalZoomRatio=IFDRational(zoom))
+    assert photo.focal_px == pytest.approx(focal_px) and photo.lens
+
+
+def by_ffmpeg(path, pixels, pixel_aspect):
+    formats = {
+        ".png": ("png", "rgb24"),
+        ".jpg": ("mjpeg", "yuvj444p"),
+        ".tif": ("tiff", "rgb24"),
+        ".dpx": ("dpx", "rgb24"),
+    }
+    codec = av.CodecContext.create(formats[path.suffix][0], "w")
+    codec.height, codec.width = pixels.shape[:2]
+    codec.pix_fmt, codec.time_base, codec.qmax = formats[path.suffix][1], Fraction(1, 24), 2
+    codec.sample_aspect_ratio = Fraction(pixel_aspect)
+    path.write_bytes(bytes((codec.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")) + codec.encode())[0]))
+
+
+@pytest.mark.parametrize("pixel_aspect", [2, 0.75])
+@pytest.mark.parametrize(
+    "name", ["oiio.exr", *(f"{by}.{kind}" for by in ("oiio", "ffmpeg") for kind in ("dpx", "tif", "png", "jpg"))]
+)
+def test_a_photo_gets_square_pixels_and_a_sequence_keeps_its_own(tmp_path, name, pixel_aspect):
+    squeezed = np.array(Image.fromarray(PICTURE).resize((80, 120) if pixel_aspect > 1 else (160, 90)))
+    path = tmp_path / f"1{name}"
+    if name.startswith("ffmpeg"):
+        by_ffmpeg(path, squeezed, pixel_aspect)
+    elif name.endswith("exr"):
+        by_oiio(path, to_linear(squeezed), "half", PixelAspectRatio=float(pixel_aspect))
+    else:
+        by_oiio(path, squeezed, "uint8", PixelAspectRatio=float(pixel_aspect))
+    photo, clip = open_photo(path), open_footage(path)
+    assert photo.size == (160, 120) and difference(photo.pixels(), PICTURE) < 2
+    assert clip.pixel_aspect == pytest.approx(pixel_aspect) and difference(next(clip.frames([1]))[1], squeezed) < 2
+
+
+@pytest.mark.parametrize("size", [(100_000, 8), (8, 33_000)])
+def test_a_very_long_picture_is_refused_as_a_photo_and_as_footage(tmp_path, size):
+    Image.new("L", size).save(tmp_path / "a1.png")
+    by_oiio(tmp_path / "b1.exr", np.zeros((*size[::-1], 3), np.float32), "half")
+    write_movie(tmp_path / "c.nut", [np.zeros((*size[::-1], 3), np.uint8)], codec="rawvideo")
+    for read, name in (
+        (open_photo, "a1.png"),
+        (open_photo, "b1.exr"),
+        (open_footage, "a1.png"),
+        (open_footage, "c.nut"),
+    ):
+        with pytest.raises(InputError, match=f"{name}.*32,000 pixels long"):
+            read(tmp_path / name)
+
+
+def test_capitals_do_not_part_a_sequence_or_a_photo_from_its_companions(tmp_path):
+    frames = touch(tmp_path, "shot/Plate.1.png", "shot/Plate.2.PNG")
+    assert find_sequence(frames[0]) == find_sequence(tmp_path / "shot/plate.#.PNG") == dict(enumerate(frames, 1))
+    [other] = touch(tmp_path, "shot/plate.3.png")
+    assert find_sequence(other) == {3: other}
+    assert list(find_photos(touch(tmp_path, "img_1.jpg", "IMG_1.CR3"))) == ["img_1"]
