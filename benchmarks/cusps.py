@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from cuspid.geometry.arrays import Array
 from cuspid.model.prior import load_prior
 from cuspid.render.caster import Caster
-from cuspid.scans.chart import filled, grid, heights
+from cuspid.scans.chart import fill_holes, grid, heights
 from cuspid.scans.cusps import PITCH_MM, SHAPE, bumps, find_cusps, on_surface
 from cuspid.scans.locating import locate, mouth_from_chart
 from cuspid.scans.surface import Surface
@@ -28,7 +28,7 @@ Case = tuple[Array, Array, Array]
 def curvature_peaks(
     caster: Caster, frame: Array, settings_mm: tuple[float, float] = BASELINE_MM
 ) -> tuple[Array, Array]:
-    places, strengths = bumps(filled(heights(caster, frame, grid(SHAPE, PITCH_MM))[0]), *settings_mm)
+    places, strengths = bumps(fill_holes(heights(caster, frame, grid(SHAPE, PITCH_MM))[0]), *settings_mm)
     return on_surface(caster, frame, places[:100], strengths[:100])
 
 

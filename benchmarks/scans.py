@@ -21,7 +21,6 @@ from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from cuspid import api
-from cuspid.fit.solver import normal_equations
 from cuspid.geometry.arrays import Array
 from cuspid.geometry.mesh import triangulate
 from cuspid.geometry.transforms import apply, rigid
@@ -31,14 +30,16 @@ from cuspid.model.numbers import ROWS
 from cuspid.model.prior import INDEX, PER_TOOTH, SHAPE, SIZE, Prior, load_prior
 from cuspid.render.caster import joined
 from cuspid.scans.chart import CHART_FROM_MOUTH
-from cuspid.scans.crown import Crown, Patch
+from cuspid.scans.crown import Crown
 from cuspid.scans.files import labels_beside, open_scan
 from cuspid.scans.landmarks import discover_on_teeth
 from cuspid.scans.locating import locate, locate_labelled
 from cuspid.scans.method import registered
 from cuspid.scans.registration import GUIDES, register
-from cuspid.scans.segmentation import patch_of
-from cuspid.scans.surface import Surface, welded
+from cuspid.scans.surface import Patch, Surface, patch_of, weld
+from cuspid.solve.gauss_newton import SolverOptions, gauss_newton
+from cuspid.solve.gaussian import Gaussian
+from cuspid.solve.least_squares import NormalEquations
 from training.scans.rows import random_jaws, scanned
 
 from .cusps import FINDERS, marked_cusps, measured
@@ -184,7 +185,7 @@ def cusps(out: Path) -> None:
     def real() -> Iterator[tuple[Surface, Array]]:
         for name, points in marked_cusps().items():
             mesh = trimesh.load_mesh(turned(name, out), process=False)
-            yield welded(mesh.vertices, mesh.faces)[0], apply(turn_of(name), points)
+            yield weld(mesh.vertices, mesh.faces)[0], apply(turn_of(name), points)
 
     for title, scans in (("Synthetic", synthetic()), ("Real, model-labelled", real())):
         for name, (precision, recall) in measured(scans, FINDERS).items():
@@ -262,17 +263,19 @@ def _fits(prior: Prior, start: Crown, patch: Patch) -> Iterator[Crown]:
     own = np.zeros(PER_TOOTH)
     own[:SIZE] = start.own[:SIZE] + np.r_[start.prior.centres[start.slot] - prior.centres[start.slot], 0, 0, 0]
     crown = Crown(prior, start.fdi, own)
+    precision = np.diag(np.where(np.arange(PER_TOOTH) < SHAPE.start, 0, 1.0))
     for count in (SIZE, SIZE + 1, SHAPE.start + 10):
-        firmness = np.where(np.arange(count) < SHAPE.start, 0, 1.0)
-        for _ in range(5):
-            hessian, gradient = normal_equations(
-                [crown.surface_rows(patch, 1.0, True)], PER_TOOTH, crown.slot * PER_TOOTH
+
+        def linearise(crown: Crown, _: int, free: int = count) -> NormalEquations:
+            equations = NormalEquations.of(
+                [crown.surface_residuals(patch, 1.0, True)], PER_TOOTH, crown.slot * PER_TOOTH
             )
-            step = np.zeros(PER_TOOTH)
-            step[:count] = -np.linalg.solve(
-                hessian[:count, :count] + np.diag(firmness + 1), gradient[:count] + firmness * crown.own[:count]
-            )
-            crown = crown.stepped(step)
+            equations.add(Gaussian(np.zeros(PER_TOOTH), precision).linearised(crown.own))
+            equations.damp(1.0)
+            equations.hold(slice(free, None))
+            return equations
+
+        crown = gauss_newton(crown, linearise, SolverOptions(5), Crown.stepped)[0]
         yield crown
 
 

@@ -1,4 +1,4 @@
-"""From a picture to numbered teeth, gums and lips."""
+"""Finding numbered teeth, gums and lips in a picture."""
 
 from .detector import observe
 

@@ -13,6 +13,9 @@ WIDTH_PER_HEIGHT = 1.3
 """A box taller than this, such as a whole arch, is framed by its height."""
 MIN_SPAN_TEETH = 6.0
 """A profile shows only three teeth. Framing it this many teeth wide keeps the lips in sight."""
+MAX_CROP_PER_PICTURE = 8
+SMALL_PICTURE_PX = 2_000_000
+"""A crop is sampled at no more than that many times the picture's pixels, or this number if it has fewer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,25 +39,25 @@ class Box:
         return replace(self, roll=self.roll + np.pi)
 
     def picture_from_crop(self, span_px: float, size: tuple[int, int]) -> Array:
-        """The 3x3 matrix of a centred, upright crop of `size` (width, height) in which the span is `span_px` long."""
+        """Return the 3x3 matrix of a centred, upright crop of `size` in which the box's span is `span_px` long."""
         matrix = np.eye(3)
-        matrix[:2, :2] = _turn(self.roll) * self.span_px / span_px
+        matrix[:2, :2] = _rotation(self.roll) * self.span_px / span_px
         matrix[:2, 2] = self.centre - matrix[:2, :2] @ (np.array(size) - 1) / 2
         return matrix
 
 
 def box_around(points: Array, roll: float, tooth_px: float = 0.0) -> Box:
-    """The smallest box of this roll that holds points (n, 2)."""
-    upright = points @ _turn(roll)
+    """Return the smallest box of this roll that holds the points (n, 2)."""
+    upright = points @ _rotation(roll)
     low, high = upright.min(axis=0), upright.max(axis=0)
-    return Box(_turn(roll) @ (low + high) / 2, high - low, roll, tooth_px)
+    return Box(_rotation(roll) @ (low + high) / 2, high - low, roll, tooth_px)
 
 
 def box_of_teeth(outlines: dict[int, Array]) -> Box:
-    """The box round float32 outlines (n, 2) by FDI number, with the person's left on its right.
+    """Return the box round float32 outlines (n, 2) by FDI number, with the person's left on its right.
 
-    Lines from right teeth to their partners give the roll, or the run of each row where no pair shows. Keys above
-    the FDI numbers add to the extent only.
+    Lines from right teeth to their partners give the roll, or the run of each row where no pair shows. Keys above the
+    FDI numbers add to the extent only.
     """
     centres = {fdi: outline.mean(axis=0) for fdi, outline in outlines.items() if fdi < 50}
     position = {fdi: place_of(fdi) * (1 if is_left(fdi) else -1) for fdi in centres}
@@ -66,12 +69,12 @@ def box_of_teeth(outlines: dict[int, Array]) -> Box:
     return box_around(np.vstack(list(outlines.values())), float(np.arctan2(across[1], across[0])), tooth_px)
 
 
-def _turn(roll: float) -> Array:
+def _rotation(roll: float) -> Array:
     return np.array([[np.cos(roll), -np.sin(roll)], [np.sin(roll), np.cos(roll)]])
 
 
 def size_of(pixels: Array) -> tuple[int, int]:
-    """Width and height, as OpenCV takes them."""
+    """Return the width and height, in OpenCV's order."""
     return pixels.shape[1], pixels.shape[0]
 
 
@@ -80,13 +83,16 @@ def scale_of(matrix: Array) -> float:
 
 
 def zoom(factor: float) -> Array:
-    """The 3x3 matrix that takes pixel centres to those of the same picture `factor` times as large."""
+    """Return the 3x3 matrix that takes pixel centres to those of the same picture `factor` times as large."""
     return np.array([[factor, 0, (factor - 1) / 2], [0, factor, (factor - 1) / 2], [0, 0, 1]])
 
 
 def crop(pixels: Array, picture_from_crop: Array, size: tuple[int, int]) -> Array:
-    """Resample without aliasing, and black outside the picture. The cost follows the crop's area in the picture."""
+    """Resample a crop without aliasing. It is black outside the picture, and its cost follows its area there."""
     finer = int(np.ceil(scale_of(picture_from_crop) - 0.25)) or 1
+    # A long, thin picture fills little of its crop, which would otherwise take gigabytes.
+    most_px = MAX_CROP_PER_PICTURE * max(pixels.shape[0] * pixels.shape[1], SMALL_PICTURE_PX)
+    finer = min(finer, int(np.sqrt(most_px / (size[0] * size[1]))) or 1)
     matrix = picture_from_crop @ zoom(1 / finer)
     flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_LINEAR if finer > 1 else cv2.INTER_CUBIC)
     fine = cv2.warpAffine(pixels, matrix[:2], (size[0] * finer, size[1] * finer), flags=flags)

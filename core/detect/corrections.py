@@ -1,4 +1,4 @@
-"""A detection under the artist's box, masks and numbers."""
+"""Applying the artist's box, masks and numbers to a detection."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -23,18 +23,21 @@ from .observation import Observation
 
 BY_PINS = "it is to be placed by pins alone, and has none; set some, or let its teeth be detected"
 NEAR_MISS = 0.015
-"""Of a matte's width: a number that is put this close beside a tooth is meant for it."""
+"""A number that is put this close beside a tooth, as a share of the matte's width, is meant for that tooth."""
 FIRST_BACK_PLACE = 4
 SPARED_PX = 6
+"""A mask may leave this radius round each pin uncovered."""
 
 
 def observe_with(photo: Photo, labels: Path | None, hints: Hints) -> Observation:
-    """As `observe`, but as the artist has marked the photo. Its numbers, once corrected, are the artist's."""
+    """Observe a photo with the artist's marks on it. Once any number is corrected, the fit may change none."""
     marked = hints.view(photo.name)
     for pixel in (*(pin.pixel for pin in marked.pins), *(number.pixel for number in marked.numbers)):
         if not all(-1 <= at <= side for at, side in zip(pixel, photo.size, strict=True)):
             size = "x".join(map(str, photo.size))
-            raise InputError(f"its mark at {_spelled(pixel)} is outside its {size} pixels", "mark it as it is now")
+            raise InputError(
+                f"its mark at {_format_pixel(pixel)} is outside its {size} pixels", "move the mark, or remove it"
+            )
     if marked.focal_mm:
         photo = replace(photo, focal_px=marked.focal_mm / FRAME_MM * max(photo.size), may_be_cropped=False)
     if marked.pins_only:
@@ -47,21 +50,21 @@ def observe_with(photo: Photo, labels: Path | None, hints: Hints) -> Observation
     if not marked.numbers:
         return replace(seen, matte=matte)
     if photo.name in hints.mirrored and not seen.drawn:
-        matte = _relabelled(matte, {fdi: partner(fdi) for fdi in TEETH})
+        matte = _relabel(matte, {fdi: partner(fdi) for fdi in TEETH})
     return replace(seen, matte=renumbered(matte, marked, hints.missing), drawn=any(n.tooth for n in marked.numbers))
 
 
 def masked(matte: Matte, marked: ViewHints, sparing_pins: bool = False) -> Matte:
     cover = np.zeros_like(matte.labels)
     for mask in marked.masks:
-        cv2.fillPoly(cover, [_cells(matte, np.array(mask))], 1)
+        cv2.fillPoly(cover, [_matte_pixels(matte, np.array(mask))], 1)
     for pin in marked.pins if sparing_pins else ():
-        cv2.circle(cover, _cells(matte, np.array(pin.pixel)).tolist(), SPARED_PX, 0, cv2.FILLED)
+        cv2.circle(cover, _matte_pixels(matte, np.array(pin.pixel)).tolist(), SPARED_PX, 0, cv2.FILLED)
     return replace(matte, labels=np.where(cover, np.uint8(COVER), matte.labels))
 
 
 def renumbered(matte: Matte, marked: ViewHints, missing: Collection[int]) -> Matte:
-    """Each marked piece takes its number, and the rest of its row are counted on from the nearest such piece.
+    """Give each marked piece its number, and number the rest of its row from the nearest marked piece.
 
     A piece with several numbers on it is cut between them.
     """
@@ -70,18 +73,17 @@ def renumbered(matte: Matte, marked: ViewHints, missing: Collection[int]) -> Mat
     unnumbered = ndimage.label(matte.labels == UNKNOWN)[0]
     pieces[unnumbered > 0] = max(TEETH) + unnumbered[unnumbered > 0]
     for number in marked.numbers:
-        cell = _cells(matte, np.array(number.pixel))
+        cell = _matte_pixels(matte, np.array(number.pixel))
         if piece := _piece_at(pieces, cell):
             marks.setdefault(piece, []).append((number.tooth, cell))
         elif not marked.masks:
-            raise InputError(
-                f"no tooth was found at {_spelled(number.pixel)} to take a number", "remove that, or pin it"
-            )
+            cause = f"no tooth was found at {_format_pixel(number.pixel)} to take an FDI number"
+            raise InputError(cause, "remove that number, or pin the tooth")
     anchors = [(piece, tooth) for piece, own in marks.items() for tooth, _ in own if tooth and piece in TEETH]
     given = {number.tooth for number in marked.numbers}
     cut_out = {tooth for own in marks.values() if len(own) > 1 for tooth, _ in own} - set(np.unique(pieces))
-    counted = {fdi: _counted_on(fdi, anchors, missing, cut_out) for fdi in set(TEETH) - cut_out}
-    labels = _relabelled(matte, {fdi: UNKNOWN if new in given else new for fdi, new in counted.items()}).labels
+    counted = {fdi: _count_from_anchors(fdi, anchors, missing, cut_out) for fdi in set(TEETH) - cut_out}
+    labels = _relabel(matte, {fdi: UNKNOWN if new in given else new for fdi, new in counted.items()}).labels
     for piece, own in marks.items():
         y, x = np.nonzero(pieces == piece)
         nearest = cdist(np.c_[x, y], [cell for _, cell in own]).argmin(axis=1)
@@ -89,10 +91,13 @@ def renumbered(matte: Matte, marked: ViewHints, missing: Collection[int]) -> Mat
     return replace(matte, labels=labels)
 
 
-def _counted_on(fdi: int, anchors: list[tuple[int, int]], missing: Collection[int], cut_out: Collection[int]) -> int:
-    """`anchors` pair detected numbers with true ones. A back tooth says nothing of those in front of it.
+def _count_from_anchors(
+    fdi: int, anchors: list[tuple[int, int]], missing: Collection[int], cut_out: Collection[int]
+) -> int:
+    """Return a detected tooth's true number, counted from the nearest of the (detected, true) `anchors`.
 
-    A number that the detector passed over stays a gap, unless that tooth has now been `cut_out` of its neighbour.
+    A back tooth says nothing of those in front of it. A number that the detector passed over stays a gap, unless that
+    tooth has now been `cut_out` of its neighbour.
     """
     detected = [tooth for tooth in ARCH[row_of(fdi)] if tooth not in cut_out]
     steps = [
@@ -117,15 +122,15 @@ def _piece_at(pieces: Array, cell: Array) -> int:
     return int(pieces[y, x][distances.argmin()]) if near else 0
 
 
-def _relabelled(matte: Matte, changes: dict[int, int]) -> Matte:
+def _relabel(matte: Matte, changes: dict[int, int]) -> Matte:
     table = np.arange(256, dtype=np.uint8)
     table[list(changes)] = list(changes.values())
     return replace(matte, labels=table[matte.labels])
 
 
-def _spelled(pixel: Pixel) -> str:
+def _format_pixel(pixel: Pixel) -> str:
     return "({:.0f}, {:.0f})".format(*pixel)
 
 
-def _cells(matte: Matte, pixels: Array) -> Array:
+def _matte_pixels(matte: Matte, pixels: Array) -> Array:
     return np.rint(apply(np.linalg.inv(matte.photo_from_matte), pixels)).clip(-1e6, 1e6).astype(np.int32)

@@ -1,4 +1,4 @@
-"""Places in a whole photo that may be a mouth with teeth."""
+"""Proposing places in a whole photo that may be a mouth with teeth."""
 
 from collections.abc import Iterator
 
@@ -12,19 +12,20 @@ from .box import Box, box_around, crop, zoom
 from .network import padded, run
 
 LEVELS_PX = (176, 480, 1280)
-"""The photo's longer side at each look. The network knows mouths from 15 to 170 px wide."""
+"""The photo's longer side at each level of the search. The network knows mouths from 15 to 170 px wide."""
 CELL_PX = 8
 MIN_PEAK = 0.25
-"""Low, because the reader confirms each proposal."""
+"""This is low because the reader confirms each proposal."""
 PROPOSALS_PER_LEVEL = 3
-BOXED_PX, BOXED_SHARE = 160, 0.65
-"""The size of a look at an artist's box, and how much of it the box fills."""
-LEVEL = 0.35
-"""Radians of roll that the reader takes in its stride."""
+BOXED_PX = 160
+BOXED_SHARE = 0.65
+"""An artist's box is searched in a crop that is BOXED_PX wide, and fills this share of it."""
+MAX_LEVEL_ROLL = 0.35
+"""The reader copes with this much roll, in radians."""
 
 
 def proposals(pixels: Array) -> Iterator[Box]:
-    """Large mouths first. A finer look is taken only if the caller asks on. The roll may be half a turn out."""
+    """Yield boxes, large mouths first. Finer levels are searched on demand. A roll may be half a turn out."""
     longest = max(pixels.shape[:2])
     for level_px in LEVELS_PX:
         scale = max(level_px / longest, 1 / min(pixels.shape[:2]))
@@ -36,17 +37,17 @@ def proposals(pixels: Array) -> Iterator[Box]:
             return
 
 
-def with_roll(pixels: Array, box: Box) -> Box:
-    """An artist's box, which is always level, or the mouth in it if that is clearly rolled."""
+def estimate_roll(pixels: Array, box: Box) -> Box:
+    """Return the mouth in an artist's box if it is clearly rolled, and otherwise the box, which is always level."""
     size = BOXED_PX, BOXED_PX
     photo_from_crop = box.picture_from_crop(BOXED_SHARE * BOXED_PX * box.span_px / box.size.max(), size)
     found = _blobs(run("finder", crop(pixels, photo_from_crop, size), "found")[0], photo_from_crop @ zoom(2))
     inside = [each for each in found if (np.abs(each.centre - box.centre) < box.size / 2).all()]
-    return inside[0] if inside and abs(inside[0].roll) > LEVEL else box
+    return inside[0] if inside and abs(inside[0].roll) > MAX_LEVEL_ROLL else box
 
 
 def _blobs(cells: Array, photo_from_map: Array) -> list[Box]:
-    """The likeliest connected patches of the network's answer, read at half the size of its input."""
+    """Return boxes round the likeliest connected patches of the network's output, at half the size of its input."""
     found = cv2.resize(cells, None, fx=CELL_PX / 2, fy=CELL_PX / 2)
     chance = expit(found[..., 0])
     count, patches = cv2.connectedComponents((chance > 0.6 * MIN_PEAK).astype(np.uint8))

@@ -1,4 +1,4 @@
-"""An artist's labels for one photo."""
+"""Reading an artist's labels for one photo."""
 
 from pathlib import Path
 
@@ -7,28 +7,27 @@ from PIL import Image
 
 from ..errors import InputError
 from ..geometry.arrays import Array
+from ..solve.arch import FDI_AT
 from .matte import COVER, GUM
-from .numbering import POSITIONS
 
-ALLOWED = (0, GUM, COVER, *POSITIONS.ravel())
-HOW = "each pixel must be an FDI tooth number, 1 for gum, 2 for lips or 0 for unknown"
+ALLOWED = (0, GUM, COVER, *FDI_AT.ravel())
+VALUES_MEAN = "each pixel must be an FDI tooth number, 1 for gum, 2 for lips or 0 for unknown"
 
 
 def read_labels(path: Path, size: tuple[int, int]) -> Array:
-    """The 8-bit labels (height, width) in a PNG of the upright photo's `size`, or InputError."""
+    """Return the 8-bit labels (height, width) in a PNG of the upright photo's `size`, or raise InputError."""
     try:
         with Image.open(path, formats=("PNG",)) as image:
             if image.size != size:
-                raise InputError(
-                    f"it is {image.width}x{image.height} and the upright photo is {size[0]}x{size[1]}",
-                    "save the labels at the photo's size",
-                    path,
-                )
+                sizes = "it is {}x{} and the upright photo is {}x{}".format(*image.size, *size)
+                raise InputError(sizes, "save the labels at that size", path)
             labels = _values(image, path)
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise InputError("cannot be read as a PNG", "check the file or save the labels again", path) from error
     if len(strange := np.setdiff1d(np.flatnonzero(np.bincount(labels.ravel())), ALLOWED)):
-        raise InputError(f"it holds the value {strange[0]}, but {HOW}", "paint without anti-aliasing", path)
+        raise InputError(
+            f"it holds the value {strange[0]}, but {VALUES_MEAN}", "correct it, and paint without anti-aliasing", path
+        )
     return labels.astype(np.uint8)
 
 
@@ -40,7 +39,7 @@ def _values(image: Image.Image, path: Path) -> Array:
     red, green, blue, alpha = (np.asarray(band) for band in image.convert("RGBA").split())
     painted = alpha > 0
     if not (painted & ((red != green) | (red != blue))).any():
-        return red * painted
+        return np.where(painted, red, 0)
     if image.mode == "P":
-        return np.asarray(image) * painted
-    raise InputError(f"it is in colour, but {HOW}", "save it as grey or indexed", path)
+        return np.where(painted, np.asarray(image), 0)
+    raise InputError(f"it is in colour, but {VALUES_MEAN}", "save it as grey or indexed", path)

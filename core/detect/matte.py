@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from ..geometry.arrays import Array
 
 OPEN = 0
-"""Behind the teeth: the dark of the mouth, the tongue, the cheek. A tooth's edge against it is its silhouette."""
+"""What lies behind the teeth: darkness, tongue or cheek. A tooth's edge against it is the tooth's silhouette."""
 GUM = 1
 COVER = 2
-"""In front of the teeth: lips, skin, fingers, retractors. A tooth's edge against it says nothing of its shape."""
+"""What lies in front of the teeth, such as lips or retractors. An edge against it says nothing of a tooth's shape."""
 UNKNOWN = 3
-"""Outside the photo, or a tooth that has no number of ours."""
+"""What lies outside the photo, or is a tooth that has no number."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,42 +1,43 @@
-"""FDI numbers for the pieces: the likeliest that run in order along each arch."""
+"""Giving the pieces the likeliest FDI numbers that run in order along each arch."""
 
 import numpy as np
 
 from ..geometry.arrays import Array
+from ..solve.arch import FDI_AT, STEPS, label_along_arch
 from .pieces import Pieces
 
-POSITIONS = np.array([[*range(18, 10, -1), *range(21, 29)], [*range(48, 40, -1), *range(31, 39)]])
-"""Each row from the person's right to their left, with wisdom teeth."""
-
-# Costs are negative log chances.
+# Costs are negative log probabilities.
 LEAVE_OUT = 4.0
-"""Giving a whole tooth no number."""
+"""The cost of giving a whole tooth no number."""
 SKIP_AT_GAP, SKIP_AT_CONTACT = 0.7, 4.0
-"""Passing over a number where there is room for that tooth, and where there is none."""
-SKIP_PREMOLAR, OVER_FIRST_PREMOLAR = 1.3, ([3, 10], [5, 12])
-"""Orthodontists often take out first premolars and close the gaps."""
+"""The cost of passing over a number where there is room for that tooth, and where there is none."""
+SKIP_PREMOLAR = 1.3
+"""The cost of passing over a first premolar. Orthodontists often take those out and close the gaps."""
+OVER_FIRST_PREMOLAR = [3, 10], [5, 12]
 SEAM_TRUST = 4.5
 """The weight of the seam between two pieces in deciding whether they are one tooth."""
 SEAM_EXPECTED = (0.65, 1.1), (1.0, 0.4)
 """The lack of a seam counts for less as the pieces' centres get a whole tooth apart."""
 SEAM_BIAS = 1.0
-"""Log odds added to a seam's, because the network is shy of faint ones."""
+"""These log odds are added to a seam's, because the network underrates faint seams."""
 JOIN_APART = 5.0
-"""Calling two pieces that do not touch one tooth."""
-TOO_LONG, HALF_TOOTH = 10.0, 0.65
-"""Calling two pieces one tooth, per tooth's width that they are further apart than the halves of a molar."""
+"""The cost of calling two pieces that do not touch one tooth."""
+HALF_TOOTH = 0.65
+TOO_LONG = 10.0
+"""The cost of calling two pieces one tooth, for each tooth's width by which they are over HALF_TOOTH apart."""
 
-INCISOR_RATIO, INCISOR_SLOPE = -0.22, 25.0
+INCISOR_RATIO = -0.22
+INCISOR_SLOPE = 25.0
 """The log of the incisors' pitch over the back teeth's size is about -0.05 in an upper arch and -0.4 in a lower,
-each within 0.09. These turn it into log odds."""
+each within 0.09. These two turn it into log odds."""
 MAX_ROW_ODDS = 4.0
 """Neither that measure nor the network is trusted further than this."""
 
 
-def numbered(pieces: Pieces, occlusal: bool) -> tuple[Array, Array]:
-    """Per piece: its number (0 for none), and the network's chance of that number.
+def number_pieces(pieces: Pieces, occlusal: bool) -> tuple[Array, Array]:
+    """Return each piece's number (0 for none), and the network's chance of that number.
 
-    A view of the biting surfaces shows one row, either way up, and is taken not to be through a mirror.
+    An `occlusal` view, of the biting surfaces, shows one row either way up. It is taken not to be through a mirror.
     """
     numbers, chance = np.zeros(len(pieces.area), np.uint8), np.zeros(len(pieces.area))
     if occlusal:
@@ -44,12 +45,12 @@ def numbered(pieces: Pieces, occlusal: bool) -> tuple[Array, Array]:
         chances = pieces.chances.sum(axis=1)
         run = _best_run(pieces, along.argsort(), chances)
         upper = _is_upper_arch(pieces, run)
-        runs = [(run, POSITIONS[0 if upper else 1, :: 1 if incisors_on_top == upper else -1], chances)]
+        runs = [(run, FDI_AT[0 if upper else 1, :: 1 if incisors_on_top == upper else -1], chances)]
     else:
         order = pieces.centre[:, 0].argsort()
         rows = pieces.chances.sum(axis=2).argmax(axis=1)[order]
         runs = [
-            (_best_run(pieces, order[rows == row], pieces.chances[:, row]), POSITIONS[row], pieces.chances[:, row])
+            (_best_run(pieces, order[rows == row], pieces.chances[:, row]), FDI_AT[row], pieces.chances[:, row])
             for row in np.unique(rows)
         ]
     for run, number_at, chances in runs:
@@ -59,7 +60,7 @@ def numbered(pieces: Pieces, occlusal: bool) -> tuple[Array, Array]:
 
 
 def _is_upper_arch(pieces: Pieces, run: dict[int, int]) -> bool:
-    """By the network, which has seen few real arches, and by the width of the incisors."""
+    """Decide by the network, which has seen few real arches, and by the width of the incisors."""
     members, positions = list(run), list(run.values())
     upper, lower = pieces.area[members] @ pieces.chances[members].sum(axis=2) + 1e-6
     odds = [np.log(upper / lower)]
@@ -76,7 +77,7 @@ def _is_upper_arch(pieces: Pieces, run: dict[int, int]) -> bool:
 
 
 def _round_the_arch(pieces: Pieces) -> tuple[Array, bool]:
-    """Each piece's angle from the crop's left to its right, and whether the incisors are above the molars."""
+    """Return each piece's angle from the crop's left to its right, and whether the incisors are above the molars."""
     backness = pieces.chances.sum(axis=1) @ np.abs(np.arange(16) - 7.5)
     x, y = (pieces.centre - np.average(pieces.centre, axis=0, weights=pieces.area)).T
     on_top = bool(pieces.area @ (backness * y) > 0)
@@ -85,40 +86,33 @@ def _round_the_arch(pieces: Pieces) -> tuple[Array, bool]:
 
 
 def _best_run(pieces: Pieces, order: Array, chances: Array) -> dict[int, int]:
-    """Positions, by piece, that never step back along `order`. Viterbi, where any piece may be left out."""
+    """Return the position along the arch of each piece in `order` that is kept. Small pieces weigh less."""
     usual_area = np.average(pieces.area[order], weights=pieces.area[order])
     weight = np.minimum(1, np.sqrt(2 * pieces.area[order] / usual_area))
     gain = weight[:, None] * (LEAVE_OUT + np.log(chances[order] + 0.004))
-    best, came_from = gain.copy(), np.full((*gain.shape, 2), -1)
-    for i, piece in enumerate(order):
-        for j, before in enumerate(order[:i]):
-            apart = np.array([pieces.gap[before, piece], np.linalg.norm(pieces.centre[before] - pieces.centre[piece])])
-            gap_teeth, pitch_teeth = apart / np.sqrt(usual_area)
-            steps = _step_costs(gap_teeth, pitch_teeth, pieces.seam[before, piece])
-            through = best[j, :, None] - min(weight[i], weight[j]) * steps + gain[i]
-            better = through.max(axis=0) > best[i]
-            best[i, better] = through.max(axis=0)[better]
-            came_from[i, better] = np.c_[np.full(16, j), through.argmax(axis=0)][better]
-    run = {}
-    last, position = divmod(int(best.argmax()), 16)
-    while last >= 0:
-        run[int(order[last])] = position
-        last, position = came_from[last, position].tolist()
-    return run
+
+    def step_costs(earlier: int, later: int) -> Array:
+        a, b = order[earlier], order[later]
+        apart_px = np.array([pieces.gap[a, b], np.linalg.norm(pieces.centre[a] - pieces.centre[b])])
+        gap_teeth, pitch_teeth = apart_px / np.sqrt(usual_area)
+        return min(weight[earlier], weight[later]) * _step_costs(gap_teeth, pitch_teeth, pieces.seam[a, b])
+
+    return {int(order[i]): position for i, position in label_along_arch(gain, step_costs).items()}
 
 
 def _step_costs(gap_teeth: float, pitch_teeth: float, seam: float) -> Array:
-    """(16, 16), from one piece's position to the next one's."""
-    step = np.arange(16) - np.arange(16)[:, None]
+    """Return the cost (16, 16) of going from each position at one piece to each position at the next."""
     room = min(1, gap_teeth / 0.4)
-    costs = np.where(step > 1, SKIP_AT_CONTACT + room * (SKIP_AT_GAP - SKIP_AT_CONTACT), np.clip(gap_teeth - 0.5, 0, 2))
-    costs += (1 - room) * np.maximum(step - 2, 0)
+    costs = np.where(
+        STEPS > 1, SKIP_AT_CONTACT + room * (SKIP_AT_GAP - SKIP_AT_CONTACT), np.clip(gap_teeth - 0.5, 0, 2)
+    )
+    costs += (1 - room) * np.maximum(STEPS - 2, 0)
     costs[OVER_FIRST_PREMOLAR] = np.minimum(costs[OVER_FIRST_PREMOLAR], SKIP_PREMOLAR)
     if np.isnan(seam):
-        costs[step == 0] = JOIN_APART
+        costs[STEPS == 0] = JOIN_APART
     else:
         seam = float(np.clip(seam, 0.03, 0.95))
         odds = SEAM_TRUST * (np.log(seam / (1 - seam)) + SEAM_BIAS) / 2
-        costs = np.where(step == 0, max(odds, 0), costs + max(-odds, 0) * np.interp(pitch_teeth, *SEAM_EXPECTED))
-    costs[step == 0] += TOO_LONG * max(0, pitch_teeth - HALF_TOOTH)
-    return np.where(step < 0, np.inf, costs)
+        costs = np.where(STEPS == 0, max(odds, 0), costs + max(-odds, 0) * np.interp(pitch_teeth, *SEAM_EXPECTED))
+    costs[STEPS == 0] += TOO_LONG * max(0, pitch_teeth - HALF_TOOTH)
+    return costs

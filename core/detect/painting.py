@@ -1,4 +1,4 @@
-"""Mattes from a reading. The network's soft answers are enlarged first, so edges fall between its pixels."""
+"""Painting a matte from a reading. The logits are enlarged first, so that edges fall between the network's pixels."""
 
 import cv2
 import numpy as np
@@ -13,50 +13,53 @@ from .reader import SEAM, TOOTH, Reading, tooth_chance
 
 ENLARGEMENT = 2
 RIM_PX = 7
-"""In the matte. Gaps this narrow between drawn teeth are closed. Within twice this of one, the network's tooth
-is only a difference over where the edge lies."""
+"""Gaps between drawn teeth that are this narrow in the matte are closed. Within twice this of a drawn tooth, what the
+network calls tooth is ignored, as it only disagrees about where the edge lies.
+"""
 
 
 def detected_matte(reading: Reading, cores: Array, photo_size: tuple[int, int]) -> Matte:
-    """`cores` holds, at the reading's size, a number or UNKNOWN inside each tooth."""
-    fine, photo_from_matte = _enlarged(reading)
-    is_tooth, seam = tooth_chance(fine) > 0.5, expit(fine[..., SEAM])
+    """Grow `cores` into a matte. They hold, at the reading's size, a number or UNKNOWN inside each tooth."""
+    fine, photo_from_matte = _enlarge(reading)
+    is_tooth = tooth_chance(fine) > 0.5
+    seam = expit(fine[..., SEAM])
     seeds = cv2.resize(cores, size_of(fine), interpolation=cv2.INTER_NEAREST_EXACT)
-    teeth = _tidied(flooded(seeds * (seam < 0.4), seam, is_tooth, steps=3), is_tooth)
+    teeth = _tidy_seams(flooded(np.where(seam < 0.4, seeds, 0), seam, is_tooth, steps=3), is_tooth)
     labels = np.where(is_tooth, np.where(teeth > 0, teeth, UNKNOWN), fine[..., :TOOTH].argmax(axis=2))
-    return _finished(labels, photo_from_matte, photo_size)
+    return _to_matte(labels, photo_from_matte, photo_size)
 
 
 def drawn_matte(reading: Reading, drawn: Array) -> Matte:
-    """The artist's labels, with the reading's regions where those are 0."""
-    fine, photo_from_matte = _enlarged(reading)
+    """Return the artist's labels as a matte, with the reading's regions where the labels are 0."""
+    fine, photo_from_matte = _enlarge(reading)
     labels = crop_labels(drawn, photo_from_matte, size_of(fine), 0)
     # Rounds off the steps of a small photo's pixels.
     labels = cv2.medianBlur(labels, 2 * min(4, round(0.7 / scale_of(photo_from_matte))) + 1)
-    is_tooth, teeth = tooth_chance(fine) > 0.5, labels * (labels > UNKNOWN)
+    is_tooth = tooth_chance(fine) > 0.5
+    teeth = np.where(labels > UNKNOWN, labels, 0)
     distance, nearest = ndimage.distance_transform_edt(teeth == 0, return_indices=True)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (RIM_PX, RIM_PX))
     between = is_tooth & (cv2.morphologyEx(np.sign(teeth), cv2.MORPH_CLOSE, disc) > 0)
     undrawn = cv2.dilate((is_tooth & (distance > 2 * RIM_PX)).astype(np.uint8), disc, iterations=6) > 0
     seen = np.select([between, is_tooth & undrawn], [teeth[*nearest], UNKNOWN], fine[..., :TOOTH].argmax(axis=2))
-    return _finished(np.where(labels > 0, labels, seen), photo_from_matte, size_of(drawn))
+    return _to_matte(np.where(labels > 0, labels, seen), photo_from_matte, size_of(drawn))
 
 
-def overpainted(matte: Matte, drawn: Array) -> Matte:
-    """A matte under the artist's gum and cover."""
+def apply_drawn_masks(matte: Matte, drawn: Array) -> Matte:
+    """Return the matte with the artist's gum and cover painted over it."""
     marks = crop_labels(drawn, matte.photo_from_matte, size_of(matte.labels), 0)
     return Matte(np.where(np.isin(marks, (GUM, COVER)), marks, matte.labels), matte.photo_from_matte)
 
 
-def _enlarged(reading: Reading) -> tuple[Array, Array]:
+def _enlarge(reading: Reading) -> tuple[Array, Array]:
     fine = cv2.resize(reading.fine, None, fx=ENLARGEMENT, fy=ENLARGEMENT, interpolation=cv2.INTER_CUBIC)
     return fine, reading.photo_from_crop @ zoom(1 / ENLARGEMENT)
 
 
-def _tidied(teeth: Array, is_tooth: Array) -> Array:
-    """Smooth seams, and one patch per number."""
+def _tidy_seams(teeth: Array, is_tooth: Array) -> Array:
+    """Smooth the seams, and keep only the largest patch of each number."""
     smooth = cv2.medianBlur(teeth, 5)
-    teeth = np.where(smooth > 0, smooth, teeth) * is_tooth
+    teeth = np.where(is_tooth, np.where(smooth > 0, smooth, teeth), 0)
     for number, window in enumerate(ndimage.find_objects(teeth), 1):
         if window and number != UNKNOWN:
             own = teeth[window] == number
@@ -64,7 +67,7 @@ def _tidied(teeth: Array, is_tooth: Array) -> Array:
     return teeth
 
 
-def _finished(labels: Array, photo_from_matte: Array, photo_size: tuple[int, int]) -> Matte:
-    """Wisdom teeth and all beyond the photo's edge made UNKNOWN."""
+def _to_matte(labels: Array, photo_from_matte: Array, photo_size: tuple[int, int]) -> Matte:
+    """Make a matte in which wisdom teeth, and all that lies beyond the photo's edge, are UNKNOWN."""
     in_photo = crop_labels(np.ones(photo_size[::-1], np.uint8), photo_from_matte, size_of(labels), 0) > 0
     return Matte(np.where(in_photo & (labels % 10 != 8), labels, UNKNOWN).astype(np.uint8), photo_from_matte)

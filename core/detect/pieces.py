@@ -1,4 +1,4 @@
-"""Tooth pixels cut into pieces along the seams. A piece is one tooth or a part of one, never two."""
+"""Cutting the tooth pixels into pieces along the seams. A piece is one tooth or a part of one, never two."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,8 @@ from .reader import PLACE, ROW, SEAM, SIDE, Reading, tooth_chance
 CORE_SEAM = 0.2
 """Pixels less likely than this to be a seam are the inside of a tooth."""
 MIN_CORE_PX = 8
-MIN_PART_PX, MIN_PART_SHARE = 20, 0.12
+MIN_PART_PX = 20
+MIN_PART_SHARE = 0.12
 """Where a seam is too faint to see, two numbers in one core cut it, if each holds this much of it."""
 MAX_PIECES = 100
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -22,37 +23,42 @@ CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 @dataclass(frozen=True, eq=False)
 class Pieces:
-    """Per piece: its `area`, `centre`, how `sure` the network is that it is a tooth, and the `chances` (2, 16) of
-    each row and each position from the crop's left. Per pair: the `gap` between them in pixels and, where they
-    touch, the mean chance of a `seam` there (NaN elsewhere).
+    """The pieces of tooth in one reading.
+
+    Each has an `area`, a `centre`, the network's `confidence` that it is a tooth, and the `chances` (2, 16) of each row
+    and each position from the crop's left. Each pair has the `gap` between them in pixels and, where they touch, the
+    mean chance of a `seam` there (NaN elsewhere).
     """
 
     area: Array
     centre: Array
-    sure: Array
+    confidence: Array
     chances: Array
     gap: Array
     seam: Array
 
 
-def cut(reading: Reading) -> tuple[Array, Pieces]:
-    """A map of each piece's core, holding its index plus one, and the pieces."""
-    seam, inside = expit(reading.fine[..., SEAM]), reading.is_tooth
+def cut_pieces(reading: Reading) -> tuple[Array, Pieces]:
+    """Return a map that holds each piece's index plus one in its core, and the pieces."""
+    seam = expit(reading.fine[..., SEAM])
+    inside = reading.is_tooth
     chances = _chances(reading.which[inside])
     likeliest = np.zeros(inside.shape, int)
     likeliest[inside] = chances.argmax(axis=1)
     cores = _cores(inside & (seam < CORE_SEAM), likeliest)
-    whole, count = flooded(cores, seam, inside, steps=2), int(cores.max())
+    whole = flooded(cores, seam, inside, steps=2)
+    count = int(cores.max())
     members = (whole[inside] == np.arange(1, count + 1)[:, None]).astype(np.float32)
     area = members.sum(axis=1)
     mean = members / area[:, None]
-    centre, sure = mean @ np.argwhere(inside)[:, ::-1], mean @ tooth_chance(reading.fine[inside])
-    gaps, seams = _gaps(whole, count), _seams(whole, seam, count)
-    return cores, Pieces(area, centre, sure, (mean @ chances).reshape(-1, 2, 16), gaps, seams)
+    centre = mean @ np.argwhere(inside)[:, ::-1]
+    confidence = mean @ tooth_chance(reading.fine[inside])
+    mean_chances = (mean @ chances).reshape(-1, 2, 16)
+    return cores, Pieces(area, centre, confidence, mean_chances, _gaps(whole, count), _seams(whole, seam, count))
 
 
 def flooded(labels: Array, seam: Array, within: Array, steps: int) -> Array:
-    """A watershed: 8-bit labels grown over `within`, reaching the likeliest seams last, so that they meet there."""
+    """Grow 8-bit labels over `within` as a watershed. The likeliest seams are reached last, so labels meet there."""
     labels = labels * within
     for level in (0.4, 0.5, 0.6, 0.7, 0.78, 0.85, 0.9, 0.95, 0.98, 1.1, 1.1):
         allowed = (within & (seam < level)).astype(np.uint8)
@@ -68,7 +74,8 @@ def _chances(logits: Array) -> Array:
 
 
 def _cores(is_core: Array, likeliest: Array) -> Array:
-    cores, count = np.zeros(is_core.shape, np.uint8), 0
+    cores = np.zeros(is_core.shape, np.uint8)
+    count = 0
     patches = ndimage.label(is_core)[0]
     for patch, window in enumerate(ndimage.find_objects(patches), 1):
         own = patches[window] == patch

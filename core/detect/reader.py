@@ -1,4 +1,4 @@
-"""What the reader network sees in an upright crop of a mouth."""
+"""Running the reader network, which labels the pixels of an upright crop of a mouth."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,19 +20,21 @@ ROW, SIDE, PLACE, POSE = slice(0, 2), slice(2, 4), slice(4, 12), slice(12, 15)
 UPRIGHT, UPSIDE_DOWN, OCCLUSAL = range(3)
 COARSE_PX = 4
 
-GLANCE_SPAN_PX, SPANS_PX = 240, (384, 336, 296, 256)
-"""How wide the teeth are made for finding their extent, and for the final readings."""
+GLANCE_SPAN_PX = 240
+"""A glance is one quick reading that finds the teeth's extent. The teeth are scaled to this width for it."""
+SPANS_PX = 384, 336, 296, 256
+"""The final reading is the mean over crops with the teeth at these widths."""
 GLANCE_MARGIN, MARGIN = 0.2, 0.1
-"""On each side, as a share of the span."""
+"""The margin on each side of a crop, as a share of the span."""
 MAX_GLANCES = 4
 SETTLED = 0.2
 """A box has settled when its span and centre change by less than this share of the span."""
 UPRIGHT_PRIOR = 4.0
-"""Log odds in favour of the photo's own way up."""
+"""The log odds in favour of the photo's own way up."""
 DOUBTFUL = 6.0
-"""Below these log odds, as in a profile or where only lower teeth show, the face has a say in which way is up."""
+"""Below these log odds, as in a profile or where only lower teeth show, the face helps to decide which way is up."""
 MIN_TOOTH_PX = 120
-"""Of a glance. Fewer tooth pixels than this are a highlight on a lip."""
+"""Fewer tooth pixels than this in a glance are a highlight on a lip."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +51,7 @@ class Reading:
 
     @cached_property
     def which(self) -> Array:
-        """`coarse` at the size of `fine`."""
+        """The `coarse` logits, resized to match `fine`."""
         return cv2.resize(self.coarse, size_of(self.fine))
 
     @cached_property
@@ -63,15 +65,15 @@ def tooth_chance(fine: Array) -> Array:
 
 
 def settled(pixels: Array, box: Box) -> Box | None:
-    """The box round the teeth in or near a rough one, the right way up; None if there are no teeth."""
+    """Return the upright box round the teeth in or near a rough box, or None if there are no teeth."""
     for _ in range(MAX_GLANCES):
-        glance = _glance(pixels, box, GLANCE_SPAN_PX, GLANCE_MARGIN)
+        glance = _read_crop(pixels, box, GLANCE_SPAN_PX, GLANCE_MARGIN)
         if np.count_nonzero(glance.is_tooth) < MIN_TOOTH_PX:
             return None
         rough, box = box, _teeth_box(glance, box.roll)
         if max(abs(box.span_px - rough.span_px), *abs(box.centre - rough.centre)) < SETTLED * box.span_px:
             break
-    turned = _glance(pixels, box.turned_over(), GLANCE_SPAN_PX, MARGIN)
+    turned = _read_crop(pixels, box.turned_over(), GLANCE_SPAN_PX, MARGIN)
     if np.count_nonzero(turned.is_tooth) < MIN_TOOTH_PX or (glance.pose == OCCLUSAL and turned.pose != UPRIGHT):
         return box
     odds = _upright_odds(glance) - _upright_odds(turned) + UPRIGHT_PRIOR * np.cos(box.roll)
@@ -86,22 +88,22 @@ def _upright_odds(glance: Reading) -> float:
 
 
 def read(pixels: Array, box: Box) -> Reading:
-    """The mean of the network's answers at each of SPANS_PX, of which every other sees the mirror image."""
-    first, *others = (_glance(pixels, box, span, MARGIN, mirrored=i % 2 == 1) for i, span in enumerate(SPANS_PX))
+    """Return the mean of the network's outputs at each of SPANS_PX. Every other one sees the mirror image."""
+    first, *others = (_read_crop(pixels, box, span, MARGIN, mirrored=i % 2 == 1) for i, span in enumerate(SPANS_PX))
     fine, coarse = first.fine, first.coarse
     for other in others:
         other_from_first = np.linalg.inv(other.photo_from_crop) @ first.photo_from_crop
-        fine = fine + _resampled(other.fine, other_from_first, fine)
-        coarse = coarse + _resampled(other.coarse, zoom(1 / COARSE_PX) @ other_from_first @ zoom(COARSE_PX), coarse)
+        fine = fine + _resample(other.fine, other_from_first, fine)
+        coarse = coarse + _resample(other.coarse, zoom(1 / COARSE_PX) @ other_from_first @ zoom(COARSE_PX), coarse)
     return Reading(fine / len(SPANS_PX), coarse / len(SPANS_PX), first.photo_from_crop)
 
 
-def _resampled(logits: Array, source_from_target: Array, like: Array) -> Array:
+def _resample(logits: Array, source_from_target: Array, like: Array) -> Array:
     flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
     return cv2.warpAffine(logits, source_from_target[:2], size_of(like), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _glance(pixels: Array, box: Box, span_px: float, margin: float, mirrored: bool = False) -> Reading:
+def _read_crop(pixels: Array, box: Box, span_px: float, margin: float, mirrored: bool = False) -> Reading:
     width, height = (np.maximum(box.size / box.span_px, [0.8, 0.35]) + 2 * margin) * span_px
     size = padded(width), padded(height)
     photo_from_crop = box.picture_from_crop(span_px, size)
@@ -114,7 +116,7 @@ def _glance(pixels: Array, box: Box, span_px: float, margin: float, mirrored: bo
 
 
 def _teeth_box(glance: Reading, roll: float) -> Box:
-    """Round the teeth, less stray specks."""
+    """Return the box round the teeth, leaving out stray specks."""
     _, patches, stats, _ = cv2.connectedComponentsWithStats(glance.is_tooth.astype(np.uint8))
     areas = stats[:, cv2.CC_STAT_AREA] * (np.arange(len(stats)) > 0)
     y, x = np.nonzero((areas > 0.03 * areas.max())[patches])

@@ -34,7 +34,7 @@ DISTORTION_TERMS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
 """These are in OpenCV's order."""
 
 Lens = tuple[tuple[int, int], dict[str, float]]
-Image = tuple[str, Sequence[float], int]
+Image = tuple[str, list[float], int]
 
 
 @dataclass(frozen=True, eq=False)

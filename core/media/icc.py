@@ -8,7 +8,7 @@ from PIL import Image, ImageCms
 
 PROFILE_SPACES = {"RGB": "RGB ", "L": "GRAY", "CMYK": "CMYK"}
 """ICC's name for the colour model of each of Pillow's modes."""
-TEST_COLOURS = Image.fromarray(np.mgrid[:256:15, :256:15, :256:15].T.reshape(1, -1, 3).astype(np.uint8))
+TEST_COLOURS = np.mgrid[:256:15, :256:15, :256:15].T.reshape(1, -1, 3).astype(np.uint8)
 SRGB_TOLERANCE = 1
 """A profile that moves no test colour by more than this many levels is sRGB's, whatever it is called."""
 
@@ -36,9 +36,10 @@ def _transform(embedded: bytes | None, mode: str) -> ImageCms.ImageCmsTransform 
     if profile.profile.xcolor_space != PROFILE_SPACES[mode]:
         return None
     transform = ImageCms.buildTransform(profile, ImageCms.createProfile("sRGB"), mode, "RGB")
-    if mode == "RGB" and np.allclose(np.asarray(transform.apply(TEST_COLOURS)), TEST_COLOURS, 0, SRGB_TOLERANCE):
-        return None
-    return transform
+    if mode != "RGB":
+        return transform
+    moved = np.asarray(transform.apply(Image.fromarray(TEST_COLOURS)), int) - TEST_COLOURS
+    return transform if np.abs(moved).max() > SRGB_TOLERANCE else None
 
 
 def _without_alpha(image: Image.Image) -> Image.Image:

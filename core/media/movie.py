@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, dropwhile
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -120,7 +121,8 @@ def _colour_codes(video: av.VideoStream) -> tuple[int, int]:
 
 def _orientation(picture: av.VideoFrame) -> int:
     """Return the EXIF orientation that does what the picture's display matrix asks for."""
-    if (matrix := picture.side_data.get("DISPLAYMATRIX")) is None:
+    matrix: Any = picture.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
         return 1
     return orientation_of(np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2].T)
 

@@ -1,6 +1,6 @@
 """Dental scans: finding and numbering their teeth, registration, cusps, landmarks and statistics.
 
-This file stays light: the sidebar reads it.
+The sidebar imports this file, so it imports nothing itself.
 """
 
 SUFFIXES = (".stl", ".ply", ".obj")

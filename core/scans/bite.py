@@ -1,34 +1,40 @@
-"""From one or two registered rows to a whole mouth: what the person lacks, what no scan shows, and the bite."""
+"""Completing one or two registered rows to a whole mouth: missing teeth, unscanned teeth and the bite."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..fit.shape import IS_LOWER, Shape
-from ..fit.solver import normal_equations
 from ..fit.terms import TEETH_SIZE, contact_rows
 from ..geometry.arrays import Array
-from ..geometry.linear import inverse, solved
-from ..geometry.transforms import apply, rigid, skew
+from ..geometry.transforms import apply, rigid
 from ..model.contact import contacts, opposites
 from ..model.numbers import ARCH, ROWS, TEETH, Row, place_of, row_of
 from ..model.prior import INDEX, PER_TOOTH, SHIFT, TURN, Prior
+from ..solve.gauss_newton import SolverOptions, gauss_newton
+from ..solve.gaussian import Gaussian
+from ..solve.least_squares import NormalEquations
+from ..solve.linear import invert_spd
+from .covariance import lower_row_jacobian
 from .registration import IRREGULARITY, Registration, shape_of
 
-FARTHEST = (12.0, 0.35)
-"""How far in mm and radians a lower row that is in bite can be from the usual place."""
+MAX_SHIFT_MM = 12.0
+MAX_ROTATION_RAD = 0.35
+"""A lower row that is further than these from its usual pose is not in bite."""
 TOUCHING_MM = (-1.0, 1.0)
-"""The narrowest gap of rows that are in bite. Scanners let them overlap a little."""
-STEPS = 12
+"""The range of the narrowest gap between rows that are in bite. Scanners let them overlap a little."""
+STRIDES = (1.0, *[0.7] * 11)
+"""The first step follows the prior alone. The others are shortened, because contacts come and go."""
 KNOWN_SD = 1e-3
-"""Of a scanned tooth's coefficients."""
+"""The standard deviation of a scanned tooth's coefficients."""
 
 
 @dataclass(frozen=True, eq=False)
 class Assembly:
-    """`mouth_from_row` is the motion that each registered row made. `covariance` is that of the coefficients."""
+    """A whole mouth. `mouth_from_row` is each registered row's motion, and `covariance` is the coefficients'."""
 
     shape: Shape
     seen: frozenset[int]
@@ -37,70 +43,88 @@ class Assembly:
     covariance: Array
 
 
+class _Placed(NamedTuple):
+    """The teeth, and the rigid motion that each row has made so far."""
+
+    shape: Shape
+    motions: dict[Row, Array]
+
+    def move(self, row: Row, motion: Array) -> "_Placed":
+        return _Placed(_move_row(self.shape, row, motion), self.motions | {row: motion @ self.motions[row]})
+
+
 def assembled(
     rows: Mapping[Row, Registration], prior: Prior, upper_from_lower: Array | None, missing: Collection[int]
 ) -> Assembly:
-    """`upper_from_lower` is how two rows lie in their files. It is kept if that is a bite."""
+    """Infer the teeth that no scan shows, and put the rows in bite.
+
+    `upper_from_lower` is how two rows lie in their files. It is kept if that is a bite.
+    """
     shape = shape_of([crown for row in rows.values() for crown in row.crowns.values()], prior)
     seen = frozenset(shape.present)
     unseen = [
         fdi
         for fdi in TEETH
-        if fdi not in {*seen, *missing} and not (row_of(fdi) in rows and _lacks(rows[row_of(fdi)], fdi))
+        if fdi not in {*seen, *missing} and not (row_of(fdi) in rows and _is_missing(rows[row_of(fdi)], fdi))
     ]
-    motions = dict.fromkeys(rows, np.eye(4))
     in_bite = upper_from_lower is not None and _is_bite(shape, upper_from_lower)
+    placed = _Placed(shape, dict.fromkeys(ROWS, np.eye(4)))
     if upper_from_lower is not None and in_bite:
-        shape, motions["lower"] = moved(shape, "lower", upper_from_lower), upper_from_lower
+        placed = placed.move("lower", upper_from_lower)
+    placed = placed._replace(
+        shape=replace(placed.shape, present=tuple(fdi for fdi in TEETH if fdi in {*seen, *unseen}))
+    )
 
     # The scanned teeth's own irregularities say nothing about the others.
     scanned = np.isin(TEETH, list(seen))
-    precision = solved(
-        prior.covariance + np.diag(np.outer(scanned, 0.5 * IRREGULARITY).ravel() ** 2), np.eye(TEETH_SIZE)
-    )
+    precision = invert_spd(prior.covariance + np.diag(np.outer(scanned, 0.5 * IRREGULARITY).ravel() ** 2))
     free = np.flatnonzero(~scanned.repeat(PER_TOOTH))
-    shape = replace(shape, present=tuple(fdi for fdi in TEETH if fdi in seen or fdi in unseen))
-    loose = len(rows) == 2 and not in_bite
-    for step in range(STEPS if unseen or loose else 0):
-        basis = np.c_[np.eye(TEETH_SIZE)[:, free], _jaw_slopes(shape)[:, : 6 * loose]]
-        hessian, gradient = normal_equations(contact_rows(shape) if step else [], TEETH_SIZE)
-        gradient += precision @ shape.coefficients.ravel()
-        change = -solved(basis.T @ (hessian + precision) @ basis, basis.T @ gradient) * (0.7 if step else 1)
-        coefficients = shape.coefficients.copy()
-        coefficients.reshape(-1)[free] += change[: len(free)]
-        shape = replace(shape, coefficients=coefficients)
-        if loose:
-            motion = rigid(change[-3:], change[-6:-3])
-            shape, motions["lower"] = moved(shape, "lower", motion), motion @ motions["lower"]
+    jaw_is_free = len(rows) == 2 and not in_bite
+    if unseen or jaw_is_free:
+        placed = _close(placed, Gaussian(np.zeros(TEETH_SIZE), precision), free, jaw_is_free)
     if not in_bite:
         row: Row = "upper" if set(rows) == {"lower"} else "lower"
-        overlap_mm = min(1.2 * min(_gaps(shape).values(), default=0), 0)
-        parting = rigid(np.zeros(3), np.array([0, 0, 1.0 if row == "lower" else -1.0]) * overlap_mm)
-        shape = moved(shape, row, parting)
-        motions |= {row: parting @ motions[row]} if row in motions else {}
+        overlap_mm = min(1.2 * min(_gaps(placed.shape).values(), default=0), 0)
+        placed = placed.move(row, rigid(np.zeros(3), np.array([0, 0, overlap_mm if row == "lower" else -overlap_mm])))
 
     covariance = KNOWN_SD**2 * np.eye(TEETH_SIZE)
     if len(free):
-        covariance[np.ix_(free, free)] = inverse(precision[np.ix_(free, free)])
-    return Assembly(shape, seen, motions, not in_bite, covariance)
+        covariance[np.ix_(free, free)] = invert_spd(precision[np.ix_(free, free)])
+    return Assembly(placed.shape, seen, {row: placed.motions[row] for row in rows}, not in_bite, covariance)
 
 
-def moved(shape: Shape, row: Row, motion: Array) -> Shape:
-    """With one row moved rigidly."""
-    own, centres = (row == ROWS[1]) == IS_LOWER, shape.prior.centres
-    coefficients, detail = shape.coefficients.copy(), np.broadcast_to(shape.detail, shape.prior.means.shape).copy()
+def _close(start: _Placed, prior: Gaussian, free: Array, jaw_is_free: bool) -> _Placed:
+    """Fit the `free` coefficients, and perhaps the lower row's pose, to the prior and then to the contacts as well."""
+
+    def linearise(placed: _Placed, iteration: int) -> NormalEquations:
+        shape = placed.shape
+        basis = np.eye(TEETH_SIZE)[:, free]
+        if jaw_is_free:
+            basis = np.c_[basis, lower_row_jacobian(shape.prior.centres + shape.coefficients[:, SHIFT])]
+        contact = NormalEquations.of(contact_rows(shape) if iteration else [], TEETH_SIZE)
+        total = contact + prior.linearised(shape.coefficients)
+        return NormalEquations(basis.T @ total.hessian @ basis, basis.T @ total.gradient)
+
+    def take_step(placed: _Placed, step: Array) -> _Placed:
+        coefficients = placed.shape.coefficients.copy()
+        coefficients.reshape(-1)[free] += step[: len(free)]
+        placed = placed._replace(shape=replace(placed.shape, coefficients=coefficients))
+        return placed.move("lower", rigid(step[-3:], step[-6:-3])) if jaw_is_free else placed
+
+    return gauss_newton(start, linearise, SolverOptions(len(STRIDES), STRIDES), take_step)[0]
+
+
+def _move_row(shape: Shape, row: Row, motion: Array) -> Shape:
+    """Return the shape with one row moved rigidly."""
+    own = IS_LOWER if row == "lower" else ~IS_LOWER
+    centres = shape.prior.centres
+    coefficients = shape.coefficients.copy()
+    detail = np.broadcast_to(shape.detail, shape.prior.means.shape).copy()
     coefficients[own, SHIFT] = apply(motion, centres[own] + coefficients[own, SHIFT]) - centres[own]
     turns = Rotation.from_matrix(motion[:3, :3]) * Rotation.from_rotvec(coefficients[own, TURN])
-    coefficients[own, TURN], detail[own] = turns.as_rotvec(), detail[own] @ motion[:3, :3].T
+    coefficients[own, TURN] = turns.as_rotvec()
+    detail[own] = detail[own] @ motion[:3, :3].T
     return replace(shape, coefficients=coefficients, detail=detail)
-
-
-def _jaw_slopes(shape: Shape) -> Array:
-    """How the coefficients change (TEETH_SIZE, 6) as the lower row shifts, and turns about the origin."""
-    slopes = np.zeros((len(TEETH), PER_TOOTH, 6))
-    slopes[:, SHIFT, :3] = slopes[:, TURN, 3:] = np.eye(3)
-    slopes[:, SHIFT, 3:] = -skew(shape.prior.centres + shape.coefficients[:, SHIFT])
-    return (slopes * IS_LOWER[:, None, None]).reshape(-1, 6)
 
 
 def _gaps(shape: Shape) -> dict[tuple[int, int], float]:
@@ -109,16 +133,17 @@ def _gaps(shape: Shape) -> dict[tuple[int, int], float]:
 
 
 def _is_bite(shape: Shape, motion: Array) -> bool:
-    """Near the usual bite, not through each other, and touching on every side that both scans show."""
-    if np.linalg.norm(motion[:3, 3]) > FARTHEST[0] or Rotation.from_matrix(motion[:3, :3]).magnitude() > FARTHEST[1]:
+    """Return whether the rows are near the usual bite, and just touch on every side that both scans show."""
+    angle = Rotation.from_matrix(motion[:3, :3]).magnitude()
+    if np.linalg.norm(motion[:3, 3]) > MAX_SHIFT_MM or angle > MAX_ROTATION_RAD:
         return False
-    gaps = _gaps(moved(shape, "lower", motion))
+    gaps = _gaps(_move_row(shape, "lower", motion))
     sides = [[gap for (lower, _), gap in gaps.items() if lower // 10 == quadrant] for quadrant in (3, 4)]
     return bool(gaps) and all(TOUCHING_MM[0] < min(side) < TOUCHING_MM[1] for side in sides if len(side) > 2)
 
 
-def _lacks(registration: Registration, fdi: int) -> bool:
-    """Is a tooth that was not found gone, rather than beyond the edge of the scan?"""
+def _is_missing(registration: Registration, fdi: int) -> bool:
+    """Return whether a tooth that was not found is missing, rather than beyond the edge of the scan."""
     arch = ARCH[registration.row]
     found = [arch.index(other) for other in registration.crowns if other in arch]
     if min(found) < arch.index(fdi) < max(found) or (place_of(fdi) == 7 and fdi + 1 in registration.crowns):

@@ -1,4 +1,4 @@
-"""The Gaussian over all teeth's parameters.
+"""Building the covariance of all teeth's coefficients.
 
 The data give each tooth's own spread of pose, and how sizes vary together, but too little on how poses do. So the
 spread is split into the arch's form, which moves teeth together, and each tooth's own departure from it.
@@ -19,27 +19,27 @@ SELF = np.eye(len(TEETH))
 PARTNER = SELF[[INDEX[partner(fdi)] for fdi in TEETH]]
 
 ARCH_SHARE = 0.8
-"""Of the spread across and along the arch, the part put down to its overall width and depth."""
+"""This share of the spread across and along the arch is put down to its overall width and depth."""
 TURN_SHARE = (0.65, 0.9, 1.0)
-"""Of the spread in tip, torque and twist, the part kept: a registered crown turns more than its tooth does."""
+"""These shares of the spread in tip, torque and twist are kept, as a registered crown turns more than its tooth."""
 BITE_SD = (0.7, 1.4, 0.8, 0.025, 0.01, 0.015)
 """The lower row's shift in mm and turn in radians against the upper: overjet, overbite and midline vary."""
 SHAPE_SYMMETRY = 0.65
 """The correlation between the shapes of left and right partners."""
 
 
-def smooth(teeth: float, symmetric: bool = True, rows: float = 0.0) -> Array:
-    """A correlation that falls off over this many `teeth`; `rows` is the correlation with the other row."""
+def smooth_correlation(teeth: float, symmetric: bool = True, rows: float = 0.0) -> Array:
+    """Return a correlation that falls off over this many `teeth`. `rows` is the correlation with the other row."""
     place = np.abs(ALONG) if symmetric else ALONG
     return np.exp(-0.5 * (np.subtract.outer(place, place) / teeth) ** 2) * np.where(SAME_ROW, 1, rows)
 
 
-def own(symmetry: float) -> Array:
+def partner_correlation(symmetry: float) -> Array:
     return SELF + symmetry * PARTNER
 
 
 def covariance(poses: Array, sizes: Array, centres: Array, axes: Array) -> Array:
-    """From the covariances of each tooth's shift and turn (28, 6, 6), and of all log sizes (28, 28).
+    """Build the covariance from those of each tooth's shift and turn (28, 6, 6), and of all log sizes (28, 28).
 
     `centres` (28, 3) and `axes` (28, 3, 3), which are outward, mesial and biting, place the mean teeth.
     """
@@ -52,24 +52,33 @@ def covariance(poses: Array, sizes: Array, centres: Array, axes: Array) -> Array
     def scaled(correlation: Array, sd: Array) -> Array:
         return correlation * np.outer(sd, sd)
 
-    # First in each tooth's own axes, where left and right partners move alike.
+    # The covariance is first built in each tooth's own axes, where left and right partners move alike.
     local = np.zeros((len(TEETH), PER_TOOTH, len(TEETH), PER_TOOTH))
     local[:, 0, :, 0] = (
-        0.7**2 * smooth(2.0, rows=0.5) + 0.5**2 * smooth(3.0, False, 0.5) + scaled(own(0.4), np.where(front, 0.55, 0.4))
+        0.7**2 * smooth_correlation(2.0, rows=0.5)
+        + 0.5**2 * smooth_correlation(3.0, False, 0.5)
+        + scaled(partner_correlation(0.4), np.where(front, 0.55, 0.4))
     )
-    local[:, 1, :, 1] = 0.6**2 * smooth(2.5) + scaled(smooth(4.0, False, 0.3), 0.7 * side) + 0.3**2 * own(0.3)
+    local[:, 1, :, 1] = (
+        0.6**2 * smooth_correlation(2.5)
+        + scaled(smooth_correlation(4.0, False, 0.3), 0.7 * side)
+        + 0.3**2 * partner_correlation(0.3)
+    )
     local[:, 2, :, 2] = scaled(
-        0.6 * smooth(1.8) + 0.2 * smooth(3.0, False) + 0.45 * own(0.5), (spread[:, 2] + PARTNER @ spread[:, 2]) / 2
+        0.6 * smooth_correlation(1.8) + 0.2 * smooth_correlation(3.0, False) + 0.45 * partner_correlation(0.5),
+        (spread[:, 2] + PARTNER @ spread[:, 2]) / 2,
     )
     for axis, together in enumerate((0.25, 0.55, 0.15)):
-        local[:, 3 + axis, :, 3 + axis] = scaled(together * smooth(1.8) + (1 - together) * own(0.45), turns[:, axis])
+        local[:, 3 + axis, :, 3 + axis] = scaled(
+            together * smooth_correlation(1.8) + (1 - together) * partner_correlation(0.45), turns[:, axis]
+        )
     local[:, SIZE, :, SIZE] = (sizes + PARTNER @ sizes @ PARTNER) / 2 + 0.012**2 * SELF
     for mode in range(SHAPE.start, SHAPE.stop):
-        local[:, mode, :, mode] = own(SHAPE_SYMMETRY)
+        local[:, mode, :, mode] = partner_correlation(SHAPE_SYMMETRY)
     round_tooth = np.cos(np.subtract.outer(*[np.arange(GUM_MODES) * 2 * np.pi / GUM_MODES] * 2))
     local[:, GUM, :, GUM] = np.einsum(
-        "ts,gh->tgsh", 0.5**2 * smooth(3.0, rows=0.5), 0.5 + 0.5 * np.exp(2 * (round_tooth - 1))
-    ) + np.einsum("ts,gh->tgsh", 0.5**2 * own(0.5), np.exp(2.5 * (round_tooth - 1)))
+        "ts,gh->tgsh", 0.5**2 * smooth_correlation(3.0, rows=0.5), 0.5 + 0.5 * np.exp(2 * (round_tooth - 1))
+    ) + np.einsum("ts,gh->tgsh", 0.5**2 * partner_correlation(0.5), np.exp(2.5 * (round_tooth - 1)))
 
     blocks = np.tile(np.eye(PER_TOOTH), (len(TEETH), 1, 1))
     blocks[:, SHIFT, SHIFT] = axes.transpose(0, 2, 1)
@@ -86,9 +95,14 @@ def covariance(poses: Array, sizes: Array, centres: Array, axes: Array) -> Array
         far = np.abs(arms[:, axis]) > 18
         stretch = ARCH_SHARE * np.median(spread[far, axis] / np.abs(arms[far, axis])) * arms[:, axis]
         total.reshape(local.shape)[:, axis, :, axis] += scaled(np.where(SAME_ROW, 1, 0.75), stretch)
-    bite = np.zeros((len(TEETH), PER_TOOTH, 6))
-    bite[:, SHIFT] = np.concatenate([np.tile(np.eye(3), (len(TEETH), 1, 1)), -skew(centres)], axis=2)
-    bite[:, TURN, 3:] = np.eye(3)
-    bite[[INDEX[fdi] for fdi in ARCH["upper"]]] = 0
-    bite = bite.reshape(-1, 6) * BITE_SD
+    bite = lower_row_jacobian(centres) * BITE_SD
     return total + bite @ bite.T
+
+
+def lower_row_jacobian(centres: Array) -> Array:
+    """Return how all coefficients change (28 * PER_TOOTH, 6) as the lower row shifts, and turns about the origin."""
+    jacobian = np.zeros((len(TEETH), PER_TOOTH, 6))
+    jacobian[:, SHIFT, :3] = jacobian[:, TURN, 3:] = np.eye(3)
+    jacobian[:, SHIFT, 3:] = -skew(centres)
+    jacobian[[INDEX[fdi] for fdi in ARCH["upper"]]] = 0
+    return jacobian.reshape(-1, 6)

@@ -13,19 +13,20 @@ import trimesh
 from ..errors import InputError
 from ..geometry.arrays import Array
 from ..geometry.transforms import rigid
-from .limits import DAMAGED, MOST_FACES, NO_FACES, check_mesh_file
-from .surface import Surface, welded
+from ..media.files import files_by_folded_name, folded
+from ..solve.arch import FDI_AT
+from .limits import MAX_FACES, NO_FACES, check_mesh_file
+from .surface import Surface, weld
 
-FEWEST_FACES = 1000
+MIN_FACES = 1000
 UNITS_MM = np.array([1.0, 10.0, 1000.0])
 RADIUS_MM = 22.0
-"""Half of a usual row lies this near to its middle. No row is off by a factor of three, so that tells the unit."""
-NUMBERS = (0, *(10 * quadrant + place for quadrant in range(1, 5) for place in range(1, 9)))
+"""Half of a usual row lies this near to its middle. No row is off by a factor of three, so this gives the unit."""
 
 
 @dataclass(frozen=True, eq=False)
 class ScanFile:
-    """`index` is the surface's vertex for each of the file's own."""
+    """An opened scan. `index` gives the vertex of `surface` for each vertex of the file."""
 
     path: Path
     surface: Surface
@@ -33,10 +34,11 @@ class ScanFile:
     file_from_surface: Array
 
 
-def read_mesh(path: Path, most_faces: int = MOST_FACES) -> tuple[Array, Array]:
-    """The file's own vertices in their own order, which for an STL is three to a facet, and its triangles."""
-    check_mesh_file(path, most_faces)
-    kind, content = path.suffix.lower(), path.read_bytes().removeprefix(BOM_UTF8)
+def read_mesh(path: Path, max_faces: int = MAX_FACES) -> tuple[Array, Array]:
+    """Return the file's vertices in their own order, which for an STL is three to a facet, and its triangles."""
+    check_mesh_file(path, max_faces)
+    kind = path.suffix.lower()
+    content = path.read_bytes().removeprefix(BOM_UTF8)
     if kind == ".obj":
         # trimesh would repeat vertices for each material and UV.
         lines = re.findall(rb"(?m)^[ \t]*([vf][ \t][^#\r\n]*)", content)
@@ -52,9 +54,9 @@ def read_mesh(path: Path, most_faces: int = MOST_FACES) -> tuple[Array, Array]:
         if len(triangles) and not 0 <= triangles.min() <= triangles.max() < len(vertices):
             raise ValueError("a face lacks a vertex")
     except Exception as error:  # trimesh's parsers raise errors of every kind.
-        raise InputError(DAMAGED, path=path) from error
+        raise InputError("damaged or cut short", "export it again", path) from error
     if not len(triangles):
-        raise InputError(NO_FACES, path=path)
+        raise InputError(*NO_FACES, path)
     return vertices, triangles
 
 
@@ -62,23 +64,24 @@ def open_scan(path: Path) -> ScanFile:
     vertices, triangles = read_mesh(path)
     sound = np.isfinite(vertices).all(axis=1)
     triangles = triangles[sound[triangles].all(axis=1)]
-    if len(triangles) < FEWEST_FACES:
+    if len(triangles) < MIN_FACES:
         raise InputError(f"has only {len(triangles)} faces, too few to show teeth", "use the full scan", path)
-    points = vertices[triangles[:: len(triangles) // FEWEST_FACES, 0]]
+    points = vertices[triangles[:: len(triangles) // MIN_FACES, 0]]
     middle = np.median(points, axis=0)
     radius = np.median(np.linalg.norm(points - middle, axis=1))
     factors = UNITS_MM * radius / RADIUS_MM
     if not (fitting := UNITS_MM[(factors > 1 / 3) & (factors < 3)]).size:
         raise InputError(f"about {3 * radius:.3g} units across, as no row of teeth is", "save it in mm, cm or m", path)
-    surface, index = welded(np.where(sound[:, None], vertices - middle, 0) * fitting[0], triangles)
+    surface, index = weld(np.where(sound[:, None], vertices - middle, 0) * fitting[0], triangles)
     if surface.face_areas.sum() < RADIUS_MM:
         raise InputError("its faces have no area", "export it again", path)
     return ScanFile(path, surface, index, rigid(np.zeros(3), middle) @ np.diag([*[1 / fitting[0]] * 3, 1]))
 
 
 def labels_beside(scan: ScanFile) -> Array | None:
-    """From a Teeth3DS file of the same stem: an FDI number for each of the surface's vertices."""
-    if not (path := scan.path.with_suffix(".json")).is_file():
+    """Return an FDI number for each of the surface's vertices, from a Teeth3DS file of the same stem, if any."""
+    usual = scan.path.with_suffix(".json")
+    if not (path := usual if usual.is_file() else files_by_folded_name(usual.parent).get(folded(usual.name))):
         return None
     try:
         given = np.array(json.loads(path.read_bytes())["labels"], float)
@@ -86,7 +89,11 @@ def labels_beside(scan: ScanFile) -> Array | None:
         raise InputError('holds no list of "labels"', "save it as Teeth3DS does, or remove it", path) from error
     if given.shape != scan.index.shape:
         raise InputError(f"has {given.size} labels for {len(scan.index)} vertices", "label this very mesh", path)
-    if not np.isin(given, NUMBERS).all() or len(np.unique(given[given > 0] < 30)) != 1:
+    teeth = np.unique(given[given != 0])
+    if len(strange := np.setdiff1d(teeth, FDI_AT)):
+        cause = f"its label {strange[0]:g} is not an adult tooth's FDI number, or 0 for gum"
+        raise InputError(cause, "correct or remove it", path)
+    if len(np.unique(teeth < 30)) != 1:
         raise InputError("its labels are not one row's FDI numbers, with 0 for gum", "correct or remove it", path)
     labels = np.zeros(len(scan.surface.vertices), np.uint8)
     labels[scan.index] = given

@@ -1,7 +1,7 @@
-"""Landmark discovery (Creusot et al. 2012): which places on a registered set of shapes can be told by local shape?
+"""Landmark discovery (Creusot et al. 2012): finding places on registered shapes that local shape identifies.
 
-Every vertex is tried as a landmark: a Gaussian for each descriptor, combined by linear discriminant analysis. Those
-are kept that are salient, so unlike their surroundings, and not ubiquitous, so not like much of the rest.
+Every vertex is tried as a landmark, with a Gaussian for each descriptor, combined by linear discriminant analysis. A
+vertex is kept if it is salient (unlike its surroundings) and not ubiquitous (unlike most of the rest).
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,8 +18,7 @@ from ..model import template
 from ..model.numbers import left_of, partner
 from ..model.prior import MIRROR
 from ..storage.archives import read_asset
-from .crown import Patch
-from .surface import Surface
+from .surface import Patch, Surface, patch_of
 
 DESCRIPTORS = (
     "first curvature",
@@ -33,12 +32,14 @@ DESCRIPTORS = (
 )
 RADIUS_SHARE = 0.36
 """A descriptor's radius, over the shape's root-mean-square one. About 1.5 mm on a crown."""
-NEAR, RING = 0.4, (1.0, 2.5)
-"""In descriptor radii: where a landmark should respond, and the surroundings where it should not."""
-MOST_SHAPES, MOST_VERTICES = 48, 160
-"""How many of each a candidate is tested on."""
-MOST_LANDMARKS = 6
-LEAST_SALIENCY = 0.5
+NEAR = 0.4
+RING = 1.0, 2.5
+"""A landmark should respond within NEAR, and not in this ring round it. Both are in descriptor radii."""
+MAX_SHAPES = 48
+MAX_VERTICES = 160
+"""A candidate is tested on at most this many shapes and vertices."""
+MAX_LANDMARKS = 6
+MIN_SALIENCY = 0.5
 SEEN_TRIANGLES = triangulate(
     template.CROWN_QUADS[~np.isin(template.CROWN_QUADS, template.RINGS[template.GUM_RING - 1 :]).any(axis=1)]
 )
@@ -47,7 +48,7 @@ SEEN_TRIANGLES = triangulate(
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:
-    """Detectors for these `vertices` (k,): per descriptor (k, 8), a Gaussian and its weight."""
+    """Detectors for these `vertices` (k,). Each has a Gaussian and a weight for each descriptor (k, 8)."""
 
     vertices: Array
     radius: float
@@ -56,7 +57,7 @@ class Landmarks:
     weights: Array
 
     def responses(self, described: Array) -> Array:
-        """From 0 to 1, (n, k), for descriptors (n, 8)."""
+        """Return each detector's response (n, k), from 0 to 1, to descriptors (n, 8)."""
         return dot(_likeness(described[:, None], self.means, self.spreads), self.weights)
 
 
@@ -71,8 +72,10 @@ class Discovery:
 
 
 def describe(patch: Patch, radius: float) -> Array:
-    """DESCRIPTORS (n, 8) at each point, in units of the radius. Any meshing gives the same, as they are moments."""
-    points, normals, count = (patch.points - patch.points.mean(axis=0)) / radius, patch.normals, len(patch.points)
+    """Return DESCRIPTORS (n, 8) at each point, in units of the radius. As moments, they do not depend on meshing."""
+    points = (patch.points - patch.points.mean(axis=0)) / radius
+    normals = patch.normals
+    count = len(points)
     tree = cKDTree(points)
     pairs = tree.sparse_distance_matrix(tree, 1.0, output_type="ndarray")
     weights = (patch.areas[pairs["j"]] + 1e-12) * (1.001 - pairs["v"] ** 2)
@@ -98,35 +101,37 @@ def describe(patch: Patch, radius: float) -> Array:
 
 
 def discover(shapes: Array, triangles: Array) -> Discovery:
-    """From shapes (n, v, 3) whose vertices correspond. Any pose will do. Vertices on no triangle are left out."""
+    """Discover landmarks on shapes (n, v, 3) in any pose whose vertices correspond. Unused vertices are left out."""
     used = np.unique(triangles)
     mean = Surface(_mean_shape(shapes, used), triangles)
     radius = RADIUS_SHARE * float(np.sqrt(mean.vertices[used].var(axis=0).sum()))
     surfaces = (Surface(shape, triangles) for shape in shapes)
-    described = np.array([describe(Patch(s.vertices, s.normals, s.areas)[used], radius) for s in surfaces], np.float32)
+    described = np.array([describe(patch_of(surface, used), radius) for surface in surfaces], np.float32)
     means, spreads = described.mean(axis=0), described.std(axis=0) + 0.05 * described.std(axis=(0, 1)) + 1e-6
 
-    rng, points = np.random.default_rng(0), mean.vertices[used]
-    tested = described[rng.permutation(len(shapes))[:MOST_SHAPES]].swapaxes(0, 1)
-    anywhere = tested[rng.choice(len(used), MOST_VERTICES, p=mean.areas[used] / mean.areas.sum())]
-    weights, (saliency, ubiquity) = np.zeros_like(means), np.zeros((2, len(mean.vertices)))
+    rng = np.random.default_rng(0)
+    points = mean.vertices[used]
+    tested = described[rng.permutation(len(shapes))[:MAX_SHAPES]].swapaxes(0, 1)
+    anywhere = tested[rng.choice(len(used), MAX_VERTICES, p=mean.areas[used] / mean.areas.sum())]
+    weights = np.zeros_like(means)
+    saliency, ubiquity = np.zeros((2, len(mean.vertices)))
     for i, vertex in enumerate(used):
         away = np.linalg.norm(points - points[i], axis=1) / radius
         ring = np.flatnonzero((away > RING[0]) & (away < RING[1]))
         near, far, others = (
             _likeness(values.reshape(-1, len(DESCRIPTORS)), means[i], spreads[i])
-            for values in (tested[away < NEAR], tested[rng.permutation(ring)[: MOST_VERTICES // 3]], anywhere)
+            for values in (tested[away < NEAR], tested[rng.permutation(ring)[: MAX_VERTICES // 3]], anywhere)
         )
         if len(far):
             weights[i] = _discriminant(near, far)
-            # The share of the surroundings that responds less than the landmark usually does, at its worst.
+            # Saliency is the share of the surroundings that responds less than the landmark's weakest tenth.
             saliency[vertex] = np.mean(far @ weights[i] < np.percentile(near @ weights[i], 10))
         ubiquity[vertex] = np.mean(others @ weights[i]) if len(far) else 1
 
     rare = ubiquity[used] <= np.median(ubiquity[used])
-    merit = np.where(rare & (saliency[used] > LEAST_SALIENCY), saliency[used] - ubiquity[used] + 1, 0)
+    merit = np.where(rare & (saliency[used] > MIN_SALIENCY), saliency[used] - ubiquity[used] + 1, 0)
     kept: list[np.intp] = []
-    while merit.any() and len(kept) < MOST_LANDMARKS:
+    while merit.any() and len(kept) < MAX_LANDMARKS:
         kept.append(merit.argmax())
         merit[np.linalg.norm(points - points[kept[-1]], axis=1) < 2 * radius] = 0
     return Discovery(mean, saliency, ubiquity, Landmarks(used[kept], radius, means[kept], spreads[kept], weights[kept]))
@@ -137,7 +142,7 @@ def _likeness(described: Array, means: Array, spreads: Array) -> Array:
 
 
 def _discriminant(near: Array, far: Array) -> Array:
-    """Fisher's direction, without negative weights and summing to one, so that a response stays between 0 and 1."""
+    """Return Fisher's direction with positive weights that sum to one, so that a response is between 0 and 1."""
     scatter = np.cov(near.T) + np.cov(far.T) + 0.01 * np.eye(near.shape[1])
     weights = np.maximum(np.linalg.solve(scatter, near.mean(axis=0) - far.mean(axis=0)), 1e-6)
     return weights / weights.sum()
@@ -151,12 +156,12 @@ def _mean_shape(shapes: Array, used: Array) -> Array:
 
 
 def mirror_image(vertices: Array) -> Array:
-    """A tooth as its partner, in the template's order."""
+    """Return a tooth as its partner on the other side, in the template's order of vertices."""
     return vertices[template.MIRRORED] * MIRROR
 
 
 def discover_on_teeth(mouths: Sequence[Mapping[int, Array]], left: int) -> Discovery:
-    """On one kind of tooth, as a left one. Both sides are pooled, so that partners get the same landmarks."""
+    """Discover landmarks on one left tooth. Both sides are pooled, so that partners get the same landmarks."""
     shapes = [teeth[left] for teeth in mouths if left in teeth]
     shapes += [mirror_image(teeth[partner(left)]) for teeth in mouths if partner(left) in teeth]
     return discover(np.array(shapes), SEEN_TRIANGLES)
@@ -164,7 +169,7 @@ def discover_on_teeth(mouths: Sequence[Mapping[int, Array]], left: int) -> Disco
 
 @cache
 def shipped_landmarks(fdi: int) -> Landmarks:
-    """Those discovered on the prior's own teeth, as vertices of the template."""
+    """Return the landmarks that were discovered on the prior's own teeth, as vertices of the template."""
     left = left_of(fdi)
     with read_asset("landmarks") as stored:
         vertices, radius, *rest = (stored[f"{left}.{name}"] for name in Landmarks.__annotations__)

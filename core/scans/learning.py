@@ -1,4 +1,4 @@
-"""From registered rows to a prior, and the three usual measures of a shape model."""
+"""Learning a prior from registered rows, and measuring its compactness, generalisation and specificity."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,11 +23,12 @@ Sample = dict[int, tuple[Array, Array]]
 """One row. Per tooth: the template's vertices with the gum line in its usual place, and the slides of its own."""
 
 CROWN = template.IS_CROWN
-LEAST_SHOWN = 0.6
-ODDEST_MM = 0.2
-"""A tooth is learnt from if this much of its crown was scanned, and it is no odder than this: a milk tooth is."""
-SHAPE_WORTH, POSE_WORTH = 3, 60
-"""How many teeth the starting prior's modes count for, and how many rows its model of the arch does."""
+MIN_SCANNED_SHARE = 0.6
+MAX_MISFIT_MM = 0.2
+"""A tooth is learnt from if that share of its crown was scanned, and its misfit is below this. A milk tooth's is not.
+"""
+PRIOR_TEETH, PRIOR_ROWS = 3, 60
+"""The starting prior's modes count as this many teeth, and its model of the arch as this many rows."""
 REPORTED_MODES = (0, 1, 2, 5, 10, SHAPE_MODES)
 FOLDS = 6
 DRAWS = 20
@@ -58,7 +59,7 @@ def sample_of(registration: Registration) -> Sample:
     sample = {}
     for fdi, crown in registration.crowns.items():
         shown = np.mean(registration.hidden_mm(fdi)[CROWN] < 1)
-        if fdi in INDEX and shown > LEAST_SHOWN and registration.misfits_mm[fdi] < ODDEST_MM:
+        if fdi in INDEX and shown > MIN_SCANNED_SHARE and registration.misfits_mm[fdi] < MAX_MISFIT_MM:
             level = crown.own.copy()
             level[GUM] = 0
             sample[fdi] = replace(crown, own=level).vertices, crown.own[GUM]
@@ -66,11 +67,12 @@ def sample_of(registration: Registration) -> Sample:
 
 
 def learnt_prior(samples: Sequence[Sample], start: Prior) -> Prior:
-    """`start` is the prior that the samples were registered with. It fills in what few samples cannot show."""
+    """Estimate a prior. `start`, which the samples were registered with, fills in what few samples cannot show."""
     samples = [*samples, *map(_mirrored, samples)]
     teeth = {fdi: _tooth([sample[fdi] for sample in samples if fdi in sample], fdi, start) for fdi in LEFT}
     blocks = start.covariance.reshape(len(TEETH), PER_TOOTH, len(TEETH), PER_TOOTH)
-    usual_poses, usual_sizes = np.einsum("tatb->tab", blocks)[:, :SIZE, :SIZE], blocks[:, SIZE, :, SIZE]
+    usual_poses = np.einsum("tatb->tab", blocks)[:, :SIZE, :SIZE]
+    usual_sizes = blocks[:, SIZE, :, SIZE]
 
     # Poses are measured from the new means, once those are in bite.
     prior = estimated_prior(teeth, usual_poses, usual_sizes, np.zeros(3))
@@ -84,14 +86,15 @@ def learnt_prior(samples: Sequence[Sample], start: Prior) -> Prior:
 
 
 def quality(samples: Sequence[Sample], start: Prior) -> Quality:
-    """Errors are mean distances along the crown's normals. Both sides of a row are left out together."""
-    rng, tables = np.random.default_rng(0), []
+    """Measure the shape model by mean distances along the normals. Both sides of a row are left out together."""
+    rng = np.random.default_rng(0)
+    tables = []
     for fdi in LEFT:
         rows = [own for sample in samples if (own := [s[fdi][0] for s in (sample, _mirrored(sample)) if fdi in s])]
         if len(rows) < 2:
             continue
         fold = np.concatenate([[i % FOLDS] * len(own) for i, own in enumerate(rows)])
-        mean, shapes = _aligned([shape for own in rows for shape in own])
+        mean, shapes = _procrustes_mean([shape for own in rows for shape in own])
         normals = vertex_normals(mean, template.QUADS)[CROWN]
 
         def model(some: Array, fdi: int = fdi, normals: Array = normals) -> tuple[Array, Array]:
@@ -107,9 +110,8 @@ def quality(samples: Sequence[Sample], start: Prior) -> Quality:
             missed = np.vstack([_unexplained(own - centre, others[:, :count]) for (centre, others), own in left_out])
             drawn = middle + rng.standard_normal((DRAWS, count)) @ modes[:, :count].T
             nearest = np.abs(drawn[:, None] - heights).mean(axis=2).min(axis=1)
-            table.append(
-                (1 - np.sum(rest**2) / (np.sum((heights - middle) ** 2) + 1e-12), np.abs(missed).mean(), nearest.mean())
-            )
+            compactness = 1 - np.sum(rest**2) / (np.sum((heights - middle) ** 2) + 1e-12)
+            table.append((compactness, np.abs(missed).mean(), nearest.mean()))
         tables.append(table)
     return Quality(*(dict(zip(REPORTED_MODES, column.tolist(), strict=True)) for column in np.mean(tables, axis=0).T))
 
@@ -123,57 +125,61 @@ def _mirrored(sample: Sample) -> Sample:
     return {partner(fdi): (mirror_image(vertices), slides) for fdi, (vertices, slides) in sample.items()}
 
 
-def _onto(shape: Array, target: Array, scale: bool = True) -> Array:
-    return procrustes(shape[CROWN], target[CROWN], reflection=False, scale=scale, return_cost=False)
+def _similarity_onto(shape: Array, target: Array) -> Array:
+    return procrustes(shape[CROWN], target[CROWN], reflection=False, return_cost=False)
 
 
-def _aligned(shapes: Sequence[Array]) -> tuple[Array, Array]:
-    """The mean shape at the mean pose and size, and the shapes (n, v, 3) turned, shifted and scaled onto it."""
+def _procrustes_mean(shapes: Sequence[Array]) -> tuple[Array, Array]:
+    """Return the mean shape at the mean pose and size, and the shapes (n, v, 3) turned, shifted and scaled onto it."""
     blurred = np.mean(shapes, axis=0)
     middle = blurred[CROWN].mean(axis=0)
     size = np.mean([np.sqrt(shape[CROWN].var(axis=0).sum()) for shape in shapes])
     mean = middle + (blurred - middle) * size / np.sqrt(blurred[CROWN].var(axis=0).sum())
     for _ in range(2):
-        aligned = np.array([apply(_onto(shape, mean), shape) for shape in shapes])
+        aligned = np.array([apply(_similarity_onto(shape, mean), shape) for shape in shapes])
         mean = aligned.mean(axis=0)
     return mean, aligned
 
 
 def _deviations(shapes: Array, fdi: int, start: Prior) -> Array:
-    usual = np.moveaxis(start.modes[INDEX[fdi], :, :, :SHAPE_MODES], -1, 0) * np.sqrt(SHAPE_WORTH)
-    return np.concatenate([shapes - shapes.mean(axis=0), usual]) / np.sqrt(len(shapes) - 1 + SHAPE_WORTH)
+    usual = np.moveaxis(start.modes[INDEX[fdi], :, :, :SHAPE_MODES], -1, 0) * np.sqrt(PRIOR_TEETH)
+    return np.concatenate([shapes - shapes.mean(axis=0), usual]) / np.sqrt(len(shapes) - 1 + PRIOR_TEETH)
 
 
 def _tooth(found: Sequence[tuple[Array, Array]], fdi: int, start: Prior) -> Tooth:
-    usual, fissures = start.means[INDEX[fdi]], start.fissures[fdi]
-    mean, shapes = _aligned([vertices for vertices, _ in found] or [usual])
-    fissures = fissures + (mean - usual)[cKDTree(usual).query(fissures)[1]]
+    usual = start.means[INDEX[fdi]]
+    mean, shapes = _procrustes_mean([vertices for vertices, _ in found] or [usual])
+    fissures = start.fissures[fdi] + (mean - usual)[cKDTree(usual).query(start.fissures[fdi])[1]]
     if found:
         mean = mean + gum_slides(mean) @ np.mean([slides for _, slides in found], axis=0)
     return Tooth(mean, _deviations(shapes, fdi, start), start.axes[INDEX[fdi]], fissures)
 
 
 def _observed_covariance(samples: Sequence[Sample], prior: Prior) -> tuple[Array, Array]:
-    """The samples' part of the covariance, and its weight per tooth. Rows that were scanned apart share nothing."""
-    coefficients, known = np.zeros((len(samples), len(TEETH), PER_TOOTH)), np.zeros((len(samples), len(TEETH)))
+    """Return the samples' part of the covariance, and its weight per tooth. Separate rows share no covariance."""
+    coefficients = np.zeros((len(samples), len(TEETH), PER_TOOTH))
+    known = np.zeros((len(samples), len(TEETH)))
     for own, has, sample in zip(coefficients, known, samples, strict=True):
         slots = [INDEX[fdi] for fdi in sample]
         centres = np.array([vertices[CROWN].mean(axis=0) for vertices, _ in sample.values()])
         level = procrustes(centres, prior.centres[slots], reflection=False, scale=False, return_cost=False)
-        own[slots], has[slots] = [_coefficients(fdi, apply(level, v), s, prior) for fdi, (v, s) in sample.items()], 1
+        own[slots] = [_coefficients(fdi, apply(level, v), s, prior) for fdi, (v, s) in sample.items()]
+        has[slots] = 1
     counts = known.sum(axis=0)
     coefficients -= known[..., None] * coefficients.sum(axis=0) / np.maximum(counts, 1)[:, None]
-    weights = counts / (counts + POSE_WORTH)
+    weights = counts / (counts + PRIOR_ROWS)
     scaled = (coefficients * np.sqrt(weights / np.maximum(counts, 1))[:, None]).reshape(len(samples), -1)
     return scaled.T @ scaled, weights
 
 
 def _coefficients(fdi: int, vertices: Array, slides: Array, prior: Prior) -> Array:
-    i, own = INDEX[fdi], np.zeros(PER_TOOTH)
-    mean_from_own = _onto(vertices, prior.means[i])
+    i = INDEX[fdi]
+    own = np.zeros(PER_TOOTH)
+    mean_from_own = _similarity_onto(vertices, prior.means[i])
     own_from_mean = np.linalg.inv(mean_from_own)
     size = np.cbrt(np.linalg.det(own_from_mean))
-    own[SHIFT], own[SIZE] = apply(own_from_mean, prior.centres[i]) - prior.centres[i], np.log(size)
+    own[SHIFT] = apply(own_from_mean, prior.centres[i]) - prior.centres[i]
+    own[SIZE] = np.log(size)
     own[TURN] = Rotation.from_matrix(own_from_mean[:3, :3] / size).as_rotvec()
     rest = (apply(mean_from_own, vertices) - prior.means[i])[CROWN].ravel()
     own[MODES] = np.linalg.lstsq(prior.modes[i, CROWN].reshape(len(rest), -1), rest, rcond=None)[0]

@@ -1,4 +1,4 @@
-"""Put the mean rows, which are estimated one by one, into a natural bite."""
+"""Putting the mean rows, which are estimated separately, into a natural bite."""
 
 import numpy as np
 from scipy.optimize import minimize
@@ -13,7 +13,7 @@ OVERJET_MM, OVERBITE_MM = 1.9, 2.5
 
 
 def bite_pose(left: dict[int, Array], start: Array) -> Array:
-    """The 4x4 motion of the lower row that comes nearest the published bite with the back teeth touching.
+    """Return the 4x4 motion of the lower row that comes nearest the published bite with the back teeth touching.
 
     `start` is a first guess at its pitch in radians, and its shift along Y and Z.
     """

@@ -1,4 +1,4 @@
-"""From a located scan to templates that lie on its teeth. Fitting and segmenting take turns."""
+"""Fitting the templates to the teeth of a located scan, in turn with segmenting it."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -7,30 +7,32 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..fit.shape import Shape
-from ..fit.solver import normal_equations
-from ..fit.terms import TEETH_SIZE, Rows, contact_rows, tooth_columns
+from ..fit.terms import TEETH_SIZE, contact_rows, tooth_columns
 from ..geometry.arrays import Array
-from ..geometry.linear import inverse, solved
 from ..model.numbers import TEETH, Row
 from ..model.prior import GUM, INDEX, PER_TOOTH, SHIFT, SIZE, TURN, Prior
 from ..model.scan import SURE
-from .crown import Crown, Patch
+from ..solve.gauss_newton import SolverOptions, gauss_newton
+from ..solve.gaussian import Gaussian
+from ..solve.least_squares import NormalEquations, Residuals
+from ..solve.linear import invert_spd
+from .crown import Crown
 from .cusps import find_cusps
 from .guides import Guide, cusp_guide, landmark_guide
 from .locating import Location, mouth_from_chart, usual_centre
-from .segmentation import around, bareness, border_costs, margin_of, patch_of, segmented
-from .surface import Surface
+from .segmentation import around, bareness, border_costs, margin_of, segment
+from .surface import Patch, Surface, patch_of
 
 GUIDES = ("cusps", "landmarks")
 IRREGULARITY = np.zeros(PER_TOOTH)
-"""Each tooth's own spread, on top of the prior's: people are scanned because their teeth are out of line."""
+"""Each tooth's own spread, on top of the prior's, as people are scanned because their teeth are out of line."""
 IRREGULARITY[SHIFT], IRREGULARITY[TURN], IRREGULARITY[SIZE], IRREGULARITY[GUM] = 1.5, 0.1, 0.03, 0.5
 FROM_ABOVE = ((30, 1.5), (15, 1.0), (8, 0.7), (4, 0.5))
 GROWING = ((4, 0.6), (2, 0.45), (2, 0.35))
 LABELLED = ((2, 0.5), (1, 0.35), (1, 0.25))
-"""Per step: how many times as firm the prior is, and the tolerance in mm."""
-MOST_POINTS = 600
-LEAST_AREA_MM2 = 8.0
+"""Each step of these schedules has a factor on the prior's precision, and the robust loss's scale in mm."""
+MAX_POINTS = 600
+MIN_AREA_MM2 = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,37 +54,48 @@ class Registration:
 
     @property
     def error_mm(self) -> float:
+        """The mean distance from the scan's teeth to the crowns."""
         return float(np.mean(list(self.errors_mm.values())))
 
+    @property
+    def worst_mm(self) -> float:
+        """The largest distance from a vertex of the scan's teeth to its crown."""
+        patches = [(crown, patch_of(self.surface, self.labels == fdi)) for fdi, crown in self.crowns.items()]
+        return max(float(np.abs(crown.nearest(patch).outside_mm).max()) for crown, patch in patches)
+
     def hidden_mm(self, fdi: int) -> Array:
-        """How far each of a template's vertices is from the part of the scan that shows its tooth."""
+        """Return how far each of a template's vertices is from the part of the scan that shows its tooth."""
         return cKDTree(self.surface.vertices[self.labels == fdi]).query(self.crowns[fdi].vertices)[0]
 
 
 def register(
     surface: Surface, location: Location, prior: Prior, given: Array | None = None, guides: Collection[str] = GUIDES
 ) -> Registration:
-    """`given` labels are taken as they are. `guides` says what else starts and steers the fit."""
+    """Fit and segment a row. `given` labels are taken as they are. `guides` names the points that steer the fit."""
     surface = _right_side_out(surface.moved(np.linalg.inv(location.surface_from_mouth)), location)
     cusps, scores = find_cusps(surface.caster, mouth_from_chart(location.row))
     owners = _owners(location, cusps)
-    crowns, steering = [], {}
+    crowns, guide_points = [], {}
     for fdi in location.tops:
         own_cusps = cusps[(owners == fdi) & (scores > SURE)]
-        crown, steering[fdi] = _started(surface, location, prior, fdi, own_cusps, guides)
+        crown, guide_points[fdi] = _initial_crown(surface, location, prior, fdi, own_cusps, guides)
         crowns.append(crown)
 
-    borders, bare = border_costs(surface), bareness(surface, location)
-    labels = segmented(surface, borders, bare, crowns) if given is None else given
-    crowns = [_on_labels(crown, surface, labels, steering[crown.fdi]) for crown in _labelled(crowns, surface, labels)]
+    borders = border_costs(surface)
+    bare = bareness(surface, location)
+    labels = segment(surface, borders, bare, crowns) if given is None else given
+    crowns = [
+        _fit_to_labels(crown, surface, labels, guide_points[crown.fdi])
+        for crown in _with_enough_labels(crowns, surface, labels)
+    ]
     if given is None:
-        labels = segmented(surface, borders, bare, crowns)
-    crowns = _together(_labelled(crowns, surface, labels), surface, labels)
-    patches = [_dense(surface, labels, crown.fdi) for crown in crowns]
+        labels = segment(surface, borders, bare, crowns)
+    crowns = _fit_row(_with_enough_labels(crowns, surface, labels), surface, labels)
+    patches = [_dense_patch(surface, labels, crown.fdi) for crown in crowns]
     misfits_mm = {crown.fdi: crown.error_mm(patch) for crown, patch in zip(crowns, patches, strict=True)}
-    crowns = [crown.wrapped(patch) for crown, patch in zip(crowns, patches, strict=True)]
+    crowns = [crown.warp_onto(patch) for crown, patch in zip(crowns, patches, strict=True)]
     errors_mm = {crown.fdi: crown.error_mm(patch) for crown, patch in zip(crowns, patches, strict=True)}
-    labels = labels * np.isin(labels, list(errors_mm))
+    labels = np.where(np.isin(labels, list(errors_mm)), labels, 0)
     by_number = {crown.fdi: crown for crown in crowns}
     return Registration(
         location.row, location.surface_from_mouth, surface, labels, by_number, misfits_mm, errors_mm, cusps, scores
@@ -90,11 +103,10 @@ def register(
 
 
 def _right_side_out(surface: Surface, location: Location) -> Surface:
-    centres, biting = np.array(list(location.centres.values())), location.biting
-    hits = surface.caster.cast(centres + 20 * biting, -biting)
-    return (
-        surface.inside_out() if np.sign(surface.face_vectors[hits.triangle[hits.found]] @ biting).sum() < 0 else surface
-    )
+    biting = location.biting
+    hits = surface.caster.cast(np.array(list(location.centres.values())) + 20 * biting, -biting)
+    facing = np.sign(surface.face_vectors[hits.triangle[hits.found]] @ biting)
+    return surface.inside_out() if facing.sum() < 0 else surface
 
 
 def _owners(location: Location, points: Array) -> Array:
@@ -102,94 +114,117 @@ def _owners(location: Location, points: Array) -> Array:
     return numbers[cKDTree(np.vstack(list(location.tops.values()))).query(points)[1]]
 
 
-def _started(
+def _initial_crown(
     surface: Surface, location: Location, prior: Prior, fdi: int, cusps: Array, guides: Collection[str]
 ) -> tuple[Crown, list[Guide]]:
-    """Placed by its guides, fitted to what shows from the biting side, and then grown down its walls."""
+    """Place a tooth by its guides, fit it to what shows from the biting side, and then to its walls."""
     own = np.zeros(PER_TOOTH)
     own[SHIFT] = location.centres[fdi] - usual_centre(prior, fdi)
     crown = Crown(prior, fdi, own)
     nearby = patch_of(surface, around(surface, crown))
-    owners, close = _owners(location, nearby.points), np.abs(crown.nearest(nearby).outside_mm) < 2.5
-    nearby = nearby[close & (owners == fdi)]
-    steering = [cusp_guide(crown, cusps)] * ("cusps" in guides)
+    nearby = nearby[(np.abs(crown.nearest(nearby).outside_mm) < 2.5) & (_owners(location, nearby.points) == fdi)]
+    guide_points = [cusp_guide(crown, cusps)] if "cusps" in guides else []
     if "landmarks" in guides and len(nearby.points):
-        steering.append(landmark_guide(crown, nearby))
+        guide_points.append(landmark_guide(crown, nearby))
     tops = location.tops[fdi]
     top = Patch(tops, surface.normals[surface.tree.query(tops)[1]], np.full(len(tops), min(1, 80 / len(tops))))
-    top, nearby = top.thinned(MOST_POINTS), nearby.thinned(MOST_POINTS)
-    crown = _fitted(crown, ((4, 1.0),), steering, lambda crown, mm: [])
-    crown = _fitted(crown, FROM_ABOVE, steering, lambda crown, mm: [crown.surface_rows(top, mm, True)])
-    crown = _fitted(
-        crown, GROWING, steering, lambda c, mm: [c.surface_rows(top, mm, True), c.surface_rows(nearby, mm, False)]
+    top, nearby = top.thinned(MAX_POINTS), nearby.thinned(MAX_POINTS)
+    crown = _fit_crown(crown, ((4, 1.0),), guide_points, lambda crown, mm: [])
+    crown = _fit_crown(crown, FROM_ABOVE, guide_points, lambda crown, mm: [crown.surface_residuals(top, mm, True)])
+    crown = _fit_crown(
+        crown,
+        GROWING,
+        guide_points,
+        lambda c, mm: [c.surface_residuals(top, mm, True), c.surface_residuals(nearby, mm, False)],
     )
-    return crown, steering
+    return crown, guide_points
 
 
-def _fitted(
+def _fit_crown(
     crown: Crown,
-    steps: Iterable[tuple[float, float]],
-    steering: Sequence[Guide],
-    terms: Callable[[Crown, float], list[Rows]],
+    steps: Sequence[tuple[float, float]],
+    guide_points: Sequence[Guide],
+    terms: Callable[[Crown, float], list[Residuals]],
 ) -> Crown:
-    """Gauss-Newton on one tooth, under its marginal of the prior. Its place is free, save for damping."""
+    """Fit one tooth under its marginal of the prior. The prior only damps its position, which is otherwise free."""
     columns = tooth_columns(crown.slot)
-    covariance = crown.prior.covariance[np.ix_(columns, columns)] + np.diag(IRREGULARITY**2)
-    precision = np.linalg.inv(covariance)
-    for stiffness, tolerance_mm in steps:
-        rows = [*terms(crown, tolerance_mm), *(rows for guide in steering for rows in crown.point_rows(*guide))]
-        hessian, gradient = normal_equations(rows, PER_TOOTH, first=columns[0])
-        departure = crown.own.copy()
-        departure[SHIFT] = 0
-        crown = crown.stepped(-solved(hessian + stiffness * precision, gradient + stiffness * precision @ departure))
-    return crown
+    precision = _precision(crown.prior, columns)
+
+    def linearise(crown: Crown, iteration: int) -> NormalEquations:
+        stiffness, tolerance_mm = steps[iteration]
+        blocks = [
+            *terms(crown, tolerance_mm),
+            *(block for guide in guide_points for block in crown.point_residuals(*guide)),
+        ]
+        usual = np.zeros(PER_TOOTH)
+        usual[SHIFT] = crown.own[SHIFT]
+        pull = Gaussian(usual, stiffness * precision).linearised(crown.own)
+        return NormalEquations.of(blocks, PER_TOOTH, first=columns[0]) + pull
+
+    return gauss_newton(crown, linearise, SolverOptions(len(steps)), Crown.stepped)[0]
 
 
-def _labelled(crowns: Iterable[Crown], surface: Surface, labels: Array) -> list[Crown]:
-    return [crown for crown in crowns if surface.areas[labels == crown.fdi].sum() > LEAST_AREA_MM2]
+def _precision(prior: Prior, columns: Array) -> Array:
+    """Return the precision of some whole teeth's coefficients, under the prior widened by IRREGULARITY."""
+    return invert_spd(prior.covariance[np.ix_(columns, columns)] + np.diag(IRREGULARITY[columns % PER_TOOTH] ** 2))
 
 
-def _label_terms(surface: Surface, labels: Array, fdi: int) -> Callable[[Crown, float], list[Rows]]:
-    patch, margin = patch_of(surface, labels == fdi).thinned(MOST_POINTS), margin_of(surface, labels, fdi)
-    return lambda crown, tolerance_mm: [crown.surface_rows(patch, tolerance_mm, True), crown.gum_line_rows(margin)]
+def _with_enough_labels(crowns: Iterable[Crown], surface: Surface, labels: Array) -> list[Crown]:
+    return [crown for crown in crowns if surface.areas[labels == crown.fdi].sum() > MIN_AREA_MM2]
 
 
-def _on_labels(crown: Crown, surface: Surface, labels: Array, steering: Sequence[Guide]) -> Crown:
-    return _fitted(crown, LABELLED, steering, _label_terms(surface, labels, crown.fdi))
+def _label_terms(surface: Surface, labels: Array, fdi: int) -> Callable[[Crown, float], list[Residuals]]:
+    patch = patch_of(surface, labels == fdi).thinned(MAX_POINTS)
+    margin = margin_of(surface, labels, fdi)
+    return lambda crown, tolerance_mm: [
+        crown.surface_residuals(patch, tolerance_mm, True),
+        crown.gum_line_residuals(margin),
+    ]
 
 
-def _together(crowns: Sequence[Crown], surface: Surface, labels: Array) -> list[Crown]:
-    """The whole row at once, so that contacts and partners settle the sides of teeth that no scanner sees."""
-    wise = [_on_labels(crown, surface, labels, []) for crown in crowns if crown.fdi not in INDEX]
+def _fit_to_labels(crown: Crown, surface: Surface, labels: Array, guide_points: Sequence[Guide]) -> Crown:
+    return _fit_crown(crown, LABELLED, guide_points, _label_terms(surface, labels, crown.fdi))
+
+
+def _fit_row(crowns: list[Crown], surface: Surface, labels: Array) -> list[Crown]:
+    """Fit the whole row at once, so that contacts and partners settle the sides of teeth that no scanner sees."""
+    wisdom_teeth = [_fit_to_labels(crown, surface, labels, []) for crown in crowns if crown.fdi not in INDEX]
     if not (crowns := [crown for crown in crowns if crown.fdi in INDEX]):
-        return wise
-    prior, terms = crowns[0].prior, [_label_terms(surface, labels, crown.fdi) for crown in crowns]
-    own = np.concatenate([tooth_columns(crown.slot) for crown in crowns])
-    covariance = prior.covariance[np.ix_(own, own)] + np.diag(np.tile(IRREGULARITY**2, len(crowns)))
-    precision = inverse(covariance)
-    for stiffness, tolerance_mm in LABELLED:
+        return wisdom_teeth
+    prior = crowns[0].prior
+    terms = [_label_terms(surface, labels, crown.fdi) for crown in crowns]
+    columns = np.concatenate([tooth_columns(crown.slot) for crown in crowns])
+    precision = _precision(prior, columns)
+
+    def linearise(crowns: list[Crown], iteration: int) -> NormalEquations:
+        stiffness, tolerance_mm = LABELLED[iteration]
         shape = shape_of(crowns, prior)
-        rows = [rows for crown, term in zip(crowns, terms, strict=True) for rows in term(crown, tolerance_mm)]
-        hessian, gradient = normal_equations([*rows, *contact_rows(shape)], TEETH_SIZE)
-        pull = stiffness * precision @ shape.coefficients.ravel()[own]
-        steps = -solved(hessian[np.ix_(own, own)] + stiffness * precision, gradient[own] + pull)
-        crowns = [crown.stepped(step) for crown, step in zip(crowns, steps.reshape(-1, PER_TOOTH), strict=True)]
-    return crowns + wise
+        blocks = [block for crown, term in zip(crowns, terms, strict=True) for block in term(crown, tolerance_mm)]
+        data = NormalEquations.of([*blocks, *contact_rows(shape)], TEETH_SIZE)
+        pull = Gaussian(np.zeros(len(columns)), stiffness * precision).linearised(shape.coefficients.ravel()[columns])
+        return NormalEquations(data.hessian[np.ix_(columns, columns)], data.gradient[columns]) + pull
+
+    def step_each(crowns: list[Crown], step: Array) -> list[Crown]:
+        return [crown.stepped(own) for crown, own in zip(crowns, step.reshape(-1, PER_TOOTH), strict=True)]
+
+    return gauss_newton(crowns, linearise, SolverOptions(len(LABELLED)), step_each)[0] + wisdom_teeth
 
 
 def shape_of(crowns: Iterable[Crown], prior: Prior) -> Shape:
-    """Wisdom teeth are left out."""
-    coefficients, detail, present = prior.mean(), np.zeros_like(prior.means), []
-    for crown in crowns:
-        if crown.fdi in INDEX:
-            coefficients[crown.slot], detail[crown.slot] = crown.own, crown.detail
-            present.append(crown.fdi)
-    return Shape(prior, coefficients, tuple(sorted(present, key=TEETH.index)), detail)
+    """Return the crowns as one Shape, leaving out wisdom teeth."""
+    built = {crown.fdi: crown for crown in crowns if crown.fdi in INDEX}
+    coefficients = prior.mean()
+    detail = np.zeros_like(prior.means)
+    for crown in built.values():
+        coefficients[crown.slot] = crown.own
+        detail[crown.slot] = crown.detail
+    return Shape(prior, coefficients, tuple(fdi for fdi in TEETH if fdi in built), detail)
 
 
-def _dense(surface: Surface, labels: Array, fdi: int) -> Patch:
-    """A tooth's vertices and the middles of its triangles, which on a coarse scan outnumber the template's vertices."""
-    corners, faces = patch_of(surface, labels == fdi), (labels[surface.triangles] == fdi).all(axis=1)
+def _dense_patch(surface: Surface, labels: Array, fdi: int) -> Patch:
+    """Return a tooth's vertices and triangle centres. A coarse scan's vertices alone are too few for the template."""
+    corners = patch_of(surface, labels == fdi)
+    faces = (labels[surface.triangles] == fdi).all(axis=1)
     triangles = surface.triangles[faces]
     areas = surface.face_areas[faces]
     normals = surface.face_vectors[faces] / np.maximum(areas, 1e-12)[:, None]

@@ -1,4 +1,4 @@
-"""Which vertices are which tooth's: a minimum cut between teeth and gum, drawn to creases and guided by templates."""
+"""Labelling a scan's vertices by a minimum cut between teeth and gum, drawn to creases and guided by templates."""
 
 from collections.abc import Sequence
 
@@ -8,31 +8,27 @@ from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 from scipy.spatial import cKDTree
 
 from ..geometry.arrays import Array, dot, smoothstep, unit
-from .crown import Crown, Patch
+from .crown import Crown
 from .locating import Location
-from .surface import Surface
+from .surface import Patch, Surface, patch_of
 
 REACH_MM = 9.5
 """No part of a crown is farther than this from its middle."""
 CUT_COST = 3.0
-"""Of a mm of border across a flat surface, against 1 for a mm² that is clearly on the wrong side."""
+"""The cost of a mm of border across a flat surface. A mm² that is clearly on the wrong side costs 1."""
 CREASE_PER_MM = 0.35
 """The concavity at which that cost has fallen to a half."""
 TOOTH_SIDE = 0.5
-"""How much of a border's concavity is read on the tooth's side, which decides whose the crease itself is."""
+"""This share of a border's concavity is read on the tooth's side, which decides who gets the crease itself."""
 OFF_TOOTH_MM = 0.55
 """A point this far outside a fitted tooth is as likely to be gum."""
 GUM_LINE_MM = (0.5, 3.0)
 """A point this far below a fitted gum line is as likely to be gum, and the doubt reaches this far either way."""
 ASKEW_COST, BARE_COST = 1.5, 1.5
-"""Against a point that faces another way than the template does, and one where the network saw no tooth."""
+"""The costs of calling a point tooth if it faces away from the template, and if the network saw no tooth there."""
 SMOOTHING_MM = 0.35
 PRECISION = 1000
 """The flow solver takes whole numbers."""
-
-
-def patch_of(surface: Surface, some: Array) -> Patch:
-    return Patch(surface.vertices[some], surface.normals[some], surface.areas[some])
 
 
 def around(surface: Surface, crown: Crown) -> Array:
@@ -40,8 +36,9 @@ def around(surface: Surface, crown: Crown) -> Array:
 
 
 def border_costs(surface: Surface) -> sparse.csr_array:
-    """The cost of a border that crosses each edge, with the tooth at the row's vertex and gum at the column's."""
-    edges, count = surface.edges, len(surface.vertices)
+    """Return the cost of a border across each edge, with the tooth at the row's vertex and gum at the column's."""
+    edges = surface.edges
+    count = len(surface.vertices)
     chords = surface.vertices[edges.col] - surface.vertices[edges.row]
     lengths = np.maximum(np.linalg.norm(chords, axis=1), 1e-3)
     blur = sparse.csr_array((edges.data * np.exp(-0.5 * (lengths / SMOOTHING_MM) ** 2), edges.coords), (count, count))
@@ -56,15 +53,17 @@ def border_costs(surface: Surface) -> sparse.csr_array:
 
 
 def bareness(surface: Surface, location: Location) -> Array:
-    """Per vertex, from 0 to 1: it faces the other row, so the network saw it, but found no tooth near."""
+    """Return, per vertex from 0 to 1, how surely the network could see it and found no tooth near it."""
     away_mm = cKDTree(np.vstack(list(location.tops.values()))).query(surface.vertices, distance_upper_bound=2)[0]
     return smoothstep(away_mm, 0.9, 1.8) * smoothstep(surface.normals @ location.biting, 0.4, 0.7)
 
 
-def segmented(surface: Surface, borders: sparse.csr_array, bare: Array, crowns: Sequence[Crown]) -> Array:
-    """An FDI number per vertex, and 0 for gum. `bare` is from 0 to 1: how surely the network saw gum there."""
+def segment(surface: Surface, borders: sparse.csr_array, bare: Array, crowns: Sequence[Crown]) -> Array:
+    """Return an FDI number per vertex, and 0 for gum. `bare` says how surely the network saw gum at each."""
     count = len(surface.vertices)
-    labels, away, toothy = np.zeros(count, np.uint8), np.full(count, np.inf), np.full(count, -3.0)
+    labels = np.zeros(count, np.uint8)
+    away = np.full(count, np.inf)
+    tooth_odds = np.full(count, -3.0)
     for crown in crowns:
         some = around(surface, crown)
         near = crown.nearest(patch_of(surface, some))
@@ -74,18 +73,18 @@ def segmented(surface: Surface, borders: sparse.csr_array, bare: Array, crowns: 
         # High on a crown, a bracket or a pit that the template lacks is still tooth.
         slack = OFF_TOOTH_MM * (1 + 3 * smoothstep(above, 0.7, 1.7))
         odds = np.minimum(above, 1 - np.abs(outside) / slack) - ASKEW_COST * smoothstep(near.facing, 0.7, -0.3)
-        toothy[some] = np.maximum(toothy[some], odds)
+        tooth_odds[some] = np.maximum(tooth_odds[some], odds)
         own = np.abs(outside) + 0.3 * distance + 0.4 * (1 - near.facing)
         labels[some[own < away[some]]] = crown.fdi
         away[some] = np.minimum(away[some], own)
-    doubted = np.flatnonzero(toothy > -3)
+    doubted = np.flatnonzero(tooth_odds > -3)
     is_tooth = np.zeros(count, bool)
-    is_tooth[doubted] = _cut(borders[doubted][:, doubted], ((toothy - BARE_COST * bare) * surface.areas)[doubted])
-    return labels * is_tooth
+    is_tooth[doubted] = _cut(borders[doubted][:, doubted], ((tooth_odds - BARE_COST * bare) * surface.areas)[doubted])
+    return np.where(is_tooth, labels, 0)
 
 
 def _cut(borders: sparse.csr_array, gains: Array) -> Array:
-    """The set of vertices whose gains most outweigh the cost of its border."""
+    """Return the set of vertices whose gains most outweigh the cost of its border."""
     count = len(gains)
     source, sink = np.maximum(gains, 0)[None], np.maximum(-gains, 0)[:, None]
     graph = sparse.block_array(
@@ -98,7 +97,7 @@ def _cut(borders: sparse.csr_array, gains: Array) -> Array:
 
 
 def margin_of(surface: Surface, labels: Array, fdi: int) -> Patch:
-    """A tooth's gum line: the middle of each edge from it to gum. An area is the square of the length it stands for."""
+    """Return a tooth's gum line as the middles of its edges to gum. Each area is the square of a length of line."""
     edges = surface.edges
     crossing = (labels[edges.row] == fdi) & (labels[edges.col] == 0)
     tooth, gum = edges.row[crossing], edges.col[crossing]

@@ -1,4 +1,4 @@
-"""From each tooth's mean and deviations to a prior. The shipped prior and a learnt one are both made here."""
+"""Building a prior from each tooth's mean and deviations. The shipped prior and learnt ones are both made here."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ class Tooth:
 
 
 def estimated_prior(teeth: dict[int, Tooth], poses: Array, sizes: Array, bite: Array) -> Prior:
-    """From the LEFT teeth. `poses` and `sizes` are as `covariance` takes them, and `bite` starts `bite_pose`."""
+    """Build a prior from the LEFT teeth. `poses` and `sizes` go to `covariance`, and `bite` starts `bite_pose`."""
     pose = {"upper": np.eye(4), "lower": bite_pose({fdi: tooth.mean for fdi, tooth in teeth.items()}, bite)}
     biting_plane = np.array([0, 0, teeth[25].mean[:, 2].min() + 0.5])
     means, modes, axes, fissures = [], [], [], []
@@ -49,7 +49,7 @@ def estimated_prior(teeth: dict[int, Tooth], poses: Array, sizes: Array, bite: A
 
 
 def gum_slides(vertices: Array) -> Array:
-    """Modes (v, 3, GUM_MODES), each of which slides one stretch of the gum line a mm towards the root."""
+    """Return modes (v, 3, GUM_MODES), each of which slides one stretch of the gum line a mm towards the root."""
     ring = np.arange(RING_COUNT)
     along = unit(vertices[RINGS.take(ring + 1, 0, mode="clip")] - vertices[RINGS.take(ring - 3, 0, mode="clip")])
     fade = np.interp(ring, [3, GUM_RING, GUM_RING + 1, GUM_RING + 6], [0, 1, 1, 0])
@@ -61,7 +61,7 @@ def gum_slides(vertices: Array) -> Array:
 
 
 def principal_modes(deviations: Array, mean: Array) -> Array:
-    """The main modes (v, 3, SHAPE_MODES) of deviations (n, v, 3) whose outer products sum to the covariance.
+    """Return the main modes (v, 3, SHAPE_MODES) of deviations (n, v, 3) whose outer products sum to the covariance.
 
     Sliding along the surface hardly changes a shape, so away from the gum line it counts for little in the ranking.
     """

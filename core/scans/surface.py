@@ -1,4 +1,4 @@
-"""A scan as it is worked on: in mm, welded, and no finer than the work needs."""
+"""A scan's working mesh: in mm, welded, and no finer than the fit needs."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +11,7 @@ from ..geometry.arrays import Array, unit
 from ..geometry.transforms import apply
 from ..render.caster import Caster
 
-MOST_FACES = 70_000
+MAX_FACES = 70_000
 CELL_MM = 0.4
 """A scan with more faces keeps one vertex in each cell of this size."""
 WELD_MM = 0.002
@@ -49,7 +49,7 @@ class Surface:
 
     @cached_property
     def edges(self) -> sparse.coo_array:
-        """Both ways along each edge, with the area of the triangles beside it."""
+        """Each edge in both directions, with the area of the triangles beside it."""
         ends = self.triangles.ravel(), np.roll(self.triangles, 1, axis=1).ravel()
         one_way = sparse.csr_array((self.face_areas.repeat(3) + 1e-9, ends), shape=2 * (len(self.vertices),))
         return (one_way + one_way.T).tocoo()
@@ -69,14 +69,37 @@ class Surface:
         return replace(self, triangles=self.triangles[:, ::-1])
 
     def spread(self, count: int) -> Array:
-        """Points spread evenly by area, whatever the sizes of the triangles."""
-        rng, total = np.random.default_rng(0), np.cumsum(self.face_areas)
+        """Sample points evenly by area, whatever the sizes of the triangles."""
+        rng = np.random.default_rng(0)
+        total = np.cumsum(self.face_areas)
         faces = np.searchsorted(total, rng.uniform(0, total[-1], count))
         return np.einsum("nk,nkx->nx", rng.dirichlet([1, 1, 1], count), self.vertices[self.triangles[faces]])
 
 
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """Points of a scan (n, 3), their normals, and the area in mm² that each stands for."""
+
+    points: Array
+    normals: Array
+    areas: Array
+
+    def __getitem__(self, some: Array | slice) -> "Patch":
+        return Patch(self.points[some], self.normals[some], self.areas[some])
+
+    def thinned(self, most: int) -> "Patch":
+        if len(self.points) <= most:
+            return self
+        some = self[np.random.default_rng(0).permutation(len(self.points))[:most]]
+        return replace(some, areas=some.areas * len(self.points) / most)
+
+
+def patch_of(surface: Surface, some: Array) -> Patch:
+    return Patch(surface.vertices[some], surface.normals[some], surface.areas[some])
+
+
 def star_triangles(points: Array) -> Array:
-    """A crown's points are star-shaped once whitened, so the hull of their directions meshes them."""
+    """Triangulate a crown's points by the hull of their directions, as they are star-shaped once whitened."""
     centred = points - points.mean(axis=0)
     variances, axes = np.linalg.eigh(np.cov(centred.T))
     directions = unit(centred @ (axes / np.sqrt(variances)) @ axes.T)
@@ -86,9 +109,9 @@ def star_triangles(points: Array) -> Array:
     return faces
 
 
-def welded(vertices: Array, triangles: Array) -> tuple[Surface, Array]:
-    """The surface, and which of its vertices stands for each of these."""
-    cell_mm = CELL_MM if len(triangles) > MOST_FACES else WELD_MM
+def weld(vertices: Array, triangles: Array) -> tuple[Surface, Array]:
+    """Merge nearby vertices. Return the surface, and the index in it of each vertex that was given."""
+    cell_mm = CELL_MM if len(triangles) > MAX_FACES else WELD_MM
     keys = np.zeros(len(vertices), np.int64)
     for axis in vertices.T:
         keys = keys << 21 | np.clip(np.round(axis / cell_mm) + 2**20, 0, 2**21 - 1).astype(np.int64)

@@ -17,8 +17,8 @@ from cuspid.detect import observe
 from cuspid.detect.box import crop
 from cuspid.detect.likeness import LAYERS, SIZE, face_frame, features
 from cuspid.geometry.arrays import Array
-from cuspid.geometry.linear import solved
 from cuspid.media.photo import open_photo
+from cuspid.solve.linear import solve_spd
 
 from .augment import photographed
 from .export import ASSETS, export
@@ -95,7 +95,7 @@ def whitening(people: Sequence[Array]) -> Array:
 
 
 def regression(scores: Array, turns: Array) -> Array:
-    return solved(scores.T @ scores + TURN_RIDGE * len(scores) * np.eye(scores.shape[1]), scores.T @ turns)
+    return solve_spd(scores.T @ scores + TURN_RIDGE * len(scores) * np.eye(scores.shape[1]), scores.T @ turns)
 
 
 if __name__ == "__main__":

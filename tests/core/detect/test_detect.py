@@ -1,5 +1,6 @@
 """The shipped networks on renders that they were not trained on, and the artist's labels."""
 
+import tracemalloc
 from functools import cache
 
 import cv2
@@ -128,6 +129,16 @@ def test_a_closed_mouth_is_refused(tmp_path):
 def test_a_picture_of_nothing_is_refused(shape, level, tmp_path):
     noise = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     assert observed(noise if level is None else np.full_like(noise, level), tmp_path).matte is None
+
+
+@pytest.mark.parametrize("shape", [(8, 32_000), (32_000, 8)])
+def test_a_box_round_a_long_thin_picture_takes_little_memory(shape, tmp_path):
+    photo = open_photo(saved(np.full((*shape, 3), 230, np.uint8), tmp_path / "strip.png"))
+    tracemalloc.start()
+    observation = observe(photo, within=Box(np.array(photo.size) / 2, np.array(photo.size), 0))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert observation.matte is None and peak < 200_000_000
 
 
 def test_what_lies_beyond_the_photo_is_unknown(tmp_path):

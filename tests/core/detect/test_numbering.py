@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cuspid.detect.numbering import POSITIONS, numbered
-from cuspid.detect.pieces import Pieces, cut, flooded
+from cuspid.detect.numbering import number_pieces
+from cuspid.detect.pieces import Pieces, cut_pieces, flooded
 from cuspid.detect.reader import PLACE, ROW, SEAM, SIDE, TOOTH, Reading
+from cuspid.solve.arch import FDI_AT
 
 WIDTH_PX = 20
 
@@ -36,52 +37,59 @@ def arch(incisor_width, incisors_on_top):
 
 
 def test_a_tooth_taken_for_its_neighbour_is_put_right():
-    assert numbered(pieces_at(in_line(range(6)), [5, 6, 7, 8, 8, 10]), False)[0].tolist() == [13, 12, 11, 21, 22, 23]
+    assert number_pieces(pieces_at(in_line(range(6)), [5, 6, 7, 8, 8, 10]), False)[0].tolist() == [
+        13,
+        12,
+        11,
+        21,
+        22,
+        23,
+    ]
 
 
 def test_a_missing_tooth_leaves_its_number_out():
     pieces = pieces_at(in_line([0, 1, 2, 3, 5, 6]), [5, 6, 7, 8, 10, 11], row=1)
-    assert numbered(pieces, False)[0].tolist() == [43, 42, 41, 31, 33, 34]
+    assert number_pieces(pieces, False)[0].tolist() == [43, 42, 41, 31, 33, 34]
 
 
 def test_a_closed_gap_may_hide_a_first_premolar():
-    assert numbered(pieces_at(in_line(range(5)), [8, 9, 10, 12, 13]), False)[0].tolist() == [21, 22, 23, 25, 26]
+    assert number_pieces(pieces_at(in_line(range(5)), [8, 9, 10, 12, 13]), False)[0].tolist() == [21, 22, 23, 25, 26]
 
 
 def test_pieces_a_whole_tooth_apart_are_two_teeth_though_no_seam_shows():
     pieces = pieces_at(in_line([0, 1, 2, 3.3]), [11, 12, 13, 13], seams={(2, 3): 0.1})
-    assert numbered(pieces, False)[0].tolist() == [24, 25, 26, 27]
+    assert number_pieces(pieces, False)[0].tolist() == [24, 25, 26, 27]
 
 
 def test_pieces_with_no_seam_between_them_are_one_tooth():
     pieces = pieces_at(in_line([0, 1, 1.8, 2.3, 3.1]), [6, 7, 8, 8, 9], seams={(2, 3): 0.05})
-    assert numbered(pieces, False)[0].tolist() == [12, 11, 21, 21, 22]
+    assert number_pieces(pieces, False)[0].tolist() == [12, 11, 21, 21, 22]
 
 
 def test_a_piece_out_of_order_gets_no_number():
     pieces = pieces_at(in_line([0, 1, 2, 3, 7]), [6, 7, 8, 9, 3])
-    assert numbered(pieces, False)[0].tolist() == [12, 11, 21, 22, 0]
+    assert number_pieces(pieces, False)[0].tolist() == [12, 11, 21, 22, 0]
 
 
 @pytest.mark.parametrize(
     ("row", "incisors_on_top", "leftmost"), [(0, True, 17), (0, False, 27), (1, False, 47), (1, True, 37)]
 )
 def test_an_arch_has_the_same_sides_either_way_up(row, incisors_on_top, leftmost):
-    numbers = numbered(pieces_at(arch(0.82, incisors_on_top), list(range(1, 15)), row), True)[0]
+    numbers = number_pieces(pieces_at(arch(0.82, incisors_on_top), list(range(1, 15)), row), True)[0]
     assert numbers[0] == leftmost
-    assert sorted(numbers) == sorted(POSITIONS[row, 1:-1])
+    assert sorted(numbers) == sorted(FDI_AT[row, 1:-1])
 
 
 def test_narrow_incisors_make_an_arch_the_lower_one():
     pieces = pieces_at(arch(0.6, incisors_on_top=False), list(range(1, 15)), row=0)
-    assert numbered(pieces, True)[0].tolist() == POSITIONS[1, 1:-1].tolist()
+    assert number_pieces(pieces, True)[0].tolist() == FDI_AT[1, 1:-1].tolist()
 
 
 @given(st.lists(st.integers(0, 15), min_size=1, max_size=16), st.randoms())
 def test_numbers_never_run_backwards_along_a_row(guesses, random):
     slots = random.sample(range(20), len(guesses))
-    numbers = numbered(pieces_at(in_line(slots), guesses), False)[0][np.argsort(slots)]
-    positions = [POSITIONS[0].tolist().index(number) for number in numbers if number]
+    numbers = number_pieces(pieces_at(in_line(slots), guesses), False)[0][np.argsort(slots)]
+    positions = [FDI_AT[0].tolist().index(number) for number in numbers if number]
     assert positions
     assert positions == sorted(positions)
 
@@ -99,6 +107,6 @@ def test_two_numbers_cut_a_patch_that_shows_no_seam():
     fine, coarse = np.zeros((32, 64, 5), np.float32), np.zeros((8, 16, 15), np.float32)
     fine[..., SEAM], fine[..., TOOTH], fine[8:24, 8:56, TOOTH] = -9, -9, 9
     coarse[..., ROW.start] = coarse[..., PLACE.start] = coarse[:, :8, SIDE.start] = coarse[:, 8:, SIDE.start + 1] = 9
-    pieces = cut(Reading(fine, coarse, np.eye(3)))[1]
-    assert numbered(pieces, False)[0].tolist() == [11, 21]
+    pieces = cut_pieces(Reading(fine, coarse, np.eye(3)))[1]
+    assert number_pieces(pieces, False)[0].tolist() == [11, 21]
     assert pieces.area.tolist() == [16 * 24, 16 * 24]

@@ -270,7 +270,8 @@ def test_an_hdr_photo_looks_as_it_would_in_sdr(tmp_path, kind, transfer):
         values = np.rint(np.iinfo(dtype).max * signal).astype(dtype)
         tags = {"color_primaries": 9, "transfer_characteristics": transfer, "matrix_coefficients": 9}
         pillow_heif.from_bytes(mode, (160, 120), values.tobytes()).save(path, quality=95, chroma=444, **tags)
-    assert difference(open_photo(path).pixels(), PICTURE) < (0.6 if kind == "10-bit HEIF" else 2)
+    # One 8-bit step of PQ is about four levels of sRGB.
+    assert difference(open_photo(path).pixels(), PICTURE) < (0.6 if kind == "10-bit HEIF" else 4)
 
 
 @pytest.mark.parametrize(("zoom", "focal_px"), [(0, 500), (1, 500), (1.5, None)])

@@ -11,9 +11,9 @@ from cuspid.geometry.transforms import apply
 from cuspid.model import template
 from cuspid.model.numbers import ARCH
 from cuspid.model.prior import GUM, INDEX, SHAPE, SHIFT, SIZE, save_prior
-from cuspid.scans.crown import Patch
 from cuspid.scans.landmarks import describe, shipped_landmarks
 from cuspid.scans.learning import learnt_prior, quality
+from cuspid.scans.surface import Patch
 from tests.support import casts
 
 

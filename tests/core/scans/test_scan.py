@@ -20,10 +20,11 @@ from cuspid.model.contact import contacts, opposites
 from cuspid.model.numbers import ARCH, ROWS, TEETH
 from cuspid.render.caster import joined
 from cuspid.scans import SUFFIXES
-from cuspid.scans.files import open_scan, read_mesh
-from cuspid.scans.limits import MOST_FACES
+from cuspid.scans.files import labels_beside, open_scan, read_mesh
+from cuspid.scans.limits import MAX_FACES
 from cuspid.scans.locating import locate
-from cuspid.scans.surface import Surface, welded
+from cuspid.scans.method import registered
+from cuspid.scans.surface import Surface, weld
 from cuspid.surface.gums import with_gums
 from tests.support import casts
 from training.scans.rows import scanned
@@ -130,7 +131,7 @@ def test_a_row_is_found_however_it_lies(seed, row):
 
 def test_a_fine_scan_is_thinned_without_moving():
     ball = trimesh.creation.icosphere(6, radius=5)
-    surface, index = welded(ball.vertices, ball.faces)
+    surface, index = weld(ball.vertices, ball.faces)
     assert len(surface.vertices) < len(ball.vertices) / 10
     assert np.abs(np.linalg.norm(surface.vertices, axis=1) - 5).max() < 0.02
     assert np.linalg.norm(surface.vertices[index] - ball.vertices, axis=1).max() < 0.5
@@ -191,7 +192,7 @@ def _claiming(faces):
 
 @pytest.mark.parametrize("name", ["big.stl", "big.ply", "big.obj", "text.stl"])
 def test_too_many_faces_are_refused_before_any_mesh_is_loaded(tmp_path, name):
-    faces = MOST_FACES + 100
+    faces = MAX_FACES + 100
     with (tmp_path / name).open("wb") as file:
         if name in _claiming(faces):
             file.write(_claiming(faces)[name])
@@ -215,6 +216,41 @@ def test_any_bytes_are_refused_by_name(tmp_path_factory, suffix, content, start)
     (path := tmp_path_factory.getbasetemp() / f"junk{suffix}").write_bytes(start + content)
     with pytest.raises(api.InputError, match=rf"junk\{suffix}: .+; "):
         api.scan(path)
+
+
+@pytest.mark.parametrize("name", ["scan.json", "scan.JSON", "Scan.Json"])
+@pytest.mark.parametrize("spelled", [int, str, float])
+def test_labels_are_found_in_any_capitals_and_may_be_quoted(tmp_path, name, spelled):
+    scan = open_scan(casts.write(tmp_path / "scan.PLY", casts.scan_of("upper")))
+    assert labels_beside(scan) is None
+    true = casts.scan_of("upper")[2]
+    (tmp_path / name).write_text(json.dumps({"labels": [spelled(label) for label in true]}), "utf-8-sig")
+    assert np.mean(labels_beside(scan)[scan.index] == true) > 0.999
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({11: 8}, "label 8 is not an adult tooth's FDI number"),
+        ({11: 31}, "one row's FDI"),
+        (dict.fromkeys(ARCH["upper"][2:], 0), r"correct its \.json"),
+    ],
+)
+def test_wrong_labels_are_blamed_and_not_the_scan(tmp_path, changes, cause):
+    vertices, triangles, labels = casts.scan_of("upper")
+    labels = np.array([changes.get(label, label) for label in labels])
+    scan = open_scan(casts.write(tmp_path / "scan.ply", (vertices, triangles, labels), labelled=True))
+    with pytest.raises(api.InputError, match=cause):
+        registered(scan, api.load_prior(), labels=labels_beside(scan))
+
+
+def test_a_spike_on_one_tooth_shows_in_the_worst_error_and_hardly_in_the_mean(tmp_path):
+    vertices, triangles, labels = casts.scan_of("lower")
+    vertices = vertices.copy()
+    vertices[np.where(labels == 36, vertices[:, 2], -np.inf).argmax(), 2] += 1.5
+    scan = open_scan(casts.write(tmp_path / "scan.ply", (vertices, triangles, labels), labelled=True))
+    found = registered(scan, api.load_prior(), labels=labels_beside(scan))
+    assert found.error_mm < 0.05 and 1 < found.worst_mm < 2
 
 
 def test_units_are_told_from_size(tmp_path):
