@@ -71,6 +71,8 @@ def read_calibration(path: Path | str, photos: Sequence[Photo]) -> dict[str, Mou
                 camera = photo.path.parent, *np.round(camera_from_rig, 5).flat
                 mounts[photo.name] = _upright_mount(photo, lenses[lens], camera_from_rig, taken[camera])
                 taken[camera] += 1
+    except UnicodeDecodeError as error:
+        raise InputError("this COLMAP model's text is not UTF-8", "save it as UTF-8", images_file.parent) from error
     except (OSError, ValueError, KeyError, IndexError, struct.error) as error:
         raise InputError("this COLMAP model is damaged or incomplete", "export it again", images_file.parent) from error
     if not mounts:

@@ -39,25 +39,40 @@ def read_mesh(path: Path, max_faces: int = MAX_FACES) -> tuple[Array, Array]:
     check_mesh_file(path, max_faces)
     kind = path.suffix.lower()
     content = path.read_bytes().removeprefix(BOM_UTF8)
-    if kind == ".obj":
-        # trimesh would repeat vertices for each material and UV.
-        lines = re.findall(rb"(?m)^[ \t]*([vf][ \t][^#\r\n]*)", content)
-        content = re.sub(rb"/\S*", b"", b"\n".join(lines)).replace(b"\t", b" ")
-    elif kind == ".ply":
+    if kind == ".ply":
         # A comment may hold a patient's name, in any encoding.
         header, end, body = content.partition(b"end_header")
         content = header.decode("ascii", "ignore").encode() + end + body
     as_stored = {"process": False, "maintain_order": True, "skip_materials": True, "fix_texture": False}
     try:
+        if kind == ".obj":
+            content = _plain_obj(content)
         mesh = trimesh.load_mesh(BytesIO(content), kind[1:], **as_stored)
         vertices, triangles = np.asarray(mesh.vertices, float), np.asarray(mesh.faces).reshape(-1, 3)
         if len(triangles) and not 0 <= triangles.min() <= triangles.max() < len(vertices):
             raise ValueError("a face lacks a vertex")
+        if vertices.shape[1:] != (3,) and len(triangles):
+            raise ValueError("a vertex lacks a coordinate")
     except Exception as error:  # trimesh's parsers raise errors of every kind.
         raise InputError("damaged or cut short", "export it again", path) from error
     if not len(triangles):
         raise InputError(*NO_FACES, path)
     return vertices, triangles
+
+
+def _plain_obj(content: bytes) -> bytes:
+    """Return only an OBJ's vertices and faces, as trimesh would repeat vertices for each material and UV."""
+    content = re.sub(rb"#[^\r\n]*", b"", content).replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\\\n", b" ")
+    lines = re.findall(rb"(?m)^ *([vf] .*)", re.sub(rb"/\S*", b"", content).replace(b"\t", b" "))
+    vertex_count = 0
+    for i, line in enumerate(lines):
+        if line.startswith(b"v"):
+            vertex_count += 1
+        elif b"-" in line:
+            # A negative index counts back from the vertices so far, and trimesh would count from the last of all.
+            indices = map(int, line.split()[1:])
+            lines[i] = b"f " + b" ".join(b"%d" % (at if at > 0 else vertex_count + 1 + at) for at in indices)
+    return b"\n".join(lines)
 
 
 def open_scan(path: Path) -> ScanFile:
@@ -85,8 +100,14 @@ def labels_beside(scan: ScanFile) -> Array | None:
         return None
     try:
         given = np.array(json.loads(path.read_bytes())["labels"], float)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"is not JSON at line {error.lineno}, column {error.colno}", "correct or remove it", path
+        ) from error
     except (ValueError, LookupError, TypeError) as error:
-        raise InputError('holds no list of "labels"', "save it as Teeth3DS does, or remove it", path) from error
+        raise InputError(
+            'has no "labels" list of FDI numbers', "save it as Teeth3DS does, or remove it", path
+        ) from error
     if given.shape != scan.index.shape:
         raise InputError(f"has {given.size} labels for {len(scan.index)} vertices", "label this very mesh", path)
     teeth = np.unique(given[given != 0])

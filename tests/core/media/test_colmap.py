@@ -139,3 +139,10 @@ def test_a_model_is_found_in_capitals_but_not_in_place_of_an_absent_one(tmp_path
     assert list(read_calibration(tmp_path, photos("cam a.jpg"))) == ["cam a.jpg"]
     with pytest.raises(InputError, match="no COLMAP model"):
         read_calibration(tmp_path / "typo", photos("cam a.jpg"))
+
+
+def test_names_in_another_encoding_are_refused_as_such(tmp_path):
+    file = text_model(tmp_path) / "images.txt"
+    file.write_bytes(file.read_bytes().replace(b"cam a", b"caf\xe9"))
+    with pytest.raises(InputError, match="not UTF-8"):
+        read_calibration(tmp_path, photos("café.jpg", "cam b.jpg"))

@@ -147,6 +147,30 @@ def test_an_objs_own_vertices_keep_their_order(tmp_path, start):
     assert np.array_equal(vertices, points) and len(triangles) == 3
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_an_objs_relative_indices_and_continued_lines_are_followed(tmp_path, newline):
+    lines = [
+        "# C:\\scans\\",
+        "v 0 0 0",
+        "v 1 0 0",
+        "v 0 1 0",
+        "f -3 -2 -1",
+        "v 5 0 0",
+        "v 6 0 0",
+        "f -2/1 \\",
+        " -1/1 1/1",
+    ]
+    (path := tmp_path / "scan.obj").write_bytes(newline.join(lines).encode())
+    assert read_mesh(path)[1].tolist() == [[0, 1, 2], [3, 4, 0]]
+
+
+@pytest.mark.parametrize("vertex", ["v 1 0", "v 1,5 0,5 0,5"])
+def test_an_obj_with_a_broken_vertex_is_refused(tmp_path, vertex):
+    (path := tmp_path / "scan.obj").write_text(f"v 0 0 0\n{vertex}\nv 0 1 0\nf 1 2 3\n")
+    with pytest.raises(api.InputError, match="damaged"):
+        read_mesh(path)
+
+
 def test_a_plys_comments_may_be_in_any_encoding(tmp_path):
     content = trimesh.creation.box().export(file_type="ply").replace(b"comment ", b"comment M\xfcller ")
     (path := tmp_path / "scan.ply").write_bytes(content)
