@@ -33,7 +33,7 @@ def curvature_peaks(
 
 
 def map_and_mar(cases: Sequence[Case]) -> tuple[float, float]:
-    """In order of score, a point hits if its nearest true point is within the threshold and not yet claimed."""
+    """Return mAP and mAR. In order of score, a point hits if its nearest true point is near and not yet claimed."""
     apart = [cdist(points, truth) for points, _, truth in cases]
     starts = np.cumsum([0, *(len(truth) for _, _, truth in cases)])
     order = np.argsort(-np.concatenate([scores for _, scores, _ in cases]), kind="stable")
@@ -52,7 +52,7 @@ def map_and_mar(cases: Sequence[Case]) -> tuple[float, float]:
 
 
 def measured(scans: Iterable[tuple[Surface, Array]], finders: dict[str, Finder]) -> dict[str, tuple[float, float]]:
-    """From surfaces in any pose, with their true cusps. Both finders get the pose, and neither gets the templates."""
+    """Score finders on surfaces in any pose with their true cusps. Each gets the pose, and none gets the templates."""
     cases: dict[str, list[Case]] = {name: [] for name in finders}
     for surface, truth in scans:
         location = locate(surface, load_prior())

@@ -25,7 +25,7 @@ from .savers import ALTERED, SAVERS, Saver, by_pillow, private_tags
 
 
 def distance_mm(one: api.Reconstruction, other: api.Reconstruction) -> float:
-    """Between the crowns that the first has seen, on average and along their normals, after a similarity per row."""
+    """Return the mean distance along the normals between the crowns that the first saw, after a similarity per row."""
     gaps = []
     for row in ROWS:
         if teeth := [fdi for fdi in sorted(one.seen & other.mouth.teeth.keys()) if row_of(fdi) == row]:
@@ -37,13 +37,13 @@ def distance_mm(one: api.Reconstruction, other: api.Reconstruction) -> float:
 
 
 def colour_gaps(one: api.Reconstruction, other: api.Reconstruction) -> list[float]:
-    """For the teeth and for the gums: the largest difference of a channel's mean, in 8-bit levels."""
+    """Return the largest difference of a channel's mean, in 8-bit levels, for the teeth and for the gums."""
     pairs = zip(vars(one.textures).values(), vars(other.textures).values(), strict=True)
     return [float(np.abs(own.colour.mean((0, 1)) - theirs.colour.mean((0, 1))).max()) for own, theirs in pairs]
 
 
 def _cases() -> Iterator[tuple[str, list[Saver]]]:
-    """The savers take the photos in turn."""
+    """Yield each case's name and its savers, which take the photos in turn."""
     yield from ((name, [saver]) for name, saver in (SAVERS | ALTERED).items())
     yield "one in greyscale", [ALTERED["greyscale"], *[SAVERS["PNG"]] * 99]
     yield "mixed sizes", [Saver(".png", _resized(scale)) for scale in (1, 1.7, 0.75)]

@@ -64,7 +64,7 @@ def turn_of(name: str) -> Array:
 
 
 def turned(name: str, out: Path) -> Path:
-    """A copy of `person/row`, under a name that does not tell its row."""
+    """Return a randomly turned copy of `person/row`, under a name that does not give away its row."""
     if not (path := out / "turned" / f"{crc32(name.encode()):08x}.ply").exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         trimesh.load_mesh(data() / "scans" / f"{name}.ply", process=False).apply_transform(turn_of(name)).export(path)
@@ -80,12 +80,12 @@ def rows_of(some: Sequence[str]) -> list[str]:
 
 
 def ious(labels: Array, true: Array) -> dict[int, float]:
-    """Over vertices, for each true tooth, against the tooth that was given its number."""
+    """Return each true tooth's IoU over vertices with the tooth that was given its number."""
     return {n: np.sum((true == n) & (labels == n)) / np.sum((true == n) | (labels == n)) for n in np.unique(true) if n}
 
 
 def distances_mm(points: Array, vertices: Array) -> Array:
-    """From points to a template's surface."""
+    """Return the distances from points to a template's surface."""
     corners = vertices[TRIANGLES]
     near = cKDTree(corners.mean(axis=1)).query(points, 8)[1].ravel()
     closest = trimesh.triangles.closest_point(corners[near], points.repeat(8, axis=0))
@@ -129,7 +129,7 @@ def teeth(out: Path) -> None:
 
 
 def forms(out: Path) -> None:
-    """The same few rows, as other scanners and labs deliver them."""
+    """Measure a few rows in the forms in which other scanners and labs deliver them."""
     table: dict[str, list[float]] = {}
     for name in rows_of(people()[len(people()) // 2 :])[4::7]:
         scan = open_scan(data() / "scans" / f"{name}.ply")
@@ -193,7 +193,7 @@ def cusps(out: Path) -> None:
 
 
 def guides(out: Path) -> None:
-    """What each guide adds, as the misfit of the prior's modes and the IoU; and again from a start that is 2 mm off."""
+    """Measure what each guide adds to the misfit and the IoU, from the usual start and from one that is 2 mm off."""
     prior, choices = load_prior(), [(), *((guide,) for guide in GUIDES), GUIDES]
     table: dict[tuple[int, tuple[str, ...]], list[tuple[float, float]]] = {}
     for name in rows_of(people()[len(people()) // 2 :])[::3]:

@@ -26,7 +26,7 @@ READER_STAGES = (
     (14000, (1.5e-3, 3e-4), (256, 160)),
     (6000, (5e-4, 5e-6), (320, 224)),
 )
-"""Steps, first and last learning rate, and crop size."""
+"""Each stage has its steps, its first and last learning rate, and its crop size."""
 
 
 def main() -> None:

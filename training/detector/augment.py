@@ -32,7 +32,7 @@ class Crop:
 
 
 def reader_crop(example: Example, lips: Sequence[Example], size: Size, rng: Generator) -> Crop:
-    """A roughly upright crop of the mouth, sometimes behind one of `lips`."""
+    """Return a roughly upright crop of the mouth, sometimes behind one of `lips`."""
     over, mirrored = rng.random() < (0.3 if example.occlusal else 0.06), rng.random() < 0.5
     roll = np.pi * over + rng.normal(0, 0.25 if rng.random() < 0.3 else 0.09)
     span_px = size[0] * np.exp(rng.uniform(-0.3, 0.16) if rng.random() < 0.85 else rng.uniform(-0.8, 0.35))
@@ -61,7 +61,7 @@ def reader_crop(example: Example, lips: Sequence[Example], size: Size, rng: Gene
 
 
 def finder_crop(example: Example, others: Sequence[Example], size: Size, rng: Generator) -> tuple[Array, Array]:
-    """A crop at any roll and a wide range of scales, and the finder's targets (3, h / 8, w / 8)."""
+    """Return a crop at any roll and a wide range of scales, and the finder's targets (3, h / 8, w / 8)."""
     portrait = example.box.span_px < 0.25 * example.pixels.shape[1]
     span_px = np.exp(rng.uniform(np.log(15), np.log(110)) if portrait else rng.uniform(np.log(28), np.log(170)))
     roll = rng.uniform(-np.pi, np.pi) if rng.random() < 0.6 else rng.normal(0, 0.15)
@@ -86,7 +86,7 @@ def finder_crop(example: Example, others: Sequence[Example], size: Size, rng: Ge
 
 
 def photographed(pixels: Array, rng: Generator, coarsest: float) -> Array:
-    """Another exposure, white balance, lens and sensor. Resolution falls to as little as `coarsest` of the crop's."""
+    """Simulate another exposure, white balance, lens and sensor. Resolution falls as far as `coarsest` of the crop's."""
     size = pixels.shape[1::-1]
     grey = np.full((3, 3), 1 / 3)
     mix = grey + (np.eye(3) - grey) * np.exp(rng.normal(0, 0.28)) + rng.normal(0, 0.025, (3, 3))
@@ -138,7 +138,7 @@ def _halved(example: Example, times: int) -> Array:
 
 @cache
 def _hull(example: Example) -> Array:
-    """Around the teeth, in the picture. A portrait's lower and back teeth are unlabelled, so its lips stand in."""
+    """Return the teeth's extent in the picture. A portrait's lips stand in for its unlabelled lower and back teeth."""
     if example.opening is not None and example.box.span_px < 0.25 * example.pixels.shape[1]:
         return cv2.convexHull(example.opening.astype(np.float32))[:, 0]
     return apply(np.linalg.inv(example.maps_from_picture), cv2.convexHull(cv2.findNonZero(example.teeth))[:, 0])
@@ -168,7 +168,7 @@ def _grid(size: Size) -> Array:
 
 
 def _bent(grid: Array, rng: Generator) -> Array:
-    """Smoothly displaced, so that a few dozen real mouths have many arches and tooth shapes."""
+    """Displace a crop smoothly, so that a few dozen real mouths give many arches and tooth shapes."""
     size = grid.shape[1::-1]
     broad = cv2.resize(rng.normal(0, 0.016 * size[0], (3, 4, 2)), (12, 8), interpolation=cv2.INTER_CUBIC)
     shifts = rng.uniform(0, 1.3) * (broad + rng.normal(0, 0.005 * size[0], broad.shape))
@@ -176,7 +176,7 @@ def _bent(grid: Array, rng: Generator) -> Array:
 
 
 def _behind_lips(inner: Crop, lips: Example, rng: Generator) -> Crop:
-    """Real lips over other teeth, which gives edges that are known to be the lips'."""
+    """Put real lips over other teeth, which gives edges that are known to be the lips'."""
     assert lips.opening is not None
     size = inner.teeth.shape[::-1]
     x, y, width, height = cv2.boundingRect(inner.teeth)
@@ -199,7 +199,7 @@ def _behind_lips(inner: Crop, lips: Example, rng: Generator) -> Crop:
 
 
 def _shut(smile: Crop, opening: Array, rng: Generator) -> Crop:
-    """The same lips pressed together, by cutting the opening out of each column."""
+    """Press the lips together by cutting the opening out of each column."""
     height, width = smile.teeth.shape
     hole = cv2.fillPoly((smile.teeth > 0).astype(np.uint8), [np.round(opening).astype(np.int32)], (1,))
     hole = cv2.dilate(hole, np.ones((5, 5)))
@@ -221,7 +221,7 @@ def _shut(smile: Crop, opening: Array, rng: Generator) -> Crop:
 
 
 def _cut_off(whole: Crop, rng: Generator) -> Crop:
-    """The picture's edge running through the mouth."""
+    """Make the picture's edge run through the mouth."""
     kept = np.ones(whole.teeth.shape, bool)
     for axis in rng.integers(0, 2, 2):
         depth = int(rng.uniform(0.05, 0.28) * kept.shape[axis])

@@ -18,7 +18,7 @@ PATCH_PX = 160
 
 
 def decoys(portraits: Sequence[Example], rng: Generator) -> list[Example]:
-    """Eyes, ears, collars and the wall seen through hair; and rooms and heaps of things."""
+    """Return decoys of eyes, ears, collars and the wall seen through hair, and of rooms and heaps of things."""
     examples = []
     for portrait in portraits:
         grey = cv2.resize(portrait.pixels[..., 1], None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
@@ -37,7 +37,7 @@ def decoys(portraits: Sequence[Example], rng: Generator) -> list[Example]:
 
 
 def _heap(textures: Sequence[Array], rng: Generator) -> Array:
-    """Overlapping shaded things, many of them pale, red or black: a mouth's colours with no mouth."""
+    """Draw overlapping shaded things, many of them pale, red or black, to give a mouth's colours with no mouth."""
     palette = np.vstack([MOUTH_COLOURS + rng.normal(0, 12, (4, 3)), rng.uniform(0, 255, (1, 3))])
     pixels = np.full((2 * PATCH_PX, 2 * PATCH_PX, 3), palette[rng.integers(2, 5)], np.float32)
     for radius in np.sort(np.exp(rng.uniform(np.log(5), np.log(150), rng.integers(4, 22))))[::-1]:
@@ -51,7 +51,7 @@ def _heap(textures: Sequence[Array], rng: Generator) -> Array:
 
 
 def _shapes(radius: float, rng: Generator) -> Array:
-    """The soft mask of an ellipse, a ring or a bar, or of a row of small ones."""
+    """Return the soft mask of an ellipse, a ring or a bar, or of a row of small ones."""
     mask, centre = np.zeros((2 * PATCH_PX, 2 * PATCH_PX), np.float32), rng.normal(PATCH_PX, 60, 2)
     turn, axes = rng.uniform(0, np.pi), (2 * radius, 2 * radius * np.exp(rng.uniform(-2.2, 0)))
     step = rng.uniform(1, 1.5) * axes[1] * np.array([-np.sin(turn), np.cos(turn)])
@@ -66,7 +66,7 @@ def _shapes(radius: float, rng: Generator) -> Array:
 
 
 def clutter(source: Example, size: tuple[int, int], rng: Generator) -> Array:
-    """A room, as far as a small network can tell: blotches, shapes, bars and lettering."""
+    """Draw blotches, shapes, bars and lettering, which to a small network look like a room."""
     cells = rng.integers(2, 20)
     base = rng.uniform(20, 235) + rng.normal(0, 25, 3) + rng.normal(0, rng.uniform(5, 50), (cells, cells, 1))
     pixels = cv2.resize(np.clip(base, 0, 255).astype(np.uint8), size, interpolation=cv2.INTER_CUBIC)

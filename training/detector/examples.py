@@ -52,7 +52,7 @@ def read_notes(name: str) -> dict[str, dict]:
 
 
 def photo_examples(folder: Path) -> list[Example]:
-    """The close-ups: the set's own polygons, with our model-labelled numbers, lips and undrawn teeth."""
+    """Load the close-ups: the set's own polygons, with our model-labelled numbers, lips and undrawn teeth."""
     examples = []
     for name, note in read_notes("photos").items():
         pixels = cv2.imread(str(folder / f"{name}.jpg"), cv2.IMREAD_COLOR_RGB)
@@ -67,7 +67,7 @@ def photo_examples(folder: Path) -> list[Example]:
 
 
 def portrait_examples(folder: Path, outlines: Path) -> list[Example]:
-    """The portraits: model-labelled lips, and the teacher's outlines of the upper front teeth."""
+    """Load the portraits, with model-labelled lips and the teacher's outlines of the upper front teeth."""
     examples, outlined = [], json.loads(outlines.read_text())
     for name, note in read_notes("portraits").items():
         pixels = cv2.imread(str(folder / name), cv2.IMREAD_COLOR_RGB)
@@ -120,7 +120,7 @@ def _example(
 
 
 def _drawn(polygons: dict[int, Array], gap_px: int = 0) -> Array:
-    """A label map in which neighbours meet. Overlaps and thin gaps go to the nearest tooth."""
+    """Return a label map in which neighbours meet. Overlaps and thin gaps go to the nearest tooth."""
     teeth, count = np.zeros((2, *MAPS_SIZE[::-1]), np.uint8)
     for label, polygon in polygons.items():
         inside = cv2.fillPoly(np.zeros_like(teeth), [np.round(polygon * 16).astype(np.int32)], (1,), shift=4)
@@ -134,7 +134,7 @@ def _drawn(polygons: dict[int, Array], gap_px: int = 0) -> Array:
 
 
 def _beside_teeth(upright: Array, teeth: Array, occlusal: bool, complete: bool) -> Array:
-    """Gum towards each tooth's root and the open mouth towards its edge, as far as position and darkness tell."""
+    """Mark gum towards each tooth's root and the open mouth towards its edge, by position and darkness."""
     regions = np.full(teeth.shape, NO_TOOTH if complete else ANYTHING, np.uint8)
     if not teeth.any():
         return regions
@@ -166,7 +166,7 @@ def _beside_teeth(upright: Array, teeth: Array, occlusal: bool, complete: bool) 
 
 
 def _row_ends(polygons: dict[int, Array]) -> Array:
-    """Where each row would go on. Back teeth are often left undrawn, so nothing is learnt there."""
+    """Mark where each row would go on. Back teeth are often left undrawn, so nothing is learnt there."""
     ends = np.zeros(MAPS_SIZE[::-1], np.uint8)
     for upper in (True, False):
         row = sorted((p for label, p in polygons.items() if is_upper(label) == upper), key=lambda p: p[:, 0].mean())
@@ -192,6 +192,6 @@ def _add_lips(regions: Array, teeth: Array, inside: Array, upright: Array, backd
 
 
 def is_backdrop(pixels: Array) -> Array:
-    """The portraits' pale grey wall, which no skin resembles."""
+    """Find the portraits' pale grey wall, which no skin resembles."""
     wall = (pixels.min(axis=2) > 165) & (pixels[..., 0].astype(int) - pixels[..., 1] < 4)
     return cv2.morphologyEx(wall.astype(np.uint8), cv2.MORPH_OPEN, np.ones((7, 7))) > 0

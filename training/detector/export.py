@@ -1,4 +1,4 @@
-"""A trained network as an ONNX file."""
+"""Exporting a trained network as an ONNX file."""
 
 import io
 from pathlib import Path

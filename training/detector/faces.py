@@ -26,9 +26,9 @@ from .networks import Encoder
 
 VARIANTS = 24
 RIDGE = 0.05
-"""Of the mean variance within a person: two dozen people leave many directions untried."""
+"""This share of the mean variance within a person is added, as two dozen people leave many directions untried."""
 TURNS = {"front": 0.0, "3quarter": np.radians(35), "profile": np.radians(80)}
-"""By the end of a portrait's name: the usual turn of the fits that succeed from their teeth alone."""
+"""The usual turn of the fits that succeed from their teeth alone, by the end of a portrait's name."""
 TURN_RIDGE = 0.3
 GREY_SHARE = 0.1
 BACKDROP_TINT, BACKDROP_LEVEL = 14, 180
@@ -62,7 +62,7 @@ def main() -> None:
 
 
 def described(folder: Path, rooms: Sequence[Array], rng: Generator) -> dict[str, Array]:
-    """Per photo that shows teeth: the features of its face, and then of VARIANTS of it."""
+    """Return, for each photo that shows teeth, the features of its face and then those of VARIANTS of it."""
     views = {}
     for path in sorted(folder.glob("*.jpg")):
         seen = observe(open_photo(path))
@@ -74,7 +74,7 @@ def described(folder: Path, rooms: Sequence[Array], rng: Generator) -> dict[str,
 
 
 def elsewhere(pixels: Array, photo_from_face: Array, room: Array, rng: Generator) -> Array:
-    """A face framed less well, before another background, in other light and through another camera."""
+    """Return a face framed less well, before another background, in other light and through another camera."""
     slip = cv2.getRotationMatrix2D(np.array(SIZE) / 2, rng.normal(0, 5), np.exp(rng.normal(0, 0.08)))
     slip[:, 2] += rng.normal(0, 4, 2)
     face = crop(pixels, photo_from_face @ np.vstack([slip, [0, 0, 1]]), SIZE)
@@ -88,7 +88,7 @@ def elsewhere(pixels: Array, photo_from_face: Array, room: Array, rng: Generator
 
 
 def whitening(people: Sequence[Array]) -> Array:
-    """The matrix that evens out the spread of features (n, d) within a person."""
+    """Return the matrix that evens out the spread of features (n, d) within a person."""
     within = np.vstack([own - own.mean(axis=0) for own in people])
     variances, axes = np.linalg.eigh(within.T @ within / len(within))
     return axes / np.sqrt(variances + RIDGE * variances.mean())

@@ -17,7 +17,7 @@ from cuspid.media.photo import open_photo
 
 
 def detected(path: Path) -> Array:
-    """The matte at the photo's size; all 0 if the photo is refused."""
+    """Return the matte at the photo's size, or all 0 if the photo is refused."""
     photo = open_photo(path)
     if (matte := observe(photo).matte) is None:
         return np.zeros(photo.size[::-1], np.uint8)
@@ -25,7 +25,7 @@ def detected(path: Path) -> Array:
 
 
 def matched(labels: Array, teeth: list[Array]) -> tuple[Array, Array]:
-    """Per mask of a true tooth, matched one to one: the IoU and the number."""
+    """Match the true teeth's masks one to one, and return the IoU and the number found for each."""
     areas = np.bincount(labels.ravel(), minlength=50)
     shared = np.array([np.bincount(labels[tooth], minlength=50) for tooth in teeth])
     ious = shared / (areas + shared.sum(axis=1, keepdims=True) - shared) * (np.arange(50) > UNKNOWN)

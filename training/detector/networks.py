@@ -59,7 +59,7 @@ class Rise(nn.Module):
 
 
 class Finder(nn.Module):
-    """At stride 8: is this between the teeth's extremes, and the cosine and sine of twice the mouth's roll."""
+    """The finder gives, at stride 8, the logit of being among teeth and the cosine and sine of twice the roll."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -73,7 +73,7 @@ class Finder(nn.Module):
 
 
 class Reader(nn.Module):
-    """Regions and seams at stride 1, and which tooth at stride 4. `cuspid.detect.reader` names the channels."""
+    """The reader gives regions and seams at stride 1, and which tooth at stride 4. See `cuspid.detect.reader`."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -17,7 +17,7 @@ MIN_TOOTH_PIXELS = 600
 
 
 def rendered_examples(people: int, rng: Generator) -> list[Example]:
-    """A photo of each of KINDS for so many random people, less those that show hardly any teeth."""
+    """Render each of KINDS for this many random people, leaving out pictures that show hardly any teeth."""
     examples = []
     for _ in range(people):
         person = painted(random_mouth(load_prior(), rng), rng)

@@ -16,7 +16,7 @@ TILE_PX = (512, 256)
 """Eight mouths share one picture, because the teacher's encoder is most of its cost."""
 ZOOM = 2.4
 MAX_TOOTH_AREA_PX = 1400
-"""In a portrait's pixels. A larger mask is the whole row."""
+"""A mask with more of a portrait's pixels than this is the whole row."""
 MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 
 
@@ -48,7 +48,7 @@ def outline_portraits(folder: Path, notes: dict[str, dict], out: Path) -> None:
 
 
 def _outline_row(model: Sam2Model, embeddings: list[torch.Tensor], clicks: Array) -> list[Array | None]:
-    """Per click, the best-scored mask that is of a tooth's size and holds no other click."""
+    """Return, per click, the best-scored mask that is of a tooth's size and holds no other click."""
     nearest = np.linalg.norm(clicks[:, None] - clicks, axis=2).argsort(axis=1)[:, :3]
     prompts = torch.from_numpy(clicks[nearest]).float()[None]
     is_inside = torch.zeros(prompts.shape[:3], dtype=torch.long)

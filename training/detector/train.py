@@ -21,7 +21,7 @@ Mix = Sequence[tuple[float, Sequence[Example]]]
 Batch = list[Tensor]
 
 EDGE_WEIGHT = 4.0
-"""Extra weight within two pixels of a tooth's edge: the fit reads nothing else."""
+"""Pixels within two of a tooth's edge get this extra weight, because the fit reads nothing else."""
 OCCLUSAL_WEIGHT = 1.5
 """Position tells the rows apart in every view but these."""
 IGNORED = -100
@@ -70,7 +70,7 @@ def _reader_targets(crop: Crop) -> tuple[Array, ...]:
 
 
 def reader_loss(network: nn.Module, batch: Batch) -> Tensor:
-    """The terms: regions, seams, row, side, place and pose."""
+    """Return the losses for regions, seams, row, side, place and pose."""
     pixels, regions, seam, seam_known, edge, which, share = batch
     with torch.autocast("cpu", torch.bfloat16):
         fine, coarse = network(pixels)
@@ -90,7 +90,7 @@ def reader_loss(network: nn.Module, batch: Batch) -> Tensor:
 
 
 def finder_loss(network: nn.Module, batch: Batch) -> Tensor:
-    """The terms: where, and at what roll."""
+    """Return the losses for the mouth's place and its roll."""
     pixels, targets = batch
     with torch.autocast("cpu", torch.bfloat16):
         found = network(pixels)
@@ -109,7 +109,7 @@ def train(
     rates: tuple[float, float],
     checkpoint: Path,
 ) -> None:
-    """AdamW, with a learning rate that goes linearly from the first of `rates` to the second."""
+    """Train with AdamW, at a learning rate that goes linearly from the first of `rates` to the second."""
     network.to(memory_format=torch.channels_last).train()
     groups = [
         {"params": [p for p in network.parameters() if (p.ndim > 1) == decays], "weight_decay": WEIGHT_DECAY * decays}

@@ -35,7 +35,7 @@ class Layers:
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """As `Layers`, with NaN for no surface. `forward` is towards the incisors, and `flipped` a mirror image."""
+    """A chart like `Layers`, with NaN for no surface. `forward` points to the incisors; `flipped` is a mirror image."""
 
     height: Array
     numbers: Array
@@ -77,7 +77,7 @@ def layers(jaw: Jaw, rng: Generator) -> Layers:
 def chart(
     source: Layers, shape: tuple[int, int], pitch_mm: float, yaw: float, shift_mm: float, rng: Generator
 ) -> Chart:
-    """The row turned by `yaw` and moved by about `shift_mm`, with a scanner's faults."""
+    """Return a chart of the row, turned by `yaw` and moved by about `shift_mm`, with a scanner's faults."""
 
     def noise(scale_mm: float) -> Array:
         coarse = rng.standard_normal([2 + int(side * pitch_mm / scale_mm) for side in shape], np.float32)
@@ -145,7 +145,7 @@ def chart(
 
 
 def _behind(centres: Array, side: int, x: Array, y: Array, rng: Generator) -> Array:
-    """At the end of one side: often a pad of gum as high as a tooth, or gum that the last tooth is just breaking."""
+    """Often end one side with a pad of gum as high as a tooth, or with gum that the last tooth is just breaking."""
     own = centres[side * centres[:, 0] > 3]
     if not len(own) or (kind := rng.random()) < 0.45:
         return np.full_like(x, NOTHING_MM)

@@ -55,7 +55,7 @@ def rows_batch(sources: Sequence[Layers], count: int, rng: Generator) -> list[Te
 
 
 def _rows_example(source: Layers, rng: Generator) -> tuple[Array, ...]:
-    """Most face forward, as on a second look. Some are at any yaw, and some are not of the biting side at all."""
+    """Make a batch of charts. Most face forward, some are at any yaw, and some are not of the biting side at all."""
     kind = rng.random()
     yaw, shift_mm = (rng.uniform(0, 2 * np.pi), 4) if kind < 0.35 else (rng.normal(0, 0.1), 2)
     drawn = chart(source, ROWS_SHAPE, reading.PITCH_MM, yaw, shift_mm, rng)
@@ -73,7 +73,7 @@ def _rows_example(source: Layers, rng: Generator) -> tuple[Array, ...]:
 
 
 def rows_loss(network: nn.Module, batch: list[Tensor]) -> Tensor:
-    """The terms: tooth or not, the way to its centre, forward, row, side and place."""
+    """Return the losses for tooth or not, the offset to its centre, forward, row, side and place."""
     features, targets, place, share = batch
     with torch.autocast("cpu", torch.bfloat16):
         found = network(features.contiguous(memory_format=torch.channels_last)).permute(0, 2, 3, 1)
@@ -113,7 +113,7 @@ class Attention(nn.Module):
 
 
 class CuspFinder(nn.Module):
-    """Per query: the way from its anchor to a cusp, in mm along the stencil's axes, and the logit that there is one."""
+    """Each query gives the offset from its anchor to a cusp, in mm along the stencil's axes, and a logit."""
 
     def __init__(self, width: int = 96) -> None:
         super().__init__()
@@ -132,7 +132,7 @@ class CuspFinder(nn.Module):
 
 
 def cusps_example(source: Layers, rng: Generator) -> tuple[Array, ...]:
-    """The network's `relief`, the anchors, and the cusps as x + iy, padded with far ones."""
+    """Return the network's `relief`, the anchors, and the cusps as x + iy, padded with far ones."""
     drawn = chart(source, cusps.SHAPE, cusps.PITCH_MM, rng.normal(0, 0.08), 2, rng)
     anchors, inputs = cusps.queries(drawn.height)
     truth = np.r_[drawn.cusps @ [1, 1j], np.full(MOST_CUSPS - len(drawn.cusps), 999)]
@@ -140,7 +140,7 @@ def cusps_example(source: Layers, rng: Generator) -> tuple[Array, ...]:
 
 
 def cusps_batch(examples: Sequence[tuple[Array, ...]], count: int, rng: Generator) -> list[Tensor]:
-    """The network's inputs, and the way from each anchor to each cusp (count, queries, cusps, 2)."""
+    """Return the network's inputs, and the offset from each anchor to each cusp (count, queries, cusps, 2)."""
     relief, anchors, truth = _stacked([examples[i] for i in rng.integers(len(examples), size=count)])
     ways = (truth[:, None] - anchors[..., None]) * torch.from_numpy(cusps.facing(anchors.numpy()).conj())[..., None]
     places = torch.view_as_real(anchors)
@@ -149,7 +149,7 @@ def cusps_batch(examples: Sequence[tuple[Array, ...]], count: int, rng: Generato
 
 
 def cusps_loss(network: nn.Module, batch: list[Tensor]) -> Tensor:
-    """After Hungarian matching: L1 on positions, and cross-entropy on confidences."""
+    """Return the L1 loss on positions and the cross-entropy on confidences, after Hungarian matching."""
     relief, apart, ways = batch
     with torch.autocast("cpu", torch.bfloat16):
         found = network(relief, apart.bfloat16()).float()

@@ -43,7 +43,7 @@ class Jaw:
 
 
 def random_jaws(prior: Prior, rng: Generator, disorder: float = 1.0) -> list[Jaw]:
-    """An upper and a lower row. With no `disorder`, they have all 28 teeth, in line and in bite."""
+    """Draw an upper and a lower row. With no `disorder`, they have all 28 teeth, in line and in bite."""
     coefficients = prior.sample(rng)
     coefficients[:, SHAPE] *= rng.uniform(0.9, 1.4)
     coefficients[:, SIZE] += rng.uniform(-0.03, 0.05) - 0.1 * (rng.random() < 0.12 * disorder)
@@ -56,7 +56,7 @@ def random_jaws(prior: Prior, rng: Generator, disorder: float = 1.0) -> list[Jaw
 def _row(
     prior: Prior, coefficients: Coefficients, row: Row, rng: Generator, disorder: float
 ) -> tuple[dict[int, Tooth], dict[int, Array]]:
-    """The teeth by number, and the vertices of those that have a socket in the gum, by socket."""
+    """Return the teeth by number, and the vertices of those that have a socket in the gum, by socket."""
 
     def chance(share: float) -> bool:
         return rng.random() < share * disorder
@@ -131,7 +131,7 @@ def _row(
 
 
 def _sculpted(prior: Prior, fdi: int, own: Array, rng: Generator, wear: float, relief: float, braces: bool) -> Tooth:
-    """The prior's teeth are smoother than real ones, so they get ridges, pits and pointed cusps. Then they wear."""
+    """Add ridges, pits, pointed cusps and then wear, as the prior's teeth are smoother than real ones."""
     vertices = prior.tooth(fdi, own)
     normals, up = vertex_normals(vertices, template.QUADS), rotation(own[TURN]) @ prior.axes[INDEX[fdi], 2]
     top = smoothstep(vertices @ up - np.max(vertices @ up), -4.5, -2) * smoothstep(normals @ up, 0, 0.5)
@@ -160,7 +160,7 @@ def _sculpted(prior: Prior, fdi: int, own: Array, rng: Generator, wear: float, r
 
 
 def scanned(jaw: Jaw, rng: Generator, noise_mm: float = 0.02) -> tuple[Array, Array, Array]:
-    """What a scanner sees of a row: vertices, triangles, and an FDI number per vertex, which is 0 on the gum."""
+    """Return what a scanner sees of a row: vertices, triangles, and an FDI number per vertex, which is 0 on gum."""
     vertices, triangles, part = joined([jaw.gum, *((tooth.vertices, TRIANGLES) for tooth in jaw.teeth.values())])
     labels = np.zeros(len(vertices), int)
     labels[triangles] = np.r_[0, list(jaw.teeth)][part, None]
