@@ -130,6 +130,11 @@ def _overexposed(path: Path, pixels: Array) -> None:
     by_oiio(path, 8 * encoded(pixels, "lin_rec709"), "half")
 
 
+def _anamorphic(path: Path, pixels: Array) -> None:
+    light = cv2.resize(encoded(pixels, "lin_rec709"), None, fx=3 / 4, fy=1, interpolation=cv2.INTER_AREA)
+    by_oiio(path, light, "half", PixelAspectRatio=4 / 3)
+
+
 TEN_BITS = {"oiio:BitsPerSample": 10}
 CALLED_LINEAR = {"dpx:Transfer": "Linear"}
 QUICK_HEIC: dict[str, Any] = {"quality": 70, "enc_params": {"preset": "ultrafast"}}
@@ -165,6 +170,7 @@ SAVERS = {
 
 ALTERED = {
     "EXR, 3 stops over": Saver(".exr", _overexposed),
+    "EXR, 4:3 pixels": Saver(".exr", _anamorphic),
     "greyscale": Saver(".png", partial(by_pillow, mode="L")),
     **{
         f"rolled {degrees}°": Saver(

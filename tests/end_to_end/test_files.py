@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.spatial.transform import Rotation
 
 from benchmarks.files import colour_gaps, distance_mm
-from benchmarks.savers import ALTERED, SAVERS, SECRET, rolled
+from benchmarks.savers import ALTERED, SAVERS, SECRET, by_pillow, private_tags, rolled
 from cuspid import api, cli
 from cuspid.detect import observe
 from cuspid.detect.box import Box, box_around
@@ -60,6 +61,28 @@ def test_a_mixed_folder_gives_the_teeth_of_clean_pngs_and_none_of_its_metadata(t
     assert json.loads((out / "result.json").read_text())["hints"]["colour_space"] == "ACEScg"
     for file in filter(lambda path: path.is_file(), out.rglob("*")):
         assert not any(mark in file.read_bytes() for mark in (SECRET.encode(), b"Exif\0\0", b"eXIf", b"xmpmeta")), file
+
+
+def test_a_rig_of_portrait_and_upside_down_cameras_is_calibrated_as_its_pixels_are_stored(tmp_path, sample_result):
+    expected = api.read_result(sample_result)
+    views = {view.name: view for view in expected.views}
+    lenses, images = [], []
+    for i, (name, orientation, quarters) in enumerate([("front", 6, 1), ("left", 3, 2), ("right", 8, 3)]):
+        stored = np.rot90(PHOTOS[name], quarters)
+        by_pillow(tmp_path / f"{name}.png", stored, exif=private_tags(orientation), compress_level=1)
+        camera = views[name].camera
+        stored_from_upright = Rotation.from_euler("z", -90 * quarters, degrees=True)
+        pose = camera.camera_from_row["upper"]
+        x, y, z, w = (stored_from_upright * Rotation.from_matrix(pose[:3, :3])).as_quat()
+        off_centre = stored_from_upright.apply([*(camera.K[:2, 2] + 0.5 - np.divide(views[name].size, 2)), 0])[:2]
+        size = stored.shape[1::-1]
+        lenses.append([i, "SIMPLE_PINHOLE", *size, camera.K[0, 0], *(np.divide(size, 2) + off_centre)])
+        images.append([i, w, x, y, z, *stored_from_upright.apply(pose[:3, 3]), i, f"{name}.png"])
+    for name, lines in (("cameras", lenses), ("images", images)):
+        (tmp_path / f"{name}.txt").write_text("".join(" ".join(map(str, line)) + "\n\n" for line in lines))
+    result = api.reconstruct([tmp_path], cameras=tmp_path, texture_size=None)
+    assert len(result.fitted_views) == 3 and np.allclose(result.rig_from_mouth[:3, :3], np.eye(3), atol=0.05)
+    assert distance_mm(expected, result) < 0.15
 
 
 def teeth_in(path, within=None):

@@ -86,7 +86,7 @@ def finder_crop(example: Example, others: Sequence[Example], size: Size, rng: Ge
 
 
 def photographed(pixels: Array, rng: Generator, coarsest: float) -> Array:
-    """Simulate another exposure, white balance, lens and sensor. Resolution falls as far as `coarsest` of the crop's."""
+    """Simulate another exposure, white balance, lens and sensor. Resolution falls to `coarsest` of the crop's."""
     size = pixels.shape[1::-1]
     grey = np.full((3, 3), 1 / 3)
     mix = grey + (np.eye(3) - grey) * np.exp(rng.normal(0, 0.28)) + rng.normal(0, 0.025, (3, 3))

@@ -1,44 +1,24 @@
-"""The shipped networks on renders that they were not trained on, and the artist's labels."""
+"""The shipped networks, on renders that they were not trained on."""
 
 import tracemalloc
-from functools import cache
 
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
 from scipy import ndimage
 
 from cuspid.detect import observe
 from cuspid.detect.box import Box, crop, crop_labels
-from cuspid.detect.labels_file import read_labels
 from cuspid.detect.matte import COVER, GUM, UNKNOWN
-from cuspid.errors import InputError
 from cuspid.geometry.cameras import intrinsics, look_at
 from cuspid.geometry.transforms import apply
 from cuspid.media.photo import open_photo
-from cuspid.model.prior import load_prior
 from cuspid.model.template import IS_CROWN
-from cuspid.surface.gums import with_gums
+from tests.support.renders import SIZE, person, saved, shot
 from training.synthetic.flesh import Opening, lips, throat
-from training.synthetic.people import painted
 from training.synthetic.shading import render
-from training.synthetic.shots import shoot
-
-SIZE = (480, 352)
-
-
-@cache
-def person(missing=()):
-    teeth = load_prior().instance(load_prior().mean())
-    return painted(with_gums({fdi: teeth[fdi] for fdi in teeth if fdi not in missing}), np.random.default_rng(1001))
-
-
-@cache
-def shot(kind, yaw=0.0, missing=(), seed=1002):
-    return shoot(person(missing), kind, SIZE, np.random.default_rng(seed), yaw)
 
 
 def behind_lips(opening):
@@ -47,11 +27,6 @@ def behind_lips(opening):
     parts += [lips(opening, crowns, colours), throat(0, colours)]
     pose = look_at(np.array([0, -400.0, 0]), np.zeros(3))
     return render(parts, pose, intrinsics(2300, SIZE), SIZE, np.random.default_rng(1003))
-
-
-def saved(pixels, path):
-    Image.fromarray(pixels).save(path, compress_level=1)
-    return path
 
 
 def observed(pixels, folder, labels=None):
@@ -174,51 +149,3 @@ def test_one_drawn_pixel_is_no_crash(tmp_path):
     drawn = np.zeros(SIZE[::-1], np.uint8)
     drawn[0, 0] = 11
     assert observed(shot("retracted").pixels, tmp_path, drawn).drawn
-
-
-LABELS = np.array([[0, 1, 2], [11, 47, 28]], np.uint8)
-
-
-def indexed(indices, palette):
-    image = Image.fromarray(indices.astype(np.uint8))
-    image.putpalette(np.asarray(palette, np.uint8).tobytes())
-    return image
-
-
-@pytest.mark.parametrize(
-    "image",
-    [
-        Image.fromarray(LABELS),
-        Image.fromarray(LABELS).convert("RGB"),
-        Image.fromarray(np.dstack([np.where(LABELS, LABELS, 255)] * 3 + [np.sign(LABELS) * 255]).astype(np.uint8)),
-        Image.fromarray(LABELS.astype(np.uint16)),
-        Image.fromarray(LABELS.astype(np.uint16) * 257),
-        indexed(LABELS, np.random.default_rng(0).integers(0, 256, (256, 3))),
-        indexed(np.arange(6).reshape(2, 3), LABELS.repeat(3)),
-    ],
-    ids=["grey", "rgb", "transparent", "16-bit", "stretched", "indexed", "grey palette"],
-)
-def test_labels_are_read_however_they_were_saved(image, tmp_path):
-    image.save(tmp_path / "labels.png")
-    assert read_labels(tmp_path / "labels.png", (3, 2)).tolist() == LABELS.tolist()
-
-
-@pytest.mark.parametrize(
-    ("labels", "cause"),
-    [
-        (LABELS.T.copy(), "2x3"),
-        (np.full((2, 3), 19, np.uint8), "value 19"),
-        (np.full((2, 3), 267, np.uint16), "value 267"),
-        (np.dstack([LABELS, LABELS, LABELS * 0]), "in colour"),
-    ],
-)
-def test_wrong_labels_are_refused_by_name_and_cause(labels, cause, tmp_path):
-    with pytest.raises(InputError, match=rf"labels\.png.*{cause}"):
-        read_labels(saved(labels, tmp_path / "labels.png"), (3, 2))
-
-
-def test_a_damaged_labels_file_is_refused(tmp_path):
-    path = saved(shot("upper").labels, tmp_path / "labels.png")
-    path.write_bytes(path.read_bytes()[:300])
-    with pytest.raises(InputError, match="cannot be read"):
-        read_labels(path, SIZE)
