@@ -15,9 +15,9 @@ from scipy.optimize import minimize
 from scipy.stats import norm, spearmanr
 
 from cuspid import api
-from cuspid.fit import spread
 from cuspid.fit.confidence import tooth_errors_mm, uncertainty
 from cuspid.fit.method import FINE
+from cuspid.fit.posterior import surface_error
 from cuspid.geometry.arrays import Array
 from cuspid.geometry.transforms import apply
 from cuspid.jobs.posterior import draft_of
@@ -101,7 +101,7 @@ def _posed(vertices: Array, points: Array) -> Array:
 
 
 def intervals(out: Path, tuning: bool) -> Iterator[Line]:
-    """Real errors against expected ones, and the constants of `cuspid.fit.spread` that would match them best."""
+    """Compare real errors with expected ones, and find the constants of `surface_error` that match them best."""
     cases = {"five views": ("five", ()), "three smiles": ("smiles", ()), "one smile": ("smiles", ("front",))}
     teeth = defaultdict(list)
     for known in scanned(out, tuning):
@@ -138,7 +138,7 @@ def _calibrated(cases: list[Array]) -> dict[str, float]:
     """Those under which each case's intervals hold 90%, in its surer half and in its less sure half."""
     halves = []
     for misses, expected in (case.reshape(2, -1)[:, ::7] for case in cases):
-        variances = (np.pi / 2 * expected**2 - spread.UNMODELLED_MM**2) / spread.WIDENING**2
+        variances = (np.pi / 2 * expected**2 - surface_error.UNMODELLED_MM**2) / surface_error.WIDENING**2
         halves += [(misses[half], variances[half]) for half in np.array_split(np.argsort(variances), 2)]
 
     def cost(constants: Array) -> float:

@@ -11,7 +11,7 @@ from ..model import template
 from ..model.prior import INDEX, PER_TOOTH, SHIFT, TURN, Prior
 
 STRETCH, PER_CROWN = PER_TOOTH, PER_TOOTH + 1
-"""The log of its width, over the width that the other parameters give it."""
+"""The stretch is the log of a tooth's width over the width that the other parameters give it."""
 OUTWARD, MESIAL, BITING = range(3)
 
 CROWN = np.flatnonzero(template.IS_CROWN)
@@ -49,8 +49,8 @@ class Crown:
         mean = self.prior.means[INDEX[self.fdi], CROWN] @ self.prior.axes[INDEX[self.fdi]].T
         return CROWN[np.argsort(-mean[:, BITING] - 0.3 * mean[:, OUTWARD])[:EDGE_VERTICES]]
 
-    def slopes(self, vertices: Array, directions: Array) -> Array:
-        """How far vertices move along `directions` (n, 3) or (3,) per parameter, (n, PER_CROWN)."""
+    def jacobian(self, vertices: Array, directions: Array) -> Array:
+        """Return how far vertices move along `directions` (n, 3) or (3,) per parameter, (n, PER_CROWN)."""
         directions = np.broadcast_to(directions, (len(vertices), 3))
         own = self.prior.slopes(self.fdi, self.parameters[:PER_TOOTH], vertices, directions)
         return np.c_[own, (self._sideways(self.vertices[vertices]) * directions).sum(axis=1)]
@@ -62,7 +62,7 @@ class Crown:
         return float(np.ptp(vertices[CROWN] @ self.axes[MESIAL]))
 
     def adjusted(self, width_mm: float, length_mm: float) -> Array:
-        """The vertices, this much wider, and this much longer at the edge. The gum line keeps its height."""
+        """Return the vertices, made this much wider and this much longer at the edge. The gum line keeps its height."""
         height = self.vertices @ self.axes[BITING]
         rise = (height - height[ZENITH].mean()) / (height[self.edge].mean() - height[ZENITH].mean())
         longer = length_mm * np.maximum(rise, 0) * smoothstep(rise, 0, 0.8)

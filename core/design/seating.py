@@ -30,7 +30,7 @@ class Meeting:
     adjacent: bool
 
     def gaps_mm(self, vertices: Array, other: Caster) -> Array:
-        """Per vertex of CROWN: below 0 if it has gone too far, and infinite if it passes the other by."""
+        """Return the gap at each vertex of CROWN, which is below 0 in an overlap and infinite beside the other."""
         return other.cast(vertices[CROWN] - RUN_UP_MM * self.direction, self.direction).distance - RUN_UP_MM
 
 
@@ -39,17 +39,19 @@ def caster_of(vertices: Array) -> Caster:
 
 
 def meetings_of(prior: Prior, chosen: Collection[int], present: Collection[int]) -> list[Meeting]:
-    """With each neighbour and opposite. Two new teeth meet once."""
+    """Return the chosen teeth's meetings with their neighbours and opposites. Two new teeth meet only once."""
     centres, found = dict(zip(INDEX, prior.centres, strict=True)), []
     for pair in neighbours({*chosen, *present}):
         a, b = sorted(pair, key=lambda fdi: fdi not in chosen)
         if a in chosen:
             apart = abs(ARCH[row_of(a)].index(a) - ARCH[row_of(a)].index(b))
-            found += [Meeting(a, b, unit((centres[b] - centres[a]) * [1, 1, 0]), apart == 1)] * (apart <= 2)
+            if apart <= 2:
+                found.append(Meeting(a, b, unit((centres[b] - centres[a]) * [1, 1, 0]), apart == 1))
     for fdi in chosen:
         axes, upper = prior.axes[INDEX[fdi]], row_of(fdi) == "upper"
         # Front teeth pass each other like scissors, the upper ones outside.
-        bite = unit(axes[BITING] + (place_of(fdi) <= 3) * (-1 if upper else 1) * axes[OUTWARD])
+        sideways = -axes[OUTWARD] if upper else axes[OUTWARD]
+        bite = unit(axes[BITING] + sideways if place_of(fdi) <= 3 else axes[BITING])
         for other in sorted({*chosen, *present}):
             near = np.linalg.norm((centres[other] - centres[fdi])[:2]) < OPPOSITE_MM
             if row_of(other) != row_of(fdi) and near and (other not in chosen or not upper):
@@ -58,7 +60,7 @@ def meetings_of(prior: Prior, chosen: Collection[int], present: Collection[int])
 
 
 def trimmed(new: Mapping[int, Array], kept: Mapping[int, Array], meetings: list[Meeting]) -> dict[int, Array]:
-    """The new teeth, ground back wherever they would pass through another."""
+    """Grind the new teeth back wherever they would pass through another."""
     teeth = {**kept, **{fdi: vertices.copy() for fdi, vertices in new.items()}}
     shared = [Meeting(m.other, m.tooth, -m.direction, m.adjacent) for m in meetings if m.other in new]
     casters = {fdi: caster_of(teeth[fdi]) for fdi in {meeting.other for meeting in meetings + shared}}

@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..fit.belief import Belief
 from ..geometry.arrays import Array
 from ..render.caster import Caster
+from ..solve.gaussian import Gaussian
 from .crown import PER_CROWN, Crown
+from .reference import Midline
 from .seating import Meeting, trimmed
-from .witnesses import Midline
 
 
 @dataclass(frozen=True, eq=False)
 class Site:
-    """All that bears on the `chosen` teeth. Nothing of what they were before is in it."""
+    """The surroundings of the `chosen` teeth, and the prior for them. It holds nothing of their old shapes."""
 
     chosen: list[int]
     kept: dict[int, Array]
@@ -23,7 +23,7 @@ class Site:
     midlines: dict[int, Midline]
     mirrors: dict[int, Crown]
     """The mirror tooth's image, for each chosen tooth whose mirror tooth can be trusted."""
-    belief: Belief
+    belief: Gaussian
 
     def columns(self, *teeth: int) -> Array:
         return np.concatenate([self.chosen.index(fdi) * PER_CROWN + np.arange(PER_CROWN) for fdi in teeth])

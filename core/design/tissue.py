@@ -24,7 +24,7 @@ GUM_REACH_MM = (3.0, 6.0)
 
 
 def with_teeth(mouth: Mouth, new: Mapping[int, Array]) -> Mouth:
-    """The mouth with these teeth in it, and a gum line round each."""
+    """Return the mouth with these teeth in it, and a gum line round each."""
     teeth = mouth.teeth | {fdi: tooth_mesh(fdi, vertices) for fdi, vertices in new.items()}
     gums = dict(mouth.gums)
     for row in gums.keys() & set(map(row_of, new)):
@@ -36,7 +36,7 @@ def with_teeth(mouth: Mouth, new: Mapping[int, Array]) -> Mouth:
 
 
 def plain_albedo(mouth: Mouth) -> dict[int, Array]:
-    """Per vertex, the log colour of our own enamel."""
+    """Return the log colour of the stock enamel at each vertex."""
     texels = texels_of(list(mouth.teeth.values()))
     colour = enamel(mouth.teeth, texels, GRID).colour
     sums = texels.gather(np.dstack([colour, np.ones(colour.shape[:2])])) + 1e-6 * np.r_[colour.mean(axis=(0, 1)), 1]
@@ -44,7 +44,7 @@ def plain_albedo(mouth: Mouth) -> dict[int, Array]:
 
 
 def in_the_old_colours(baked: Textures, old: Textures, mouth: Mouth, new: Collection[int]) -> Textures:
-    """A bake without the `new` teeth's pixels finds another shade. The other teeth keep theirs, and these follow."""
+    """Keep the old texture on the other teeth, and tint the `new` ones to match, as a fresh bake shifts the shade."""
     fresh, size = baked.teeth.colour, len(baked.teeth.colour)
     kept = ~np.isin(list(mouth.teeth), list(new))[texels_of(list(mouth.teeth.values())).mesh]
 
@@ -58,7 +58,7 @@ def in_the_old_colours(baked: Textures, old: Textures, mouth: Mouth, new: Collec
 
 
 def with_shades(textures: Textures, mouth: Mouth, shades: Mapping[int, float], undo: bool = False) -> Textures:
-    """With these teeth so many steps lighter, or as they were before that."""
+    """Make these teeth so many steps lighter, or undo that."""
     if not any(shades.values()):
         return textures
     colour, steps = textures.teeth.colour, np.array([shades.get(fdi, 0) for fdi in mouth.teeth], np.float32)

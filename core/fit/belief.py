@@ -1,4 +1,4 @@
-"""Gaussians over the teeth, and the one that a fit starts from."""
+"""The prior as the fit uses it: a Gaussian over the flattened coefficients, adapted to one mouth."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,71 +7,61 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from ..geometry.arrays import Array, unit
-from ..geometry.linear import inverse, solved
 from ..model.numbers import ARCH, TEETH, place_of, row_of
 from ..model.prior import INDEX, PER_TOOTH, SHIFT, SIZE, Coefficients, Prior
+from ..solve.gaussian import Gaussian
+from ..solve.linear import invert_spd, solve_spd
 from .shape import Shape
 
-DRIFT_MM = 3.0
-"""How well it is known how far the teeth behind a gap have moved into it."""
-SIZE_SD = 0.002
-"""How closely the teeth's mean log size is held."""
-USUAL_DEPARTURE = 3.0
-"""A tooth's squared Mahalanobis distance from the pose and size that the rest of the mouth predicts for it."""
+
+@dataclass(frozen=True)
+class BeliefSettings:
+    drift_sd_mm: float = 3.0  # It is only roughly known how far the teeth behind a gap have moved into it.
+    log_size_sd: float = 0.002  # Photos give no size. Left free it shrinks, as that shrinks every irregularity too.
+    usual_departure: float = 3.0  # A usual tooth's squared Mahalanobis distance from the pose that the rest predict.
 
 
-@dataclass(frozen=True, eq=False)
-class Belief:
-    """A Gaussian over the flattened coefficients: the prior, or the prior with what some photos showed."""
-
-    mean: Array
-    precision: Array
-
-    def cost(self, shape: Shape) -> float:
-        miss = shape.coefficients.ravel() - self.mean
-        return float(miss @ self.precision @ miss) / 2
+SETTINGS = BeliefSettings()
 
 
-def first_belief(shape: Shape, closed_mm: Mapping[int, float]) -> Belief:
-    """The prior, for a mouth that has these teeth, whose gaps have closed this far, and of the usual size.
-
-    Photos say nothing of size, and left free it shrinks, since that makes every irregularity smaller too.
-    """
+def first_belief(shape: Shape, closed_mm: Mapping[int, float]) -> Gaussian:
+    """Return the prior for a mouth of the usual size that has these teeth, and whose gaps have closed this far."""
     prior, drift = shape.prior, _drift_modes(shape)
-    precision = inverse(prior.covariance + DRIFT_MM**2 * drift.T @ drift)
+    precision = invert_spd(prior.covariance + SETTINGS.drift_sd_mm**2 * drift.T @ drift)
     size = prior.mean()
-    size[:, SIZE] = 1 / (len(TEETH) * SIZE_SD)
+    size[:, SIZE] = 1 / (len(TEETH) * SETTINGS.log_size_sd)
     mean = prior.mean().ravel() + np.array([closed_mm.get(fdi, 0) for fdi in TEETH]) @ drift
-    return Belief(mean, precision + np.outer(size, size))
+    return Gaussian(mean, precision + np.outer(size, size))
 
 
 def resized(coefficients: Coefficients, factor: float, prior: Prior) -> Coefficients:
-    """The same mouth, grown about its origin."""
+    """Return the coefficients of the same mouth, scaled about its origin."""
     grown = coefficients.copy()
     grown[:, SHIFT] = factor * (prior.centres + coefficients[:, SHIFT]) - prior.centres
     grown[:, SIZE] += np.log(factor)
     return grown
 
 
-def loosened(belief: Belief, shape: Shape) -> Belief:
-    """Heavy tails: a tooth that is already far out of line is allowed as much spread as it shows."""
-    pull = belief.precision @ (shape.coefficients.ravel() - belief.mean)
+def with_heavy_tails(belief: Gaussian, shape: Shape) -> Gaussian:
+    """Widen the belief for each tooth that is already far out of line, by as much as it departs."""
+    gradient = belief.linearised(shape.coefficients).gradient
     columns, spreads = [], []
     for slot in range(len(TEETH)):
         pose = slot * PER_TOOTH + np.arange(SIZE + 1)
         spread = np.linalg.inv(belief.precision[np.ix_(pose, pose)])
-        if (excess := pull[pose] @ spread @ pull[pose] / USUAL_DEPARTURE - 1) > 0:
+        if (excess := gradient[pose] @ spread @ gradient[pose] / SETTINGS.usual_departure - 1) > 0:
             columns += list(pose)
             spreads.append(excess * spread)
     if not columns:
         return belief
+    # Woodbury's identity adds the spreads to the covariance without inverting it.
     rows = belief.precision[columns]
     inner = np.linalg.inv(block_diag(*spreads)) + rows[:, columns]
-    return Belief(belief.mean, belief.precision - rows.T @ solved(inner, rows))
+    return Gaussian(belief.mean, belief.precision - rows.T @ solve_spd(inner, rows))
 
 
 def _drift_modes(shape: Shape) -> Array:
-    """The teeth behind a missing one may have moved along the arch into its place; from both sides, at the midline."""
+    """Return, for each missing tooth, the motion of those behind it into its place. At the midline both sides move."""
     centres, modes = shape.prior.centres, np.zeros((len(TEETH), len(TEETH), PER_TOOTH))
     for gone in set(TEETH) - set(shape.present):
         arch = ARCH[row_of(gone)]

@@ -1,7 +1,7 @@
-"""Photos that only pins describe: their cameras, and a matte of what the pins vouch for."""
+"""Place a photo by its pins alone, and paint it a matte of the teeth that the pins reach."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -10,41 +10,45 @@ from ..detect.corrections import masked
 from ..detect.matte import COVER, GUM, OPEN, UNKNOWN, Matte
 from ..detect.observation import Observation
 from ..geometry.arrays import Array, dot, unit
-from ..geometry.cameras import intrinsics, look_at, project, towards_eye
-from ..geometry.linear import solved
-from ..geometry.transforms import apply, rotation
+from ..geometry.cameras import look_at, project, towards_eye
+from ..geometry.transforms import apply
 from ..media.colmap import Mount
 from ..model import template
 from ..model.corrections import ViewHints
 from ..model.mouth import Camera
 from ..model.numbers import row_of
 from ..model.prior import INDEX
+from ..solve.gauss_newton import SolverOptions, gauss_newton
+from ..solve.least_squares import NormalEquations, Residuals
 from .contours import contours_of
-from .pinned import LONE_PIN_MM, pins_of
-from .pins import pin_rows, pins_in
-from .pose import PER_VIEW, Pose
+from .guess import aimed_pose
+from .pinned import pins_of
+from .pose import JAW, PER_VIEW, Pose
 from .shape import IS_LOWER, Shape
 from .shot import Evidence, Shot
-from .solver import VIEW_STEP, normal_equations, stepped
-from .terms import TEETH_SIZE, Rows, direction_rows, jaw_rows, lens_rows, usual_distance_mm
+from .solver import stepped, view_equations, view_priors
+from .terms import pin_rows
 
 DIRECTIONS = np.radians([(0, 0), (-35, 0), (35, 0), (-70, 0), (70, 0), (0, -60), (0, 60)])
 """The yaw and pitch of the cameras to start from."""
-STEPS = 12
-UNFITTED_MM = 0.7
-"""How far from its pin a point of teeth that are not yet this person's may be."""
-HIDDEN_COST = 10.0
-"""Of a pin on a face that is turned right away from the camera."""
-OCCLUSAL_COST = 3.0
-"""For each row that is pinned: few photos look at the biting surfaces, and hardly any at both rows'."""
-
 MATTE_PX_PER_MM = 6.0
-VOUCHED_MM = 1.2
-"""Past the outermost pins, a lip may begin."""
+MOST_MATTE_PX = 1000
+
+
+@dataclass(frozen=True)
+class PlacementSettings:
+    steps: int = 12  # The start may be far off, and each step is limited.
+    unfitted_mm: float = 0.7  # How far from its pin a point of teeth that are not yet this person's may be.
+    hidden_cost: float = 10.0  # Of a pin on a face that is turned right away from the camera.
+    occlusal_cost: float = 3.0  # For each pinned row, as few photos show biting surfaces and hardly any both rows'.
+    vouched_mm: float = 1.2  # This far past the outermost pins, a lip may begin.
+
+
+SETTINGS = PlacementSettings()
 
 
 def placed_by_hand(seen: Observation, marked: ViewHints, shape: Shape, mirrored: bool, mount: Mount | None) -> Shot:
-    """The camera that best puts these teeth on the pins, tried from several directions."""
+    """Find the camera that best puts these teeth on the pins, starting from several directions."""
 
     def read(matte: Matte) -> Evidence:
         found = contours_of(matte)
@@ -59,22 +63,24 @@ def placed_by_hand(seen: Observation, marked: ViewHints, shape: Shape, mirrored:
     starts = (
         Shot(rough, _facing(rough, rough.ideal(pixels), points, px_per_mm, *direction)) for direction in DIRECTIONS
     )
-    best = min((on_pins(shot, shape) for shot in starts), key=lambda shot: _cost(shot, shape))
+    best = min((on_pins(view, shape) for view in starts), key=lambda view: _cost(view, shape))
     return Shot(read(masked(vouched_matte(marked, best.camera, shape), marked, sparing_pins=True)), best.pose)
 
 
-def on_pins(shot: Shot, shape: Shape, free: Array | slice = slice(None)) -> Shot:
-    """With these of its parameters moved so that the teeth, as they are, lie on the pins."""
-    for _ in range(STEPS):
-        hessian, gradient = normal_equations(_terms(shot, shape), PER_VIEW, first=TEETH_SIZE)
-        step = np.zeros(PER_VIEW)
-        step[free] = -solved((hessian + np.diag(VIEW_STEP**-2))[free][:, free], gradient[free])
-        shot = stepped(shot, step)
-    return shot
+def on_pins(view: Shot, shape: Shape, jaw_only: bool = False) -> Shot:
+    """Move the camera and the jaw so that the teeth, which stay as they are, lie on the pins."""
+
+    def linearise(view: Shot, _: int) -> NormalEquations:
+        equations = view_equations(_residuals(view, shape))
+        if jaw_only:
+            equations.hold(np.delete(np.arange(PER_VIEW), JAW))
+        return equations
+
+    return gauss_newton(view, linearise, SolverOptions(SETTINGS.steps), stepped)[0]
 
 
 def vouched_matte(marked: ViewHints, camera: Camera, shape: Shape) -> Matte:
-    """The pinned crowns, numbered as far as the pins reach. All that lies outside them counts as covered."""
+    """Paint the pinned crowns, numbered as far as the pins reach. All that lies outside them counts as covered."""
     posed = {
         fdi: apply(camera.camera_from_row[row_of(fdi)], shape.vertices[INDEX[fdi], template.IS_CROWN])
         for fdi in {pin.tooth for pin in marked.pins}
@@ -86,15 +92,15 @@ def vouched_matte(marked: ViewHints, camera: Camera, shape: Shape) -> Matte:
 
 
 def is_vouched(matte: Matte) -> bool:
-    """It came from pins: a detected or drawn matte also shows what lies around the teeth."""
+    """Return whether a matte came from pins. A detected or drawn matte also shows what lies around the teeth."""
     return not np.isin(matte.labels, (OPEN, GUM)).any()
 
 
 def _painted(marked: ViewHints, crowns: Mapping[int, Array], px_per_mm: float) -> Matte:
     pins = np.array([pin.pixel for pin in marked.pins])
-    every, scale = np.vstack([pins, *crowns.values()]), px_per_mm / MATTE_PX_PER_MM
-    scale = max(scale, np.ptp(every, axis=0).max() / 1000)
-    radius = round(VOUCHED_MM * MATTE_PX_PER_MM)
+    every = np.vstack([pins, *crowns.values()])
+    scale = max(px_per_mm / MATTE_PX_PER_MM, np.ptp(every, axis=0).max() / MOST_MATTE_PX)
+    radius = round(SETTINGS.vouched_mm * MATTE_PX_PER_MM)
     corner = every.min(axis=0) - 2 * radius * scale
 
     def cells(pixels: Array) -> Array:
@@ -117,32 +123,24 @@ def _spread(points: Array) -> float:
 
 
 def _facing(evidence: Evidence, pixels: Array, points: Array, px_per_mm: float, yaw: float, pitch: float) -> Pose:
-    """From this direction, rolled to lie along the pins. Points are complex, so that a roll is a product."""
-    size, pivot, aim = evidence.photo.size, points.mean(axis=0), pixels.mean(axis=0)
-    turn = look_at(towards_eye(yaw, pitch), np.zeros(3))[:3, :3]
-    roll = np.angle(np.vdot((points - pivot) @ turn[:2].T @ [1, 1j], (pixels - aim) @ [1, 1j]))
-    focal_px = evidence.focal_px or px_per_mm * usual_distance_mm(size, px_per_mm)
-    ray = unit(np.r_[aim - intrinsics(focal_px, size)[:2, 2], focal_px])
-    turn = rotation(np.cross([0, 0, 1], ray)) @ rotation(np.array([0, 0, roll])) @ turn
-    return Pose(size, pivot, turn, aim, px_per_mm, focal_px, np.zeros(6))
+    """Return the camera from this direction that is rolled to lie along the pins."""
+    pivot, aim = points.mean(axis=0), pixels.mean(axis=0)
+    upright = look_at(towards_eye(yaw, pitch), np.zeros(3))[:3, :3]
+    roll = np.angle(np.vdot((points - pivot) @ upright[:2].T @ [1, 1j], (pixels - aim) @ [1, 1j]))
+    return aimed_pose(evidence, pivot, aim, upright, px_per_mm * np.exp(1j * roll))
 
 
-def _terms(shot: Shot, shape: Shape) -> list[Rows]:
-    (pins,) = pin_rows(0, shot.pose, replace(pins_in(shot), alone=True), shape, teeth_free=False)
-    weight = LONE_PIN_MM / UNFITTED_MM
-    return [
-        Rows(pins.columns, weight * pins.slopes, weight * pins.residuals),
-        *lens_rows([shot]),
-        *direction_rows(0, shot),
-        *jaw_rows(0, shot.pose, slack=10),
-    ]
+def _residuals(view: Shot, shape: Shape) -> list[Residuals]:
+    (pins,) = pin_rows(0, view.pose, view.pins, shape, teeth_free=False)
+    weight = view.pins.error_mm / SETTINGS.unfitted_mm
+    return [Residuals(pins.columns, weight * pins.jacobian, weight * pins.values), *view_priors(view)]
 
 
-def _cost(shot: Shot, shape: Shape) -> float:
-    pins = pins_in(shot)
-    rays = unit(shape.vertices[pins.slot, pins.vertex] - shot.pose.eyes[IS_LOWER[pins.slot].astype(int)])
+def _cost(view: Shot, shape: Shape) -> float:
+    pins = view.pins
+    rays = unit(shape.vertices[pins.slot, pins.vertex] - view.pose.eyes_of(IS_LOWER[pins.slot]))
     hidden = np.maximum(dot(rays, shape.normals[pins.slot, pins.vertex]), 0)
-    unusual = OCCLUSAL_COST * shot.pose.is_occlusal * len(np.unique(IS_LOWER[pins.slot]))
-    return unusual + float(
-        sum(rows.residuals @ rows.residuals for rows in _terms(shot, shape)) + HIDDEN_COST * hidden @ hidden
-    )
+    cost = sum(float(block.values @ block.values) for block in _residuals(view, shape))
+    if view.pose.is_occlusal:
+        cost += SETTINGS.occlusal_cost * len(np.unique(IS_LOWER[pins.slot]))
+    return float(cost + SETTINGS.hidden_cost * hidden @ hidden)

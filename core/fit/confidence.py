@@ -5,44 +5,45 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..geometry.linear import inverse
 from ..model import template
 from ..model.uncertainty import Uncertainty
-from .advice import shares_removed
-from .belief import Belief
-from .matching import match
+from ..solve.gaussian import Gaussian
+from ..solve.linear import invert_spd
+from .posterior.advice import shares_removed
+from .posterior.surface_error import expected_mm, row_surfaces
 from .shape import Shape
 from .shot import Shot
-from .solver import Stage, information
-from .spread import expected_mm, row_surfaces
+from .solver import RefineOptions, teeth_equations
 
 EVEN_ODDS_MM = 0.5
-"""The error at which a confidence is one half: about that of teeth that were never fitted."""
+"""The error at which a confidence is one half. It is about that of teeth that were never fitted."""
+TEETH_WEIGHT, MISFIT_WEIGHT = 0.5, 1.5
+"""A view's error is made of its teeth's expected error and its own misfit, in these proportions."""
 
 
-def uncertainty(shots: Sequence[Shot], shape: Shape, belief: Belief, stage: Stage) -> Uncertainty:
-    """Under the Gauss-Newton Gaussian."""
-    return uncertainty_under(inverse(belief.precision + information(shots, shape, stage)[0]), shape)
+def uncertainty(views: Sequence[Shot], shape: Shape, belief: Gaussian, options: RefineOptions) -> Uncertainty:
+    """Return the expected errors under Laplace's approximation to the posterior."""
+    return uncertainty_under(invert_spd(belief.precision + teeth_equations(views, shape, options).hessian), shape)
 
 
 def uncertainty_under(covariance: Array, shape: Shape) -> Uncertainty:
-    """Under this covariance of the teeth's parameters."""
+    """Return the expected errors, and the advice, under this covariance of the teeth's parameters."""
     rows = row_surfaces(shape)
     vertex_mm = {fdi: expected_mm(each) for row in rows for fdi, each in row.variances(covariance).items()}
     return Uncertainty(vertex_mm, shares_removed(covariance, shape, rows))
 
 
 def tooth_errors_mm(known: Uncertainty) -> dict[int, float]:
-    """Each crown's expected mean surface error."""
+    """Return each crown's expected mean surface error."""
     return {fdi: float(errors[template.IS_CROWN].mean()) for fdi, errors in known.vertex_mm.items()}
 
 
 def confidence_of(error_mm: float | Array) -> float:
-    """1 for no error, falling towards 0."""
+    """Return 1 for no error, and less for more, down towards 0."""
     return float(1 / (1 + (error_mm / EVEN_ODDS_MM) ** 2))
 
 
-def view_confidence(shot: Shot, shape: Shape, errors_mm: Mapping[int, float]) -> float:
-    """From how well the teeth that a view shows are known, and how closely they follow its outlines."""
-    known_mm = np.mean([errors_mm[fdi] for fdi in shot.contours.teeth])
-    return confidence_of(np.hypot(0.5 * known_mm, 1.5 * match(shot.contours, shape, shot.pose).misfit_mm))
+def view_confidence(view: Shot, shape: Shape, errors_mm: Mapping[int, float]) -> float:
+    """Combine how well the teeth that a view shows are known with how closely they follow its outlines."""
+    known_mm = np.mean([errors_mm[fdi] for fdi in view.contours.teeth])
+    return confidence_of(np.hypot(TEETH_WEIGHT * known_mm, MISFIT_WEIGHT * view.match(shape).misfit_mm))

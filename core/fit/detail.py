@@ -1,59 +1,66 @@
 """What the prior's modes cannot express, such as a chipped edge: a smooth displacement, where outlines call for one."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..geometry.arrays import dot
-from ..geometry.linear import solved
+from ..geometry.arrays import Array, dot
 from ..model.numbers import TEETH, place_of
-from .matching import match
+from ..solve.linear import solve_spd
 from .shape import IS_LOWER, Shape
 from .shot import Shot
 from .terms import outline_weights
 
-DETAIL_MM = 0.14
-"""How far a usual tooth is from the nearest one that the prior can make."""
-DETAIL_LENGTH_MM = 2.6
-DAMAGE_MM = 0.2
-"""A front tooth that falls this far short of the prior's is broken or worn, and may move as much as it lacks."""
-MOST_GROWTH_MM = 0.5
-"""Teeth lose pieces but grow none, so an outline that asks for more has taken in something else."""
-MOST_POINTS = 300
+
+@dataclass(frozen=True)
+class DetailSettings:
+    sd_mm: float = 0.14  # How far a usual tooth is from the nearest one that the prior can make.
+    length_mm: float = 2.6  # The distance over which that displacement varies.
+    tolerance_mm: float = 1.2  # A chip misses by more than the fit tolerates, so this is wider.
+    damage_mm: float = 0.2  # A front tooth that falls this far short is broken or worn, and may move that much more.
+    most_growth_mm: float = 0.5  # Teeth grow no pieces, so an outline that asks for more has taken in something else.
+    most_points: int = 300  # For each tooth. The cost grows with their cube.
+    rounds: int = 3  # The outlines are matched again after each, since a deep chip moves its matches.
 
 
-def with_detail(shots: Sequence[Shot], shape: Shape, steps: int = 3) -> Shape:
-    """The mean of a Gaussian process over each tooth's displacement, given the outlines of all views."""
+SETTINGS = DetailSettings()
+
+
+def with_detail(views: Sequence[Shot], shape: Shape) -> Shape:
+    """Add the mean of a Gaussian process over each tooth's displacement, given the outlines of all views."""
     plain, given = shape.vertices, shape.detail
-    for _ in range(steps):
-        parts = []
-        for shot in shots:
-            matches = match(shot.contours, shape, shot.pose)
-            outline, weights = (
-                matches.outline[matches.active],
-                outline_weights(shot, shape, matches, 1.2)[matches.active],
-            )
-            pushes = shot.pose.slopes(outline.in_camera, IS_LOWER[outline.slot], outline.normals)[1]
-            parts.append(
-                (outline.slot, outline.vertex, pushes / shot.pose.px_per_mm, matches.excess_mm[matches.active], weights)
-            )
-        slots, vertices, pushes, excess, weights = map(np.concatenate, zip(*parts, strict=True))
-        wanted = dot((shape.vertices - plain)[slots, vertices], pushes) - excess
-        wanted = np.minimum(wanted, MOST_GROWTH_MM)
+    for _ in range(SETTINGS.rounds):
+        matched = (_matched(view, shape) for view in views)
+        slots, vertices, pushes, excess_mm, weights = map(np.concatenate, zip(*matched, strict=True))
+        wanted = np.minimum(dot((shape.vertices - plain)[slots, vertices], pushes) - excess_mm, SETTINGS.most_growth_mm)
         detail = np.zeros_like(plain)
         for slot in np.unique(slots):
             own = np.flatnonzero(slots == slot)
-            stride = -(-len(own) // MOST_POINTS)
+            stride = -(-len(own) // SETTINGS.most_points)
             own = own[::stride]
-            lost_mm = np.sqrt(np.average(np.minimum(wanted[own], 0) ** 2, weights=weights[own]))
-            spread = DETAIL_MM + max(0, lost_mm - DAMAGE_MM) * (place_of(TEETH[slot]) <= 4)
-            points = (plain[slot] - plain[slot].mean(axis=0)).astype(np.float32) / DETAIL_LENGTH_MM
-            lengths = dot(points, points)
-            kernel = (
-                spread / (1 + lengths[:, None] + lengths[vertices[own]] - 2 * points @ points[vertices[own]].T)
-            ) ** 2
+            sd_mm = SETTINGS.sd_mm
+            if place_of(TEETH[slot]) <= 4:
+                lost_mm = np.sqrt(np.average(np.minimum(wanted[own], 0) ** 2, weights=weights[own]))
+                sd_mm += max(0, lost_mm - SETTINGS.damage_mm)
+            kernel = _kernel(plain[slot], vertices[own], sd_mm)
             among = kernel[vertices[own]] * (pushes[own] @ pushes[own].T) + np.diag(1 / (stride * weights[own] ** 2))
-            detail[slot] = kernel @ (pushes[own] * solved(among, wanted[own])[:, None]).astype(np.float32)
+            detail[slot] = kernel @ (pushes[own] * solve_spd(among, wanted[own])[:, None]).astype(np.float32)
         shape = replace(shape, detail=given + detail)
     return shape
+
+
+def _matched(view: Shot, shape: Shape) -> tuple[Array, ...]:
+    """Return each active match's tooth, vertex, outward direction in the mouth, excess in mm, and weight."""
+    matches = view.match(shape)
+    outline = matches.outline[matches.active]
+    weights = outline_weights(view, shape, matches, SETTINGS.tolerance_mm)[matches.active]
+    pushes = view.pose.slopes(outline.in_camera, IS_LOWER[outline.slot], outline.normals)[1] / view.pose.px_per_mm
+    return outline.slot, outline.vertex, pushes, matches.excess_mm[matches.active], weights
+
+
+def _kernel(tooth: Array, vertices: Array, sd_mm: float) -> Array:
+    """Return the rational quadratic covariance between all of a tooth's vertices and these ones."""
+    points = (tooth - tooth.mean(axis=0)).astype(np.float32) / SETTINGS.length_mm
+    lengths = dot(points, points)
+    return (sd_mm / (1 + lengths[:, None] + lengths[vertices] - 2 * points @ points[vertices].T)) ** 2

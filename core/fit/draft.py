@@ -1,43 +1,48 @@
-"""A coarse fit: quick enough to make again whenever the photos are read another way."""
+"""A coarse fit, which is quick enough to make again whenever the photos are numbered another way."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from ..model.numbers import TEETH
 from ..model.prior import Prior
-from .absence import closed_spaces, seen_teeth, skipped
-from .belief import Belief, first_belief
-from .matching import match
+from ..solve.gaussian import Gaussian
+from .belief import first_belief
+from .numbering.absence import closed_spaces, seen_teeth, skipped_teeth
 from .shape import Shape
 from .shot import Shot
-from .solver import Stage, refine
+from .solver import RefineOptions, refine
 from .terms import outline_cost
 
-COARSE = (Stage(3, 80, 1.0, contact=False), Stage(2, 12, 0.7), Stage(3, 2.5, 0.5))
-"""Stiff and wary at first, so that a tooth which the detector cut wrongly cannot drag its row along."""
+COARSE = (
+    RefineOptions(steps=3, stiffness=80, tolerance_mm=1.0, contact=False),
+    RefineOptions(steps=2, stiffness=12, tolerance_mm=0.7),
+    RefineOptions(steps=3, stiffness=2.5, tolerance_mm=0.5),
+)
+"""The prior is stiff at first, so that a tooth which the detector cut wrongly cannot drag its row along."""
 
 
 @dataclass(frozen=True, eq=False)
 class Draft:
+    """The solver's whole state: the views, the teeth, and the prior over the teeth."""
+
     shots: list[Shot]
     shape: Shape
-    belief: Belief
+    belief: Gaussian
 
     @cached_property
     def cost(self) -> float:
         """The negative log posterior of the outlines and the teeth."""
-        tolerance_mm = COARSE[-1].tolerance_mm
-        outlines = (outline_cost(s, match(s.contours, self.shape, s.pose), tolerance_mm) for s in self.shots)
-        return sum(outlines) + self.belief.cost(self.shape)
+        outlines = sum(outline_cost(view, self.shape, COARSE[-1].tolerance_mm) for view in self.shots)
+        return outlines + self.belief.cost(self.shape.coefficients)
 
 
-def drafted(shots: Sequence[Shot], prior: Prior, missing: Collection[int]) -> Draft:
-    """From the mean teeth, less those `missing` and those that the photos' numbers pass over."""
+def make_draft(views: Sequence[Shot], prior: Prior, missing: Collection[int]) -> Draft:
+    """Start from the mean teeth, leaving out those that are `missing` and those that the photos' numbers skip."""
     mean = Shape(prior, prior.mean(), TEETH)
-    shape = mean.lacking({*missing, *skipped(shots, mean) - seen_teeth(shots)})
-    belief = first_belief(shape, closed_spaces(shots, shape))
-    shape = replace(shape, coefficients=belief.mean.reshape(len(TEETH), -1))
-    for stage in COARSE:
-        shots, shape = refine(shots, shape, belief, stage)
-    return Draft(list(shots), shape, belief)
+    shape = mean.lacking({*missing, *skipped_teeth(views, mean) - seen_teeth(views)})
+    belief = first_belief(shape, closed_spaces(views, shape))
+    shape = shape.at(belief.mean)
+    for options in COARSE:
+        views, shape = refine(views, shape, belief, options)
+    return Draft(list(views), shape, belief)

@@ -1,9 +1,9 @@
-"""The artist's say in a fit: pins, locks and teeth known to be there.
+"""Apply the artist's hints to a fit: pins, locks, and teeth that are known to be there.
 
-It comes once the photos have been read and reviewed, so that a pin never changes how another photo is numbered.
+They come after the photos have been numbered, so that a pin never changes how another photo is numbered.
 """
 
-from collections.abc import Mapping, MutableMapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +11,6 @@ import numpy as np
 from ..detect.observation import Observation
 from ..errors import InputError
 from ..geometry.arrays import Array
-from ..geometry.linear import solved
 from ..media.colmap import Mount
 from ..model.corrections import FEWEST_PINS
 from ..model.editing import carried, offsets
@@ -19,24 +18,24 @@ from ..model.hints import Hints
 from ..model.lock import unpacked_tooth
 from ..model.numbers import TEETH
 from ..model.prior import INDEX, Prior
-from .belief import Belief
+from ..solve.gaussian import Gaussian
+from ..solve.robust import cauchy_weight
 from .by_hand import on_pins, placed_by_hand
 from .draft import Draft
 from .outcome import Fit
-from .pinned import Pins, doubting, pins_of
-from .pins import pins_in, with_pins
-from .pose import JAW
+from .pinned import Pins, overruling, pins_of
+from .refusals import Reasons
 from .shape import IS_LOWER, SLOT, Shape
 from .shot import Shot
-from .solver import Stage, refine
-from .terms import cauchy, tooth_columns
+from .solver import RefineOptions, refine
+from .terms import tooth_columns
 
 LOCK_SD = 1e-4
+"""How far each coefficient of a locked tooth may move."""
 AGREED_MM = 0.6
-"""A pin that is farther than this from what all outlines say overrules the other photos' too. Left to pull against
-it, those would bend the whole arch, which they hold only loosely."""
+"""A pin that is farther than this from the outlines overrules the other photos' too, or they would bend the arch."""
 FARTHEST_PIN_MM = 12.0
-"""A pin that is farther from its point than a tooth is long corrects no outline: those are of something else."""
+"""A pin that is farther from its point than a tooth is long cannot be a correction of these outlines."""
 WORST_PINS_MM = 2.5
 """No one's teeth are this far from the usual ones, on average, through the best camera."""
 
@@ -50,59 +49,60 @@ def with_hints(
     observations: Sequence[Observation],
     hints: Hints,
     mounts: Mapping[str, Mount],
-    reasons: MutableMapping[Observation, str],
+    reasons: Reasons,
 ) -> Draft:
-    """With pins on the shots, a shot for each photo that only pins can place, and locks in the belief."""
+    """Put the pins on the views, add a view for each photo that only pins can place, and hold the locked teeth."""
     shape = replace(draft.shape, present=tuple(f for f in TEETH if f in {*draft.shape.present, *known_teeth(hints)}))
     shape = _with_locked(shape, hints)
-    edited = replace(shape, coefficients=shape.coefficients + offsets(hints.edits, shape.prior))
-    drafted, shots = {shot.evidence.observation: shot for shot in draft.shots}, []
+    edited = shape.at(shape.coefficients + offsets(hints.edits, shape.prior))
+    drafted = {view.observation: view for view in draft.shots}
+    views = []
     for seen in observations:
-        name, shot = seen.photo.name, drafted.get(seen)
+        name = seen.photo.name
+        view = drafted.get(seen)
         marked = hints.view(name)
-        if shot and marked.pins:
-            shot = _pinned(shot, pins_of(marked.pins, shot.evidence.ideal), edited)
-            if not (shot or marked.can_place):
+        if view and marked.pins:
+            view = _pinned(view, pins_of(marked.pins, view.evidence.ideal), edited)
+            if not (view or marked.can_place):
                 raise InputError(*FAR_PIN, path=seen.photo.path)
-        if not shot and marked.pins and all(seen.photo.size):
+        if not view and marked.pins and all(seen.photo.size):
             reasons[seen] = WILD_PINS if marked.can_place else FEW_PINS
             if marked.can_place:
-                shot = placed_by_hand(seen, marked, edited, name in hints.mirrored, mounts.get(name))
-                shot = shot if _misses_mm(shot, edited).mean() < WORST_PINS_MM else None
-        if shot:
-            shots.append(replace(shot, evidence=replace(shot.evidence, focal_is_set=marked.focal_mm is not None)))
-    if any(shot.evidence.pins for shot in shots):
-        shots = [with_pins(shot, _under_edits(shot, shape, edited)) for shot in shots]
-        agreement = [cauchy(_misses_mm(shot, shape), AGREED_MM) ** 3 for shot in shots]
-        shots = list(map(with_pins, shots, doubting(list(map(pins_in, shots)), agreement)))
-    return Draft(shots, shape, holding(draft.belief, shape, list(_locks(hints))))
+                view = placed_by_hand(seen, marked, edited, name in hints.mirrored, mounts.get(name))
+                view = view if _misses_mm(view, edited).mean() < WORST_PINS_MM else None
+        if view:
+            views.append(replace(view, evidence=replace(view.evidence, focal_is_set=marked.focal_mm is not None)))
+    if any(view.evidence.pins for view in views):
+        views = [view.with_pins(_under_edits(view, shape, edited)) for view in views]
+        agreement = [cauchy_weight(_misses_mm(view, shape), AGREED_MM) ** 3 for view in views]
+        views = list(map(Shot.with_pins, views, overruling([view.pins for view in views], agreement)))
+    return Draft(views, shape, holding(draft.belief, shape, list(_locks(hints))))
 
 
 def known_teeth(hints: Hints) -> frozenset[int]:
-    """Teeth that the artist has said are there, or has pinned or locked."""
+    """Return the teeth that the artist has said are there, or has pinned or locked."""
     pinned = {pin.tooth for marked in hints.views.values() for pin in marked.pins}
     return frozenset({*hints.present, *hints.locked, *pinned} - hints.missing)
 
 
-def holding(belief: Belief, shape: Shape, teeth: Sequence[int]) -> Belief:
-    """Given that these teeth are as they are in `shape`."""
+def holding(belief: Gaussian, shape: Shape, teeth: Sequence[int]) -> Gaussian:
+    """Condition the belief on these teeth being as they are in `shape`."""
     if not teeth:
         return belief
-    firmness = np.zeros(len(belief.mean))
-    firmness[np.concatenate([tooth_columns(INDEX[fdi]) for fdi in teeth])] = LOCK_SD**-2
-    precision = belief.precision + np.diag(firmness)
-    return Belief(belief.mean + solved(precision, firmness * (shape.coefficients.ravel() - belief.mean)), precision)
+    deviations = np.full(len(belief.mean), np.inf)
+    deviations[tooth_columns(*(INDEX[fdi] for fdi in teeth))] = LOCK_SD
+    return belief * Gaussian.independent(shape.coefficients.ravel(), deviations)
 
 
-def kept_to_hints(
-    shots: Sequence[Shot], shape: Shape, belief: Belief, stage: Stage, hints: Hints
+def restore_hints(
+    views: Sequence[Shot], shape: Shape, belief: Gaussian, options: RefineOptions, hints: Hints
 ) -> tuple[list[Shot], Shape]:
-    """Detail that came from the outlines alone may have taken teeth off their pins and out of their locks."""
+    """Put teeth back on their pins and in their locks, as the detail was fitted to the outlines alone."""
     shape = _with_locked(shape, hints)
-    if pinned := {TEETH[slot] for shot in shots for slot in pins_in(shot).slot}:
+    if pinned := {TEETH[slot] for view in views for slot in view.pins.slot}:
         rest = [fdi for fdi in TEETH if fdi not in pinned]
-        shots, shape = refine(shots, shape, holding(belief, shape, rest), replace(stage, steps=2))
-    return list(shots), _with_locked(shape, hints)
+        views, shape = refine(views, shape, holding(belief, shape, rest), replace(options, steps=2))
+    return list(views), _with_locked(shape, hints)
 
 
 def with_edits(fit: Fit, hints: Hints, prior: Prior) -> Fit:
@@ -121,27 +121,29 @@ def _locks(hints: Hints) -> dict[int, tuple[Array, Array]]:
 def _with_locked(shape: Shape, hints: Hints) -> Shape:
     if not (locks := _locks(hints)):
         return shape
-    coefficients, detail = shape.coefficients.copy(), shape.detail + np.zeros_like(shape.prior.means)
+    coefficients = shape.coefficients.copy()
+    detail = shape.detail + np.zeros_like(shape.prior.means)
     for fdi, (own, vertices) in locks.items():
-        coefficients[INDEX[fdi]], detail[INDEX[fdi]] = own, vertices - shape.prior.tooth(fdi, own)
+        coefficients[INDEX[fdi]] = own
+        detail[INDEX[fdi]] = vertices - shape.prior.tooth(fdi, own)
     return replace(shape, coefficients=coefficients, detail=detail)
 
 
-def _pinned(shot: Shot, pins: Pins, shape: Shape) -> Shot | None:
-    """None if the pins are nowhere near. Those on a row that has no outline in the photo place the jaw."""
-    shot = with_pins(shot, pins)
-    unseen = ~np.isin(IS_LOWER[pins.slot], IS_LOWER[SLOT[shot.contours.teeth]])
-    if (_misses_mm(shot, shape)[~unseen] > FARTHEST_PIN_MM).any():
+def _pinned(view: Shot, pins: Pins, shape: Shape) -> Shot | None:
+    """Add the pins, or return None if they are nowhere near. Those on a row that has no outline place the jaw."""
+    view = view.with_pins(pins)
+    unseen = ~np.isin(IS_LOWER[pins.slot], IS_LOWER[SLOT[view.contours.teeth]])
+    if (_misses_mm(view, shape)[~unseen] > FARTHEST_PIN_MM).any():
         return None
-    return on_pins(shot, shape, JAW) if unseen.any() else shot
+    return on_pins(view, shape, jaw_only=True) if unseen.any() else view
 
 
-def _misses_mm(shot: Shot, shape: Shape) -> Array:
-    return np.linalg.norm(pins_in(shot).miss_mm(shape, shot.pose), axis=1)
+def _misses_mm(view: Shot, shape: Shape) -> Array:
+    return np.linalg.norm(view.pins.miss_mm(shape, view.pose), axis=1)
 
 
-def _under_edits(shot: Shot, shape: Shape, edited: Shape) -> Pins:
-    """Pins are set on teeth that the sliders have moved, and the solver holds the teeth from before that."""
-    pins = pins_in(shot)
-    moved_mm = pins.miss_mm(edited, shot.pose) - pins.miss_mm(shape, shot.pose)
-    return replace(pins, pixels=pins.pixels - moved_mm * shot.pose.px_per_mm)
+def _under_edits(view: Shot, shape: Shape, edited: Shape) -> Pins:
+    """Move pins that were set on edited teeth to where they would be without the edits, which the solver lacks."""
+    pins = view.pins
+    moved_mm = pins.miss_mm(edited, view.pose) - pins.miss_mm(shape, view.pose)
+    return replace(pins, pixels=pins.pixels - moved_mm * view.pose.px_per_mm)

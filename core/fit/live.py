@@ -5,90 +5,110 @@ are linearised anew, so an update costs the same however many photos there are.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..geometry.linear import inverse, solved
 from ..model import prior
 from ..model.corrections import Pin
 from ..model.jaw import FROM_MOVEMENTS
-from .belief import Belief
+from ..solve.gauss_newton import SolverOptions, gauss_newton
+from ..solve.gaussian import Gaussian
+from ..solve.least_squares import DualEquations, NormalEquations, stack
+from ..solve.linear import invert_spd
 from .method import FINE
-from .pinned import doubting, pins_of
-from .pins import pin_rows, pins_in, with_pins
-from .pose import AIM, JAW, PER_VIEW, SCALE, TURN
+from .pinned import overruling, pins_of
+from .pose import AIM, JAW, PER_VIEW, ROTATION, SCALE
 from .shape import Shape
 from .shot import Shot
-from .solver import VIEW_STEP, information, linearised, normal_equations
-from .terms import TEETH_SIZE
+from .solver import VIEW_STEP, all_residuals, joint_equations, teeth_equations
+from .terms import TEETH_SIZE, pin_rows
 
 SIZE = TEETH_SIZE + PER_VIEW
-ITERATIONS = 2
+
+
+@dataclass(frozen=True)
+class ViewSigma:
+    """Standard deviations that say how freely a view's parameters give way to a drag."""
+
+    rotation_rad: tuple[float, float, float]  # Pitch, yaw and roll.
+    aim_mm: float
+    log_scale: float
+    jaw: tuple[float, float, float]  # Its opening in radians, and its two slides in mm.
+
+    def covariance(self) -> Array:
+        covariance = np.zeros((SIZE, SIZE))
+        view = covariance[TEETH_SIZE:, TEETH_SIZE:]
+        view[ROTATION, ROTATION] = np.diag(np.square(self.rotation_rad))
+        view[AIM, AIM] = self.aim_mm**2 * np.eye(2)
+        view[SCALE, SCALE] = self.log_scale**2
+        view[JAW, JAW] = FROM_MOVEMENTS * np.square(self.jaw) @ FROM_MOVEMENTS.T
+        return covariance
+
+
+PLACING = ViewSigma(rotation_rad=(0.15, 0.3, 0.6), aim_mm=500, log_scale=1, jaw=(0.03, 0.5, 0.5))
+TRACKING = ViewSigma(rotation_rad=(0.01, 0.01, 0.01), aim_mm=1, log_scale=0.005, jaw=(0.1, 2, 6))
 SETTLED_MM = 0.01
-TRUST_ELSEWHERE = 0.1
-"""What the fit leaves of other photos' outlines near a pin that is dragged a usual mm."""
-POSE_STEP = np.array([0.3, 0.3, 0.3, 0.05, 0.05, 0.05, 0.03])
-"""Damps the shift, turn and size of teeth without pins. Frozen outlines never give way, and would bend the arch."""
+"""An update ends early once every point is this near to its pin."""
+WEIGHT_ELSEWHERE = 0.1
+"""The weight that the full fit leaves to other photos' outlines near a pin that is dragged by a mm."""
+TOOTH_STEP = np.array([0.3, 0.3, 0.3, 0.05, 0.05, 0.05, 0.03])
+"""Damps the shift, rotation and size of unpinned teeth. Frozen outlines never give way, and would bend the arch."""
 
 
 class Drag:
-    """A `shot` and a `shape` that follow the shot's pins, as far as a `covariance` (SIZE, SIZE) lets them."""
+    """A view and a shape that follow the view's pins, as far as a `covariance` (SIZE, SIZE) lets them."""
 
-    def __init__(self, shot: Shot, shape: Shape, covariance: Array) -> None:
-        self.shot, self.shape = shot, shape
-        self._start, self._covariance, self._step = (shot.pose, shape), covariance, np.zeros(SIZE)
+    def __init__(self, view: Shot, shape: Shape, covariance: Array) -> None:
+        self.shot, self.shape = view, shape
+        self._first_pose, self._first_shape = view.pose, shape
+        self._covariance = covariance
+        self._offset = np.zeros(SIZE)
 
-    def follow(self, pins: Sequence[Pin], iterations: int = ITERATIONS) -> None:
-        """Dragging a pin back to where it was brings all else back too."""
-        evidence, (pose, shape) = self.shot.evidence, self._start
-        held = pins_of(pins, evidence.ideal, pins_in(self.shot).alone)
-        for _ in range(iterations):
-            terms = list(pin_rows(0, self.shot.pose, held, self.shape))
-            columns = np.unique(np.concatenate([rows.columns for rows in terms]))
-            slopes = np.zeros((2 * len(pins), SIZE))
-            for rows, end in zip(terms, np.cumsum([len(rows.residuals) for rows in terms]), strict=True):
-                slopes[end - len(rows.residuals) : end, rows.columns] = rows.slopes
-            slopes[:, TEETH_SIZE:][:, AIM] *= pose.px_per_mm / self.shot.pose.px_per_mm
-            wanted = slopes @ self._step - np.concatenate([rows.residuals for rows in terms])
-            gain = slopes[:, columns] @ self._covariance[columns]
-            change = solved(gain @ slopes.T + np.eye(len(slopes)), wanted) @ gain - self._step
-            # A shift of the picture is exact at any length. A turn or a zoom is so only in short steps.
-            self._step += change / max(1, np.abs(np.delete(change[TEETH_SIZE:] / VIEW_STEP, AIM)).max())
-            self.shot = replace(self.shot, pose=pose.stepped(self._step[TEETH_SIZE:]))
-            self.shape = shape.stepped(self._step[:TEETH_SIZE])
-            if np.abs(held.miss_mm(self.shape, self.shot.pose)).max() < SETTLED_MM:
-                break
+    def follow(self, pins: Sequence[Pin], iterations: int = 2) -> None:
+        """Move onto these pins. Dragging a pin back to where it was brings everything else back too."""
+        held = pins_of(pins, self.shot.evidence.ideal, self.shot.pins.alone)
+
+        def linearise(offset: Array, _: int) -> DualEquations:
+            jacobian, values = stack(pin_rows(0, self.shot.pose, held, self.shape), SIZE)
+            jacobian = jacobian.toarray()
+            jacobian[:, TEETH_SIZE:][:, AIM] *= self._first_pose.px_per_mm / self.shot.pose.px_per_mm
+            return DualEquations(jacobian, values, self._covariance, offset)
+
+        def is_settled(_: Array) -> bool:
+            return bool(np.abs(held.miss_mm(self.shape, self.shot.pose)).max() < SETTLED_MM)
+
+        self._offset = gauss_newton(self._offset, linearise, SolverOptions(iterations), self._move, is_settled)[0]
+
+    def _move(self, offset: Array, step: Array) -> Array:
+        # A shift of the picture is exact at any length. A rotation or a zoom is so only in short steps.
+        offset = offset + step / max(1, np.abs(np.delete(step[TEETH_SIZE:] / VIEW_STEP, AIM)).max())
+        self.shot = replace(self.shot, pose=self._first_pose.stepped(offset[TEETH_SIZE:]))
+        self.shape = self._first_shape.stepped(offset[:TEETH_SIZE])
+        return offset
 
 
-def fitting(shots: Sequence[Shot], shape: Shape, belief: Belief) -> Drag:
-    """The teeth and the first shot's camera both give way, as the prior and all the shots' outlines and pins allow."""
-    pins = list(map(pins_in, shots))
-    shot, *others = map(with_pins, shots, doubting(pins, [np.full(len(own.slot), TRUST_ELSEWHERE) for own in pins]))
-    hessian = linearised([shot], shape, FINE)[0] - normal_equations(pin_rows(0, shot.pose, pins[0], shape), SIZE)[0]
+def fitting(views: Sequence[Shot], shape: Shape, belief: Gaussian) -> Drag:
+    """Start a drag in which the teeth and the first view's camera give way, as the prior and all the views allow."""
+    pins = overruling([view.pins for view in views], [np.full(len(v.pins.slot), WEIGHT_ELSEWHERE) for v in views])
+    view, *others = map(Shot.with_pins, views, pins)
+    equations = joint_equations(all_residuals([view], shape, FINE), 1)
+    equations -= NormalEquations.of(pin_rows(0, view.pose, view.pins, shape), SIZE)
+    equations.add(belief.linearised(shape.coefficients))
+    equations.add(teeth_equations(others, shape, replace(FINE, contact=False)))
     damping = np.zeros_like(shape.coefficients)
-    damping[:, : prior.SIZE + 1] = POSE_STEP**-2
-    damping[pins[0].slot] = 0
-    teeth = belief.precision + information(others, shape, replace(FINE, contact=False))[0] + np.diag(damping.ravel())
-    hessian[:TEETH_SIZE, :TEETH_SIZE] += teeth
-    return Drag(shot, shape, inverse(hessian))
+    damping[:, : prior.SIZE + 1] = TOOTH_STEP**-2
+    damping[view.pins.slot] = 0
+    equations.damp(np.r_[damping.ravel(), np.zeros(PER_VIEW)])
+    return Drag(view, shape, invert_spd(equations.hessian))
 
 
-def placing(shot: Shot, shape: Shape) -> Drag:
-    """Only the camera and the jaw move: one pin shifts the teeth, two also size and roll them, and more turn them."""
-    return Drag(shot, shape, _rigid(turn=(0.15, 0.3, 0.6), aim_mm=500, scale=1, jaw=(0.03, 0.5, 0.5)))
+def placing(view: Shot, shape: Shape) -> Drag:
+    """Start a drag of the camera and jaw: one pin shifts the teeth, two also scale and roll them, more turn them."""
+    return Drag(view, shape, PLACING.covariance())
 
 
-def tracking(shot: Shot, shape: Shape) -> Drag:
-    """For a frame: a pin on an upper tooth moves the head, and one on a lower tooth the jaw."""
-    return Drag(shot, shape, _rigid(turn=(0.01, 0.01, 0.01), aim_mm=1, scale=0.005, jaw=(0.1, 2, 6)))
-
-
-def _rigid(turn: Sequence[float], aim_mm: float, scale: float, jaw: Sequence[float]) -> Array:
-    """From standard deviations of the camera's pitch, yaw and roll, its aim and log scale, and the jaw's movements."""
-    covariance = np.zeros((SIZE, SIZE))
-    view = covariance[TEETH_SIZE:, TEETH_SIZE:]
-    view[TURN, TURN], view[AIM, AIM], view[SCALE, SCALE] = np.diag(np.square(turn)), aim_mm**2 * np.eye(2), scale**2
-    view[JAW, JAW] = FROM_MOVEMENTS * np.square(jaw) @ FROM_MOVEMENTS.T
-    return covariance
+def tracking(view: Shot, shape: Shape) -> Drag:
+    """Start a drag in a tracked frame: a pin on an upper tooth moves the head, and one on a lower tooth the jaw."""
+    return Drag(view, shape, TRACKING.covariance())

@@ -1,8 +1,7 @@
-"""The fit, from coarse to fine."""
+"""The whole fit, from first guess to finished teeth."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from heapq import nlargest
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,38 +13,41 @@ from ..model.mouth import View
 from ..model.numbers import TEETH, row_of
 from ..model.prior import Prior
 from ..runtime.progress import Progress, silent
-from .absence import seen_teeth, vacant
-from .belief import loosened
+from .belief import with_heavy_tails
 from .breakage import with_breaks
-from .census import counted
 from .clearance import cleared
 from .confidence import tooth_errors_mm, uncertainty, view_confidence
+from .constraints.rig import align_to_rig, rig_from_mouth
+from .constraints.size import calibrated_scale, measured_scale
 from .detail import with_detail
-from .draft import Draft, drafted
+from .draft import Draft
 from .guess import first_guess
-from .hinted import kept_to_hints, known_teeth, locked_teeth, with_edits, with_hints
-from .matching import match
+from .hinted import known_teeth, locked_teeth, restore_hints, with_edits, with_hints
+from .numbering.absence import seen_teeth, vacant_teeth
+from .numbering.census import find_missing_teeth
+from .numbering.review import review
 from .outcome import Fit
 from .readings import first_reading
-from .refusals import OFF_RIG, no_row, nothing_to_fit, stranger, too_few_teeth
-from .review import hearings, strangeness_limit, verdict
-from .rig import dissenters, rig_from_mouth, tied
+from .refusals import Reasons, nothing_to_fit, too_few_teeth
 from .shape import Shape
 from .shot import Shot
 from .shrinkage import with_longer_lens
-from .size import calibrated_scale, measured_scale
-from .solver import Stage, refine
+from .solver import RefineOptions, refine
 from .unseen import with_other_row_hidden
 
-FINE = Stage(3, 1, 0.42, unbiased=True, lenses_held=True)
+FINE = RefineOptions(steps=3, stiffness=1, tolerance_mm=0.42, unbiased=True, lenses_held=True)
+"""The last steps of the fit. Its posterior, and a drag, are linearised with the same terms."""
 APPROACH = replace(FINE, steps=5, stride=1.7, lenses_held=False)
-"""Long steps, before the fine ones settle."""
-REVIEWS = 4
-"""Each rereads at most a fifth of the photos, or rejects a tenth, as a wrong one also casts doubt on the rest."""
-WORST_MISFIT_MM = 0.5
-SHUT = np.radians(0.4)
 
-Reasons = dict[Observation, str]
+
+@dataclass(frozen=True)
+class PipelineSettings:
+    approach: RefineOptions = APPROACH  # Long steps come first.
+    fine: RefineOptions = FINE  # Short ones then settle, on lenses that have been corrected for shrinkage.
+    shut_deg: float = 0.4  # A photo shows the bite if its jaw is open by less than this.
+
+
+SETTINGS = PipelineSettings()
 
 
 def fit_mouth(
@@ -55,54 +57,45 @@ def fit_mouth(
     progress: Progress = silent,
     mounts: Mapping[str, Mount] | None = None,
 ) -> Fit:
-    """Fit one mouth to all the photos that show it, and reject the rest. Raises InputError if none does."""
+    """Fit one mouth to all the photos that show it, and reject the rest. Raise InputError if none does."""
     progress(0, "Placing cameras")
     if unknown := {*hints.mirrored, *hints.unmirrored} - {seen.photo.name for seen in observations}:
         raise InputError(f"no photo is named {min(unknown)}", "name a mirrored photo by its file name less the suffix")
-    mean = Shape(prior, prior.mean(), TEETH)
     reasons = {seen: seen.reason or too_few_teeth(seen) for seen in observations}
-    shots = [first_guess(one, mean) for seen in observations if (one := first_reading(seen, hints, mounts or {}))]
-
-    if not (shots or any(marked.pins for marked in hints.views.values())):
-        raise nothing_to_fit(reasons)
-
-    progress(0.1, "Fitting teeth")
-    draft, missing = counted(shots, mean, hints.missing)
-    draft = _reviewed(draft, replace(hints, missing=missing, measurement=None), reasons)
-    unlocked, draft = draft.belief, with_hints(draft, observations, hints, mounts or {}, reasons)
+    unhinted = numbered_draft(observations, prior, hints, mounts or {}, reasons, progress)
+    draft = with_hints(unhinted, observations, hints, mounts or {}, reasons)
     if not draft.shots:
         raise nothing_to_fit(reasons)
+
     progress(0.6, "Refining teeth")
-    shots, mm_per_unit = tied(draft.shots)
-    belief = loosened(draft.belief, draft.shape)
-    fine = replace(FINE, mm_per_unit=mm_per_unit)
-    shots, shape = refine(shots, draft.shape, belief, replace(APPROACH, mm_per_unit=mm_per_unit))
-    shots, shape = refine(list(map(with_longer_lens, shots)), shape, belief, fine)
-    shape = shape.lacking(vacant(shots, shape) - known_teeth(hints))
+    views, mm_per_unit = align_to_rig(draft.shots)
+    belief, fine = with_heavy_tails(draft.belief, draft.shape), replace(SETTINGS.fine, mm_per_unit=mm_per_unit)
+    views, shape = refine_finely(Draft(views, draft.shape, belief), mm_per_unit)
+    shape = shape.lacking(vacant_teeth(views, shape) - known_teeth(hints))
     # A lock holds a tooth where it was, and tells nothing of where it truly is.
-    known = uncertainty(shots, shape, loosened(unlocked, draft.shape) if hints.locked else belief, fine)
-    errors_mm = tooth_errors_mm(known)
-    shots, shape = kept_to_hints(shots, with_detail(shots, with_breaks(shots, shape)), belief, fine, hints)
+    known = uncertainty(views, shape, with_heavy_tails(unhinted.belief, draft.shape) if hints.locked else belief, fine)
+    views, shape = restore_hints(views, with_detail(views, with_breaks(views, shape)), belief, fine, hints)
 
     progress(0.9, "Seating teeth")
-    placed = {shot.evidence.observation: with_other_row_hidden(shot, shape) for shot in shots}
+    errors_mm = tooth_errors_mm(known)
+    placed = {view.observation: with_other_row_hidden(view, shape) for view in views}
 
-    def view(seen: Observation) -> View:
+    def recorded(seen: Observation) -> View:
         unfitted = View(seen.photo.name, str(seen.photo.path), seen.photo.size)
-        if shot := placed.get(seen):
-            return replace(unfitted, camera=shot.camera, confidence=view_confidence(shot, shape, errors_mm))
+        if view := placed.get(seen):
+            return replace(unfitted, camera=view.camera, confidence=view_confidence(view, shape, errors_mm))
         return replace(unfitted, reason=reasons[seen])
 
     fit = Fit(
         teeth=cleared(shape.by_tooth(shape.vertices)) | locked_teeth(hints),
-        views=[view(seen) for seen in observations],
+        views=[recorded(seen) for seen in observations],
         mattes=[placed[seen].matte if seen in placed else None for seen in observations],
-        seen=seen_teeth(shots),
+        seen=seen_teeth(views),
         uncertainty_mm=errors_mm,
         uncertainty=known,
-        bite_inferred=not any(map(_shows_bite, shots)),
+        bite_inferred=not any(map(_shows_bite, views)),
         coefficients=shape.coefficients,
-        rig_from_mouth=rig_from_mouth(shots, mm_per_unit) if mm_per_unit else None,
+        rig_from_mouth=rig_from_mouth(views, mm_per_unit) if mm_per_unit else None,
     )
     if hints.measurement:
         fit = fit.resized(measured_scale(shape, hints.measurement), "measurement", prior)
@@ -111,42 +104,31 @@ def fit_mouth(
     return with_edits(fit, hints, prior)
 
 
-def _reviewed(draft: Draft, hints: Hints, reasons: Reasons) -> Draft:
-    """Drafted again while a photo needs reading another way or leaving out. Adds why to `reasons`."""
-
-    def again(shots: list[Shot]) -> Draft:
-        return drafted(shots, draft.shape.prior, hints.missing)
-
-    for _ in range(REVIEWS):
-        shots, most = draft.shots, -(-len(draft.shots) // 5)
-        verdicts = list(zip(shots, [verdict(hearing, hints, draft) for hearing in hearings(draft)], strict=True))
-        if reread := {shot: v.better for shot, v in nlargest(most, verdicts, lambda pair: pair[1].gain) if v.better}:
-            draft = again([reread.get(shot, shot) for shot in shots])
-            continue
-        strangest = nlargest(max(1, most // 2), verdicts, lambda pair: pair[1].strangeness)
-        suspects = {shot: v.strangeness for shot, v in strangest if v.strangeness}
-        if not suspects:
-            break
-        rest = again([shot for shot in shots if shot not in suspects])
-        limit = strangeness_limit(rest)
-        if not (strangers := [shot for shot in suspects if suspects[shot] > limit]):
-            break
-        reasons |= {shot.evidence.observation: stranger(shot.evidence.observation) for shot in strangers}
-        draft = rest if strangers == list(suspects) else again([shot for shot in shots if shot not in strangers])
-    unfit = dict.fromkeys(dissenters(draft.shots), "; ".join(OFF_RIG))
-    unfit |= {
-        s: no_row(s.evidence.observation) for s in draft.shots if _usual_misfit_mm(s, draft.shape) > WORST_MISFIT_MM
-    }
-    reasons |= {shot.evidence.observation: reason for shot, reason in unfit.items()}
-    return again([shot for shot in draft.shots if shot not in unfit]) if unfit else draft
+def numbered_draft(
+    observations: Sequence[Observation],
+    prior: Prior,
+    hints: Hints,
+    mounts: Mapping[str, Mount],
+    reasons: Reasons,
+    progress: Progress = silent,
+) -> Draft:
+    """Return a coarse fit to the usable photos, with their teeth numbered. Add to `reasons` why others are not."""
+    mean = Shape(prior, prior.mean(), TEETH)
+    views = [first_guess(evidence, mean) for seen in observations if (evidence := first_reading(seen, hints, mounts))]
+    if not (views or any(marked.pins for marked in hints.views.values())):
+        raise nothing_to_fit(reasons)
+    progress(0.1, "Fitting teeth")
+    draft, missing = find_missing_teeth(views, mean, hints.missing)
+    return review(draft, replace(hints, missing=missing, measurement=None), reasons)
 
 
-def _usual_misfit_mm(shot: Shot, shape: Shape) -> float:
-    """That of the whole photo, or of its median tooth if that is less: the others may be broken."""
-    matches, tooth = match(shot.contours, shape, shot.pose), shot.contours.tooth
-    own = [matches.miss_mm[(tooth == fdi) & matches.active] for fdi in shot.contours.teeth]
-    return min(matches.misfit_mm, float(np.median([miss.mean() if len(miss) else np.inf for miss in own])))
+def refine_finely(draft: Draft, mm_per_unit: float | None = None) -> tuple[list[Shot], Shape]:
+    """Take a draft's cameras and teeth to convergence. `mm_per_unit` is as in RefineOptions."""
+    approach, fine = (replace(options, mm_per_unit=mm_per_unit) for options in (SETTINGS.approach, SETTINGS.fine))
+    views, shape = refine(draft.shots, draft.shape, draft.belief, approach)
+    return refine(list(map(with_longer_lens, views)), shape, draft.belief, fine)
 
 
-def _shows_bite(shot: Shot) -> bool:
-    return len({row_of(fdi) for fdi in shot.contours.teeth}) == 2 and abs(shot.pose.jaw[0]) < SHUT
+def _shows_bite(view: Shot) -> bool:
+    both_rows = len({row_of(fdi) for fdi in view.contours.teeth}) == 2
+    return both_rows and abs(view.pose.jaw[0]) < np.radians(SETTINGS.shut_deg)

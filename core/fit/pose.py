@@ -10,8 +10,12 @@ from ..geometry.cameras import eye_of, intrinsics
 from ..geometry.transforms import apply, rigid, rotation
 from ..model.jaw import HINGE_MM
 
-TURN, AIM, SCALE, FOCAL, JAW, AXIS = slice(0, 3), slice(3, 5), 5, 6, slice(7, 13), slice(13, 15)
+ROTATION, AIM, SCALE, FOCAL, JAW, AXIS = slice(0, 3), slice(3, 5), 5, 6, slice(7, 13), slice(13, 15)
 PER_VIEW = AXIS.stop
+"""A step of a pose is in radians, mm at the teeth, log scale, log focal length, radians and mm, and mm at the teeth."""
+TURN = ROTATION
+OCCLUSAL_SINE = 0.55
+"""A camera that is more than about 33 degrees above or below the mouth sees the biting surfaces."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +29,7 @@ class Pose:
 
     size: tuple[int, int]
     pivot: Array
-    turn: Array
+    rotation: Array
     aim: Array
     px_per_mm: float
     focal_px: float
@@ -44,23 +48,31 @@ class Pose:
 
     @cached_property
     def camera_from_rows(self) -> Array:
-        """(2, 4, 4): the upper row's pose, then the lower's."""
+        """The upper row's pose and then the lower's, as (2, 4, 4)."""
         upper = np.eye(4)
-        upper[:3, :3], upper[:3, 3] = self.turn, self.pivot_in_camera - self.turn @ self.pivot
+        upper[:3, :3] = self.rotation
+        upper[:3, 3] = self.pivot_in_camera - self.rotation @ self.pivot
         return np.array([upper, upper @ rigid(self.jaw[:3], self.jaw[3:], HINGE_MM)])
 
     @cached_property
     def eyes(self) -> Array:
-        """(2, 3): where the camera is in each row's frame."""
+        """Where the camera is in each row's frame, as (2, 3)."""
         return np.array([eye_of(matrix) for matrix in self.camera_from_rows])
 
     @property
     def is_occlusal(self) -> bool:
-        """The camera looks at the biting surfaces, from more than a third of a right angle above or below."""
-        return bool(abs(self.turn[:, 2] @ unit(self.pivot_in_camera)) > 0.55)
+        return bool(abs(self.rotation[:, 2] @ unit(self.pivot_in_camera)) > OCCLUSAL_SINE)
+
+    @property
+    def turn(self) -> Array:
+        return self.rotation
+
+    def eyes_of(self, lower: Array) -> Array:
+        """Return where the camera is (n, 3) in the frame of each tooth's row. `lower` (n,) marks the lower teeth."""
+        return self.eyes[lower.astype(int)]
 
     def to_camera(self, points: Array, lower: Array) -> Array:
-        """Points (n, ..., 3) of the mouth in the camera's frame; `lower` (n,) marks those that the jaw carries."""
+        """Return the mouth's points (n, ..., 3) in the camera's frame. `lower` (n,) marks those on the jaw."""
         moved = np.empty_like(points)
         for matrix, own in zip(self.camera_from_rows, (~lower, lower), strict=True):
             moved[own] = apply(matrix, points[own])
@@ -70,25 +82,25 @@ class Pose:
         return in_camera[..., :2] * (self.focal_px / np.maximum(in_camera[..., 2:], 1.0)) + self.K[:2, 2]
 
     def slopes(self, in_camera: Array, lower: Array, normals: Array) -> tuple[Array, Array]:
-        """How far points move along picture `normals`, in pixels: per view parameter, and per mm in their row."""
+        """Return the Jacobians of points' pixels along `normals`: by the pose's parameters, and by their positions."""
         plane = in_camera[:, :2] / in_camera[:, 2:]
         along = dot(normals, plane)
         push = np.c_[normals, -along] * (self.focal_px / in_camera[:, 2:])
         upper_pose, lower_pose = self.camera_from_rows
         view = np.zeros((len(push), PER_VIEW))
-        view[:, TURN] = np.cross(in_camera - self.pivot_in_camera, push)
+        view[:, ROTATION] = np.cross(in_camera - self.pivot_in_camera, push)
         view[:, AIM] = push[:, :2]
         view[:, AXIS] = normals * self.px_per_mm - push[:, :2]
         view[:, SCALE] = -push @ self.pivot_in_camera
         view[:, FOCAL] = push[:, 2] * self.pivot_in_camera[2] + along * self.focal_px
         arm = in_camera - apply(lower_pose, HINGE_MM)
-        view[:, JAW] = np.c_[np.cross(arm, push) @ self.turn, push @ self.turn] * lower[:, None]
+        view[lower, JAW] = np.c_[np.cross(arm, push) @ self.rotation, push @ self.rotation][lower]
         return view, np.where(lower[:, None], push @ lower_pose[:3, :3], push @ upper_pose[:3, :3])
 
     def stepped(self, step: Array) -> "Pose":
         return replace(
             self,
-            turn=rotation(step[TURN]) @ self.turn,
+            rotation=rotation(step[ROTATION]) @ self.rotation,
             aim=self.aim + step[AIM] * self.px_per_mm,
             px_per_mm=self.px_per_mm * np.exp(step[SCALE]),
             focal_px=self.focal_px * np.exp(step[FOCAL]),

@@ -1,4 +1,4 @@
-"""The ways in which a photo's teeth might be read."""
+"""The readings of a photo: the ways in which its teeth might be numbered, and whether it is mirrored."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ ALIKE = {1: 2, 2: 1, 4: 5, 5: 4, 6: 7, 7: 6}
 
 
 def first_reading(observation: Observation, hints: Hints, mounts: Mapping[str, Mount]) -> Evidence | None:
-    """As the detector and the artist have it; None if too few teeth show."""
+    """Return the reading that the detector and the artist give, or None if too few teeth show."""
     if not (observation.matte and (found := contours_of(observation.matte))):
         return None
     name = observation.photo.name
@@ -31,7 +31,7 @@ def first_reading(observation: Observation, hints: Hints, mounts: Mapping[str, M
 
 
 def without(evidence: Evidence, missing: Collection[int]) -> Evidence:
-    """A tooth detected under a missing one's number is its like, if that was not detected too; or else is set aside."""
+    """Give a tooth that has a missing one's number that of its look-alike, if that is free, or else set it aside."""
     shown = evidence.contours.teeth
 
     def instead(fdi: int) -> int:
@@ -42,9 +42,9 @@ def without(evidence: Evidence, missing: Collection[int]) -> Evidence:
 
 
 def closed_up(evidence: Evidence, gone: Collection[int]) -> Evidence:
-    """Numbers from each of these teeth on move one place back, up to the first that the photo passes over.
+    """Move the numbers one place back, from each tooth that is `gone` up to the first that the photo skips.
 
-    Not so for an incisor, as the canine behind it is told by its shape, unless the photo lacks a lower front one.
+    A gone incisor moves none, since the canine is known by its shape, unless the photo skips a lower front tooth.
     """
     changes, shown = dict[int, int](), evidence.contours.teeth
     for fdi in () if evidence.observation.drawn else gone:
@@ -58,20 +58,20 @@ def closed_up(evidence: Evidence, gone: Collection[int]) -> Evidence:
 
 
 def mirrored(evidence: Evidence) -> Evidence:
-    """The detector cannot tell a mirror, so its left is then the person's right. An artist's numbers stand."""
+    """Read the photo as mirrored. That swaps the sides of the detector's numbers, but not of an artist's."""
     flipped = replace(evidence, mirrored=not evidence.mirrored)
     return flipped if evidence.observation.drawn else _sides_swapped(flipped)
 
 
-def mirrorings(shot: Shot, hints: Hints, others: int) -> Iterator[Evidence]:
-    """Of two photos that disagree, either could be the mirrored one, unless one looks at the biting surfaces."""
-    if _may_mirror(shot, hints) and others >= (1 if shot.pose.is_occlusal else 2):
-        yield from _usable([mirrored(shot.evidence)], hints)
+def mirrorings(view: Shot, hints: Hints, others: int) -> Iterator[Evidence]:
+    """Yield the mirrored reading if enough `others` can tell. Of only two photos, an occlusal one is the suspect."""
+    if _may_mirror(view, hints) and others >= (1 if view.pose.is_occlusal else 2):
+        yield from _usable([mirrored(view.evidence)], hints)
 
 
-def renumberings(shot: Shot, hints: Hints, others: int) -> Iterator[Evidence]:
-    """Rows numbered one tooth off, the sides swapped, and a lone row, perhaps upside down, taken for the other."""
-    evidence = shot.evidence
+def renumberings(view: Shot, hints: Hints, others: int) -> Iterator[Evidence]:
+    """Yield readings with the sides swapped, with rows numbered one tooth off, and with a lone row as the other."""
+    evidence = view.evidence
     if evidence.observation.drawn:
         return
     rows = sorted({row_of(fdi) for fdi in evidence.contours.teeth})
@@ -79,7 +79,7 @@ def renumberings(shot: Shot, hints: Hints, others: int) -> Iterator[Evidence]:
     readings = [_sides_swapped(evidence), *(_shifted(evidence, group, step) for group in groups for step in (-1, 1))]
     if len(rows) == 1:
         readings.append(evidence.renumbered({fdi: fdi + 20 if fdi < 30 else fdi - 20 for fdi in TEETH}))
-        if others and _may_mirror(shot, hints) and shot.pose.is_occlusal:
+        if others and _may_mirror(view, hints) and view.pose.is_occlusal:
             readings.append(mirrored(readings[-1]))
     yield from _usable(readings, hints)
 
@@ -88,8 +88,8 @@ def _usable(readings: Sequence[Evidence], hints: Hints) -> Iterator[Evidence]:
     return (r for reading in readings if len((r := without(reading, hints.missing)).contours.teeth) >= FEWEST_TEETH)
 
 
-def _may_mirror(shot: Shot, hints: Hints) -> bool:
-    return not shot.evidence.mount and shot.evidence.photo.name not in {*hints.mirrored, *hints.unmirrored}
+def _may_mirror(view: Shot, hints: Hints) -> bool:
+    return not view.evidence.mount and view.evidence.photo.name not in {*hints.mirrored, *hints.unmirrored}
 
 
 def _sides_swapped(evidence: Evidence) -> Evidence:

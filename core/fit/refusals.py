@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from ..detect.observation import Observation
 from ..errors import InputError
 
+Reasons = dict[Observation, str]
+
 OFF_RIG = (
     "by its calibration the head is turned another way than in the photos taken with it",
     "check the calibration, and put each moment's photos in a folder of their own",

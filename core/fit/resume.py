@@ -1,4 +1,4 @@
-"""From a finished fit back to the solver's own terms, so that it can be corrected, sampled or restored."""
+"""Put a finished fit back into the solver's own types, so that it can be corrected or sampled."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -18,10 +18,10 @@ from ..model.jaw import HINGE_MM
 from ..model.mouth import Camera, View
 from ..model.numbers import TEETH
 from ..model.prior import INDEX, SIZE, Coefficients, Prior
-from .absence import closed_spaces
-from .belief import first_belief, loosened, resized
+from .belief import first_belief, resized, with_heavy_tails
 from .contours import contours_of
 from .draft import Draft
+from .numbering.absence import closed_spaces
 from .pose import Pose
 from .shape import IS_LOWER, SLOT, Shape
 from .shot import FLIP, Evidence, Shot
@@ -35,19 +35,17 @@ def resumed(
     mattes: Mapping[str, Matte],
     prior: Prior,
 ) -> Draft:
-    """A shot per fitted view whose matte shows teeth; the shape, whose detail makes it exactly `teeth`; the belief."""
+    """Return the solver's state, with each fitted view whose matte shows teeth."""
     shape = shape_of(teeth, coefficients, prior)
-    shots = [
-        shot
-        for view in views
-        if view.name in mattes and (shot := shot_of(view, photos[view.name], mattes[view.name], shape))
-    ]
-    belief = first_belief(shape, closed_spaces(shots, shape))
+    found = (shot_of(view, photos[view.name], mattes[view.name], shape) for view in views if view.name in mattes)
+    posed = list(filter(None, found))
+    belief = first_belief(shape, closed_spaces(posed, shape))
     mean = resized(belief.mean.reshape(coefficients.shape), np.exp(coefficients[:, SIZE].mean()), prior)
-    return Draft(shots, shape, loosened(replace(belief, mean=mean.ravel()), shape))
+    return Draft(posed, shape, with_heavy_tails(replace(belief, mean=mean.ravel()), shape))
 
 
 def shape_of(teeth: Mapping[int, Array], coefficients: Coefficients, prior: Prior) -> Shape:
+    """Return the shape whose detail makes it exactly these teeth."""
     plain = Shape(prior, coefficients, tuple(fdi for fdi in TEETH if fdi in teeth))
     detail = np.zeros_like(plain.vertices)
     for fdi, vertices in teeth.items():
@@ -56,7 +54,7 @@ def shape_of(teeth: Mapping[int, Array], coefficients: Coefficients, prior: Prio
 
 
 def shot_of(view: View, photo: Photo, matte: Matte, shape: Shape) -> Shot | None:
-    """Its numbers stand, like an artist's. A lens that only a calibration could have given is held fixed."""
+    """Treat a stored view's numbers as an artist's. A lens that only a calibration could have given is held fixed."""
     if not (view.camera and (found := contours_of(matte))):
         return None
     K, distortion = view.camera.K, view.camera.distortion
@@ -70,8 +68,9 @@ def shot_of(view: View, photo: Photo, matte: Matte, shape: Shape) -> Shot | None
 
 
 def _pose_of(camera: Camera, evidence: Evidence, shape: Shape, slots: Array) -> Pose:
-    """The inverse of `Shot.camera`."""
-    size, focal_px = evidence.photo.size, camera.K[0, 0]
+    """Return the pose from which a view's `camera` property gives this camera."""
+    size = evidence.photo.size
+    focal_px = camera.K[0, 0]
     upper, lower = (
         (FLIP if evidence.mirrored else np.eye(4)) @ camera.camera_from_row[row] for row in ("upper", "lower")
     )
@@ -85,7 +84,7 @@ def _pose_of(camera: Camera, evidence: Evidence, shape: Shape, slots: Array) -> 
     return Pose(
         size=size,
         pivot=pivot,
-        turn=upper[:3, :3],
+        rotation=upper[:3, :3],
         aim=middle + axis_px + px_per_mm * in_camera[:2],
         px_per_mm=px_per_mm,
         focal_px=focal_px,

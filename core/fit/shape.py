@@ -14,13 +14,14 @@ from ..model.numbers import TEETH
 from ..model.prior import INDEX, TURN, Coefficients, Prior
 
 SLOT = np.full(256, -1)
-"""A tooth's place in TEETH, by FDI number; -1 for any other label."""
+"""A tooth's slot is its index in TEETH. This gives it by FDI number, and -1 for any other label."""
 SLOT[list(TEETH)] = np.arange(len(TEETH))
 IS_LOWER = np.array(TEETH) > 30
 
 _AROUND = sparse.csr_array(
     (np.ones(template.QUADS.size), (template.QUADS.ravel(), np.arange(len(template.QUADS)).repeat(4)))
 )
+"""Sums the quads around each vertex."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +44,18 @@ class Shape:
         return unit((_AROUND @ faces.reshape(len(faces), -1)).reshape(-1, 3, len(TEETH)).transpose(2, 0, 1))
 
     def stepped(self, step: Array) -> "Shape":
-        """`step` is flat, and its turns follow the present ones."""
+        """Apply a flat step to the coefficients. Its rotations are composed with the present ones."""
         if not step.any():
             return self
         change = step.reshape(self.coefficients.shape)
         coefficients = self.coefficients + change
-        turns = Rotation.from_rotvec(change[:, TURN]) * Rotation.from_rotvec(self.coefficients[:, TURN])
-        coefficients[:, TURN] = turns.as_rotvec()
-        return replace(self, coefficients=coefficients)
+        rotations = Rotation.from_rotvec(change[:, TURN]) * Rotation.from_rotvec(self.coefficients[:, TURN])
+        coefficients[:, TURN] = rotations.as_rotvec()
+        return self.at(coefficients)
+
+    def at(self, coefficients: Array) -> "Shape":
+        """Return this with other coefficients, which may be flat."""
+        return replace(self, coefficients=coefficients.reshape(self.coefficients.shape))
 
     def lacking(self, gone: Collection[int]) -> "Shape":
         return replace(self, present=tuple(fdi for fdi in self.present if fdi not in gone))

@@ -14,17 +14,20 @@ from ..media.photo import Photo
 from ..model.mouth import Camera
 from ..model.numbers import TEETH
 from .contours import Contours, labels_at
-from .pinned import Pins
+from .matching import Matches, match
+from .pinned import Pins, pins_of
 from .pose import Pose
+from .shape import Shape
 
 FLIP = np.diag([-1.0, 1, 1, 1])
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """What a photo shows, under one reading of it: `numbers` replaces each label, and it may be `mirrored`.
+    """What a photo shows under one reading of it, in which label k is `numbers[k]` and the photo may be `mirrored`.
 
-    The solver sees `contours` as an ideal camera would have: undistorted, unmirrored, its axis through the middle.
+    The outlines are `found` in the photo's own pixels. `contours` are as an ideal camera would have seen them:
+    undistorted, unmirrored, and renumbered.
     """
 
     observation: Observation
@@ -61,12 +64,13 @@ class Evidence:
         )
 
     def renumbered(self, changes: dict[int, int]) -> "Evidence":
-        """With these of its present numbers changed. A number that is no tooth's becomes UNKNOWN."""
+        """Change these of the present numbers. A number that is no tooth's becomes UNKNOWN."""
         table = np.arange(256)
         table[list(changes)] = [fdi if fdi in TEETH else UNKNOWN for fdi in changes.values()]
         return replace(self, numbers=table[self.numbers])
 
     def ideal(self, pixels: Array) -> Array:
+        """Return where the ideal camera would show these pixels of the photo."""
         if self.mount:
             rays = pixel_rays(self.mount.K, self.mount.distortion, pixels)
             return project(intrinsics(self.mount.K[0, 0], self.photo.size), np.zeros(5), rays)
@@ -75,6 +79,8 @@ class Evidence:
 
 @dataclass(frozen=True, eq=False)
 class Shot:
+    """A photo's evidence, and the camera and jaw that are being fitted to it."""
+
     evidence: Evidence
     pose: Pose
 
@@ -83,9 +89,18 @@ class Shot:
         return self.evidence.contours
 
     @property
+    def observation(self) -> Observation:
+        return self.evidence.observation
+
+    @property
+    def pins(self) -> Pins:
+        return self.evidence.pins or pins_of([], np.asarray)
+
+    @property
     def camera(self) -> Camera:
         """The real camera, with its distortion or its mirror."""
-        mount, poses = self.evidence.mount, self.pose.camera_from_rows
+        mount = self.evidence.mount
+        poses = self.pose.camera_from_rows
         upper, lower = FLIP @ poses if self.evidence.mirrored else poses
         K, distortion = (mount.K, mount.distortion) if mount else (self.pose.K.copy(), np.zeros(5))
         if self.evidence.mirrored:
@@ -94,12 +109,18 @@ class Shot:
 
     @property
     def matte(self) -> Matte:
-        """With the numbers that the fit went by."""
+        """The matte, with the numbers that the fit used."""
         matte = self.evidence.matte
         return replace(matte, labels=self.evidence.numbers.astype(np.uint8)[matte.labels])
 
+    def with_pins(self, pins: Pins) -> "Shot":
+        return replace(self, evidence=replace(self.evidence, pins=pins))
+
+    def match(self, shape: Shape) -> Matches:
+        return match(self.contours, shape, self.pose)
+
     def labels_at(self, in_camera: Array) -> Array:
-        """What the photo shows where these points (..., 3) of the ideal camera's frame fall."""
+        """Return the labels that the photo shows where these points (..., 3) of the ideal camera's frame fall."""
         camera = self.camera
         points = in_camera * FLIP.diagonal()[:3] if self.evidence.mirrored else in_camera
         labels = labels_at(self.evidence.matte, project(camera.K, camera.distortion, points))

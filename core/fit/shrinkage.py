@@ -2,43 +2,53 @@
 
 Teeth that are smaller, or nearer to the camera, explain the same outlines with less irregularity in mm, so the mode of
 the posterior favours them. Its mean does not, since fewer such mouths fit. Laplace's approximation to that volume adds
-the log of each tooth's magnification, once for every degree of freedom that the photos fix.
+the log of each tooth's magnification to the cost, once for every degree of freedom that the photos fix.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..geometry.arrays import Array
 from ..model.numbers import TEETH
 from ..model.prior import PER_TOOTH, SHIFT
-from .pose import FOCAL, PER_VIEW, SCALE, TURN
+from ..solve.gaussian import Gaussian
+from .pose import FOCAL, PER_VIEW, ROTATION, SCALE
 from .shape import IS_LOWER, SLOT, Shape
 from .shot import Shot
 
-SHORT_LENS = 0.09
-"""The log of how much too short a lens comes out when only outlines give it. Measured on renders of scanned people."""
+
+@dataclass(frozen=True)
+class ShrinkageSettings:
+    log_lens_correction: float = 0.09  # On renders of scanned people, outlines alone give a lens this much too short.
+    most_freedom: float = 300.0  # Beyond this many degrees of freedom, the teeth are unusual rather than well seen.
 
 
-def with_longer_lens(shot: Shot) -> Shot:
-    if shot.evidence.focal_px:
-        return shot
-    return replace(shot, pose=replace(shot.pose, focal_px=shot.pose.focal_px * np.exp(SHORT_LENS)))
+SETTINGS = ShrinkageSettings()
 
 
-def magnification_slopes(shots: Sequence[Shot], shape: Shape) -> Array:
-    """The gradient of the teeth's mean log magnification, over the teeth's parameters and then each view's."""
-    by_tooth, by_view = np.zeros((len(TEETH), PER_TOOTH)), np.zeros((len(shots), PER_VIEW))
-    counts = np.array([np.bincount(SLOT[s.contours.tooth[~s.contours.hidden]], minlength=len(TEETH)) for s in shots])
+def with_longer_lens(view: Shot) -> Shot:
+    """Correct a focal length that only the outlines gave."""
+    if view.evidence.focal_px:
+        return view
+    return replace(view, pose=replace(view.pose, focal_px=view.pose.focal_px * np.exp(SETTINGS.log_lens_correction)))
+
+
+def shrinkage_gradient(views: Sequence[Shot], shape: Shape, belief: Gaussian) -> Array:
+    """Return the gradient of that added cost, over the teeth's parameters and then each view's."""
+    by_tooth, by_view = np.zeros((len(TEETH), PER_TOOTH)), np.zeros((len(views), PER_VIEW))
+    counts = np.array([np.bincount(SLOT[v.contours.tooth[~v.contours.hidden]], minlength=len(TEETH)) for v in views])
     # What is known of a tooth grows more slowly than the length of its outlines.
     shares = counts / np.sqrt(counts.sum(axis=0) + 1)
     centres = shape.prior.centres + shape.coefficients[:, SHIFT]
-    for shot, share, slopes in zip(shots, shares / max(shares.sum(), 1), by_view, strict=True):
-        pose, points = shot.pose, shot.pose.to_camera(centres, IS_LOWER)
+    for view, share, gradient in zip(views, shares / max(shares.sum(), 1), by_view, strict=True):
+        pose, points = view.pose, view.pose.to_camera(centres, IS_LOWER)
         per_mm = share / np.maximum(points[:, 2], 1)
-        slopes[TURN] = per_mm @ np.cross([0, 0, 1], points - pose.pivot_in_camera)
-        slopes[SCALE] = per_mm.sum() * pose.pivot_in_camera[2]
-        slopes[FOCAL] = share.sum() - slopes[SCALE]
-        by_tooth[:, SHIFT] -= np.outer(per_mm, pose.turn[2])
-    return np.r_[by_tooth.ravel(), by_view.ravel()]
+        gradient[ROTATION] = per_mm @ np.cross([0, 0, 1], points - pose.pivot_in_camera)
+        gradient[SCALE] = per_mm.sum() * pose.pivot_in_camera[2]
+        gradient[FOCAL] = share.sum() - gradient[SCALE]
+        by_tooth[:, SHIFT] -= np.outer(per_mm, pose.rotation[2])
+    # Twice the prior's cost estimates the degrees of freedom that the photos have fixed.
+    freedom = min(2 * belief.cost(shape.coefficients), SETTINGS.most_freedom)
+    return freedom * np.r_[by_tooth.ravel(), by_view.ravel()]

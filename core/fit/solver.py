@@ -1,4 +1,4 @@
-"""The M-step, damped Gauss-Newton, and the loop that alternates it with matching."""
+"""Moving cameras and teeth onto the outlines. Each Gauss-Newton step matches the outlines afresh, as in ICP."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -6,119 +6,135 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..geometry.linear import solved
-from .belief import Belief
-from .matching import match
-from .pins import hint_rows
+from ..solve.gauss_newton import SolverOptions, gauss_newton
+from ..solve.gaussian import Gaussian
+from ..solve.least_squares import NormalEquations, Residuals
+from .constraints.rig import rig_residuals
 from .pose import FOCAL, PER_VIEW
-from .rig import tie_rows
 from .shape import Shape
 from .shot import Shot
-from .shrinkage import magnification_slopes
-from .terms import TEETH_SIZE, Rows, contact_rows, direction_rows, jaw_rows, lens_rows, outline_rows, outline_weights
+from .shrinkage import shrinkage_gradient
+from .terms import (
+    TEETH_SIZE,
+    contact_rows,
+    direction_residuals,
+    jaw_residuals,
+    lens_residuals,
+    outline_rows,
+    outline_weights,
+    pin_rows,
+    view_columns,
+)
 
-MOST_FREEDOM = 300
-"""Beyond this, the teeth are unusual rather than well seen."""
-HELD = 1e8
-"""The damping on a parameter that is to stay as it is."""
-UNFITTED_WEIGHT = 0.2
-"""Teeth that are not yet this person's miss by more than an outline does."""
-OPEN_SLACK = 15
-"""A jaw that is seen to be open is not drawn shut."""
 VIEW_STEP = np.array([0.25, 0.25, 0.25, 8, 8, 0.2, 0.25, 0.1, 0.05, 0.05, 4, 4, 4, 8, 8])
-"""The most that each of a view's parameters may change in one step, and the scale of its damping."""
+"""The most that each of a `Pose`'s parameters may change in one step, in its unit. It also scales their damping."""
 
 
 @dataclass(frozen=True)
-class Stage:
-    """`steps` of EM, with the belief `stiffness` times as firm and outlines trusted to within `tolerance_mm`.
+class SolverSettings:
+    """The jaw's slack is as in `jaw_residuals`."""
 
-    Each step is taken `stride` times over, as matching afresh always asks for more of the same. `unbiased` steps
-    undo `shrinkage`. `mm_per_unit` ties calibrated cameras together, at this many mm to one of their rig's units.
-    """
+    unfitted_weight: float = 0.2  # Teeth that are not yet this person's miss by more than an outline errs.
+    unfitted_damping: float = 4.0  # So a camera that is placed on them takes shorter steps.
+    unfitted_slack: float = 10.0  # And they cannot yet tell whether the jaw is shut.
+    slack_per_stiffness: float = 2.0  # Nor can teeth that a stiff prior still holds.
+    open_slack: float = 15.0  # A jaw that is seen to be open is not drawn shut.
 
+
+SETTINGS = SolverSettings()
+
+
+@dataclass(frozen=True)
+class RefineOptions:
     steps: int
-    stiffness: float
-    tolerance_mm: float
-    contact: bool = True
-    mm_per_unit: float | None = None
-    stride: float = 1.0
-    unbiased: bool = False
+    stiffness: float  # The factor on the prior's precision.
+    tolerance_mm: float  # Outlines that miss by more than this lose their weight.
+    contact: bool = True  # Teeth touch, and do not overlap.
+    mm_per_unit: float | None = None  # Ties calibrated cameras together, at this many mm to one of their rig's units.
+    stride: float = 1.0  # Above 1, steps are lengthened, because matching afresh always asks for more of the same.
+    unbiased: bool = False  # Corrects for shrinkage.
     lenses_held: bool = False
 
 
-def normal_equations(terms: Iterable[Rows], size: int, first: int = 0) -> tuple[Array, Array]:
-    """The Hessian and gradient over `size` parameters, from column `first` on."""
-    hessian, gradient = np.zeros((size, size)), np.zeros(size)
-    for rows in terms:
-        columns = rows.columns - first
-        hessian[columns[:, None], columns] += rows.slopes.T @ rows.slopes
-        gradient[columns] += rows.residuals @ rows.slopes
-    return hessian, gradient
-
-
-def place(shot: Shot, shape: Shape, tolerances_mm: Iterable[float]) -> Shot:
-    """Move one photo's camera and jaw onto teeth that stay as they are, one step per tolerance."""
-    for tolerance_mm in tolerances_mm:
-        matches = match(shot.contours, shape, shot.pose)
-        weights = UNFITTED_WEIGHT * outline_weights(shot, shape, matches, tolerance_mm)
-        terms = [
-            *outline_rows(0, shot.pose, matches, weights, None),
-            *lens_rows([shot], 1 / UNFITTED_WEIGHT**2),
-            *direction_rows(0, shot),
-            *jaw_rows(0, shot.pose, slack=10),
-        ]
-        hessian, gradient = normal_equations(terms, PER_VIEW, first=TEETH_SIZE)
-        shot = stepped(shot, -solved(hessian + np.diag(4 / VIEW_STEP**2), gradient))
-    return shot
-
-
-def linearised(shots: Sequence[Shot], shape: Shape, stage: Stage) -> tuple[Array, Array]:
-    """The Hessian and gradient of all terms but the belief, after matching afresh."""
-    terms = list(lens_rows(shots, stage.stiffness))
-    for view, shot in enumerate(shots):
-        matches = match(shot.contours, shape, shot.pose)
-        terms += outline_rows(
-            view, shot.pose, matches, outline_weights(shot, shape, matches, stage.tolerance_mm), shape
-        )
-        terms += hint_rows(view, shot, shape)
-        terms += direction_rows(view, shot)
-        terms += jaw_rows(view, shot.pose, slack=max(2 * (stage.stiffness - 1), OPEN_SLACK * shot.contours.rows_apart))
-    if stage.contact:
-        terms += contact_rows(shape)
-    if stage.mm_per_unit:
-        terms += tie_rows(shots, stage.mm_per_unit)
-    hessian, gradient = normal_equations(terms, TEETH_SIZE + PER_VIEW * len(shots))
-    views = np.arange(TEETH_SIZE, len(gradient))
-    hessian[views, views] += np.tile(1 / VIEW_STEP**2, len(shots))
-    return hessian, gradient
-
-
-def information(shots: Sequence[Shot], shape: Shape, stage: Stage) -> tuple[Array, Array]:
-    """The Hessian and gradient over the teeth alone, with these photos' cameras free to follow them."""
-    hessian, gradient = linearised(shots, shape, stage)
-    teeth, views = slice(TEETH_SIZE), slice(TEETH_SIZE, None)
-    follow = solved(hessian[views, views], hessian[views, teeth]) if shots else hessian[views, teeth]
-    return hessian[teeth, teeth] - hessian[teeth, views] @ follow, gradient[teeth] - gradient[views] @ follow
-
-
-def refine(shots: Sequence[Shot], shape: Shape, belief: Belief, stage: Stage) -> tuple[list[Shot], Shape]:
+def refine(views: Sequence[Shot], shape: Shape, belief: Gaussian, options: RefineOptions) -> tuple[list[Shot], Shape]:
     """Move all cameras and teeth together."""
-    for _ in range(stage.steps):
-        hessian, gradient = linearised(shots, shape, stage)
-        hessian[:TEETH_SIZE, :TEETH_SIZE] += stage.stiffness * belief.precision
-        gradient[:TEETH_SIZE] += stage.stiffness * (belief.precision @ (shape.coefficients.ravel() - belief.mean))
-        if stage.unbiased:
-            # Twice the belief's cost counts the degrees of freedom that the photos have fixed.
-            gradient += min(2 * belief.cost(shape), MOST_FREEDOM) * magnification_slopes(shots, shape)
-        if stage.lenses_held:
-            focals = np.arange(TEETH_SIZE + FOCAL, len(gradient), PER_VIEW)
-            hessian[focals, focals] += HELD
-        step = -stage.stride * solved(hessian, gradient)
-        shots = [stepped(shot, own) for shot, own in zip(shots, step[TEETH_SIZE:].reshape(-1, PER_VIEW), strict=True)]
-        shape = shape.stepped(step[:TEETH_SIZE])
-    return list(shots), shape
+
+    def linearise(state: tuple[list[Shot], Shape], _: int) -> NormalEquations:
+        views, shape = state
+        equations = joint_equations(all_residuals(views, shape, options), len(views))
+        equations.add(belief.linearised(shape.coefficients), options.stiffness)
+        if options.unbiased:
+            equations.gradient[:] += shrinkage_gradient(views, shape, belief)
+        if options.lenses_held:
+            # A lens that the artist has set must still settle on its value, which long strides overshoot.
+            equations.hold([view_columns(i)[FOCAL] for i, view in enumerate(views) if not view.evidence.focal_is_set])
+        return equations
+
+    def retract(state: tuple[list[Shot], Shape], step: Array) -> tuple[list[Shot], Shape]:
+        views, shape = state
+        return list(map(stepped, views, step[TEETH_SIZE:].reshape(-1, PER_VIEW))), shape.stepped(step[:TEETH_SIZE])
+
+    return gauss_newton((list(views), shape), linearise, SolverOptions(options.steps, options.stride), retract)[0]
 
 
-def stepped(shot: Shot, step: Array) -> Shot:
-    return replace(shot, pose=shot.pose.stepped(step / max(1, np.abs(step / VIEW_STEP).max())))
+def place(view: Shot, shape: Shape, tolerances_mm: Sequence[float]) -> Shot:
+    """Move one photo's camera and jaw onto teeth that stay as they are, in one step for each tolerance."""
+
+    def linearise(view: Shot, iteration: int) -> NormalEquations:
+        matches = view.match(shape)
+        weights = SETTINGS.unfitted_weight * outline_weights(view, shape, matches, tolerances_mm[iteration])
+        outlines = outline_rows(0, view.pose, matches, weights, None)
+        priors = view_priors(view, 1 / SETTINGS.unfitted_weight**2)
+        return view_equations([*outlines, *priors], SETTINGS.unfitted_damping)
+
+    return gauss_newton(view, linearise, SolverOptions(len(tolerances_mm)), stepped)[0]
+
+
+def all_residuals(views: Sequence[Shot], shape: Shape, options: RefineOptions) -> list[Residuals]:
+    """Match the outlines afresh, and return every term but the prior of the teeth."""
+    blocks = list(lens_residuals(views, options.stiffness))
+    slack = SETTINGS.slack_per_stiffness * (options.stiffness - 1)
+    for index, view in enumerate(views):
+        matches = view.match(shape)
+        weights = outline_weights(view, shape, matches, options.tolerance_mm)
+        blocks += outline_rows(index, view.pose, matches, weights, shape)
+        if view.evidence.pins:
+            blocks += pin_rows(index, view.pose, view.evidence.pins, shape)
+        blocks += direction_residuals(index, view)
+        own_slack = max(slack, SETTINGS.open_slack) if view.contours.rows_apart else slack
+        blocks.append(jaw_residuals(index, view.pose, own_slack))
+    if options.contact:
+        blocks += contact_rows(shape)
+    if options.mm_per_unit:
+        blocks += rig_residuals(views, options.mm_per_unit)
+    return blocks
+
+
+def view_priors(view: Shot, stiffness: float = 1.0) -> list[Residuals]:
+    """Return what is known of one view's lens, direction and jaw before the teeth are fitted."""
+    jaw = jaw_residuals(0, view.pose, SETTINGS.unfitted_slack)
+    return [*lens_residuals([view], stiffness), *direction_residuals(0, view), jaw]
+
+
+def joint_equations(blocks: Iterable[Residuals], view_count: int) -> NormalEquations:
+    """Return the normal equations of the teeth and all views, with the views damped."""
+    equations = NormalEquations.of(blocks, TEETH_SIZE + PER_VIEW * view_count)
+    equations.damp(np.r_[np.zeros(TEETH_SIZE), np.tile(1 / VIEW_STEP**2, view_count)])
+    return equations
+
+
+def view_equations(blocks: Iterable[Residuals], damping: float = 1.0) -> NormalEquations:
+    """Return the damped normal equations of one view alone."""
+    equations = NormalEquations.of(blocks, PER_VIEW, first=TEETH_SIZE)
+    equations.damp(damping / VIEW_STEP**2)
+    return equations
+
+
+def teeth_equations(views: Sequence[Shot], shape: Shape, options: RefineOptions) -> NormalEquations:
+    """Return what these views say of the teeth alone, with their cameras free to follow."""
+    return joint_equations(all_residuals(views, shape, options), len(views)).marginal(TEETH_SIZE)
+
+
+def stepped(view: Shot, step: Array) -> Shot:
+    """Apply a step to a view's pose, shortened to within VIEW_STEP."""
+    return replace(view, pose=view.pose.stepped(step / max(1, np.abs(step / VIEW_STEP).max())))

@@ -1,202 +1,252 @@
-"""What the fit believes, as whitened least-squares rows over one parameter vector: the teeth's, then each view's."""
+"""The terms of the fit's cost, as residuals over one parameter vector: the teeth's parameters, then each view's."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..geometry.arrays import Array, dot, smoothstep, unit
 from ..model.contact import Contact, contacts, neighbours, opposites
 from ..model.numbers import ARCH, TEETH, place_of, row_of
 from ..model.prior import INDEX, PER_TOOTH
 from ..solve.least_squares import Residuals
+from ..solve.robust import cauchy_loss, cauchy_weight
 from .contours import Contours
 from .matching import Matches
-from .pose import AXIS, FOCAL, JAW, PER_VIEW, SCALE, TURN, Pose
+from .pinned import Pins
+from .pose import AXIS, FOCAL, JAW, PER_VIEW, ROTATION, SCALE, Pose
 from .shape import IS_LOWER, SLOT, Shape
 from .shot import Shot
 
 TEETH_SIZE = len(TEETH) * PER_TOOTH
-
-OUTLINE_MM = 0.25
-"""The error of one mm of outline. It is far above a pixel because an outline errs in long stretches."""
-OUTLINE_PX = 1.0
-"""What a photo's resolution adds to that."""
-OFF_AXIS, CROPPED_MM = 0.04, 18.0
-"""How far a lens's axis may be from the middle of a photo, as a share of its size. One without EXIF is often a crop,
-whose middle is about this far from where the camera was aimed."""
-SAME_SIZE_SD = 0.1
-"""Between the log focal lengths of photos that have one size and no EXIF."""
-SAME_DISTANCE_SD = 0.12
-"""Between the log scales of one camera's photos."""
-LEVEL_SD = 0.2
-"""Radians above or below the mouth."""
-FACE_TURN_SD, FACE_TURN_TAIL = np.radians(6), np.radians(40)
-"""How well a face gives the head's turn. Three teeth in profile may pass for teeth seen from the front."""
-WHOLE_TOOTH = 1.5
-"""A tooth whose mean miss in a photo is this many tolerances was probably outlined wrongly there."""
-BACK_SEAM = 0.5
-"""The weight of an edge between back teeth, which a fissure can pass for."""
-SLIVER, TURNED = 0.3, (-0.1, 0.35)
-"""The weight of a tooth that is turned away, and the cosines over which that rises to 1."""
-JAW_RANGE = (np.inf, 5, 5, 8, 12, 7)
-"""The most by which an open jaw multiplies each of JAW_SD."""
-JAW_SD = np.array([0.004, 0.0015, 0.002, 0.1, 0.25, 0.12])
-"""Radians and mm between two photos of a closed bite. The tails are heavy enough to let the mouth open wide."""
-OVERLAP_MM, GAP_MM = 0.15, 0.3
-"""Neighbours hardly overlap. They mostly touch, with a heavy tail for gaps."""
-BITE_OVERLAP_MM, BITE_GAP_MM = 0.25, 0.5
-GAP_TAIL = 1.5
-"""In usual gaps: where the heavy tail begins."""
+EXACT = 1e6
+"""The weight of a residual that must be zero, such as a calibrated lens's."""
 
 
-Rows = Residuals
+@dataclass(frozen=True)
+class OutlineSettings:
+    error_mm: float = 0.25  # Of one mm of outline. It is far above a pixel, because an outline errs in long stretches.
+    error_px: float = 1.0  # What a photo's resolution adds to that.
+    whole_tooth: float = 1.5  # A tooth whose mean miss is this many tolerances was probably outlined wrongly.
+    largest_miss_mm: float = 3.0  # No one point adds more than this to that mean.
+    back_seam_weight: float | None = 0.5  # Of an edge between back teeth, which a fissure can pass for.
+    sliver_weight: float = 0.3  # Of a tooth that is turned away, as the sliver that shows is easily misread.
+    sliver_cosines: tuple[float, float] = (-0.1, 0.35)  # Between these, that weight rises to 1.
 
 
-def view_columns(view: int) -> Array:
-    return TEETH_SIZE + view * PER_VIEW + np.arange(PER_VIEW)
+@dataclass(frozen=True)
+class CameraSettings:
+    """Spreads (`_sd`) are standard deviations, and a `_tail` is where Cauchy's loss sets in. Logs have no unit."""
+
+    axis_sd: float = 0.04  # How far the optical axis is from the middle of a photo, as a share of its size.
+    cropped_axis_sd_mm: float = 18.0  # Added for a photo without EXIF, which is often a crop.
+    exif_log_focal_sd: float = 0.08  # EXIF rounds the focal length, and ignores focusing.
+    exif_log_focal_tail: float = 0.15  # A crop that kept its EXIF has a much longer lens than that says.
+    nearest_mm: float = 150.0  # Close-ups are seldom taken from nearer than this.
+    distance_per_span: float = 1.6  # Wider pictures are usually taken from this many times their span.
+    log_distance_sd: float = 0.6  # That guess is weak, and only keeps an unknown lens finite.
+    same_lens_log_focal_sd: float = 0.02  # Between photos whose EXIF names one camera and zoom.
+    same_size_log_focal_sd: float = 0.1  # Between photos of one size without EXIF, which are probably from one camera.
+    same_lens_log_scale_sd: float = 0.12  # One sitting keeps its distance, which steadies a profile's slivers of teeth.
+    same_lens_log_scale_tail: float = 0.3  # A sitting may also mix close-ups with portraits.
+    level_sd_rad: float = 0.2  # Photos are taken from about the height of the mouth.
+    face_yaw_sd_deg: float = 6.0  # A face tells a profile from a frontal view, which three teeth alone may not.
+    face_yaw_tail_deg: float = 40.0  # The face may have been misread.
 
 
-def tooth_columns(slot: int) -> Array:
-    return slot * PER_TOOTH + np.arange(PER_TOOTH)
+@dataclass(frozen=True)
+class BiteSettings:
+    jaw_sd: tuple[float, ...] = (0.004, 0.0015, 0.002, 0.1, 0.25, 0.12)  # Radians and mm between photos of a shut bite.
+    open_jaw_factors: tuple[float, ...] = (np.inf, 5, 5, 8, 12, 7)  # The most by which an open jaw widens those.
+    overlap_mm: float = 0.15  # Neighbours hardly overlap.
+    gap_mm: float | None = 0.3  # They mostly touch.
+    bite_overlap_mm: float = 0.25  # Opposite teeth overlap more, as the bite is less sure than a row.
+    bite_gap_mm: float | None = 0.5  # Each lower back tooth meets an upper one.
+    gap_tail: float = 1.5  # Beyond this many usual gaps, a space is taken to be real.
 
 
-def cauchy(residuals: Array | float, scale: float) -> Array:
-    """The factor on a residual that turns its square into Cauchy's loss."""
-    return 1 / np.sqrt(1 + (np.asarray(residuals) / scale) ** 2)
+OUTLINE = OutlineSettings()
+CAMERA = CameraSettings()
+BITE = BiteSettings()
+
+
+def view_columns(index: int) -> Array:
+    return TEETH_SIZE + index * PER_VIEW + np.arange(PER_VIEW)
+
+
+def tooth_columns(*slots: int) -> Array:
+    return np.add.outer(np.multiply(slots, PER_TOOTH), np.arange(PER_TOOTH)).ravel()
 
 
 def outline_error_mm(contours: Contours, px_per_mm: float) -> float:
-    """The standard deviation of each detected point, were they independent."""
-    return float(np.hypot(OUTLINE_MM, OUTLINE_PX / px_per_mm) / np.sqrt(contours.spacing_px / px_per_mm))
+    """Return the standard deviation that each detected point would have if the points erred independently."""
+    return float(np.hypot(OUTLINE.error_mm, OUTLINE.error_px / px_per_mm) / np.sqrt(contours.spacing_px / px_per_mm))
 
 
-def outline_weights(shot: Shot, shape: Shape, matches: Matches, tolerance_mm: float) -> Array:
-    """Per match, 1 / its error in mm, lowered for those that miss by more than the tolerance."""
-    miss, tooth = matches.miss_mm, shot.contours.tooth
-    whole = np.bincount(tooth, np.minimum(miss, 3)) / np.maximum(np.bincount(tooth, matches.active), 1)
-    trust = cauchy(miss, tolerance_mm) * cauchy(whole, WHOLE_TOOTH * tolerance_mm)[tooth]
-    seam = (np.abs(tooth - shot.contours.across) == 1) & (tooth % 10 >= 5)
-    trust = np.where(seam, BACK_SEAM * trust**2, trust) * _squareness(shot, shape)[SLOT[tooth]]
-    if pins := shot.evidence.pins:
-        trust *= pins.trust(shape, matches.outline.slot, matches.outline.vertex)
-    return matches.active * trust / outline_error_mm(shot.contours, shot.pose.px_per_mm)
+def outline_weights(view: Shot, shape: Shape, matches: Matches, tolerance_mm: float) -> Array:
+    """Return 1 / the error in mm of each match, lowered for those that miss by more than the tolerance."""
+    miss, tooth = matches.miss_mm, view.contours.tooth
+    counts = np.maximum(np.bincount(tooth, matches.active), 1)
+    mean_miss = np.bincount(tooth, np.minimum(miss, OUTLINE.largest_miss_mm)) / counts
+    weights = cauchy_weight(miss, tolerance_mm) * cauchy_weight(mean_miss, OUTLINE.whole_tooth * tolerance_mm)[tooth]
+    if OUTLINE.back_seam_weight:
+        seam = (np.abs(tooth - view.contours.across) == 1) & (tooth % 10 >= 5)
+        weights = np.where(seam, OUTLINE.back_seam_weight * weights**2, weights)
+    weights *= _facing_weights(view, shape)[SLOT[tooth]]
+    if pins := view.evidence.pins:
+        weights *= pins.outline_weights(shape, matches.outline.slot, matches.outline.vertex)
+    return np.where(matches.active, weights, 0) / outline_error_mm(view.contours, view.pose.px_per_mm)
 
 
-def _squareness(shot: Shot, shape: Shape) -> Array:
-    """Per tooth, less than 1 if it is turned away: the sliver that shows of it is easily misread."""
-    towards_eye = unit(shot.pose.eyes[IS_LOWER.astype(int)] - shape.prior.centres)
+def _facing_weights(view: Shot, shape: Shape) -> Array:
+    """Return a weight for each tooth, which is less than 1 if neither its face nor its biting surface is in view."""
+    towards_eye = unit(view.pose.eyes_of(IS_LOWER) - shape.prior.centres)
     outward, biting = (dot(shape.prior.axes[:, axis], towards_eye) for axis in (0, 2))
-    return SLIVER + (1 - SLIVER) * smoothstep(np.maximum(outward, 2 * biting - 0.6), *TURNED)
+    facing = smoothstep(np.maximum(outward, 2 * biting - 0.6), *OUTLINE.sliver_cosines)
+    return OUTLINE.sliver_weight + (1 - OUTLINE.sliver_weight) * facing
 
 
-def outline_cost(shot: Shot, matches: Matches, tolerance_mm: float) -> float:
-    """Cauchy's negative log-likelihood, to compare readings by. Points that a reading sets aside cost the mean."""
-    error_mm = outline_error_mm(shot.contours, shot.pose.px_per_mm)
-    mean = np.log1p((matches.miss_mm / tolerance_mm) ** 2).mean() * (tolerance_mm / error_mm) ** 2 / 2
-    return float(mean * len(shot.evidence.found.points))
+def outline_cost(view: Shot, shape: Shape, tolerance_mm: float) -> float:
+    """Return the outlines' negative log-likelihood. Points that this reading of the photo sets aside cost the mean."""
+    mean = cauchy_loss(view.match(shape).miss_mm, tolerance_mm).mean()
+    return float(mean / outline_error_mm(view.contours, view.pose.px_per_mm) ** 2 * len(view.evidence.found.points))
 
 
-def outline_rows(view: int, pose: Pose, matches: Matches, weights: Array, shape: Shape | None) -> Iterator[Rows]:
-    """The teeth's outlines lie on those detected. Without a `shape`, the teeth are held as they are."""
+def outline_rows(index: int, pose: Pose, matches: Matches, weights: Array, shape: Shape | None) -> Iterator[Residuals]:
+    """Hold the teeth's outlines to the detected ones. Without a `shape`, only the view's parameters are free."""
     used = weights > 0
-    outline, weights, residuals = matches.outline[used], weights[used], (weights * matches.excess_mm)[used]
-    normals = outline.normals * (weights / pose.px_per_mm)[:, None]
-    by_view, by_point = pose.slopes(outline.in_camera, IS_LOWER[outline.slot], normals)
+    outline = matches.outline[used]
+    normals = outline.normals * (weights[used] / pose.px_per_mm)[:, None]
+    jacobians = pose.slopes(outline.in_camera, IS_LOWER[outline.slot], normals)
+    return _by_tooth(index, shape, outline.slot, outline.vertex, *jacobians, (weights * matches.excess_mm)[used])
+
+
+def pin_rows(index: int, pose: Pose, pins: Pins, shape: Shape, teeth_free: bool = True) -> Iterator[Residuals]:
+    """Hold each pinned point to its pin, with one residual across the picture and one down it."""
+    slot, vertex = pins.slot.repeat(2), pins.vertex.repeat(2)
+    directions = np.tile(np.eye(2), (len(pins.slot), 1)) / (pose.px_per_mm * pins.error_mm)
+    jacobians = pose.slopes(pins.in_camera(shape, pose).repeat(2, axis=0), IS_LOWER[slot], directions)
+    values = pins.miss_mm(shape, pose).ravel() / pins.error_mm
+    return _by_tooth(index, shape if teeth_free else None, slot, vertex, *jacobians, values)
+
+
+def _by_tooth(
+    index: int, shape: Shape | None, slots: Array, vertices: Array, by_view: Array, by_point: Array, values: Array
+) -> Iterator[Residuals]:
+    """Chain the Jacobian along points of the teeth through to each tooth's parameters, in one block for each tooth."""
     if shape is None:
-        yield Rows(view_columns(view), by_view, residuals)
+        yield Residuals(view_columns(index), by_view, values)
         return
-    for slot in np.unique(outline.slot):
-        own = outline.slot == slot
-        by_tooth = shape.prior.slopes(TEETH[slot], shape.coefficients[slot], outline.vertex[own], by_point[own])
-        columns = np.concatenate([tooth_columns(slot), view_columns(view)])
-        yield Rows(columns, np.hstack([by_tooth, by_view[own]]), residuals[own])
+    for slot in np.unique(slots):
+        own = slots == slot
+        by_tooth = shape.prior.slopes(TEETH[slot], shape.coefficients[slot], vertices[own], by_point[own])
+        columns = np.concatenate([tooth_columns(slot), view_columns(index)])
+        yield Residuals(columns, np.hstack([by_tooth, by_view[own]]), values[own])
 
 
 def usual_distance_mm(size: tuple[int, int], px_per_mm: float) -> float:
-    """How far a camera usually is from a mouth, given how much its picture spans there."""
-    return float(np.hypot(150, 1.6 * max(size) / px_per_mm))
+    """Return how far a camera usually is from a mouth, given how much its picture spans there."""
+    return float(np.hypot(CAMERA.nearest_mm, CAMERA.distance_per_span * max(size) / px_per_mm))
 
 
-def lens_rows(shots: Sequence[Shot], stiffness: float = 1.0) -> Iterator[Rows]:
-    """A focal length is the calibrated one, or near its EXIF's, or else a usual one; one camera's photos share it.
+def lens_residuals(views: Sequence[Shot], stiffness: float = 1.0) -> Iterator[Residuals]:
+    """Hold each lens to its calibration, or near its EXIF, or else near a usual one.
 
-    Lenses are held with the same `stiffness` as the teeth, or they would bend to take up what the teeth may not.
+    Give the same `stiffness` as the teeth have, or the lenses would bend to take up what the teeth may not.
     """
     firmness, cameras = np.sqrt(stiffness), defaultdict(list)
-    for view, shot in enumerate(shots):
-        pose, evidence, columns = shot.pose, shot.evidence, view_columns(view)[[FOCAL, SCALE]]
-        spread_px = np.hypot(OFF_AXIS * max(pose.size), 0 if evidence.focal_px else CROPPED_MM * pose.px_per_mm)
-        weight = 1e6 if evidence.mount else firmness / spread_px
-        yield Rows(view_columns(view)[AXIS], weight * pose.px_per_mm * np.eye(2), weight * pose.axis_px)
+    for index, view in enumerate(views):
+        pose, evidence, columns = view.pose, view.evidence, view_columns(index)
+        cropped_px = 0 if evidence.focal_px else CAMERA.cropped_axis_sd_mm * pose.px_per_mm
+        weight = EXACT if evidence.mount else firmness / np.hypot(CAMERA.axis_sd * max(pose.size), cropped_px)
+        yield Residuals(columns[AXIS], weight * pose.px_per_mm * np.eye(2), weight * pose.axis_px)
         if evidence.focal_px:
-            # A crop that kept its EXIF, or a lens focused close, is longer than the EXIF says.
             miss = np.log(pose.focal_px / evidence.focal_px)
-            weight = 1e6 if evidence.mount else firmness * cauchy(miss, 0.15) / 0.08
-            yield Rows(columns, np.array([[weight, 0]]), np.array([weight * miss]))
+            weight = firmness * cauchy_weight(miss, CAMERA.exif_log_focal_tail) / CAMERA.exif_log_focal_sd
+            yield residual(columns[[FOCAL]], [1], miss, EXACT if evidence.mount or evidence.focal_is_set else weight)
         if not evidence.mount:
             miss = np.log(pose.pivot_in_camera[2] / usual_distance_mm(pose.size, pose.px_per_mm))
-            yield Rows(columns, firmness * np.array([[1, -1]]) / 0.6, firmness * np.array([miss]) / 0.6)
-            cameras[evidence.photo.lens, *sorted(pose.size)].append(view)
-    for (lens, *_), views in cameras.items():
-        centring = (np.eye(len(views)) - 1 / len(views)) / (0.02 if lens else SAME_SIZE_SD)
-        focals = np.log([shots[view].pose.focal_px for view in views])
-        yield Rows(np.array([view_columns(view)[FOCAL] for view in views]), centring, centring @ focals)
-        # One sitting keeps much the same distance, which steadies a profile that shows only slivers of teeth.
-        scales = np.log([shots[view].pose.px_per_mm for view in views])
-        for view, miss in zip(views, scales - np.median(scales), strict=True):
-            if len(views) > 2:
-                weight = cauchy(miss, 0.3) / SAME_DISTANCE_SD
-                yield Rows(view_columns(view)[[SCALE]], np.array([[weight]]), np.array([weight * miss]))
+            yield residual(columns[[FOCAL, SCALE]], [1, -1], miss, firmness / CAMERA.log_distance_sd)
+            cameras[evidence.photo.lens, *sorted(pose.size)].append(index)
+    for (lens, *_), indices in cameras.items():
+        yield from _one_camera_residuals({index: views[index].pose for index in indices}, lens is not None)
 
 
-def direction_rows(view: int, shot: Shot) -> Iterator[Rows]:
-    """A photo that is not of the biting surfaces is taken from about the level of the mouth, and as its face says."""
-    pose, face, columns = shot.pose, shot.evidence.observation.face, view_columns(view)[TURN]
-    ray, (left, back, up) = unit(pose.pivot_in_camera), pose.turn.T
+def _one_camera_residuals(poses: dict[int, Pose], has_exif: bool) -> Iterator[Residuals]:
+    """Hold the photos of one camera to one focal length, and to much the same scale."""
+    spread = CAMERA.same_lens_log_focal_sd if has_exif else CAMERA.same_size_log_focal_sd
+    centring = (np.eye(len(poses)) - 1 / len(poses)) / spread
+    columns = np.array([view_columns(index) for index in poses])
+    yield Residuals(columns[:, FOCAL], centring, centring @ np.log([pose.focal_px for pose in poses.values()]))
+    if len(poses) > 2:
+        scales = np.log([pose.px_per_mm for pose in poses.values()])
+        misses = scales - np.median(scales)
+        weights = cauchy_weight(misses, CAMERA.same_lens_log_scale_tail) / CAMERA.same_lens_log_scale_sd
+        yield Residuals(columns[:, SCALE], np.diag(weights), weights * misses)
+
+
+def direction_residuals(index: int, view: Shot) -> Iterator[Residuals]:
+    """Hold the camera level with the mouth, unless it sees the biting surfaces, and at the yaw that the face shows."""
+    pose, face, columns = view.pose, view.observation.face, view_columns(index)[ROTATION]
+    ray = unit(pose.pivot_in_camera)
+    left, back, up = pose.rotation.T
     if face or not pose.is_occlusal:
-        yield Rows(columns, np.cross(up, ray)[None] / LEVEL_SD, np.array([up @ ray / LEVEL_SD]))
-    if face and not shot.evidence.mount:
-        turn = np.arctan2(left @ ray, back @ ray)
-        miss = turn - np.copysign(face.turn, turn)
-        weight = cauchy(miss, FACE_TURN_TAIL) / FACE_TURN_SD
-        yield Rows(columns, weight * up[None], np.array([weight * miss]))
+        yield residual(columns, np.cross(up, ray), up @ ray, 1 / CAMERA.level_sd_rad)
+    if face and not view.evidence.mount:
+        yaw = np.arctan2(left @ ray, back @ ray)
+        miss = yaw - np.copysign(face.turn, yaw)
+        weight = cauchy_weight(miss, np.radians(CAMERA.face_yaw_tail_deg)) / np.radians(CAMERA.face_yaw_sd_deg)
+        yield residual(columns, up, miss, weight)
 
 
-def jaw_rows(view: int, pose: Pose, slack: float) -> Iterator[Rows]:
-    """The jaw is shut, or else open by any amount (Student's t). `slack` keeps it from settling on shut too early."""
-    spread = np.sqrt((2 + slack**2 + np.sum((pose.jaw / JAW_SD) ** 2)) / 6)
-    weights = 1 / (JAW_SD * np.minimum(spread, JAW_RANGE))
+def jaw_residuals(index: int, pose: Pose, slack: float) -> Residuals:
+    """Hold the jaw shut, under Student's t so that it may open by any amount.
+
+    `slack`, in standard deviations, keeps it from settling on shut too early. It never closes past the bite.
+    """
+    shut_sd = np.array(BITE.jaw_sd)
+    spread = np.sqrt((2 + slack**2 + np.sum((pose.jaw / shut_sd) ** 2)) / len(shut_sd))
+    weights = 1 / (shut_sd * np.minimum(spread, BITE.open_jaw_factors))
     if pose.jaw[0] < 0:
-        weights[0] = 1 / JAW_SD[0]
-    yield Rows(view_columns(view)[JAW], np.diag(weights), weights * pose.jaw)
+        weights[0] = 1 / shut_sd[0]
+    return Residuals(view_columns(index)[JAW], np.diag(weights), weights * pose.jaw)
 
 
 def wanted_contacts(shape: Shape) -> Iterator[tuple[Contact, float, float | None]]:
-    """Neighbours touch, the back teeth meet in the bite, and no tooth passes through another.
+    """Yield each contact with its usual overlap in mm, and its usual gap in mm or None where any gap will do.
 
-    Each contact comes with its usual overlap and its usual gap in mm, or None where any gap will do.
+    Neighbours touch, the back teeth meet in the bite, and no tooth passes through another.
     """
     teeth, normals = shape.by_tooth(shape.vertices), shape.by_tooth(shape.normals)
     for contact in contacts(teeth, neighbours(teeth), normals):
         a, b = map(ARCH[row_of(contact.teeth[0])].index, contact.teeth)
-        yield contact, OVERLAP_MM, GAP_MM if b == a + 1 else None
+        yield contact, BITE.overlap_mm, BITE.gap_mm if b == a + 1 else None
     met = set()
     for contact in sorted(contacts(teeth, opposites(teeth), normals), key=lambda contact: contact.gap_mm):
         lower = contact.teeth[0]
-        yield contact, BITE_OVERLAP_MM, BITE_GAP_MM if place_of(lower) > 3 and lower not in met else None
+        yield contact, BITE.bite_overlap_mm, BITE.bite_gap_mm if place_of(lower) > 3 and lower not in met else None
         met.add(lower)
 
 
-def gap_rows(shape: Shape, contact: Contact, weight: Array | float) -> Rows:
-    columns = np.concatenate([tooth_columns(INDEX[fdi]) for fdi in contact.teeth])
-    slopes = shape.prior.gap_slopes(shape.coefficients, contact).reshape(1, -1)
-    return Rows(columns, weight * slopes, np.array([weight * contact.gap_mm]))
+def gap_residual(shape: Shape, contact: Contact, weight: Array | float) -> Residuals:
+    columns = tooth_columns(*(INDEX[fdi] for fdi in contact.teeth))
+    return residual(columns, shape.prior.gap_slopes(shape.coefficients, contact).ravel(), contact.gap_mm, weight)
 
 
-def contact_rows(shape: Shape) -> Iterator[Rows]:
+def contact_rows(shape: Shape) -> Iterator[Residuals]:
+    """Push apart teeth that overlap, and draw together those that should touch."""
     for contact, overlap_mm, gap_mm in wanted_contacts(shape):
         if contact.gap_mm <= 0:
-            yield gap_rows(shape, contact, 1 / overlap_mm)
+            yield gap_residual(shape, contact, 1 / overlap_mm)
         elif gap_mm:
-            yield gap_rows(shape, contact, cauchy(contact.gap_mm, GAP_TAIL * gap_mm) / gap_mm)
+            yield gap_residual(shape, contact, cauchy_weight(contact.gap_mm, BITE.gap_tail * gap_mm) / gap_mm)
+
+
+def residual(columns: Array, gradient: ArrayLike, value: float, weight: Array | float) -> Residuals:
+    """Return a block of one residual, whitened by `weight`."""
+    return Residuals(columns, weight * np.array([gradient]), weight * np.array([value]))
+
+
+cauchy = cauchy_weight

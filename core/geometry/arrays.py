@@ -9,16 +9,16 @@ Array = NDArray[Any]
 
 
 def unit(vectors: Array) -> Array:
-    """Vectors (..., d) scaled to length one; a zero vector stays zero."""
+    """Scale vectors (..., d) to length one. A zero vector stays zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
 def dot(a: Array, b: Array) -> Array:
-    """Dot products along the last axis."""
+    """Return dot products along the last axis."""
     return np.einsum("...i,...i->...", a, b)
 
 
 def smoothstep(value: Array, start: float, end: float) -> Array:
-    """0 at `start`, rising smoothly to 1 at `end`."""
+    """Return 0 at `start`, rising smoothly to 1 at `end`."""
     t = np.clip((value - start) / (end - start), 0, 1)
     return t * t * (3 - 2 * t)

@@ -8,7 +8,7 @@ from .transforms import apply
 
 
 def project(K: Array, distortion: Array, points: Array) -> Array:
-    """The pixels (..., 2) of points (..., 3) in the camera's frame."""
+    """Return the pixels (..., 2) of points (..., 3) in the camera's frame."""
     if not (distortion.any() and points.size):
         return apply(K.astype(points.dtype), points[..., :2] / points[..., 2:])
     pixels = cv2.projectPoints(points.reshape(-1, 1, 3), np.zeros(3), np.zeros(3), K, distortion)[0]
@@ -16,7 +16,7 @@ def project(K: Array, distortion: Array, points: Array) -> Array:
 
 
 def pixel_rays(K: Array, distortion: Array, pixels: Array) -> Array:
-    """The unit directions (..., 3) through pixels (..., 2), in the camera's frame."""
+    """Return the unit directions (..., 3) through pixels (..., 2), in the camera's frame."""
     if distortion.any() and pixels.size:
         plane = cv2.undistortPoints(pixels.reshape(-1, 1, 2).astype(float), K, distortion).reshape(pixels.shape)
     else:
@@ -25,22 +25,22 @@ def pixel_rays(K: Array, distortion: Array, pixels: Array) -> Array:
 
 
 def pixel_grid(width: int, height: int) -> Array:
-    """Every pixel's (x, y), as (height, width, 2)."""
+    """Return every pixel's (x, y), as (height, width, 2)."""
     return np.stack(np.meshgrid(np.arange(width, dtype=float), np.arange(height, dtype=float)), axis=-1)
 
 
 def eye_of(camera_from_frame: Array) -> Array:
-    """Where the camera is in that frame."""
+    """Return where the camera is in that frame."""
     return np.linalg.inv(camera_from_frame)[:3, 3]
 
 
 def towards_eye(yaw: Array | float, pitch: Array | float) -> Array:
-    """Unit directions (..., 3) from a mouth to a camera that is `yaw` radians to its left and `pitch` above it."""
+    """Return unit directions (..., 3) from a mouth to a camera `yaw` radians to its left and `pitch` above it."""
     return np.stack([np.sin(yaw) * np.cos(pitch), -np.cos(yaw) * np.cos(pitch), np.sin(pitch)], axis=-1)
 
 
 def look_at(eye: Array, target: Array) -> Array:
-    """The 4x4 pose `camera_from_frame` of a camera at `eye` that faces `target`, with the frame's +Z up."""
+    """Return the 4x4 pose `camera_from_frame` of a camera at `eye` that faces `target`, with the frame's +Z up."""
     forward = unit(target - eye)
     right = unit(np.cross(forward, [0.0, 0.0, 1.0]))
     pose = np.eye(4)
@@ -50,5 +50,5 @@ def look_at(eye: Array, target: Array) -> Array:
 
 
 def intrinsics(focal_px: float, size: tuple[int, int]) -> Array:
-    """`K` with the axis through the middle of a picture of `size` (width, height)."""
+    """Return the camera matrix `K` with the axis through the middle of a picture of `size` (width, height)."""
     return np.array([[focal_px, 0, (size[0] - 1) / 2], [0, focal_px, (size[1] - 1) / 2], [0, 0, 1]])

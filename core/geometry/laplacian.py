@@ -8,7 +8,7 @@ from .arrays import Array
 
 
 def averaging(quads: Array, count: int) -> sparse.csr_array:
-    """The (count, count) matrix that takes each vertex to the mean of its neighbours along edges."""
+    """Return the (count, count) matrix that takes each vertex to the mean of its neighbours along edges."""
     ends = quads.ravel(), np.roll(quads, 1, axis=1).ravel()
     edges = sparse.csr_array((np.ones(quads.size), ends), shape=(count, count))
     edges = ((edges + edges.T) > 0).astype(float)
@@ -16,7 +16,7 @@ def averaging(quads: Array, count: int) -> sparse.csr_array:
 
 
 def harmonic(quads: Array, values: Array, free: Array) -> Array:
-    """`values` (n, d) with those at the `free` vertices replaced by the smoothest fill from the rest."""
+    """Replace the `values` (n, d) at the `free` vertices by the smoothest fill from the rest."""
     laplacian = (sparse.eye_array(len(values)) - averaging(quads, len(values))).tocsr()[free]
     filled = values.copy()
     filled[free] = 0

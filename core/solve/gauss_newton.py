@@ -11,7 +11,7 @@ from ..geometry.arrays import Array
 
 
 class Linearisation(Protocol):
-    """A problem linearised at one state: `NormalEquations`, or a class that exploits a special structure."""
+    """A problem linearised at one state: `NormalEquations`, `DualEquations`, or a class that exploits a structure."""
 
     def solve(self) -> Array: ...
 
@@ -37,7 +37,7 @@ class SolverOptions:
 
 @dataclass(frozen=True, eq=False)
 class Summary(Generic[System]):
-    """The cost that each step was predicted to remove, whether the tolerance was met, and the last linearisation."""
+    """The cost that each step was predicted to remove, whether the solver converged, and the last linearisation."""
 
     decreases: list[float]
     converged: bool
@@ -49,12 +49,13 @@ def gauss_newton(
     linearise: Callable[[State, int], System],
     options: SolverOptions,
     retract: Callable[[State, Array], State] = operator.add,
+    is_done: Callable[[State], bool] = lambda _: False,
 ) -> tuple[State, Summary[System]]:
     """Minimise a sum of squares, starting from `state`. At least one step is taken.
 
     `linearise(state, iteration)` may match and reweight afresh, or follow a schedule from coarse to fine. That changes
     the cost, so there is no line search. `retract(state, step)` applies a step, for states such as rotations that
-    are not plain vectors.
+    are not plain vectors. `is_done(state)` is a further test of convergence, in the problem's own terms.
     """
     decreases = []
     for iteration, stride in enumerate(np.broadcast_to(options.stride, options.steps)):
@@ -62,6 +63,6 @@ def gauss_newton(
         step = system.solve()
         state = retract(state, stride * step)
         decreases.append(system.decrease(step))
-        if converged := decreases[-1] < options.tolerance:
+        if converged := decreases[-1] < options.tolerance or is_done(state):
             break
     return state, Summary(decreases, converged, system)

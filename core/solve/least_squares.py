@@ -67,7 +67,7 @@ class NormalEquations:
         """Shorten the step, by a prior on it with these precisions. The point of convergence does not move."""
         self.hessian[np.diag_indices(len(self.gradient))] += precisions
 
-    def hold(self, columns: Array | slice) -> None:
+    def hold(self, columns: Array | list[int] | slice) -> None:
         """Keep these parameters constant."""
         held = np.arange(len(self.gradient))[columns]
         self.hessian[held] = self.hessian[:, held] = self.gradient[held] = 0
@@ -89,6 +89,30 @@ class NormalEquations:
     def decrease(self, step: Array) -> float:
         """Return how much cost the step that `solve` gave removes."""
         return -float(np.vdot(self.gradient, step)) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class DualEquations:
+    """A few whitened residuals on many parameters, solved as in a Kalman filter without inverting their prior.
+
+    That prior has this `covariance`, which may be singular, and the parameters now stand at `offset` from its mean.
+    """
+
+    jacobian: Array
+    values: Array
+    covariance: Array
+    offset: Array
+
+    def solve(self) -> Array:
+        used = self.jacobian.any(axis=0)
+        gain = self.jacobian[:, used] @ self.covariance[used]
+        innovation: Array = self.jacobian @ self.offset - self.values
+        return solve_spd(gain @ self.jacobian.T + np.eye(len(gain)), innovation) @ gain - self.offset
+
+    def decrease(self, step: Array) -> float:
+        """Return how much of the residuals' cost a step removes."""
+        after = self.values + self.jacobian @ step
+        return float(self.values @ self.values - after @ after) / 2
 
 
 def stack(blocks: Iterable[Residuals], size: int) -> tuple[sparse.csr_array, Array]:

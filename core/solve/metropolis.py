@@ -13,91 +13,89 @@ from scipy import sparse
 from scipy.linalg import solve_triangular
 
 from ..geometry.arrays import Array
-from ..geometry.linear import solved
 from ..model.uncertainty import Mixing
 from ..runtime.progress import Progress, silent
+from .gaussian import Gaussian
+from .least_squares import NormalEquations
 from .mixing import effective_size, split_r_hat
 
 CHAINS = 4
-BLOCK, BLOCK_MISFIT, MOST_BLOCKS = 60, 0.06, 45
-"""A block has at most this many directions, and about this much variance of the target's log density over the
-Gaussian's, unless that would make too many blocks."""
+BLOCK = 60
+"""The most directions in one block."""
+BLOCK_MISFIT, MOST_BLOCKS = 0.06, 45
+"""Within a block, the log of the target over the Gaussian has about this variance, unless that makes too many."""
 MOST_WIDENING = 0.7
+"""The largest share by which the Gaussian is widened along a direction in which it fits badly."""
 DISPERSION = 1.5
 """The chains start this many times as far apart as the Gaussian's draws, so that R-hat can tell if they stay apart."""
 ACCEPTANCE = 0.45
 """During the warm-up, each block's step is tuned towards this."""
 WARM_UP, BATCH = 100, 300
-"""In sweeps through all blocks. Batches are drawn until the chains have mixed."""
+"""Both count sweeps through all blocks. Batches are drawn until the chains have mixed."""
 NO_TAIL = 1e3
 """A Cauchy loss with this scale is a square."""
 
 
 @dataclass(frozen=True, eq=False)
 class Losses:
-    """Residuals `offsets + slopes @ x`, each with a Cauchy loss. `weights` and `tails` (2, n) hold 1 / its standard
-    deviation and its scale, for a residual below 0 and for one above. A weight of 0 leaves that side free."""
+    """Residuals `offsets + jacobian @ x`, each under a Cauchy loss that may differ on its two sides.
 
-    slopes: sparse.csr_array
+    `weights` and `tails` (2, n) hold 1 / the standard deviation and the loss's scale, for a residual below 0 and for
+    one above. A weight of 0 leaves that side free.
+    """
+
+    jacobian: sparse.csr_array
     offsets: Array
     weights: Array
     tails: Array
 
+    @classmethod
+    def joined(cls, parts: Sequence["Losses"]) -> "Losses":
+        jacobians, *rest = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(sparse.vstack(jacobians, "csr"), *map(np.hstack, rest))
+
     def reweighted(self) -> Array:
-        """The squared weights that Gauss-Newton gives the residuals at x = 0."""
+        """Return the squared weights that Gauss-Newton gives the residuals at x = 0."""
         weights, tails = (np.where(self.offsets > 0, pair[1], pair[0]) for pair in (self.weights, self.tails))
         return weights**2 / (1 + (self.offsets / tails) ** 2)
 
-    def normal_equations(self, curvatures: Array) -> tuple[Array, Array]:
-        weighted = self.slopes.T @ sparse.diags_array(curvatures)
-        return (weighted @ self.slopes).toarray(), weighted @ self.offsets
-
-
-def joined(parts: Sequence[Losses]) -> Losses:
-    return Losses(
-        sparse.vstack([part.slopes for part in parts], "csr"),
-        *(np.hstack([getattr(part, name) for part in parts]) for name in ("offsets", "weights", "tails")),
-    )
+    def equations(self, curvatures: Array) -> NormalEquations:
+        """Return the normal equations of squares with these weights, in place of the losses."""
+        weighted = self.jacobian.T @ sparse.diags_array(curvatures)
+        return NormalEquations((weighted @ self.jacobian).toarray(), weighted @ self.offsets)
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """The density whose negative log is `x @ hessian @ x / 2 + gradient @ x` plus the `losses`."""
+    """The density whose negative log is a `quadratic` cost plus the `losses`."""
 
-    hessian: Array
-    gradient: Array
+    quadratic: NormalEquations
     losses: Losses
 
-    def gauss_newton(self) -> tuple[Array, Array]:
-        """The mean and precision of the Gaussian that the solver would take it for, at x = 0."""
-        hessian, gradient = self.losses.normal_equations(self.losses.reweighted())
-        precision = self.hessian + hessian
-        return -solved(precision, self.gradient + gradient), precision
-
-
-@dataclass(frozen=True, eq=False)
-class _Gaussian:
-    """x = mean + root @ z for standard normal z, whose entries are redrawn in `blocks`."""
-
-    mean: Array
-    root: Array
-    blocks: list[slice]
+    def linearised(self) -> NormalEquations:
+        """Return the cost as Gauss-Newton approximates it at x = 0."""
+        return self.quadratic + self.losses.equations(self.losses.reweighted())
 
 
 class _Chains:
-    """All chains at once, in the whitened parameters z."""
+    """All chains at once, in whitened parameters z, where x = mean + root @ z.
 
-    def __init__(self, target: Target, gaussian: _Gaussian, rng: np.random.Generator) -> None:
-        losses, mean, size = target.losses, gaussian.mean, len(gaussian.mean)
-        self.mean, self.root, self.blocks, self.rng = mean, gaussian.root, gaussian.blocks, rng
-        self.hessian = self.root.T @ target.hessian @ self.root
-        self.slopes = np.ascontiguousarray((losses.slopes @ self.root).T, np.float32)
+    `misfits` say how badly that Gaussian fits the target along each entry of z, and so how they are put into blocks.
+    """
+
+    def __init__(self, target: Target, mean: Array, root: Array, misfits: Array, rng: np.random.Generator) -> None:
+        quadratic, losses = target.quadratic, target.losses
+        self.mean, self.root = mean, root
+        self.blocks = _blocks(misfits)
+        self.rng = rng
+        self.hessian = root.T @ quadratic.hessian @ root
+        self.jacobian = np.ascontiguousarray((losses.jacobian @ self.root).T, np.float32)
         self.heights = ((losses.weights * losses.tails) ** 2 / 2).astype(np.float32)
         self.narrowness = (losses.tails**-2.0).astype(np.float32)
         self.steps = np.full(len(self.blocks), 0.7)
-        self.z = DISPERSION * rng.standard_normal((CHAINS, size))
-        self.pull = self.z @ self.hessian + (target.gradient + target.hessian @ mean) @ self.root
-        self.residuals = (losses.offsets + losses.slopes @ mean + self.z @ self.slopes).astype(np.float32)
+        self.z = DISPERSION * rng.standard_normal((CHAINS, len(mean)))
+        self.gradient = self.z @ self.hessian + (quadratic.gradient + quadratic.hessian @ mean) @ root
+        self.residuals = (losses.offsets + losses.jacobian @ mean + self.z @ self.jacobian).astype(np.float32)
         self.loss = self._loss(self.residuals)
 
     def _loss(self, residuals: Array) -> Array:
@@ -106,20 +104,20 @@ class _Chains:
         return np.einsum("cn,cn->c", heights, np.log1p(narrowness * residuals * residuals)).astype(float)
 
     def sweep(self) -> Array:
-        """One proposal for each block. Returns the share of the chains that accepted each."""
+        """Make one proposal for each block, and return the share of the chains that accepted each."""
         accepted = np.zeros(len(self.blocks))
         for i, (block, step) in enumerate(zip(self.blocks, self.steps, strict=True)):
             old, kept = self.z[:, block], np.sqrt(1 - step**2)
             new = kept * old + step * self.rng.standard_normal(old.shape)
             move = new - old
             pulled = move @ self.hessian[block]
-            residuals = self.residuals + move.astype(np.float32) @ self.slopes[block]
+            residuals = self.residuals + move.astype(np.float32) @ self.jacobian[block]
             loss = self._loss(residuals)
-            rise = loss - self.loss + (move * (self.pull[:, block] + pulled[:, block] / 2)).sum(axis=1)
+            rise = loss - self.loss + (move * (self.gradient[:, block] + pulled[:, block] / 2)).sum(axis=1)
             forward, back = (((b - kept * a) ** 2).sum(axis=1) / (2 * step**2) for a, b in ((old, new), (new, old)))
             take = np.log(self.rng.random(CHAINS)) < forward - back - rise
             self.z[take, block], self.residuals[take], self.loss[take] = new[take], residuals[take], loss[take]
-            self.pull[take] += pulled[take]
+            self.gradient[take] += pulled[take]
             accepted[i] = take.mean()
         return accepted
 
@@ -127,8 +125,8 @@ class _Chains:
         for _ in range(WARM_UP):
             self.steps = np.minimum(self.steps * np.exp(0.15 * (self.sweep() - ACCEPTANCE)), 1)
 
-    def drawn(self, sweeps: int) -> tuple[Array, Array]:
-        """The parameters (chains, sweeps, size) after each sweep, and each block's acceptance rate."""
+    def draw(self, sweeps: int) -> tuple[Array, Array]:
+        """Return the parameters (chains, sweeps, size) after each sweep, and each block's acceptance rate."""
         states, accepted = [], np.zeros(len(self.blocks))
         for _ in range(sweeps):
             accepted += self.sweep()
@@ -137,18 +135,18 @@ class _Chains:
 
 
 def sample(target: Target, most_sweeps: int, seed: int = 0, progress: Progress = silent) -> tuple[Array | None, Mixing]:
-    """Samples (n, size), or None if the chains have not mixed after `most_sweeps`; and how the chains fared."""
+    """Return samples (n, size), or None if the chains have not mixed after `most_sweeps`; and their diagnostics."""
     rng = np.random.default_rng(seed)
-    mean, precision = target.gauss_newton()
-    chains = _Chains(target, _Gaussian(mean, _root(precision), _blocks(np.full(len(mean), BLOCK_MISFIT / 20))), rng)
+    first = Gaussian.from_equations(target.linearised())
+    chains = _Chains(target, first.mean, _root(first.precision), np.full(len(first.mean), BLOCK_MISFIT / 20), rng)
     chains.warm_up()
-    chains = _Chains(target, _refitted(target, chains.drawn(WARM_UP)[0]), rng)
+    chains = _Chains(target, *_refitted(target, chains.draw(WARM_UP)[0]), rng)
     chains.warm_up()
     batches: list[Array] = []
     rates = []
     while True:
         progress(len(batches) * BATCH / most_sweeps, "Sampling the posterior")
-        batch, accepted = chains.drawn(min(BATCH, most_sweeps))
+        batch, accepted = chains.draw(min(BATCH, most_sweeps))
         batches.append(batch.astype(np.float32))
         rates.append(accepted)
         draws = np.concatenate(batches, axis=1)
@@ -158,24 +156,23 @@ def sample(target: Target, most_sweeps: int, seed: int = 0, progress: Progress =
             return draws.reshape(-1, draws.shape[2]).astype(float) if mixing.mixed else None, mixing
 
 
-def _refitted(target: Target, draws: Array) -> _Gaussian:
-    """A better Gaussian: about the draws' mean, with each loss as curved as it is on average over them.
+def _refitted(target: Target, draws: Array) -> tuple[Array, Array, Array]:
+    """Return the mean, root and misfits of a better Gaussian, from each loss's mean curvature over the draws.
 
-    Gauss-Newton sees no wall that x = 0 does not touch, and takes a heavy tail for steeper than it is.
-    Its directions are sorted by how ill they fit, so that the few awkward ones get small blocks of their own.
-    It is widened along those, as a chain sticks wherever the target's tail is the heavier.
+    Gauss-Newton misses a one-sided loss that is slack at x = 0, and overrates a heavy tail. The directions are sorted
+    by misfit, so that the few bad ones get small blocks of their own. The Gaussian is widened along those, since a
+    chain sticks wherever the target's tail is the heavier.
     """
     losses, points = target.losses, draws[:, ::2].reshape(-1, draws.shape[2])
-    residuals = losses.offsets + points @ losses.slopes.T
+    residuals = losses.offsets + points @ losses.jacobian.T
     forces = replace(losses, offsets=residuals).reweighted() * residuals
     residuals -= residuals.mean(axis=0)
     variances = (residuals**2).mean(axis=0) + 1e-12
     curvatures = np.maximum((forces * residuals).mean(axis=0) / variances, 0)
-    root = _root(target.hessian + losses.normal_equations(curvatures)[0])
-    misfits, turn = np.linalg.eigh(
-        root.T @ losses.normal_equations((forces - curvatures * residuals).var(axis=0))[0] @ root
-    )
-    return _Gaussian(points.mean(axis=0), root @ turn * (1 + misfits.clip(0, MOST_WIDENING)), _blocks(misfits.clip(0)))
+    root = _root(target.quadratic.hessian + losses.equations(curvatures).hessian)
+    unexplained = losses.equations((forces - curvatures * residuals).var(axis=0)).hessian
+    misfits, directions = np.linalg.eigh(root.T @ unexplained @ root)
+    return points.mean(axis=0), root @ directions * (1 + misfits.clip(0, MOST_WIDENING)), misfits.clip(0)
 
 
 def _root(precision: Array) -> Array:

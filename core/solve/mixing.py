@@ -7,16 +7,16 @@ from ..geometry.arrays import Array
 
 
 def split_r_hat(draws: Array) -> Array:
-    """Per parameter, how much wider all chains are together than each is alone. It falls to 1 as they mix."""
+    """Return for each parameter how much wider all chains are together than each is alone, which falls to 1."""
     within, pooled = _variances(_halves(draws))
     return np.sqrt(pooled / within)
 
 
 def effective_size(draws: Array) -> Array:
-    """Per parameter, how many independent draws would tell as much. Correlations are summed as far as pairs of them
-    stay positive (Geyer's initial sequence)."""
+    """Return for each parameter how many independent draws would tell as much, by Geyer's initial sequence."""
     halves = _halves(draws)
-    (chains, length, _), (within, pooled) = halves.shape, _variances(halves)
+    chains, length, _ = halves.shape
+    within, pooled = _variances(halves)
     power = np.mean([np.abs(fft.rfft(half - half.mean(axis=0), 2 * length, axis=0)) ** 2 for half in halves], axis=0)
     correlation = 1 - (within - fft.irfft(power, axis=0)[: length // 2 * 2] / (length - 1)) / pooled
     pairs = np.maximum(np.minimum.accumulate(correlation[::2] + correlation[1::2]), 0)
@@ -29,6 +29,6 @@ def _halves(draws: Array) -> Array:
 
 
 def _variances(chains: Array) -> tuple[Array, Array]:
-    """Within a chain, and overall. Chains that never moved are kept from dividing by zero."""
+    """Return the variance within a chain, which is never quite zero, and the variance overall."""
     within = chains.var(axis=1, ddof=1).mean(axis=0, dtype=float) + 1e-30
     return within, within * (1 - 1 / chains.shape[1]) + chains.mean(axis=1).var(axis=0, ddof=1)

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import trimesh
+from scipy.ndimage import binary_dilation
 from scipy.spatial import cKDTree
 
 from cuspid.detect.matte import COVER, Matte
 from cuspid.detect.observation import Observation
+from cuspid.fit import fit_mouth
 from cuspid.fit.clearance import cleared
 from cuspid.geometry.arrays import dot, unit
 from cuspid.geometry.cameras import intrinsics, look_at, pixel_grid, towards_eye
@@ -16,6 +18,7 @@ from cuspid.geometry.mesh import vertex_normals
 from cuspid.geometry.transforms import apply, rigid
 from cuspid.media.photo import Photo
 from cuspid.model import template
+from cuspid.model.hints import Hints
 from cuspid.model.jaw import upper_from_lower
 from cuspid.model.mouth import Camera, Mouth
 from cuspid.model.numbers import ROWS, TEETH, row_of
@@ -25,6 +28,7 @@ from cuspid.surface.gums import with_gums
 
 SIZE = (480, 360)
 PRIOR = load_prior()
+MEAN = PRIOR.instance(PRIOR.mean())
 
 
 @cache
@@ -69,6 +73,15 @@ def five_views(teeth, distance=250):
     for row, pitch in (("upper", -65), ("lower", 65)):
         views[row] = labels_of(teeth, camera(0, pitch, distance=distance), [row])
     return views
+
+
+def fitted(views, hints=None, **more):
+    return fit_mouth([observed(name, labels) for name, labels in views.items()], PRIOR, hints or Hints(), **more)
+
+
+def overlap(a, b):
+    """Of the pixels on or around the teeth of `b` that either calls a tooth, the share on whose number both agree."""
+    return ((a == b) & (a > 10)).sum() / (((a > 10) | (b > 10)) & binary_dilation(b > 10, iterations=15)).sum()
 
 
 def error_mm(fitted, true, teeth=None):

@@ -60,3 +60,11 @@ def test_reweighting_by_a_schedule_ignores_outliers(rng):
 def test_the_weighted_square_has_the_gradient_of_the_loss(residual, scale):
     slope = (cauchy_loss(residual + 1e-6, scale) - cauchy_loss(residual - 1e-6, scale)) / 2e-6
     assert cauchy_weight(residual, scale) ** 2 * residual == pytest.approx(slope, abs=1e-6)
+
+
+def test_a_problem_may_say_itself_when_it_is_done():
+    halving = SolverOptions(20, stride=0.5)
+    found, summary = gauss_newton(
+        np.ones(1), lambda x, _: equations_of(np.eye(1), x), halving, is_done=lambda x: x < 0.2
+    )
+    assert found == 0.125 and summary.converged

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from cuspid.solve.least_squares import NormalEquations, Residuals, stack
+from cuspid.solve.least_squares import DualEquations, NormalEquations, Residuals, stack
 from cuspid.solve.linear import invert_spd
 
 SIZE = 7
@@ -67,3 +67,11 @@ def test_damping_and_adding_are_further_residuals(blocks, weight):
         Residuals(np.arange(SIZE), weight * np.eye(SIZE), np.zeros(SIZE)),
     ]
     assert equations.solve() == pytest.approx(least_squares(blocks[:2] + further))
+
+
+@given(problems, st.integers(0, 10_000))
+def test_the_dual_form_gives_the_same_step_without_inverting_the_prior(blocks, seed):
+    prior, offset = NormalEquations.of(blocks[:1], SIZE).hessian, np.random.default_rng(seed).normal(size=SIZE)
+    jacobian, values = stack(blocks[1:], SIZE)
+    primal = NormalEquations.of(blocks[1:], SIZE) + NormalEquations(prior, prior @ offset)
+    assert DualEquations(jacobian.toarray(), values, invert_spd(prior), offset).solve() == pytest.approx(primal.solve())

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cuspid.errors import InputError
+from cuspid.fit.constraints.size import calibrated_scale, measured_scale
 from cuspid.fit.shape import Shape
-from cuspid.fit.size import calibrated_scale, measured_scale
 from cuspid.model.hints import Measurement
 from cuspid.model.numbers import TEETH
 from tests.support.drawn import PRIOR

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from ..geometry.arrays import Array
-from ..geometry.cameras import look_at, towards_eye
-from ..geometry.linear import inverse, solved
-from ..model.numbers import row_of
-from ..model.prior import INDEX
-from .matching import Matches, outline_of
-from .pose import JAW, PER_VIEW, Pose
-from .shape import Shape
-from .solver import VIEW_STEP, normal_equations
-from .spread import RowSurface, expected_mm
-from .terms import OUTLINE_MM, TEETH_SIZE, outline_rows
+from ...geometry.arrays import Array
+from ...geometry.cameras import look_at, towards_eye
+from ...model.numbers import row_of
+from ...model.prior import INDEX
+from ...solve.least_squares import NormalEquations
+from ...solve.linear import invert_spd
+from ..matching import Matches, outline_of
+from ..pose import Pose
+from ..shape import Shape
+from ..solver import joint_equations
+from ..terms import OUTLINE, outline_rows, view_columns
+from .surface_error import RowSurface, expected_mm
 
 ANGLES = {"front": (0, 0), "left": (55, 0), "right": (-55, 0), "upper": (0, -66), "lower": (0, 66)}
 """The camera's yaw and pitch in degrees."""
@@ -27,10 +28,10 @@ OWN_MM = 0.12
 
 
 def shares_removed(covariance: Array, shape: Shape, rows: Sequence[RowSurface]) -> dict[str, float]:
-    """For each photo, the share of the teeth's mean error that it would remove."""
+    """Return, for each photo, the share of the teeth's mean error that it would remove."""
     total, removed = 0.0, dict.fromkeys(ANGLES, 0.0)
     for row in rows:
-        precision = inverse(covariance[np.ix_(row.columns, row.columns)])
+        precision = invert_spd(covariance[np.ix_(row.columns, row.columns)])
         total += (now := _summed_mm(row, precision))
         for name, angles in ANGLES.items():
             if slots := _in_sight(name, shape, row):
@@ -47,21 +48,19 @@ def _in_sight(name: str, shape: Shape, row: RowSurface) -> list[int]:
 
 
 def _pose(yaw_deg: float, pitch_deg: float) -> Pose:
-    turn = look_at(DISTANCE_MM * towards_eye(*np.radians([yaw_deg, pitch_deg])), np.zeros(3))[:3, :3]
-    jaw = np.zeros(JAW.stop - JAW.start)
-    return Pose((1, 1), np.zeros(3), turn, np.zeros(2), PX_PER_MM, PX_PER_MM * DISTANCE_MM, jaw)
+    rotation = look_at(DISTANCE_MM * towards_eye(*np.radians([yaw_deg, pitch_deg])), np.zeros(3))[:3, :3]
+    return Pose((1, 1), np.zeros(3), rotation, np.zeros(2), PX_PER_MM, PX_PER_MM * DISTANCE_MM, np.zeros(6))
 
 
 def _information(pose: Pose, shape: Shape, slots: Array, columns: Array) -> Array:
-    """What these teeth's outlines would say of `columns`, through a camera that is not known beforehand."""
+    """Return the precision that these teeth's outlines would add over `columns`, through a camera yet to be fitted."""
     outline = outline_of(shape, pose, slots)
     exact = np.zeros(len(outline.slot))
-    weights = exact + np.sqrt(OWN_MM) / OUTLINE_MM
-    rows = outline_rows(0, pose, Matches(outline, exact, exact == 0, exact), weights, shape)
-    hessian, view = normal_equations(rows, TEETH_SIZE + PER_VIEW)[0], slice(TEETH_SIZE, None)
-    coupling = hessian[view, columns]
-    follow = solved(hessian[view, view] + np.diag(1 / VIEW_STEP**2), coupling)
-    return hessian[np.ix_(columns, columns)] - coupling.T @ follow
+    weights = exact + np.sqrt(OWN_MM) / OUTLINE.error_mm
+    blocks = outline_rows(0, pose, Matches(outline, exact, exact == 0, exact), weights, shape)
+    own = np.r_[columns, view_columns(0)]
+    hessian = joint_equations(blocks, 1).hessian[np.ix_(own, own)]
+    return NormalEquations(hessian, np.zeros(len(own))).marginal(len(columns)).hessian
 
 
 def _summed_mm(row: RowSurface, precision: Array) -> float:

@@ -10,9 +10,9 @@ from cuspid.detect.matte import GUM
 from cuspid.errors import InputError
 from cuspid.fit import fit_mouth
 from cuspid.fit.pinned import pins_of
-from cuspid.fit.pins import pin_rows
 from cuspid.fit.pose import PER_VIEW
 from cuspid.fit.resume import resumed
+from cuspid.fit.terms import pin_rows
 from cuspid.jobs import correct
 from cuspid.jobs.reconstruct import gathered
 from cuspid.model.corrections import POINTS, Pin, ViewHints
@@ -61,7 +61,7 @@ def pinned(pixel, **more):
     return Hints(views={"front": ViewHints(pins=[Pin(11, "edge", pixel)])}, **more)
 
 
-def test_a_pins_slopes_match_finite_differences(plain):
+def test_a_pins_jacobian_matches_finite_differences(plain):
     draft = resumed(plain.mouth.tooth_vertices, plain.coefficients, plain.views[1:], plain.photos, plain.mattes, PRIOR)
     pose, pins = (
         replace(draft.shots[0].pose, jaw=np.zeros(6)),
@@ -70,7 +70,7 @@ def test_a_pins_slopes_match_finite_differences(plain):
     pins = replace(pins, pixels=pose.pixels(pins.in_camera(draft.shape, pose)))
     poses = pose, *map(pose.stepped, 1e-6 * np.eye(PER_VIEW))
     here, *there = (next(pin_rows(0, each, pins, draft.shape, teeth_free=False)) for each in poses)
-    np.testing.assert_allclose([(rows.residuals - here.residuals) / 1e-6 for rows in there], here.slopes.T, atol=0.05)
+    np.testing.assert_allclose([(rows.values - here.values) / 1e-6 for rows in there], here.jacobian.T, atol=0.05)
 
 
 def test_a_drag_foretells_the_fit_which_obeys_its_pin_and_spares_the_rest(plain):

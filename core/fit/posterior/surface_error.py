@@ -10,25 +10,27 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import block_diag
 
-from ..geometry.arrays import Array, dot
-from ..model import template
-from ..model.numbers import ARCH, ROWS
-from ..model.prior import INDEX, PER_TOOTH
-from .shape import Shape
-from .terms import tooth_columns
+from ...geometry.arrays import Array, dot
+from ...model import template
+from ...model.numbers import ARCH, ROWS
+from ...model.prior import INDEX, PER_TOOTH
+from ..shape import Shape
+from ..terms import tooth_columns
 
 SAMPLES = np.flatnonzero(template.IS_CROWN)[::41]
 
 WIDENING = 1.58
-"""Real errors against the posterior's. `python -m benchmarks.restore OUT --only intervals --tuning` measures both."""
+"""Real errors are this many times the posterior's. `benchmarks.restore --only intervals --tuning` measures both."""
 UNMODELLED_MM = 0.135
 """The relief of a real crown that no outline shows and no mode holds."""
 
 
 @dataclass(frozen=True, eq=False)
 class RowSurface:
-    """Per tooth and vertex, its movement along the normal: `by_tooth` per parameter of its own, and `by_row` per
-    turn, shift and growth of its row."""
+    """The Jacobians of each vertex's movement along its normal, for the teeth of one row.
+
+    `by_tooth` is by the tooth's own parameters, and `by_row` by the shift, rotation and scale of the whole row.
+    """
 
     teeth: list[int]
     by_tooth: Array
@@ -36,28 +38,28 @@ class RowSurface:
 
     @cached_property
     def columns(self) -> Array:
-        return np.concatenate([tooth_columns(INDEX[fdi]) for fdi in self.teeth])
+        return tooth_columns(*(INDEX[fdi] for fdi in self.teeth))
 
     @cached_property
     def alignment(self) -> Array:
-        """(7, columns): the movement of the whole row that each parameter amounts to."""
+        """The movement of the whole row that each parameter amounts to, as (7, columns)."""
         return np.linalg.pinv(self.by_row[:, SAMPLES].reshape(-1, 7)) @ block_diag(*self.by_tooth[:, SAMPLES])
 
     @cached_property
     def sampled(self) -> Array:
-        """(samples, columns): the errors that each parameter causes at SAMPLES of every crown."""
+        """The errors that each parameter causes at the SAMPLES of every crown, as (samples, columns)."""
         return block_diag(*self.by_tooth[:, SAMPLES]) - self.by_row[:, SAMPLES].reshape(-1, 7) @ self.alignment
 
     def variances(self, covariance: Array) -> dict[int, Array]:
-        """At every vertex, given the covariance of all teeth's parameters."""
+        """Return the variance at every vertex, given the covariance of all teeth's parameters."""
         own = covariance[np.ix_(self.columns, self.columns)]
         across, found = self.alignment @ own, {}
         of_row = across @ self.alignment.T
         for i, fdi in enumerate(self.teeth):
             part = slice(i * PER_TOOTH, (i + 1) * PER_TOOTH)
             joint = np.block([[own[part, part], across[:, part].T], [across[:, part], of_row]])
-            slopes = np.hstack([self.by_tooth[i], -self.by_row[i]])
-            found[fdi] = dot(slopes @ joint, slopes)
+            jacobian = np.hstack([self.by_tooth[i], -self.by_row[i]])
+            found[fdi] = dot(jacobian @ joint, jacobian)
         return found
 
 
@@ -76,5 +78,5 @@ def row_surfaces(shape: Shape) -> list[RowSurface]:
 
 
 def expected_mm(variances: Array) -> Array:
-    """The mean absolute error that goes with the posterior's variances."""
+    """Return the mean absolute error that goes with the posterior's variances."""
     return np.sqrt(2 / np.pi * (WIDENING**2 * variances + UNMODELLED_MM**2))

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..errors import InputError
-from ..geometry.arrays import Array
-from ..geometry.transforms import rotation
-from ..model import template
-from ..model.hints import Measurement
-from ..model.prior import INDEX, TURN
-from .shape import Shape
+from ...errors import InputError
+from ...geometry.arrays import Array
+from ...geometry.transforms import rotation
+from ...model import template
+from ...model.hints import Measurement
+from ...model.prior import INDEX, TURN
+from ..shape import Shape
 
 SIZE_RANGE = 1.25
 """No mouth is larger or smaller than the usual one by more than this factor. The arches of 36 scanned people span 0.82

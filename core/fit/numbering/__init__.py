@@ -1,0 +1,1 @@
+"""Which teeth a person has, and which number each detected tooth should bear."""
