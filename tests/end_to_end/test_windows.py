@@ -106,14 +106,15 @@ answer([list(bpy.ops.cuspid.export(filepath=path)) for path in sys.argv[1:]])
     assert (project / "exports" / "mouth.glb").read_bytes().count(b'"image/') == len(textures)
 
 
-def test_an_exr_by_a_relative_path_is_read_as_its_header_says(blender, project):
+def test_an_exr_by_a_relative_path_is_read_in_the_space_that_the_sidebar_names(blender, project):
     (project / "aces").mkdir()
     front = np.asarray(Image.open(SAMPLE / "front.jpg").reduce(2))
-    SAVERS["EXR, ACES by its header"].save(project / "aces" / "front", front)
+    SAVERS["EXR, ACEScg"].save(project / "aces" / "front", front)
     script = """
 scene.cuspid.photos.clear()
 bpy.ops.cuspid.add_photos(directory=os.path.abspath("aces"), files=[{"name": "front.exr"}])
 bpy.data.images.load(os.path.abspath("aces/front.exr")).filepath = sys.argv[1]
+scene.cuspid.colour_space = "ACEScg"
 scene.cuspid.output = "//from-aces"
 answer(list(bpy.ops.cuspid.reconstruct()))
 """
