@@ -143,16 +143,18 @@ answer([[core.cli.main(sys.argv[1:]) for again in range(2)], max(paths, key=len)
     assert longest.startswith(str(output)) and len(longest) < MAX_PATH
 
 
-def test_an_absent_drive_is_refused_in_one_line(blender):
+@pytest.mark.parametrize("output", [r"Q:\out", r"C:\read-only\out"], ids=["absent drive", "no permission"])
+def test_an_output_that_cannot_be_written_is_refused_in_one_line(windows, blender, output):
+    (windows.prefix / "drive_c" / "read-only").mkdir(0o555, exist_ok=True)
     script = """
 import contextlib, io
 def refusal(*arguments):
     with contextlib.redirect_stderr(io.StringIO()) as said:
         return teeth_addon.command.main(list(arguments)), said.getvalue()
-answer([refusal("demo", "-o", r"Q:\\out"), refusal("deliver", "--export", r"Q:\\out\\a.glb")])
+answer([refusal("demo", "-o", sys.argv[1]), refusal("deliver", "--export", sys.argv[1] + ".glb")])
 """
-    for code, said in blender(script):
-        assert code == 2 and said.startswith("cuspid: Q:\\") and said.count("\n") == 1
+    for code, said in blender(script, output):
+        assert code == 2 and said.startswith(f"cuspid: {output[:3]}") and said.count("\n") == 1
 
 
 def test_a_share_is_not_taken_for_a_folder_beside_the_blend(windows, blender, project, tmp_path):

@@ -13,7 +13,10 @@ import build
 
 CACHE = build.ROOT / "build" / "windows"
 PYTHON = build.PYTHONS["4.5"]
-TIMEOUT_S = 900
+TIMEOUT_S = 600
+
+AS_A_USER = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
+"""This starts a command without root's right to write anywhere, so that a folder's permissions hold."""
 
 VARIABLES = {
     "LANG": "C.UTF-8",
@@ -40,7 +43,7 @@ class Windows:
     def run(self, *arguments, cwd):
         """Run Python with these arguments, and return the finished process with all that it printed."""
         return subprocess.run(
-            ["wine", self.python, *arguments],
+            [*AS_A_USER, "wine", self.python, *arguments],
             cwd=cwd,
             env=self.variables,
             stdin=subprocess.DEVNULL,
@@ -64,7 +67,7 @@ def started(prefix):
     run = partial(subprocess.run, env=variables, timeout=TIMEOUT_S, **silent)
     try:
         for command in ("wineboot -i", "wineserver -w", "wineserver -p", "wine winecfg -v win10"):
-            run(command.split(), check=True)
+            run([*AS_A_USER, *command.split()], check=True)
         # Wine's own C runtime lacks functions that numpy calls, so Python's copy of Microsoft's comes first.
         added = {"WINEDLLOVERRIDES": VARIABLES["WINEDLLOVERRIDES"] + ";ucrtbase=n,b", "PYTHONPATH": path(packages)}
         yield Windows(prefix, python, variables | added)
