@@ -95,7 +95,7 @@ def test_a_face_turns_a_camera_that_two_teeth_leave_free(degrees):
     labels = np.where(np.isin(seen.matte.labels, (21, 22)), seen.matte.labels, COVER).astype(np.uint8)
     seen = replace(seen, matte=replace(seen.matte, labels=labels), face=Face(np.radians(degrees), None))
     pose = first_guess(first_reading(seen, api.Hints(), {}), Shape(prior, prior.mean(), TEETH)).pose
-    assert np.degrees(np.arccos(pose.turn[:, 1] @ unit(pose.pivot_in_camera))) == pytest.approx(degrees, abs=12)
+    assert np.degrees(np.arccos(pose.rotation[:, 1] @ unit(pose.pivot_in_camera))) == pytest.approx(degrees, abs=12)
 
 
 @pytest.mark.parametrize("marked", [False, True])
