@@ -17,15 +17,20 @@ from ..model.numbers import row_of
 from ..render.caster import Caster, joined
 
 BITING = np.r_[template.TOP[1:-1, 1:-1].ravel(), template.RINGS[:4].ravel()][::2]
-RESHAPED = "vertices were added or removed, so it cannot be tracked; only move them"
 BELOW_MM = 20.0
+"""Rays are cast upwards from this far below the lower teeth."""
 TOUCH_MM = 0.02
 
 
+def check_trackable(teeth: Mapping[int, Array]) -> None:
+    for fdi, vertices in teeth.items():
+        if len(vertices) != template.VERTEX_COUNT:
+            raise InputError(f"tooth {fdi}: vertices were added or removed, so it cannot be tracked", "only move them")
+
+
 def driving(track: Track, mouth: Mouth) -> Track:
-    """The same motion for other teeth, with the jaw opened wherever these would pass through each other."""
-    teeth = {fdi: tooth.vertices for fdi, tooth in mouth.teeth.items()}
-    jaws = kept_apart(np.array([moment.jaw for moment in track.moments.values()]), teeth)
+    """Return the same motion for other teeth, with the jaw opened wherever these would pass through each other."""
+    jaws = kept_apart(np.array([moment.jaw for moment in track.moments.values()]), mouth.tooth_vertices)
     moments = {
         frame: replace(moment, jaw=jaw) for (frame, moment), jaw in zip(track.moments.items(), jaws, strict=True)
     }
@@ -33,9 +38,8 @@ def driving(track: Track, mouth: Mouth) -> Track:
 
 
 def kept_apart(movements: Array, teeth: Mapping[int, Array]) -> Array:
-    """The jaw's movements (n, 3) within its limits, and opened as far as these teeth need to ride over each other."""
-    if odd := [fdi for fdi, vertices in teeth.items() if len(vertices) != template.VERTEX_COUNT]:
-        raise InputError(f"tooth {odd[0]}: {RESHAPED}")
+    """Return the jaw's movements (n, 3) within its limits, and opened as far as these teeth need to stay apart."""
+    check_trackable(teeth)
     movements = np.clip(movements, *MOVEMENT_LIMITS)
     upper = [(vertices, triangulate(template.CROWN_QUADS)) for fdi, vertices in teeth.items() if row_of(fdi) == "upper"]
     lower = [vertices[BITING] for fdi, vertices in teeth.items() if row_of(fdi) == "lower"]

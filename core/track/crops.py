@@ -1,4 +1,4 @@
-"""Small crops of large frames. Halving is the one way of shrinking that costs next to nothing."""
+"""Small crops of large frames. They are shrunk by halving, which costs next to nothing."""
 
 import cv2
 import numpy as np
@@ -13,8 +13,10 @@ MARGIN = 3
 
 
 def reduced(pixels: Array, wanted: Array, step_px: float) -> tuple[Array, Array]:
-    """The part of a picture round the pixels `wanted` (..., 2), just fine enough for samples `step_px` apart, and the
-    3x3 matrix from the picture to it."""
+    """Return the part of a picture around the pixels `wanted` (..., 2), and the 3x3 matrix from the picture to it.
+
+    The part is shrunk as far as samples that are `step_px` apart allow.
+    """
     wanted, size = wanted.reshape(-1, 2), np.array(size_of(pixels))
     factor = 2 ** int(np.clip(np.ceil(np.log2(step_px / COARSEST)), 0, np.log2(size.min())))
     low = np.clip(wanted.min(axis=0) // factor - MARGIN, 0, size // factor - 1).astype(int) * factor

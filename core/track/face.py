@@ -1,4 +1,4 @@
-"""The usual face round the teeth, the points on it that are followed, and how a person's own may differ."""
+"""The mean face, the points on it that optical flow follows, and the modes in which a person's face differs."""
 
 import numpy as np
 
@@ -6,16 +6,16 @@ from ..detect.box import Box
 from ..fit.pose import Pose
 from ..geometry.arrays import Array
 from ..geometry.transforms import apply
-from .state import TURN
+from .state import ROLL
 
 MIDDLE = np.array([[0.0, -15, 32]])
 BRIDGE = np.array([0.0, -14, 64])
 """The middle of the points that move with the skull."""
-RELIEF_MODES = 40
+SHAPE_MODES = 40
 
 
 def surface(x: Array, z: Array) -> Array:
-    """Points (..., 3) on an adult's face, in the mouth's frame. Those below the bite move with the jaw."""
+    """Return points (..., 3) on an adult's face, in the mouth's frame. Those below the bite move with the jaw."""
     nose = np.exp(-((x / 12) ** 2)) * np.interp(z, [18, 30, 38, 72, 85], [0, 12, 20, 3, 0])
     head = -26 + 0.14 * z + x**2 / 130 + 6 * _eye(x, z) - nose
     chin = -27 + np.minimum(x**2 / 50, 40) + np.minimum(z + 36, 10) ** 2 / 40
@@ -23,41 +23,42 @@ def surface(x: Array, z: Array) -> Array:
 
 
 def face_frame(pose: Pose, state: Array, px_per_mm: float, size: tuple[int, int]) -> Array:
-    """The 3x3 `picture_from_crop` of an upright crop round the face."""
+    """Return the 3x3 `picture_from_crop` of an upright crop round the face."""
     centre = pose.pixels(apply(pose.camera_from_rows[0], MIDDLE))[0]
-    return Box(centre, np.array([pose.px_per_mm, 0]), state[TURN][2]).picture_from_crop(px_per_mm, size)
+    return Box(centre, np.array([pose.px_per_mm, 0]), state[ROLL]).picture_from_crop(px_per_mm, size)
 
 
 def _eye(x: Array, z: Array) -> Array:
     return np.exp(-(((np.abs(x) - 31) / 16) ** 2) - ((z - 68) / 10) ** 2)
 
 
-def _followed() -> tuple[Array, Array]:
-    """Points on the head and then the chin, and how far each can be trusted to move with its bone."""
-    x, z = (grid.ravel() for grid in np.meshgrid(np.arange(-54.0, 55, 9), np.arange(33.0, 115, 9)))
+def _rigidity() -> Array:
+    """Return how far each point can be trusted to move with its bone. Eyes, cheeks and brows move in expressions."""
+    x, _, z = POINTS.T
     cheek = np.clip((np.abs(x) - 15) / 15, 0, 1) * np.clip((62 - z) / 15, 0, 1)
     brow = np.clip((z - 72) / 8, 0, 1)
-    firmness = (1 - 0.7 * _eye(x, z)) * (1 - 0.6 * cheek) * (1 - 0.7 * brow)
-    chin = surface(*np.meshgrid(np.arange(-18.0, 19, 9), np.arange(-45.0, -26, 6))).reshape(-1, 3)
-    return np.vstack([surface(x, z), chin]), np.r_[firmness, np.ones(len(chin))]
+    return np.where(IS_CHIN, 1, (1 - 0.7 * _eye(x, z)) * (1 - 0.6 * cheek) * (1 - 0.7 * brow))
 
 
-def _reliefs() -> Array:
-    """(points, modes): mm backwards per standard deviation. A face is nearly symmetric, but may sit askew."""
+def _shape_basis() -> Array:
+    """Return each point's mm backwards per standard deviation of each mode. A face is nearly symmetric."""
     x, _, z = (POINTS - BRIDGE).T
 
-    def smooth(across: Array, length_mm: float) -> Array:
+    def kernel(across: Array, length_mm: float) -> Array:
         return np.exp(-(np.subtract.outer(across, across) ** 2 + np.subtract.outer(z, z) ** 2) / (2 * length_mm**2))
 
     askew = 8**2 + 0.05**2 * np.outer(x, x) + 0.08**2 * np.outer(z, z)
     variances, modes = np.linalg.eigh(
-        askew + 4**2 * smooth(np.abs(x), 25) + 2.5**2 * smooth(np.abs(x), 9) + 1.5**2 * smooth(x, 20)
+        askew + 4**2 * kernel(np.abs(x), 25) + 2.5**2 * kernel(np.abs(x), 9) + 1.5**2 * kernel(x, 20)
     )
-    return modes[:, -RELIEF_MODES:] * np.sqrt(variances[-RELIEF_MODES:])
+    return modes[:, -SHAPE_MODES:] * np.sqrt(variances[-SHAPE_MODES:])
 
 
-POINTS, FIRMNESS = _followed()
+SKULL_POINTS = surface(*np.meshgrid(np.arange(-54.0, 55, 9), np.arange(33.0, 115, 9))).reshape(-1, 3)
+CHIN_POINTS = surface(*np.meshgrid(np.arange(-18.0, 19, 9), np.arange(-45.0, -26, 6))).reshape(-1, 3)
+POINTS = np.vstack([SKULL_POINTS, CHIN_POINTS])
 IS_CHIN = POINTS[:, 2] < 0
 IS_INNER = (np.abs(POINTS[:, 0]) < 50) & (POINTS[:, 2] < 110)
-"""The rest steady a turn, but on many faces are hair or the background."""
-RELIEFS = _reliefs()
+"""The outer points help to measure a rotation, but on many faces they fall on hair or the background."""
+RIGIDITY = _rigidity()
+SHAPE_BASIS = _shape_basis()

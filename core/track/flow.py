@@ -1,77 +1,86 @@
-"""The rest of the face: optical flow on the nose, brow and chin says how the head and the jaw have moved.
+"""Optical flow on the nose, brow and chin measures how the head and the jaw have moved.
 
-Each frame is compared with a reference frame rather than with the one before, so a head that stays within a few
-degrees does not drift at all.
+Each frame is compared with a reference frame, and not with the one before, so a head that stays within a few degrees
+does not drift at all.
 """
+# ruff: noqa: RUF009  # A StateSigma is frozen, so it is a safe default.
 
-from operator import attrgetter
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..geometry.arrays import Array
+from ..solve.gaussian import Gaussian
+from .alignment import LOST_REACH_MM, MIN_INLIERS, align, locate
 from .face import POINTS
-from .finding import FEWEST_POINTS, found_in, sought
-from .links import Link
-from .sheet import Reference, reference_of
-from .state import DEGREE, OPENING, Gaussian, Pinhole, spreads, turn_between
-
-RENEW_TURN, RENEW_OPENING, RENEW_SHARE = 6 * DEGREE, 4 * DEGREE, 0.7
-"""A new reference is taken after a turn or an opening of this much, or once this share of the points still agrees."""
-CORRECTED = (5.0, 3.0, 0.03, 4.0)
-"""And when teeth or a remembered face put the head this far from where the flow has it, as `spreads`."""
-JUMP_SHARE = 0.35
-"""The face has jumped if only this share still agrees."""
-VELOCITY_KEPT = np.array([0.5, 0.5, 0.5, 0.8, 0.8, 0, 0.3, 0, 0])
-"""The share of a move that is expected to be made again."""
-FADING = 0.05
-"""Each frame, a point that looked strange regains this much of the say that it lacks."""
+from .motion import FaceMatches
+from .state import OPENING, SIZE, Pinhole, StateSigma, degrees_between
+from .unwrap import Reference
 
 
+@dataclass(frozen=True)
+class FlowSettings:
+    renew_rotation_deg: float = 6  # A new reference is taken once the head has turned this far,
+    renew_opening_deg: float = 4  # or the jaw has,
+    renew_inlier_share: float = 0.7  # or only this share of the inliers is left,
+    renew_correction: StateSigma = StateSigma(5, 3, 0.03, 4)  # or other evidence has corrected the state by this much.
+    jump_inlier_share: float = 0.35  # With so few inliers the face may have jumped, and it is sought more widely.
+    velocity_kept: tuple[float, ...] = (0.5, 0.5, 0.5, 0.8, 0.8, 0, 0.3, 0, 0)  # The share of a move that is repeated.
+    trust_rates: tuple[float, float] = (
+        0.4,
+        0.1,
+    )  # Per frame. A point on a hand loses trust fast and regains it slowly.
+    uncovering_rate: float = 0.05  # Per frame, a point that seemed covered regains this share of its lost weight.
+
+
+FLOW = FlowSettings()
+
+
+@dataclass(eq=False)
 class Flow:
-    """Follows one face through grey frames, from one whose state is known.
+    """All that flow carries from one frame to the next. Its arrays are replaced, never changed, so a copy is cheap.
 
-    It is `stale` when many points have ceased to agree, and `lost` from when too few do until the head is placed again.
-    `familiar` is each point's say, which is low where a remembered face does not show.
+    A point's `trust` falls while it is an outlier, and `uncovered` is low where a keyframe suggests a hand over it.
+    The reference is `stale` when many inliers have gone, and the face is `lost` until it is next placed.
     """
 
-    stale: bool
-    lost: bool
-    _reference: Reference
-    _state: Array
-    _most: float
+    reference_frame: int
+    reference_state: Array
+    state: Array
+    velocity: Array = field(default_factory=lambda: np.zeros(SIZE))
+    trust: Array = field(default_factory=lambda: np.ones(len(POINTS)))
+    uncovered: Array = field(default_factory=lambda: np.ones(len(POINTS)))
+    best_support: float = 0.0
+    stale: bool = False
+    lost: bool = False
 
-    def __init__(self, camera: Pinhole, frame: int, grey: Array, state: Array) -> None:
-        self._camera, self._velocity = camera, np.zeros_like(state)
-        self._trust, self.familiar = np.ones(len(POINTS)), np.ones(len(POINTS))
-        self._renew(frame, grey, state)
-
-    def move(self, grey: Array) -> tuple[Gaussian, Link] | None:
-        """The change of state since the face was last followed, or None if it cannot be."""
-        reference, camera, trust = self._reference, self._camera, self._trust * self.familiar
-        self.familiar = self.familiar + FADING * (1 - self.familiar)
-        found = found_in(grey, reference, camera, self._state + self._velocity, trust)
-        if found.agreeing < max(FEWEST_POINTS, JUMP_SHARE * float(reference.usable @ self._trust)):
-            guess = sought([reference], camera, grey, self._state)[0][1]
-            found = max(found, found_in(grey, reference, camera, guess, trust), key=attrgetter("agreeing"))
-        if found.agreeing < FEWEST_POINTS:
-            self._velocity, self.lost = 0.5 * self._velocity, True
+    def measure(self, grey: Array, reference: Reference, camera: Pinhole) -> tuple[Gaussian, FaceMatches] | None:
+        """Return the change of state since the face was last found, and the matches. Return None if it is lost."""
+        trust = self.trust * self.uncovered
+        self.uncovered = self.uncovered + FLOW.uncovering_rate * (1 - self.uncovered)
+        found = align(grey, reference, camera, self.state + self.velocity, trust)
+        if found.support < max(MIN_INLIERS, FLOW.jump_inlier_share * float(reference.head_weights @ self.trust)):
+            guess = locate([reference], camera, grey, self.state, LOST_REACH_MM)[0][1]
+            found = max(found, align(grey, reference, camera, guess, trust), key=lambda each: each.support)
+        self.lost = found.support < MIN_INLIERS
+        if self.lost:
+            self.velocity = self.velocity / 2
             return None
-        # A point on a hand soon loses its say, and regains it only slowly.
-        self._trust += (found.agreement - self._trust) * np.where(found.agreement < self._trust, 0.4, 0.1)
-        self._most = max(self._most, found.agreeing)
-        self.stale = found.agreeing < RENEW_SHARE * self._most
-        change, self._state = found.state - self._state, found.state
-        self._velocity, self.lost = change * VELOCITY_KEPT, False
-        return Gaussian(change, np.linalg.inv(found.solved.errors(change[None])[0])), found.link
+        self.trust = self.trust + (found.inliers - self.trust) * np.where(found.inliers < self.trust, *FLOW.trust_rates)
+        self.best_support = max(self.best_support, found.support)
+        self.stale = found.support < FLOW.renew_inlier_share * self.best_support
+        change = found.state - self.state
+        self.state = found.state
+        self.velocity = change * FLOW.velocity_kept
+        return Gaussian(change, np.linalg.inv(found.motion.errors(change[None])[0])), found.matches
 
-    def settle(self, frame: int, grey: Array, state: Array, placed: bool) -> None:
-        """End a frame on `state`, where more than flow may have `placed` it."""
-        start = self._reference.state
-        far = turn_between(state, start) > RENEW_TURN or abs(state - start)[OPENING] > RENEW_OPENING
-        off = (np.abs(state - self._state) > spreads(state, *CORRECTED)).any()
-        if placed if self.lost else self.stale or far or off:
-            self._renew(frame, grey, state)
+    def needs_reference(self, state: Array, placed: bool) -> bool:
+        """Return whether a frame should become the reference. It is `placed` if more than flow gave its state."""
+        if self.lost:
+            return placed
+        turned = degrees_between(state, self.reference_state) > FLOW.renew_rotation_deg
+        opened = np.degrees(abs(state - self.reference_state)[OPENING]) > FLOW.renew_opening_deg
+        return bool(self.stale or turned or opened) or FLOW.renew_correction.separates(state, self.state)
 
-    def _renew(self, frame: int, grey: Array, state: Array) -> None:
-        self._reference, self._state = reference_of(self._camera, frame, grey, state), state
-        self._most, self.stale, self.lost = 0.0, False, False
+    def restarted(self, frame: int, state: Array) -> "Flow":
+        return Flow(frame, state, state, self.velocity, self.trust, self.uncovered)

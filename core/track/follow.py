@@ -1,7 +1,8 @@
 """From one frame to the next: a Kalman filter whose only job is to know where to look."""
+# ruff: noqa: RUF009  # A StateSigma is frozen, so it is a safe default.
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -9,35 +10,39 @@ import numpy as np
 from ..fit.pinned import Pins
 from ..fit.shape import Shape
 from ..geometry.arrays import Array
-from ..media.footage import Frame
 from ..model.jaw import MOVEMENT_LIMITS
+from ..solve.gaussian import Gaussian
 from .flow import Flow
-from .links import Link
-from .memory import Memory
-from .pins import on_pins
-from .state import HEAD, JAW, SIZE, UNSAID, Bound, Gaussian, Pinhole, about, spreads
-from .teeth import Sight, sight
+from .keyframes import Keyframes
+from .motion import FaceMatches
+from .pins import update_by_pins
+from .plate import Plate
+from .state import JAW, NO_INFORMATION, ROLL, SIZE, Bound, Pinhole, StateSigma
+from .teeth import MouthMeasurement, measure_mouth
+from .unwrap import reference_of
 
-START = (8.0, 1.0, 0.05, (3.0, 1.0, 1.0))
-UNSEEN_MOVE = (3.0, 4.0, 0.02, (3.0, 0.3, 0.5))
-"""How far a first guess may be out, and how far a head and jaw may move in a frame, as `spreads`."""
-RECALL_EVERY, DRIFT = 4, (3.0, 3.0, 0.02, 0.0)
-"""Frames without teeth between two looks at a remembered face, and the drift that such a look may undo."""
-SURE = 0.6
-"""The confidence at which a face is remembered."""
-BLIND_FRAMES = 16
-"""After this many with neither teeth nor face, the person is lost."""
-CUT, SURE_CUT = 0.75, 0.5
-"""A frame less like the one before than this starts another shot: if flow fails on it, and even if it does not."""
-THUMBNAIL = (24, 24)
+
+@dataclass(frozen=True)
+class FilterSettings:
+    start: StateSigma = StateSigma(rotation_deg=8, position_mm=1, log_scale=0.05, jaw_mm=(3, 1, 1))
+    unseen_move: StateSigma = StateSigma(rotation_deg=3, position_mm=4, log_scale=0.02, jaw_mm=(3, 0.3, 0.5))
+    given_move: StateSigma = StateSigma(rotation_deg=0.02, position_mm=0.02, log_scale=2e-4, jaw_mm=(3, 0.3, 0.5))
+    drift: StateSigma = StateSigma(rotation_deg=3, position_mm=3, log_scale=0.02)  # A keyframe may undo this much.
+    resting_jaw_mm: tuple[float, float] = (1.5, 2.5)  # Forward and sideways, which a frontal picture hardly shows.
+    keyframe_confidence: float = 0.6  # A face becomes a keyframe only if its teeth fitted this well.
+    relocalise_every: int = 4  # Without teeth, a keyframe is sought once in this many frames.
+    look_back: bool = True  # Where none was found, later keyframes are tried at the end.
+    max_blind_frames: int = 16  # The person is lost after this many frames with neither teeth nor face.
+    cut_correlation: float = 0.75  # A frame less like the one before is a cut, if flow fails on it.
+    sure_cut_correlation: float = 0.5  # This one is a cut even if flow does not fail.
+
+
+FILTER = FilterSettings()
 
 
 @dataclass(frozen=True, eq=False)
 class Known:
-    """All that is given. By frame: the artist's `pins`, and their own track of the `head`, as `camera_from_head`.
-
-    Where that has frames, it stands in for the face.
-    """
+    """The tracker's inputs. The artist's `pins` and own track of the `head`, as `camera_from_head`, are by frame."""
 
     camera: Pinhole
     shape: Shape
@@ -47,96 +52,132 @@ class Known:
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """What was measured on a `frame`: its `place`, and the face's `link` to a frame nearby and `recall` of an old one.
+    """What was measured on a `frame`, and the filter's `belief` after it. A run's first step is its own `previous`.
 
-    The `move` from the frame `before` is the artist's, or a mere guess where no link spans it. The `bound` keeps lower
-    teeth that do not show behind their lip. `state` is the filter's answer. A run starts with a step that has itself
-    `before` it. Without teeth, the `confidence` is 0.
+    `measurement` and `bound` come from the mouth, and `confidence` is 0 unless teeth fitted. `move` is the change
+    since `previous` where flow does not give it. `flow` lets a run go on from here; a blind step has none.
     """
 
     frame: int
-    before: int
-    state: Array
+    previous: int
+    belief: Gaussian
     move: Gaussian
-    place: Gaussian
+    measurement: Gaussian
     confidence: float
-    link: Link | None = None
-    recall: Link | None = None
     bound: Bound | None = None
+    flow_matches: FaceMatches | None = None
+    keyframe_matches: FaceMatches | None = None
+    is_keyframe: bool = False
+    flow: Flow | None = None
+
+    @property
+    def state(self) -> Array:
+        return self.belief.mean
 
 
 def resting_jaw(state: Array) -> Gaussian:
-    """A jaw is seldom far forward or to one side, which a picture from the front hardly shows."""
-    return about(np.r_[state[HEAD], 0, 0, 0], spreads(state, np.inf, np.inf, np.inf, (np.inf, 1.5, 2.5)))
+    """Return the prior that a jaw is seldom far forward or to one side."""
+    sigma = StateSigma(np.inf, np.inf, np.inf, (np.inf, *FILTER.resting_jaw_mm))
+    return sigma.around(np.r_[state[: JAW.start], 0, 0, 0])
 
 
-def follow(frames: Iterator[Frame], start: Array, known: Known, memory: Memory) -> Iterator[Step]:
-    """A step for each frame, from the first, whose state is about `start`, until the person is lost."""
-    camera, head = known.camera, known.head
+def grey_of(pixels: Array) -> Array:
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+
+
+def follow(
+    plate: Plate, numbers: Sequence[int], start: Array | Step, known: Known, keyframes: Keyframes
+) -> Iterator[Step]:
+    """Yield a step for each of these frames, until a cut or until the person is lost.
+
+    `start` is a guess at the first frame's state, or else a step of this same run, to go on from.
+    """
+    frames = plate.frames(numbers[numbers.index(start.frame) :] if isinstance(start, Step) else numbers)
     if (first := next(frames, None)) is None:
         return
-    before, pixels = first
-    seen = _seen(known, before, pixels, about(start, spreads(start, *START)))
-    belief, grey = _limited(seen.belief), cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    flow, blind = Flow(camera, before, grey, belief.mean), list[Step]()
-    memory.add(before, grey, belief.mean)
-    yield Step(before, before, belief.mean, UNSAID, seen.said, seen.confidence, bound=seen.bound)
-    link: Link | None = None
+    grey = grey_of(first[1])
+    if isinstance(start, Step):
+        step = start
+    else:
+        yield (step := _first_step(*first, start, known, keyframes))
+    assert step.flow
+    camera, flow, blind_steps = known.camera, replace(step.flow), list[Step]()
+    _, pixels = first if flow.reference_frame == step.frame else next(plate.frames([flow.reference_frame]))
+    reference = reference_of(camera, flow.reference_frame, grey_of(pixels), flow.reference_state)
+
     for frame, pixels in frames:
-        last_grey, grey, was_linked = grey, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), bool(link)
-        move, link = flow.move(grey) or (None, None)
-        by_artist, given = frame in head and before in head, about(np.zeros(SIZE), spreads(belief.mean, *UNSEEN_MOVE))
-        if by_artist:
-            given = _artists_move(camera, belief.mean, head[frame] @ np.linalg.inv(head[before]), move)
-            move, link = given, None
-        elif _likeness(last_grey, grey) < (SURE_CUT if move else CUT):
+        previous_grey, grey = grey, grey_of(pixels)
+        move, matches = flow.measure(grey, reference, camera) or (None, None)
+        other_move = Gaussian.independent(np.zeros(SIZE), FILTER.unseen_move.at(step.state))
+        if is_given := frame in known.head and step.frame in known.head:
+            motion = known.head[frame] @ np.linalg.inv(known.head[step.frame])
+            move = other_move = _given_move(camera, step.state, motion, move)
+            matches = None
+        elif _correlation(previous_grey, grey) < (FILTER.sure_cut_correlation if move else FILTER.cut_correlation):
             return
-        belief += move or given
-        due = not move or (not (seen.confidence or by_artist) and (flow.stale or not frame % RECALL_EVERY))
-        if recalled := memory.recall(grey, belief.mean, flow.lost) if due else None:
-            belief, flow.familiar = belief.blurred(spreads(belief.mean, *DRIFT)) * recalled.place, recalled.familiar
-        seen = _seen(known, frame, pixels, belief)
-        belief, placed = _limited(seen.belief), bool(seen.confidence or recalled or frame in known.pins)
-        flow.settle(frame, grey, belief.mean, placed)
-        if seen.confidence > SURE:
-            memory.add(frame, grey, belief.mean)
-        recall = recalled.link if recalled else None
-        given = UNSAID if link and (was_linked or link.reference == before) else given
-        blind.append(Step(frame, before, belief.mean, given, seen.said, seen.confidence, link, recall, seen.bound))
-        # Blind steps count only if the person is found again after them.
+        belief = step.belief + (move or other_move)
+        if matches and (step.flow_matches or matches.reference == step.frame):
+            other_move = NO_INFORMATION
+
+        drifting = not (step.confidence or is_given) and (flow.stale or frame % FILTER.relocalise_every == 0)
+        found = keyframes.relocalise(grey, belief.mean, flow.lost) if drifting or not move else None
+        if found:
+            belief = FILTER.drift.widen(belief) * found.measurement
+            flow.uncovered = found.uncovered
+        seen = _measure(known, frame, pixels, belief)
+        belief = _with_jaw_limits(seen.belief)
+
+        placed = bool(seen.confidence or found or frame in known.pins)
+        if flow.needs_reference(belief.mean, placed):
+            flow, reference = flow.restarted(frame, belief.mean), reference_of(camera, frame, grey, belief.mean)
+        if is_keyframe := seen.confidence > FILTER.keyframe_confidence and keyframes.is_new(frame, grey, belief.mean):
+            keyframes.add(frame, grey, belief.mean)
+        step = Step(frame, step.frame, belief, other_move, seen.measurement, seen.confidence, seen.bound, matches)
+        step = replace(step, keyframe_matches=found.matches if found else None, is_keyframe=is_keyframe)
         if placed or move:
-            yield from blind
-            blind.clear()
-        elif len(blind) > BLIND_FRAMES:
+            # Blind steps count only once the person is found again after them.
+            yield from (*blind_steps, replace(step, flow=replace(flow)))
+            blind_steps.clear()
+        elif len(blind_steps) < FILTER.max_blind_frames:
+            blind_steps.append(step)
+        else:
             return
-        before = frame
 
 
-def _seen(known: Known, frame: int, pixels: Array, expected: Gaussian) -> Sight:
-    """On a frame with pins, the teeth are sought where those put them."""
+def _first_step(frame: int, pixels: Array, guess: Array, known: Known, keyframes: Keyframes) -> Step:
+    seen = _measure(known, frame, pixels, FILTER.start.around(guess))
+    belief, grey = _with_jaw_limits(seen.belief), grey_of(pixels)
+    if is_keyframe := keyframes.is_new(frame, grey, belief.mean):
+        keyframes.add(frame, grey, belief.mean)
+    step = Step(frame, frame, belief, NO_INFORMATION, seen.measurement, seen.confidence, seen.bound)
+    return replace(step, is_keyframe=is_keyframe, flow=Flow(frame, belief.mean, belief.mean))
+
+
+def _measure(known: Known, frame: int, pixels: Array, expected: Gaussian) -> MouthMeasurement:
+    """On a frame with pins, the teeth are sought where the pins put them."""
     if pins := known.pins.get(frame):
-        expected = on_pins(pins, known.camera, known.shape, expected.blurred(spreads(expected.mean, *UNSEEN_MOVE)))
+        expected = update_by_pins(pins, known.camera, known.shape, FILTER.unseen_move.widen(expected))
         if pins.alone:
-            return Sight(UNSAID, expected, 0.0)
-    return sight(pixels, known.camera, known.shape, expected)
+            return MouthMeasurement(NO_INFORMATION, expected, 0.0)
+    return measure_mouth(pixels, known.camera, known.shape, expected)
 
 
-def _limited(belief: Gaussian) -> Gaussian:
+def _with_jaw_limits(belief: Gaussian) -> Gaussian:
     belief *= resting_jaw(belief.mean)
     belief.mean[JAW] = np.clip(belief.mean[JAW], *MOVEMENT_LIMITS)
     return belief
 
 
-def _artists_move(camera: Pinhole, state: Array, motion: Array, by_flow: Gaussian | None) -> Gaussian:
-    """The head moves by `motion`, in the camera's frame, and the jaw still by the chin."""
+def _given_move(camera: Pinhole, state: Array, motion: Array, by_flow: Gaussian | None) -> Gaussian:
+    """Return the change of state in which the head moves by `motion`, in the camera's frame, and the jaw by flow."""
     change = camera.state(motion @ camera.pose(state).camera_from_rows[0], state[JAW]) - state
-    change[2] = (change[2] + np.pi) % (2 * np.pi) - np.pi
-    deviations = spreads(state, 0.02, 0.02, 2e-4, UNSEEN_MOVE[-1])
+    change[ROLL] = (change[ROLL] + np.pi) % (2 * np.pi) - np.pi
+    deviations = FILTER.given_move.at(state)
     if by_flow:
-        change[JAW], deviations[JAW] = by_flow.mean[JAW], np.sqrt(np.linalg.inv(by_flow.precision).diagonal()[JAW])
-    return about(change, deviations)
+        change[JAW], deviations[JAW] = by_flow.mean[JAW], np.sqrt(by_flow.covariance.diagonal()[JAW])
+    return Gaussian.independent(change, deviations)
 
 
-def _likeness(before: Array, after: Array) -> float:
-    small = (cv2.resize(grey[::8, ::8], THUMBNAIL, interpolation=cv2.INTER_AREA) for grey in (before, after))
+def _correlation(before: Array, after: Array) -> float:
+    small = (cv2.resize(grey[::8, ::8], (24, 24), interpolation=cv2.INTER_AREA) for grey in (before, after))
     return float(cv2.matchTemplate(*small, cv2.TM_CCOEFF_NORMED)[0, 0])

@@ -1,4 +1,6 @@
-"""What the lips say of the jaw when its teeth do not show."""
+"""Measuring the jaw from the gap between the lips, when the lower teeth do not show."""
+
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -9,75 +11,90 @@ from ..fit.shape import SLOT, Shape
 from ..geometry.arrays import Array
 from ..geometry.transforms import apply
 from ..model import template
+from ..solve.gaussian import Gaussian
 from .crops import cropped
-from .state import OPENING, TURN, Bound, Gaussian, Pinhole, about, spreads, view_slopes
+from .state import OPENING, ROLL, VAGUE, Bound, Pinhole, pose_jacobian
 
 EDGE = template.TOP[template.GRID // 2, template.GRID // 2]
 PX_PER_MM, SIZE, EDGE_ROW = 2.0, (160, 160), 36
-"""The crop in which the lips are read, and the row of the upper incisors' edge in it."""
-DARKS = (0.62, 0.48, 0.36)
-"""The inside of a mouth has less than one of these shares of the skin's light. The first to enclose a gap is taken."""
-LIT = 0.88
-"""What has this share is a lip rather than the tongue. A mild dark below it is only the lip's shadow."""
-NEAR_MM, STRIP_MM = 7.0, 4.0
-"""A gap starts and is centred this near to the upper incisors' edge. Its foot is read this far to each side."""
-LEAST_MM, SYMMETRY = (10.0, 1.5), 0.7
-"""It is at least this wide and high, and this share of it has a mirror image, unlike the shadow of a finger."""
-LIPS_MM, EXPOSED_MM = 7.0, 0.7
-"""How loosely the lips tell the jaw's opening, and how firmly once its teeth would show where there are none."""
-DIM_MM = 1.0
-"""So much of the lower teeth may pass unseen."""
+"""The lips are read in a crop of this scale and size, which has the upper incisors' edge in this row."""
 
 
-def by_lips(pixels: Array, matte: Matte, camera: Pinhole, shape: Shape, state: Array) -> tuple[Gaussian, Bound | None]:
-    """Lower teeth that do not show are behind the lower lip, if only just. Behind shut lips the jaw is nearly shut."""
+@dataclass(frozen=True)
+class LipSettings:
+    dark_shares: tuple[float, ...] = (0.62, 0.48, 0.36)  # Of the skin's light. The first to enclose a gap is taken.
+    lit_share: float = 0.88  # What is this bright is a lip, not the tongue. A mild dark under it is the lip's shadow.
+    near_mm: float = 7.0  # A gap starts, and is centred, this near to the upper incisors' edge.
+    strip_mm: float = 4.0  # Its bottom is read this far to each side of its middle.
+    min_width_mm: float = 10.0
+    min_height_mm: float = 1.5
+    min_symmetry: float = 0.7  # This share of a gap has a mirror image, unlike the shadow of a finger.
+    opening_sigma_mm: float = 7.0  # The lips tell the jaw's opening only this loosely,
+    exposure_sigma_mm: float = 0.7  # but this firmly once lower teeth would show where none are seen.
+    unseen_mm: float = 1.0  # This much of the lower teeth may pass unseen.
+
+
+LIPS = LipSettings()
+
+
+def measure_lips(
+    pixels: Array, matte: Matte, camera: Pinhole, shape: Shape, state: Array
+) -> tuple[Gaussian, Bound | None]:
+    """Return a loose measurement of the opening, and the bound that keeps unseen lower teeth behind the lower lip.
+
+    Shut lips give no bound, and suggest a shut jaw.
+    """
     pose, lower = camera.pose(state), np.array([False, True])
     edges = pose.to_camera(shape.vertices[SLOT[[[11, 21], [41, 31]]], EDGE].mean(axis=1), lower)
-    picture_from_crop = Box(pose.pixels(edges[0]), np.array([pose.px_per_mm, 0]), state[TURN][2]).picture_from_crop(
-        PX_PER_MM, (SIZE[0], 2 * EDGE_ROW + 1)
-    )
+    box = Box(pose.pixels(edges[0]), np.array([pose.px_per_mm, 0]), state[ROLL])
+    picture_from_crop = box.picture_from_crop(PX_PER_MM, (SIZE[0], 2 * EDGE_ROW + 1))
     labels = crop_labels(matte.labels, np.linalg.inv(matte.photo_from_matte) @ picture_from_crop, SIZE, COVER)
-    foot = _foot(cropped(pixels, picture_from_crop, SIZE)[..., 0], labels)
-    mean, errors = state.copy(), spreads(state, 100, 100, 2, (LIPS_MM, 100, 100))
-    if foot is None:
+    bottom = _gap_bottom(cropped(pixels, picture_from_crop, SIZE)[..., 0], labels)
+    sigma, mean = replace(VAGUE, jaw_mm=(LIPS.opening_sigma_mm, 100, 100)), state.copy()
+    if bottom is None:
         mean[OPENING] = 0
-        return about(mean, errors), None
+        return sigma.around(mean), None
     down = picture_from_crop[None, :2, 1] * PX_PER_MM / pose.px_per_mm**2
-    slopes = pose.slopes(edges[1:], lower[1:], down)[0][0] @ view_slopes(state)
-    exposed_mm = (foot - apply(np.linalg.inv(picture_from_crop), pose.pixels(edges[1]))[1]) / PX_PER_MM
-    mean[OPENING] = max(state[OPENING] + exposed_mm / max(slopes[OPENING], 30), 0)
-    return about(mean, errors), Bound(slopes / EXPOSED_MM, (slopes @ state + exposed_mm - DIM_MM) / EXPOSED_MM)
+    gradient = pose.slopes(edges[1:], lower[1:], down)[0][0] @ pose_jacobian(state)
+    exposed_mm = (bottom - apply(np.linalg.inv(picture_from_crop), pose.pixels(edges[1]))[1]) / PX_PER_MM
+    mean[OPENING] = max(state[OPENING] + exposed_mm / max(gradient[OPENING], 30), 0)
+    least = gradient @ state + exposed_mm - LIPS.unseen_mm
+    return sigma.around(mean), Bound(gradient / LIPS.exposure_sigma_mm, least / LIPS.exposure_sigma_mm)
 
 
-def _foot(red: Array, labels: Array) -> float | None:
-    """The row at which the gap between the lips ends.
+def _gap_bottom(red: Array, labels: Array) -> float | None:
+    """Return the row at which the gap between the lips ends, or None if there is no gap.
 
-    It is found by its darkness, as the network takes a mouth that shows no teeth for no mouth at all. In red, lips are
-    as bright as skin.
+    It is found by its darkness, because the network takes a mouth without teeth for no mouth at all. In the red
+    channel, lips are as bright as skin.
     """
-    light, teeth = red / max(np.percentile(red, 75), 1), (labels > UNKNOWN) | (labels == GUM)
-    for dark in DARKS:
-        is_dark = (light < dark) & ~teeth
+    light = red / max(np.percentile(red, 75), 1)
+    teeth = (labels > UNKNOWN) | (labels == GUM)
+    for dark_share in LIPS.dark_shares:
+        is_dark = (light < dark_share) & ~teeth
         if (gap := _gap(is_dark | teeth)) is None:
             continue
-        strip = np.abs(np.arange(SIZE[0]) - np.nonzero(gap)[1].mean()) <= STRIP_MM * PX_PER_MM
+        strip = np.abs(np.arange(SIZE[0]) - np.nonzero(gap)[1].mean()) <= LIPS.strip_mm * PX_PER_MM
         if len(rows := np.flatnonzero((gap & is_dark)[:, strip].mean(axis=1) > 0.5)):
             profile = light[:, strip].mean(axis=1)
-            lit = np.flatnonzero(profile > LIT)
+            lit = np.flatnonzero(profile > LIPS.lit_share)
             rows = rows[rows < lit[lit > rows[0]].min(initial=SIZE[1])]
-            under_lip = (profile[EDGE_ROW : rows[0]] > LIT).any() and profile[rows].min() > DARKS[-1]
-            if len(rows) >= LEAST_MM[1] * PX_PER_MM and not under_lip:
+            under_lip = ((lit >= EDGE_ROW) & (lit < rows[0])).any() and profile[rows].min() > LIPS.dark_shares[-1]
+            if len(rows) >= LIPS.min_height_mm * PX_PER_MM and not under_lip:
                 return float(rows[-1] + 0.5)
     return None
 
 
 def _gap(inside: Array) -> Array | None:
-    """The largest patch that is enclosed where a mouth would be, if it is shaped like one."""
+    """Return the largest patch that is enclosed where a mouth would be, if it is shaped like one."""
     _, patches, boxes, centres = cv2.connectedComponentsWithStats(inside.view(np.uint8))
-    (x, y, width, height, area), near_px = boxes.T, NEAR_MM * PX_PER_MM
-    likely = (x > 0) & (y > 0) & (x + width < SIZE[0]) & (y + height < SIZE[1]) & (width > LEAST_MM[0] * PX_PER_MM)
+    x, y, width, height, area = boxes.T
+    near_px = LIPS.near_mm * PX_PER_MM
+    likely = (
+        (x > 0) & (y > 0) & (x + width < SIZE[0]) & (y + height < SIZE[1]) & (width > LIPS.min_width_mm * PX_PER_MM)
+    )
     likely &= (np.abs(centres[:, 0] - SIZE[0] / 2) < near_px) & (y < EDGE_ROW + near_px) & (y + height > EDGE_ROW)
     likely[0] = False
-    gap = patches == (i := (area * likely).argmax())
+    gap = patches == (i := np.where(likely, area, 0).argmax())
     within = gap[:, x[i] : x[i] + width[i]]
-    return gap if likely[i] and np.count_nonzero(within & within[:, ::-1]) > SYMMETRY * area[i] else None
+    return gap if likely[i] and np.count_nonzero(within & within[:, ::-1]) > LIPS.min_symmetry * area[i] else None

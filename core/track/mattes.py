@@ -1,7 +1,7 @@
-"""The mouth in one frame, read by the network where it is expected."""
+"""The network reads the mouth in one frame, at the place where it is expected."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -21,32 +21,36 @@ from ..geometry.cameras import pixel_grid
 from ..geometry.transforms import apply
 from ..model import template
 from ..model.jaw import REACH_MM
+from ..solve.gaussian import Gaussian
 from .crops import cropped
-from .state import AIM, OPENING, TURN, Gaussian, Pinhole
+from .state import OPENING, POSITION, ROLL, Pinhole
 
-CROP_PX_PER_MM = 4.3
-CROP_MM = (59, 27)
-"""With the jaw shut. The network is shown teeth at about the size that it learnt them at."""
+CROP_PX_PER_MM, CROP_MM = 4.3, (59, 27)
+"""The network is shown teeth at the scale that it learnt them at. The crop grows from this size as the jaw opens."""
 CROWN = np.flatnonzero(template.IS_CROWN)[::16]
-CROWN_MM = np.array([2.5, 4.0])
-"""How far a crown's pixels are from its middle, across and down."""
-ONE_TOOTH = 0.5
-"""A patch is one tooth if more than this share of it has one number."""
-FAINT_SEAM = 0.2
-"""Below this chance of a seam, the network sees no edge between two teeth."""
-ACROSS_EDGE_MM, GAMMA = np.linspace(-1.5, 1.5, 15), 3.0
-"""A camera's gamma is 2.2, but the network takes in more of a blur than its encoded middle."""
-MIN_SURE = 0.65
-"""A patch that the network is less sure of is left out."""
+ACROSS_EDGE_MM = np.linspace(-1.5, 1.5, 15)
+
+
+@dataclass(frozen=True)
+class MatteSettings:
+    crown_mm: tuple[float, float] = (2.5, 4.0)  # How far a crown's pixels are from its middle, across and down.
+    network_weight: float = 0.5  # The weight of the network's numbering against the teeth's expected places.
+    one_tooth_share: float = 0.5  # A patch between seams is one tooth if more than this share of it has one number.
+    min_tooth_probability: float = 0.65  # A patch that the network is less sure of is left out.
+    min_seam_probability: float = 0.2  # Below this, an edge between two teeth is only expected, and is left out.
+    blur_gamma: float = 3.0  # A camera's is 2.2, but the network takes in more of a blur than its encoded middle.
+
+
+MATTE = MatteSettings()
 
 
 def matte_near(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian) -> tuple[Matte, Contours | None]:
-    """The mouth where it is expected, with teeth numbered by both the network and the expectation, and their edges."""
+    """Return the matte and the teeth's contours. Teeth are numbered by the network and by where they are expected."""
     pose = camera.pose(expected.mean)
     centres = pose.pixels(pose.to_camera(shape.vertices[:, CROWN].mean(axis=1), IS_LOWER))
     size = padded(CROP_MM[0] * CROP_PX_PER_MM), padded((CROP_MM[1] + REACH_MM * max(pose.jaw[0], 0)) * CROP_PX_PER_MM)
     middle = centres[SLOT[[13, 23, 43, 33]]].mean(axis=0)
-    box = Box(middle, np.array([pose.px_per_mm, 0]), expected.mean[TURN][2])
+    box = Box(middle, np.array([pose.px_per_mm, 0]), expected.mean[ROLL])
     picture_from_crop = box.picture_from_crop(CROP_PX_PER_MM, size)
     mouth = cropped(pixels, picture_from_crop, size)
     fine, coarse = run("reader", mouth, "fine", "coarse")
@@ -58,7 +62,7 @@ def matte_near(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian)
         labels = np.where(teeth > 0, teeth, labels)
     matte = Matte(labels, picture_from_crop)
     contours = contours_of(matte)
-    return matte, contours and _evident(_unblurred(contours, mouth, picture_from_crop), reading)
+    return matte, contours and _without_unseen_seams(_unblurred(contours, mouth, picture_from_crop), reading)
 
 
 def _unblurred(contours: Contours, mouth: Array, picture_from_crop: Array) -> Contours:
@@ -72,37 +76,40 @@ def _unblurred(contours: Contours, mouth: Array, picture_from_crop: Array) -> Co
     x, y = apply(np.linalg.inv(picture_from_crop), places).transpose(2, 0, 1)
     light = map_coordinates(cv2.cvtColor(mouth, cv2.COLOR_RGB2GRAY), (y, x), float, order=1, mode="nearest")
     light = np.minimum.accumulate(light, axis=1)
-    tooth = [(each - each[:, -1:]) / (each[:, :1] - each[:, -1:] + 1) for each in (light, light**GAMMA)]
+    tooth = [(each - each[:, -1:]) / (each[:, :1] - each[:, -1:] + 1) for each in (light, light**MATTE.blur_gamma)]
     points = contours.points.copy()
     points[edge] += (steps[1] - steps[0]) * (tooth[1] - tooth[0]).sum(axis=1, keepdims=True) * contours.normals[edge]
     return replace(contours, points=points)
 
 
-def _evident(contours: Contours, reading: Reading) -> Contours | None:
-    """Less the edges between teeth that no seam shows, which only the expectation drew."""
+def _without_unseen_seams(contours: Contours, reading: Reading) -> Contours | None:
+    """Return the contours without those edges between teeth where the network sees no seam."""
     x, y = apply(np.linalg.inv(reading.photo_from_crop), contours.points).T
     seam = expit(map_coordinates(cv2.dilate(reading.fine[..., SEAM], None), (y, x), order=0, mode="nearest"))
-    kept = (contours.across <= UNKNOWN) | (seam > FAINT_SEAM)
+    kept = (contours.across <= UNKNOWN) | (seam > MATTE.min_seam_probability)
     edges = {name: getattr(contours, name)[kept] for name in ("points", "normals", "tooth", "across")}
     return replace(contours, **edges) if kept.any() else None
 
 
 def _likeliest(reading: Reading, centres: Array, pose: Pose, expected: Gaussian, present: Sequence[int]) -> Array:
-    """Each pixel's tooth, by the network's answer and by how far it is from the teeth's expected `centres`."""
+    """Return each pixel's tooth, by the network's answer and by its distance from the teeth's expected `centres`."""
     teeth, slots = np.array(present, np.uint8), SLOT[list(present)]
     row, side, place = (softmax(reading.coarse[..., channels], axis=2) for channels in (ROW, SIDE, PLACE))
-    chances = row[..., IS_LOWER[slots] * 1] * side[..., np.isin(teeth // 10, (2, 3)) * 1] * place[..., teeth % 10 - 1]
-    variances = np.linalg.inv(expected.precision).diagonal()
+    is_left = np.isin(teeth // 10, (2, 3)).astype(int)
+    chances = row[..., IS_LOWER[slots].astype(int)] * side[..., is_left] * place[..., teeth % 10 - 1]
+    variances = expected.covariance.diagonal()
     jaw_mm2 = np.outer(IS_LOWER[slots], [0, variances[OPENING] * REACH_MM**2])
-    spread_px = np.sqrt(CROWN_MM**2 + variances[AIM] / pose.px_per_mm**2 + jaw_mm2) * CROP_PX_PER_MM
+    spread_px = np.sqrt(np.square(MATTE.crown_mm) + variances[POSITION] / pose.px_per_mm**2 + jaw_mm2) * CROP_PX_PER_MM
     cells = apply(zoom(COARSE_PX), pixel_grid(*chances.shape[1::-1]))
     misses = ((cells[:, :, None] - centres[slots]) / spread_px).astype(np.float32)
-    best = teeth[(np.log(chances + 0.002) / 2 - 4 * np.log1p(dot(misses, misses) / 6)).argmax(axis=2)]
+    best = teeth[
+        (MATTE.network_weight * np.log(chances + 0.002) - 4 * np.log1p(dot(misses, misses) / 6)).argmax(axis=2)
+    ]
     return best.repeat(COARSE_PX, axis=0).repeat(COARSE_PX, axis=1)
 
 
 def _seeds(reading: Reading, likeliest: Array) -> Array:
-    """The inside of each tooth under its number. A patch between seams is one tooth unless it is plainly several."""
+    """Return the inside of each tooth, labelled with its number, to flood the rest from."""
     count, patches = cv2.connectedComponents(
         (reading.is_tooth & (expit(reading.fine[..., SEAM]) < CORE_SEAM)).view(np.uint8), connectivity=4
     )
@@ -110,7 +117,8 @@ def _seeds(reading: Reading, likeliest: Array) -> Array:
     patch, numbers = patches[inside], likeliest[inside]
     votes = np.bincount(256 * patch + numbers, minlength=256 * count).reshape(count, 256)
     areas, sure = votes.sum(axis=1), np.bincount(patch, tooth_chance(reading.fine[inside]), count)
-    numbers = np.where((votes.max(axis=1) > ONE_TOOTH * areas)[patch], votes.argmax(axis=1)[patch], numbers)
+    numbers = np.where((votes.max(axis=1) > MATTE.one_tooth_share * areas)[patch], votes.argmax(axis=1)[patch], numbers)
     seeds = np.zeros_like(likeliest)
-    seeds[inside] = np.where((sure > MIN_SURE * areas)[patch], numbers, UNKNOWN) * (areas >= MIN_CORE_PX)[patch]
+    seeds[inside] = np.where((sure > MATTE.min_tooth_probability * areas)[patch], numbers, UNKNOWN)
+    seeds[(areas < MIN_CORE_PX)[patches]] = 0
     return seeds

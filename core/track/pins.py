@@ -1,73 +1,81 @@
-"""An artist's pins on frames: where they put the teeth, and how the frames round them follow."""
+"""An artist's pins on frames: where they put the teeth, and how the frames around them follow."""
+# ruff: noqa: RUF009  # A StateSigma is frozen, so it is a safe default.
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import spsolve
 
 from ..fit.pinned import Pins
-from ..fit.pins import pin_rows
 from ..fit.shape import Shape
+from ..fit.terms import pin_rows
 from ..geometry.arrays import Array
-from .state import AIM, SCALE, SIZE, TURN, Gaussian, Pinhole, about, least_squares, spreads
-
-FREEDOM = (1.0, 1.0, 0.005, (4.0, 0.5, 4.0))
-"""How a correction is shared out, as `spreads`: one pin shifts the head or moves the jaw, and more also turn it."""
-SEEN_FRAMES, UNSEEN_FRAMES = 3.0, 20.0
-"""Over about so many frames a correction dies away, where teeth were surely seen and where none were."""
-ROUNDED_FRAMES = 1.5
-"""And over so many it gathers speed."""
-UNKNOWN = (20.0, 100.0, 0.5, (15.0, 1.0, 1.0))
-"""How far from a first guess pins alone may put the teeth."""
-ROUNDS = 4
+from ..solve.gauss_newton import SolverOptions, gauss_newton
+from ..solve.gaussian import Gaussian
+from ..solve.least_squares import NormalEquations
+from ..solve.smoothing import Term, smooth
+from .state import POSITION, ROLL, SCALE, SIZE, Pinhole, StateSigma, measurement_of
 
 
-def said_by(pins: Pins, camera: Pinhole, shape: Shape, state: Array) -> Gaussian:
-    rows = next(pin_rows(0, camera.pose(state), pins, shape, teeth_free=False))
-    return least_squares(state, rows.slopes, rows.residuals)
+@dataclass(frozen=True)
+class PinSettings:
+    freedom: StateSigma = StateSigma(rotation_deg=1, position_mm=1, log_scale=0.005, jaw_mm=(4, 0.5, 4))
+    """This shares out a correction, so that one pin shifts the head or moves the jaw, and more pins also turn it."""
+    guess_error: StateSigma = StateSigma(rotation_deg=20, position_mm=100, log_scale=0.5, jaw_mm=(15, 1, 1))
+    seen_frames: float = 3.0  # A correction dies away over this many frames where teeth were surely seen,
+    unseen_frames: float = 20.0  # and over this many where none were.
+    easing_frames: float = 1.5  # It gathers speed over this many.
+    rounds: int = 4
 
 
-def on_pins(pins: Pins, camera: Pinhole, shape: Shape, expected: Gaussian) -> Gaussian:
-    belief = expected
-    for _ in range(ROUNDS):
-        belief = expected * said_by(pins, camera, shape, belief.mean)
-    return belief
+PINS = PinSettings()
+
+
+def update_by_pins(pins: Pins, camera: Pinhole, shape: Shape, expected: Gaussian) -> Gaussian:
+    def linearise(state: Array, _: int) -> NormalEquations:
+        return (expected * _measurement(pins, camera, shape, state)).linearised(state)
+
+    state, summary = gauss_newton(expected.mean, linearise, SolverOptions(PINS.rounds))
+    return Gaussian(state, summary.system.hessian)
 
 
 def rough_state(pins: Pins, shape: Shape) -> Array:
-    """The face, square to the camera, that best puts several pinned points on their pins."""
+    """Return the state, facing the camera squarely, that best puts several pinned points on their pins."""
     points, pixels = shape.vertices[pins.slot, pins.vertex][:, ::2] @ [1, -1j], pins.pixels @ [1, 1j]
     zoom, origin = np.linalg.lstsq(np.c_[points, np.ones(len(points))], pixels, rcond=None)[0]
     state = np.zeros(SIZE)
-    state[TURN][2], state[AIM], state[SCALE] = np.angle(zoom), (origin.real, origin.imag), np.log(abs(zoom) + 1e-2)
+    state[ROLL] = np.angle(zoom)
+    state[POSITION] = origin.real, origin.imag
+    state[SCALE] = np.log(abs(zoom) + 1e-2)
     return state
 
 
-def placed(pins: Pins, camera: Pinhole, shape: Shape) -> Array:
-    """The state by several pins alone."""
-    state = rough_state(pins, shape)
-    return on_pins(pins, camera, shape, about(state, spreads(state, *UNKNOWN))).mean
+def state_from_pins(pins: Pins, camera: Pinhole, shape: Shape) -> Array:
+    return update_by_pins(pins, camera, shape, PINS.guess_error.around(rough_state(pins, shape))).mean
 
 
-def corrected(
+def bend_to_pins(
     states: Array, confidence: Array, held: Array, pins: Mapping[int, Pins], camera: Pinhole, shape: Shape
 ) -> Array:
-    """States (n, SIZE) with the least and smoothest change that puts those with `pins`, by index, on them.
+    """Return the states (n, SIZE) plus the least and smoothest change that puts them on their `pins`, given by index.
 
-    Those that are `held` (n,) stay. The change is added to the track, so the motion keeps its own detail.
+    Those that are `held` (n,) stay. Only the change is smooth, so the motion keeps its own detail.
     """
     at = sparse.eye_array(len(states), format="csr")
     speeds = at[1:] - at[:-1]
-    bends = ROUNDED_FRAMES * (speeds[1:] - speeds[:-1])
-    staying = np.where(held, 1e6, confidence / SEEN_FRAMES**2 + 1 / UNSEEN_FRAMES**2)
-    along = speeds.T @ speeds + bends.T @ bends + sparse.diags_array(staying)
-    stiffness, moved = sparse.kron(along, np.diag(spreads(states[min(pins)], *FREEDOM) ** -2.0)), states
-    for _ in range(ROUNDS):
-        blocks, pulls = np.zeros((len(states), SIZE, SIZE)), np.zeros_like(states)
-        for i, own in pins.items():
-            said = said_by(own, camera, shape, moved[i])
-            blocks[i], pulls[i] = said.precision, said.precision @ (said.mean - states[i])
-        hessian = stiffness + sparse.bsr_array((blocks, np.arange(len(states)), np.arange(len(states) + 1)))
-        moved = states + spsolve(hessian.tocsc(), pulls.ravel()).reshape(-1, SIZE)
-    return moved
+    staying = np.where(held, 1e6, confidence / PINS.seen_frames**2 + 1 / PINS.unseen_frames**2)
+    rows = sparse.vstack([speeds, PINS.easing_frames * (speeds[1:] - speeds[:-1]), at * np.sqrt(staying)], "csr")
+    prior = Term.near_zero(rows, np.tile(PINS.freedom.at(states[min(pins)]), (rows.shape[0], 1)))
+
+    def terms_at(changes: Array) -> list[Term]:
+        found = {i: _measurement(own, camera, shape, states[i] + changes[i]) for i, own in pins.items()}
+        wanted = [Gaussian(own.mean - states[i], own.precision) for i, own in found.items()]
+        return [prior, Term.of(at[np.array([*pins])], wanted, SIZE)]
+
+    return states + smooth(np.zeros_like(states), terms_at, PINS.rounds)
+
+
+def _measurement(pins: Pins, camera: Pinhole, shape: Shape, state: Array) -> Gaussian:
+    residuals = next(pin_rows(0, camera.pose(state), pins, shape, teeth_free=False))
+    return measurement_of(state, residuals.jacobian, residuals.values)

@@ -23,14 +23,15 @@ from ..runtime.threads import ahead
 from .crops import cropped
 from .mattes import matte_near
 from .plate import plate_of
-from .state import AIM, Pinhole, about, spreads
+from .state import POSITION, Pinhole, StateSigma
 from .teeth import shape_of
 
 MOVIE = "overlay.mp4"
 PANEL_PX, PANEL_MM = 480, 90
 """The movie shows the whole frame, and beside it the mouth at this size."""
-INTERPOLATED = (255, 200, 0)
+INTERPOLATED_COLOUR = (255, 200, 0)
 SUBPIXEL_BITS = 4
+TRACK_ERROR = StateSigma(rotation_deg=1, position_mm=0.3, log_scale=0.01, jaw_mm=1)
 
 
 def write_review(track: Track, mouth: Mouth, folder: Path, progress: Progress) -> None:
@@ -38,8 +39,9 @@ def write_review(track: Track, mouth: Mouth, folder: Path, progress: Progress) -
     from ..media.movie import write_movie  # FFmpeg takes a while to load, and photos do without it.
 
     plate = plate_of(track)
-    camera, caster = plate.camera, MouthCaster(mouth) if track.labels else None
+    camera = plate.camera
     assert camera
+    caster = MouthCaster(mouth) if track.labels else None
     shape = shape_of(mouth)
     numbers = [frame for frame in track.moments if frame in plate.footage.sources]
 
@@ -61,10 +63,9 @@ def _picture(frame: int, pixels: Array, moment: Moment, camera: Pinhole, shape: 
     """The close-up is locked to the upper teeth, so any slip shows as the picture sliding under the outlines."""
     state = camera.state(moment.upper, moment.jaw)
     pose = camera.pose(state)
-    middle = state[AIM] + [0, 8 * pose.px_per_mm]
-    picture_from_panel = Box(middle, np.array([pose.px_per_mm, 0]), 0).picture_from_crop(
-        PANEL_PX / PANEL_MM, (PANEL_PX, PANEL_PX)
-    )
+    middle = state[POSITION] + [0, 8 * pose.px_per_mm]
+    box = Box(middle, np.array([pose.px_per_mm, 0]), 0)
+    picture_from_panel = box.picture_from_crop(PANEL_PX / PANEL_MM, (PANEL_PX, PANEL_PX))
     close = cropped(pixels, picture_from_panel, (PANEL_PX, PANEL_PX))
     lines, shown = np.zeros_like(close), [fdi for fdi in shape.present if place_of(fdi) < 6]
     outline = outline_of(shape, pose, SLOT[shown])
@@ -72,7 +73,7 @@ def _picture(frame: int, pixels: Array, moment: Moment, camera: Pinhole, shape: 
     for fdi in sorted(shown, key=lambda fdi: (not IS_LOWER[SLOT[fdi]], -place_of(fdi))):
         if len(own := points[outline.slot == SLOT[fdi]]):
             loop = np.rint(own[np.arctan2(*(own - own.mean(axis=0)).T).argsort()] * 2**SUBPIXEL_BITS).astype(np.int32)
-            colour = COLOURS[(fdi + fdi // 10) % 2] if moment.confidence else INTERPOLATED
+            colour = COLOURS[(fdi + fdi // 10) % 2] if moment.confidence else INTERPOLATED_COLOUR
             cv2.fillPoly(lines, [loop], 0, shift=SUBPIXEL_BITS)
             cv2.polylines(lines, [loop], True, colour, 1, cv2.LINE_AA, SUBPIXEL_BITS)
     cover = cv2.cvtColor(cv2.cvtColor(lines, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
@@ -87,11 +88,11 @@ def _picture(frame: int, pixels: Array, moment: Moment, camera: Pinhole, shape: 
 
 
 def _labels(pixels: Array, moment: Moment, camera: Pinhole, shape: Shape, mouth: Mouth, caster: MouthCaster) -> Array:
-    """The teeth less what hides them, which on an interpolated frame is all of them."""
+    """Return the FDI number of the tooth that shows at each pixel. An interpolated frame shows none."""
     if not moment.confidence:
         return np.zeros(pixels.shape[:2], np.uint8)
     state = camera.state(moment.upper, moment.jaw)
     upper, lower = camera.pose(state).camera_from_rows
     view = View("", "", camera.size, Camera(camera.K, np.zeros(5), {"upper": upper, "lower": lower}))
-    matte = matte_near(pixels, camera, shape, about(state, spreads(state, 1, 0.3, 0.01, (1, 1, 1))))[0]
+    matte = matte_near(pixels, camera, shape, TRACK_ERROR.around(state))[0]
     return label_image(mouth, view, matte, caster)

@@ -13,17 +13,17 @@ from ..geometry.arrays import Array
 from ..model.footage import Track, frame_name
 from ..model.hints import Hints
 from ..runtime.progress import Progress
-from .pins import placed, rough_state
+from .pins import rough_state, state_from_pins
 from .plate import Plate
 from .search import Search, Sighting
-from .state import AIM, SCALE, Pinhole
+from .state import POSITION, SCALE, Pinhole
 
 
 @dataclass(frozen=True, eq=False)
 class Starts:
-    """The `search` that found the `anchor` and settled the `camera` is good for finding the same person again.
+    """The `search` found the `anchor` and settled the `camera`, and can find the same person again.
 
-    By frame: the states `held` from an earlier track, all `pins`, and those that are enough for `placing` the teeth.
+    The rest is by frame: states `held` from an earlier track, all `pins`, and those that suffice for `placing` teeth.
     """
 
     search: Search
@@ -35,7 +35,9 @@ class Starts:
 
     def states(self, shape: Shape) -> dict[int, Array]:
         found = {self.anchor.frame: self.anchor.state} if self.anchor else {}
-        return found | self.held | {frame: placed(own, self.camera, shape) for frame, own in self.placing.items()}
+        return (
+            found | self.held | {frame: state_from_pins(own, self.camera, shape) for frame, own in self.placing.items()}
+        )
 
 
 def starts_of(
@@ -48,10 +50,10 @@ def starts_of(
     *,
     has_mouth: bool,
 ) -> Starts:
-    """Raises InputError if there are none. Unless one `has_mouth`, teeth must show for it to be fitted to."""
+    """Find where to start, or raise InputError. Without a mouth, some frame must show teeth to fit one to."""
     held, chosen = _held(plate, numbers, earlier), hints.footage.person if hints.footage else None
     if chosen is None:
-        person = np.r_[max(held), held[max(held)][AIM]] if held else None
+        person = np.r_[max(held), held[max(held)][POSITION]] if held else None
     else:
         person = np.r_[chosen[0], plate.ideal(chosen[1:])]
     search = Search(plate, shape, person)
@@ -70,7 +72,7 @@ def starts_of(
 
 
 def _held(plate: Plate, numbers: Sequence[int], earlier: Track | None) -> dict[int, Array]:
-    """An earlier track's frames on either side of a range, which the new one must meet."""
+    """Return an earlier track's states on either side of a range, which the new track must meet."""
     if not (earlier and plate.camera):
         return {}
     frames = sorted({numbers[0] - 1, numbers[-1] + 1} & earlier.moments.keys() & plate.footage.sources.keys())

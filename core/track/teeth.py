@@ -1,47 +1,57 @@
-"""What the teeth in one frame say of its state, given roughly where they are."""
+"""Measuring one frame's state from its teeth, given roughly where they are."""
+# ruff: noqa: RUF009  # A StateSigma is frozen, so it is a safe default.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..errors import InputError
 from ..fit import resume
 from ..fit.confidence import confidence_of
 from ..fit.contours import Contours
 from ..fit.matching import match
 from ..fit.shape import IS_LOWER, Shape
-from ..fit.terms import cauchy, outline_error_mm, outline_rows
+from ..fit.terms import outline_error_mm, outline_rows
 from ..geometry.arrays import Array
-from ..model import template
 from ..model.mouth import Mouth
 from ..model.prior import load_prior
-from .bite import RESHAPED
-from .lips import by_lips
+from ..solve.gauss_newton import SolverOptions, gauss_newton
+from ..solve.gaussian import Gaussian
+from ..solve.least_squares import NormalEquations
+from ..solve.robust import cauchy_weight
+from .bite import check_trackable
+from .lips import measure_lips
 from .mattes import matte_near
-from .state import UNSAID, Bound, Gaussian, Pinhole, least_squares, spreads, view_slopes
+from .state import NO_INFORMATION, Bound, Pinhole, StateSigma, measurement_of, pose_jacobian
 
-FEWEST_POINTS = 16
-WORST_MISFIT_MM, WORST_MISFIT_PX = 0.55, 0.8
-"""Teeth count as seen with this many points on their own edges, which miss by no more than this."""
-SURPRISE = (0.5, 1.0, 0.002, (5.0, 0.1, 0.5))
-"""Flow can be sure and wrong, above all on the chin, so teeth are sought this much more widely."""
-ASTRAY, MANY_TEETH = (12.0, 8.0, 0.05, (8.0, 0.1, 0.5)), 6
-"""And this much, if that fails though so many teeth show."""
-LIP_JUMP_MM = 2.0
-"""How far the chin may have misled, when a lip says so."""
-TOLERANCES_MM = (3.0, 0.6, 0.3, 0.3)
-REMATCH = (1.5, 0.3, 0.015, (0.4, 1.0, 0.3))
-"""A step for each tolerance. Matching is slow, and is done again only once the state has moved by this much."""
-BIAS = ((3.0, 2.0, 0.4), 0.05, 0.035, (0.05, 1.0, 0.1))
-"""As lips come and go, a mouth that is slightly wrong seems to turn and to change in size by this much."""
+
+@dataclass(frozen=True)
+class TeethSettings:
+    min_points: int = 16  # Teeth count as seen with this many points on their own edges,
+    max_misfit_mm: float = 0.55  # which miss by no more than this
+    max_misfit_px: float = 0.8  # and this together.
+    search: StateSigma = StateSigma(rotation_deg=0.5, position_mm=1, log_scale=0.002, jaw_mm=(5, 0.1, 0.5))
+    """Flow can be sure and wrong, above all on the chin, so teeth are sought this much more widely."""
+    tolerances_mm: tuple[float, ...] = (3.0, 0.6, 0.3, 0.3)  # The robust loss's scale at each step.
+    wide_search: StateSigma = StateSigma(rotation_deg=12, position_mm=8, log_scale=0.05, jaw_mm=(8, 0.1, 0.5))
+    wide_search_teeth: float = 6  # The wide search is made if the first fails although this many teeth show.
+    wide_tolerances_mm: tuple[float, ...] = (9.0, 5.0)  # It takes these steps first.
+    rematch: StateSigma = StateSigma(rotation_deg=1.5, position_mm=0.3, log_scale=0.015, jaw_mm=(0.4, 1, 0.3))
+    """Matching is slow, so it is done again only once the state has moved this far."""
+    bias: StateSigma = StateSigma(rotation_deg=(3, 2, 0.4), position_mm=0.05, log_scale=0.035, jaw_mm=(0.05, 1, 0.1))
+    """As the lips come and go, a mouth that is slightly wrong seems to move by this much."""
+    use_lips: bool = True  # Where the lower teeth do not show, the gap between the lips tells the jaw's opening.
+    chin_error: StateSigma = StateSigma(jaw_mm=(2, 0, 0))  # The lips may correct flow on the chin by this much.
+
+
+TEETH = TeethSettings()
 
 
 @dataclass(frozen=True, eq=False)
-class Sight:
-    """What the mouth `said` of the state, the `belief` after that, and a `confidence` that is 0 unless teeth fitted."""
+class MouthMeasurement:
+    """The mouth's `measurement` of the state, the `belief` after it, and a `confidence` of 0 unless teeth fitted."""
 
-    said: Gaussian
+    measurement: Gaussian
     belief: Gaussian
     confidence: float
     both_rows: bool = False
@@ -49,50 +59,67 @@ class Sight:
 
 
 def shape_of(mouth: Mouth) -> Shape:
-    """Any teeth that have the template's vertices, however they were made."""
-    prior = load_prior()
-    if odd := [fdi for fdi, tooth in mouth.teeth.items() if len(tooth.vertices) != template.VERTEX_COUNT]:
-        raise InputError(f"tooth {odd[0]}: {RESHAPED}")
-    return resume.shape_of(mouth.tooth_vertices, prior.mean(), prior)
+    """Return the shape of any teeth that have the template's vertices, however they were made."""
+    check_trackable(mouth.tooth_vertices)
+    return resume.shape_of(mouth.tooth_vertices, load_prior().mean(), load_prior())
 
 
-def sight(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian) -> Sight:
-    """Teeth are sought near where they are `expected`, and then, if many show, much more widely."""
-    near, far = (expected.blurred(spreads(expected.mean, *doubt)) for doubt in (SURPRISE, ASTRAY))
+def measure_mouth(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian) -> MouthMeasurement:
+    """Seek the teeth near where they are `expected`, then more widely. Read the lips if the lower row is hidden."""
+    near = TEETH.search.widen(expected)
     matte, contours = matte_near(pixels, camera, shape, near)
     seen = None
-    if contours and np.count_nonzero(~contours.hidden) >= FEWEST_POINTS:
-        seen = _fitted(contours, camera, shape, near, TOLERANCES_MM)
-        if not seen and len(contours.teeth) >= MANY_TEETH:
-            seen = _fitted(contours, camera, shape, far, (9, 5, *TOLERANCES_MM))
-    if seen and seen.both_rows:
+    if contours and np.count_nonzero(~contours.hidden) >= TEETH.min_points:
+        seen = _OutlineFit(contours, camera, shape, near, TEETH.tolerances_mm).solve()
+        if not seen and len(contours.teeth) >= TEETH.wide_search_teeth:
+            tolerances_mm = TEETH.wide_tolerances_mm + TEETH.tolerances_mm
+            seen = _OutlineFit(contours, camera, shape, TEETH.wide_search.widen(expected), tolerances_mm).solve()
+    seen = seen or MouthMeasurement(NO_INFORMATION, expected, 0.0)
+    if seen.both_rows or not TEETH.use_lips:
         return seen
-    seen = seen or Sight(UNSAID, expected, 0.0)
-    lips, bound = by_lips(pixels, matte, camera, shape, seen.belief.mean)
+    lips, bound = measure_lips(pixels, matte, camera, shape, seen.belief.mean)
     belief = seen.belief * lips
-    belief = (
-        belief.blurred(spreads(belief.mean, 0, 0, 0, (LIP_JUMP_MM, 0, 0))) * bound.at(belief.mean) if bound else belief
-    )
-    return Sight(lips * seen.said, belief, seen.confidence, bound=bound)
+    if bound:
+        belief = TEETH.chin_error.widen(belief) * bound.at(belief.mean)
+    return MouthMeasurement(lips * seen.measurement, belief, seen.confidence, bound=bound)
 
 
-def _fitted(
-    contours: Contours, camera: Pinhole, shape: Shape, expected: Gaussian, tolerances_mm: Sequence[float]
-) -> Sight | None:
-    belief, matched = expected, None
-    for tolerance_mm in tolerances_mm:
-        if matched is None or (np.abs(belief.mean - matched) > spreads(matched, *REMATCH)).any():
-            matched, pose = belief.mean, camera.pose(belief.mean)
-            found = match(contours, shape, pose)
-            slopes = next(outline_rows(0, pose, found, np.ones(len(found.own)), None)).slopes
-            slopes *= (found.excess_mm != 0)[:, None]
-        matches = replace(found, excess_mm=found.excess_mm + slopes @ (view_slopes(matched) @ (belief.mean - matched)))
-        weights = matches.active * cauchy(matches.miss_mm, tolerance_mm) / outline_error_mm(contours, pose.px_per_mm)
-        said = least_squares(matched, slopes * weights[:, None], found.excess_mm * weights)
-        said = said.blurred(spreads(matched, *BIAS))
-        belief = expected * said
-    if matches.misfit_mm > np.hypot(WORST_MISFIT_MM, WORST_MISFIT_PX / pose.px_per_mm):
-        return None
-    confidence = confidence_of(np.hypot(matches.misfit_mm, 2 / np.sqrt(1 + matches.own.sum())))
-    lower = np.count_nonzero(matches.own & IS_LOWER[matches.outline.slot] & (matches.miss_mm < WORST_MISFIT_MM))
-    return Sight(said, belief, confidence, both_rows=lower >= FEWEST_POINTS)
+@dataclass(eq=False)
+class _OutlineFit:
+    """An iterated Kalman update that lays the teeth's outlines on the contours, with a step for each tolerance."""
+
+    contours: Contours
+    camera: Pinhole
+    shape: Shape
+    expected: Gaussian
+    tolerances_mm: Sequence[float]
+
+    def solve(self) -> MouthMeasurement | None:
+        """Return None if the teeth do not fit."""
+        gauss_newton(self.expected.mean, self._linearise, SolverOptions(len(self.tolerances_mm)))
+        matches = self._matches
+        if matches.misfit_mm > np.hypot(TEETH.max_misfit_mm, TEETH.max_misfit_px / self._pose.px_per_mm):
+            return None
+        confidence = confidence_of(np.hypot(matches.misfit_mm, 2 / np.sqrt(1 + matches.own.sum())))
+        lower = matches.own & IS_LOWER[matches.outline.slot] & (matches.miss_mm < TEETH.max_misfit_mm)
+        return MouthMeasurement(self._measurement, self._belief, confidence, lower.sum() >= TEETH.min_points)
+
+    def _linearise(self, state: Array, iteration: int) -> NormalEquations:
+        if iteration == 0 or TEETH.rematch.separates(self._matched_at, state):
+            self._match(state)
+        found, matched_at = self._found, self._matched_at
+        change_mm = self._jacobian @ (pose_jacobian(matched_at) @ (state - matched_at))
+        self._matches = replace(found, excess_mm=found.excess_mm + change_mm)
+        weights = np.where(self._matches.active, cauchy_weight(self._matches.miss_mm, self.tolerances_mm[iteration]), 0)
+        weights /= outline_error_mm(self.contours, self._pose.px_per_mm)
+        measurement = measurement_of(matched_at, self._jacobian * weights[:, None], found.excess_mm * weights)
+        self._measurement = measurement.blurred(TEETH.bias.at(matched_at))
+        self._belief = self.expected * self._measurement
+        return self._belief.linearised(state)
+
+    def _match(self, state: Array) -> None:
+        self._matched_at: Array = state
+        self._pose = self.camera.pose(state)
+        self._found = match(self.contours, self.shape, self._pose)
+        self._jacobian = next(outline_rows(0, self._pose, self._found, np.ones(len(self._found.own)), None)).jacobian
+        self._jacobian[self._found.excess_mm == 0] = 0

@@ -13,9 +13,12 @@ from cuspid.geometry.transforms import apply
 from cuspid.jobs import SAMPLE
 from cuspid.model.contact import contacts, opposites
 from cuspid.model.jaw import moved_jaw
+from cuspid.track.state import Pinhole
 
 SIZE = (400, 480)
 MOUTH = np.array([200.0, 340.0])
+FACE_CAMERA, FACE_STATE = Pinhole(SIZE, 1500.0), np.array([0, 0, 0, *MOUTH, 1.0, 0, 0, 0])
+"""Roughly how the tracker sees `face`."""
 BACKDROP = (60, 90, 70)
 
 

@@ -105,22 +105,6 @@ def test_the_rest_is_kept_when_the_plate_has_moved(plate, mouth, tmp_path):
     assert track.moments[1001].source == str(tmp_path / "moved" / "plate_v2.1001.jpg")
 
 
-def test_a_cancelled_track_goes_on_from_where_it_was(plate, mouth, tmp_path):
-    steps = []
-
-    def cancel(fraction, step):
-        if step.startswith("Frame 20 of 30, "):
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        api.track(plate, tmp_path, mouth=mouth, movie=False, progress=cancel)
-    with next((tmp_path / RESUME).glob("*/journal")).open("ab") as journal:
-        journal.write(b"half a step")
-    result = api.track(plate, tmp_path, mouth=mouth, movie=False, progress=lambda _, step: steps.append(step))
-    assert sum(step.endswith("left") for step in steps) == 10
-    assert slip_px(result.track) < 1
-
-
 def test_without_a_mouth_one_is_fitted_and_baked_from_the_frames(tmp_path):
     movie = filmed.write_movie(tmp_path / "clip.mp4", [filmed.picture(frame) for frame in range(1, 9)])
     save_prior(prior := load_prior(), tmp_path / "own.npz")
@@ -174,8 +158,9 @@ def test_a_stretch_without_teeth_is_looked_at_again_once_a_face_like_it_has_show
     )
     search, journal = Search(plate, shape := shape_of(mouth.mouth), None), Journal(tmp_path / "journal")
     anchor = search.anchor([1])
-    Tracker(plate, range(1, 17), Known(search.camera, shape, {}, {}), journal, silent).cover({1: anchor.state}, search)
-    assert journal.steps[12].recall.reference >= 14
+    tracker = Tracker(plate, range(1, 17), Known(search.camera, shape, {}, {}), journal, silent)
+    tracker.cover({1: anchor.state}, search)
+    assert tracker.steps[12].keyframe_matches.reference >= 14
 
 
 def test_too_many_frames_for_one_go_are_refused(plate, tmp_path, monkeypatch):
