@@ -19,10 +19,11 @@ from cuspid.geometry.arrays import Array
 from cuspid.geometry.cameras import pixel_grid, pixel_rays, project
 from cuspid.geometry.mesh import triangulate
 from cuspid.geometry.transforms import apply
-from cuspid.lips import ambiguity, steady
+from cuspid.lips import depth as lip_depth
+from cuspid.lips import steady
+from cuspid.lips.face_plane import CENTRE_MM
 from cuspid.lips.method import FLAT, with_lips
 from cuspid.lips.pictures import pictures
-from cuspid.lips.stage import CENTRE_MM
 from cuspid.lips.surface import surfaces
 from cuspid.model.footage import Track
 from cuspid.model.mouth import Mouth
@@ -128,7 +129,7 @@ def accuracy(out: Path) -> None:
         assert result.track
         true = truths(sitter(load_person(DATA / "scans" / name), 0), take, MEASURED)
         found = with_lips(result.track, result.mouth)
-        with patch.object(ambiguity, "TRUST", 0), patch.object(steady, "FADE", 0):
+        with patch.object(lip_depth, "TRUST", 0), patch.object(steady, "FADE", 0):
             plain = with_lips(result.track, result.mouth)
         usual = found.under({frame: replace(lips, relief_mm=FLAT) for frame, lips in found.lips.items()})
         dim = with_lips(replace(result.track, clip=str(_dimmed(out / name))), result.mouth, MEASURED)

@@ -8,7 +8,7 @@ from ..geometry.arrays import Array, smoothstep
 Box = tuple[slice, slice]
 
 BLACK = 0.002
-"""Added to linear light before its log is taken, so that noise in the dark counts for little."""
+"""This is added to linear light before its log is taken, so that noise in the dark counts for little."""
 
 
 def to_log(linear: Array) -> Array:
@@ -20,7 +20,7 @@ def from_log(log: Array) -> Array:
 
 
 def weighted(values: Array, weights: Array) -> Array:
-    """Values (h, w, d) times weights (h, w). Broadcasting over so short an axis would take four times as long."""
+    """Multiply values (h, w, d) by weights (h, w). Broadcasting over so short an axis takes four times as long."""
     return values * cv2.merge([np.asarray(weights, np.float32)] * values.shape[2]).reshape(values.shape)
 
 
@@ -41,18 +41,18 @@ def box_of(mask: Array, margin_px: int = 0) -> Box:
 
 
 def distance_px(mask: Array) -> Array:
-    """From each pixel to the nearest in the mask."""
+    """Return the distance from each pixel to the nearest one in the mask."""
     return np.minimum(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5), 1e4)
 
 
 def rounded(mask: Array, radius_px: float) -> Array:
-    """A mask from 0 to 1, with its steps and corners rounded off and its edge one pixel wide."""
+    """Return a mask from 0 to 1, with its steps and corners rounded off and its edge one pixel wide."""
     radius_px = max(radius_px, 0.8)
     return smoothstep(blurred(mask, radius_px), 0.5 - 0.35 / radius_px, 0.5 + 0.35 / radius_px)
 
 
 def filled(values: Array, weights: Array) -> Array:
-    """Values (h, w, d) where their weights (h, w) are 1, and a smooth spread of them where those fall to 0."""
+    """Keep values (h, w, d) where their weights (h, w) are 1, and spread them smoothly to where those fall to 0."""
 
     def spread(sums: Array, total: Array) -> Array:
         if max(total.shape) == 1:
@@ -69,14 +69,14 @@ def filled(values: Array, weights: Array) -> Array:
 
 
 def local_mean(values: Array, weights: Array, sigma_px: float) -> Array:
-    """The weighted mean of values (h, w, d) around each pixel, spread to where there are none."""
+    """Return the weighted mean of values (h, w, d) around each pixel, spread to where there are none."""
     total = blurred(weights, sigma_px)
     mean = weighted(blurred(weighted(values, weights), sigma_px).reshape(values.shape), 1 / np.maximum(total, 1e-4))
     return filled(mean, np.minimum(4 * total, 1))
 
 
 def snapped(mask: Array, guide: Array, radius_px: float) -> Array:
-    """A mask from 0 to 1, drawn to the edges that a picture (h, w) has within this radius: a guided filter."""
+    """Return a mask from 0 to 1, snapped to the edges that `guide` has within this radius (a guided filter)."""
     mask = mask.astype(np.float32)
     mean_guide, mean_mask = blurred(guide, radius_px), blurred(mask, radius_px)
     slope: Array = blurred(guide * mask, radius_px) - mean_guide * mean_mask
@@ -86,7 +86,7 @@ def snapped(mask: Array, guide: Array, radius_px: float) -> Array:
 
 
 def sampled(picture: Array, at: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
-    """At float32 pixels (h, w, 2). It is 0 beyond its edges."""
+    """Sample a picture at float32 pixels (h, w, 2). It is 0 beyond its edges."""
     return cv2.remap(np.asarray(picture, np.float32), at, None, interpolation)
 
 

@@ -1,4 +1,4 @@
-"""How soft and how grainy one picture is around the teeth, and layers made the same."""
+"""Measuring one picture's blur and grain around the teeth, and giving layers the same."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from ..geometry.arrays import Array, dot, unit
+from ..render.labels import label_edges
 from .images import BLACK, blurred, weighted
-from .surfaces import edges_of
 from .window import Window, over
 
 SOFTNESS_MM = (0.02, 0.4)
-"""The range that is believed."""
+"""A measured blur is held to this range."""
 USUAL_SHUTTER, SHUTTER_DOUBT = 0.5, 0.7
 """The usual exposure holds unless the motion's blur varies by more than this share of the least."""
 GRAIN_PX = 0.55
@@ -19,24 +19,26 @@ GRAIN_PX = 0.55
 
 
 def softness_px(window: Window) -> float:
-    """The Gaussian blur of a still picture's teeth, in the window's pixels."""
+    """Return the Gaussian blur of a still picture's teeth, in the window's pixels."""
     return focus_and_shutter(edge_blurs(window, np.zeros((2, 2))))[0]
 
 
 def edge_blurs(window: Window, motions: Sequence[Array] | Array) -> Array:
-    """How soft the teeth's edges are, from how much a known blur flattens them. `motions` are the two rows'.
+    """Measure the blur of the teeth's edges, by how much a known blur flattens them. `motions` are the two rows'.
 
-    For the edges that the motion crosses, and for the others: the variance of their blur, that which a whole frame's
-    motion would add, and their count.
+    Return a row for the edges that the motion crosses, and one for the others. Each has the variance of their blur, the
+    variance that a whole frame's motion would add, and their count.
     """
     grey, probe = np.sqrt(np.maximum(window.linear[..., 1], 0)), max(0.12 * window.px_per_mm, 1.5)
     (sharp, *_), (soft, dx, dy) = (_slopes(blurred(grey, sigma)) for sigma in (0.7, probe))
-    ridges = (window.mm_from(edges_of(window.labels * window.is_tooth)) < 0.3) & (soft >= cv2.dilate(soft, None) * 0.95)
+    ridges = (window.mm_from(label_edges(window.labels * window.is_tooth)) < 0.3) & (
+        soft >= cv2.dilate(soft, None) * 0.95
+    )
     if ridges.sum() < 20:
         return np.zeros((0, 3))
     ridges &= soft >= np.quantile(soft[ridges], 0.6)
     ratios, normals = sharp[ridges] / (soft[ridges] + 1e-9), unit(np.c_[dx[ridges], dy[ridges]])
-    smears = dot(normals, np.asarray(motions)[1 * window.is_lower[ridges]]) ** 2 / 12
+    smears = dot(normals, np.asarray(motions)[window.is_lower[ridges].astype(int)]) ** 2 / 12
     crossed, blurs = smears > smears.mean(), []
     for group in filter(np.any, (crossed, ~crossed)):
         ratio = max(np.quantile(ratios[group], 0.6), 1.02) ** 2
@@ -47,7 +49,7 @@ def edge_blurs(window: Window, motions: Sequence[Array] | Array) -> Array:
 
 
 def focus_and_shutter(blurs: Array) -> tuple[float, float]:
-    """The Gaussian blur in pixels, and the exposure in frames, that best explain rows of `edge_blurs`."""
+    """Return the Gaussian blur in pixels, and the exposure in frames, that best explain rows of `edge_blurs`."""
     if not len(blurs):
         return 1.0, USUAL_SHUTTER
     variances, smears, weights = blurs.T
@@ -59,7 +61,7 @@ def focus_and_shutter(blurs: Array) -> tuple[float, float]:
 
 
 def smeared(picture: Array, by: Array) -> Array:
-    """Blurred along a line of this extent (x, y) in pixels."""
+    """Blur a picture along a line of this extent (x, y) in pixels."""
     if (length := float(np.linalg.norm(by))) < 0.5:
         return picture
     reach = np.ceil(np.abs(by) / 2).astype(int)
@@ -69,23 +71,23 @@ def smeared(picture: Array, by: Array) -> Array:
 
 
 def grain_of(linear: Array, mask: Array) -> Array:
-    """The covariance (3, 3) of the finest detail in a picture's square root, where noise is about even."""
+    """Return the covariance (3, 3) of the finest detail in a picture's square root, where noise is about even."""
     return _covariance(_finest(_root(linear))[mask])
 
 
 def grain_between(linear: Array, other: Array, mask: Array) -> Array:
-    """The same, of only the detail that two aligned pictures do not share."""
+    """Return the same covariance, of only the detail that two aligned pictures do not share."""
     return _covariance(_finest(_root(linear) - _root(other))[mask]) / 2
 
 
 def grained(layer: Array, under: Array, grain: Array, seed: int) -> Array:
-    """A layer at the picture's own size, with as much noise added as it lacks of the `grain` once over `under`."""
+    """Add to a full-size layer as much noise as it lacks of the `grain`, once it is laid over `under`."""
     solid = cv2.erode(layer[..., 3], np.ones((5, 5))) > 0.99
     return with_noise(layer, noise_like(grain - grain_of(over(layer, under), solid), solid.shape, seed))
 
 
 def noise_like(grain: Array, shape: tuple[int, ...], seed: int) -> Array:
-    """(h, w, 3), to add to a picture's square root."""
+    """Return noise (h, w, 3) with this covariance, to add to a picture's square root."""
     sizes, axes = np.linalg.eigh(grain)
     noise = blurred(np.random.default_rng(seed).standard_normal((*shape, 3), np.float32), GRAIN_PX)
     return cv2.transform(noise, axes * np.sqrt(np.maximum(sizes, 0)) / (_finest(noise).std() + 1e-9))

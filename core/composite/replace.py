@@ -8,22 +8,22 @@ from ..geometry.arrays import Array
 from ..media.colour import to_linear
 from ..model.mouth import Camera
 from ..model.numbers import row_of
+from ..render.labels import label_edges
 from ..render.visibility import rows_shown
 from .drawing import drawn
-from .look import look_of
 from .optics import grain_of, grained
-from .surfaces import edges_of
-from .take import Replacement, scale_at, take_of
+from .shading import estimate_shading
+from .take import Replacement, scale_at, tooth_view
 from .window import laid_over
 
-SURVEY_PX_PER_MM = 5.0
-"""The light is learnt, and donors are chosen, at this scale."""
+COARSE_PX_PER_MM = 5.0
+"""The light is learnt, and sources of detail are chosen, at this scale."""
 FINE_PX_PER_MM = (10.0, 24.0)
 """The teeth are drawn at the picture's own scale, or the nearest in this range."""
 
 
 def replaced(replacement: Replacement, pixels: Array, matte: Matte, camera: Camera, under: Array) -> Array:
-    """The new teeth, matched to an 8-bit sRGB picture and laid over `under`, whose other pixels stay as they are."""
+    """Return `under` with the new teeth laid over it, matched to an 8-bit sRGB picture. Other pixels stay the same."""
     found = replacement_layer(replacement, pixels, matte, camera)
     return laid_over(found[1], under, found[0]) if found else under
 
@@ -31,22 +31,24 @@ def replaced(replacement: Replacement, pixels: Array, matte: Matte, camera: Came
 def replacement_layer(
     replacement: Replacement, pixels: Array, matte: Matte, camera: Camera, seed: int = 0
 ) -> tuple[tuple[slice, slice], Array] | None:
-    """The part of a picture that changes, and the layer to lay over it; None if it shows nothing of these teeth.
+    """Return the box of a picture that changes and the layer for it, or None if these teeth do not show.
 
     The picture is 8-bit sRGB or linear floats, and the layer is premultiplied linear light. `seed` varies its grain.
     """
     new = [fdi for fdi in replacement.new if row_of(fdi) in rows_shown(matte)]
     shown = replacement.mouth.teeth.keys() & np.flatnonzero(np.bincount(matte.labels.ravel())).tolist()
-    survey = take_of(replacement, pixels, matte, camera, {*new, *shown}, SURVEY_PX_PER_MM) if new else None
-    if not (survey and (look := look_of(survey)) and (teeth := {*look.levels, *shown.intersection(new)})):
+    analysis = tooth_view(replacement, pixels, matte, camera, {*new, *shown}, COARSE_PX_PER_MM) if new else None
+    if not (
+        analysis and (shading := estimate_shading(analysis)) and (teeth := {*shading.levels, *shown.intersection(new)})
+    ):
         return None
     px_per_mm = scale_at(replacement.in_camera(teeth, camera), camera)
-    teeth.update(filter(None, look.donors.values()))
-    if not (take := take_of(replacement, pixels, matte, camera, teeth, float(np.clip(px_per_mm, *FINE_PX_PER_MM)))):
+    teeth.update(filter(None, shading.sources.values()))
+    if not (view := tooth_view(replacement, pixels, matte, camera, teeth, float(np.clip(px_per_mm, *FINE_PX_PER_MM)))):
         return None
-    window = take.window
+    window = view.window
     size, under = (window.end - window.corner).tolist(), to_linear(pixels[window.box])
     resampling = cv2.INTER_AREA if window.px_per_mm > px_per_mm else cv2.INTER_LINEAR
-    layer = cv2.resize(drawn(take, look), size, interpolation=resampling)
-    enamel = cv2.resize(window.mm_from(~window.is_tooth | edges_of(window.labels)), size) > 0.6
+    layer = cv2.resize(drawn(view, shading), size, interpolation=resampling)
+    enamel = cv2.resize(window.mm_from(~window.is_tooth | label_edges(window.labels)), size) > 0.6
     return window.box, grained(layer, under, grain_of(under, enamel), seed)

@@ -5,15 +5,15 @@ import numpy as np
 from ..geometry.arrays import Array
 
 LIGHTER = 0.035
-"""Log brightness for each step."""
+"""Each step adds this much log brightness."""
 BLEACHED = 0.11
-"""The share of a tooth's yellow that each step takes out."""
+"""Each step takes out this share of a tooth's yellow."""
 YELLOWER = np.array([0.012, 0, -0.05], np.float32)
-"""The log colour that each darker step adds."""
+"""Each darker step adds this log colour."""
 
 
 def shaded(log: Array, steps: Array | float) -> Array:
-    """Log colours (..., 3) made lighter by so many steps (...), or darker below 0. None turns blue or burns out."""
+    """Lighten log colours (..., 3) by so many steps (...), or darken them below 0. None turns blue or burns out."""
     red, green, blue = np.moveaxis(log, -1, 0)
     lighter, darker = np.maximum(steps, 0), np.maximum(np.negative(steps), 0)
     yellow, share = np.maximum(green - blue, 0), 1 - (1 - BLEACHED) ** lighter
@@ -27,7 +27,7 @@ def shaded(log: Array, steps: Array | float) -> Array:
 
 
 def unshaded(log: Array, steps: Array | float) -> Array:
-    """The colours that `shaded` would turn into these."""
+    """Return the colours that `shaded` would turn into these."""
     before = log
     for _ in range(10):
         before = before + log - shaded(before, steps)

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from ..detect.matte import GUM, OPEN
@@ -14,16 +13,18 @@ from ..model import template
 from ..model.mouth import Camera, Mouth
 from ..model.numbers import ROWS, Row, row_of
 from ..render.caster import Caster, Hits, joined
+from ..render.labels import label_edges
 from .window import Window
 
 TRIANGLES = triangulate(template.QUADS)
 
 
 @dataclass(frozen=True, eq=False)
-class Sight:
-    """Per pixel: the nearest mesh's label (an FDI number, GUM or OPEN); the `hits` on that mesh's own triangles; and
-    the point's `position` in the mouth, its `normal` in the camera's frame, the cosine by which it is `facing`, and
-    its `uv`."""
+class GBuffer:
+    """What each pixel shows: the nearest mesh's label (an FDI number, GUM or OPEN), and the `hits` on its triangles.
+
+    `position` is in the mouth's frame and `normal` in the camera's. `facing` is the cosine of the angle to the camera.
+    """
 
     labels: Array
     hits: Hits
@@ -37,26 +38,22 @@ class Sight:
         return self.hits.distance
 
     def on(self, mask: Array, values: Array) -> Array:
-        """Values per vertex of the tooth template (v, d), at these pixels (n, d)."""
+        """Interpolate values per vertex of the tooth template (v, d) at the mask's pixels (n, d)."""
         at = np.flatnonzero(mask)
         corners = np.asarray(values, np.float32).take(TRIANGLES.take(self.hits.triangle.take(at), axis=0), axis=0)
         return np.einsum("nk,nkd->nd", picked(self.hits.weights, at), corners)
 
     def edge_mm(self, window: Window) -> Array:
-        return window.mm_from(edges_of(self.labels))
+        return window.mm_from(label_edges(self.labels))
 
 
 def picked(picture: Array, at: Array) -> Array:
-    """(n, d): a picture's pixels, by their flat indices."""
+    """Return a picture's pixels (n, d) at some flat indices."""
     return picture.reshape(-1, picture.shape[2]).take(at, axis=0)
 
 
-def edges_of(labels: Array) -> Array:
-    return cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > 0
-
-
 class Surfaces:
-    """Built once, and then seen in any number of pictures."""
+    """A mouth's meshes, prepared once and then rendered into any number of pictures."""
 
     def __init__(self, mouth: Mouth) -> None:
         self.mouth = mouth
@@ -65,8 +62,8 @@ class Surfaces:
             parts[row][GUM] = gum
         self._rows = {row: _Row(meshes) for row, meshes in parts.items() if meshes}
 
-    def sight(self, camera: Camera, window: Window, rows: Collection[Row], where: Array | None = None) -> Sight:
-        """Only these `rows` are looked for, and only `where` a mask says."""
+    def render(self, camera: Camera, window: Window, rows: Collection[Row], where: Array | None = None) -> GBuffer:
+        """Render these `rows`, at only the pixels `where` a mask is set."""
         shape = window.labels.shape
         index = np.arange(window.labels.size) if where is None else np.flatnonzero(where)
         in_camera = pixel_rays(camera.K, camera.distortion, picked(window.picture_pixels, index)).astype(np.float32)
@@ -92,7 +89,7 @@ class Surfaces:
                 (uv, corners[:, 3:]),
             ):
                 picture.reshape(-1, *values.shape[1:])[at] = values
-        return Sight(labels, Hits(triangle, distance, weights), position, normal, facing, uv)
+        return GBuffer(labels, Hits(triangle, distance, weights), position, normal, facing, uv)
 
 
 class _Row:

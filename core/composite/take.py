@@ -16,7 +16,7 @@ from ..model.numbers import row_of
 from ..render.visibility import rows_shown
 from .images import filled
 from .light import Albedo
-from .surfaces import Sight, Surfaces
+from .surfaces import GBuffer, Surfaces
 from .window import Window, window_on
 
 MARGIN_MM = 4.0
@@ -50,12 +50,12 @@ class Replacement:
         return self.mouth.teeth[fdi].vertices[template.IS_CROWN][::5]
 
     def in_camera(self, teeth: Collection[int], camera: Camera) -> Array:
-        """Points (n, 3) on these crowns."""
+        """Return points (n, 3) on these crowns."""
         return np.vstack([apply(camera.camera_from_row[row_of(fdi)], self.crown(fdi)) for fdi in teeth])
 
 
 @dataclass(frozen=True, eq=False)
-class Take:
+class ToothView:
     """One window, and what the camera sees in it of the teeth that are `staying` and of those `coming`.
 
     The picture says where lips and other teeth are. The meshes only say which of two teeth is the nearer.
@@ -64,8 +64,8 @@ class Take:
     replacement: Replacement
     camera: Camera
     window: Window
-    staying: Sight
-    coming: Sight
+    staying: GBuffer
+    coming: GBuffer
 
     @cached_property
     def kept(self) -> list[int]:
@@ -90,7 +90,7 @@ class Take:
         return nearer
 
     @cached_property
-    def visible(self) -> Sight:
+    def visible(self) -> GBuffer:
         """The new teeth that show."""
         shows = self.bare & ~self.nearer_teeth & (self.window.labels != COVER)
         return replace(self.coming, labels=self.coming.labels * shows)
@@ -105,10 +105,10 @@ class Take:
         return depth_of(self.coming, self.coming.hits.found)
 
 
-def take_of(
+def tooth_view(
     replacement: Replacement, pixels: Array, matte: Matte, camera: Camera, teeth: Collection[int], px_per_mm: float
-) -> Take | None:
-    """Around these teeth and at this scale. None if they are out of the picture."""
+) -> ToothView | None:
+    """Return the view around these teeth at this scale, or None if they are out of the picture."""
     points = replacement.in_camera(teeth, camera)
     if points[:, 2].min() < 1:
         return None
@@ -119,15 +119,15 @@ def take_of(
         return None
     window = window_on(pixels, matte, corner, end, own_px_per_mm, px_per_mm / own_px_per_mm)
     inside, rows = window.mm_from(window.labels != COVER) < 0.8, rows_shown(matte)
-    sights = (surfaces.sight(camera, window, rows, inside) for surfaces in (replacement.staying, replacement.coming))
-    return Take(replacement, camera, window, *sights)
+    gbuffers = (surfaces.render(camera, window, rows, inside) for surfaces in (replacement.staying, replacement.coming))
+    return ToothView(replacement, camera, window, *gbuffers)
 
 
 def scale_at(in_camera: Array, camera: Camera) -> float:
-    """Pixels to a mm, at the nearer of these points."""
+    """Return the pixels per mm at the nearer of these points."""
     return float(camera.K[0, 0] / max(np.percentile(in_camera[:, 2], 25), 1))
 
 
-def depth_of(sight: Sight, mask: Array) -> Array:
-    """The distance to what shows in a mask, spread over the whole window."""
-    return filled(np.where(mask, sight.distance, 0)[..., None], mask)[..., 0]
+def depth_of(gbuffer: GBuffer, mask: Array) -> Array:
+    """Return the distance to what shows in a mask, spread over the whole window."""
+    return filled(np.where(mask, gbuffer.distance, 0)[..., None], mask)[..., 0]

@@ -12,10 +12,11 @@ from ..geometry.arrays import Array
 from ..geometry.cameras import pixel_grid
 from ..media.colour import to_linear, to_srgb
 from ..model.numbers import ARCH
+from ..render.labels import window_from_picture
 from .images import Box, distance_px, snapped, to_log, weighted
 
 SNAP_MM = 0.2
-"""How far a matte's edge may be from the picture's."""
+"""A matte's edge may be this far from the picture's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +39,11 @@ class Window:
 
     @cached_property
     def from_picture(self) -> Array:
-        return _from_picture(self.corner, self.end, self.labels.shape[::-1])
+        return window_from_picture(self.corner, self.end, self.labels.shape[::-1])
 
     @cached_property
     def picture_pixels(self) -> Array:
-        """(h, w, 2), float32."""
+        """The picture's coordinates (h, w, 2) of each pixel, as float32."""
         return cv2.transform(pixel_grid(*self.labels.shape[::-1]), np.linalg.inv(self.from_picture)[:2]).astype("f4")
 
     @cached_property
@@ -64,21 +65,21 @@ class Window:
         return distance_px(mask) / np.float32(self.px_per_mm)
 
     def soft(self, mask: Array) -> Array:
-        """A mask from the matte, with the picture's own edges."""
+        """Return a mask from the matte, snapped to the picture's own edges."""
         return snapped(mask, self.log[..., 1], max(SNAP_MM * self.px_per_mm, 1))
 
 
 def window_on(pixels: Array, matte: Matte, corner: Array, end: Array, px_per_mm: float, scale: float) -> Window:
-    """`px_per_mm` is the picture's, and the window has `scale` times as many. Beyond the matte, all is covered."""
+    """Return a window at `scale` times the picture's own `px_per_mm`. Beyond the matte, everything is covered."""
     linear = resampled(pixels, corner, end, scale)
     size = linear.shape[1::-1]
-    from_matte = (_from_picture(corner, end, size) @ matte.photo_from_matte)[:2]
+    from_matte = (window_from_picture(corner, end, size) @ matte.photo_from_matte)[:2]
     labels = cv2.warpAffine(matte.labels, from_matte, size, flags=cv2.INTER_NEAREST, borderValue=COVER)
     return Window(corner, end, px_per_mm * scale, linear, cv2.medianBlur(labels, 3))
 
 
 def resampled(pixels: Array, corner: Array, end: Array, scale: float) -> Array:
-    """Part of a picture, as linear light."""
+    """Return part of a picture, as linear light."""
     size = np.maximum(np.rint((end - corner) * scale), 1).astype(int).tolist()
     part = pixels[corner[1] : end[1], corner[0] : end[0]]
     return to_linear(cv2.resize(part, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC))
@@ -91,24 +92,18 @@ def among(labels: Array, chosen: Collection[int]) -> Array:
 
 
 def layer_of(linear: Array | float, alpha: Array) -> Array:
-    """(h, w, 4): premultiplied linear light, and alpha."""
+    """Return a layer (h, w, 4) of premultiplied linear light and alpha."""
     colour = np.broadcast_to(np.asarray(linear, np.float32), (*alpha.shape, 3))
     return weighted(cv2.cvtColor(colour, cv2.COLOR_RGB2RGBA), alpha)
 
 
 def over(layer: Array, under: Array) -> Array:
-    """A layer over another, or over a linear picture."""
+    """Lay a layer over another, or over a linear picture."""
     return layer[..., : under.shape[2]] + weighted(under, 1 - layer[..., 3])
 
 
 def laid_over(layer: Array, pixels: Array, box: Box) -> Array:
-    """A copy of an 8-bit sRGB or a linear picture with a layer over its box. Where that is clear, nothing changes."""
+    """Return an 8-bit sRGB or linear picture with a layer over its box. Where that is clear, nothing changes."""
     picture, light = pixels.copy(), over(layer, to_linear(pixels[box]))
     np.copyto(picture[box], to_srgb(light) if pixels.dtype == np.uint8 else light, where=layer[..., 3:] > 0)
     return picture
-
-
-def _from_picture(corner: Array, end: Array, size: Collection[int]) -> Array:
-    matrix = np.diag([*(np.array(size) / (end - corner)), 1])
-    matrix[:2, 2] = (0.5 - corner) * matrix.diagonal()[:2] - 0.5
-    return matrix

@@ -1,4 +1,4 @@
-"""From a steady reading to the matte in the plate's pixels, and to the inner lip line."""
+"""Turning the smoothed opening into a matte in the plate's pixels, and into the inner lip line."""
 
 import cv2
 import numpy as np
@@ -9,35 +9,37 @@ from ..geometry.transforms import apply
 from ..model.lips import TURNS
 from .reading import MOUTH, PX_PER_MM, Still
 
-DOUBT = 0.12
-"""The network is never quite sure. Within this of either answer, it is taken to be."""
+CERTAINTY_MARGIN = 0.12
+"""The network is never quite sure, so a probability within this of 0 or 1 is taken as certain."""
 SURE, SURE_WITHIN_PX = (0.72, 0.93), 13
-"""Opening counts only as the surest pixel in a square round it goes over this range. The crease of shut lips stays
-below, and so do most shadows."""
+"""An opening fades in as the highest probability in a square of this side crosses this range.
+
+The crease between shut lips stays below it, and so do most shadows.
+"""
 REACH_MM = (12.0, 17.0)
-"""A patch fades out as it keeps this far above or below the bite, where only nostrils and shadows are."""
+"""A patch fades out if all of it is this far above or below the bite, where there are only nostrils and shadows."""
 HALF_WIDTH_MM = 22.0
 """The line goes on at least this far to each side, where the lips are sealed."""
 SNAP_LEVELS = 8.0
-"""In a plate that is finer than MOUTH, an edge moves onto a step of colour that is larger than this."""
+"""In a plate that is finer than MOUTH, an edge snaps to a step of colour of more than this many levels."""
 
 
 def cleaned(chance: Array) -> Array:
-    """The opening in MOUTH, from 0 to 1, without its doubts and strays."""
+    """Return the opening in MOUTH, from 0 to 1, without doubtful and stray patches."""
     square = (SURE_WITHIN_PX, SURE_WITHIN_PX)
     sure = smoothstep(cv2.blur(cv2.dilate(chance, np.ones(square)), (5, 5)), *SURE)
-    opening = np.clip((chance - DOUBT) / (1 - 2 * DOUBT), 0, 1) * sure
+    opening = np.clip((chance - CERTAINTY_MARGIN) / (1 - 2 * CERTAINTY_MARGIN), 0, 1) * sure
     _, patches, boxes, _ = cv2.connectedComponentsWithStats((opening > 0.02).view(np.uint8))
-    top, foot = (apply(MOUTH.stage_from_window, at)[:, 1] for at in (boxes[:, :2], boxes[:, :2] + boxes[:, 2:4]))
+    top, foot = (apply(MOUTH.face_from_crop, at)[:, 1] for at in (boxes[:, :2], boxes[:, :2] + boxes[:, 2:4]))
     kept = smoothstep(np.maximum(top, -foot), *REACH_MM[::-1]).astype(np.float32)
     kept[0] = 0
     return opening * kept[patches]
 
 
 def in_plate(opening: Array, still: Still) -> tuple[bytes, tuple[int, int]]:
-    """A `Lips`' png and corner."""
+    """Return the opening in the plate's pixels, as the `png` and `corner` of a `Lips`."""
     close_from_plate = zoom(1 / still.step) @ np.c_[np.eye(3, 2), [*-still.corner, 1]]
-    matrix = close_from_plate @ still.plate_from_stage @ MOUTH.stage_from_window
+    matrix = close_from_plate @ still.plate_from_face @ MOUTH.face_from_crop
     finer = scale_of(matrix)
     if finer < 1:
         opening = cv2.GaussianBlur(opening, (0, 0), 0.3 * np.sqrt(finer**-2 - 1))
@@ -52,7 +54,7 @@ def in_plate(opening: Array, still: Still) -> tuple[bytes, tuple[int, int]]:
 
 
 def lip_line(opening: Array) -> Array | None:
-    """(AROUND, 2) on the stage, or None if the lips are shut. It runs straight on behind whatever cuts the opening."""
+    """Return the line (AROUND, 2) in the face plane, or None if the lips are shut. It runs on behind any occluder."""
     inside = opening > 0.5
     if len(columns := np.flatnonzero(inside.any(axis=0))) < 3:
         return None
@@ -64,11 +66,11 @@ def lip_line(opening: Array) -> Array | None:
     x = middle + max(half, HALF_WIDTH_MM * PX_PER_MM) * np.cos(TURNS)
     seam, gap = (np.interp(x, columns, each) for each in ((top + bottom) / 2, (bottom - top) / 2))
     y = seam - np.sign(np.sin(TURNS)) * gap * (np.abs(x - middle) < half - 1e-6)
-    return apply(MOUTH.stage_from_window, np.c_[x, y])
+    return apply(MOUTH.face_from_crop, np.c_[x, y])
 
 
 def _snapped(alpha: Array, pixels: Array, radius_px: float) -> Array:
-    """Near each pixel, alpha as the best linear function of the colour along the edge's own change of it."""
+    """Return alpha snapped to the picture's edge, by a local linear regression on its colour (a guided filter)."""
 
     def mean(values: Array) -> Array:
         return cv2.GaussianBlur(values, (0, 0), radius_px)

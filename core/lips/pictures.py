@@ -16,7 +16,7 @@ from ..model.mouth import Mouth
 from ..render.caster import Caster
 from ..runtime.progress import Progress
 from ..runtime.threads import in_pairs
-from .surface import INDEX, SHEET, surfaces
+from .surface import FRONT_TRIANGLES, INDEX, surfaces
 
 DEPTH, MATTES = "depth", "mattes"
 RAYS_ACROSS = 140
@@ -37,9 +37,9 @@ def write_lips(track: Track, mouth: Mouth, folder: Path, progress: Progress) -> 
 
 
 def pictures(track: Track, lips: Lips, vertices: Array) -> tuple[Array, Array]:
-    """Camera z in mm, and the 8-bit matte. Both are 0 in the opening and beyond the surface's rim.
+    """Return the camera's z in mm, and the 8-bit matte. Both are 0 in the opening and beyond the surface's rim.
 
-    What hides the teeth inside the lip line, such as a finger, has the depth of a skin stretched from lip to lip.
+    Whatever hides the teeth inside the lip line, such as a finger, gets the depth of a skin stretched from lip to lip.
     """
     depth, matte = np.zeros(track.size[::-1], np.float32), np.zeros(track.size[::-1], np.uint8)
     rim = project(track.K, track.distortion, vertices[INDEX[-2]])
@@ -53,7 +53,7 @@ def pictures(track: Track, lips: Lips, vertices: Array) -> tuple[Array, Array]:
 
     step, (width, height) = int(np.ceil(np.ptp(rim, axis=0).max() / RAYS_ACROSS)), high - low
     rays = pixel_rays(track.K, track.distortion, low + apply(zoom(step), pixel_grid(*(high - low) // step + 1)))
-    hits = Caster(vertices, SHEET).cast(np.zeros(3), rays / rays[..., 2:])
+    hits = Caster(vertices, FRONT_TRIANGLES).cast(np.zeros(3), rays / rays[..., 2:])
     coarse = np.where(hits.found, hits.distance, 0).astype(np.float32)
     coarse = np.where(hits.found, coarse, cv2.dilate(coarse, np.ones((7, 7))))
     part = np.s_[low[1] : high[1], low[0] : high[0]]

@@ -1,4 +1,4 @@
-"""What shows between the lips in each frame by itself."""
+"""Reading what shows between the lips, in each frame by itself."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,13 +18,13 @@ from ..model import template
 from ..model.footage import Track
 from ..model.numbers import place_of, row_of
 from ..track.crops import cropped
-from .stage import Window, plate_from_stage
+from .face_plane import Crop, plate_from_face
 
 PX_PER_MM = 3.0
-MOUTH = Window(PX_PER_MM, (288, 224), 11)
-"""What the network sees. It holds a wide smile and a yawn."""
-FACE = Window(1.2, (128, 112), 10)
-"""What the relief is estimated on."""
+MOUTH = Crop(PX_PER_MM, (288, 224), 11)
+"""The network sees this crop, which holds a wide smile and a yawn."""
+FACE = Crop(1.2, (128, 112), 10)
+"""The relief is estimated on this crop."""
 FINEST_PX_PER_MM = 9.0
 """A lip is round and wet, so its edge has no detail finer than this."""
 
@@ -35,18 +35,20 @@ CROWN = np.flatnonzero(template.IS_CROWN)[::8]
 SLIP_PX = 9
 """The teeth are shrunk by a square of this side, as the track may be out by half of it."""
 TONGUE_LIGHT = (0.68, 0.84)
-"""Over this range of the lips' own red, flesh in the mouth is lit as only what lies at its front can be."""
+"""Flesh in the mouth is at its front if its red reaches this share of the lips' own."""
 HIDDEN_MM2 = (8.0, 25.0)
-"""Over this area of front teeth that it takes the place of, such flesh comes to count as hiding them."""
+"""Such flesh comes to count as hiding the front teeth as it covers this much of them."""
 
 
 @dataclass(frozen=True, eq=False)
 class Still:
-    """One frame's RGB `mouth` and grey `face` windows. `close` is the plate round the mouth, from its pixel `corner`
-    on at every `step` pixels. A `borrowed` one has a neighbour's windows, as its own picture is damaged."""
+    """One frame's RGB `mouth` and grey `face` crops. A damaged frame has `borrowed` them from a neighbour.
+
+    `close` is the plate around the mouth, sampled at every `step` pixels from its pixel `corner` on.
+    """
 
     frame: int
-    plate_from_stage: Array
+    plate_from_face: Array
     mouth: Array
     face: Array
     close: Array
@@ -56,10 +58,10 @@ class Still:
 
 
 def stills(footage: Footage, track: Track, numbers: Sequence[int]) -> Iterator[Still]:
-    """One for each of these frames, in order."""
+    """Yield a still for each of these frames, in order."""
     waiting, still = iter(numbers), None
     for frame, pixels in footage.frames([number for number in numbers if number in footage.sources]):
-        still = _still(pixels, frame, plate_from_stage(track, frame))
+        still = _still(pixels, frame, plate_from_face(track, frame))
         yield from (_borrowed(still, track, number) for number in iter(waiting.__next__, frame))
         yield still
     if still is None:
@@ -68,15 +70,17 @@ def stills(footage: Footage, track: Track, numbers: Sequence[int]) -> Iterator[S
 
 
 def read(still: Still, track: Track, teeth: Mapping[int, Array]) -> Array:
-    """(h, w, 2) in MOUTH: the chance that a pixel is inside the lips, and that it is a tongue before these teeth."""
+    """Return the probabilities (h, w, 2) that a pixel of MOUTH is inside the lips, and is a tongue hiding teeth."""
     gain = np.clip(LIT_LEVEL / (np.percentile(still.mouth[::4, ::4, 0], 90) + 1), 1, MOST_GAIN)
     opening, solid = cv2.split(expit(run("opening", cv2.convertScaleAbs(still.mouth, alpha=gain), "found")[0]))
     return cv2.merge([opening, tongue(still.mouth, opening, solid, _front_teeth(still, track, teeth))])
 
 
 def tongue(mouth: Array, opening: Array, solid: Array, expected: Array) -> Array:
-    """Lit flesh inside the lips, if it lies where teeth are `expected` to show. Alone, a picture cannot tell it from
-    a tongue behind teeth that the lip hides."""
+    """Return the lit flesh inside the lips that lies where teeth are `expected` to show.
+
+    Without the teeth's places, it could not be told from a tongue behind teeth that the lip hides.
+    """
     inside = (opening > 0.5).view(np.uint8)
     if not (inside & expected).any():
         return np.zeros_like(opening)
@@ -92,10 +96,10 @@ def tongue(mouth: Array, opening: Array, solid: Array, expected: Array) -> Array
 
 
 def _front_teeth(still: Still, track: Track, teeth: Mapping[int, Array]) -> Array:
-    """The pixels that would surely show an incisor or a canine, if nothing hid it."""
+    """Return the pixels that would surely show an incisor or a canine, if nothing hid it."""
     camera, drawn = track.view(still.frame).camera, np.zeros(MOUTH.size[::-1], np.uint8)
     assert camera
-    mouth_from_plate = MOUTH.window_from_stage @ np.linalg.inv(still.plate_from_stage)
+    mouth_from_plate = MOUTH.crop_from_face @ np.linalg.inv(still.plate_from_face)
     for fdi, vertices in teeth.items():
         if place_of(fdi) <= 3:
             pixels = project(track.K, track.distortion, apply(camera.camera_from_row[row_of(fdi)], vertices[CROWN]))
@@ -103,24 +107,24 @@ def _front_teeth(still: Still, track: Track, teeth: Mapping[int, Array]) -> Arra
     return cv2.erode(drawn, np.ones((SLIP_PX, SLIP_PX)))
 
 
-def _still(pixels: Array, frame: int, stage: Array) -> Still:
-    mouth, face = (cropped(pixels, stage @ window.stage_from_window, window.size) for window in (MOUTH, FACE))
-    corner, size, step = _bounds(stage, size_of(pixels))
+def _still(pixels: Array, frame: int, to_plate: Array) -> Still:
+    mouth, face = (cropped(pixels, to_plate @ window.face_from_crop, window.size) for window in (MOUTH, FACE))
+    corner, size, step = _bounds(to_plate, size_of(pixels))
     part = pixels[corner[1] :, corner[0] :][: step * size[1], : step * size[0]]
     close = cv2.resize(part, size.tolist(), interpolation=cv2.INTER_AREA)
-    return Still(frame, stage, mouth, cv2.cvtColor(face, cv2.COLOR_RGB2GRAY), close, corner, step)
+    return Still(frame, to_plate, mouth, cv2.cvtColor(face, cv2.COLOR_RGB2GRAY), close, corner, step)
 
 
 def _borrowed(still: Still, track: Track, frame: int) -> Still:
-    corner, size, step = _bounds(stage := plate_from_stage(track, frame), track.size)
+    corner, size, step = _bounds(to_plate := plate_from_face(track, frame), track.size)
     blank = np.zeros((size[1], size[0], 3), np.uint8)
-    return replace(still, frame=frame, plate_from_stage=stage, close=blank, corner=corner, step=step, borrowed=True)
+    return replace(still, frame=frame, plate_from_face=to_plate, close=blank, corner=corner, step=step, borrowed=True)
 
 
-def _bounds(stage: Array, plate_size: tuple[int, int]) -> tuple[Array, Array, int]:
-    """The corner, size and step of a grid on the plate that covers MOUTH. It has at least one cell."""
-    step = int(np.ceil(scale_of(stage) / FINEST_PX_PER_MM))
-    corners = apply(stage @ MOUTH.stage_from_window, np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * MOUTH.size) // step
+def _bounds(to_plate: Array, plate_size: tuple[int, int]) -> tuple[Array, Array, int]:
+    """Return the corner, size and step of a grid on the plate that covers MOUTH. It has at least one cell."""
+    step = int(np.ceil(scale_of(to_plate) / FINEST_PX_PER_MM))
+    corners = apply(to_plate @ MOUTH.face_from_crop, np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * MOUTH.size) // step
     cells = -(-np.array(plate_size) // step)
     low = np.clip(corners.min(axis=0), 0, cells - 1).astype(int)
     return step * low, np.clip(corners.max(axis=0) + 1, low + 1, cells).astype(int) - low, step

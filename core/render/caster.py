@@ -26,7 +26,7 @@ class Hits:
         return self.triangle >= 0
 
     def blend(self, corners: Array) -> Array:
-        """Values held per triangle corner (m, 3, d), at each hit (..., d). Meaningless where there is none."""
+        """Interpolate values per triangle corner (m, 3, d) at each hit. A ray that missed gets a meaningless one."""
         return np.einsum("...k,...kd->...d", self.weights, corners.take(self.triangle, axis=0))
 
 
@@ -55,7 +55,7 @@ class Caster:
 
 
 def joined(surfaces: Sequence[tuple[Array, Array]]) -> tuple[Array, Array, Array]:
-    """Several (vertices, faces) as one: vertices, faces, and per face the index of the surface that it came from."""
+    """Join several (vertices, faces). Return the vertices, the faces, and the index of each face's surface."""
     starts = np.cumsum([0, *(len(vertices) for vertices, _ in surfaces)])
     return (
         np.vstack([vertices for vertices, _ in surfaces]),
@@ -65,7 +65,7 @@ def joined(surfaces: Sequence[tuple[Array, Array]]) -> tuple[Array, Array, Array
 
 
 def camera_rays(camera: Camera, row: Row, pixels: Array) -> tuple[Array, Array]:
-    """The eye (3,) and the directions (..., 3) through pixels (..., 2), in the frame of one row.
+    """Return the eye (3,) and the directions (..., 3) through pixels (..., 2), in the frame of one row.
 
     Moving the rays rather than the row lets one `Caster` serve every view. Distances along them are the camera's.
     """

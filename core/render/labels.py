@@ -15,11 +15,11 @@ from ..model.numbers import Row, row_of
 from .visibility import MouthCaster, rows_shown
 
 COARSE_RAYS = 200_000
-"""The most rays in the first pass. Even at a ninth of this, a tooth is a dozen of them wide."""
+"""The first pass casts at most this many rays. Even at a ninth of this, a tooth is a dozen rays wide."""
 
 
 def label_image(mouth: Mouth, view: View, matte: Matte | None, caster: MouthCaster | None = None) -> Array:
-    """(height, width) uint8: the tooth seen at each pixel, or 0 where a gum, or what the matte says covers, hides it.
+    """Return the FDI number at each pixel as uint8, or 0 where a gum or the matte's cover hides the teeth.
 
     Pass the mouth's `caster` to share it between views. A rejected view is all 0, and a row that the matte does not
     show is left out.
@@ -40,7 +40,7 @@ def label_image(mouth: Mouth, view: View, matte: Matte | None, caster: MouthCast
 
 
 def teeth_box(mouth: Mouth, camera: Camera, size: tuple[int, int], rows: list[Row]) -> tuple[Array, Array]:
-    """The first pixel (x, y) of the part of a photo that these rows' teeth can reach, and one past its last."""
+    """Return the first pixel (x, y) of the part of a photo that these rows' teeth can reach, and one past its last."""
     posed = [apply(camera.camera_from_row[row_of(n)], t.vertices) for n, t in mouth.teeth.items() if row_of(n) in rows]
     if not posed:
         return np.zeros(2, int), np.zeros(2, int)
@@ -51,8 +51,19 @@ def teeth_box(mouth: Mouth, camera: Camera, size: tuple[int, int], rows: list[Ro
     return np.clip(pixels.min(axis=0), 0, size).astype(int), np.clip(pixels.max(axis=0) + 2, 0, size).astype(int)
 
 
+def window_from_picture(corner: Array, end: Array, size: Array | tuple[int, ...]) -> Array:
+    """Return the 3x3 matrix from a picture to its box from `corner` to `end`, when that is resampled to `size`."""
+    matrix = np.diag([*(np.array(size) / (end - corner)), 1])
+    matrix[:2, 2] = (0.5 - corner) * matrix.diagonal()[:2] - 0.5
+    return matrix
+
+
+def label_edges(labels: Array) -> Array:
+    return cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > 0
+
+
 def _cast_box(see: Callable[[Array], tuple[Array, Array]], corner: Array, size: Array, step: int = 1) -> Array:
-    """The labels of `size` cells, each `step` pixels wide: those of a coarser grid, cast again near its edges."""
+    """Return the labels of `size` cells, each `step` pixels wide. A coarser grid is cast again near its edges."""
     first = corner + step // 2
     if size.prod() <= COARSE_RAYS:
         return see(first + step * pixel_grid(*size))[0]

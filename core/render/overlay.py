@@ -6,20 +6,20 @@ import numpy as np
 from ..geometry.arrays import Array
 
 WIDTH_PX = 1400
-"""The longer side of an overlay: fills a screen, and keeps thin lines apart on a portrait's small mouth."""
+"""An overlay's longer side fills a screen, and keeps thin lines apart on a portrait's small mouth."""
 
 MARGIN = 0.2
-"""How much of the photo shows around the teeth, as a fraction of their extent."""
+"""This share of the teeth's extent shows around them."""
 
 COLOURS = ((0, 255, 170), (0, 170, 255))
-"""Alternate teeth, in hues that no mouth has."""
+"""Teeth alternate between two hues that no mouth has."""
 
 MIN_NUMBERED_RADIUS_PX = 9
 """A sliver of tooth narrower than this has no room for its number."""
 
 
 def overlay(pixels: Array, labels: Array) -> Array:
-    """The mouth's part of a photo (h, w, 3), with the outlines and numbers of its label image (h, w), as RGB."""
+    """Return the mouth's part of a photo (h, w, 3), with the outlines and numbers of its label image (h, w), as RGB."""
     x, y, width, height = cv2.boundingRect(labels) if labels.any() else (0, 0, *labels.shape[::-1])
     margin = int(MARGIN * max(width, height))
     box = np.s_[max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]

@@ -18,9 +18,9 @@ from .labels import label_image, teeth_box
 from .visibility import MouthCaster, rows_shown
 
 CELLS = 150_000
-"""Rays for one view's outlines: seven to a mm across a whole smile."""
+"""One view's outlines take this many rays, which is seven per mm across a whole smile."""
 SHORTEST_LOOP = 12
-"""In cells. A shorter one is a speck."""
+"""A loop of fewer cells than this is a speck."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Tracing:
     following: Array
 
     def loops(self) -> dict[int, Array]:
-        """Each tooth's longest outline."""
+        """Return each tooth's longest outline."""
         ends = np.flatnonzero(self.following <= np.arange(len(self.following))) + 1
         pieces = sorted(zip(self.tooth[ends - 1], np.split(self.pixels, ends), strict=False), key=lambda p: len(p[1]))
         return {int(fdi): loop for fdi, loop in pieces}
@@ -40,13 +40,13 @@ class Tracing:
 
 @dataclass(frozen=True, eq=False)
 class FittedTracing(Tracing):
-    """Each point rides on a `vertex` of its tooth, from whose picture it is `offset`."""
+    """Outlines in which each point follows a `vertex` of its tooth, at an `offset` in pixels."""
 
     vertex: Array
     offset: Array
 
     def moved(self, teeth: Mapping[int, Array], camera: Camera) -> "FittedTracing":
-        """On other teeth or through another camera, with the same parts in view."""
+        """Return the outlines on other teeth or through another camera, with the same parts in view."""
         return replace(self, pixels=seen_at(teeth, camera, self.tooth, self.vertex) + self.offset)
 
 
@@ -67,7 +67,7 @@ def traced(matte: Matte) -> Tracing:
 
 
 def fitted_tracing(mouth: Mouth, caster: MouthCaster, view: View, matte: Matte | None) -> FittedTracing:
-    """The edges of the view's label image."""
+    """Return the edges of the view's label image."""
     assert view.camera
     corner, end = teeth_box(mouth, view.camera, view.size, rows_shown(matte))
     span = np.maximum(end - corner, 1)
@@ -87,15 +87,14 @@ def fitted_tracing(mouth: Mouth, caster: MouthCaster, view: View, matte: Matte |
         vertex[own] = _vertices_under(
             mouth, view.camera, fdi, nearest, caster.see(view.camera, nearest, [row_of(fdi)])[1]
         )
-    teeth = {fdi: tooth.vertices for fdi, tooth in mouth.teeth.items()}
-    offset = lines.pixels - seen_at(teeth, view.camera, lines.tooth, vertex)
+    offset = lines.pixels - seen_at(mouth.tooth_vertices, view.camera, lines.tooth, vertex)
     return FittedTracing(lines.pixels, lines.tooth, lines.following, vertex, offset)
 
 
 def point_under(
     mouth: Mouth, caster: MouthCaster, camera: Camera, pixel: Array, matte: Matte | None
 ) -> tuple[int, int] | None:
-    """A tooth and its vertex. A row that the matte does not show is only a guess, so it hides nothing."""
+    """Return the tooth and vertex under a pixel. A row that the matte does not show is a guess, and hides nothing."""
     for rows in (rows_shown(matte), ROWS):
         (fdi,), distance = caster.see(camera, pixel[None], rows)
         if fdi in mouth.teeth:
@@ -104,7 +103,7 @@ def point_under(
 
 
 def seen_at(teeth: Mapping[int, Array], camera: Camera, tooth: Array, vertex: Array) -> Array:
-    """The pixels (n, 2) of one vertex each of these teeth."""
+    """Return the pixels (n, 2) of one vertex each of these teeth."""
     points = np.zeros((len(tooth), 3))
     for fdi in np.unique(tooth):
         points[tooth == fdi] = apply(camera.camera_from_row[row_of(fdi)], teeth[fdi][vertex[tooth == fdi]])

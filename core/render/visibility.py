@@ -13,7 +13,7 @@ from .caster import Caster, camera_rays, joined
 
 
 def rows_shown(matte: Matte | None) -> list[Row]:
-    """The rows with a tooth in a matte. Any other row's pose is a guess, which may even put it before the lens."""
+    """Return the rows that have a tooth in a matte. Any other row's pose is a guess, and may even block the lens."""
     if matte is None:
         return list(ROWS)
     return [row for row in ROWS if cv2.inRange(matte.labels, min(ARCH[row]), max(ARCH[row])).any()]
@@ -32,7 +32,7 @@ class MouthCaster:
             self._rows[row] = Caster(vertices, triangles), np.array(list(parts), np.uint8)[owner]
 
     def see(self, camera: Camera, pixels: Array, rows: Collection[Row] = ROWS) -> tuple[Array, Array]:
-        """Per pixel (..., 2): the nearest thing's label (an FDI number, GUM or OPEN) and its distance in mm."""
+        """Return the nearest label (an FDI number, GUM or OPEN) at each pixel (..., 2), and its distance in mm."""
         labels = np.full(pixels.shape[:-1], OPEN, np.uint8)
         distance = np.full(labels.shape, np.inf, np.float32)
         for row, (caster, label_of) in sorted(self._rows.items()):

@@ -21,14 +21,14 @@ from .enamel import enamel
 from .gingiva import gingiva
 from .lighting import natural_gum, natural_shade
 from .pattern import finished
-from .sighting import sight, survey
+from .sampling import sample_photo, visibility_of
 from .texels import texels_of
 from .textures import Textures
 
 INDIRECT_SHARE = 0.02
-"""The say in the teeth's shade of a view from inside the mouth, where all light is reddened, against a frontal one."""
+"""In the teeth's shade, a view inside the mouth has this share of a frontal one's weight. Its light is reddened."""
 GREY_SHARE = 1e-4
-"""That of a black-and-white photo, which matters only if there is no other."""
+"""A black-and-white photo has this weight, so it matters only if there is no other."""
 CLEAR_GUM_MM2 = 12.0
 """Less gum than this is only papillae in the shadow of a lip, whose darkness is not their own."""
 
@@ -41,9 +41,9 @@ def bake(
     size: int = 2048,
     progress: Progress = silent,
 ) -> Textures:
-    """Maps of `size` texels a side, for the meshes' own positions and UVs.
+    """Return maps of `size` texels a side, for the meshes' own positions and UVs.
 
-    Views without a camera or a matte are passed over; with none left, the maps are our own enamel and gum.
+    Views without a camera or a matte are passed over. With none left, the maps are our own enamel and gum.
     """
     if not (mouth.teeth and mouth.gums):
         raise InputError("there is nothing to bake onto", "keep at least one tooth and one gum")
@@ -59,8 +59,8 @@ def bake(
     progress(0.8, "Filling in what no photo shows")
     shade = natural_shade(levels[:3] / max(levels[3], 1e-9)).astype(np.float32)
     return Textures(
-        finished(teeth.pattern, teeth.tint(*_tooth_kin(mouth)) + shade),
-        finished(gums.pattern, gums.tint(*_gum_kin(mouth))),
+        finished(teeth.pattern, teeth.tint(*_tooth_partners(mouth)) + shade),
+        finished(gums.pattern, gums.tint(*_gum_partners(mouth))),
     )
 
 
@@ -77,14 +77,14 @@ def _gum_canvas(mouth: Mouth, size: int) -> Canvas:
 def _paint(
     teeth: Canvas, gums: Canvas, mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Array, matte: Matte
 ) -> Array:
-    """Paint one photo onto both atlases. Returns its teeth's level times their weight, then that weight.
+    """Paint one photo onto both atlases. Return its teeth's weighted log colour, followed by the weight.
 
-    The teeth are each photo's grey card: measuring all against them cancels its exposure and white balance.
+    The teeth are each photo's grey card: measuring everything against them cancels its exposure and white balance.
     """
-    seen = survey(mouth, caster, camera, pixels, matte)
+    seen = visibility_of(mouth, caster, camera, pixels, matte)
     if seen is None:
         return np.zeros(4)
-    of_teeth = sight(teeth.target, camera, pixels, seen)
+    of_teeth = sample_photo(teeth.target, camera, pixels, seen)
     if of_teeth is None:
         return np.zeros(4)
     if grey := is_grey(pixels):
@@ -92,7 +92,7 @@ def _paint(
     on_teeth = teeth.light(of_teeth)
     teeth.paint(of_teeth, on_teeth, np.zeros(3), seen.px_per_mm)
 
-    of_gums = None if grey else sight(gums.target, camera, pixels, seen)
+    of_gums = None if grey else sample_photo(gums.target, camera, pixels, seen)
     if of_gums is not None:
         on_gums = gums.light(of_gums)
         area_mm2 = on_gums.trust @ gums.texels.pitch_mm.reshape(-1, 2)[of_gums.seen].prod(axis=1)
@@ -103,16 +103,16 @@ def _paint(
     return np.r_[on_teeth.level, 1] * on_teeth.trust.sum() * (frontal + INDIRECT_SHARE) * (GREY_SHARE if grey else 1)
 
 
-def _tooth_kin(mouth: Mouth) -> tuple[Array, Array]:
-    """Per vertex: the same spot on the partner tooth, and a number that the two teeth share."""
+def _tooth_partners(mouth: Mouth) -> tuple[Array, Array]:
+    """Return each vertex's mirror image on the partner tooth, and a number that the two teeth share."""
     order = {fdi: i for i, fdi in enumerate(mouth.teeth)}
     others = np.array([order.get(partner(fdi), i) for fdi, i in order.items()])
     pairs = np.minimum(others, np.arange(len(others)))
     return (others[:, None] * template.VERTEX_COUNT + template.MIRRORED).ravel(), pairs.repeat(template.VERTEX_COUNT)
 
 
-def _gum_kin(mouth: Mouth) -> tuple[Array, Array]:
-    """Per vertex: the same spot across the midline, and a number for its band of the wall."""
+def _gum_partners(mouth: Mouth) -> tuple[Array, Array]:
+    """Return each vertex's mirror image across the midline, and a number for its band of the gum's wall."""
     partners, bands, start = [], [], 0
     for mesh in mouth.gums.values():
         count = len(mesh.vertices)

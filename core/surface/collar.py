@@ -13,11 +13,13 @@ from ..model.template import COLUMNS, GRID, GUM_LINE, GUM_RING, RINGS
 
 OUT_MM = np.array([0.5, 0.24, 0.0, -0.4])
 DOWN_MM = np.array([0.8, 0.22, 0.0, 0.0])
-"""Each collar ring's offset from the gum line, away from the tooth and towards its tip: a free gum 0.5 mm thick.
-It crosses the enamel squarely, so the visible line stays put when both meshes are subdivided."""
+"""Each collar ring is offset this far from the gum line, away from the tooth and towards its tip.
+
+The gum crosses the enamel squarely, so the visible line stays put when both meshes are subdivided.
+"""
 
 FLANK_COLUMNS = 4.5
-"""Half of the stretch of a gum line that faces a neighbour."""
+"""This is half of the stretch of a gum line that faces a neighbour."""
 
 ROOMY_MM = 2.4
 """Between gum lines closer than this, both collars narrow to leave room for the papilla."""
@@ -37,12 +39,12 @@ DIASTEMA_MM = (0.6, 2.0)
 
 
 def root_axis(tooth: Array) -> Array:
-    """The unit direction from a tooth's crown to its root."""
+    """Return the unit direction from a tooth's crown to its root."""
     return unit(tooth[RINGS[GUM_RING + 4 :]].mean(axis=(0, 1)) - tooth[RINGS[:GUM_RING]].mean(axis=(0, 1)))
 
 
 def place_collars(teeth: dict[int, Array]) -> tuple[Array, Array]:
-    """The indices of the gum's vertices that these teeth fix, and their positions."""
+    """Return the indices of the gum's vertices that these teeth fix, and their positions."""
     positions = np.full((gum.WALL.max() + 1, 3), np.nan)
     for socket, tooth in teeth.items():
         neighbours = teeth.get(socket - 1), teeth.get(socket + 1)
@@ -69,7 +71,7 @@ def _collar(tooth: Array, before: Array | None, after: Array | None) -> Array:
 
 
 def _facing(line: Array, other: Array | None, usual: int) -> float:
-    """The column of a gum line that faces a neighbour, however the tooth is turned."""
+    """Return the column of a gum line that faces a neighbour, however the tooth is turned."""
     if other is None:
         return usual
     towards = unit((other[GUM_LINE] - line).mean(axis=0)[:2])
@@ -79,7 +81,7 @@ def _facing(line: Array, other: Array | None, usual: int) -> float:
 
 
 def _columns(before: float, after: float) -> Array:
-    """Where on the gum line each of a collar's places lies, so that a turned tooth does not twist the gum."""
+    """Return where on the gum line each column of a collar lies, so that a turned tooth does not twist the gum."""
     middle, half = (before + after) / 2, np.clip((after - before) / 2, FLANK_COLUMNS + 2, 2 * GRID - FLANK_COLUMNS - 2)
     flanks = middle + np.add.outer([-half, half], [-FLANK_COLUMNS, FLANK_COLUMNS]).ravel()
     corners = np.cumsum([0, ALONG, ACROSS, ALONG, ACROSS])

@@ -14,7 +14,18 @@ from ..model import template
 from ..model.numbers import place_of, row_of
 from ..model.prior import INDEX, load_prior
 from ..render.caster import Caster
-from .pattern import TILE, Latitude, Pattern, log_colour, marks_of, mixed, noise_tile, normal_map, solid_noise, tiled
+from .pattern import (
+    TILE,
+    ColourLimits,
+    Pattern,
+    log_colour,
+    marks_of,
+    mixed,
+    noise_tile,
+    normal_map,
+    solid_noise,
+    tiled,
+)
 from .texels import GRID, Texels, enlarged, to_pixels
 
 BODY = log_colour(226, 213, 190)
@@ -32,33 +43,35 @@ FISSURE_STAIN = (170, 142, 116)
 
 WARMTH = (0.0, 0.06, 0.3, 0.16, 0.16, 0.22, 0.25)
 TRANSLUCENCY = (0.7, 0.7, 0.3, 0.12, 0.08, 0.0, 0.0)
-"""By place. Canines have the most dentine and are a shade darker."""
+"""These go by a tooth's place from the midline. Canines have the most dentine, and are a shade darker."""
 
 GROOVE_MM = 0.06
-"""The depth of the two grooves that part a front tooth's three lobes."""
+"""Two grooves of this depth part a front tooth's three lobes."""
 RIPPLE_MM = 0.006
 PERIKYMATA_SLOPE = 0.032
-"""The fine growth lines that run round a crown."""
+"""Perikymata are the fine growth lines that run round a crown."""
 FISSURE_SLOPE = 0.8
 VALLEY_MM = (0.42, 0.5)
-"""How far a cusp's lobes fall towards a fissure, and over what distance. The mean tooth has lost that relief."""
+"""A cusp's lobes fall this far towards a fissure, over this distance. The mean tooth has lost that relief."""
 CRISPNESS = 1.0
-"""How much the mean tooth's own ridges and hollows are exaggerated, since averaging has rounded them."""
+"""The mean tooth's ridges and hollows are exaggerated this much, because averaging has rounded them."""
 BRANCH_MM = (0.9, 2.0)
-"""The range of lengths of the lesser grooves, which leave a fissure and fade out on the cusps' slopes."""
+"""Lesser grooves of these lengths leave a fissure, and fade out on the cusps' slopes."""
 MENISCUS_MM = (0.16, 0.22)
-"""The height and reach of the saliva that fills the angle between tooth and gum, and catches a line of light."""
+"""Saliva of this height and reach fills the angle between tooth and gum, and catches a line of light."""
 
-LATITUDE = Latitude(lighter=(0.14, 0.34), darker=(0.45, 0.9), redder=(0.12, 0.26))
+LIMITS = ColourLimits(lighter=(0.14, 0.34), darker=(0.45, 0.9), redder=(0.12, 0.26))
 FILLING = 2.5
-"""Enamel is even, but for amalgam in a biting surface, which is this much darker in log colour."""
+"""Enamel is even in colour, but amalgam in a biting surface may be this much darker in log colour."""
 
 
 @dataclass(frozen=True, eq=False)
-class Places:
-    """Where each texel is on its mean tooth: `across` and `outward` from -1 to 1, mm `below_tip` and `above_gum`
-    (its lowest point), mm along the surface `from_gum`, mm `proud` of its surroundings, and the
-    constants of that kind of tooth."""
+class ToothCoordinates:
+    """Where each texel lies on its mean tooth, and the constants of that kind of tooth.
+
+    `across` and `outward` run from -1 to 1. The next four are in mm: `above_gum` from the gum line's lowest point,
+    `from_gum` along the surface, and `proud` above the smoothed surface.
+    """
 
     across: Array
     outward: Array
@@ -72,13 +85,13 @@ class Places:
 
     @cached_property
     def table(self) -> Array:
-        """1 in the hollow between a back tooth's cusps."""
+        """The occlusal table: 1 in the hollow between a back tooth's cusps, and 0 elsewhere."""
         return self.chewing * smoothstep(np.hypot(self.across, self.outward), 0.62, 0.15) * (self.above_gum > 0)
 
 
 def enamel(teeth: dict[int, Mesh], texels: Texels, size: int) -> Pattern:
     """The pattern is drawn on the mean teeth, so it follows any tooth of the template however that was reshaped."""
-    at = Places(*cv2.split(texels.map(np.vstack([_places(fdi) for fdi in teeth]))))
+    at = ToothCoordinates(*cv2.split(texels.map(np.vstack([_coordinates(fdi) for fdi in teeth]))))
     space = np.dstack([4 * at.across + 9 * texels.mesh.astype(np.float32), 4 * at.outward, at.below_tip])
     streaks = solid_noise(space * np.array([1, 1, 0.14], np.float32), 1.1, seed=1)
     clouds = solid_noise(space, 2.6, seed=2)
@@ -98,11 +111,11 @@ def enamel(teeth: dict[int, Mesh], texels: Texels, size: int) -> Pattern:
     )
     normal = _relief(at, texels, heights, fissures)
     fillable = at.chewing * smoothstep(np.hypot(at.across, at.outward), 0.8, 0.6)
-    latitude = replace(LATITUDE, fillings=FILLING * fillable)
-    return Pattern(colour, roughness, 1 - root, marks_of(fissures, FISSURE_STAIN), normal, latitude)
+    limits = replace(LIMITS, fillings=FILLING * fillable)
+    return Pattern(colour, roughness, 1 - root, marks_of(fissures, FISSURE_STAIN), normal, limits)
 
 
-def _crown_colour(at: Places, streaks: Array, clouds: Array) -> Array:
+def _crown_colour(at: ToothCoordinates, streaks: Array, clouds: Array) -> Array:
     side = np.abs(at.across)
     colour = mixed(BODY, NECK, at.warmth + (1 - at.warmth) * smoothstep(at.above_gum + 0.15 * clouds, 4.6, -0.4))
     colour = mixed(colour, CUSP, 0.7 * at.chewing * smoothstep(at.below_tip, 2.2, 0.2))
@@ -115,18 +128,17 @@ def _crown_colour(at: Places, streaks: Array, clouds: Array) -> Array:
     return mixed(colour, NECK, 0.4 * smoothstep(side, 0.7, 1) * smoothstep(at.below_tip, 1.5, 4))
 
 
-def _valleys(at: Places, texels: Texels, fissures: Array, streaks: Array) -> Array:
-    """In mm, how far a biting surface sinks towards its fissures."""
+def _valleys(at: ToothCoordinates, texels: Texels, fissures: Array, streaks: Array) -> Array:
+    """Return how many mm a biting surface sinks towards its fissures."""
     clear = cv2.resize(fissures, (GRID, GRID), interpolation=cv2.INTER_AREA) < 10
-    away_mm = np.minimum(cv2.distanceTransform(clear.view(np.uint8), cv2.DIST_L2, 3), GRID) * texels.pitch_mm.mean(
-        axis=2
-    )
+    away_px = np.minimum(cv2.distanceTransform(clear.view(np.uint8), cv2.DIST_L2, 3), GRID)
+    away_mm = away_px * texels.pitch_mm.mean(axis=2)
     biting = at.chewing * smoothstep(np.hypot(at.across, at.outward), 0.9, 0.35) * (at.from_gum > 2)
     depth = VALLEY_MM[0] * np.exp(-away_mm / VALLEY_MM[1]) * (1 + 0.15 * streaks)
     return cv2.GaussianBlur((depth * biting).astype(np.float32), (0, 0), 0.7)
 
 
-def _relief(at: Places, texels: Texels, heights: Array, fissures: Array) -> Array:
+def _relief(at: ToothCoordinates, texels: Texels, heights: Array, fissures: Array) -> Array:
     size = len(fissures)
     face = (1 - at.chewing) * smoothstep(at.above_gum, 0.5, 4) * smoothstep(at.below_tip, 0, 1.2)
     grooves = np.exp(-(((np.abs(at.across) - 0.33) / 0.17) ** 2))
@@ -143,8 +155,8 @@ def _relief(at: Places, texels: Texels, heights: Array, fissures: Array) -> Arra
     return normal_map(*slopes)
 
 
-def _places(fdi: int) -> Array:
-    """The fields of `Places`, per vertex."""
+def _coordinates(fdi: int) -> Array:
+    """Return the fields of `ToothCoordinates`, per vertex."""
     prior = load_prior()
     local = prior.means[INDEX[fdi]] @ prior.axes[INDEX[fdi]].T
     low, high = local[template.IS_CROWN].min(axis=0), local[template.IS_CROWN].max(axis=0)
@@ -169,7 +181,7 @@ def _smoothing() -> sparse.csr_array:
 
 
 def _fissures(teeth: dict[int, Mesh], size: int) -> Array:
-    """(size, size) uint8: the prior's fissures, wandering a little and unevenly stained."""
+    """Return a uint8 picture of the prior's fissures, wandering a little and unevenly stained."""
     prior, rng = load_prior(), np.random.default_rng(4)
     picture = np.zeros((size, size), np.uint8)
     top = np.flatnonzero(np.isin(template.QUADS, np.r_[template.TOP.ravel(), template.RINGS[:8].ravel()]).all(axis=1))
@@ -189,7 +201,7 @@ def _fissures(teeth: dict[int, Mesh], size: int) -> Array:
 
 
 def _branched(ends: Array, biting: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """A tooth's fissure segments (n, 2, 3) and those of lesser grooves, with the stain of each: deepest in the pits."""
+    """Return a tooth's fissure segments (n, 2, 3) with lesser grooves added, and how stained each one is."""
     middles, steps = ends.mean(axis=1), ends[:, 1] - ends[:, 0]
     step_mm = np.linalg.norm(steps, axis=1).mean()
     outlying = np.linalg.norm(middles - middles.mean(axis=0), axis=1)

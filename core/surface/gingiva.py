@@ -10,7 +10,7 @@ from ..model import gum_template as gum
 from ..model.mouth import Mouth
 from ..model.numbers import Row, row_of
 from ..model.template import GUM_LINE
-from .pattern import Latitude, Pattern, log_colour, marks_of, mixed, noise_tile, normal_map, solid_noise, tiled
+from .pattern import ColourLimits, Pattern, log_colour, marks_of, mixed, noise_tile, normal_map, solid_noise, tiled
 from .ridge import along_arch
 from .texels import Texels, enlarged
 
@@ -27,10 +27,10 @@ PALATE = log_colour(198, 130, 122)
 VESSEL = (236, 198, 210)
 
 ATTACHED_MM = {"upper": 5.8, "lower": 4.6}
-"""From the middle of the scallop to the line where loose mucosa starts."""
+"""Loose mucosa starts this far from the middle of the scalloped gum line."""
 LOOSE_MM = (1.0, 7.0)
-"""Over this range past that line, what a photo shows is less and less the wall, and more a lip's lining or a fold."""
-LATITUDE = Latitude(lighter=(0.45, 0.8), darker=(0.55, 1.0), redder=(0.3, 0.6))
+"""Over this range beyond that, a photo shows less of the gum's wall, and more of a lip's lining or a fold."""
+LIMITS = ColourLimits(lighter=(0.45, 0.8), darker=(0.55, 1.0), redder=(0.3, 0.6))
 RUGAE_MM = 0.5
 RUGA_PITCH_MM = 3.3
 BEAD_MM = 0.02
@@ -75,12 +75,12 @@ def gingiva(mouth: Mouth, texels: Texels, size: int) -> Pattern:
         paintable,
         marks,
         normal,
-        LATITUDE,
+        LIMITS,
     )
 
 
 def _stippled(broad: Array, stipple: Array) -> Array:
-    """The normal map of broad slopes, with pits to the degree of `stipple` (size, size)."""
+    """Return the normal map of some broad slopes, with pits as strong as `stipple` (size, size)."""
     size = len(stipple)
     pits = noise_tile(max(1.1 * size / 2048, 0.6), seed=7)
     slopes = []
@@ -92,8 +92,11 @@ def _stippled(broad: Array, stipple: Array) -> Array:
 
 
 def _traits(mouth: Mouth, row: Row) -> Array:
-    """Per vertex: mm from a gum line and past the attached gum, palate or not, over a root or not, and mm from the
-    midline and behind the incisors."""
+    """Return six values per vertex.
+
+    They are its mm from a gum line and past the attached gum, whether it is on the palate and over a root, and its mm
+    from the midline and behind the incisors.
+    """
     vertices = mouth.gums[row].vertices
     lines = [tooth.vertices[GUM_LINE] for fdi, tooth in mouth.teeth.items() if row_of(fdi) == row]
     lines = [line + (np.roll(line, 1, axis=0) - line) * share for line in lines for share in (0, 0.5)]
@@ -118,11 +121,10 @@ def _traits(mouth: Mouth, row: Row) -> Array:
 
 
 def _palate_folds(sideways: Array, behind: Array, from_tooth: Array, clouds: Array, specks: Array) -> Array:
-    """Heights from 0 to 1: the incisive papilla, the raphe, and rugae that wander out from it unevenly."""
+    """Return heights from 0 to 1 for the incisive papilla, the raphe, and the rugae that wander out from it."""
     side = np.abs(sideways)
-    phase = (behind + 0.3 * side - 0.028 * side**2 + 0.42 * clouds + 0.07 * specks) / RUGA_PITCH_MM + 0.15 * np.sign(
-        sideways
-    )
+    wandering = behind + 0.3 * side - 0.028 * side**2 + 0.42 * clouds + 0.07 * specks
+    phase = wandering / RUGA_PITCH_MM + 0.15 * np.sign(sideways)
     region = smoothstep(behind, 4, 7) * smoothstep(behind, 22, 16) * smoothstep(side, 0.4, 1.8)
     rugae = np.sin(np.pi * phase) ** 4 * region * smoothstep(from_tooth, 2.5, 5.5) * (0.85 + 0.2 * clouds)
     papilla = np.exp(-((side / 1.4) ** 2) - ((behind - 3.2) / 2.8) ** 2)
@@ -130,6 +132,6 @@ def _palate_folds(sideways: Array, behind: Array, from_tooth: Array, clouds: Arr
 
 
 def _vessels(size: int) -> Array:
-    """(size, size) uint8: the zero lines of noise, stretched up the wall and fading in and out."""
+    """Return a uint8 picture of vessels: the zero lines of noise, stretched up the wall and fading in and out."""
     lines = np.exp(-((noise_tile(4, seed=8) / 0.2) ** 2)) * smoothstep(noise_tile(6, seed=9), -0.9, 1.6)
     return enlarged(np.tile(cv2.convertScaleAbs(lines, alpha=255), (2, 4)), size)

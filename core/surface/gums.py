@@ -20,29 +20,31 @@ from .collar import place_collars, root_axis
 from .ridge import along_arch, swept_ridge
 
 LID_CLEARANCE_MM = 1.2
-"""Over the tips of the nearest roots, leaving room for the wall to round off."""
+"""The gum's lid is this far over the tips of the nearest roots, which leaves room for the wall to round off."""
 COVER_MM = 0.75
-"""The least bone and gum over a root. Where the wall has to rise to give it, the root shows as an eminence."""
+"""A root has at least this much bone and gum over it. Where the wall must rise for that, it shows as an eminence."""
 
 SOCKET_DEPTH_MM = 2.5
-"""Deep enough to look like a socket if the artist hides its tooth, and above the fork of any root."""
+"""This looks like a socket if the artist hides its tooth, and stays above the fork of any root."""
 RESORPTION_MM = 1.3
-"""How far a ridge sinks once its tooth is gone."""
+"""A ridge sinks this far once its tooth is gone."""
 
 RING_STIFFNESS = {(0, 1): 0.7, (2,): 0.2}
-"""By axes: edges round the wall against edges up it. Grooves between teeth fade within 3 mm of the margin; the
-scallop takes 7 mm, or the rings would fold over it."""
+"""For each set of axes, this is the stiffness of edges round the wall against that of edges up it.
+
+Grooves between teeth fade within 3 mm of the margin. The scallop takes 7 mm, or the rings would fold over it.
+"""
 ANCHORING = 0.05
-"""How strongly the far end of the wall keeps its place at rest."""
+"""The far end of the wall is held this strongly to its place at rest."""
 
 FAIRING_ROUNDS = 14
-"""Removes creases up to about three quads wide, and leaves the eminences."""
+"""This removes creases up to about three quads wide, and leaves the eminences."""
 
 FLIP = np.array([1.0, 1.0, -1.0])
 
 
 def with_gums(teeth: dict[int, Array]) -> Mouth:
-    """The mouth that has these teeth, given as the template's vertices by FDI number. Any may be absent."""
+    """Return the mouth that has these teeth, given as the template's vertices by FDI number. Any may be absent."""
     return Mouth(
         {fdi: tooth_mesh(fdi, vertices) for fdi, vertices in teeth.items()},
         {row: gum_mesh(row, gum_vertices(row, teeth)) for row in ROWS},
@@ -61,13 +63,13 @@ def gum_vertices(row: Row, teeth: dict[int, Array]) -> Array:
 
 
 def _as_upper(row: Row, teeth: dict[int, Array]) -> dict[int, Array]:
-    """A row's teeth by socket. The lower row is mirrored in the biting plane, so that one method serves both."""
+    """Return a row's teeth by socket. The lower row is mirrored in the biting plane, so that one method serves both."""
     present = {socket: teeth[fdi] for socket, fdi in enumerate(ARCH[row]) if fdi in teeth}
     return present if row == "upper" else {s: tooth[template.MIRRORED] * FLIP for s, tooth in present.items()}
 
 
 def _landmarks(sockets: dict[int, Array], handles: Array, targets: Array) -> Array:
-    """(LENGTH + 1, 3, 3): per column of the crest, its two borders and its tooth's root tip. NaN without a tooth."""
+    """Return the crest's two borders and the root's tip (LENGTH + 1, 3, 3) per column, or NaN without a tooth."""
     crest = np.full((gum.WALL.max() + 1, 3), np.nan)
     crest[handles] = targets
     tips = np.full((gum.LENGTH + 1, 3), np.nan)
@@ -77,7 +79,7 @@ def _landmarks(sockets: dict[int, Array], handles: Array, targets: Array) -> Arr
 
 
 def _filled(curves: Array) -> Array:
-    """NaNs along the first axis, filled from either side, or with zero where there is nothing to fill from."""
+    """Interpolate over NaNs along the first axis, or put zero where there is nothing to interpolate from."""
 
     def fill(values: Array) -> Array:
         known = np.flatnonzero(~np.isnan(values))
@@ -94,7 +96,7 @@ def _mean_landmarks(row: Row) -> Array:
 
 
 def _arch_curves(row: Row, sockets: dict[int, Array], handles: Array, targets: Array) -> tuple[Array, Array, Array]:
-    """The curves to sweep the ridge along. Where teeth are missing, the mean arch bends to meet the rest."""
+    """Return the curves to sweep the ridge along. Where teeth are missing, the mean arch bends to meet the rest."""
     mean = _mean_landmarks(row)
     own = _landmarks(sockets, handles, targets)
     landmarks = mean + _filled(own - mean)
@@ -107,7 +109,7 @@ def _arch_curves(row: Row, sockets: dict[int, Array], handles: Array, targets: A
 
 
 def _edited(rest: Array, quads: Array, handles: Array, targets: Array) -> Array:
-    """The surface whose Laplacian is nearest to that of `rest`, with its `handles` at their `targets`."""
+    """Return the surface whose Laplacian is nearest to that of `rest`, with its `handles` at their `targets`."""
     ring = np.full(len(rest), gum.WALL_RINGS + 1)
     ring[: gum.WALL[1, 0]], ring[gum.WALL] = 0, np.arange(gum.WALL_RINGS + 1)[:, None]
     start, end = quads.ravel(), np.roll(quads, 1, axis=1).ravel()
@@ -126,7 +128,7 @@ def _edited(rest: Array, quads: Array, handles: Array, targets: Array) -> Array:
 
 
 def _faired(vertices: Array, quads: Array, sockets: list[int]) -> Array:
-    """Creases smoothed away without loss of volume (Taubin), where the wall meets the collars and turns its corners."""
+    """Smooth away the creases at the collars and corners, without loss of volume (Taubin's method)."""
     mean = averaging(quads, len(vertices))
     give = np.ones((len(vertices), 1))
     give[gum.COLLARS[sockets, gum.ROLL]] = 0.1
@@ -139,7 +141,7 @@ def _faired(vertices: Array, quads: Array, sockets: list[int]) -> Array:
 
 
 def _draped(vertices: Array, quads: Array, sockets: dict[int, Array]) -> Array:
-    """The wall lifted, as a sheet would be, wherever a root comes too near to it or through it."""
+    """Lift the wall, as a sheet would be lifted, wherever a root comes too near to it or through it."""
     rings = template.RINGS[template.GUM_RING + 1 :, ::2]
     roots = np.array([tooth[rings] for tooth in sockets.values()])
     roots = np.concatenate([roots, (roots[:, 1:] + roots[:, :-1]) / 2], axis=1).reshape(-1, 3)
@@ -166,7 +168,7 @@ def _draped(vertices: Array, quads: Array, sockets: dict[int, Array]) -> Array:
 
 
 def _with_sockets(vertices: Array, quads: Array, sockets: dict[int, Array]) -> Array:
-    """Each socket's floor sunk inside its tooth."""
+    """Sink each socket's floor inside its tooth."""
     floors = gum.FLOORS[list(sockets)]
     vertices = harmonic(quads[gum.GUMS["upper"].floors], vertices, floors.ravel())
     bowl = np.outer(*(np.sin(np.linspace(0, np.pi, side + 1)[1:-1]) for side in (gum.ALONG, gum.ACROSS)))

@@ -1,4 +1,4 @@
-"""What our own enamel and gum are made of: colours as logarithms, noise, and the way from those to finished maps."""
+"""The parts of our procedural enamel and gum: colours as logarithms, noise, and their conversion to finished maps."""
 
 from dataclasses import dataclass
 
@@ -13,24 +13,24 @@ LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
 TILE = 512
 
 LOG_OF_SRGB = (2.4 * np.log((np.arange(256) / 255 + 0.055) / 1.055)).astype(np.float32)
-"""Log linear light by 8-bit sRGB value. Light, exposure and white balance all multiply, so in logs they add."""
+"""This is log linear light by 8-bit sRGB value. Light, exposure and white balance multiply, so their logs add."""
 
 BRIGHTEST = np.log(0.88)
 """No tissue reflects more, and a renderer's subsurface scattering glows if told that it does."""
 
 
 @dataclass(frozen=True, eq=False)
-class Latitude:
-    """How far a tissue's own log colour strays from its surroundings. Over each range, belief in a photo fades out."""
+class ColourLimits:
+    """How far a tissue's own log colour strays from its surroundings. Trust in a photo fades out over each range."""
 
     lighter: tuple[float, float]
-    """In blue. Beyond it lies a broad reflection, or a tooth where the fit has gum."""
+    """This is in blue. Beyond it lies a broad reflection, or a tooth where the fit has gum."""
     darker: tuple[float, float]
     """Beyond it lies a shadow, a fold, or a gap that the matte missed."""
     redder: tuple[float, float]
-    """Red over green, either way. Beyond it lies a lip or a retractor, or light that has bounced off one."""
+    """This is red over green, either way. Beyond it lies a lip or a retractor, or light that has bounced off one."""
     fillings: Array | float = 0.0
-    """Per texel of the grid, how much darker still it may be."""
+    """Each texel of the grid may be this much darker still."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Pattern:
     paintable: Array
     marks: Array
     normal: Array
-    latitude: Latitude
+    limits: ColourLimits
 
 
 def log_colour(red: int, green: int, blue: int) -> Array:
@@ -58,7 +58,7 @@ def mixed(colour: Array, other: Array, amount: Array) -> Array:
 
 
 def solid_noise(points: Array, wavelength_mm: float, seed: int) -> Array:
-    """Noise of unit variance at points (..., 3). It lives in space, so it runs on across an atlas's seams."""
+    """Return noise of unit variance at points (..., 3). It is solid, so it runs on across an atlas's seams."""
     rng, count = np.random.default_rng(seed), 12
     waves = unit(rng.standard_normal((count, 3))) * rng.uniform(0.6, 1.5, (count, 1)) * 2 * np.pi / wavelength_mm
     phases = points.reshape(-1, 3) @ waves.T.astype(np.float32) + rng.uniform(0, 2 * np.pi, count).astype(np.float32)
@@ -66,7 +66,7 @@ def solid_noise(points: Array, wavelength_mm: float, seed: int) -> Array:
 
 
 def noise_tile(blur_px: float, seed: int) -> Array:
-    """(TILE, TILE) noise of unit variance that repeats without a join."""
+    """Return a tile of noise of unit variance that repeats without a join."""
     reach = int(4 * blur_px) + 1
     white = np.pad(np.random.default_rng(seed).standard_normal((TILE, TILE), np.float32), reach, "wrap")
     tile = cv2.GaussianBlur(white, (0, 0), blur_px)[reach:-reach, reach:-reach]
@@ -78,13 +78,13 @@ def tiled(tile: Array, size: int) -> Array:
 
 
 def marks_of(amount: Array, colour: tuple[int, int, int]) -> Array:
-    """An 8-bit amount (h, w), as the colour to multiply by: white where it is 0, and `colour` where it is 255."""
+    """Turn an 8-bit amount (h, w) into a colour to multiply by: white where it is 0, and `colour` where it is 255."""
     ramp = np.linspace([255, 255, 255], colour, 256).round().astype(np.uint8)
     return cv2.LUT(cv2.cvtColor(amount, cv2.COLOR_GRAY2RGB), ramp[None])
 
 
 def normal_map(along_u: Array, along_v: Array) -> Array:
-    """An 8-bit tangent-space normal map, from the relief's slopes, which it overwrites."""
+    """Return an 8-bit tangent-space normal map from the relief's slopes, which it overwrites."""
     upright = cv2.accumulateSquare(along_v, cv2.accumulateSquare(along_u, np.ones_like(along_u)))
     cv2.pow(upright, -0.5, upright)
     tilts = [cv2.convertScaleAbs(cv2.multiply(s, upright, s), alpha=-127, beta=128) for s in (along_u, along_v)]
@@ -92,7 +92,7 @@ def normal_map(along_u: Array, along_v: Array) -> Array:
 
 
 def finished(pattern: Pattern, tint: Array) -> Maps:
-    """The maps of a pattern whose log colour is changed by `tint` (n, n, 3)."""
+    """Return the maps of a pattern whose log colour is changed by `tint` (n, n, 3)."""
     size = len(pattern.marks)
     colour: Array = enlarged(pattern.colour, len(tint)) + tint
     red, green, blue = cv2.split(colour)

@@ -13,40 +13,39 @@ CLIMB = np.array(
     [0, 0.04, 0.085, 0.135, 0.195, 0.265, 0.34, 0.425, 0.515, 0.605, 0.695, 0.78, 0.855, 0.915, 0.96, 0.99, 1]
 )
 BULGE_MM = np.array([0, 0.25, 0.47, 0.65, 0.8, 0.9, 0.92, 0.86, 0.72, 0.55, 0.42, 0.36, 0.32, 0.2, -0.05, -0.5, -1.2])
-"""Per wall ring: the fraction of the way to the lid, and how far the wall stands out: fullest over the crest of the
-bone, then hollow."""
+"""Each ring of the wall is this fraction of the way to the lid, and stands out this far over the bone."""
 
 TAPER = 0.42
-"""The share of the crest's width that is lost by the lid. The walls close in on the roots, as the bone does."""
+"""The crest loses this share of its width by the lid, as the walls close in on the roots like the bone."""
 
 VAULT_MM = (9.5, 13.5)
-"""The palate's height over the gum line, where the slope behind the incisors ends and between the molars."""
+"""The palate is this high over the gum line where the slope behind the incisors ends, and between the molars."""
 SLOPE_MM = 15.0
-"""How far back from the incisors that slope reaches."""
+"""That slope reaches this far back from the incisors."""
 
 PAD_MM = 5.5
-"""The pad of gum behind the last molar."""
+"""A pad of gum of this length lies behind the last molar."""
 
 EMINENCE_MM = np.array([0.4, 0.2, 0.9, 0.45, 0.35, 0.5, 0.25])
-"""How far the outer wall rises over each root, from the midline back. The canine's is the boldest."""
+"""The outer wall rises this far over each root, from the midline back. The canine's is the boldest."""
 
 FULLNESS_MM = 0.25
 """Smoothing a border draws it in between the teeth; the wall itself is flush with their faces."""
 
 CREST_DOME_MM = 1.7
 SMOOTHING_COLUMNS = 7.0
-"""Over half a tooth's width, which removes the scallop from a curve along the arch."""
+"""Smoothing over half a tooth's width removes the scallop from a curve along the arch."""
 
 
 def along_arch(curve: Array) -> Array:
-    """A curve (LENGTH + 1, d) without the ripple of single teeth, and with its ends in place."""
+    """Return a curve (LENGTH + 1, d) without the ripple of single teeth, and with its ends in place."""
     reach = int(4 * SMOOTHING_COLUMNS)
     padded = np.pad(curve, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
     return gaussian_filter1d(padded, SMOOTHING_COLUMNS, axis=0)[reach:-reach]
 
 
 def swept_ridge(row: Row, outer: Array, inner: Array, tips: Array) -> Array:
-    """The template's vertices, given three curves (LENGTH + 1, 3): the crest's two borders and the lid's middle."""
+    """Return the template's vertices from three curves (LENGTH + 1, 3): the crest's borders and the lid's middle."""
     vertices = np.zeros((gum.GUMS[row].vertex_count, 3))
     middle = (outer + inner) / 2
     heading = unit(np.gradient(middle, axis=0) * [1, 1, 0])
@@ -77,7 +76,7 @@ def swept_ridge(row: Row, outer: Array, inner: Array, tips: Array) -> Array:
 
 
 def _eminences() -> Array:
-    """(ring, column): a ridge over each root, with a shallow groove between neighbours."""
+    """Return heights (ring, column) that make a ridge over each root, and a shallow groove between neighbours."""
     column = np.arange(LENGTH + 1) + 1
     height = np.r_[EMINENCE_MM[::-1], EMINENCE_MM][column // gum.PITCH]
     ridges = gaussian_filter1d(height * np.sin(np.pi * column / gum.PITCH) ** 2 - 0.6 * height, 1.5)
@@ -92,7 +91,7 @@ def _lay_crest(vertices: Array, outer: Array, inner: Array) -> None:
 
 
 def _palate(foot: Array, lid_z: float) -> Array:
-    """Rings from the inner border to the midline: a slope behind the incisors, and a vault between the molars."""
+    """Return rings from the inner border to the midline: a slope behind the incisors, and a vault between molars."""
     column = np.arange(LENGTH + 1) - LENGTH // 2
     back = np.abs(column) / (LENGTH // 2)
     midline = (foot + foot[::-1]) / 2

@@ -13,7 +13,7 @@ from ..geometry.mesh import Mesh, triangulate, vertex_normals
 from ..render.caster import Caster, joined
 
 GRID = 512
-"""Texels along a side. A quad spans about two, so whatever varies smoothly is exact when enlarged to any size."""
+"""The grid has this many texels a side. A quad spans about two, so smooth values stay exact when enlarged."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,17 +26,17 @@ class Texels:
     vertices: Array
     quads: Array
     owner: Array
-    """Per vertex, the index of its mesh."""
+    """This holds the index of each vertex's mesh."""
     from_vertices: sparse.csr_array
     nearest: Array
     inside: Array
 
     def map(self, values: Array) -> Array:
-        """Values per vertex (n, ...), as a float32 picture (GRID, GRID, ...)."""
+        """Interpolate values per vertex (n, ...) into a float32 picture (GRID, GRID, ...)."""
         return (self.from_vertices @ values.astype(np.float32)).reshape(GRID, GRID, *values.shape[1:])
 
     def gather(self, picture: Array) -> Array:
-        """Per vertex, the sum of a picture (GRID, GRID, d) over the texels around it."""
+        """Return for each vertex the sum of a picture (GRID, GRID, d) over the texels around it."""
         return self.from_vertices.T @ (picture * self.inside[..., None]).reshape(GRID * GRID, -1)
 
     @cached_property
@@ -45,21 +45,21 @@ class Texels:
 
     @cached_property
     def normals(self) -> Array:
-        """Per vertex."""
+        """The normal at each vertex."""
         return vertex_normals(self.vertices, self.quads)
 
     @cached_property
     def mesh(self) -> Array:
-        """Per texel, the index of its mesh."""
+        """The index of each texel's mesh."""
         return np.rint(self.map(self.owner)).astype(np.intp)
 
     @cached_property
     def pitch_mm(self) -> Array:
-        """(GRID, GRID, 2): how much surface a texel spans to the right and upwards."""
+        """How much surface (GRID, GRID, 2) each texel spans, to the right and upwards."""
         return np.maximum(np.linalg.norm(self._steps(self.position), axis=2), 0.02)
 
     def slope(self, heights_mm: Array) -> Array:
-        """(GRID, GRID, 2): the rise per mm along u and along v."""
+        """Return the rise per mm (GRID, GRID, 2) along u and along v."""
         return self._steps(heights_mm) / self.pitch_mm
 
     @cached_property
@@ -67,7 +67,7 @@ class Texels:
         return _nearest(cv2.erode(self.inside.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > 0)
 
     def _steps(self, picture: Array) -> Array:
-        """Central differences; at an island's edge, those of the nearest texel that has all its neighbours."""
+        """Return central differences. At an island's edge, take those of the nearest texel with all neighbours."""
         steps = [cv2.Sobel(picture, -1, x, 1 - x, ksize=1, scale=x - 0.5) for x in (1, 0)]
         return np.stack(steps, axis=-1).reshape(GRID * GRID, *picture.shape[2:], 2).take(self._core, axis=0)
 
@@ -93,6 +93,6 @@ def enlarged(picture: Array, size: int, interpolation: int = cv2.INTER_LINEAR) -
 
 
 def _nearest(mask: Array) -> Array:
-    """Per texel, the flat index of the nearest one in the mask."""
+    """Return for each texel the flat index of the nearest one in the mask."""
     labels = cv2.distanceTransformWithLabels((~mask).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[1]
     return np.r_[0, np.flatnonzero(mask)][labels]

@@ -1,4 +1,4 @@
-"""New teeth drawn onto a stage by our own ray caster."""
+"""Drawing new teeth onto a frame's plate layers with our own ray caster."""
 
 from collections.abc import Collection, Mapping
 
@@ -23,7 +23,7 @@ from .survey import hollows
 RAYS_PER_MM = 5.0
 """Each pixel gets as many rays as it takes to reach this, so that no edge crawls."""
 ALBEDO_PX_PER_MM = 50
-"""The albedo is reduced to this many texels a side for each ray to a mm, so that it does not alias."""
+"""The albedo is reduced to this many texels a side for each ray per mm, so that it does not alias."""
 CHANGE_MM = (0.5, 1.3)
 """Beside a tooth that changes, the plate takes over again within this range."""
 PIXEL_VARIANCE = 1 / 12
@@ -44,35 +44,37 @@ class Teeth:
         size = min(len(colour), 2 ** int(np.ceil(np.log2(ALBEDO_PX_PER_MM * self.rays * px_per_mm))))
         self.albedo = cv2.resize(to_linear(colour), (size, size), interpolation=cv2.INTER_AREA)
 
-    def layer(self, stage: Stage, camera: Camera) -> Array:
-        """Premultiplied linear light and alpha, to lay over the plate at the stage's corner."""
-        size = np.array(stage.showing.shape[::-1])
+    def layer(self, layers: Stage, camera: Camera) -> Array:
+        """Return premultiplied linear light and alpha, to lay over the plate at the layers' corner."""
+        size = np.array(layers.showing.shape[::-1])
         fine = (self.rays * size).tolist()
         blank = np.zeros(fine[::-1], np.uint8)
-        window = Window(stage.corner, stage.corner + size, stage.px_per_mm * self.rays, blank, blank)
-        smear = {row: self.rays * stage.shutter * stage.motion[row] for row in ROWS}
-        sigma = self.rays * np.sqrt(max(stage.focus_px**2 - PIXEL_VARIANCE, 0))
+        window = Window(layers.corner, layers.corner + size, layers.px_per_mm * self.rays, blank, blank)
+        smear = {row: self.rays * layers.shutter * layers.motion[row] for row in ROWS}
+        sigma = self.rays * np.sqrt(max(layers.focus_px**2 - PIXEL_VARIANCE, 0))
         reach_px = 2 * sigma + max(np.linalg.norm(each) for each in smear.values()) / 2
-        wanted = window.mm_from(cv2.resize(stage.showing, fine) > 0.05) * window.px_per_mm <= reach_px
-        sight = self.surfaces.sight(camera, window, ROWS, wanted)
+        wanted = window.mm_from(cv2.resize(layers.showing, fine) > 0.05) * window.px_per_mm <= reach_px
+        gbuffer = self.surfaces.render(camera, window, ROWS, wanted)
 
-        colour = looked_up(self.albedo, sight.uv)
+        colour = looked_up(self.albedo, gbuffer.uv)
         if self.steps.any():
-            colour = from_log(shaded(to_log(colour), self.steps[sight.labels]))
-        colour *= looked_up(stage.spots, sight.uv) * np.exp(hollows(sight, window.px_per_mm))
-        colour *= looked_up(stage.sphere, cv2.transform(sight.normal, np.array([[0.5, 0, 0, 0.5], [0, -0.5, 0, 0.5]])))
-        is_tooth, beyond = sight.labels > UNKNOWN, sight.distance.clip(max=1e6) - cv2.resize(stage.gum_mm, fine)
-        gum = (sight.labels == GUM) * smoothstep(beyond, GUM_FADE_MM, -GUM_FADE_MM)
+            colour = from_log(shaded(to_log(colour), self.steps[gbuffer.labels]))
+        colour *= looked_up(layers.spots, gbuffer.uv) * np.exp(hollows(gbuffer, window.px_per_mm))
+        colour *= looked_up(
+            layers.sphere, cv2.transform(gbuffer.normal, np.array([[0.5, 0, 0, 0.5], [0, -0.5, 0, 0.5]]))
+        )
+        is_tooth, beyond = gbuffer.labels > UNKNOWN, gbuffer.distance.clip(max=1e6) - cv2.resize(layers.gum_mm, fine)
+        gum = (gbuffer.labels == GUM) * smoothstep(beyond, GUM_FADE_MM, -GUM_FADE_MM)
         teeth = layer_of(colour, is_tooth)
-        lower = sight.labels > 30
+        lower = gbuffer.labels > 30
         teeth = smeared(weighted(teeth, ~lower), smear["upper"]) + smeared(weighted(teeth, lower), smear["lower"])
         teeth = weighted(teeth, 1 / np.maximum(teeth[..., 3], 1))
         teeth, gum = (
             cv2.resize(blurred(each, sigma), size.tolist(), interpolation=cv2.INTER_AREA)
             for each in (teeth, smeared(gum, smear["upper"]))
         )
-        changing = among(sight.labels, self.changed) | among(
-            cv2.resize(stage.labels, fine, interpolation=cv2.INTER_NEAREST), self.changed
+        changing = among(gbuffer.labels, self.changed) | among(
+            cv2.resize(layers.labels, fine, interpolation=cv2.INTER_NEAREST), self.changed
         )
         share = smoothstep(window.mm_from(changing) - reach_px / window.px_per_mm, *CHANGE_MM[::-1])
-        return weighted(stage.layer(teeth, gum), cv2.resize(share, size.tolist()))
+        return weighted(layers.layer(teeth, gum), cv2.resize(share, size.tolist()))

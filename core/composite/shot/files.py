@@ -1,4 +1,4 @@
-"""Stages as image sequences, for Blender's compositor and shaders."""
+"""Plate layers as image sequences, for Blender's compositor and shaders."""
 
 import json
 from collections.abc import Mapping
@@ -16,12 +16,12 @@ if TYPE_CHECKING:  # Blender reads these files without loading the ray caster.
 
 RECORD = "stages.json"
 ON_PLATE, ON_TEETH = ("behind", "gum", "lips", "plain", "noise"), ("spots", "sphere")
-"""The sequences. The alpha of `gum` is its farthest distance, less the placing's, and that of `lips` is `showing`."""
+"""These name the sequences. The alpha of `gum` is `gum_mm` less the placing's distance; that of `lips`, `showing`."""
 
 
 @dataclass(frozen=True)
 class Placing:
-    """Where one frame's pictures go: the top left pixel and the size. The rest is as in `Stage`."""
+    """The top left pixel and the size of one frame's pictures. The other fields are those of its plate layers."""
 
     x: int
     y: int
@@ -34,28 +34,28 @@ class Placing:
 
 
 def sequence_path(folder: Path, name: str, index: int) -> Path:
-    """Index 0 is the first frame's. Before it and after the last is an empty one, which Blender holds."""
+    """Return a picture's path, where the first frame has index 0. Blender holds an empty one beyond each end."""
     return folder / name / f"{name}_{index + 2:06d}.exr"
 
 
-def write_stage(folder: Path, index: int, stage: "Stage", size: tuple[int, int]) -> Placing:
-    """The compositor centres a picture, so each side gets the parity of the plate's to keep pixels on pixels."""
-    distance_mm, extra = float(np.median(stage.gum_mm)), (np.array(size) - stage.showing.shape[::-1]) % 2
+def write_stage(folder: Path, index: int, layers: "Stage", size: tuple[int, int]) -> Placing:
+    """Write one frame. The compositor centres a picture, so each side gets the plate's parity to stay aligned."""
+    distance_mm, extra = float(np.median(layers.gum_mm)), (np.array(size) - layers.showing.shape[::-1]) % 2
     on_plate = (
-        stage.behind,
-        np.dstack([stage.gum, stage.gum_mm - distance_mm]),
-        np.dstack([stage.under_lips, stage.showing]),
-        _opaque(stage.plain),
-        _opaque(stage.noise),
+        layers.behind,
+        np.dstack([layers.gum, layers.gum_mm - distance_mm]),
+        np.dstack([layers.under_lips, layers.showing]),
+        _opaque(layers.plain),
+        _opaque(layers.noise),
     )
     padded = [np.pad(each, ((0, extra[1]), (0, extra[0]), (0, 0))) for each in on_plate]
-    _write(folder, index, [*padded, _opaque(stage.spots), _opaque(stage.sphere)])
-    (x, y), (height, width, _) = stage.corner.tolist(), padded[0].shape
-    return Placing(x, y, width, height, stage.px_per_mm, distance_mm, stage.focus_px, stage.shutter)
+    _write(folder, index, [*padded, _opaque(layers.spots), _opaque(layers.sphere)])
+    (x, y), (height, width, _) = layers.corner.tolist(), padded[0].shape
+    return Placing(x, y, width, height, layers.px_per_mm, distance_mm, layers.focus_px, layers.shutter)
 
 
 def write_placings(folder: Path, frames: range, placings: Mapping[int, Placing]) -> None:
-    """Also empty pictures for the frames that have no placing."""
+    """Write the record, and empty pictures for the frames that have no placing."""
     for number in {frames.start - 1, *frames, frames.stop} - placings.keys():
         _write(folder, number - frames.start, [np.zeros((2, 2, 4), np.float32)] * len(ON_PLATE + ON_TEETH))
     record = {"frames": [frames[0], frames[-1]], "placings": {n: asdict(p) for n, p in placings.items()}}

@@ -1,4 +1,4 @@
-"""From a tracked clip with its lips to a stage for each frame, in a stream."""
+"""Turning a tracked clip with its lips into a stream of plate layers."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -14,24 +14,22 @@ from ...model.footage import Track
 from ...model.mouth import Camera, Mouth
 from ...model.numbers import ROWS, Row
 from ...runtime.threads import ahead
-from .original import Original
-from .stage import Stage, stage_of
+from .original import OriginalTeeth
+from .stage import Stage, plate_layers
 from .steady import REACH, steadied
-from .survey import Frame, Survey, front_of, px_per_mm_of, surveyed
+from .survey import Frame, FrameAnalysis, analyse_frame, front_of, px_per_mm_of
 
-NO_LIGHT = "no frame shows enough of the tracked teeth to learn their light from; include one with a smile"
-KEYS = 4
-KEYS_APART = 8
-"""In frames."""
+KEYS, KEYS_APART = 4, 8
+"""This many of the clip's clearest frames, at least this far apart, lend their light to all the others."""
 
 
 class Shot:
-    """A `track` whose moments have lips, its `footage`, and the `mouth` that it shows, with that one's albedo."""
+    """A `track` whose moments have lips, its `footage`, and the `mouth` that it shows, with that mouth's albedo."""
 
     def __init__(self, track: Track, footage: Footage, mouth: Mouth, colour: Array) -> None:
         self.track, self.footage = track, footage
         self.px_per_mm = float(np.median([px_per_mm_of(self.camera(number)) for number in track.moments]))
-        self.original = Original(mouth, colour, self.px_per_mm)
+        self.original = OriginalTeeth(mouth, colour, self.px_per_mm)
         self.is_deep = bool(footage.space) or (not footage.is_movie and is_deep(footage.path))
 
     def camera(self, number: int) -> Camera:
@@ -40,38 +38,39 @@ class Shot:
         return camera
 
     def stages(self, numbers: Sequence[int]) -> Iterator[tuple[Frame, Stage | None]]:
-        """For those of these rising frames that can be read. There is no stage where the lips are shut.
+        """Yield each of these rising frames that can be read, with its layers, or with None where the lips are shut.
 
-        A frame's stage is the same whichever others are asked for.
+        A frame's layers are the same whichever other frames are asked for.
         """
         wanted, waiting = set(numbers), deque[Frame | None]()
         span = range(numbers[0] - REACH, numbers[-1] + REACH + 1)
-        keys = [each for each in map(self._survey, self._frames(self._clearest())) if each and each.light]
+        keys = [each for each in map(self._analyse, self._frames(self._clearest())) if each and each.light]
 
-        def surveys() -> Iterator[tuple[Survey | None]]:
+        def analyses() -> Iterator[tuple[FrameAnalysis | None]]:
             frames = self._frames(span)
             coming = next(frames, None)
             for number in span:
                 frame = coming if coming and coming.number == number else None
                 coming = next(frames, None) if frame else coming
                 waiting.append(frame)
-                yield (self._survey(frame),)
+                yield (self._analyse(frame),)
 
-        def checked() -> Iterator[Survey | None]:
-            for (survey,) in ahead(surveys()):
-                if survey and not keys:
-                    raise InputError(NO_LIGHT, path=self.footage.path)
-                yield survey
+        def checked() -> Iterator[FrameAnalysis | None]:
+            for (analysis,) in ahead(analyses()):
+                if analysis and not keys:
+                    cause = "no frame shows enough of the tracked teeth to learn their light from"
+                    raise InputError(cause, "include one with a smile", self.footage.path)
+                yield analysis
 
         for found in steadied(checked(), keys, self.original):
             if (frame := waiting.popleft()) and frame.number in wanted:
-                yield frame, stage_of(found, self.original, frame.number) if found else None
+                yield frame, plate_layers(found, self.original, frame.number) if found else None
 
-    def _survey(self, frame: Frame | None) -> Survey | None:
-        return surveyed(frame, self.original, self.px_per_mm) if frame else None
+    def _analyse(self, frame: Frame | None) -> FrameAnalysis | None:
+        return analyse_frame(frame, self.original, self.px_per_mm) if frame else None
 
     def _clearest(self) -> list[int]:
-        """A few frames whose teeth were tracked well and whose lips are wide open."""
+        """Return a few frames whose teeth were tracked well and whose lips are wide open."""
         moments, chosen = self.track.moments, list[int]()
         worth = {n: each.confidence**4 * cv2.sumElems(self._opening(n)[1])[0] for n, each in moments.items()}
         for number in sorted(worth, key=lambda n: -worth[n]):
@@ -91,7 +90,7 @@ class Shot:
             yield Frame(number, pixels, self.camera(number), *self._opening(number), motion)
 
     def _motion(self, number: int, row: Row) -> Array:
-        """A step that is far longer than the other is a cut."""
+        """Return a row's motion in pixels per frame. Of the two steps around a frame, one far longer is a cut."""
         places = [front_of(self.camera(n), row) for n in range(number - 1, number + 2) if n in self.track.moments]
         steps = sorted(np.diff(places, axis=0), key=np.linalg.norm) or [np.zeros(2)]
         is_cut = np.linalg.norm(steps[-1]) > 3 * np.linalg.norm(steps[0]) + 2 * self.px_per_mm

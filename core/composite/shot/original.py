@@ -17,7 +17,7 @@ from ..light import HEIGHT, Albedo, by_spot
 from ..surfaces import Surfaces
 
 PLAIN_ENAMEL = (0.76, 0.68, 0.54)
-"""The linear albedo of teeth that have no textures."""
+"""Teeth that have no textures have this linear albedo."""
 RESOLVED_PX, RESOLVED_MM, ATLAS_MM = 2.5, 1.2, 50.0
 """Finer patterns in the albedo are guesses. Taken out of the plate, they would leave their negative on new teeth."""
 FINE_PX_PER_MM = 5.0
@@ -25,7 +25,7 @@ FINE_PX_PER_MM = 5.0
 
 
 @dataclass(frozen=True, eq=False)
-class Spots:
+class CrownTexels:
     """The texels on the crowns: their flat `index` in the atlas, their tooth's `fdi`, and their log `albedo`."""
 
     index: Array
@@ -35,8 +35,8 @@ class Spots:
     albedo: Array
 
 
-class Original:
-    """`colour` is the teeth's linear albedo atlas. `causes` and `owner` say where in the mouth each texel is."""
+class OriginalTeeth:
+    """The filmed mouth, with its 8-bit `colour` atlas. `causes` and `owner` say where in the mouth each texel is."""
 
     def __init__(self, mouth: Mouth, colour: Array, px_per_mm: float) -> None:
         self.mouth, self.surfaces = mouth, Surfaces(mouth)
@@ -52,10 +52,9 @@ class Original:
         self.causes = by_spot(position, self.owner > 30, height[:, 0])
         inside = self.reduced(texels.inside.astype(np.float32)).ravel() == 1
         index = np.flatnonzero(inside & (height[:, 0] >= 0) & np.isin(self.owner, list(mouth.teeth)))
-        albedo = blurred(self._log, min(RESOLVED_PX / px_per_mm, RESOLVED_MM) * self.size / ATLAS_MM).reshape(-1, 3)[
-            index
-        ]
-        self.spots = Spots(index, self.owner[index], position[index], unit(normal[index]), albedo)
+        resolved_mm = min(RESOLVED_PX / px_per_mm, RESOLVED_MM)
+        albedo = blurred(self._log, resolved_mm * self.size / ATLAS_MM).reshape(-1, 3)[index]
+        self.spots = CrownTexels(index, self.owner[index], position[index], unit(normal[index]), albedo)
 
     @cached_property
     def albedo(self) -> Albedo:
@@ -70,7 +69,7 @@ class Original:
 
 
 def looked_up(atlas: Array, uv: Array) -> Array:
-    """A square picture at texture coordinates (h, w, 2)."""
+    """Sample a square picture at texture coordinates (h, w, 2)."""
     size = len(atlas)
     at = cv2.transform(np.asarray(uv, np.float32), np.array([[size, 0, -0.5], [0, -size, size - 0.5]]))
     return cv2.remap(atlas, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -1,4 +1,4 @@
-"""All that one frame needs to take any teeth, as pictures that are only multiplied and added."""
+"""The plate layers: pictures that fit any teeth into one frame, by multiplying and adding alone."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,28 +12,27 @@ from ...geometry.cameras import pixel_grid
 from ...geometry.transforms import apply
 from ...model.numbers import Row
 from ...surface.pattern import LUMA
-from ..donors import faint
+from ..detail_transfer import faint
 from ..images import blurred, filled, from_log, mixed, weighted
 from ..optics import noise_like, with_noise
 from ..paint import FRINGE_MM, mended_lips
 from ..take import BEHIND_MM, depth_of
 from ..window import Window, layer_of, over
-from .original import Original, looked_up
-from .steady import Setting
-from .survey import FRONT, Survey
+from .original import OriginalTeeth, looked_up
+from .steady import SmoothedFrame
+from .survey import FRONT, FrameAnalysis
 
 SPHERE_PX = 32
 DETAIL = (0.9, 0.25)
-"""The most log brightness and hue that a new tooth takes from the same spot of the original one, short of a highlight.
-"""
+"""Highlights aside, a new tooth takes at most this log brightness and hue from the same point of the old one."""
 DEEPER, TOOTH_DOUBT = np.array([0.18, 0.27, 0.3]), 5e-4
-"""A back tooth has this much less log colour than the one before it, until this share of the atlas differs."""
+"""A back tooth is taken to be this much darker than the one before it, until this share of the atlas disagrees."""
 SHARPER = 1.1
-"""That detail has been through the lens once, and will be blurred again."""
+"""Copied detail is sharpened this much, as it has been through the lens once and will be blurred again."""
 JOIN_MM, JOIN_DOUBT = (2.5, 0.8), 0.04
-"""Over these distances, the steady inside of the mouth takes on what the frame shows of it, such as a moving tongue."""
+"""Over these distances, the smoothed inside of the mouth blends into what the frame shows, such as a tongue."""
 PLAIN_MM, GUM_SHADE = 2.0, 0.5
-"""Over this distance no one tooth's light is left. Where that is darker than its best by more than this, so is gum."""
+"""A blur this wide hides single teeth's light. Where the result is this much below its brightest, gum darkens too."""
 GUM_REACH_MM = (0.6, 1.6)
 """Behind the teeth, the gum that the plate shows fades into the dark over this range."""
 
@@ -66,7 +65,7 @@ class Stage:
     motion: Mapping[Row, Array]
 
     def layer(self, teeth: Array, gum: Array) -> Array:
-        """The finished layer, from blurred premultiplied teeth (h, w, 4) and the share of each pixel that is gum."""
+        """Return the finished layer, from blurred premultiplied teeth (h, w, 4) and each pixel's share of gum."""
         teeth = weighted(teeth, self.showing)
         teeth[..., :3] *= self.under_lips
         layer = over(teeth, self.behind)
@@ -74,64 +73,66 @@ class Stage:
         return with_noise(layer, self.noise)
 
 
-def stage_of(setting: Setting, original: Original, seed: int) -> Stage:
-    survey, light = setting.survey, setting.light
-    window, sight, size = survey.window, survey.sight, survey.showing.shape[::-1]
-    meshes = sight.labels > UNKNOWN
+def plate_layers(smoothed: SmoothedFrame, original: OriginalTeeth, seed: int) -> Stage:
+    analysis, light = smoothed.analysis, smoothed.light
+    window, gbuffer, size = analysis.window, analysis.gbuffer, analysis.showing.shape[::-1]
+    meshes = gbuffer.labels > UNKNOWN
 
     def on_plate(picture: Array) -> Array:
-        return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if survey.scale > 1 else cv2.INTER_LINEAR)
+        return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if analysis.scale > 1 else cv2.INTER_LINEAR)
 
     upper, lower = (light.under_lips(window.lip_mm.ravel(), np.full(meshes.size, row)) for row in (False, True))
-    is_lower = filled(np.dstack([sight.labels > 30]), meshes)[..., 0]
-    spots = (light.at_spots(original.causes) + setting.level).reshape(original.size, original.size, 3)
-    spots += _detail(setting.residue, original)
-    plain = filled(looked_up(spots, sight.uv), meshes) if meshes.any() else np.full_like(window.log, np.median(spots))
+    is_lower = filled(np.dstack([gbuffer.labels > 30]), meshes)[..., 0]
+    spots = (light.at_spots(original.causes) + smoothed.level).reshape(original.size, original.size, 3)
+    spots += _detail(smoothed.residue, original)
+    plain = filled(looked_up(spots, gbuffer.uv), meshes) if meshes.any() else np.full_like(window.log, np.median(spots))
     plain = blurred(plain, PLAIN_MM * window.px_per_mm)
-    showing = blurred(cv2.resize(survey.showing, meshes.shape[::-1]), 0.5 * setting.focus_px * survey.scale)
-    behind, gum = _painted_out(setting, showing, plain @ LUMA)
+    showing = blurred(cv2.resize(analysis.showing, meshes.shape[::-1]), 0.5 * smoothed.focus_px * analysis.scale)
+    behind, gum = _painted_out(smoothed, showing, plain @ LUMA)
     return Stage(
         corner=window.corner,
-        px_per_mm=window.px_per_mm / survey.scale,
-        labels=cv2.resize(_numbered(survey), size, interpolation=cv2.INTER_NEAREST),
+        px_per_mm=window.px_per_mm / analysis.scale,
+        labels=cv2.resize(_numbered(analysis), size, interpolation=cv2.INTER_NEAREST),
         behind=on_plate(behind),
         gum=on_plate(gum),
-        gum_mm=on_plate(depth_of(sight, meshes)) + BEHIND_MM,
+        gum_mm=on_plate(depth_of(gbuffer, meshes)) + BEHIND_MM,
         showing=on_plate(showing),
         under_lips=np.exp(on_plate(mixed(upper.reshape(plain.shape), lower.reshape(plain.shape), is_lower))),
         plain=np.exp(on_plate(plain)),
-        noise=noise_like(setting.grain, survey.showing.shape, seed),
+        noise=noise_like(smoothed.grain, analysis.showing.shape, seed),
         spots=np.exp(spots),
-        sphere=_sphere(setting),
-        focus_px=setting.focus_px,
-        shutter=setting.shutter,
-        motion=survey.motion,
+        sphere=_sphere(smoothed),
+        focus_px=smoothed.focus_px,
+        shutter=smoothed.shutter,
+        motion=analysis.motion,
     )
 
 
-def _painted_out(setting: Setting, showing: Array, brightness: Array) -> tuple[Array, Array]:
-    """A stage's `behind` and `gum`, in the window. Gum that the plate does not show is in the teeth's log light."""
-    survey, window = setting.survey, setting.survey.window
+def _painted_out(smoothed: SmoothedFrame, showing: Array, brightness: Array) -> tuple[Array, Array]:
+    """Return the layers `behind` and `gum`, in the window. Gum that the plate hides takes the teeth's `brightness`."""
+    analysis, window = smoothed.analysis, smoothed.analysis.window
     mm, inside = window.px_per_mm, window.lip_mm > 0
-    smear_px = float(max(np.linalg.norm(each) for each in survey.motion.values())) * setting.shutter / 2
-    glow_mm = 0.05 + (2 * setting.focus_px + smear_px) * survey.scale / mm
-    old_mm = window.mm_from(((survey.sight.labels > UNKNOWN) | (survey.enamel > 0.3)) & inside)
+    smear_px = float(max(np.linalg.norm(each) for each in analysis.motion.values())) * smoothed.shutter / 2
+    glow_mm = 0.05 + (2 * smoothed.focus_px + smear_px) * analysis.scale / mm
+    old_mm = window.mm_from(((analysis.gbuffer.labels > UNKNOWN) | (analysis.enamel > 0.3)) & inside)
     lip_colour, allowed = mended_lips(window, old_mm, 1 - showing, glow_mm)
     # A lip keeps the shadow along its edge.
     lip_colour = weighted(lip_colour, np.clip(window.linear @ LUMA / (lip_colour @ LUMA + 1e-6), 0, 1))
     alpha = smoothstep(old_mm - glow_mm, sum(FRINGE_MM), FRINGE_MM[0] / 2) * allowed
 
-    chart = cv2.warpAffine(setting.chart, survey.window_from_chart, alpha.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    chart = cv2.warpAffine(
+        smoothed.chart, analysis.window_from_chart, alpha.shape[::-1], borderMode=cv2.BORDER_REPLICATE
+    )
     clear = smoothstep(old_mm - glow_mm, 0, FRINGE_MM[0]) * smoothstep(window.lip_mm, 0.3, 1)
     dark = from_log(_joined(chart[..., :3], window, (window.labels == OPEN) * clear))
     gum = weighted(from_log(chart[..., 3:]), np.exp(np.minimum(brightness - brightness.max() + GUM_SHADE, 0)))
-    gum = mixed(gum, window.linear, blurred(survey.gum, 0.2 * mm) * survey.gum)
+    gum = mixed(gum, window.linear, blurred(analysis.gum, 0.2 * mm) * analysis.gum)
     dark = mixed(dark, gum, blurred(smoothstep(window.mm_from(window.labels == GUM), *GUM_REACH_MM[::-1]), 0.3 * mm))
     return layer_of(mixed(lip_colour, dark, showing), alpha), weighted(gum - dark, alpha * showing)
 
 
 def _joined(steady: Array, window: Window, weights: Array) -> Array:
-    """Log colours, bent to meet the window's own where those have weight. A few such pixels do little."""
+    """Bend log colours to meet the window's own where those have weight. A few such pixels do little."""
     sums, change = layer_of(window.log - steady, weights), np.zeros((*weights.shape, 4), np.float32)
     for mm in JOIN_MM:
         change = _nearby(blurred(sums, mm * window.px_per_mm), change, JOIN_DOUBT)
@@ -139,24 +140,23 @@ def _joined(steady: Array, window: Window, weights: Array) -> Array:
 
 
 def _nearby(sums: Array, otherwise: Array, doubt: float) -> Array:
-    """The mean of premultiplied values (h, w, 4), which gives way to others where their weight falls below a doubt."""
+    """Return the mean of premultiplied values (h, w, 4), or `otherwise` where their weight is far below `doubt`."""
     return weighted(sums + doubt * otherwise, 1 / (sums[..., 3] + doubt))
 
 
-def _numbered(survey: Survey) -> Array:
-    """The meshes' numbers, and for enamel beyond them the nearest of those."""
-    window, labels = survey.window, survey.sight.labels
+def _numbered(analysis: FrameAnalysis) -> Array:
+    """Return the meshes' tooth numbers. Enamel beyond the meshes gets the nearest tooth's."""
+    window, labels = analysis.window, analysis.gbuffer.labels
     meshes = labels > UNKNOWN
     if not meshes.any():
         return labels
-    nearest = cv2.distanceTransformWithLabels((~meshes).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[
-        1
-    ]
+    beyond = (~meshes).view(np.uint8)
+    _, nearest = cv2.distanceTransformWithLabels(beyond, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
     return np.r_[0, labels[meshes]].astype(np.uint8)[nearest] * (meshes | window.is_tooth)
 
 
-def _detail(residue: Array, original: Original) -> Array:
-    """The atlas of log colour that the plate's teeth have beyond their light, spread to spots that are hidden."""
+def _detail(residue: Array, original: OriginalTeeth) -> Array:
+    """Return an atlas of the log colour that the light does not explain, spread over the texels that are hidden."""
     spots, shown = original.spots, np.flatnonzero(residue[:, 3])
     weights = residue[shown, 3:]
     own, fdi = residue[shown, :3] / weights, spots.fdi[shown]
@@ -178,7 +178,7 @@ def _detail(residue: Array, original: Original) -> Array:
 
 
 def _levels(residue: Array, areas: Array, fdi: Array) -> Array:
-    """(256, 3): by its number, the log colour of each back tooth against the light, which knows of no deep shadow."""
+    """Return each back tooth's log colour (256, 3) against the light, which has no term for deep shadow."""
     levels, seen = np.zeros((256, 3), np.float32), np.bincount(fdi, areas, 256)
     sums = np.transpose([np.bincount(fdi, areas * channel, 256) for channel in residue.T])
     for place in range(4, 8):
@@ -188,9 +188,9 @@ def _levels(residue: Array, areas: Array, fdi: Array) -> Array:
     return levels
 
 
-def _sphere(setting: Setting) -> Array:
-    """The light by a normal's x and y, each from -1 to 1, laid out as texture coordinates."""
+def _sphere(smoothed: SmoothedFrame) -> Array:
+    """Return the light by a normal's x and y, each from -1 to 1, laid out as texture coordinates."""
     flat = ((pixel_grid(SPHERE_PX, SPHERE_PX) + 0.5) / SPHERE_PX * 2 - 1).reshape(-1, 2)
     normal = unit(np.c_[flat, -np.sqrt(np.maximum(1 - (flat**2).sum(axis=1), 0))])
-    facing = -normal @ unit(apply(setting.survey.camera.camera_from_row["upper"], FRONT))
-    return np.exp(setting.light.on_normals(normal, facing)).reshape(SPHERE_PX, SPHERE_PX, 3).astype(np.float32)
+    facing = -normal @ unit(apply(smoothed.analysis.camera.camera_from_row["upper"], FRONT))
+    return np.exp(smoothed.light.on_normals(normal, facing)).reshape(SPHERE_PX, SPHERE_PX, 3).astype(np.float32)

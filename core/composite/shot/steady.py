@@ -1,10 +1,7 @@
-"""Light, blur, grain and the mouth's inside for each frame, steadied by the frames around it."""
+"""Each frame's light, blur, grain and inside of the mouth, smoothed over the frames around it."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice, repeat
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -14,37 +11,36 @@ from ...geometry.arrays import Array, dot, smoothstep
 from ...geometry.cameras import eye_of, project
 from ...geometry.transforms import apply
 from ...model.numbers import ARCH, ROWS
+from ...render.labels import label_edges
+from ...solve.smoothing import windows
 from ..images import distance_px, sampled
 from ..light import Light, pooled
 from ..optics import focus_and_shutter, grain_between, grain_of
-from ..surfaces import edges_of
 from ..window import among
-from .original import Original
-from .survey import BACK_MM, Survey, hollows
-
-Item = TypeVar("Item")
+from .original import OriginalTeeth
+from .survey import BACK_MM, FrameAnalysis, hollows
 
 LIGHT_TAPS = np.exp(-0.5 * (np.arange(-4, 5) / 2.0) ** 2)
-"""The say of the frames around one. What a frame's own teeth show of a flash or a flicker is then put back."""
+"""These weigh the frames around one. What a frame's own teeth show of a flash or a flicker is then put back."""
 DETAIL_TAPS = np.array([0.06, 0.4, 1, 0.4, 0.06])
 REACH = len(LIGHT_TAPS) // 2 + len(DETAIL_TAPS) // 2
 """No frame farther than this from another has any effect on it."""
-KEY_SAY = 0.03
-"""That of the shot's clearest frames, which matter where the frames nearby show little."""
+KEY_WEIGHT = 0.03
+"""The clip's clearest frames have this weight, which matters where the frames nearby show little."""
 SAME_SPOT_MM, OVERHANG_MM = 1.5, 0.5
 SURE_MM2 = 10.0
-"""The frame's own level is half believed from so much enamel."""
+"""With this much enamel in view, half of a frame's own change of level is believed."""
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
-    """A survey with its steadied `light`, `chart`, `focus_px`, `shutter` in frames, and `grain` covariance.
+class SmoothedFrame:
+    """A frame's analysis with its smoothed `light`, `chart`, `focus_px`, `shutter` in frames, and `grain`.
 
-    Per spot of the original teeth, `residue` (n, 4) is the log colour that the light does not explain, times a
-    weight, and that weight. `level` (3,) is how far all of them are above the light.
+    For each texel of the original teeth, `residue` (n, 4) is the weighted log colour that the light does not explain,
+    followed by the weight. `level` (3,) is how far all of them are above the light.
     """
 
-    survey: Survey
+    analysis: FrameAnalysis
     light: Light
     chart: Array
     focus_px: float
@@ -54,10 +50,12 @@ class Setting:
     residue: Array
 
 
-def steadied(surveys: Iterable[Survey | None], keys: Sequence[Survey], original: Original) -> Iterator[Setting | None]:
-    """For each of some consecutive frames, its setting. The residue and the grain are pooled last."""
-    settings = (_setting(around, keys, original) for around in _neighbourhoods(surveys, len(LIGHT_TAPS)))
-    for around in _neighbourhoods(settings, len(DETAIL_TAPS)):
+def steadied(
+    analyses: Iterable[FrameAnalysis | None], keys: Sequence[FrameAnalysis], original: OriginalTeeth
+) -> Iterator[SmoothedFrame | None]:
+    """Smooth the analyses of consecutive frames. The residue and the grain depend on the light, so they come last."""
+    frames = (_smooth_frame(around, keys, original) for around in windows(analyses, len(LIGHT_TAPS) // 2))
+    for around in windows(frames, len(DETAIL_TAPS) // 2):
         if not (own := around[len(around) // 2]):
             yield None
             continue
@@ -66,19 +64,13 @@ def steadied(surveys: Iterable[Survey | None], keys: Sequence[Survey], original:
         yield replace(own, residue=residue, grain=np.average([each.grain for each in near], 0, np.sqrt(taps)))
 
 
-def _neighbourhoods(items: Iterable[Item | None], count: int) -> Iterator[list[Item | None]]:
-    padded = chain(repeat(None, count // 2), items, repeat(None, count // 2))
-    around = deque(islice(padded, count - 1), count)
-    for item in padded:
-        around.append(item)
-        yield list(around)
-
-
-def _setting(around: Sequence[Survey | None], keys: Sequence[Survey], original: Original) -> Setting | None:
+def _smooth_frame(
+    around: Sequence[FrameAnalysis | None], keys: Sequence[FrameAnalysis], original: OriginalTeeth
+) -> SmoothedFrame | None:
     if not (own := around[middle := len(around) // 2]):
         return None
     near = [(tap, each, 0.0) for tap, each in zip(LIGHT_TAPS, around, strict=True) if each]
-    near += [(KEY_SAY, key, own.lip_level - key.lip_level) for key in keys]
+    near += [(KEY_WEIGHT, key, own.lip_level - key.lip_level) for key in keys]
     lit = [(each.light.brighter(change), tap * each.evidence) for tap, each, change in near if each.light]
     light = pooled(*zip(*lit, strict=True))
     weights = np.array([tap * each.chart_weights for tap, each, _ in near], np.float32)
@@ -87,13 +79,13 @@ def _setting(around: Sequence[Survey | None], keys: Sequence[Survey], original: 
     focus, shutter = focus_and_shutter(np.vstack([each.blurs * [1, 1, tap] for tap, each, _ in near]))
     grain = _grain(own, around[middle - 1] or around[middle + 1])
     level, residue = _residue(own, light, original, focus)
-    return Setting(own, light, chart, focus / own.scale, shutter, grain, level, residue)
+    return SmoothedFrame(own, light, chart, focus / own.scale, shutter, grain, level, residue)
 
 
-def _grain(own: Survey, other: Survey | None) -> Array:
-    """Detail passes for grain, so the least of what the teeth, the face and the change from another frame show."""
+def _grain(own: FrameAnalysis, other: FrameAnalysis | None) -> Array:
+    """Return the least grain of the teeth, the face, and the change from another frame, as detail passes for grain."""
     window, size = own.window, own.showing.shape[::-1]
-    faces = cv2.resize(window.mm_from(~window.is_tooth | edges_of(window.labels)), size) > 0.6
+    faces = cv2.resize(window.mm_from(~window.is_tooth | label_edges(window.labels)), size) > 0.6
     skin = distance_px(own.showing > 0) > 2
     grains = [grain_of(own.linear, mask) for mask in (faces, skin)]
     if other:
@@ -103,18 +95,18 @@ def _grain(own: Survey, other: Survey | None) -> Array:
     return min((grain for grain in grains if grain.any()), key=np.trace, default=grains[0])
 
 
-def _residue(survey: Survey, light: Light, original: Original, focus: float) -> tuple[Array, Array]:
-    window, camera, spots = survey.window, survey.camera, original.spots
+def _residue(analysis: FrameAnalysis, light: Light, original: OriginalTeeth, focus: float) -> tuple[Array, Array]:
+    window, camera, spots = analysis.window, analysis.camera, original.spots
     # A pixel near the lips or the dark holds some of those.
     rim = (0.5 * focus + 0.5) / window.px_per_mm
-    sure = smoothstep(window.mm_from(~window.is_tooth), rim, 3 * rim) * smoothstep(survey.enamel, 0.5, 0.9)
+    sure = smoothstep(window.mm_from(~window.is_tooth), rim, 3 * rim) * smoothstep(analysis.enamel, 0.5, 0.9)
     # Back teeth in shadow pass for the dark of the mouth, and new ones must be as dark.
     unlit = smoothstep(window.mm_from(window.labels != OPEN), 0.3, 0.9) * smoothstep(
-        survey.sight.position[..., 1], *BACK_MM
+        analysis.gbuffer.position[..., 1], *BACK_MM
     )
     area_mm2, sure = sure.sum() / window.px_per_mm**2, sure + unlit
-    log = window.log - hollows(survey.sight, window.px_per_mm)
-    pictures = cv2.merge([*cv2.split(log), window.lip_mm]), np.minimum(survey.sight.distance, 1e6)
+    log = window.log - hollows(analysis.gbuffer, window.px_per_mm)
+    pictures = cv2.merge([*cv2.split(log), window.lip_mm]), np.minimum(analysis.gbuffer.distance, 1e6)
     # And one beside the other row holds some of that, if it is the nearer.
     reach = np.ones([2 * int((OVERHANG_MM + 2 * rim) * window.px_per_mm) + 1] * 2, np.uint8)
     residue = np.zeros((len(spots.index), 4), np.float32)
@@ -127,7 +119,7 @@ def _residue(survey: Survey, light: Light, original: Original, focus: float) -> 
         at = apply(window.from_picture, project(camera.K, camera.distortion, apply(pose, spots.position[own])))
         at = at.astype(np.float32)
         weight = _at(sure, at) * smoothstep(facing, 0.05, 0.3) * (_at(pictures[1], at) > distance - SAME_SPOT_MM)
-        other = np.where(among(survey.sight.labels, ARCH[ROWS[not lower]]), pictures[1], np.float32(1e6))
+        other = np.where(among(analysis.gbuffer.labels, ARCH[ROWS[not lower]]), pictures[1], np.float32(1e6))
         weight *= smoothstep(_at(cv2.erode(other, reach), at) - distance, -0.5, 0.5)
         own, at, facing, weight = (each[weight > 0] for each in (own, at, facing, weight))
         seen = _at(pictures[0], at)
@@ -144,6 +136,6 @@ def _residue(survey: Survey, light: Light, original: Original, focus: float) -> 
 
 
 def _at(picture: Array, pixels: Array) -> Array:
-    """At pixels (n, 2). OpenCV takes no map with a side above 32766."""
+    """Sample a picture at pixels (n, 2), in rows because OpenCV takes no map with a side above 32766."""
     rows = np.pad(pixels, ((0, 256 - len(pixels) % 256), (0, 0))).reshape(-1, 256, 2)
     return sampled(picture, rows).reshape(-1, *picture.shape[2:])[: len(pixels)]

@@ -1,4 +1,4 @@
-"""What one frame of a plate says by itself: where its teeth are, their light, and what lies around them."""
+"""Analysing one frame of a plate by itself: where its teeth are, their light, and what lies around them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,35 +21,38 @@ from ..images import blurred
 from ..light import Light, light_of
 from ..optics import edge_blurs
 from ..paint import FRINGE_MM, dark_colour, gum_colour, sound_gum, teeth_level
-from ..surfaces import Sight
+from ..surfaces import GBuffer
 from ..window import Window, resampled
 from . import HOLLOW, HOLLOW_MM, HOLLOW_SIGMA_MM
-from .original import Original
+from .original import OriginalTeeth
 
 FRONT = np.array([0.0, -20.0, 0.0])
-"""In the mouth's frame, between the incisors."""
+"""This point of the mouth's frame lies between the incisors."""
 BACK_MM = (-12.0, -6.0)
-"""Along the mouth's y, from the canines to the premolars."""
+"""This range of the mouth's y runs from the canines to the premolars."""
 PX_PER_MM = (4.0, 10.0)
 """A frame is enlarged a whole number of times to reach the first scale, or reduced to the second."""
 READER_PX_PER_MM, READER_MM = 4.3, (59.0, 27.0)
 """The network is shown teeth at the size that it learnt, with the lips round them."""
 MARGIN_MM = 2.5
 CHART, CHART_MM = (96, 64), 1.0
-"""A picture of the mouth's inside that is fixed to the head: its size, and that of its pixels."""
+"""The chart is a picture of the mouth's inside that is fixed to the head. It has this size, and pixels this wide."""
 SAMPLES = 1000
 AMPLE_MM2 = 100.0
-"""So much enamel tells the light well."""
+"""This much enamel tells the light well."""
 AMPLE_GUM_MM2, REDDER = 10.0, np.array([-0.25, -0.4, -0.3], np.float32)
-"""Until a frame shows about so much gum, its log colour is that of the lips and this."""
+"""Until a frame shows about this much gum, the gum's log colour is that of the lips plus this."""
 SKIN_LEVEL = 0.3
-"""The log brightness of teeth against the lips round them, where none shows."""
+"""Where no teeth show, they are taken to have this log brightness against the lips around them."""
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """`pixels` are 8-bit sRGB or linear floats. `opening`, with its top left pixel at `corner`, is 255 where the
-    mouth's inside shows. `motion` is how far each row moves in a frame, in pixels (x, y)."""
+    """One frame of the plate, whose `pixels` are 8-bit sRGB or linear floats.
+
+    `opening`, with its top left pixel at `corner`, is 255 where the mouth's inside shows. `motion` is how far each row
+    moves in a frame, in pixels (x, y).
+    """
 
     number: int
     pixels: Array
@@ -60,11 +63,11 @@ class Frame:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
-    """Around the lips' opening: the plate's own `linear` pixels and `showing`, and a `window` with its labels.
+class FrameAnalysis:
+    """The part of a frame around the lips' opening: its `linear` pixels, what is `showing`, and a labelled `window`.
 
-    The window's `enamel` is the chance of a tooth. `light` is worth so much `evidence`, from 0 to about 1.
-    `chart` holds the log colours of the dark and then of the gum, and `blurs` is what `edge_blurs` returns.
+    `enamel` is the probability of a tooth. `light` has the weight `evidence`, from 0 to about 1. `chart` holds the log
+    colours of the dark and then of the gum, and `blurs` is what `edge_blurs` returns.
     """
 
     camera: Camera
@@ -72,7 +75,7 @@ class Survey:
     linear: Array
     showing: Array
     window: Window
-    sight: Sight
+    gbuffer: GBuffer
     enamel: Array
     light: Light | None
     evidence: float
@@ -85,7 +88,7 @@ class Survey:
 
     @property
     def scale(self) -> float:
-        """The window's pixels to one of the plate's."""
+        """The window's pixels per pixel of the plate."""
         return float(self.window.from_picture[0, 0])
 
     @property
@@ -98,21 +101,21 @@ def px_per_mm_of(camera: Camera) -> float:
 
 
 def front_of(camera: Camera, row: Row, offsets: Array | float = 0.0) -> Array:
-    """The pixels of points so far from FRONT."""
+    """Return the pixels of the points at these offsets from FRONT."""
     return project(camera.K, camera.distortion, apply(camera.camera_from_row[row], FRONT + offsets))
 
 
-def hollows(sight: Sight, px_per_mm: float) -> Array:
-    """(h, w, 3): the log colour that teeth lose in their seams, and where other teeth overhang them."""
-    teeth = sight.labels > UNKNOWN
-    distance = np.where(teeth, sight.distance - sight.distance.min(initial=1e6), np.float32(0))
+def hollows(gbuffer: GBuffer, px_per_mm: float) -> Array:
+    """Return the log colour (h, w, 3) that teeth lose in their seams, and where other teeth overhang them."""
+    teeth = gbuffer.labels > UNKNOWN
+    distance = np.where(teeth, gbuffer.distance - gbuffer.distance.min(initial=1e6), np.float32(0))
     sums, total = (blurred(each, HOLLOW_SIGMA_MM * px_per_mm) for each in (distance, teeth))
     share = np.clip((distance - sums / np.maximum(total, 1e-4)) / HOLLOW_MM, 0, 1)
     return cv2.transform(share, np.array(HOLLOW)[:, None])
 
 
-def surveyed(frame: Frame, original: Original, usual_px_per_mm: float) -> Survey | None:
-    """None if the lips are shut. The scale of the work follows the shot's usual one, so that it never jumps."""
+def analyse_frame(frame: Frame, original: OriginalTeeth, usual_px_per_mm: float) -> FrameAnalysis | None:
+    """Return None if the lips are shut. The window's scale follows the clip's usual one, so that it never jumps."""
     x, y, width, height = cv2.boundingRect(frame.opening)
     if not width:
         return None
@@ -127,12 +130,12 @@ def surveyed(frame: Frame, original: Original, usual_px_per_mm: float) -> Survey
     window = Window(corner, end, px_per_mm * scale, linear, labels)
 
     inside = cv2.resize(showing, labels.shape[::-1]) > 0.5
-    sight = original.surfaces.sight(frame.camera, window, ROWS, window.mm_from(inside) < 0.5)
+    gbuffer = original.surfaces.render(frame.camera, window, ROWS, window.mm_from(inside) < 0.5)
     gum, enamel = _chances(frame, window, px_per_mm)
-    teeth = np.where(sight.labels > UNKNOWN, sight.labels, UNKNOWN)
+    teeth = np.where(gbuffer.labels > UNKNOWN, gbuffer.labels, UNKNOWN)
     labels[inside] = np.where(enamel > 0.5, teeth, np.where(gum > 0.5, GUM, OPEN))[inside]
 
-    light = light_of(window, sight, original.albedo, original.mouth.teeth, FRONT[None], SAMPLES)
+    light = light_of(window, gbuffer, original.albedo, original.mouth.teeth, FRONT[None], SAMPLES)
     evidence = np.count_nonzero(labels > UNKNOWN) / window.px_per_mm**2 / AMPLE_MM2 if light else 0.0
     lips = window.log[~inside & (window.mm_from(inside) < MARGIN_MM)]
     lip_colour = (lips if len(lips) else window.log.reshape(-1, 3)).mean(axis=0)
@@ -140,7 +143,7 @@ def surveyed(frame: Frame, original: Original, usual_px_per_mm: float) -> Survey
     level = lip_level + SKIN_LEVEL
     level += float(smoothstep(np.array(evidence), 0, 0.3)) * (teeth_level(window) - level)
     sound, window_from_chart = sound_gum(window, ~inside), _window_from_chart(frame.camera, window)
-    front = (sight.labels > UNKNOWN) & (sight.position[..., 1] < BACK_MM[1])
+    front = (gbuffer.labels > UNKNOWN) & (gbuffer.position[..., 1] < BACK_MM[1])
     clear = window.mm_from(window.is_tooth | (enamel > 0.2) | (labels == GUM) | front) > FRINGE_MM[1]
     dark = (labels == OPEN) & clear
     gum_mm2 = float(sound.sum()) / window.px_per_mm**2
@@ -154,8 +157,8 @@ def surveyed(frame: Frame, original: Original, usual_px_per_mm: float) -> Survey
     )
     own = to_linear(frame.pixels[window.box])
     blurs = edge_blurs(window, [scale * frame.motion[row] for row in ROWS])
-    return Survey(
-        *(frame.camera, frame.motion, own, showing, window, sight, enamel, light, evidence, lip_level),
+    return FrameAnalysis(
+        *(frame.camera, frame.motion, own, showing, window, gbuffer, enamel, light, evidence, lip_level),
         *(chart, near, window_from_chart, sound, blurs),
     )
 
@@ -179,7 +182,7 @@ def _chances(frame: Frame, window: Window, px_per_mm: float) -> tuple[Array, Arr
 
 
 def _window_from_chart(camera: Camera, window: Window) -> Array:
-    """(2, 3). The chart faces the camera, and turns with the head."""
+    """Return a matrix (2, 3). The chart faces the camera, and rolls with the head."""
     middle, above = apply(window.from_picture, front_of(camera, "upper", np.array([[0, 0, 0], [0, 0, 1.0]])))
     x, y = (middle - above) / (np.linalg.norm(middle - above) + 1e-9) * window.px_per_mm * CHART_MM
     turn = np.array([[y, x], [-x, y]])

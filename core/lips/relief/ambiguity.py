@@ -11,7 +11,7 @@ TINY = 1e-12
 
 
 def flattened(values: Array, weight: Array) -> Array:
-    """Each frame less its best plane."""
+    """Return each frame with its best plane subtracted."""
     ones = weight[..., :1, :, :] * 0 + 1
     done: list[tuple[Array, Array]] = []
     for direction in (ones, ones.cumsum(-1), ones.cumsum(-2)):
@@ -25,12 +25,12 @@ def flattened(values: Array, weight: Array) -> Array:
 
 
 def rms(values: Array, weight: Array, axis: tuple[int, ...] = VIDEO) -> Array:
-    """Never quite zero, and with `axis` kept, so that it can divide the values."""
+    """Return the weighted root mean square. It is never quite zero and keeps its axes, so it can divide the values."""
     total = (weight * values**2).sum(axis=axis, keepdims=True)
     return (total / (weight.sum(axis=axis, keepdims=True) + TINY) + TINY) ** 0.5
 
 
 def normalised(depth: Array, weight: Array) -> Array:
-    """The one depth video that stands for all its transforms with a positive scale."""
+    """Return the one depth video that stands for all its transforms with a positive scale."""
     flat = flattened(depth, weight)
     return flat / rms(flat, weight)

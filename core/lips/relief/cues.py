@@ -1,4 +1,4 @@
-"""What frames say about relief: their shading, how the skin moves, and how its brightness changes as it does."""
+"""The cues to relief in some frames: their shading, how the skin moves, and how its brightness changes as it does."""
 
 from collections.abc import Iterable, Iterator
 
@@ -11,22 +11,22 @@ from .ambiguity import FRAME, flattened, rms
 CELL_PX = 2
 """Cues and depth are worked out on cells of this size."""
 SHADE, RIGHT, DOWN, BRIGHTER, SEEN = range(5)
-"""Log brightness; since the last frame, the motion in pixels and the change of shade; the share not hidden."""
+"""The cues are log brightness; the motion in pixels and change of shade since the last frame; and the share seen."""
 BLACK = 12.0
-"""Added to grey levels before the logarithm, which would else blow up the noise in shadows."""
+"""This is added to grey levels before the logarithm, which would otherwise amplify the noise in shadows."""
 LIGHT_PX, STRONG = 4.0, 0.08
-"""The flow follows detail finer than the first, and flattens contrast above the second: skin has little, edges much."""
+"""Flow follows detail finer than the first. Contrast above the second is flattened, or edges would swamp skin."""
 QUIET_SHADE, QUIET_PX, QUIET_STRAIN, QUIET_CHANGE = 0.03, 0.15, 0.02, 0.01
 """Each feature is scaled to its spread in the patch, unless that is as low as noise."""
 NEAR_FRAMES = 4.0
-"""A frame's deformation is measured against the frames about this near."""
+"""A frame's deformation is measured against those within about this many frames."""
 
 Frame = tuple[Array, Array]
-"""8-bit grey pixels, and which of them show something other than the surface."""
+"""A frame is its 8-bit grey pixels, and a mask of those that show something other than the surface."""
 
 
 def cues_of(frames: Iterable[Frame]) -> Iterator[Array]:
-    """Per frame, (5, rows, columns) of cells."""
+    """Yield each frame's cues, as cells (5, rows, columns)."""
     flow, before = optical_flow(), None
     for grey, hidden in frames:
         shade = log_shade(grey)
@@ -60,13 +60,13 @@ def log_shade(grey: Array) -> Array:
 
 
 def detail_of(shade: Array) -> Array:
-    """8-bit pixels for the flow to follow, which a change of light leaves much as they are."""
+    """Return 8-bit pixels for the flow to follow, which a change of light hardly alters."""
     detail = shade - cv2.GaussianBlur(shade, (0, 0), LIGHT_PX)
     return (128 + 127 * _softened(detail / STRONG)).astype(np.uint8)
 
 
 def features(cues: Array) -> Array:
-    """The network's input (13, frames, rows, columns), for a patch of cues (5, frames, rows, columns)."""
+    """Return the network's input (13, frames, rows, columns), for a patch of cues (5, frames, rows, columns)."""
     seen, moved = cues[SEEN], _accumulated(cues)
     shade = cues[SHADE] - (cues[SHADE] * seen).sum(axis=FRAME, keepdims=True) / (seen.sum(FRAME, keepdims=True) + 1e-6)
     (right_y, down_y), (right_x, down_x) = np.gradient(moved[:2], axis=FRAME)
@@ -83,7 +83,7 @@ def features(cues: Array) -> Array:
 
 
 def deformation_px(cues: Array) -> Array:
-    """Per frame of (5, frames, rows, columns): how far the skin is from where it is in nearby frames, as an rms.
+    """Return for each frame the rms distance of the skin from where it is in nearby frames.
 
     Affine motion, which is all that a plane shows, does not count.
     """
@@ -95,14 +95,15 @@ def deformation_px(cues: Array) -> Array:
 
 
 def _accumulated(cues: Array) -> Array:
-    """Motion and change of shade from their means over the patch. Summed, slow motion stands out from the noise."""
+    """Return the running sums of motion and of change of shade, in which slow motion stands out from the noise."""
     steps = flattened(cues[RIGHT : BRIGHTER + 1], cues[SEEN]) * cues[SEEN]
     total = steps.cumsum(axis=1)
     return total - total.mean(axis=1, keepdims=True)
 
 
 def _parallaxes(moved: Array, shade: Array) -> Array:
-    """The leading patterns (3, rows, columns) in the motion. If the surface turns at all, one of them is its depth.
+    """Return the leading patterns (3, rows, columns) in the motion. If the surface turns at all, one of them is its
+    depth.
 
     Motion leaves their signs open, so each gets the one under which light from above would give this shading.
     """
@@ -113,5 +114,5 @@ def _parallaxes(moved: Array, shade: Array) -> Array:
 
 
 def _softened(values: Array) -> Array:
-    """Unchanged near zero, and never beyond one."""
+    """Return the values, unchanged near zero and limited smoothly to one."""
     return values / np.sqrt(1 + values * values)

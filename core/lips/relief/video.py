@@ -16,12 +16,12 @@ PATCH_FRAMES, PATCH_CELLS = 16, 48
 SHARED_FRAMES, SHARED_CELLS = 4, 24
 """Neighbouring patches overlap by at least this."""
 SCALE_MEMORY = 0.8
-"""How far a run of frames takes the scale of the last. At 1 the scale would drift without bound over a long clip."""
+"""A run of frames takes over this share of the last one's scale. At 1, the scale would drift without bound."""
 MIN_DEFORMATION_PX = 0.25
 """Noise alone makes a still face seem to deform by about 0.15, and by more in grainy footage of smooth skin."""
 
 Predictor = Callable[[Array], Array]
-"""From a patch of cues (5, frames, rows, columns) to its depth (frames, rows, columns)."""
+"""A predictor turns a patch of cues (5, frames, rows, columns) into its depth (frames, rows, columns)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ def predicted(cues: Array) -> Array:
 
 
 def reliefs(frames: Iterable[Frame], predict: Predictor = predicted) -> Iterator[Relief]:
-    """A relief for each of these consecutive, upright frames, reading at most a patch's length ahead.
+    """Yield a relief for each of these consecutive, upright frames, reading at most a patch's length ahead.
 
     Their sides are even, and at least 96 pixels. The network knows faces at 0.8 to 1.5 pixels a millimetre.
     """
@@ -69,7 +69,7 @@ def reliefs(frames: Iterable[Frame], predict: Predictor = predicted) -> Iterator
 
 
 def _estimated(run: list[Array], predict: Predictor) -> tuple[Array, Array]:
-    """Depth and deformation for up to a patch's length of frames. The last is held to fill a short run."""
+    """Return depth and deformation for up to a patch's length of frames. The last is held to fill a short run."""
     rest = np.zeros_like(run[-1])
     rest[[SHADE, SEEN]] = run[-1][[SHADE, SEEN]]
     cues = np.stack(run + [rest] * (PATCH_FRAMES - len(run)), axis=1)

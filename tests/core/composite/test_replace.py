@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from cuspid import api, cli
 from cuspid.composite.optics import focus_and_shutter, smeared
-from cuspid.composite.shot.original import Original
-from cuspid.composite.shot.stage import stage_of
+from cuspid.composite.shot.original import OriginalTeeth
+from cuspid.composite.shot.stage import plate_layers
 from cuspid.composite.shot.steady import steadied
-from cuspid.composite.shot.survey import Frame, surveyed
+from cuspid.composite.shot.survey import Frame, analyse_frame
 from cuspid.composite.window import over
 from cuspid.media.colour import to_linear, to_srgb
 from cuspid.media.photo import decoded, linear
@@ -41,7 +41,7 @@ def done(result, tmp_path_factory):
 def original(result):
     """The plate's teeth, and what one clear frame says of them."""
     teeth, (corner, opening) = (
-        Original(result.mouth, result.textures.teeth.colour, 3.0),
+        OriginalTeeth(result.mouth, result.textures.teeth.colour, 3.0),
         result.track.lips[1001].window(filmed.SIZE),
     )
     frame = Frame(
@@ -52,7 +52,7 @@ def original(result):
         opening,
         dict.fromkeys(ARCH, np.zeros(2)),
     )
-    return teeth, surveyed(frame, teeth, 3.0)
+    return teeth, analyse_frame(frame, teeth, 3.0)
 
 
 def composite(folder, frame):
@@ -140,9 +140,9 @@ def test_any_opening_however_small_faint_or_astray_gives_a_sound_layer(original,
         1, replaced.plate(result, 1001), camera, np.array(corner), np.full((height, width), value, "u1"), still
     )
     teeth, key = original
-    (setting,) = steadied([surveyed(frame, teeth, 3.0)], [key], teeth)
-    layer = stage_of(setting, teeth, 1).layer(
-        np.zeros((*setting.survey.showing.shape, 4), "f4"), setting.survey.showing
+    (smoothed,) = steadied([analyse_frame(frame, teeth, 3.0)], [key], teeth)
+    layer = plate_layers(smoothed, teeth, 1).layer(
+        np.zeros((*smoothed.analysis.showing.shape, 4), "f4"), smoothed.analysis.showing
     )
     assert np.isfinite(layer).all() and layer.min() >= 0 and layer[..., 3].max() <= 1
 

@@ -1,4 +1,4 @@
-"""The mouth region held still: upright, at one scale, and fixed to the tracked head."""
+"""The face plane holds the mouth still. Its coordinates are mm across and down the tracked head."""
 
 from dataclasses import dataclass
 
@@ -10,32 +10,32 @@ from ..geometry.transforms import apply
 from ..model.footage import Track
 
 CENTRE_MM = np.array([0.0, -18.0, 0.0])
-"""In the mouth's frame: just behind the incisors, where they bite."""
+"""The plane's origin, in the mouth's frame, is just behind where the incisors bite."""
 
 
 @dataclass(frozen=True, eq=False)
-class Window:
-    """A picture of the stage, of `size` (width, height), whose middle is `below_mm` under the bite."""
+class Crop:
+    """A picture of the face plane, of `size` (width, height), whose middle is `below_mm` under the bite."""
 
     px_per_mm: float
     size: tuple[int, int]
     below_mm: float
 
     @property
-    def stage_from_window(self) -> Array:
+    def face_from_crop(self) -> Array:
         matrix = np.diag([1 / self.px_per_mm, 1 / self.px_per_mm, 1])
         matrix[:2, 2] = (1 - np.array(self.size)) / 2 / self.px_per_mm + [0, self.below_mm]
         return matrix
 
     @property
-    def window_from_stage(self) -> Array:
-        return np.linalg.inv(self.stage_from_window)
+    def crop_from_face(self) -> Array:
+        return np.linalg.inv(self.face_from_crop)
 
 
-def plate_from_stage(track: Track, frame: int) -> Array:
-    """The 3x3 matrix from mm across and down the face, about CENTRE_MM, to the plate's pixels.
+def plate_from_face(track: Track, frame: int) -> Array:
+    """Return the 3x3 matrix from the face plane to the plate's pixels.
 
-    It undoes the head's shift, roll and distance, and the lens as it is there. A turn of the head still shows.
+    It undoes the head's shift, roll and distance, and the lens's local distortion. Pitch and yaw still show.
     """
     pose = track.moments[frame].upper
     centre = apply(pose, CENTRE_MM)

@@ -1,4 +1,4 @@
-"""What one photo shows of an atlas: its pixels at each texel, and how far each can be trusted."""
+"""Sampling one photo at each texel of an atlas, and how far each sample can be trusted."""
 
 from dataclasses import dataclass
 
@@ -12,21 +12,21 @@ from ..geometry.transforms import apply
 from ..model.mouth import Camera, Mouth
 from ..model.numbers import ROWS, Row, row_of
 from ..model.template import GUM_LINE
-from ..render.labels import teeth_box
+from ..render.labels import label_edges, teeth_box, window_from_picture
 from ..render.visibility import MouthCaster, rows_shown
 from .pattern import LOG_OF_SRGB
 from .texels import Texels, enlarged
 
-SURVEY_PX_PER_MM = 5.5
+VISIBILITY_PX_PER_MM = 5.5
 """Visibility, edges and highlights are found at this scale, whatever the photo's."""
-MAX_SURVEY_PX = 900
-"""Along a side; bounds the work for a camera that is all but inside the mouth."""
+MAX_VISIBILITY_PX = 900
+"""This limit on a side bounds the work for a camera that is almost inside the mouth."""
 DEPTH_TOLERANCE_MM = 0.6
 MIN_TEXELS = 40
-"""Fewer cannot tell light from colour."""
+"""Fewer texels than this cannot tell light from colour."""
 
-SQUARELY = (0.25, 0.65)
-"""The cosines over which a surface turns far enough towards the camera to be read."""
+READABLE_COSINES = (0.25, 0.65)
+"""A surface becomes readable as the cosine of its angle to the camera crosses this range."""
 
 EDGE_MM = 0.15
 EDGE_PX = 1.3
@@ -36,19 +36,19 @@ LIP_SHADOW_MM = 1.6
 """Lips shade and redden what lies just under them."""
 
 HIGHLIGHT_MM = 3.4
-"""The window against whose median a highlight stands out."""
+"""A highlight stands out against the median of a window of this size."""
 ENAMEL_HIGHLIGHT, GUM_HIGHLIGHT = (0.1, 0.22), (0.22, 0.5)
-"""The rise in log blue over which a pixel becomes a highlight. White light shows more on darker tissue."""
+"""A pixel becomes a highlight over this rise in log blue. White light shows more on darker tissue."""
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Visibility:
     """A small picture of the mouth's part of a photo: the `labels` on which fit and matte agree, the `distance_mm`
     from the camera, the mm to an edge and to a lip, and the `trust` in each pixel, from 0 to 1."""
 
-    survey_from_photo: Array
+    map_from_photo: Array
     px_per_mm: float
-    """Of the photo itself."""
+    """This is the photo's own scale."""
     labels: Array
     distance_mm: Array
     edge_mm: Array
@@ -68,14 +68,14 @@ class Target:
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Samples:
     """Log `colour` (size, size, 3) over the whole atlas, then values for each texel of the grid that is `seen`."""
 
     colour: Array
     seen: Array
     position: Array
     normal: Array
-    """In the camera's frame."""
+    """This is in the camera's frame."""
     lower: Array
     trust: Array
     facing: Array
@@ -83,8 +83,8 @@ class Sighting:
     lip_mm: Array
 
 
-def survey(mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Array, matte: Matte) -> Survey | None:
-    """None if the mouth is out of the picture."""
+def visibility_of(mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Array, matte: Matte) -> Visibility | None:
+    """Return what is visible of the mouth, or None if it is out of the picture."""
     rows = rows_shown(matte)
     corner, end = teeth_box(mouth, camera, (pixels.shape[1], pixels.shape[0]), rows)
     if (end <= corner).any():
@@ -92,53 +92,50 @@ def survey(mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Array, mat
     shown = {fdi: tooth.vertices[GUM_LINE] for fdi, tooth in mouth.teeth.items() if row_of(fdi) in rows}
     depths = [apply(camera.camera_from_row[row_of(fdi)], line)[:, 2] for fdi, line in shown.items()]
     px_per_mm = float(camera.K[0, 0] / max(np.percentile(depths, 25), 1))
-    scale = min(SURVEY_PX_PER_MM / px_per_mm, MAX_SURVEY_PX / (end - corner).max())
-    picture, survey_from_photo = _window(pixels, corner, end, scale)
+    scale = min(VISIBILITY_PX_PER_MM / px_per_mm, MAX_VISIBILITY_PX / (end - corner).max())
+    picture, map_from_photo = _window(pixels, corner, end, scale)
     size = picture.shape[1], picture.shape[0]
     drawn = cv2.warpAffine(
-        matte.labels, (survey_from_photo @ matte.photo_from_matte)[:2], size, flags=cv2.INTER_NEAREST, borderValue=COVER
+        matte.labels, (map_from_photo @ matte.photo_from_matte)[:2], size, flags=cv2.INTER_NEAREST, borderValue=COVER
     )
     tissue = ~np.isin(drawn, (OPEN, COVER, UNKNOWN))
     labels, distance = np.zeros_like(drawn), np.zeros(drawn.shape, np.float32)
     labels[tissue], distance[tissue] = caster.see(
-        camera, apply(np.linalg.inv(survey_from_photo), pixel_grid(*size)[tissue]), rows
+        camera, apply(np.linalg.inv(map_from_photo), pixel_grid(*size)[tissue]), rows
     )
     labels[labels != drawn] = OPEN
 
     def mm_from(mask: Array) -> Array:
         return np.minimum(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3) / (scale * px_per_mm), 20)
 
-    edges = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > 0
-    edge_mm, lip_mm = mm_from(edges | (labels == OPEN)), mm_from(drawn == COVER)
-    blur_mm = max(EDGE_MM, EDGE_PX / px_per_mm) - 0.5 / SURVEY_PX_PER_MM
-    trust: Array = smoothstep(edge_mm, blur_mm, blur_mm + FADE_MM) * smoothstep(
-        lip_mm, blur_mm, blur_mm + LIP_SHADOW_MM
-    )
+    edge_mm, lip_mm = mm_from(label_edges(labels) | (labels == OPEN)), mm_from(drawn == COVER)
+    blur_mm = max(EDGE_MM, EDGE_PX / px_per_mm) - 0.5 / VISIBILITY_PX_PER_MM
+    trust: Array = smoothstep(edge_mm, blur_mm, blur_mm + FADE_MM)
+    trust = trust * smoothstep(lip_mm, blur_mm, blur_mm + LIP_SHADOW_MM)
     trust *= 1 - _highlights(picture, labels)
-    return Survey(survey_from_photo, px_per_mm, labels, distance, edge_mm, lip_mm, trust)
+    return Visibility(map_from_photo, px_per_mm, labels, distance, edge_mm, lip_mm, trust)
 
 
 def _window(pixels: Array, corner: Array, end: Array, scale: float) -> tuple[Array, Array]:
-    """Part of a photo at another scale, and the 3x3 matrix that takes the photo's pixels there."""
+    """Return part of a photo at another scale, and the 3x3 matrix that takes the photo's pixels there."""
     size = np.maximum(np.rint((end - corner) * scale), 1).astype(int)
     part = pixels[corner[1] : end[1], corner[0] : end[0]]
-    matrix = np.diag([*(size / (end - corner)), 1])
-    matrix[:2, 2] = (0.5 - corner) * matrix.diagonal()[:2] - 0.5
-    return cv2.resize(part, size.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR), matrix
+    resampling = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    return cv2.resize(part, size.tolist(), interpolation=resampling), window_from_picture(corner, end, size)
 
 
 def _highlights(picture: Array, labels: Array) -> Array:
-    """From 0 to 1. Teeth and gums reflect little blue of their own, so a lamp's reflection shows most in it."""
+    """Return a highlight mask from 0 to 1. Teeth and gums reflect little blue, so a lamp shows most in that."""
     blue = np.ascontiguousarray(picture[..., 2])
-    around = cv2.medianBlur(blue, int(HIGHLIGHT_MM * SURVEY_PX_PER_MM) | 1)
+    around = cv2.medianBlur(blue, int(HIGHLIGHT_MM * VISIBILITY_PX_PER_MM) | 1)
     rise = LOG_OF_SRGB[blue] - LOG_OF_SRGB[around]
     found = np.where(labels == GUM, smoothstep(rise, *GUM_HIGHLIGHT), smoothstep(rise, *ENAMEL_HIGHLIGHT))
     found = cv2.dilate(found * (labels != OPEN), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
     return cv2.GaussianBlur(found, (0, 0), 0.8)
 
 
-def sight(target: Target, camera: Camera, pixels: Array, seen: Survey) -> Sighting | None:
-    """None if too little of the atlas shows."""
+def sample_photo(target: Target, camera: Camera, pixels: Array, seen: Visibility) -> Samples | None:
+    """Return the photo's colour at each texel, or None if too little of the atlas shows."""
     texels = target.texels
     points, normals = np.empty((2, *texels.vertices.shape))
     for row in ROWS:
@@ -148,14 +145,14 @@ def sight(target: Target, camera: Camera, pixels: Array, seen: Survey) -> Sighti
     distance = np.linalg.norm(points, axis=1)
     viewed = texels.map(np.c_[project(camera.K, camera.distortion, points), distance, -dot(normals, points) / distance])
     at, distance, facing = np.ascontiguousarray(viewed[..., :2]), viewed[..., 2], viewed[..., 3]
-    in_survey = cv2.transform(at, seen.survey_from_photo[:2])
+    in_map = cv2.transform(at, seen.map_from_photo[:2])
 
     def look_up(picture: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
-        return cv2.remap(picture, in_survey, None, interpolation)
+        return cv2.remap(picture, in_map, None, interpolation)
 
     visible = look_up(seen.labels, cv2.INTER_NEAREST) == np.array(target.labels)[texels.mesh]
     visible &= distance < look_up(seen.distance_mm, cv2.INTER_NEAREST) + DEPTH_TOLERANCE_MM
-    trust = look_up(seen.trust) * smoothstep(facing, *SQUARELY) * target.paintable * visible
+    trust = look_up(seen.trust) * smoothstep(facing, *READABLE_COSINES) * target.paintable * visible
     index = np.flatnonzero((trust > 0.01) & texels.inside)
     if len(index) < MIN_TEXELS:
         return None
@@ -169,4 +166,4 @@ def sight(target: Target, camera: Camera, pixels: Array, seen: Survey) -> Sighti
     lower = np.array([row == "lower" for row in target.rows])[texels.owner]
     shape = (texels.from_vertices[index] @ np.c_[texels.vertices, normals, lower]).astype(np.float32)
     per_texel = (values.ravel()[index] for values in (trust, facing, look_up(seen.edge_mm), look_up(seen.lip_mm)))
-    return Sighting(cv2.LUT(colour, LOG_OF_SRGB), index, shape[:, :3], shape[:, 3:6], shape[:, 6], *per_texel)
+    return Samples(cv2.LUT(colour, LOG_OF_SRGB), index, shape[:, :3], shape[:, 3:6], shape[:, 6], *per_texel)
