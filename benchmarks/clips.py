@@ -29,14 +29,14 @@ K = intrinsics(PX_PER_MM * DISTANCE_MM, SIZE)
 STILL, TALK, SHUT, END = range(1, 17), range(17, 53), range(53, 101), range(101, 113)
 FRAMES = range(1, END.stop)
 SHUTTER = (-0.125, 0.125)
-"""The middles of the two halves of a 180 degree shutter, in frames."""
+"""These are the middles of the two halves of a 180 degree shutter, in frames."""
 GRAIN = 2.0
 NECK_MM = np.array([0, 85, -30.0])
 
 
 @dataclass(frozen=True)
 class Take:
-    """The head's pitch, yaw and roll, each with its `frames` to a radian of its swing; and the jaw's speech.
+    """One clip's motion. The head swings in pitch, yaw and roll, taking `frames` frames per radian of each swing.
 
     `nose_mm` and `flatness` shape the face. The `seed` gives its freckles and the light.
     """
@@ -51,7 +51,7 @@ class Take:
     seed: int
 
     def head(self, time: float) -> Array:
-        """`camera_from_upper`."""
+        """Return `camera_from_upper`."""
         t = max(time - STILL.stop, 0)
         turn = np.radians(self.turn_deg) * np.sin(t / np.array(self.frames)) * smoothstep(np.array(t), 0, 6)
         target, shift = np.array([0, -20, 22.0]), np.sin(t / 9) * np.array(self.shift_mm)
@@ -65,7 +65,7 @@ class Take:
         )
 
     def jaw(self, time: float) -> Array:
-        """Not quite as Cuspid's jaw moves."""
+        """Return the jaw's pose, which on purpose does not quite follow Cuspid's model of it."""
         degrees = self.opening_deg(time)
         side_mm = self.side_mm * np.sin(time / 4) * (degrees - 1) / 7
         return upper_from_lower(np.radians(degrees), np.array([side_mm, -0.35 * degrees, -0.12 * degrees]))
@@ -76,7 +76,7 @@ TAKES = {
     "048": Take((-7, 4, -13), (12, 9, 14), (5, -5, -2), 5.2, 2, 21, 0.85, 8),
     "061": Take((6, -5, -9), (10, 15, 8), (7, 6, 2), 6.7, -1.5, 14, 1.1, 14),
 }
-"""By scanned person. The tracker's settings were tuned on the first two, and not on the last."""
+"""The keys are scanned people. The tracker's settings were tuned on the first two, and not on the last."""
 
 
 def render_clip(sitter: Sitter, take: Take, folder: Path, frames: range = FRAMES, props: Sequence[Part] = ()) -> None:
@@ -93,7 +93,7 @@ def render_clip(sitter: Sitter, take: Take, folder: Path, frames: range = FRAMES
 
 
 def write_movie(frames: Path, path: Path, size: tuple[int, int], zoom: float, count: int) -> None:
-    """The clip played to and fro, enlarged about the mouth."""
+    """Write the clip played to and fro, enlarged about the mouth."""
     pictures = [decoded(file) for file in sorted(frames.iterdir())]
     matrix = np.c_[zoom * np.eye(2), np.array(size) / 2 - zoom * np.array([SIZE[0] / 2, 0.58 * SIZE[1]])]
     played = islice(cycle(pictures + pictures[::-1]), count)
@@ -103,7 +103,7 @@ def write_movie(frames: Path, path: Path, size: tuple[int, int], zoom: float, co
 
 
 def parts_at(sitter: Sitter, take: Take, time: float) -> list[Part]:
-    """The upper row, the lower, the lips, the skin, and then the rest of the inside."""
+    """Return the upper row, the lower, the lips, the skin, and then the rest of the inside."""
     parted = float(
         smoothstep(np.array(time), SHUT.start, SHUT.start - 2) + smoothstep(np.array(time), SHUT[-1], END.start + 1)
     )
@@ -116,13 +116,13 @@ def parts_at(sitter: Sitter, take: Take, time: float) -> list[Part]:
 
 
 def _exposure(sitter: Sitter, take: Take, time: float, props: Sequence[Part]) -> Array:
-    """Linear light. One seed, and no part labelled a tooth, keep the lamps and the exposure the same throughout."""
+    """Return linear light. One seed, and no part labelled a tooth, keep the lamps and the exposure constant."""
     parts = [replace(part, label=COVER) for part in (*parts_at(sitter, take, time), *props)]
     return (render(parts, take.head(time), K, SIZE, np.random.default_rng(take.seed))[0] / 255) ** GAMMA
 
 
 def _skin(take: Take, upper_from_jaw: Array) -> Part:
-    """A freckled face with a nose, brows and a chin, which follows the jaw only in part."""
+    """Return a freckled face with a nose, brows and a chin, which follows the jaw only in part."""
     x, z = np.meshgrid(np.arange(-72.0, 73), np.arange(-62.0, 125))
 
     def bump(at_x: float, at_z: float, width: float, height: float) -> Array:

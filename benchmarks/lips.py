@@ -39,7 +39,7 @@ from .timing import report
 from .track import prepared, run_parts
 
 MEASURED = [*range(9, 61), *range(97, 113)]
-"""Stillness, speech, the lips closing, and a smile after a turn."""
+"""These frames show stillness, speech, the lips closing, and a smile after a turn."""
 WINDOW = (288, 192)
 NEAR_MM = 10.0
 """The lips proper are within this of the true opening."""
@@ -111,7 +111,7 @@ def matte_errors(track: Track, true: Mapping[int, Truth]) -> dict[str, float]:
 
 
 def depth_errors(track: Track, mouth: Mouth, take: clips.Take, true: Mapping[int, Truth]) -> Array:
-    """The mean mm on the lips and on all of the surface, with depths counted from the upper incisors."""
+    """Return the mean mm on the lips and on all of the surface, with depths counted from the upper incisors."""
     errors, measured = [], replace(track, moments={frame: track.moments[frame] for frame in true})
     for frame, vertices in surfaces(measured, mouth):
         truth, depth = true[frame], pictures(track, track.lips[frame], vertices)[0]
@@ -140,7 +140,7 @@ def accuracy(out: Path) -> None:
 
 
 def hidden(out: Path) -> None:
-    """The track is that of the clip without the prop."""
+    """Measure how much of a prop the matte covers. The track is that of the clip without the prop."""
     name, take = list(clips.TAKES.items())[-1]
     person, result = sitter(load_person(DATA / "scans" / name), 0), _tracked(out, name)
     assert result.track
@@ -157,7 +157,7 @@ def hidden(out: Path) -> None:
 
 
 def speed(out: Path) -> None:
-    """The whole command, given the track, with the overlay movie."""
+    """Time the whole command, given the track, with the overlay movie."""
     folder, talk = prepared(out, next(iter(clips.TAKES))), DATA / "footage" / "talk.mp4"
     if not (close_up := folder / "2160.mp4").exists():
         clips.write_movie(folder / "clip", close_up, (3840, 2160), 7.0, len(clips.FRAMES))
@@ -169,7 +169,7 @@ def speed(out: Path) -> None:
 
 
 def _tracked(out: Path, name: str) -> api.Reconstruction:
-    """With the true mouth and lens, so that the error is the lips' own."""
+    """Track with the true mouth and lens, so that the error is the lips' own."""
     folder = prepared(out, name)
     if not (tracked := folder / "given true, lens").exists():
         lens = api.Hints(footage=api.FootageHints(K=clips.K))
@@ -178,7 +178,7 @@ def _tracked(out: Path, name: str) -> api.Reconstruction:
 
 
 def _dimmed(folder: Path) -> Path:
-    """The clip at a quarter of its levels, with as much grain again."""
+    """Return the clip at a quarter of its levels, with as much grain again."""
     (dim := folder / "dim").mkdir(exist_ok=True)
     rng = np.random.default_rng(0)
     for file in sorted((folder / "clip").iterdir()):

@@ -17,9 +17,9 @@ SPACING_PX = 5
 STARTS = 3
 """Deformation can outweigh parallax, so each of this many leading motions is tried as the parallax."""
 START_TURN = 0.05
-"""In radians. Small turns leave the scale of depth open, and any will do."""
+"""This is in radians. Small rotations leave the scale of depth open, so any will do."""
 CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).swapaxes(1, 2)
-"""The derivatives of a rotation about each axis."""
+"""These are the derivatives of a rotation about each axis."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Settings:
 
 
 def tracks_of(frames: Sequence[Frame]) -> Array:
-    """Points (frames, 2, n) as x and y, followed both ways from the middle frame, that are never hidden."""
+    """Return points (frames, 2, n) as x and y, followed both ways from the middle frame, that are never hidden."""
     details, flow, middle = [detail_of(log_shade(grey)) for grey, _ in frames], optical_flow(), len(frames) // 2
     height, width = details[0].shape
     tracks = {middle: np.mgrid[3 : width - 3 : SPACING_PX, 3 : height - 3 : SPACING_PX].reshape(2, -1) * 1.0}
@@ -46,7 +46,7 @@ def tracks_of(frames: Sequence[Frame]) -> Array:
 
 
 def point_depths(tracks: Array, settings: Settings) -> Array:
-    """Depths (frames, n), of either sign."""
+    """Return depths (frames, n), of either sign."""
     points = tracks - tracks.mean(axis=2, keepdims=True)
     flat = points.mean(axis=0)
     rest = (points - points @ np.linalg.pinv(flat) @ flat).reshape(-1, flat.shape[1])
@@ -61,7 +61,7 @@ def point_depths(tracks: Array, settings: Settings) -> Array:
 
 
 def _fitted(points: Array, mean: Array, rotations: Array, settings: Settings) -> tuple[float, Array]:
-    """The negative log likelihood and the depths, by EM from this rigid shape (3, n) and these rotations."""
+    """Return the negative log likelihood and the depths, by EM from this rigid shape (3, n) and these rotations."""
     (frames, _, n), k = points.shape, settings.modes
     rest = (rotations[:, :2].swapaxes(1, 2) @ (points - rotations[:, :2] @ mean)).reshape(frames, -1)
     _, sizes, modes = np.linalg.svd(rest, full_matrices=False)
@@ -93,7 +93,7 @@ def _fitted(points: Array, mean: Array, rotations: Array, settings: Settings) ->
 
 
 def depth_video(tracks: Array, depths: Array, size: int, blur_px: float) -> Array:
-    """The points' depths, spread smoothly over square frames."""
+    """Return the points' depths, spread smoothly over square frames."""
     frames = []
     for places, depth in zip(tracks, depths, strict=True):
         across, down = np.exp(-0.5 * np.minimum(((np.arange(size)[:, None] - places[:, None]) / blur_px) ** 2, 200))

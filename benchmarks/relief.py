@@ -26,12 +26,12 @@ from .low_rank import Settings, depth_video, point_depths, tracks_of
 
 FRAMES, SIZE_PX = 28, 128
 MEASURED, TUNED = 1, 2
-"""Seeds for the clips that are measured, and for those on which the baseline is tuned."""
+"""These seed the clips that are measured, and those on which the baseline is tuned."""
 METHODS = ("Plane", "Low-rank NRSfM", "Ours, motion cues zeroed", "Ours")
 
 
 def pattern(rng: Generator, size: int) -> Array:
-    """Cells, a weave or marble."""
+    """Return cells, a weave or marble."""
     places, pitch = np.indices((size, size)).transpose(1, 2, 0), between(rng, 4, 12)
     if (kind := rng.integers(3)) == 0:
         seeds = rng.uniform(0, size, (int((size / pitch) ** 2), 2))
@@ -45,7 +45,7 @@ def pattern(rng: Generator, size: int) -> Array:
 
 
 def beat(rng: Generator, frames: int) -> Array:
-    """Two oscillations, or poses that are struck one after another."""
+    """Return two oscillations, or poses that are struck one after another."""
     times = np.arange(frames)
     if rng.random() < 0.5:
         return sum(np.sin(2 * np.pi * (times / between(rng, 8, 50) + rng.random())) for _ in range(2))
@@ -57,13 +57,13 @@ HELD_OUT = Recipe(pattern, beat, travel_mm=(0.5, 4.5), reach_mm=(8, 24), turn_de
 
 
 def clips(seed: int, count: int) -> Iterator[Clip]:
-    """Faces and sheets in turn."""
+    """Yield clips of faces and of sheets in turn."""
     for i in range(count):
         yield random_clip(np.random.default_rng([i, seed]), HELD_OUT, (face, sheet)[i % 2], FRAMES, SIZE_PX)
 
 
 def errors(depth: Array, clip: Clip, either_sign: bool = False) -> Array:
-    """With the best transform for each frame, and with one for the whole clip. Only a positive scale, by default."""
+    """Return the errors under the best transform per frame, and per clip. By default its scale is positive."""
     weight, both = clip.known * 1.0, np.stack([depth, clip.depth_mm])
     results = []
     for axis in (FRAME, VIDEO):
@@ -112,7 +112,7 @@ def measure(count: int) -> None:
 
 
 def tune(count: int) -> None:
-    """Prints the baseline's error per frame under each of a grid of settings, best first."""
+    """Print the baseline's error per frame under each of a grid of settings, best first."""
     scores: dict[Settings, float] = {}
     for clip in clips(TUNED, count):
         tracks, sampled = tracks_of(clip.frames), np.s_[::9]

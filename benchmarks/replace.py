@@ -33,7 +33,7 @@ from cuspid.track.plate import plate_of
 from .timing import cost_of
 
 CLIPS = {"smile": range(16, 32), "phone": range(192, 208)}
-"""With the frames that Blender renders."""
+"""Each clip has the frames that Blender renders."""
 SHORTER_MM = 2.0
 CROP, CROP_PX_PER_MM = (320, 160), 4.3
 CLEAR_MM, CHANGED = 0.3, 0.25
@@ -62,7 +62,7 @@ open(out + "/seconds.txt", "w").write(f"{times[1] - times[0]} {sum(os.times()[:4
 
 
 def shortened(mouth: Mouth, mm: float) -> Mouth:
-    """Every crown squeezed towards its gum line."""
+    """Return the result with every crown squeezed towards its gum line."""
     teeth = {}
     for fdi, tooth in mouth.teeth.items():
         neck = tooth.vertices[template.GUM_LINE].mean(axis=0)
@@ -114,7 +114,7 @@ def _plate_from_crop(camera: Camera) -> Array:
 
 
 def _jumps(crops: Mapping[int, Array], insides: Mapping[int, Array]) -> Iterator[Array]:
-    """(2, n): squared, for the plate and for the composite."""
+    """Return the squared second differences in time (2, n), of the plate and of the composite."""
     for frame in crops.keys() & {n + 1 for n in crops} & {n - 1 for n in crops}:
         jump = crops[frame] - (crops[frame - 1].astype(float) + crops[frame + 1]) / 2
         yield (jump[:, insides[frame - 1] & insides[frame] & insides[frame + 1]] ** 2).mean(axis=2)

@@ -30,11 +30,11 @@ from .scenes import five_views, sitter
 from .timing import report
 
 TIMED = {"1080p": ((1920, 1080), 1.0, 3000), "4K close-up": ((3840, 2160), 7.0, 112)}
-"""Each movie's size, its enlargement of the rendered clip, and its frames."""
+"""Each movie has a size, an enlargement of the rendered clip, and a number of frames."""
 
 
 def prepared(out: Path, name: str) -> Path:
-    """A folder with one scanned person's clip, the mouth fitted to five photos of them, and their true mouth."""
+    """Return a folder with one scanned person's clip, the mouth fitted to five photos of them, and their true mouth."""
     folder = out / name
     if not (folder / "true").exists():
         person = sitter(load_person(DATA / "scans" / name), 0)
@@ -47,7 +47,7 @@ def prepared(out: Path, name: str) -> Path:
 
 
 def true_mouth(fitted: Mouth, person: Person) -> Mouth:
-    """Fitted teeth, drawn onto the scan's crowns and gum lines from coarse to fine."""
+    """Return fitted teeth, drawn onto the scan's crowns and gum lines from coarse to fine."""
     reference, teeth = crown_points(person), {}
     for row, scan in person.items():
         own = {fdi: tooth.vertices for fdi, tooth in fitted.teeth.items() if row_of(fdi) == row and fdi in reference}
@@ -73,7 +73,7 @@ def _wrapped(vertices: Array, crown: Array, rim: Array) -> Array:
 
 
 def errors(result: api.Reconstruction, reference: dict[int, Array], take: clips.Take) -> dict[str, float]:
-    """The scan's front teeth, laid on the fitted ones once and then carried by the track, against where they are."""
+    """Lay the scan's front teeth on the fitted ones once, carry them by the track, and measure their errors."""
     assert result.track
     views = [result.track.view(frame).camera for frame in clips.FRAMES]
     true, carried, misses = {}, {}, {}

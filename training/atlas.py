@@ -22,9 +22,9 @@ from cuspid.surface.gums import gum_vertices
 ASSET = Path(__file__).parents[1] / "core" / "assets" / "uv.npz"
 
 CROWN_DENSITY = {"upper": (1, 1, 0.9, 0.72, 0.65, 0.56, 0.5), "lower": (0.8, 0.8, 0.75, 0.65, 0.6, 0.56, 0.5)}
-"""Texels per mm by place, relative to the upper incisors, which a camera sees best."""
+"""These are texels per mm by place, relative to the upper incisors, which a camera sees best."""
 HIDDEN_DENSITY = 0.16
-"""Roots and the gums' lids."""
+"""Roots and the gums' lids get this density."""
 FLOOR_DENSITY = 0.55
 GUM_FALLOFF_PER_MM = 0.011
 """Gums are flattened in perspective, which gives the front half as many texels per mm again as the back."""
@@ -45,7 +45,7 @@ class Island:
 
 
 def flatten(vertices: Array, quads: Array, sides: Array | int = 0) -> Array:
-    """An as-rigid-as-possible map of a disc, per corner, in mm. Corners of a vertex with unlike `sides` come apart."""
+    """Flatten a disc as rigidly as possible, to mm per corner. Corners of a vertex with unlike `sides` part."""
     wedges, local = np.unique(2 * quads + sides, return_inverse=True)
     local = local.reshape(quads.shape)
     triangles = np.vstack([triangulate(local), triangulate(np.roll(local, 1, axis=1))])
@@ -85,7 +85,7 @@ def _direction(numbers: Array) -> Array:
 
 
 def upright(corners: Array, heights: Array) -> Array:
-    """Corners turned so that `heights`, given at each, rise along v."""
+    """Rotate corners so that `heights`, given at each, rise along v."""
     flat = corners.ravel()
     slope = np.linalg.lstsq(np.c_[flat.real, flat.imag, np.ones(len(flat))], heights.ravel(), rcond=None)[0]
     return corners * 1j / _direction(slope[0] + 1j * slope[1])
@@ -133,7 +133,7 @@ def gum_islands(row: Row, vertices: Array) -> Iterator[Island]:
 
 
 def placed(islands: list[Island], cells_per_mm: float) -> list[Array] | None:
-    """Each island's corners in the unit square, at the lowest free spot in turn; None if they do not all fit."""
+    """Put each island in turn at the unit square's lowest free spot. Return None if they do not all fit."""
     taken = np.zeros((CELLS, CELLS), np.float32)
     result = []
     for island in islands:
@@ -156,7 +156,7 @@ def placed(islands: list[Island], cells_per_mm: float) -> list[Array] | None:
 
 
 def packed(islands: list[Island], quad_counts: dict[int | Row, int]) -> dict[int | Row, Array]:
-    """Per mesh, its coordinates (m, 4, 2) in the tightest atlas that holds all these islands."""
+    """Return each mesh's coordinates (m, 4, 2) in the tightest atlas that holds all these islands."""
     islands = sorted(islands, key=lambda island: -np.ptp(island.corners.real) * np.ptp(island.corners.imag))
     cells_per_mm = 9.0
     while (spots := placed(islands, cells_per_mm)) is None:

@@ -20,10 +20,10 @@ from ..detector.export import export
 from ..detector.networks import Reader
 from ..detector.train import Batch, train
 from .faces import face_of, rows_of
-from .scenes import Size, Stock, example
+from .scenes import Size, Sources, example
 
 STAGES = ((2400, (1e-3, 3e-4), (224, 128)), (1900, (6e-4, 5e-6), (256, 160)), (700, (2.5e-4, 5e-6), (256, 160)))
-"""Steps, first and last learning rate, and crop size."""
+"""Each stage has its steps, its first and last learning rate, and its crop size."""
 EDGE_WEIGHT, SOLID_WEIGHT = 4.0, 0.25
 
 
@@ -43,14 +43,14 @@ class Opening(nn.Module):
         return self.reader(pixels)[0]
 
 
-def stock_of(data: Path, outlines: Path) -> Stock:
+def load_sources(data: Path, outlines: Path) -> Sources:
     photos = dict(zip(read_notes("photos"), photo_examples(data / "photos/train"), strict=True))
     portraits = zip(read_notes("portraits"), portrait_examples(data / "portraits/train", outlines), strict=True)
     faces = {name: face_of(each, portrait=True) for name, each in portraits}
     smiles = [face_of(e, portrait=False) for name, e in photos.items() if "smile" in name and e.opening is not None]
     lips = [face for name, face in faces.items() for _ in range(2 * ("front" in name) + ("profile" not in name))]
     facing = [each for each in photos.values() if not each.occlusal]
-    return Stock(
+    return Sources(
         [*faces.values(), *lips, *smiles, *smiles],
         [face for face in lips if face.ends],
         rows_of(facing, upper=True),
@@ -58,8 +58,8 @@ def stock_of(data: Path, outlines: Path) -> Stock:
     )
 
 
-def batch(stock: Stock, size: Size, rng: Generator) -> Batch:
-    pixels, targets = zip(*(example(stock, size, rng) for _ in range(8)), strict=True)
+def batch(sources: Sources, size: Size, rng: Generator) -> Batch:
+    pixels, targets = zip(*(example(sources, size, rng) for _ in range(8)), strict=True)
     return [torch.from_numpy(np.stack(pixels)).permute(0, 3, 1, 2) / 255, torch.from_numpy(np.stack(targets))]
 
 
@@ -80,9 +80,9 @@ def main() -> None:
     arguments = parser.parse_args()
     work, rng, reader = arguments.work, np.random.default_rng(0), Reader()
     reader.load_state_dict(torch.load(work / "reader.pt"))
-    network, stock = Opening(reader), stock_of(Path(os.environ["CUSPID_DATA"]), work / "outlines.json")
+    network, sources = Opening(reader), load_sources(Path(os.environ["CUSPID_DATA"]), work / "outlines.json")
     for steps, rates, size in STAGES:
-        train(network, loss, partial(batch, stock, size, rng), steps, rates, work / "opening.pt")
+        train(network, loss, partial(batch, sources, size, rng), steps, rates, work / "opening.pt")
     export(network, ["found"], arguments.out / "opening.onnx")
 
 

@@ -20,12 +20,12 @@ from .faces import Face, Row
 Size = tuple[int, int]
 Item = TypeVar("Item")
 FLESH = np.float32([1.0, 0.52, 0.55])
-"""A tongue's colour, to its red."""
+"""This is a tongue's colour, relative to its red."""
 
 
 @dataclass(frozen=True, eq=False)
-class Stock:
-    """`lips` are the faces whose opening can be given another shape."""
+class Sources:
+    """The real pictures that scenes are made from. `lips` are the faces whose opening can be reshaped."""
 
     faces: Sequence[Face]
     lips: Sequence[Face]
@@ -50,15 +50,15 @@ class Scene:
         self.opening, self.solid = self.opening * (1 - alpha), self.solid * (1 - alpha)
 
 
-def example(stock: Stock, size: Size, rng: Generator) -> tuple[Array, Array]:
-    """8-bit pixels, and the targets (2, h, w)."""
+def example(sources: Sources, size: Size, rng: Generator) -> tuple[Array, Array]:
+    """Return 8-bit pixels, and the targets (2, h, w)."""
     turn, step = rng.normal(0, 0.1), np.exp(rng.normal(0, 0.14)) / PX_PER_MM
     axes = step * np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]]) * [rng.choice([-1, 1]), 1]
     middle = np.array(size) * (0.5 + rng.normal(0, [0.06, 0.13]))
     places = cv2.transform(_grid(size), np.c_[axes, -axes @ middle])
     places += cv2.resize(rng.normal(0, 0.7, (3, 5, 2)).astype(np.float32), size, interpolation=cv2.INTER_CUBIC)
     x, y = cv2.split(places)
-    scene = _as_shot(_any(stock.faces, rng), x, y, rng) if rng.random() < 0.36 else _speaking(stock, x, y, rng)
+    scene = _as_shot(_any(sources.faces, rng), x, y, rng) if rng.random() < 0.36 else _speaking(sources, x, y, rng)
     if rng.random() < 0.2:
         _add_hair(scene, rng)
     if rng.random() < 0.27:
@@ -97,9 +97,9 @@ def _as_shot(face: Face, x: Array, y: Array, rng: Generator) -> Scene:
     return scene
 
 
-def _speaking(stock: Stock, x: Array, y: Array, rng: Generator) -> Scene:
-    """A face's lips, moved to a new opening, with a new mouth behind them."""
-    face = _any(stock.lips, rng)
+def _speaking(sources: Sources, x: Array, y: Array, rng: Generator) -> Scene:
+    """Return a face's lips, moved to a new opening, with a new mouth behind them."""
+    face = _any(sources.lips, rng)
     assert face.ends
     half_mm = (face.ends[1] - face.ends[0]) / 2 / faces.PX_PER_MM
     squeeze = rng.uniform(0.5, 1.05)
@@ -130,7 +130,7 @@ def _speaking(stock: Stock, x: Array, y: Array, rng: Generator) -> Scene:
     scene.opening = smoothstep(beyond, 0.22, -0.22) * smoothstep(gap, 0.1, 0.7)
     scene.solid = np.zeros_like(x)
     if gap_mm:
-        inside, solid = _inside(stock, scene, gap_mm, rng)
+        inside, solid = _inside(sources, scene, gap_mm, rng)
         shade = np.maximum(1 - rng.uniform(0.1, 1.5) * np.minimum(u**2, 1) ** rng.uniform(0.7, 2.5), 0.03)
         shade *= 1 - rng.uniform(0, 0.7) * np.exp(np.minimum(above, 0) / rng.uniform(0.5, 4))
         shade *= 1 - rng.uniform(0, 0.5) * np.exp(np.minimum(below, 0) / rng.uniform(0.3, 1.2))
@@ -141,8 +141,8 @@ def _speaking(stock: Stock, x: Array, y: Array, rng: Generator) -> Scene:
     return scene
 
 
-def _inside(stock: Stock, scene: Scene, gap_mm: float, rng: Generator) -> tuple[Array, Array]:
-    """The dark, a tongue and two rows, any of which may be out of sight; and how much of each pixel the rows take."""
+def _inside(sources: Sources, scene: Scene, gap_mm: float, rng: Generator) -> tuple[Array, Array]:
+    """Return the dark, a tongue and two rows, any of which may be hidden, and the rows' share of each pixel."""
     x, y, light = scene.x, scene.y, 0.5 * scene.skin[0] + 90
     flesh = FLESH * np.exp(rng.normal(0, [0, 0.12, 0.12])).astype(np.float32) * light
     pixels = flesh * (rng.uniform(0.22, 0.68) ** 2 * np.exp(0.25 * _noise(x / 4, y / 4, rng)))[..., None]
@@ -156,7 +156,7 @@ def _inside(stock: Stock, scene: Scene, gap_mm: float, rng: Generator) -> tuple[
         np.zeros_like(x),
         light / 220 * (rng.uniform(0.75, 1.1) if rng.random() < 0.6 else rng.uniform(0.3, 0.8)),
     )
-    for rows, way in ((stock.lower, 1), (stock.upper, -1)):
+    for rows, way in ((sources.lower, 1), (sources.upper, -1)):
         if rng.random() < 0.68:
             row, shown = _any(rows, rng), rng.uniform(0.5, min(13, 0.75 * gap_mm + 1))
             arch = gap_mm * rng.uniform(0, 0.35 if way > 0 else 0.1) * (x / 25) ** 2
@@ -169,7 +169,7 @@ def _inside(stock: Stock, scene: Scene, gap_mm: float, rng: Generator) -> tuple[
 
 
 def _add_tongue(scene: Scene, above: Array, half_mm: float, gap_mm: float, rng: Generator) -> None:
-    """Put out over the lower lip."""
+    """Add a tongue that is put out over the lower lip."""
     root, tip = gap_mm * rng.uniform(-0.5, 0.1), gap_mm / 2 + rng.uniform(4, 22)
     y = (scene.y - root) / (tip - root)
     x = (scene.x - rng.normal(0, 8) * y) / (half_mm * rng.uniform(0.5, 0.85))
@@ -210,7 +210,7 @@ def _add_fingers(scene: Scene, rng: Generator) -> None:
 
 
 def _add_prop(scene: Scene, rng: Generator) -> None:
-    """Anything from a straw to a microphone."""
+    """Add an object, of any size from a straw to a microphone."""
     turn = rng.uniform(0, 2 * np.pi)
     c, s, x = float(np.cos(turn)), float(np.sin(turn)), scene.x - rng.normal(0, 12)
     out = np.hypot(np.maximum(x * c + scene.y * s - rng.uniform(0, 50), 0), scene.y * c - x * s)
@@ -225,7 +225,7 @@ def _add_prop(scene: Scene, rng: Generator) -> None:
 
 
 def _add_hair(scene: Scene, rng: Generator) -> None:
-    """Or a collar, or the dark beside the face: as black as a mouth, but without lips."""
+    """Add hair, a collar or the dark beside the face, which are as black as a mouth but have no lips."""
     turn = rng.uniform(-0.3, np.pi + 0.3)
     c, s = float(np.cos(turn)), float(np.sin(turn))
     along = scene.y * c - scene.x * s
@@ -236,7 +236,7 @@ def _add_hair(scene: Scene, rng: Generator) -> None:
 
 
 def _cast_shadow(scene: Scene, alpha: Array, gloom: float, rng: Generator) -> None:
-    """With a `gloom` of 1 it can be wide and black, and so look like the inside of a mouth."""
+    """Add a shadow. With a `gloom` of 1 it can be wide and black, like the inside of a mouth."""
     width = int(rng.integers(4, 45 * gloom**2))
     shadow = cv2.blur(np.roll(alpha, rng.integers(-width // 2, width // 2 + 1, 2), axis=(0, 1)), (width, width))
     scene.pixels *= (1 - gloom * rng.uniform(0.2, 1) ** 0.3 * np.minimum(shadow * rng.uniform(1, 2), 1))[..., None]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 Path2D = tuple[tuple[float, float], ...]
 
 ROOT_TAPER = ((0.0, 1.0), (0.17, 0.95), (0.33, 0.9), (0.5, 0.8), (0.67, 0.66), (0.83, 0.46), (1.0, 0.12))
-"""A single root's width over the neck's, against the fraction of its length."""
+"""This is a single root's width over the neck's, against the fraction of its length."""
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,11 @@ class Kind:
     root_mm: float
     fissures: tuple[Path2D, ...] = ()
     root_tips: Path2D = ()
-    """Empty for a single root."""
+    """A tooth with a single root has none."""
 
 
 def _pit(side: float, at: float, out: float) -> Path2D:
-    """The fork in which a central fissure ends, inside a marginal ridge."""
+    """Return the fork in which a central fissure ends, inside a marginal ridge."""
     return (side * (at + 0.12), out + 0.26), (side * at, out), (side * (at + 0.12), out - 0.24)
 
 
@@ -64,4 +64,4 @@ KINDS = {
     36: Kind(73, (3.0, 3.0), (8.8, 8.8), 13.0, FIVE_CUSPS, TWO_ROOTS),
     37: Kind(75, (3.0, 3.6), (8.2, 8.6), 12.0, FOUR_CUSPS, TWO_ROOTS),
 }
-"""The left teeth. The right ones are their mirror images."""
+"""These are the left teeth. The right ones are their mirror images."""

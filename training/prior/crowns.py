@@ -21,20 +21,20 @@ PAPILLA_DROP_MM = 0.4
 
 
 def arch_axes(fdi: int) -> Array:
-    """Outward, towards column GRID, and towards the other row."""
+    """Return three axes: outward, towards column GRID, and towards the other row."""
     angle = np.radians(KINDS[fdi].facing_deg)
     out, biting = np.array([np.sin(angle), -np.cos(angle), 0]), np.array([0, 0, -1 if row_of(fdi) == "upper" else 1])
     return np.array([out, np.cross(biting, out), biting])
 
 
 def leaning(axes: Array, biting: Array) -> Array:
-    """The axes tipped about the second until the third is as near to `biting` as it gets."""
+    """Return the axes tipped about the second until the third is as near to `biting` as it gets."""
     biting = unit(biting - (biting @ axes[1]) * axes[1])
     return np.array([np.cross(axes[1], biting), axes[1], biting])
 
 
 def tip_of(points: Array, axes: Array) -> Array:
-    """The middle of a front tooth's edge."""
+    """Return the middle of a front tooth's edge."""
     middle = points[np.abs((points - points.mean(axis=0)) @ axes[1]) < 1]
     return middle[np.argsort(-middle @ axes[2])[:8]].mean(axis=0)
 

@@ -19,7 +19,7 @@ FISSURE_DEPTH_MM = 0.32
 FISSURE_WIDTH_MM = 0.42
 NECK_RING = GUM_RING + 3
 NECK_DEPTH_MM = 2.2
-"""From the deepest point of the gum line to the first level ring."""
+"""The first level ring lies this far from the deepest point of the gum line."""
 
 
 def relaxed(vertices: Array) -> Array:
@@ -35,7 +35,7 @@ def relaxed(vertices: Array) -> Array:
 
 
 def crisped(vertices: Array) -> Array:
-    """Unsharp masking near the biting surface, where averaging over people blurred edges and cusps the most."""
+    """Sharpen the crown near its biting surface, where averaging over people blurred edges and cusps the most."""
     mean = averaging(CROWN_QUADS, len(vertices))
     normals = vertex_normals(vertices, CROWN_QUADS)
     bulge = mean @ dot(vertices - mean @ vertices, normals)
@@ -48,7 +48,7 @@ def crisped(vertices: Array) -> Array:
 
 
 def fissure_segments(vertices: Array, kind: Kind, mesial: float) -> Array:
-    """The kind's fissures dropped onto the crown, as short segments (s, 2, 3). `mesial` is the sign of that side."""
+    """Return the fissures, dropped onto the crown, as segments (s, 2, 3). `mesial` is the sign of that side."""
     crown = trimesh.Trimesh(vertices, triangulate(CROWN_QUADS), process=False)
     low, high = vertices[template.IS_CROWN].min(axis=0), vertices[template.IS_CROWN].max(axis=0)
     segments = [np.empty((0, 2, 3))]
@@ -72,7 +72,7 @@ def carved(vertices: Array, segments: Array) -> Array:
 
 
 def rooted(vertices: Array, kind: Kind, mesial: float) -> Array:
-    """The crown's wall carried on below the gum line into a neck, then into one root or several."""
+    """Extend the crown's wall below the gum line into a neck, and then into one root or several."""
     vertices = vertices.copy()
     rim = vertices[template.GUM_LINE]
     centre = (rim.min(axis=0) + rim.max(axis=0))[:2] / 2

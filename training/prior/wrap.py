@@ -30,12 +30,12 @@ def arc_lengths(curve: Array) -> Array:
 
 
 def along(curve: Array, lengths: Array) -> Array:
-    """The points of a polyline at these arc lengths."""
+    """Return the points of a polyline at these arc lengths."""
     return np.stack([np.interp(lengths, arc_lengths(curve), axis) for axis in curve.T], axis=-1)
 
 
 def meridians(crown: trimesh.Trimesh, axes: Array) -> Array:
-    """Sections (AZIMUTHS, n, 3) from the middle of the biting surface round to the middle of the cap."""
+    """Return sections (AZIMUTHS, n, 3) from the middle of the biting surface round to the middle of the cap."""
     azimuth, polar = np.meshgrid(
         np.arange(AZIMUTHS) * 2 * np.pi / AZIMUTHS, np.linspace(1e-3, np.pi - 1e-3, 240), indexing="ij"
     )
@@ -49,10 +49,10 @@ def meridians(crown: trimesh.Trimesh, axes: Array) -> Array:
 
 
 def rim_lengths(sections: Array, axes: Array, papilla_mm: tuple[float, float]) -> Array:
-    """How far along each meridian the wall is trusted.
+    """Return how far along each meridian the wall is trusted.
 
-    The crease between wall and cap is sharp only at the front and the back. Seen from the side it runs nearly
-    straight from each of those to the papilla, `papilla_mm` below the tooth's top at columns GRID and 3 GRID.
+    The crease between wall and cap is sharp only at the front and the back. Seen from the side it runs nearly straight
+    from each of those to the papilla, `papilla_mm` below the tooth's top at columns GRID and 3 GRID.
     """
     out, across, height = np.moveaxis((sections - sections[0, 0]) @ axes.T, -1, 0)
     front, back = np.argmax(out[0] - height[0]), np.argmax(-out[AZIMUTHS // 2] - height[AZIMUTHS // 2])
@@ -73,7 +73,7 @@ def rim_lengths(sections: Array, axes: Array, papilla_mm: tuple[float, float]) -
 
 
 def polar_chart(crown: trimesh.Trimesh, axes: Array, papilla_mm: tuple[float, float]) -> Array:
-    """The exposed crown as (LEVELS, AZIMUTHS, 3): even steps down each meridian, and even steps round each level."""
+    """Return the exposed crown (LEVELS, AZIMUTHS, 3), in even steps down each meridian and round each level."""
     sections = meridians(crown, axes)
     rim = rim_lengths(sections, axes, papilla_mm)
     chart = np.stack([along(s, np.linspace(0, end, LEVELS)) for s, end in zip(sections, rim, strict=True)], axis=1)
@@ -85,7 +85,7 @@ def polar_chart(crown: trimesh.Trimesh, axes: Array, papilla_mm: tuple[float, fl
 
 
 def polar_layout(top_fraction: float) -> tuple[Array, Array]:
-    """Each crown vertex's fraction of the way to the rim and of the way round. The top grid is a rounded square."""
+    """Return each crown vertex's fraction of the way to the rim, and round it. The top is a rounded square."""
     level, turn = np.zeros((2, template.VERTEX_COUNT))
     a, b = np.meshgrid(*[np.linspace(-1, 1, template.GRID + 1)] * 2, indexing="ij")
     a, b = a * np.sqrt(1 - 0.4 * b**2), b * np.sqrt(1 - 0.4 * a**2)

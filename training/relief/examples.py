@@ -20,7 +20,7 @@ SHAPES = (face, sheet, face, sheet, sheet)
 
 
 def shard(work: Path, number: int) -> Array:
-    """Examples (clips, 7, frames, rows, columns): the cues, the depth and where it is known. Made if not yet there."""
+    """Load or make examples (clips, 7, frames, rows, columns): the cues, the depth, and where it is known."""
     if not (path := work / f"clips-{number:03}.npy").exists():
         np.save(draft := work / "draft.npy", [_example(number * SHARD_CLIPS + i) for i in range(SHARD_CLIPS)])
         draft.replace(path)
@@ -34,7 +34,7 @@ def _example(seed: int) -> Array:
 
 
 def patch(example: Array, rng: Generator) -> tuple[Array, Array, Array]:
-    """Features, depth and where it is known, for a random part of an example, maybe mirrored or played backwards."""
+    """Return the features, depth and known mask of a random part of an example, maybe mirrored or reversed."""
     row, column = rng.integers(example.shape[-1] - PATCH_CELLS + 1, size=2)
     cut = np.array(example[..., row : row + PATCH_CELLS, column : column + PATCH_CELLS], np.float32)
     if rng.random() < 0.5:

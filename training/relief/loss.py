@@ -18,9 +18,10 @@ UNKNOWN_WEIGHT = 0.02
 
 
 def relief_loss(depth: Array, truth: Array, known: Array) -> Array:
-    """Per video (..., frames, rows, columns). Each frame may have its own plane, but the scale is the video's.
+    """Return each video's loss. Each frame may have its own plane, but the scale is the video's.
 
-    Hessians alone say little about broad shape, so the chordal distance between the whole videos is added.
+    Videos are (..., frames, rows, columns). Hessians say little about broad shape, so the chordal distance between the
+    whole videos is added.
     """
     weight = known + UNKNOWN_WEIGHT
     depth, truth = normalised(depth, weight), normalised(truth, weight)
@@ -29,7 +30,7 @@ def relief_loss(depth: Array, truth: Array, known: Array) -> Array:
 
 
 def _hessian_distance(depth: Array, truth: Array, known: Array, step: int) -> Array:
-    """The mean chordal distance between normalised Hessians."""
+    """Return the mean chordal distance between normalised Hessians."""
     weight = _shifted(known, 0, 0, step)
     for down, right in ((-1, -1), (-1, 1), (1, -1), (1, 1)):
         weight = weight * _shifted(known, down, right, step)
@@ -45,7 +46,7 @@ def _hessian_distance(depth: Array, truth: Array, known: Array, step: int) -> Ar
 
 
 def _hessian(depth: Array, step: int) -> tuple[Array, Array, Array]:
-    """Its three distinct entries, scaled so that their length is the matrix's Frobenius norm."""
+    """Return the Hessian's three distinct entries, scaled so that their length is its Frobenius norm."""
 
     def at(down: int, right: int) -> Array:
         return _shifted(depth, down, right, step)
@@ -55,6 +56,6 @@ def _hessian(depth: Array, step: int) -> tuple[Array, Array, Array]:
 
 
 def _shifted(values: Array, down: int, right: int, step: int) -> Array:
-    """Each inner cell's neighbour, this many steps away."""
+    """Return each inner cell's neighbour, this many steps away."""
     rows, columns = values.shape[-2:]
     return values[..., step * (1 + down) : rows - step * (1 - down), step * (1 + right) : columns - step * (1 - right)]

@@ -7,7 +7,7 @@ from torch.nn import functional
 
 FEATURES = 13
 WIDTHS = (32, 64, 80)
-"""Channels at a half, a quarter and an eighth of the patch's size in space and time."""
+"""These are the channels at a half, a quarter and an eighth of the patch's size in space and time."""
 
 Triple = int | tuple[int, int, int]
 
@@ -63,7 +63,7 @@ class UNet(nn.Module):
 
 
 def unfolded(values: Tensor) -> Tensor:
-    """Twice the frames, rows and columns, from an eighth of the channels."""
+    """Rearrange channels into twice the frames, rows and columns, which leaves an eighth of the channels."""
     n, channels, frames, rows, columns = map(int, values.shape)
     blocks = values.permute(0, 2, 3, 4, 1).reshape(n * frames, rows, columns, 2, 2, channels // 4)
     whole = blocks.permute(0, 3, 1, 4, 2, 5).reshape(n, 2 * frames, 2 * rows, 2 * columns, channels // 8)
@@ -71,7 +71,7 @@ def unfolded(values: Tensor) -> Tensor:
 
 
 def doubled(depth: Tensor) -> Tensor:
-    """Linear interpolation of (n, frames, rows, columns) to twice the size, with time mixed as channels are."""
+    """Interpolate (n, frames, rows, columns) linearly to twice the size, with time mixed as channels are."""
     frames = int(depth.shape[1])
     times = np.arange(2 * frames) / 2 - 0.25
     mix = np.stack([np.interp(times, np.arange(frames), one) for one in np.eye(frames)], axis=1)

@@ -28,7 +28,7 @@ class Recipe:
 
 
 def between(rng: Generator, low: float, high: float) -> float:
-    """A random size, as likely to be small as large by ratio."""
+    """Return a random size, as likely to be small as large by ratio."""
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
@@ -41,7 +41,7 @@ def blurred(plane: Array, sigma: float) -> Array:
 
 
 def noise(rng: Generator, size: int, sigma: float, stretch: float = 1.0) -> Array:
-    """A square of smooth noise that tiles, with a grain `stretch` times as long in a random direction."""
+    """Return a square of smooth noise that tiles, with a grain `stretch` times as long in a random direction."""
     turn = rng.uniform(0, np.pi)
     y, x = np.fft.fftfreq(size)[:, None], np.fft.rfftfreq(size)
     along, across = x * np.cos(turn) + y * np.sin(turn), y * np.cos(turn) - x * np.sin(turn)
@@ -51,7 +51,7 @@ def noise(rng: Generator, size: int, sigma: float, stretch: float = 1.0) -> Arra
 
 
 def mottle(rng: Generator, size: int) -> Array:
-    """Skin: noise at several scales, at times with freckles or stubble."""
+    """Return a skin texture: noise at several scales, at times with freckles or stubble."""
     slope = rng.uniform(-0.6, 0.4)
     layers = standard(sum(sigma**slope * noise(rng, size, sigma, between(rng, 1, 3)) for sigma in (0.7, 1.8, 5)))
     spots = standard(blurred((rng.random((size, size)) < between(rng, 0.002, 0.1)) * 1.0, between(rng, 0.6, 1.6)))
@@ -59,7 +59,7 @@ def mottle(rng: Generator, size: int) -> Array:
 
 
 def wander(rng: Generator, frames: int) -> Array:
-    """A smooth random walk, from the pace of speech to that of a slow smile, which at times stops."""
+    """Return a smooth random walk, from the pace of speech to that of a slow smile, which at times stops."""
     sigma = between(rng, 1.5, 10)
     walk = gaussian_filter1d(rng.standard_normal(frames + 80), sigma)[40:-40] * np.sqrt(3.5 * sigma)
     if rng.random() < 0.15:

@@ -32,7 +32,7 @@ class Surface:
 
 
 @dataclass(frozen=True)
-class Stage:
+class Lattice:
     """The lattice, and the random fields and motions of one clip on it."""
 
     rng: Generator
@@ -42,8 +42,8 @@ class Stage:
     pitch_mm: float
     travel_mm: float
 
-    def lattice(self) -> Array:
-        """x and y about the centre."""
+    def coordinates(self) -> Array:
+        """The lattice's x and y, about its centre."""
         return (np.indices((self.cells,) * 2, np.float32)[::-1] - (self.cells - 1) / 2) * self.pitch_mm
 
     def field(self, sigma_mm: float, stretch: float = 1.0) -> Array:
@@ -53,48 +53,48 @@ class Stage:
         return self.recipe.course(self.rng, self.frames).astype(np.float32)[:, None, None]
 
     def swell(self) -> Array:
-        """A smooth field that changes in time, with a spread of about `travel_mm`."""
+        """Return a smooth field that changes in time, with a spread of about `travel_mm`."""
         reach = between(self.rng, *self.recipe.reach_mm)
         modes = sum(self.course() * self.field(reach, between(self.rng, 1, 4)) for _ in range(3))
         return modes * (self.travel_mm * min(1, reach / 12) / 3**0.5)
 
     def at(self, plane: Array, x: Array, y: Array) -> Array:
-        """A field's values at these places in each frame."""
+        """Return a field's values at these places in each frame."""
         columns, rows = (v.reshape(-1, self.cells) / self.pitch_mm + (self.cells - 1) / 2 for v in (x, y))
         return cv2.remap(plane, columns, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP).reshape(x.shape)
 
-    def slopes(self, values: Array) -> list[Array]:
-        """Along x and y, across the lattice's edges too, as its fields tile."""
+    def gradients(self, values: Array) -> list[Array]:
+        """Return the derivatives along x and y. They wrap round the lattice's edges, as its fields tile."""
         return [(np.roll(values, -1, axis) - np.roll(values, 1, axis)) / (2 * self.pitch_mm) for axis in (-1, -2)]
 
 
-def sheet(stage: Stage) -> Surface:
-    """Hills and folds, as often hollow as not, which bend with little stretching and bulge where they are squeezed."""
-    rng = stage.rng
+def sheet(lattice: Lattice) -> Surface:
+    """Return hills and folds, as often hollow as not, which bend with little stretch and bulge where squeezed."""
+    rng = lattice.rng
     broad, fine = between(rng, 9, 22), between(rng, 3.5, 7)
-    rest = stage.field(broad, between(rng, 1, 4)) * broad * rng.uniform(0.3, 0.7)
-    rest += stage.field(fine, between(rng, 1, 6)) * fine * rng.uniform(0, 0.2)
-    rest += np.hypot(stage.field(14, 3), np.float32(0.2)) * rng.choice([0, 1]) * rng.uniform(0, 4)
-    bent = rest + stage.swell()
-    x, y, bulge = _pulled(stage, rng.uniform(0, 0.6))
-    slide_x, slide_y = _inextensible(stage, rest, bent)
+    rest = lattice.field(broad, between(rng, 1, 4)) * broad * rng.uniform(0.3, 0.7)
+    rest += lattice.field(fine, between(rng, 1, 6)) * fine * rng.uniform(0, 0.2)
+    rest += np.hypot(lattice.field(14, 3), np.float32(0.2)) * rng.choice([0, 1]) * rng.uniform(0, 4)
+    bent = rest + lattice.swell()
+    x, y, bulge = _pulled(lattice, rng.uniform(0, 0.6))
+    slide_x, slide_y = _inextensible(lattice, rest, bent)
     x, y = x - slide_x, y - slide_y
-    height = stage.at(rest, x, y) + (bent - rest) + bulge
-    gap = 8 * (stage.at(stage.field(10, 3), x, y) - rng.choice([1.5, 9]))
+    height = lattice.at(rest, x, y) + (bent - rest) + bulge
+    gap = 8 * (lattice.at(lattice.field(10, 3), x, y) - rng.choice([1.5, 9]))
     zero = np.zeros_like(height)
     return Surface(height, x, y, gap, zero - 1, zero, zero)
 
 
-def face(stage: Stage) -> Surface:
-    """Lips that part, spread and pout between a nose, cheeks and a chin."""
-    rng, u = stage.rng, stage.rng.uniform
-    pulled_x, pulled_y, bulge = _pulled(stage, u(0.1, 0.45))
+def face(lattice: Lattice) -> Surface:
+    """Return lips that part, spread and pout between a nose, cheeks and a chin."""
+    rng, u = lattice.rng, lattice.rng.uniform
+    pulled_x, pulled_y, bulge = _pulled(lattice, u(0.1, 0.45))
     centre_x, centre_y, roll = u(-14, 14), u(-18, 14), rng.normal(0, 0.06)
     x, y = pulled_x - centre_x, pulled_y - centre_y
     x, y = x + roll * y, y - roll * x
     half = u(21, 28)
-    smile = np.clip(u(-0.3, 0.9) + 0.18 * stage.travel_mm * stage.course(), -0.7, 1.2)
-    opening = np.clip(u(-3, 12) + 2.2 * stage.travel_mm * stage.course(), 0, 24)
+    smile = np.clip(u(-0.3, 0.9) + 0.18 * lattice.travel_mm * lattice.course(), -0.7, 1.2)
+    opening = np.clip(u(-3, 12) + 2.2 * lattice.travel_mm * lattice.course(), 0, 24)
     rest_x, rest_y, gap = _unparted(rng, x, y, half, smile, opening)
     side = np.abs(rest_x)
 
@@ -102,7 +102,7 @@ def face(stage: Stage) -> Surface:
     height = -u(35, 75) * (np.sqrt(1 + (x / u(38, 55)) ** 2) - 1) - y**2 / (2 * between(rng, 90, 600))
     height += u(0, 6) * _bell(x, u(22, 34)) * _bell(rest_y, u(16, 26))
     lips, wet = _lips(rng, rest_x, rest_y, half, smile)
-    height += lips + bulge + 0.4 * stage.swell() + u(0.2, 1) * stage.at(stage.field(u(6, 12)), pulled_x, pulled_y)
+    height += lips + bulge + 0.4 * lattice.swell() + u(0.2, 1) * lattice.at(lattice.field(u(6, 12)), pulled_x, pulled_y)
     height -= u(0.5, 4) * _bell(rest_x, u(14, 24)) * _bell(rest_y - u(15, 21) - rest_x**2 / u(60, 200), u(4, 7))
     height += u(1, 8) * _bell(rest_x, u(14, 24)) * _bell(rest_y - u(29, 37), u(9, 14))
     height -= (u(0.5, 3) + 2 * np.maximum(smile, 0)) * _bell(side - half - 1, u(4, 8)) * _bell(rest_y, u(4, 8))
@@ -127,7 +127,7 @@ def face(stage: Stage) -> Surface:
 def _unparted(
     rng: Generator, x: Array, y: Array, half_mm: float, smile: Array, opening_mm: Array
 ) -> tuple[Array, Array, Array]:
-    """Where each point is with the mouth shut and at rest, and how far inside the opening it lies."""
+    """Return where each point is with the mouth shut and at rest, and how far inside the opening it lies."""
     u = rng.uniform
     out, near = x / (half_mm * (1 + 0.2 * smile)), _bell(y, 30)
     x = x - 0.3 * half_mm * smile * near * out / (1 + 0.5 * out**4)
@@ -142,7 +142,7 @@ def _unparted(
 
 
 def _lips(rng: Generator, x: Array, y: Array, half_mm: float, smile: Array) -> tuple[Array, Array]:
-    """The height of two rolls that curl in where they meet, and where their red is."""
+    """Return the height of two rolls that curl in where they meet, and where their red is."""
     u = rng.uniform
     taper = np.sqrt(np.maximum(1 - (x / (half_mm + 1)) ** 2, 0))
     bow = 1 - u(0, 0.3) * _bell(x, 3.5)
@@ -157,19 +157,19 @@ def _lips(rng: Generator, x: Array, y: Array, half_mm: float, smile: Array) -> t
     return height, smoothstep(np.abs(y) - thick, 1, -1) * smoothstep(taper, 0, 0.3)
 
 
-def _pulled(stage: Stage, share: float) -> tuple[Array, Array, Array]:
-    """Where each point was before muscles pulled it, and how much the flesh, keeping its volume, swells there."""
-    x, y = stage.lattice()
-    right, down = share * stage.swell(), share * stage.swell()
-    return x - right, y - down, -stage.rng.uniform(2, 9) * (stage.slopes(right)[0] + stage.slopes(down)[1])
+def _pulled(lattice: Lattice, share: float) -> tuple[Array, Array, Array]:
+    """Return where each point was before muscles pulled it, and how much the flesh swells to keep its volume."""
+    x, y = lattice.coordinates()
+    right, down = share * lattice.swell(), share * lattice.swell()
+    return x - right, y - down, -lattice.rng.uniform(2, 9) * (lattice.gradients(right)[0] + lattice.gradients(down)[1])
 
 
-def _inextensible(stage: Stage, rest: Array, bent: Array) -> tuple[Array, Array]:
-    """The slide along x and y with which a sheet takes the bent shape at least strain (Föppl and von Kármán's)."""
-    (rest_x, rest_y), (bent_x, bent_y) = stage.slopes(rest), stage.slopes(bent)
+def _inextensible(lattice: Lattice, rest: Array, bent: Array) -> tuple[Array, Array]:
+    """Return the slide in x and y that lets a sheet bend with least strain (Föppl and von Kármán)."""
+    (rest_x, rest_y), (bent_x, bent_y) = lattice.gradients(rest), lattice.gradients(bent)
     strains = rest_x**2 - bent_x**2, rest_x * rest_y - bent_x * bent_y, rest_y**2 - bent_y**2
     xx, xy, yy = fft.rfft2(np.stack(strains) / 2)
-    kx, ky = (2 * np.pi * of(stage.cells, stage.pitch_mm).astype(np.float32) for of in (fft.rfftfreq, fft.fftfreq))
+    kx, ky = (2 * np.pi * of(lattice.cells, lattice.pitch_mm).astype(np.float32) for of in (fft.rfftfreq, fft.fftfreq))
     ky = ky[:, None]
     square = kx**2 + ky**2 + np.float32(1e-9)
     force_x, force_y = kx * xx + ky * xy, kx * xy + ky * yy

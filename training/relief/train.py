@@ -20,7 +20,7 @@ WARM_UP_STEPS, SAVE_STEPS = 30, 250
 
 
 def train(network: nn.Module, examples: Sequence[Array], checks: Array, steps: int, checkpoint: Path) -> None:
-    """Goes on from the checkpoint if there is one. `checks` are examples that are only measured."""
+    """Train, going on from the checkpoint if there is one. `checks` are examples that are only measured."""
     network.to(DEVICE, memory_format=torch.channels_last_3d)
     # Muon learns much more than Adam in few steps, but takes only matrices: it gets views of the kernels.
     kernels = [p for p in network.parameters() if p.ndim > 1 and len(p) > 8]

@@ -24,10 +24,10 @@ from .truth import ASSETS, DIRECTIONS_DEG, FOCAL_35MM, JAW, SIZE_PX, designed_te
 SAMPLES = 16
 JPEG_QUALITY = 90
 GRAIN = 1.6
-"""A sensor's noise, in 8-bit levels."""
+"""This is the sensor's noise, in 8-bit levels."""
 
 LAMPS = (((-0.3, -1, 0.17), 2.0, 17), ((0.8, -1, -0.05), 0.9, 40))
-"""A window and a pale wall: the direction to each, its strength, and its width in degrees."""
+"""The lamps are a window and a pale wall. Each has a direction, a strength, and a width in degrees."""
 SKY = (0.36, 0.37, 0.4, 1)
 SALIVA = {"Coat Weight": 0.45, "Coat IOR": 1.34, "Coat Roughness": 0.07, "Specular IOR Level": 0.25}
 
@@ -42,7 +42,7 @@ def add_object(vertices: Array, quads: Array, material: bpy.types.Material) -> b
 
 
 def tissue(subsurface: float, scatter_mm: tuple[float, float, float], **inputs: float) -> bpy.types.Node:
-    """The shader of a new material."""
+    """Return the shader of a new material."""
     material = bpy.data.materials.new("Tissue")
     material.use_nodes = True
     shader = material.node_tree.nodes["Principled BSDF"]
@@ -54,7 +54,7 @@ def tissue(subsurface: float, scatter_mm: tuple[float, float, float], **inputs: 
 
 
 def feed(target: bpy.types.NodeSocket, kind: str, output: str, **settings: object) -> bpy.types.Node:
-    """A new node whose `output` drives `target`."""
+    """Add a node whose `output` drives `target`."""
     node = target.id_data.nodes.new(f"ShaderNode{kind}")
     for name, value in settings.items():
         setattr(node, name, value)
@@ -107,7 +107,7 @@ def add_flesh(flesh: Flesh) -> None:
 
 
 def aimed(data: bpy.types.ID, pose: Array) -> bpy.types.Object:
-    """A camera or lamp at an OpenCV pose. Blender's look down -Z."""
+    """Add a camera or lamp at an OpenCV pose. Blender's own look down -Z."""
     made = bpy.data.objects.new(data.name, data)
     made.matrix_world = Matrix(np.linalg.inv(pose) * [1, -1, -1, 1])
     bpy.context.scene.collection.objects.link(made)

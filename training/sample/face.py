@@ -87,7 +87,7 @@ def tongue() -> Flesh:
 
 
 def _lip_lines(turn: Array) -> tuple[Array, Array]:
-    """The (x, z) of the lips' inner edge and of the border of their red."""
+    """Return the (x, z) of the lips' inner edge and of the border of their red."""
     across, upper = np.cos(turn), np.sin(turn) > 0
     x, side = HALF_WIDTH_MM * across, np.abs(across)
     top = (TOP_MM - CORNER_MM) * (1 - side**3.2) ** 0.75 - 0.7 * np.exp(-((x / 4.5) ** 2))
@@ -100,13 +100,13 @@ def _lip_lines(turn: Array) -> tuple[Array, Array]:
 
 
 def _fold(x: Array, z: Array) -> tuple[Array, Array]:
-    """How deep the fold from nose to chin is at this height, from 0 to 1, and the mm beyond it."""
+    """Return how deep the fold from nose to chin is at this height, from 0 to 1, and the mm beyond it."""
     line = 38.5 - np.where(z > 5, 0.022, 0.011) * (z - 5) ** 2
     return smoothstep(z, -26, 4) * smoothstep(z, 44, 30), np.abs(x) - line
 
 
 def _skin(x: Array, z: Array) -> Array:
-    """The face's y: a philtrum, the folds and cheeks that a smile raises, the nose's base and a chin."""
+    """Return the face's y: a philtrum, the folds and cheeks that a smile raises, the nose's base and a chin."""
     side = np.abs(x)
 
     def bump(at_side: float, at_z: float, width: float, height: float) -> Array:
@@ -122,7 +122,7 @@ def _skin(x: Array, z: Array) -> Array:
 
 
 def _lining(edge: Array, outward: Array, turn: Array) -> Array:
-    """Rings from the throat forward to the lips' edge."""
+    """Return rings from the throat forward to the lips' edge."""
     out = np.insert(outward, 1, 0, axis=1)
     x, z = 39 * np.cos(turn), 27 * np.sin(turn)
     rings = [np.c_[x * scale, np.full(len(x), y), z * scale] for scale, y in ((0.01, 62), (0.8, 55), (1, 25))]

@@ -14,19 +14,19 @@ from cuspid.model.prior import GUM, INDEX, SHIFT, SIZE, TURN, load_prior
 
 ASSETS = Path(__file__).parents[2] / "core" / "assets" / "sample"
 STORED = Path(__file__).with_name("teeth.npz")
-"""The teeth as they were rendered, which outlast any change to the prior."""
+"""The teeth are stored as they were rendered, so that they outlast any change to the prior."""
 STEP_MM = 0.005
 
 SIZE_PX = (1080, 720)
 FOCAL_35MM = 85
 DISTANCE_MM = 205
 DIRECTIONS_DEG = {"front": (2, 1), "left": (36, -3), "right": (-33, 5)}
-"""Each camera's turn towards the person's left, and upwards."""
+"""Each camera is turned this far towards the person's left, and upwards."""
 JAW = upper_from_lower(np.radians(2.2))
 
 
 def true_teeth() -> dict[int, Array]:
-    """The template's vertices by FDI number, in the mouth's frame with the bite closed."""
+    """Return the template's vertices by FDI number, in the mouth's frame with the bite closed."""
     with np.load(STORED) as stored:
         return dict(zip(TEETH, stored["teeth"] * STEP_MM, strict=True))
 
@@ -44,7 +44,7 @@ def true_camera(name: str) -> Camera:
 
 
 def designed_teeth() -> dict[int, Array]:
-    """A midline gap, a turned lateral, a short central with a worn corner, uneven gums and crowded lower incisors."""
+    """Return teeth with a midline gap, a turned lateral, a worn central, uneven gums and lower crowding."""
     prior = load_prior()
     own = prior.mean()
     for fdi in ARCH["upper"]:

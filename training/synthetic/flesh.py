@@ -46,7 +46,7 @@ class Complexion:
 
 
 def lips(opening: Opening, crowns: Array, colours: Complexion) -> Part:
-    """Lips and the face round them, clear of the points `crowns` (n, 3)."""
+    """Return lips and the face round them, clear of the points `crowns` (n, 3)."""
     turn = np.linspace(0, 2 * np.pi, SEGMENTS + 1)
     rise = np.sign(np.sin(turn)) * np.abs(np.sin(turn)) ** opening.squareness
     middle = (opening.top + opening.bottom) / 2
@@ -70,14 +70,14 @@ def lips(opening: Opening, crowns: Array, colours: Complexion) -> Part:
 
 
 def throat(yaw: float, colours: Complexion) -> Part:
-    """The back of the mouth and the inside of the cheeks, less what would stand before a camera at `yaw`."""
+    """Return the back of the mouth and the inside of the cheeks, less what would stand before a camera at `yaw`."""
     first, last = 1.15 + max(0.0, 1.2 * yaw), 2 * np.pi - 1.15 + min(0.0, 1.2 * yaw)
     angle, z = np.meshgrid(np.linspace(first, last, 24), np.linspace(-70, 50, 6))
     return _sheet(_wrapped(angle, np.full_like(z, 36), z), OPEN, colours.mucosa * 0.6)
 
 
 def tongue(centre: Array, radii: Array, colours: Complexion) -> Part:
-    """An ellipsoid with a groove along its back."""
+    """Return an ellipsoid with a groove along its back."""
     turn, lift = np.meshgrid(np.linspace(0, 2 * np.pi, 49), np.linspace(-1.5, 1.57, 20))
     x, y, z = np.cos(lift) * np.sin(turn), np.cos(lift) * np.cos(turn), np.sin(lift)
     points = centre + radii * np.stack([x, y, z * (1 - 0.12 * np.exp(-((x / 0.15) ** 2)))], axis=-1)
@@ -85,7 +85,7 @@ def tongue(centre: Array, radii: Array, colours: Complexion) -> Part:
 
 
 def surroundings(row: Row, crowns: Array, colours: Complexion, rng: Generator) -> list[Part]:
-    """What lies round one row seen from its biting side: the cheeks, and the soft palate or the mouth's floor."""
+    """Return what lies round a row seen from its biting side: cheeks, and the soft palate or mouth's floor."""
     rootward = 1 if row == "upper" else -1
     angle = np.linspace(-2.5, 2.5, SEGMENTS) * np.ones((8, 1))
     gap = rng.uniform(3, 10) * np.exp(0.4 * _waves(angle.shape[1:], 8, rng))
@@ -109,7 +109,7 @@ def _waves(shape: tuple[int, ...], length: float, rng: Generator) -> Array:
 
 
 def _reach(crowns: Array, angle: Array) -> Array:
-    """A smooth bound on how far the crowns stand from the axis, at each angle from straight ahead."""
+    """Return a smooth bound on how far the crowns stand from the axis, at each angle from straight ahead."""
     x, y = crowns[:, 0], AXIS_Y_MM - crowns[:, 1]
     angles = np.linspace(-np.pi, np.pi, 64)
     reach = np.full(len(angles), 27.0)

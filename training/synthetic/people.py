@@ -29,7 +29,7 @@ class Person:
 
 
 def random_mouth(prior: Prior, rng: Generator) -> Mouth:
-    """From tidy to crowded. Some have gaps, first premolars taken out and the gap closed, or wisdom teeth."""
+    """Return a mouth, from tidy to crowded. Some have gaps, first premolars taken out, or wisdom teeth."""
     coefficients = prior.sample(rng) * rng.uniform(0.3, 1.1)
     # Teeth a little too large press into each other, as worn ones do, and leave only a faint seam.
     coefficients[:, SIZE] += rng.uniform(-0.02, 0.08)
@@ -60,7 +60,7 @@ def _centre(tooth: Array) -> Array:
 
 
 def painted(mouth: Mouth, rng: Generator) -> Person:
-    """The mouth in random colours."""
+    """Return the mouth in random colours."""
     skin = np.array([0.93, 0.74, 0.66]) * rng.uniform(0.62, 1) ** np.array([2.2, 2.7, 3]) + rng.normal(0, 0.012, 3)
     gum = np.array([0.86, 0.5, 0.5]) + rng.normal(0, 0.075) * np.array([0.4, 1, 1]) + rng.normal(0, 0.025, 3)
     lip = skin + rng.uniform(0.3, 1) * (np.array([0.76, 0.36, 0.4]) * rng.uniform(0.7, 1.1) - skin)
@@ -84,7 +84,7 @@ def painted(mouth: Mouth, rng: Generator) -> Person:
 
 
 def _palate(vertices: Array, from_teeth_mm: Array, rng: Generator) -> Array:
-    """A factor on the gum's colour: paler over the vault, with a midline and ridges behind the incisors."""
+    """Return a factor on the gum's colour: paler over the vault, with a midline and ridges behind the incisors."""
     x, y = np.abs(vertices[:, :1]), vertices[:, 1:2]
     vault = smoothstep(from_teeth_mm, 2, 5) * smoothstep(np.hypot(x, 0.6 * np.minimum(y - 8, 0)), 21, 16)
     ridges = np.sin(rng.uniform(1.3, 2) * (y + 0.3 * x) + np.sin(x * rng.uniform(0.4, 0.9))) * smoothstep(y, 4, -2)
@@ -93,7 +93,7 @@ def _palate(vertices: Array, from_teeth_mm: Array, rng: Generator) -> Array:
 
 
 def _tooth_colour(tooth: Mesh, enamel: Array, neck: float, fissure: float, filled: bool, rng: Generator) -> Array:
-    """Yellower at the neck, greyer at the edge, and stained in the hollows."""
+    """Return colours that are yellower at the neck, greyer at the edge, and stained in the hollows."""
     vertices = tooth.vertices
     tip, gum_line = vertices[template.TOP].mean(axis=(0, 1)), vertices[template.GUM_LINE].mean(axis=0)
     along = ((vertices - tip) @ (gum_line - tip) / np.sum((gum_line - tip) ** 2))[:, None]

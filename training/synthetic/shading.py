@@ -35,7 +35,7 @@ class Part:
 def render(
     parts: Sequence[Part], camera_from_scene: Array, K: Array, size: tuple[int, int], rng: Generator
 ) -> tuple[Array, Array]:
-    """8-bit RGB pixels under random light, and each pixel's label."""
+    """Return 8-bit RGB pixels under random light, and each pixel's label."""
     vertices, quads, owner = joined([(part.vertices, part.quads) for part in parts])
     triangles = triangulate(quads)
     caster, eye = Caster(vertices, triangles), eye_of(camera_from_scene).astype(np.float32)
@@ -85,7 +85,7 @@ def _noise_tile() -> Array:
 
 
 def _noise(points: Array, cells_per_mm: float, rng: Generator) -> Array:
-    """Three channels of unit variance, from a tile laid over each of two planes."""
+    """Return three channels of unit variance, from a tile laid over each of two planes."""
     x, y, z = np.moveaxis(points * cells_per_mm + rng.uniform(0, 256, 3).astype(np.float32), -1, 0)
     planes = ((x + 0.5 * y, z + 0.3 * y), (y - 0.4 * x, z + 0.6 * x))
     return 0.7 * sum(cv2.remap(_noise_tile(), u, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP) for u, v in planes)
@@ -96,7 +96,7 @@ def _widened(sparse: Array, size: tuple[int, int], blur_px: float) -> Array:
 
 
 def _openness(caster: Caster, starts: Array, normals: Array, rng: Generator) -> Array:
-    """How far a point sees, from 0 in a crevice to 1 in the open. Rays are cast for every other pixel."""
+    """Return how far a point sees, from 0 in a crevice to 1 in the open. Rays are cast for every other pixel."""
     sparse = normals[::2, ::2]
     directions = unit(sparse + unit(rng.standard_normal((AMBIENT_RAYS, *sparse.shape), np.float32)))
     reach = np.minimum(caster.cast(starts[::2, ::2], directions).distance / rng.uniform(2, 12), 1)

@@ -19,11 +19,11 @@ from .people import Person
 from .shading import Part, render
 
 Kind = Literal["smile", "retracted", "upper", "lower"]
-"""The last two look at that row's biting surfaces."""
+"""A kind of photo. The last two look at one row's biting surfaces."""
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
+class RenderedPhoto:
     """8-bit RGB `pixels`, their matte `labels`, and the true camera. The person's left is on the right."""
 
     pixels: Array
@@ -31,8 +31,8 @@ class Shot:
     camera: Camera
 
 
-def shoot(person: Person, kind: Kind, size: tuple[int, int], rng: Generator, yaw: float | None = None) -> Shot:
-    """A photo of this kind. `yaw` is in radians towards the person's left, and random unless given."""
+def shoot(person: Person, kind: Kind, size: tuple[int, int], rng: Generator, yaw: float | None = None) -> RenderedPhoto:
+    """Return a photo of this kind. `yaw` is in radians towards the person's left, and random unless given."""
     opened = rng.uniform(0, 0.13) * (rng.random() < 0.5) + rng.uniform(0, 0.25) * (rng.random() < 0.12)
     jaw = upper_from_lower(opened, rng.normal(0, [0.7, 0.7, 0.6]) + np.array([0, 0.5, 0]))
     if kind == "upper" or kind == "lower":
@@ -46,7 +46,9 @@ def shoot(person: Person, kind: Kind, size: tuple[int, int], rng: Generator, yaw
     distance_mm = np.exp(rng.uniform(np.log(110), np.log(900 if kind == "smile" else 400)))
     pose = look_at(target + distance_mm * heading, target)
     K = intrinsics(size[0] * distance_mm / width_mm, size)
-    return Shot(*render(parts, pose, K, size, rng), Camera(K, np.zeros(5), {"upper": pose, "lower": pose @ jaw}))
+    return RenderedPhoto(
+        *render(parts, pose, K, size, rng), Camera(K, np.zeros(5), {"upper": pose, "lower": pose @ jaw})
+    )
 
 
 def _crowns(parts: list[Part]) -> Array:
@@ -56,7 +58,7 @@ def _crowns(parts: list[Part]) -> Array:
 def _facial(
     person: Person, jaw: Array, retracted: bool, yaw: float, rng: Generator
 ) -> tuple[list[Part], Array, Array, float]:
-    """The scene, the point looked at, the direction to the camera, and the width to frame."""
+    """Return the scene, the point looked at, the direction to the camera, and the width to frame."""
     lower = [replace(part, vertices=apply(jaw, part.vertices)) for part in person.rows["lower"]]
     parts, colours = person.rows["upper"] + lower, person.colours
     drop = float(apply(jaw, np.array([0, -20.0, 0]))[2])
@@ -107,7 +109,7 @@ def _occlusal(person: Person, row: Row, rng: Generator) -> tuple[list[Part], Arr
 
 
 def _with_retractor(colours: Complexion, rng: Generator) -> Complexion:
-    """Often, plastic or a glove in place of the lips. A pale one is the thing most easily taken for a tooth."""
+    """Often put plastic or a glove in place of the lips. A pale one is most easily taken for a tooth."""
     if rng.random() < 0.45:
         return colours
     plastic = rng.uniform(0.6, 0.97) * rng.uniform([0.97, 0.88, 0.78], 1) if rng.random() < 0.8 else rng.random(3)
