@@ -68,6 +68,7 @@ def started(prefix):
     try:
         for command in ("wineboot -i", "wineserver -w", "wineserver -p", "wine winecfg -v win10"):
             run([*AS_A_USER, *command.split()], check=True)
+        _add_random_numbers(prefix / "drive_c" / "windows" / "system32")
         # Wine's own C runtime lacks functions that numpy calls, so Python's copy of Microsoft's comes first.
         added = {"WINEDLLOVERRIDES": VARIABLES["WINEDLLOVERRIDES"] + ";ucrtbase=n,b", "PYTHONPATH": path(packages)}
         yield Windows(prefix, python, variables | added)
@@ -78,6 +79,14 @@ def started(prefix):
 def path(unix):
     """Return Windows' name for a file outside its own drive."""
     return "Z:" + str(unix).replace("/", "\\")
+
+
+def _add_random_numbers(system):
+    """Link the DLL from which Rust, and so pydantic, takes random bytes. Windows 10 has it, but Wine 8 does not."""
+    exports = system / "bcryptprimitives.def"
+    exports.write_text("LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
+    link = "ld", "-m", "i386pep", "--shared", "--entry=0"
+    subprocess.run([*link, "-o", exports.with_suffix(".dll"), exports], check=True)
 
 
 def _python():
