@@ -72,7 +72,7 @@ def switched_off(*names: str) -> Iterator[None]:
 
 
 def error_mm(teeth: Teeth, reference: Teeth) -> float:
-    """Return the mean distance from the scan to the fitted surface: the judge's figure nearly, and far quicker."""
+    """Return the mean distance from the scan to the fitted surface: nearly the scoring tool's, and far quicker."""
     errors = []
     for row in ROWS:
         own = {fdi: teeth[fdi] for fdi in reference if fdi in teeth and row_of(fdi) == row}

@@ -60,7 +60,7 @@ def teeth_of(result: api.Reconstruction) -> dict[int, Array]:
 
 
 def mouth(out: Path, _: bool) -> Iterator[Line]:
-    """One real person's five photos, against their scan."""
+    """Compare the fit to one real person's five photos with their scan."""
     reference = score.read_reference(DATA / "mouth" / "scan")
     yield "unfitted", surface_figures(surface_errors(MEAN_TEETH, reference))
     for name, labels in (("photos", None), ("labels", DATA / "mouth" / "labels")):
@@ -73,7 +73,7 @@ def mouth(out: Path, _: bool) -> Iterator[Line]:
 
 
 def scans(out: Path, tuning: bool) -> Iterator[Line]:
-    """Rendered photos of scanned people, whom the prior never saw. Renders are kept for the next run."""
+    """Fit rendered photos of scanned people, whom the prior never saw. Renders are kept for the next run."""
     figures, teeth, views = defaultdict(list), [], []
     for i, folder in enumerate(half_of_scans(tuning)):
         person, photos = load_person(folder), out.parent / "renders" / folder.name
@@ -114,7 +114,7 @@ def scans(out: Path, tuning: bool) -> Iterator[Line]:
 
 
 def outlines(out: Path, tuning: bool) -> Iterator[Line]:
-    """Real close-ups, each fitted alone, against the polygons drawn on them."""
+    """Fit each real close-up alone, and compare it with the polygons drawn on it."""
     ious, rejected = defaultdict(list), 0
     for photo in sorted((DATA / "photos" / ("train" if tuning else "val")).glob("*.jpg")):
         polygons = photo.with_suffix(".json")
@@ -136,7 +136,7 @@ def outlines(out: Path, tuning: bool) -> Iterator[Line]:
 
 
 def portraits(out: Path, tuning: bool) -> Iterator[Line]:
-    """Real portraits: who is fitted, and how well two views predict the outlines of a third."""
+    """Count the real portraits that are fitted, and measure how well two views predict the outlines of a third."""
     people, misses = defaultdict(list), defaultdict(list)
     for folder in sorted((DATA / "portraits" / ("train" if tuning else "val")).iterdir()):
         try:
@@ -157,7 +157,7 @@ def portraits(out: Path, tuning: bool) -> Iterator[Line]:
 
 
 def strangers(out: Path, tuning: bool) -> Iterator[Line]:
-    """Each person's photos with one of someone else's among them. Run `scans` first, for its renders."""
+    """Fit each person's photos with one of someone else's among them. Run `scans` first, for its renders."""
     portraits = sorted((DATA / "portraits" / ("train" if tuning else "val")).glob("[pw]*"))
     renders = [out.parent / "renders" / folder.name / "five" for folder in half_of_scans(tuning)[:STRANGERS]]
     intra_oral = [DATA / "mouth" / "photos", DATA / "five-views"]
@@ -175,7 +175,7 @@ def strangers(out: Path, tuning: bool) -> Iterator[Line]:
 
 
 def placed(observation: Observation, shape: Shape) -> tuple[Camera | None, float]:
-    """The best camera on teeth that stay as they are, and how far their outlines then miss the detected ones."""
+    """Return the best camera on teeth that stay as they are, and how far their outlines then miss the detected ones."""
     if not (evidence := first_reading(observation, api.Hints(), {})):
         return None, np.nan
     shot = with_other_row_hidden(place(first_guess(evidence, shape), shape, [0.7] * 8), shape)
@@ -191,7 +191,7 @@ def table(lines: Sequence[Line]) -> str:
 
 
 def contact_sheet(folder: Path) -> Image.Image:
-    """Up to five overlays of each result."""
+    """Tile up to five overlays of each result."""
     paths = [path for result in sorted(folder.iterdir()) for path in sorted(result.glob("overlays/*.jpg"))[:5]]
     sheet = Image.new("RGB", (ACROSS * THUMBNAIL[0], -(-len(paths) // ACROSS) * THUMBNAIL[1]))
     for i, path in enumerate(paths):

@@ -1,4 +1,4 @@
-"""A result against a scan: the judge's surface error, and what that cannot see."""
+"""Compare a result with a scan, by the scoring tool's surface error and by what that cannot see."""
 
 import os
 import sys
@@ -36,7 +36,7 @@ def crown_points(person: Person) -> dict[int, Array]:
 
 
 def surface_errors(teeth: Teeth, reference: Teeth) -> dict[int, float]:
-    """Per tooth that both have. Those wrongly left out are counted apart."""
+    """Return the error of each tooth that both have. Teeth that were wrongly left out are counted separately."""
     meshes = {fdi: trimesh.Trimesh(points, triangulate(template.QUADS), process=False) for fdi, points in teeth.items()}
     return score.surface_error(meshes, {fdi: points for fdi, points in reference.items() if fdi in teeth})
 
@@ -47,7 +47,7 @@ def surface_figures(errors: Mapping[int, float]) -> dict[str, float]:
 
 
 def other_figures(teeth: Teeth, person: Person, reference: Teeth) -> dict[str, float]:
-    """The front teeth's gum line, the size, the lower front teeth's place under the upper row, and absent teeth."""
+    """Return the errors of the front teeth's gum line, the size and the bite, and the counts of absent teeth."""
     shared = {row: [fdi for fdi in reference if row_of(fdi) == row and fdi in teeth] for row in ROWS}
     poses = {row: fit_from_scan({fdi: teeth[fdi] for fdi in shared[row]}, reference) for row in ROWS}
     lower_front = np.vstack([reference[fdi] for fdi in shared["lower"] if place_of(fdi) <= 3])
@@ -70,7 +70,7 @@ def other_figures(teeth: Teeth, person: Person, reference: Teeth) -> dict[str, f
 
 
 def _gum_gap(tooth: Array, scan: Scan, fdi: int) -> float:
-    """From the outer half of the fitted gum line to the scan's."""
+    """Return the mean distance from the outer half of the fitted gum line to the scan's."""
     labels = scan.labels[scan.triangles]
     edge = scan.triangles[(labels == fdi).any(axis=1) & (labels == 0).any(axis=1)]
     outer = tooth[template.GUM_LINE[np.arange(-9, 10)]]
@@ -78,7 +78,7 @@ def _gum_gap(tooth: Array, scan: Scan, fdi: int) -> float:
 
 
 def fit_from_scan(teeth: Teeth, reference: Teeth) -> Array:
-    """The similarity that lays one row's scan on its fitted teeth, by point-to-plane ICP."""
+    """Return the similarity that lays one row's scan on its fitted teeth, by point-to-plane ICP."""
     points = np.array([reference[fdi][::4] for fdi in teeth])
     crowns = np.array([vertices[template.IS_CROWN] for vertices in teeth.values()])
     normals = np.vstack([vertex_normals(vertices, template.QUADS)[template.IS_CROWN] for vertices in teeth.values()])
@@ -88,7 +88,7 @@ def fit_from_scan(teeth: Teeth, reference: Teeth) -> Array:
         moved = apply(matrix, np.vstack(points))
         nearest = tree.query(moved)[1]
         target, normal = tree.data[nearest], normals[nearest]
-        slopes = np.c_[np.cross(moved, normal), normal, dot(target, normal)]
-        step = np.linalg.lstsq(slopes, dot(target - moved, normal), rcond=None)[0]
+        jacobian = np.c_[np.cross(moved, normal), normal, dot(target, normal)]
+        step = np.linalg.lstsq(jacobian, dot(target - moved, normal), rcond=None)[0]
         matrix = rigid(step[:3], step[3:6]) @ np.diag([*np.exp(step[[6, 6, 6]]), 1]) @ matrix
     return matrix

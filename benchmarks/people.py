@@ -49,7 +49,7 @@ def _in_mouth_frame(folder: Path, row: Row) -> Scan:
 
 
 def _refined(vertices: Array, triangles: Array, labels: Array) -> Scan:
-    """Subdivided and faired, as the scans' 0.7 mm triangles would show in a close-up and fray the gum line."""
+    """Subdivide and smooth a scan, as its 0.7 mm triangles would show in a close-up and fray the gum line."""
     numbers = np.unique(labels)
     values, triangles = trimesh.remesh.subdivide(np.c_[vertices, labels[:, None] == numbers], triangles)
     mean = averaging(triangles, len(values))

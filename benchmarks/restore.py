@@ -16,8 +16,8 @@ from scipy.stats import norm, spearmanr
 
 from cuspid import api
 from cuspid.fit.confidence import tooth_errors_mm, uncertainty
-from cuspid.fit.method import FINE
 from cuspid.fit.posterior import surface_error
+from cuspid.fit.solver import FINE
 from cuspid.geometry.arrays import Array
 from cuspid.geometry.transforms import apply
 from cuspid.jobs.posterior import draft_of
@@ -38,7 +38,7 @@ REMOVALS = {
     "four on one side": [(1, 2, 3, 4)],
     "four incisors": [(1, 2, -1, -2)],
 }
-"""By place; below 0, on the other side. People take them in turn, on alternate sides, in both rows at once."""
+"""Teeth are given by place, which is below 0 on the other side. People take turns, in both rows at once."""
 SAMPLED_PEOPLE, ADVISED_PEOPLE = 1, 6
 
 
@@ -48,7 +48,7 @@ def removed(places: list[tuple[int, ...]], turn: int) -> list[int]:
 
 
 def experiment(out: Path, tuning: bool) -> Iterator[Line]:
-    """Teeth masked out of five views before the fit, and restored. Each row is aligned by its other teeth alone."""
+    """Mask teeth out of five views before the fit, and restore them. Each row is aligned by its other teeth alone."""
     mouth, people = real_mouth(out), list(scanned(out, tuning))
     for name, places in REMOVALS.items():
         turns = {frozenset(removed(places, turn)): turn for turn in range(2 * len(places))}.values()
@@ -96,7 +96,7 @@ def _restored(known: Known, chosen: list[int]) -> Iterator[dict[str, float]]:
 
 
 def _posed(vertices: Array, points: Array) -> Array:
-    """The true points, turned and shifted onto one tooth."""
+    """Return the true points, rotated and shifted onto one tooth."""
     return trimesh.registration.icp(points, vertices, max_iterations=15, reflection=False, scale=False)[1]
 
 
@@ -135,7 +135,7 @@ def _measurer(known: Known, result: api.Reconstruction) -> Callable[[], dict[int
 
 
 def _calibrated(cases: list[Array]) -> dict[str, float]:
-    """Those under which each case's intervals hold 90%, in its surer half and in its less sure half."""
+    """Return the constants under which each case's intervals hold 90%, in its surer half and in its less sure half."""
     halves = []
     for misses, expected in (case.reshape(2, -1)[:, ::7] for case in cases):
         variances = (np.pi / 2 * expected**2 - surface_error.UNMODELLED_MM**2) / surface_error.WIDENING**2
@@ -151,7 +151,7 @@ def _calibrated(cases: list[Array]) -> dict[str, float]:
 
 
 def sampler(out: Path, tuning: bool) -> Iterator[Line]:
-    """Whether the chains mix, and whether their errors confirm the Gauss-Newton Gaussian's."""
+    """Measure whether the chains mix, and whether their errors confirm the Gauss-Newton Gaussian's."""
     people = [known for known, _ in zip(scanned(out, tuning), range(SAMPLED_PEOPLE), strict=False)]
     fits = [("mouth", real_mouth(out).fitted("five")), *(("a scan, five views", k.fitted("five")) for k in people)]
     for name, result in (*fits, ("a scan, three smiles", people[0].fitted("smiles"))):
@@ -169,7 +169,7 @@ def sampler(out: Path, tuning: bool) -> Iterator[Line]:
 
 
 def advice(out: Path, tuning: bool) -> Iterator[Line]:
-    """From the front and one side: the share of the error that each further photo removes, foreseen and measured."""
+    """Compare the foreseen and the real share of error that each photo removes, after the front and one side."""
     shares, chosen = defaultdict(list), []
     for known, _ in zip(scanned(out, tuning), range(ADVISED_PEOPLE), strict=False):
         first = known.fitted("five", ("front", "left"))
@@ -190,7 +190,7 @@ def _error_mm(known: Known, result: api.Reconstruction) -> float:
 
 
 def previews(out: Path, _: bool) -> Iterator[Line]:
-    """Each photo with missing teeth, restored, to look at: the front teeth that the fit finds missing, and those
+    """Restore each photo with missing teeth, to look at: the front teeth that the fit finds missing, and those
     that `restore.json` lists as broken (model-labelled)."""
     seconds, refused = [], 0
     for name, broken in json.loads(Path(__file__).with_suffix(".json").read_text()).items():

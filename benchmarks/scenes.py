@@ -33,7 +33,7 @@ class Sitter:
     rng: Generator
 
     def row(self, row: Row, matrix: Array) -> Part:
-        """Scans bridge the crevices between teeth, so those are painted in."""
+        """Return one row to render. Scans bridge the crevices between teeth, so those are painted in."""
         scan: Scan = self.person[row]
         seam = np.sort(scan.shares[:, 1:], axis=1)[:, -2:-1]
         enamel = self.enamel * (1 - smoothstep(seam, 0.15, 0.5) * np.array([0.2, 0.28, 0.36]))
@@ -51,7 +51,7 @@ class Sitter:
         return [self.row("upper", np.eye(4)), self.row("lower", jaw), *flesh, lying]
 
     def aimed(self, yaw_deg: float, pitch_deg: float, distance_mm: float, target: Array) -> Array:
-        """A hand-held camera, off by a few degrees."""
+        """Return the pose of a hand-held camera, which is off by a few degrees."""
         yaw, pitch, roll = np.radians([yaw_deg, pitch_deg, 0] + self.rng.normal(0, [6, 5, 3]))
         heading = towards_eye(yaw, pitch)
         return rigid(np.array([0, 0, roll]), np.zeros(3)) @ look_at(target + distance_mm * heading, target)
@@ -72,7 +72,7 @@ def sitter(person: Person, seed: int) -> Sitter:
 
 
 def five_views(sitter: Sitter, folder: Path) -> None:
-    """A dentist's set, without EXIF: the bite from the front and each side, and each row's biting surfaces."""
+    """Render a dentist's set, without EXIF: the bite from the front and each side, and both biting surfaces."""
     distance = np.exp(sitter.rng.uniform(np.log(100), np.log(350)))
     for name, yaw in (("front", 0), ("left", 55), ("right", -55)):
         parts = sitter.face(Opening(46, 15, -15, 0, 0.6, yaw / 4, 6, 4), 0, yaw)
@@ -87,7 +87,7 @@ def five_views(sitter: Sitter, folder: Path) -> None:
 
 
 def three_smiles(sitter: Sitter, folder: Path) -> None:
-    """A phone's set, with EXIF: wide smiles from the front and about 40 degrees to each side."""
+    """Render a phone's set, with EXIF: wide smiles from the front and about 40 degrees to each side."""
     rng = sitter.rng
     distance, jaw_deg, top, bottom = rng.uniform(250, 500), rng.choice([0, 0, 2, 4]), *rng.uniform([6, 4], [11, 9])
     for name, yaw in (("front", 0), ("left", 40), ("right", -40)):
@@ -98,7 +98,7 @@ def three_smiles(sitter: Sitter, folder: Path) -> None:
 
 
 def rig_views(sitter: Sitter, folder: Path) -> None:
-    """Eight cameras and five expressions, between which the head moves, with a COLMAP model in metres."""
+    """Render eight cameras and five expressions, between which the head moves, with a COLMAP model in metres."""
     poses = [sitter.aimed(yaw, pitch, 700, np.array([0, -12, 0])) for yaw, pitch in RIG]
     focal_px, images = SIZE[0] * 700 / 120, []
     for i, (top, bottom, jaw_deg) in enumerate(EXPRESSIONS):

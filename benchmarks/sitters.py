@@ -44,12 +44,12 @@ class Known:
         return kept(self.cache / f"{kind} seen", lambda: [observe(open_photo(path)) for path in paths])
 
     def fitted(self, kind: str, only: Collection[str] = ()) -> api.Reconstruction:
-        """To all photos of a kind, or `only` those named."""
+        """Return the fit to all photos of a kind, or to `only` those named."""
         chosen = [seen for seen in self.observations(kind) if not only or seen.photo.name in only]
         return kept(self.cache / " ".join([kind, *only]), lambda: _fitted(chosen, api.Hints()))
 
     def masked(self, teeth: Collection[int]) -> api.Reconstruction:
-        """A fit to the five views that has never seen these teeth. The whole fit only says which pixels are theirs."""
+        """Return a fit to the five views with these teeth masked out. The whole fit says which pixels are theirs."""
 
         def without(seen: Observation) -> Observation:
             if not (seen.matte and (numbered := self.fitted("five").mattes.get(seen.photo.name))):
@@ -62,7 +62,7 @@ class Known:
         return kept(self.cache / name, lambda: _fitted(list(map(without, self.observations("five"))), hints))
 
     def laid_on(self, teeth: Mapping[int, Array], row: str, ignored: Collection[int] = ()) -> dict[int, Array]:
-        """One row's true points in the teeth's frame, aligned by all but the `ignored`."""
+        """Return one row's true points in the teeth's frame, aligned by all but the `ignored`."""
         shared = {f: v for f, v in teeth.items() if row_of(f) == row and f in self.reference and f not in ignored}
         matrix = fit_from_scan(shared, self.reference)
         return {fdi: apply(matrix, points) for fdi, points in self.reference.items() if row_of(fdi) == row}
@@ -78,7 +78,7 @@ def kept(path: Path, make: Callable[[], Kept]) -> Kept:
 
 
 def scanned(out: Path, tuning: bool) -> Iterator[Known]:
-    """Half of `data/scans`, rendered as `benchmarks.accuracy` does and in the same place."""
+    """Yield half of `data/scans`, rendered as `benchmarks.accuracy` does and in the same place."""
     for folder in half_of_scans(tuning):
         yield _rendered(folder, out.parent / "renders" / folder.name, out.parent / "fits" / folder.name)
 
@@ -89,7 +89,7 @@ def real_mouth(out: Path) -> Known:
 
 
 def misses_mm(vertices: Array, points: Array) -> tuple[Array, Array]:
-    """How far each true point is from a tooth, and the tooth's nearest vertex."""
+    """Return how far each true point is from a tooth, and the tooth's nearest vertex."""
     nearest = score.Surface(trimesh.Trimesh(vertices, TRIANGLES, process=False)).closest(points)[0]
     vertex = (dot(vertices, vertices) - 2 * nearest @ vertices.T).argmin(axis=1)
     return np.linalg.norm(points - nearest, axis=1), vertex

@@ -4,7 +4,7 @@ They come after the photos have been numbered, so that a pin never changes how a
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,26 +30,24 @@ from .shot import Shot
 from .solver import RefineOptions, refine
 from .terms import tooth_columns
 
-LOCK_SD = 1e-4
-"""How far each coefficient of a locked tooth may move."""
-AGREED_MM = 0.6
-"""A pin that is farther than this from the outlines overrules the other photos' too, or they would bend the arch."""
-FARTHEST_PIN_MM = 12.0
-"""A pin that is farther from its point than a tooth is long cannot be a correction of these outlines."""
-WORST_PINS_MM = 2.5
-"""No one's teeth are this far from the usual ones, on average, through the best camera."""
+
+@dataclass(frozen=True)
+class HintSettings:
+    lock_sd: float = 1e-4  # How far each coefficient of a locked tooth may move.
+    agreed_mm: float = 0.6  # A pin this far from the outlines overrules other photos' too, lest they bend the arch.
+    farthest_pin_mm: float = 12.0  # A pin that is a tooth's length from its point cannot correct these outlines.
+    worst_pins_mm: float = 2.5  # No one's teeth are this far from the usual ones, on average, through the best camera.
+    steps: int = 2  # Detail moves a tooth only a little off its pins.
+
+
+SETTINGS = HintSettings()
 
 FEW_PINS = f"it has too few pins to be placed by them; set {FEWEST_PINS} or more, on two teeth or more"
-FAR_PIN = f"a pin is over {FARTHEST_PIN_MM:g} mm from its tooth", "remove it, or renumber the tooth, or box the mouth"
 WILD_PINS = "its pins do not fit a row of teeth; check their FDI numbers, and whether the photo is mirrored"
 
 
 def with_hints(
-    draft: Draft,
-    observations: Sequence[Observation],
-    hints: Hints,
-    mounts: Mapping[str, Mount],
-    reasons: Reasons,
+    draft: Draft, observations: Sequence[Observation], hints: Hints, mounts: Mapping[str, Mount], reasons: Reasons
 ) -> Draft:
     """Put the pins on the views, add a view for each photo that only pins can place, and hold the locked teeth."""
     shape = replace(draft.shape, present=tuple(f for f in TEETH if f in {*draft.shape.present, *known_teeth(hints)}))
@@ -64,17 +62,18 @@ def with_hints(
         if view and marked.pins:
             view = _pinned(view, pins_of(marked.pins, view.evidence.ideal), edited)
             if not (view or marked.can_place):
-                raise InputError(*FAR_PIN, path=seen.photo.path)
+                cause = f"a pin is over {SETTINGS.farthest_pin_mm:g} mm from its tooth"
+                raise InputError(cause, "remove it, or renumber the tooth, or box the mouth", seen.photo.path)
         if not view and marked.pins and all(seen.photo.size):
             reasons[seen] = WILD_PINS if marked.can_place else FEW_PINS
             if marked.can_place:
                 view = placed_by_hand(seen, marked, edited, name in hints.mirrored, mounts.get(name))
-                view = view if _misses_mm(view, edited).mean() < WORST_PINS_MM else None
+                view = view if _misses_mm(view, edited).mean() < SETTINGS.worst_pins_mm else None
         if view:
             views.append(replace(view, evidence=replace(view.evidence, focal_is_set=marked.focal_mm is not None)))
     if any(view.evidence.pins for view in views):
         views = [view.with_pins(_under_edits(view, shape, edited)) for view in views]
-        agreement = [cauchy_weight(_misses_mm(view, shape), AGREED_MM) ** 3 for view in views]
+        agreement = [cauchy_weight(_misses_mm(view, shape), SETTINGS.agreed_mm) ** 3 for view in views]
         views = list(map(Shot.with_pins, views, overruling([view.pins for view in views], agreement)))
     return Draft(views, shape, holding(draft.belief, shape, list(_locks(hints))))
 
@@ -90,7 +89,7 @@ def holding(belief: Gaussian, shape: Shape, teeth: Sequence[int]) -> Gaussian:
     if not teeth:
         return belief
     deviations = np.full(len(belief.mean), np.inf)
-    deviations[tooth_columns(*(INDEX[fdi] for fdi in teeth))] = LOCK_SD
+    deviations[tooth_columns(*(INDEX[fdi] for fdi in teeth))] = SETTINGS.lock_sd
     return belief * Gaussian.independent(shape.coefficients.ravel(), deviations)
 
 
@@ -101,7 +100,7 @@ def restore_hints(
     shape = _with_locked(shape, hints)
     if pinned := {TEETH[slot] for view in views for slot in view.pins.slot}:
         rest = [fdi for fdi in TEETH if fdi not in pinned]
-        views, shape = refine(views, shape, holding(belief, shape, rest), replace(options, steps=2))
+        views, shape = refine(views, shape, holding(belief, shape, rest), replace(options, steps=SETTINGS.steps))
     return list(views), _with_locked(shape, hints)
 
 
@@ -133,7 +132,7 @@ def _pinned(view: Shot, pins: Pins, shape: Shape) -> Shot | None:
     """Add the pins, or return None if they are nowhere near. Those on a row that has no outline place the jaw."""
     view = view.with_pins(pins)
     unseen = ~np.isin(IS_LOWER[pins.slot], IS_LOWER[SLOT[view.contours.teeth]])
-    if (_misses_mm(view, shape)[~unseen] > FARTHEST_PIN_MM).any():
+    if (_misses_mm(view, shape)[~unseen] > SETTINGS.farthest_pin_mm).any():
         return None
     return on_pins(view, shape, jaw_only=True) if unseen.any() else view
 

@@ -17,12 +17,11 @@ from ..solve.gauss_newton import SolverOptions, gauss_newton
 from ..solve.gaussian import Gaussian
 from ..solve.least_squares import DualEquations, NormalEquations, stack
 from ..solve.linear import invert_spd
-from .method import FINE
 from .pinned import overruling, pins_of
 from .pose import AIM, JAW, PER_VIEW, ROTATION, SCALE
 from .shape import Shape
 from .shot import Shot
-from .solver import VIEW_STEP, all_residuals, joint_equations, teeth_equations
+from .solver import FINE, VIEW_STEP, all_residuals, joint_equations, teeth_equations
 from .terms import TEETH_SIZE, pin_rows
 
 SIZE = TEETH_SIZE + PER_VIEW
@@ -49,12 +48,18 @@ class ViewSigma:
 
 PLACING = ViewSigma(rotation_rad=(0.15, 0.3, 0.6), aim_mm=500, log_scale=1, jaw=(0.03, 0.5, 0.5))
 TRACKING = ViewSigma(rotation_rad=(0.01, 0.01, 0.01), aim_mm=1, log_scale=0.005, jaw=(0.1, 2, 6))
-SETTLED_MM = 0.01
-"""An update ends early once every point is this near to its pin."""
-WEIGHT_ELSEWHERE = 0.1
-"""The weight that the full fit leaves to other photos' outlines near a pin that is dragged by a mm."""
-TOOTH_STEP = np.array([0.3, 0.3, 0.3, 0.05, 0.05, 0.05, 0.03])
-"""Damps the shift, rotation and size of unpinned teeth. Frozen outlines never give way, and would bend the arch."""
+
+
+@dataclass(frozen=True)
+class DragSettings:
+    settled_mm: float = 0.01  # An update ends early once every point is this near to its pin.
+    weight_elsewhere: float = 0.1  # What the full fit leaves of other photos' outlines near a pin that is moved 1 mm.
+    shift_sd_mm: float = 0.3  # These three damp unpinned teeth, as frozen outlines never give way and would bend them.
+    rotation_sd_rad: float = 0.05
+    log_size_sd: float = 0.03
+
+
+SETTINGS = DragSettings()
 
 
 class Drag:
@@ -77,7 +82,7 @@ class Drag:
             return DualEquations(jacobian, values, self._covariance, offset)
 
         def is_settled(_: Array) -> bool:
-            return bool(np.abs(held.miss_mm(self.shape, self.shot.pose)).max() < SETTLED_MM)
+            return bool(np.abs(held.miss_mm(self.shape, self.shot.pose)).max() < SETTINGS.settled_mm)
 
         self._offset = gauss_newton(self._offset, linearise, SolverOptions(iterations), self._move, is_settled)[0]
 
@@ -91,14 +96,15 @@ class Drag:
 
 def fitting(views: Sequence[Shot], shape: Shape, belief: Gaussian) -> Drag:
     """Start a drag in which the teeth and the first view's camera give way, as the prior and all the views allow."""
-    pins = overruling([view.pins for view in views], [np.full(len(v.pins.slot), WEIGHT_ELSEWHERE) for v in views])
-    view, *others = map(Shot.with_pins, views, pins)
+    elsewhere = [np.full(len(view.pins.slot), SETTINGS.weight_elsewhere) for view in views]
+    view, *others = map(Shot.with_pins, views, overruling([view.pins for view in views], elsewhere))
     equations = joint_equations(all_residuals([view], shape, FINE), 1)
     equations -= NormalEquations.of(pin_rows(0, view.pose, view.pins, shape), SIZE)
     equations.add(belief.linearised(shape.coefficients))
     equations.add(teeth_equations(others, shape, replace(FINE, contact=False)))
     damping = np.zeros_like(shape.coefficients)
-    damping[:, : prior.SIZE + 1] = TOOTH_STEP**-2
+    deviations = np.repeat([SETTINGS.shift_sd_mm, SETTINGS.rotation_sd_rad, SETTINGS.log_size_sd], [3, 3, 1])
+    damping[:, : prior.SIZE + 1] = deviations**-2
     damping[view.pins.slot] = 0
     equations.damp(np.r_[damping.ravel(), np.zeros(PER_VIEW)])
     return Drag(view, shape, invert_spd(equations.hessian))

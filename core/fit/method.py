@@ -32,11 +32,9 @@ from .refusals import Reasons, nothing_to_fit, too_few_teeth
 from .shape import Shape
 from .shot import Shot
 from .shrinkage import with_longer_lens
-from .solver import RefineOptions, refine
+from .solver import FINE, RefineOptions, refine
 from .unseen import with_other_row_hidden
 
-FINE = RefineOptions(steps=3, stiffness=1, tolerance_mm=0.42, unbiased=True, lenses_held=True)
-"""The last steps of the fit. Its posterior, and a drag, are linearised with the same terms."""
 APPROACH = replace(FINE, steps=5, stride=1.7, lenses_held=False)
 
 

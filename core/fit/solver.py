@@ -56,6 +56,10 @@ class RefineOptions:
     lenses_held: bool = False
 
 
+FINE = RefineOptions(steps=3, stiffness=1, tolerance_mm=0.42, unbiased=True, lenses_held=True)
+"""The last steps of the fit. Its posterior, and a drag, are linearised with the same terms."""
+
+
 def refine(views: Sequence[Shot], shape: Shape, belief: Gaussian, options: RefineOptions) -> tuple[list[Shot], Shape]:
     """Move all cameras and teeth together."""
 

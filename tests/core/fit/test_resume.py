@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from cuspid.fit import fit_mouth
-from cuspid.fit.method import FINE
 from cuspid.fit.resume import resumed
-from cuspid.fit.solver import refine
+from cuspid.fit.solver import FINE, refine
 from cuspid.model.hints import Hints, Measurement
 from tests.support.drawn import PRIOR, camera, error_mm, labels_of, observed, person
 

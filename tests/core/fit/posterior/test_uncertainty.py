@@ -8,9 +8,8 @@ import trimesh
 
 from cuspid import api, cli
 from cuspid.fit import fit_mouth
-from cuspid.fit.method import FINE
 from cuspid.fit.posterior.sampling import posterior
-from cuspid.fit.solver import teeth_equations
+from cuspid.fit.solver import FINE, teeth_equations
 from cuspid.fit.terms import TEETH_SIZE
 from cuspid.jobs.posterior import draft_of
 from cuspid.model import template
