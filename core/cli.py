@@ -1,38 +1,39 @@
-"""The `cuspid` command: arguments in; progress, a summary and an exit code out."""
+"""The `cuspid` command: parse its arguments, run its job, and report progress, a summary and an exit code."""
 
 import errno
 import json
+import os
 import signal
 import sys
 import threading
-from argparse import SUPPRESS, ArgumentParser, Namespace, _SubParsersAction
-from collections.abc import Iterator, Sequence
+from argparse import SUPPRESS, Namespace
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, Protocol
 
 from . import __version__
 from .commands import MODULES
-from .commands.common import Job
+from .commands.common import Job, expand_wildcards
+from .commands.parser import ERROR_PREFIX, FAILED, REFUSED, Parser
 from .errors import InputError
-from .jobs import TEXTURE_SIZE, TEXTURE_SIZES
+from .jobs import AUTO, TEXTURE_SIZE, TEXTURE_SIZES, TextureSize
 from .runtime.child import exit_with_stdin
 from .runtime.limits import limit_threads
 from .runtime.progress import Progress, silent
 
-REFUSED, FAILED = 2, 1
-ERROR_PREFIX = "cuspid: "
+
+class Commands(Protocol):
+    """What argparse's `add_subparsers` returns."""
+
+    @property
+    def choices(self) -> Mapping[str, Parser]: ...
+
+    def add_parser(self, name: str, **settings: Any) -> Parser: ...
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     return run(parser().parse_args(argv))
-
-
-class Parser(ArgumentParser):
-    """Refuses bad arguments in one line, like any other bad input."""
-
-    def error(self, message: str) -> NoReturn:
-        self.exit(REFUSED, f"{ERROR_PREFIX}{message}; see {self.prog} --help\n")
 
 
 def parser() -> Parser:
@@ -40,29 +41,31 @@ def parser() -> Parser:
     return top
 
 
-def add_commands(top: Parser, *extras: Parser) -> "_SubParsersAction[Parser]":
+def add_commands(top: Parser, *extras: Parser) -> Commands:
     """Fill in the command line. Every command that makes a result also takes the options of `extras`."""
-    shared, writer = Parser(add_help=False), Parser(add_help=False)
-    add = writer.add_argument
-    add("-o", "--output", type=Path, required=True, metavar="OUT", help="the result folder to write")
-    add("--texture-size", type=int, choices=TEXTURE_SIZES, default=TEXTURE_SIZE, help="default: %(default)s")
-    add = shared.add_argument
-    add("--progress", choices=REPORTERS, default="text", help="text on a terminal, or JSON lines on standard output")
-    add("--exit-with-stdin", action="store_true", help=SUPPRESS)
-
     top.description = "A person's own teeth and gums, from photos or footage."
     top.add_argument("--version", action="version", version=f"cuspid {__version__}")
     commands = top.add_subparsers(dest="command", required=True)
 
-    def command(name: str, job: Job, about: str, *, result: bool = True) -> ArgumentParser:
-        parents = [writer, shared, *extras] if result else [shared]
-        added = commands.add_parser(name, parents=parents, help=about, description=about)
+    def command(name: str, job: Job, about: str, *, texture_size: TextureSize = TEXTURE_SIZE) -> Parser:
+        added = commands.add_parser(name, parents=extras if texture_size else (), help=about, description=about)
         added.set_defaults(job=job)
+        add = added.add_argument
+        if texture_size:
+            add("-o", "--output", type=Path, required=True, metavar="OUT", help="the result folder to write")
+            usual = f"as the mouth has, or else {TEXTURE_SIZE}" if texture_size == AUTO else texture_size
+            add("--texture-size", type=_size, choices=TEXTURE_SIZES, default=texture_size, help=f"default: {usual}")
+        add("--progress", choices=REPORTERS, default="text", help="text on a terminal, or JSON lines on stdout")
+        add("--exit-with-stdin", action="store_true", help=SUPPRESS)
         return added
 
     for module in MODULES:
         module.add_to(command)
     return commands
+
+
+def _size(word: str) -> int | str:
+    return int(word) if word.isdecimal() else word
 
 
 def run(options: Namespace) -> int:
@@ -71,6 +74,7 @@ def run(options: Namespace) -> int:
     if options.exit_with_stdin:
         exit_with_stdin()
     progress = REPORTERS[options.progress]
+    _expand_paths(options)
     try:
         with cancelled_by_sigterm():
             lines = options.job(options, progress)
@@ -86,9 +90,18 @@ def run(options: Namespace) -> int:
     return 0
 
 
+def _expand_paths(options: Namespace) -> None:
+    """Expand ~ and wildcards, which Windows passes on as they were typed."""
+    for name, value in vars(options).items():
+        if isinstance(value, Path):
+            setattr(options, name, Path(os.path.expanduser(value)))
+        elif isinstance(value, list) and value and isinstance(value[0], Path):
+            value[:] = [Path(path) for each in value for path in expand_wildcards(os.path.expanduser(each))]
+
+
 @contextmanager
 def cancelled_by_sigterm() -> Iterator[None]:
-    """A farm manager's cancel is then Ctrl-C, which tidies up. Only the main thread may set a handler."""
+    """Treat a farm manager's SIGTERM as Ctrl-C, which tidies up. Only the main thread may set a handler."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -100,11 +113,11 @@ def cancelled_by_sigterm() -> Iterator[None]:
 
 
 def explained(error: Exception, where: Path | None = None) -> str:
-    """In the same words for the command and the sidebar. `where` stands in if a fault names no file."""
+    """Return an error as one line, for the command and the sidebar. `where` stands in if it names no file."""
     if not (isinstance(error, OSError) and (where := error.filename or where)):
         return str(error)
     is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    return f"{where}: {error.strerror or error}{'; free some space or choose another place' * is_full}"
+    return f"{where}: {error.strerror or error}" + ("; free some space or choose another place" if is_full else "")
 
 
 def fail(message: object, code: int = FAILED) -> int:

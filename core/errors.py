@@ -1,6 +1,8 @@
 """The one error that users are meant to see."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class InputError(Exception):
@@ -29,3 +31,12 @@ class InputError(Exception):
         """Return this error as one about `path`. A file that it named already becomes part of the cause."""
         inner = self if self.path in (None, path) else self.within(str(self.path))
         return InputError(inner.cause, inner.remedy, path)
+
+
+@contextmanager
+def within(place: str) -> Iterator[None]:
+    """Name the key or the shot that any InputError raised meanwhile is about."""
+    try:
+        yield
+    except InputError as error:
+        raise error.within(place) from None

@@ -1,9 +1,9 @@
-"""A shot's keys as a command line. The commands' own parsers say which keys there are, and what each may hold."""
+"""Turn a shot's keys into a command line. The commands' own parsers say what the keys are and may hold."""
 
-import glob
 import os
 import re
-from argparse import SUPPRESS, Action, ArgumentParser, Namespace, _AppendAction
+from argparse import SUPPRESS, Action, Namespace
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from functools import cache
@@ -11,66 +11,80 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import cli
-from ..errors import InputError
+from ..commands.parser import Condition, Parser
+from ..errors import InputError, within
 
 INPUT = "input"
 """The key for what a command takes without a flag."""
 NOT_FOR_SHOTS = {"help", "progress"}
 
 
-class _Parser(cli.Parser):
+class _Parser(Parser):
+    """Raises InputError in the words of a shot's keys."""
+
+    def refuse_idle(self, condition: Condition) -> None:
+        """Leave that to `parse_shot`, which knows whether the key is only a default."""
+
     def error(self, message: str) -> NoReturn:
         message = re.sub(r"^argument (?:-\w/)?--([\w-]+)", r"\1", message).replace("argument --", "")
         if re.match("the following arguments are required: [^-]|unrecognized arguments", message):
-            wanted = " ".join(f"{action.metavar}{'...' * (action.nargs == '+')}" for action in _positionals(self))
+            wanted = " ".join(f"{each.metavar}{'...' if each.nargs == '+' else ''}" for each in _positionals(self))
             message = f"{INPUT}: give {wanted}"
         raise InputError(re.sub("the following arguments are required: --(.*)", r"\1: this key is needed", message))
 
 
 @cache
-def commands() -> Mapping[str, ArgumentParser]:
+def commands() -> Mapping[str, Parser]:
     return {name: parser for name, parser in cli.add_commands(_Parser()).choices.items() if name != "batch"}
 
 
 @cache
 def keys_of(command: str) -> dict[str, Action]:
     parser = commands()[command]
-    flags = {flag[2:]: action for action in parser._actions for flag in action.option_strings if flag[:2] == "--"}
+    flags = {flag[2:]: action for action in parser.options for flag in action.option_strings if flag[:2] == "--"}
     named = {key: action for key, action in flags.items() if key not in NOT_FOR_SHOTS and action.help != SUPPRESS}
     return {INPUT: _positionals(parser)[0]} | named if _positionals(parser) else named
 
 
-def command_line(command: str, table: Mapping[str, Any], paths: Callable[[str], list[str]]) -> list[str]:
-    """`paths` gives the paths that one written in the file stands for."""
+def parse_shot(
+    command: str, keys: ChainMap[str, Any], output: str, paths: Callable[[str], list[str]]
+) -> tuple[list[str], Namespace]:
+    """Return a shot's command line, and that parsed. `paths` expands a path as it is written in the file.
+
+    `keys` are the shot's own and then the defaults. A default that could have no effect on this shot is left out.
+    """
+    parser = commands()[command]
+    arguments = [*_command_line(command, keys, paths), f"--output={output}"]
+    options = parser.parse_args(arguments[1:])
+    for condition in parser.idle(options):
+        if (key := condition.option.option_strings[-1][2:]) in keys.maps[0]:
+            raise InputError(f"{key}: {condition.reason}")
+        defaults = {name: value for name, value in keys.maps[1].items() if name != key}
+        return parse_shot(command, ChainMap(keys.maps[0], defaults), output, paths)
+    if measure := getattr(options, "measure", ""):  # The job would only read it hours into the batch.
+        from ..jobs.hints import gather_hints
+
+        gather_hints(measure=measure)
+    return arguments, options
+
+
+def _command_line(command: str, keys: Mapping[str, Any], paths: Callable[[str], list[str]]) -> list[str]:
     actions, inputs, options = keys_of(command), [], []
-    for key, value in table.items():
-        if key not in actions:
-            raise InputError(f"{key}: {command} has no such key", f"{suggestion(key, actions)}")
-        try:
+    for key, value in keys.items():
+        with within(key):
+            if key not in actions:
+                raise InputError(f"{command} has no such key", suggestion(key, actions))
             if key == INPUT:
                 inputs = _words(actions[key], value, paths)
             else:
-                options += _option(f"--{key}", actions[key], value, paths)
-        except InputError as error:
-            raise InputError(f"{key}: {error}") from None
+                options += _option(f"--{key}", actions[key], commands()[command], value, paths)
     return [command, *(f"./{path}" if path.startswith("-") else path for path in inputs), *options]
 
 
-def parsed(arguments: list[str]) -> Namespace:
-    options = commands()[arguments[0]].parse_args(arguments[1:])
-    # The jobs read these two themselves, which would be hours into a batch.
-    missing, measure = getattr(options, "missing", ""), getattr(options, "measure", "")
-    if missing or measure:
-        from ..jobs.hints import gather_hints
-
-        gather_hints(None, missing, measure, (), ())
-    return options
-
-
 def inputs_of(command: str, options: Namespace) -> dict[str, str]:
-    """Each path that the command reads, with the word for it in the help."""
+    """Return each path that the command reads, with the word for it in the help."""
     found = {}
-    for action in commands()[command]._actions:
+    for action in commands()[command].options:
         for value in _listed(getattr(options, action.dest, None)):
             if isinstance(value, Path) and action.dest != "output":
                 found[value.as_posix()] = str(action.metavar)
@@ -78,7 +92,7 @@ def inputs_of(command: str, options: Namespace) -> dict[str, str]:
 
 
 def path_of(value: object) -> str:
-    """A path as any system reads it."""
+    """Return a path in a form that every system reads."""
     if not isinstance(value, str) or not value.strip():
         raise InputError('give a path in quotes, as "photos/anna"')
     if re.search("[\0-\x1f]", value):
@@ -88,25 +102,19 @@ def path_of(value: object) -> str:
     return os.path.expanduser(value.replace("\\", "/"))
 
 
-def matching(pattern: str, folder: Path) -> list[str]:
-    """What a shell would make of a path with * in it."""
-    found = glob.glob(glob.escape(pattern).replace("[*]", "*"), root_dir=folder) if "*" in pattern else []
-    return sorted(Path(path).as_posix() for path in found) or [pattern]
-
-
 def suggestion(word: str, known: Iterable[str]) -> str:
     close = get_close_matches(word.lower(), known := list(known), 1, 0.7)
     return f"did you mean {close[0]}?" if close else f"choose from {', '.join(known[:30])}"
 
 
-def _option(flag: str, action: Action, value: Any, paths: Callable[[str], list[str]]) -> list[str]:
+def _option(flag: str, action: Action, parser: Parser, value: Any, paths: Callable[[str], list[str]]) -> list[str]:
     if action.nargs == 0:
         if not isinstance(value, bool):
             raise InputError("write true or false, without quotes")
-        return [flag] * value
+        return [flag] if value else []
     if not (words := _words(action, value, paths)):
         return []
-    if isinstance(action, _AppendAction):
+    if action in parser.repeatable:
         return [f"{flag}={word}" for word in words]
     if action.nargs not in (None, "?"):
         return [flag, *words]
@@ -127,5 +135,5 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _positionals(parser: ArgumentParser) -> list[Action]:
-    return [action for action in parser._actions if not action.option_strings]
+def _positionals(parser: Parser) -> list[Action]:
+    return [action for action in parser.options if not action.option_strings]

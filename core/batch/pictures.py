@@ -19,7 +19,7 @@ from ..model.numbers import ROWS, row_of
 from ..render.caster import Caster, joined
 from ..result.reading import RECORD, read_result
 from ..result.reconstruction import Reconstruction
-from ..storage.manifest import OF_RESULT, read_ledger
+from ..storage.manifest import OF_RESULT, read_manifest
 
 Item = TypeVar("Item")
 
@@ -43,7 +43,7 @@ def strip(output: Path) -> bytes:
 
 def _panels(output: Path) -> Iterator[Image.Image]:
     """The fit over the pictures that it came from, and then the teeth by themselves."""
-    names = sorted(read_ledger(output / OF_RESULT))
+    names = sorted(read_manifest(output / OF_RESULT))
     result = read_result(output, textures=False) if RECORD in names else None
     count = PANELS - bool(result)
     if movies := [name for name in names if name.endswith(".mp4")]:

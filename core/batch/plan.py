@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
@@ -11,16 +12,16 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..errors import InputError
+from ..commands.common import expand_wildcards
+from ..errors import InputError, within
 from ..media.files import PHOTO_SUFFIXES, folded
-from .arguments import command_line, inputs_of, keys_of, matching, parsed, path_of, suggestion
+from .arguments import inputs_of, keys_of, parse_shot, path_of, suggestion
 from .shot import STATE, TRACKED, Shot
-from .tables import RESULT_OF, read_document, tables_of, within
+from .tables import RESULT_OF, read_document, tables_of
 
 SUMMARY, SHEET = "summary.json", "summary.html"
-"""In the batch's output folder."""
-
-NOTHING = f"{STATE}/nothing"
+"""Both are in the batch's output folder."""
+NOT_OPTIONS = ("command", "output")
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Plan:
         return sorter
 
     def leading_to(self, name: str) -> "Plan":
-        """That shot and all that it depends on."""
+        """Return the plan of that shot and of all that it depends on."""
         if name not in self.shots:
             raise InputError(f"no shot is named {name}", f"{suggestion(name, self.shots)}", self.file)
         names, new = set(), {name}
@@ -49,28 +50,33 @@ class Plan:
 
 
 def read_plan(file: Path | str) -> Plan:
-    """Raises InputError, naming the shot and the key."""
-    with within(str(file)):
-        file = Path(os.path.abspath(file))
-        document = read_document(file)
-        with within("output"):
-            results = path_of(document.get("output", f"{file.stem}-results"))
-        tables, outputs = tables_of(document), {}
-        for name, table in tables.items():
-            with within(f"shot {name}: output"):
-                suffix = ".npz" if keys_of(table["command"])["output"].metavar == "PRIOR" else ""
-                outputs[name] = Path(path_of(table.get("output", f"{results}/{name}{suffix}"))).as_posix()
-        shots = {}
-        for name, table in tables.items():
-            with within(f"shot {name}"):
-                shots[name] = _shot(name, table, file.parent, results, outputs)
-        return _linked(Plan(file, file.parent / results, shots))
+    """Read and check a file of shots. An InputError names the shot and the key."""
+    try:
+        return _read_plan(Path(os.path.abspath(file)))
+    except InputError as error:
+        raise error.in_file(file) from None
 
 
-def _shot(name: str, table: dict[str, Any], folder: Path, results: str, outputs: Mapping[str, str]) -> Shot:
+def _read_plan(file: Path) -> Plan:
+    document = read_document(file)
+    with within("output"):
+        results = path_of(document.get("output", f"{file.stem}-results"))
+    tables, outputs = tables_of(document), {}
+    for name, table in tables.items():
+        with within(f"shot {name}: output"):
+            suffix = ".npz" if keys_of(table["command"])["output"].metavar == "PRIOR" else ""
+            outputs[name] = Path(path_of(table.get("output", f"{results}/{name}{suffix}"))).as_posix()
+    shots = {}
+    for name, table in tables.items():
+        with within(f"shot {name}"):
+            shots[name] = _shot(name, table, file.parent, results, outputs)
+    return _linked(Plan(file, file.parent / results, shots))
+
+
+def _shot(name: str, table: ChainMap[str, Any], folder: Path, results: str, outputs: Mapping[str, str]) -> Shot:
     def paths(text: str) -> list[str]:
         if not text.startswith(RESULT_OF):
-            return matching(text, folder)
+            return expand_wildcards(text, folder)
         other, slash, inside = text[1:].partition("/")
         if "*" in other and (names := [each for each in outputs if _matches(other, each) and each != name]):
             return [outputs[each] + slash + inside for each in names]
@@ -78,20 +84,21 @@ def _shot(name: str, table: dict[str, Any], folder: Path, results: str, outputs:
             raise InputError(f"no shot is named {other}", f"{suggestion(other, outputs)}")
         return [outputs[other] + slash + inside]
 
-    command, given = table["command"], {key: value for key, value in table.items() if key not in ("command", "output")}
-    arguments = [*command_line(command, given, paths), f"--output={outputs[name]}"]
-    options = parsed(arguments)
+    command, own = table["command"], {key: value for key, value in table.maps[0].items() if key not in NOT_OPTIONS}
+    given = ChainMap(own, table.maps[1])
+    arguments, options = parse_shot(command, given, outputs[name], paths)
     inputs = inputs_of(command, options)
     for path, kind in inputs.items():
         names_a_shot = kind == "RESULT" and outputs.get(path, path) != path
         if names_a_shot and not (folder / path / "result.json").exists():
             key = next(key for key, value in given.items() if path in str(value))
             raise InputError(f"{key}: {path} is not a result folder", f'for the shot of that name write "@{path}"')
-    # These two commands would otherwise build on what their output holds, from inputs and options since changed.
-    if getattr(options, "frames", None) and getattr(options, "keep", "") is None:
-        arguments.append(f"--keep={results}/{NOTHING}")
-    if not getattr(options, "retrack", True) and not options.track:
+    # These would otherwise build on what their output holds, from inputs and options that have since changed.
+    has_range = bool(getattr(options, "frames", None))
+    if (command == "track" and has_range and not options.keep) or (command == "lips" and not options.track):
         arguments.append("--retrack")
+    if command == "replace" and has_range:
+        arguments.append("--clear")
     if getattr(options, "clip", "") is None:
         inputs[options.result.as_posix()] = TRACKED
     ocio = os.environ.get("OCIO", "") if "colour-space" in keys_of(command) else ""

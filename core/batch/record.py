@@ -1,10 +1,10 @@
 """What a shot last did, kept beside the results. Each shot has its own file, so any number may run at once."""
 
 import json
-import uuid
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from ..storage.saving import write_private
 from .shot import Outcome, Shot
 from .stamps import Stamps, changed, input_stamps, output_stamps
 
@@ -21,7 +21,7 @@ class Record:
 
 
 def standing(shot: Shot) -> Outcome:
-    """The recorded outcome, as long as it still holds."""
+    """Return the recorded outcome if it still holds, and otherwise why the shot is pending."""
     record = read_record(shot)
     if record.outcome.status == "pending":
         return record.outcome
@@ -37,7 +37,7 @@ def standing(shot: Shot) -> Outcome:
 
 
 def read_record(shot: Shot) -> Record:
-    """One that is missing or damaged counts as none."""
+    """A record that is missing or damaged counts as that of a shot which has not run."""
     try:
         fields = json.loads(shot.state(".json").read_bytes())
         return Record(**fields | {"outcome": Outcome(**fields["outcome"])})
@@ -46,13 +46,4 @@ def read_record(shot: Shot) -> Record:
 
 
 def write_record(shot: Shot, record: Record) -> None:
-    write_whole(shot.state(".json"), json.dumps(asdict(record)).encode())
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    unfinished = path.with_name(f".{uuid.uuid4().hex}")
-    try:
-        unfinished.write_bytes(content)
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    write_private(shot.state(".json"), json.dumps(asdict(record)).encode())

@@ -9,7 +9,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Event
 
-from ..cli import REFUSED
+from ..commands.parser import REFUSED
 from ..errors import InputError
 from ..runtime.progress import Progress, silent
 from .attempt import POLL_SECONDS, attempt

@@ -1,6 +1,7 @@
-"""The contact sheet: one page that holds its own pictures, runs no script and fetches nothing."""
+"""The contact sheet: one page that holds its own pictures, runs no script, fetches nothing and names no folder."""
 
 import os
+import re
 import shlex
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
@@ -41,16 +42,19 @@ img { display: block; width: 100%; margin-top: 10px; border-radius: 3px }
 .blocked, .pending { --status: #e5b650 }
 </style>
 """
+FOLDERS = re.compile(r'(?<![\w.…])(?:…|[A-Za-z]:)?[\\/]+(?:(?:(?![:;] )[^\\/\n"])+[\\/]+)+')
+"""The folders at the start of an absolute path, on any system."""
 LEGEND = "In the drawn mouths, white teeth were seen, grey ones are inferred, and blue ones are restored."
 
 
 def sheet(plan: Plan, outcomes: Mapping[str, Outcome], tally: str) -> Iterator[str]:
-    """The page, in pieces. What needs attention is listed first."""
+    """Yield the page in pieces. What needs attention is listed first."""
     title = escape(plan.file.name)
     yield f"{HEAD}<title>{title} · Cuspid</title>\n<h1>{title}</h1>\n<p>{escape(tally)}</p>\n<ul>"
     for i, (name, outcome) in enumerate(outcomes.items()):
         if outcome.status == "failed":
-            yield f'<li class="failed"><b><a href="#{i}">{escape(name)}</a></b> {escape(outcome.messages[-1])}</li>'
+            line = without_folders(outcome.messages[-1], plan.shots[name])
+            yield f'<li class="failed"><b><a href="#{i}">{escape(name)}</a></b> {escape(line)}</li>'
     yield "</ul>\n<main>\n"
     for i, (name, outcome) in enumerate(outcomes.items()):
         yield f'<section id="{i}" class="{escape(outcome.status)}">'
@@ -62,8 +66,8 @@ def sheet(plan: Plan, outcomes: Mapping[str, Outcome], tally: str) -> Iterator[s
 def _card(shot: Shot, outcome: Outcome, results: Path) -> Iterator[str]:
     name, picture = escape(shot.name), b""
     if outcome.status == "done":
-        with suppress(ValueError):  # No path leads to another drive.
-            link = Path(os.path.relpath(shot.output_path, results)).as_posix()
+        if shot.output_path.is_relative_to(results):
+            link = shot.output_path.relative_to(results).as_posix()
             name = f'<a href="./{quote(os.fsencode(link))}">{name}</a>'
         with suppress(OSError):
             picture = shot.state(".jpg").read_bytes()
@@ -73,6 +77,18 @@ def _card(shot: Shot, outcome: Outcome, results: Path) -> Iterator[str]:
     yield f"<header><h2>{name}</h2><span>{escape(about)}</span><b>{escape(status)}</b></header>"
     if picture:
         yield f'<img alt="{escape(shot.name)}" src="data:image/jpeg;base64,{b64encode(picture).decode()}">'
-    yield "<ul>" + "".join(f"<li>{escape(line)}</li>" for line in outcome.messages) + "</ul>"
-    details = f"{shlex.join(['cuspid', *shot.arguments])}\n\n{outcome.log}".strip()
-    yield f"<details><summary>Command{' and log' * bool(outcome.log)}</summary><pre>{escape(details)}</pre></details>"
+    yield "<ul>" + "".join(f"<li>{escape(without_folders(line, shot))}</li>" for line in outcome.messages) + "</ul>"
+    command = shlex.join(["cuspid", *(without_folders(word, shot) for word in shot.arguments)])
+    title = "Command and log" if outcome.log else "Command"
+    details = f"{command}\n\n{without_folders(outcome.log, shot)}".strip()
+    yield f"<details><summary>{title}</summary><pre>{escape(details)}</pre></details>"
+
+
+def without_folders(text: str, shot: Shot) -> str:
+    """Return a text with "…" for the folders of each absolute path, which often name a patient."""
+    paths = [Path(shot.folder, given) for given in (".", shot.results, shot.output, *shot.inputs)]
+    folders = {path if path.is_dir() or not path.suffix else path.parent for path in paths}
+    spellings = {spell(each) for each in folders for spell in (str, Path.as_posix, os.path.abspath, os.path.realpath)}
+    for folder in sorted((each for each in spellings if Path(each).name), key=len, reverse=True):
+        text = text.replace(folder, "…")
+    return FOLDERS.sub("…/", text)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..media.files import PHOTO_SUFFIXES, PLATE_SUFFIXES, find_photos, find_sequence
-from ..storage.manifest import OF_RESULT, digest, read_ledger
+from ..storage.manifest import OF_RESULT, digest, read_manifest
 from .shot import STATE, TRACKED, Shot
 
 Stamps = dict[str, list[str]]
@@ -39,7 +39,7 @@ def output_stamps(shot: Shot, known: Stamps, names: Iterable[str] | None = None)
     """Of those of `names` that are there; by default, of all that the command wrote. A lone file's name is empty."""
     output = shot.output_path
     if names is None:
-        names = read_ledger(output / OF_RESULT) if output.is_dir() else [""]
+        names = read_manifest(output / OF_RESULT) if output.is_dir() else [""]
     return _stamps({name: output / name for name in names if (output / name).is_file()}, known)
 
 
@@ -77,7 +77,7 @@ def _read(path: Path, kind: str) -> Iterable[Path]:
         return find_sequence(path).values()
     if kind == "PATH" and path.is_file():  # Any file of a calibration stands for them all.
         return [file for file in _below(path.parent) if file.suffix in (".txt", ".bin")]
-    if kind in ("RESULT", "SHAPES", TRACKED) and (names := read_ledger(path / OF_RESULT)):
+    if kind in ("RESULT", "SHAPES", TRACKED) and (names := read_manifest(path / OF_RESULT)):
         return [path / name for name in names if (path / name).is_file()]
     return list(_below(path)) if path.is_dir() else [path] * path.is_file()
 

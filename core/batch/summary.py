@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from typing import Any, get_args
 
 from .. import __version__
-from ..storage.manifest import refuse_unwritable
-from ..storage.saving import check_savable, saving
+from ..storage.manifest import OF_SAVED
+from ..storage.saving import adopt, check_savable, saving
+from ..storage.staging import refuse_unwritable
 from .plan import SHEET, SUMMARY, Plan
 from .sheet import sheet
 from .shot import STATE, Outcome, Status
@@ -29,7 +30,7 @@ class Summary:
 
     @property
     def counts(self) -> dict[str, int]:
-        """Of each status, and of those among the done that were skipped."""
+        """The number of shots with each status, and of done shots that were skipped."""
         counts = Counter(outcome.status for outcome in self.shots.values())
         skipped = sum(outcome.skipped for outcome in self.shots.values())
         return {status: counts[status] for status in get_args(Status)} | {"skipped": skipped}
@@ -38,7 +39,7 @@ class Summary:
     def tally(self) -> str:
         counts = self.counts
         skipped = f" ({count} unchanged)" if (count := counts.pop("skipped")) else ""
-        return ", ".join(f"{n} {status}{skipped * (status == 'done')}" for status, n in counts.items() if n)
+        return ", ".join(f"{n} {status}{skipped if status == 'done' else ''}" for status, n in counts.items() if n)
 
     def to_json(self) -> dict[str, Any]:
         shots = [
@@ -60,6 +61,8 @@ class Summary:
 def make_room(plan: Plan, for_summary: bool = True) -> None:
     """Refuse now, before any long work, an output folder in which the records or the summary cannot be written."""
     refuse_unwritable(plan.results / STATE, plan.results)
+    if for_summary and all((plan.results / name).is_file() for name in (SUMMARY, SHEET)):
+        adopt(plan.results, (SUMMARY, SHEET), OF_SAVED)
     for name in (SUMMARY, SHEET) if for_summary else ():
         check_savable(plan.results / name)
     (plan.results / STATE).mkdir(parents=True, exist_ok=True)

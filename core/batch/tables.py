@@ -1,13 +1,12 @@
-"""From the bytes of a file of shots to each shot's name and keys."""
+"""Read a TOML file of shots into each shot's name and keys."""
 
 import re
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import ChainMap
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, within
 from ..media.files import folded
 from .arguments import commands, keys_of, suggestion
 
@@ -15,7 +14,7 @@ MOST_BYTES = 5_000_000
 """Some 30,000 shots."""
 SECTIONS = ("output", "defaults", "shot")
 NAME = re.compile(r'(?![. ]|(?i:con|prn|aux|nul|com\d|lpt\d)(\.|$))[^\0-\x1f/\\:*?"<>|]{1,60}(?<![. ])')
-"""What every system takes as a file's name."""
+"""Every system takes such a name for a file."""
 RESULT_OF = "@"
 
 
@@ -45,8 +44,8 @@ def _remedy(line: str) -> str:
     return 'start each shot with [[shot]], and write its keys once each, as name = "anna"'
 
 
-def tables_of(document: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """Each shot's keys by its name, with the defaults that its command takes."""
+def tables_of(document: dict[str, Any]) -> dict[str, ChainMap[str, Any]]:
+    """Return each shot's keys by its name: its own, then the defaults that its command takes."""
     for key in document:
         if key not in SECTIONS:
             raise InputError(
@@ -79,7 +78,7 @@ def tables_of(document: dict[str, Any]) -> dict[str, dict[str, Any]]:
                 raise InputError(f"command: {command!r} is not one", f"{suggestion(str(command), commands())}")
         taken_up = keys_of(command).keys() - table.keys()
         inherited = {key: value for key, value in defaults.items() if key in taken_up and value != RESULT_OF + name}
-        tables[name] = inherited | table | {"command": command}
+        tables[name] = ChainMap(table | {"command": command}, inherited)
     return tables
 
 
@@ -88,12 +87,3 @@ def _hyphenated(table: dict[str, Any]) -> dict[str, Any]:
         if "_" in key and key.replace("_", "-") in table:
             raise InputError(f"{key}: is also given with hyphens", "keep one")
     return {key.replace("_", "-"): value for key, value in table.items()}
-
-
-@contextmanager
-def within(place: str) -> Iterator[None]:
-    """Says where a refusal is from."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None

@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-import shutil
 import signal
 import sys
 import time
@@ -17,14 +16,12 @@ from .. import cli
 from ..runtime.child import exit_with_stdin
 from ..runtime.limits import limit_threads
 from ..storage.folder import settle
-from ..storage.manifest import OF_RESULT, digest, read_ledger
+from ..storage.manifest import OF_RESULT, digest, read_manifest
+from ..storage.saving import SET_ASIDE, set_aside, write_private
 from ..storage.staging import locked
-from .record import Record, read_record, standing, write_record, write_whole
+from .record import Record, read_record, standing, write_record
 from .shot import Outcome, Shot
 from .stamps import changed, input_stamps, output_stamps
-
-SET_ASIDE = "set-aside"
-"""In the batch's output folder: files of a result that were no longer as Cuspid wrote them when it was made again."""
 
 
 def carry_out(shot: Shot, run: str) -> None:
@@ -36,7 +33,7 @@ def carry_out(shot: Shot, run: str) -> None:
         if standing(shot).status == "done" or _work(shot, run).status == "done":
             from .pictures import strip
 
-            write_whole(shot.state(".jpg"), strip(shot.output_path))
+            write_private(shot.state(".jpg"), strip(shot.output_path))
 
 
 def _work(shot: Shot, run: str) -> Outcome:
@@ -62,20 +59,19 @@ def _work(shot: Shot, run: str) -> Outcome:
 
 
 def _reclaim(shot: Shot, record: Record) -> list[str]:
-    """Let the command replace this shot's earlier files, having kept any that has changed: damage looks like paint."""
-    output, kept = shot.output_path, f"{shot.results}/{SET_ASIDE}/{shot.name} {datetime.now():%Y-%m-%d %H%M%S.%f}"
+    """Let the command replace this shot's earlier files. Any that has changed may be painted, so it is set aside."""
+    output = shot.output_path
     settle(output)
-    there, listed = output_stamps(shot, record.written, record.written), read_ledger(output / OF_RESULT)
+    there, listed = output_stamps(shot, record.written, record.written), read_manifest(output / OF_RESULT)
     digests = {name: found for name in there if (found := digest(output / name))}
     altered = [name for name in changed(record.written, there) if name in digests and digests[name] != listed.get(name)]
-    for name in altered:
-        (copy := Path(shot.folder, kept, name or output.name)).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(output / name, copy)
+    folder, names = (output, altered) if output.is_dir() else (output.parent, [output.name for _ in altered])
+    copies = set_aside(folder, names, Path(shot.folder, shot.results, SET_ASIDE), shot.name)
     if output.is_dir() and there:
-        write_whole(output / OF_RESULT, json.dumps(listed | digests).encode())
+        write_private(output / OF_RESULT, json.dumps(listed | digests).encode())
     elif altered:
         output.unlink()
-    return [f"{name or output.name} had changed, so it is kept in {kept}" for name in altered]
+    return [f"{name} had changed, so it is kept in {shot.results}/{SET_ASIDE}/{copies.name}" for name in names]
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import InputError
 from ..runtime.progress import Progress
 from .common import AddCommand
 
@@ -15,15 +14,17 @@ if TYPE_CHECKING:
 
 
 def add_to(command: AddCommand) -> None:
-    parser = command("batch", _batch, "run many commands, on all cores or on a Dask cluster", result=False)
+    parser = command("batch", _batch, "run many commands, on all cores or on a Dask cluster", texture_size=None)
     add = parser.add_argument
     add("file", type=Path, metavar="SHOTS.toml", help="a [[shot]] for each, with a name, command, input and options")
-    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, whose workers see the same files")
-    add("-j", "--jobs", type=int, metavar="N", help="shots at a time. Default: as cores and memory allow")
-    add = parser.add_mutually_exclusive_group().add_argument
+    scheduler = add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster that sees the same files")
+    jobs = add("-j", "--jobs", type=int, metavar="N", help="shots at a time. Default: as cores and memory allow")
+    add = parser.either()
     add("--list", action="store_true", help="run nothing: print each shot's status, needs and task as JSON")
     add("--shot", metavar="NAME", help="run only this one, as a farm's task; write no summary")
     add("--summary", action="store_true", help="run nothing: write the summary and contact sheet")
+    for option in (scheduler, jobs):
+        parser.refuse(option, lambda options: options.list or options.summary, "--list and --summary run nothing")
 
 
 def _batch(options: Namespace, progress: Progress) -> list[str]:
@@ -32,8 +33,6 @@ def _batch(options: Namespace, progress: Progress) -> list[str]:
     from ..batch.summary import make_room, write_summary
 
     if options.list or options.summary:
-        if options.scheduler or options.jobs:
-            raise InputError("--list and --summary run nothing", "leave out --scheduler and --jobs")
         summary = survey(read_plan(options.file))
         if options.list:
             shots, task = summary.to_json()["shots"], ["cuspid", "batch", str(summary.plan.file)]
@@ -56,4 +55,4 @@ def _report(name: str, outcome: "Outcome") -> None:
     else:
         line = f"{outcome.status}: {outcome.messages[-1]}"
     # On a terminal this takes the place of the progress line.
-    print(f"{name}: {line}".ljust(79 * sys.stderr.isatty()), file=sys.stderr, flush=True)
+    print(f"{name}: {line}".ljust(79 if sys.stderr.isatty() else 0), file=sys.stderr, flush=True)

@@ -1,57 +1,112 @@
-"""What the commands share."""
+"""The options and the summary that several commands share."""
 
-from argparse import SUPPRESS, ArgumentParser, Namespace
+import glob
+import re
+from argparse import SUPPRESS, Namespace
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from ..errors import InputError
+from ..jobs import TEXTURE_SIZE, TextureSize
+from ..model.notation import DASH, parse_teeth
 from ..runtime.progress import Progress, part
+from .parser import Parser, typed
 
 if TYPE_CHECKING:
+    from ..model.hints import Hints
+    from ..model.prior import Prior
     from ..result.reconstruction import Reconstruction
 
 Job = Callable[[Namespace, Progress], list[str]]
 """Carries a command out, and returns what to tell the user, a line each."""
+Maker = Callable[[Namespace, Progress], "Reconstruction"]
 
 
 class AddCommand(Protocol):
-    def __call__(self, name: str, job: Job, about: str, *, result: bool = True) -> ArgumentParser:
-        """A command that makes a `result` gets `--output` and `--texture-size`."""
+    def __call__(self, name: str, job: Job, about: str, *, texture_size: TextureSize = TEXTURE_SIZE) -> Parser:
+        """A command with a default `texture_size` makes a result, and so gets `--output` and `--texture-size`."""
 
 
-def add_no_textures(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--no-textures", dest="texture_size", action="store_const", const=None, default=SUPPRESS, help="skip the bake"
-    )
+def add_no_textures(parser: Parser) -> None:
+    settings = {"dest": "texture_size", "action": "store_const", "const": None, "default": SUPPRESS}
+    parser.add_argument("--no-textures", **settings, help="write no textures")
 
 
-def writing(make: Callable[[Namespace, Progress], "Reconstruction"]) -> Job:
-    """The job that writes what `make` returns, having first made sure that it may."""
+def add_missing(parser: Parser) -> None:
+    settings = {"type": typed(partial(parse_teeth, wisdom=True)), "action": "extend", "default": []}
+    parser.add_argument("--missing", **settings, metavar="12,22", help="FDI numbers of teeth that the person lacks")
+
+
+def add_measure(parser: Parser) -> None:
+    about = "in mm: one tooth's width, or from tip to tip as 13,23=34.5"
+    parser.add_argument("--measure", default="", metavar="11=8.6", help=about)
+
+
+def add_colour_space(parser: Parser) -> None:
+    about = 'of the plates, from $OCIO or else ACES, as ACEScg or "ARRI LogC4". Default: as each file says'
+    parser.add_argument("--colour-space", "--colorspace", default="", metavar="NAME", help=about)
+
+
+def hints_of(options: Namespace) -> "Hints":
+    """Return the hints that a command line gives, by whichever of these options its command has."""
+    from ..jobs.hints import gather_hints
+
+    given = vars(options)
+    typed = {name: given[name] for name in ("measure", "mirrored", "unmirrored", "colour_space") if name in given}
+    return gather_hints(given.get("hints"), " ".join(map(str, given.get("missing", ()))), **typed)
+
+
+def prior_of(options: Namespace) -> "Prior | None":
+    from ..model.prior import load_prior
+
+    return load_prior(options.prior) if options.prior else None
+
+
+@typed
+def frame_range(text: str) -> range:
+    ends = re.fullmatch(r"(\d+)(?:-(\d+))?", DASH.sub("-", text.strip()))
+    if not (ends and (frames := range(int(ends[1]), int(ends[2] or ends[1]) + 1))):
+        raise InputError("give the first and the last, as 1001-1100, or one frame")
+    return frames
+
+
+def expand_wildcards(pattern: str, folder: Path = Path()) -> list[str]:
+    """Return the paths that * and ? match from a folder, as Windows leaves that to each program."""
+    is_pattern = re.search(r"[*?]", pattern) and not (folder / pattern).exists()
+    found = glob.glob(pattern.replace("[", "[[]"), root_dir=folder) if is_pattern else []
+    return sorted(Path(path).as_posix() for path in found) or [pattern]
+
+
+def summarising(make: Maker) -> Job:
+    """Return a job that checks the output folder, calls `make` to write a result there, and describes that."""
 
     def job(options: Namespace, progress: Progress) -> list[str]:
-        from ..result.writing import write_result
+        from ..result.writing import prepare_output
 
-        check_output(options.output)
-        reconstruction = make(options, part(progress, 0, 0.9))
-        write_result(reconstruction, options.output, part(progress, 0.9, 1))
-        return summary(reconstruction, options.output)
+        notes = prepare_output(options.output)
+        result = make(options, progress)
+        views = result.views
+        source = f" from {len(result.fitted_views)} of {len(views)} {result.source_kind}s" if views else ""
+        return [
+            *notes,
+            *(f"rejected {view.source}: {view.reason}" for view in views if view.reason),
+            f"{options.output}: {len(result.mouth.teeth)} teeth{source}",
+            *result.remarks,
+        ]
 
     return job
 
 
-def check_output(folder: Path) -> None:
-    from ..result.reading import RECORD
-    from ..result.writing import MODEL
-    from ..storage.folder import check_replaceable
+def writing(make: Maker) -> Job:
+    """Return a job that writes the result that `make` returns, and describes it."""
 
-    check_replaceable(folder, (RECORD, MODEL))
+    def write(options: Namespace, progress: Progress) -> "Reconstruction":
+        from ..result.writing import write_result
 
+        result = make(options, part(progress, 0, 0.9))
+        write_result(result, options.output, part(progress, 0.9, 1))
+        return result
 
-def summary(reconstruction: "Reconstruction", folder: Path) -> list[str]:
-    views = reconstruction.views
-    source = f" from {len(reconstruction.fitted_views)} of {len(views)} photos" if views else ""
-    return [
-        *(f"rejected {view.source}: {view.reason}" for view in views if view.reason),
-        f"{folder}: {len(reconstruction.mouth.teeth)} teeth{source}",
-        *reconstruction.remarks,
-    ]
+    return summarising(write)

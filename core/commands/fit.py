@@ -1,13 +1,14 @@
-"""`cuspid demo` and `cuspid fit`."""
+"""`cuspid demo`, `fit`, `bake` and `posterior`."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..jobs import SAMPLE
+from ..jobs import AUTO, SAMPLE
 from ..runtime.progress import Progress
-from .common import AddCommand, add_no_textures, writing
+from . import common
+from .common import AddCommand, hints_of, prior_of, writing
 
 if TYPE_CHECKING:
     from ..result.reconstruction import Reconstruction
@@ -20,22 +21,26 @@ def add_to(command: AddCommand) -> None:
     add = parser.add_argument
     add("photos", type=Path, nargs="+", metavar="PHOTO", help="files or folders, in any order")
     add("--labels", type=Path, metavar="DIR", help="your mattes, DIR/<stem>.png: FDI numbers, 1 gum, 2 lips, 0 unknown")
-    add("--missing", default="", metavar="12,22", help="FDI numbers of teeth that the person does not have")
-    add("--measure", default="", metavar="11=8.6", help="in mm: a tooth's width, or tip to tip as 13,23=34.5")
+    common.add_missing(parser)
+    common.add_measure(parser)
     add("--mirrored", action="append", default=[], metavar="NAME", help="a photo taken through a mirror, or flipped")
     add("--unmirrored", action="append", default=[], metavar="NAME", help="a photo that is known not to be")
     add("--cameras", type=Path, metavar="PATH", help="a COLMAP calibration of the photos, to hold fixed")
-    add_colour_space(parser)
+    common.add_colour_space(parser)
     add("--hints", type=Path, metavar="FILE", help="pins, boxes, masks, locks and sliders, as JSON")
-    add = parser.add_mutually_exclusive_group().add_argument
+    add = parser.either()
     add("--prior", type=Path, metavar="FILE", help="tooth statistics to use in place of Cuspid's")
     add("--mouth", type=Path, metavar="RESULT", help="hold this result's teeth, as from a scan, and texture them")
-    add_no_textures(parser)
+    common.add_no_textures(parser)
 
+    add = command("bake", writing(_bake), "bake a result's textures again").add_argument
+    add("result", type=Path, metavar="RESULT", help="a result folder; it may also be OUT")
+    add("--view", dest="views", action="append", metavar="NAME", help="bake from this view; repeat it. Default: all")
 
-def add_colour_space(parser: ArgumentParser) -> None:
-    about = 'of the plates, from $OCIO or else ACES, as ACEScg or "ARRI LogC4". Default: as each file says'
-    parser.add_argument("--colour-space", "--colorspace", default="", metavar="NAME", help=about)
+    about = "check a fit's uncertainty by sampling its posterior"
+    add = command("posterior", writing(_sample), about, texture_size=AUTO).add_argument
+    add("result", type=Path, metavar="RESULT", help="a result folder; it may also be OUT")
+    add("--seed", type=int, default=0, help="default: %(default)s")
 
 
 def _demo(options: Namespace, progress: Progress) -> "Reconstruction":
@@ -45,22 +50,35 @@ def _demo(options: Namespace, progress: Progress) -> "Reconstruction":
 
 
 def _fit(options: Namespace, progress: Progress) -> "Reconstruction":
-    from ..jobs.hints import gather_hints
     from ..jobs.reconstruct import reconstruct
     from ..jobs.texture import texture
-    from ..model.prior import load_prior
     from ..result.reading import read_result
 
-    job = partial(reconstruct, prior=options.prior and load_prior(options.prior))
+    job = partial(reconstruct, prior=prior_of(options))
     if options.mouth:
         job = partial(texture, mouth=read_result(options.mouth, textures=False))
     return job(
         options.photos,
         labels=options.labels,
         cameras=options.cameras,
-        hints=gather_hints(
-            options.hints, options.missing, options.measure, options.mirrored, options.unmirrored, options.colour_space
-        ),
+        hints=hints_of(options),
         texture_size=options.texture_size,
         progress=progress,
     )
+
+
+def _bake(options: Namespace, progress: Progress) -> "Reconstruction":
+    from ..jobs.bake import bake_textures
+    from ..result.reading import read_source
+
+    fitted = read_source(options.result, textures=False)
+    return bake_textures(fitted, views=options.views, size=options.texture_size, progress=progress)
+
+
+def _sample(options: Namespace, progress: Progress) -> "Reconstruction":
+    from ..jobs.known_mouth import with_texture_size
+    from ..jobs.posterior import sample_posterior
+    from ..result.reading import read_source
+
+    sampled = sample_posterior(read_source(options.result), seed=options.seed, progress=progress)
+    return with_texture_size(sampled, options.texture_size)

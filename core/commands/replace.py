@@ -4,18 +4,18 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..runtime.progress import Progress
-from .common import AddCommand
-from .track import frame_range
+from .common import AddCommand, frame_range
 
 
 def add_to(command: AddCommand) -> None:
-    parser = command("replace", _replace, "put other teeth into a tracked shot", result=False)
+    parser = command("replace", _replace, "put other teeth into a tracked shot", texture_size=None)
     add = parser.add_argument
     add("result", type=Path, metavar="RESULT", help="the track of the shot, with the teeth that it shows")
     add("-o", "--output", type=Path, required=True, metavar="OUT", help="the folder to write the frames to")
-    add("--frames", type=frame_range, metavar="A-B", help="only these")
+    add("--frames", type=frame_range, metavar="A-B", help="only these. The other frames in OUT are kept")
+    add("--clear", action="store_true", help="with --frames: remove those other frames")
     add("--clip", type=Path, metavar="CLIP", help="the footage, if it has moved since it was tracked")
-    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add = parser.either(required=True)
     add("--mouth", type=Path, metavar="RESULT", help="the new teeth: restored, edited or someone else's")
     add("--stages", action="store_true", help="draw no teeth: write what Blender needs to render any")
 
@@ -27,4 +27,6 @@ def _replace(options: Namespace, progress: Progress) -> list[str]:
     result, shot = read_result(options.result), {"frames": options.frames, "clip": options.clip}
     if options.stages:
         return write_stages(result, options.output, **shot, progress=progress)
-    return replace_teeth(result, read_result(options.mouth), options.output, **shot, progress=progress)
+    return replace_teeth(
+        result, read_result(options.mouth), options.output, **shot, clear=options.clear, progress=progress
+    )

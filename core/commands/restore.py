@@ -1,44 +1,46 @@
 """`cuspid restore`."""
 
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..design import ALTERNATIVES
 from ..errors import InputError
+from ..jobs import AUTO
+from ..model.notation import parse_number, parse_teeth
 from ..runtime.progress import Progress
-from .common import AddCommand, add_no_textures, writing
+from .common import AddCommand, add_no_textures, prior_of, writing
+from .parser import typed
 
 if TYPE_CHECKING:
     from ..result.reconstruction import Reconstruction
 
 
 def add_to(command: AddCommand) -> None:
-    parser = command("restore", writing(_restore), "preview new teeth in place of missing or broken ones, or whiten")
-    add = parser.add_argument
+    about = "preview new teeth in place of missing or broken ones, or whiten"
+    parser = command("restore", writing(_restore), about, texture_size=AUTO)
+    add, number, teeth = parser.add_argument, typed(parse_number), typed(parse_teeth)
     add("result", type=Path, metavar="RESULT", help="a result of photos, footage or a scan; it is not changed")
-    add("--teeth", type=_teeth, action="extend", default=[], metavar="11,21", help="FDI numbers of those to restore")
-    add("--width", type=float, default=0, metavar="MM", help="wider than proposed; below 0, narrower")
-    add("--length", type=float, default=0, metavar="MM", help="longer than proposed; below 0, shorter")
+    add("--teeth", type=teeth, action="extend", default=[], metavar="11,21", help="FDI numbers of those to restore")
+    add("--width", type=number, default=0, metavar="MM", help="wider than proposed; below 0, narrower")
+    add("--length", type=number, default=0, metavar="MM", help="longer than proposed; below 0, shorter")
     add(
-        "--shade", type=float, default=0, metavar="STEPS", help="lighter, or below 0 darker. Without --teeth: all teeth"
+        "--shade",
+        type=number,
+        default=0,
+        metavar="STEPS",
+        help="lighter, or below 0 darker. Without --teeth: all teeth",
     )
-    add("--alternatives", type=int, default=ALTERNATIVES, metavar="N", help="how many to offer. Default: %(default)s")
+    others = add("--alternatives", type=int, metavar="N", help=f"how many to offer. Default: {ALTERNATIVES}")
     add("--pick", type=int, default=0, metavar="N", help="take this alternative, not the most probable teeth")
-    add("--prior", type=Path, metavar="FILE", help="tooth statistics to use in place of the result's own")
+    prior = add("--prior", type=Path, metavar="FILE", help="tooth statistics to use in place of the result's own")
     add_no_textures(parser)
-
-
-def _teeth(text: str) -> list[int]:
-    try:
-        return [int(word) for word in text.replace(",", " ").split()]
-    except ValueError:
-        raise ArgumentTypeError(f"cannot read {text!r}; write FDI numbers, as 11,21") from None
+    parser.refuse(others, lambda options: options.alternatives and not options.teeth, "it needs --teeth")
+    parser.refuse(prior, lambda options: not options.teeth, "it needs --teeth")
 
 
 def _restore(options: Namespace, progress: Progress) -> "Reconstruction":
     from ..jobs.restore import restore
-    from ..model.prior import load_prior
     from ..result.reading import read_source
 
     original = read_source(options.result)
@@ -50,9 +52,9 @@ def _restore(options: Namespace, progress: Progress) -> "Reconstruction":
         width_mm=options.width,
         length_mm=options.length,
         shade=options.shade,
-        alternatives=options.alternatives,
+        alternatives=ALTERNATIVES if options.alternatives is None else options.alternatives,
         pick=options.pick,
-        prior=options.prior and load_prior(options.prior),
+        prior=prior_of(options),
         texture_size=options.texture_size,
         progress=progress,
     )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..model.numbers import ROWS
 from ..runtime.progress import Progress
-from .common import AddCommand, add_no_textures, writing
+from .common import AddCommand, add_missing, add_no_textures, prior_of, writing
 
 if TYPE_CHECKING:
     from ..result.reconstruction import Reconstruction
@@ -17,29 +17,27 @@ def add_to(command: AddCommand) -> None:
     add = parser.add_argument
     add("meshes", type=Path, nargs="+", metavar="MESH", help="an STL, PLY or OBJ of one row, or one of each")
     add("--row", choices=ROWS, help="which row the first is; default: tell from its teeth")
-    add("--missing", default="", metavar="14,24", help="FDI numbers of teeth that the person does not have")
+    add_missing(parser)
     add("--prior", type=Path, metavar="FILE", help="tooth statistics to use in place of Cuspid's")
     add_no_textures(parser)
 
-    add = command("learn", _learn, "estimate a prior from a folder of scans", result=False).add_argument
+    add = command("learn", _learn, "estimate a prior from a folder of scans", texture_size=None).add_argument
     add("folder", type=Path, metavar="SCANS_DIR", help="one row to a file, with Teeth3DS labels beside it or not")
     add("-o", "--output", type=Path, required=True, metavar="PRIOR", help="the .npz file to write, for --prior")
 
-    add = command("landmarks", _landmarks, "discover landmarks on registered shapes", result=False).add_argument
+    add = command("landmarks", _landmarks, "discover landmarks on registered shapes", texture_size=None).add_argument
     add("shapes", type=Path, nargs="+", metavar="SHAPES", help="result folders, meshes of one topology, or an .npy")
     add("-o", "--output", type=Path, required=True, metavar="OUT", help="the folder to write")
 
 
 def _scan(options: Namespace, progress: Progress) -> "Reconstruction":
-    from ..jobs.hints import gather_hints
     from ..jobs.scan import scan
-    from ..model.prior import load_prior
 
     return scan(
         options.meshes,
         row=options.row,
-        missing=gather_hints(None, options.missing, "", (), ()).missing,
-        prior=options.prior and load_prior(options.prior),
+        missing=options.missing,
+        prior=prior_of(options),
         texture_size=options.texture_size,
         progress=progress,
     )
@@ -59,10 +57,10 @@ def _learn(options: Namespace, progress: Progress) -> list[str]:
 
 
 def _landmarks(options: Namespace, progress: Progress) -> list[str]:
-    from ..jobs.landmarks import FOUND, discover_landmarks, write_landmarks
-    from ..storage.folder import check_replaceable
+    from ..jobs.landmarks import FOUND, discover_landmarks, prepare_landmarks_folder, write_landmarks
 
-    check_replaceable(options.output, (FOUND,))
+    notes = prepare_landmarks_folder(options.output)
     found = discover_landmarks(options.shapes, progress=progress)
     write_landmarks(found, options.output)
-    return [f"{options.output}: {sum(len(each.landmarks.vertices) for each in found.values())} landmarks, in {FOUND}"]
+    count = sum(len(each.landmarks.vertices) for each in found.values())
+    return [*notes, f"{options.output}: {count} landmarks, in {FOUND}"]

@@ -1,35 +1,37 @@
-"""Hints as users type them."""
+"""Read hints from a file and from the command line, and match them to the photos."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
-from ..errors import InputError
+from ..errors import InputError, within
 from ..media import spaces
 from ..media.files import folded
 from ..media.photo import is_deep
 from ..model.corrections import is_frame
-from ..model.hints import Hints, Measurement
+from ..model.hints import MEANING, Hints, Measurement
+from ..model.notation import parse_named_teeth, parse_number, parse_teeth
+
+Value = TypeVar("Value")
 
 
 def gather_hints(
-    file: Path | None,
-    missing: str,
-    measure: str,
-    mirrored: Collection[str],
-    unmirrored: Collection[str],
+    file: Path | None = None,
+    missing: str = "",
+    measure: str = "",
+    mirrored: Collection[str] = (),
+    unmirrored: Collection[str] = (),
     colour_space: str = "",
 ) -> Hints:
-    """The hints in a JSON file, and on top of them those typed: `missing` as "12, 22", `measure` as "13,23=34.5"."""
+    """Return the hints in a JSON file, with those that were typed on top."""
     hints = read_hints(file) if file else Hints()
-    with _explained("missing teeth", missing, "12,22"):
-        hints = replace(hints, missing=hints.missing | set(_teeth(missing)))
-    if measure.strip():
-        with _explained("measurement", measure, "11=8.6 for a width, or 13,23=34.5 from tip to tip, in mm"):
-            teeth, mm = measure.split("=")
-            hints = replace(hints, measurement=Measurement(_teeth(teeth), float(mm.strip().removesuffix("mm"))))
+    with within("missing teeth"):
+        hints = replace(hints, missing=hints.missing.union(parse_teeth(missing, wisdom=True)))
+    with within("measurement"):
+        hints = replace(hints, measurement=parse_measurement(measure) if measure.strip() else hints.measurement)
     return replace(
         hints,
         mirrored=hints.mirrored.difference(unmirrored).union(mirrored),
@@ -38,8 +40,38 @@ def gather_hints(
     )
 
 
+def parse_measurement(text: str) -> Measurement:
+    """Read "11=8.6", "11 = 8,6 mm" or "13,23=34.5"."""
+    if text.count("=") > 1:
+        raise InputError(f"{text!r} is several", "give the one that you trust most, which sets the whole size")
+    teeth, _, length = text.partition("=")
+    try:
+        mm = parse_number(length.strip().lower().removesuffix("mm"))
+    except ValueError:
+        raise InputError(f"cannot read {text!r}", MEANING) from None
+    return Measurement(parse_named_teeth(teeth), mm)
+
+
+def read_hints(file: Path) -> Hints:
+    try:
+        return Hints.from_json(json.loads(file.read_bytes(), object_pairs_hook=_each_key_once))
+    except OSError as error:
+        raise InputError(str(error.strerror), "give a JSON file of hints", file) from None
+    except ValueError as error:
+        raise InputError(f"not valid JSON ({error})", "correct it", file) from None
+    except InputError as error:
+        raise error.in_file(file) from None
+
+
+def _each_key_once(pairs: list[tuple[str, Value]]) -> dict[str, Value]:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise InputError(f'"{key}" is given twice', "join the two")
+    return dict(pairs)
+
+
 def for_photos(hints: Hints, files: Mapping[str, Path]) -> Hints:
-    """Hints under the names that these photos have, with their colour settled; InputError if they mark another.
+    """Return the hints under the names that these photos have. Raises InputError if they mark another photo.
 
     A name may be typed with other capitals or accents than the disk has, or with its suffix.
     """
@@ -52,8 +84,8 @@ def for_photos(hints: Hints, files: Mapping[str, Path]) -> Hints:
         hints,
         mirrored=frozenset(map(own, hints.mirrored)),
         unmirrored=frozenset(map(own, hints.unmirrored)),
-        views={own(name): marked for name, marked in hints.views.items()},
-        colour_spaces={own(name): space for name, space in hints.colour_spaces.items()},
+        views=_each_key_once([(own(name), marks) for name, marks in hints.views.items()]),
+        colour_spaces=_each_key_once([(own(name), space) for name, space in hints.colour_spaces.items()]),
     )
     if unknown := {name for name in hints.views if not is_frame(name)} - files.keys():
         raise InputError(f"the hints mark {min(unknown)}, but no photo has that name less its suffix", "correct them")
@@ -61,9 +93,9 @@ def for_photos(hints: Hints, files: Mapping[str, Path]) -> Hints:
 
 
 def with_colour_settled(hints: Hints, files: Mapping[str, Path]) -> Hints:
-    """Hints that give each of these photos the same colour space wherever they are replayed, or InputError.
+    """Return hints that give each of these photos the same colour space wherever they are replayed.
 
-    Where plates are mixed with ordinary photos, the one `colour_space` is the plates' alone.
+    Where plates are mixed with ordinary photos, `colour_space` applies to the plates alone.
     """
     if unknown := hints.colour_spaces.keys() - files.keys():
         raise InputError(f"the hints give {min(unknown)} a colour space, but no photo has that name less its suffix")
@@ -79,28 +111,3 @@ def _is_plate(path: Path) -> bool:
         return is_deep(path)
     except InputError:
         return False
-
-
-def _teeth(text: str) -> tuple[int, ...]:
-    return tuple(map(int, text.replace(",", " ").split()))
-
-
-@contextmanager
-def _explained(what: str, text: str, example: str) -> Iterator[None]:
-    try:
-        yield
-    except ValueError:
-        raise InputError(f"{what}: cannot read {text!r}", f"write it as {example}") from None
-    except InputError as error:
-        raise InputError(f"{what}: {error}") from None
-
-
-def read_hints(file: Path) -> Hints:
-    try:
-        return Hints.from_json(json.loads(file.read_bytes()))
-    except OSError as error:
-        raise InputError(f"{error.strerror}", "give a JSON file of hints", file) from None
-    except ValueError as error:
-        raise InputError(f"{file}: not valid JSON ({error})", "correct it") from None
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None

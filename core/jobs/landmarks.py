@@ -20,7 +20,7 @@ from ..scans.files import read_mesh
 from ..scans.landmarks import DESCRIPTORS, Discovery, discover, discover_on_teeth
 from ..scans.surface import star_triangles
 from ..storage.archives import undamaged
-from ..storage.folder import replacing
+from ..storage.saving import adopt, check_replaceable, replacing
 
 FEWEST_SHAPES = 3
 VERTICES = range(100, 20_001)
@@ -54,10 +54,19 @@ def discover_landmarks(paths: Iterable[Path | str], *, progress: Progress = sile
     return found
 
 
+def prepare_landmarks_folder(folder: Path) -> list[str]:
+    """Refuse now a folder in which `write_landmarks` is bound to be refused. Return what to tell the user."""
+    if (folder / RECORD).exists():
+        raise InputError("holds a result, which would be replaced", "choose another output folder", folder)
+    maps = [path.name for kind in ("saliency", "ubiquity") for path in folder.glob(f"*-{kind}.ply")]
+    notes = adopt(folder, [FOUND, *maps] if maps else [])
+    check_replaceable(folder, [FOUND])
+    return notes
+
+
 def write_landmarks(found: Mapping[str, Discovery], folder: Path | str) -> None:
     """Each set's mean shape twice, with a map as its vertex colours and as `quality`, and all landmarks as JSON."""
-    if (Path(folder) / RECORD).exists():
-        raise InputError("holds a result, which would be replaced", "choose another output folder", folder)
+    prepare_landmarks_folder(Path(folder))
     with replacing(Path(folder)) as staging:
         for name, discovery in found.items():
             for title, values in (("saliency", discovery.saliency), ("ubiquity", discovery.ubiquity)):

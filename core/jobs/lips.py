@@ -1,21 +1,23 @@
-"""Footage and its track in: the lips' matte and surface in every frame, out."""
+"""Find the lips' matte and surface in every frame of a tracked clip."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
 from ..lips.method import with_lips
-from ..media.footage import open_footage
 from ..model.footage import Track
 from ..model.hints import Hints
+from ..result.clip import on_clip
 from ..result.reading import RECORD, read_result, read_source
 from ..result.reconstruction import Reconstruction
-from ..result.writing import MODEL, write_result
+from ..result.writing import prepare_output, write_result
 from ..runtime.progress import Progress, part, silent
-from ..storage.folder import check_replaceable, claimed
+from ..storage.folder import claimed
 from ..track.review import MOVIE
-from . import TEXTURE_SIZE
+from . import AUTO, TextureSize
 from . import track as tracking
+from .known_mouth import with_texture_size
 
 FEWEST_PARTED = 0.25
 """Of the frames on which a track saw teeth, the share on which the lips must be parted for it to be this clip's."""
@@ -28,7 +30,7 @@ def lips(
     track: Reconstruction | Path | str | None = None,
     retrack: bool = False,
     hints: Hints | None = None,
-    texture_size: int | None = TEXTURE_SIZE,
+    texture_size: TextureSize = AUTO,
     movie: bool = True,
     progress: Progress = silent,
 ) -> Reconstruction:
@@ -38,14 +40,20 @@ def lips(
     Failing that, or to `retrack`, it tracks the clip first, with these `hints` and `texture_size`.
     """
     clip, output, start = Path(clip).resolve(), Path(output), 0.0
-    check_replaceable(output, (RECORD, MODEL))
+    prepare_output(output)
     drawn = None if isinstance(track, Reconstruction) else Path(track or output) / MOVIE
-    track = read_source(track) if isinstance(track, Path | str) else track
-    result = _on_clip(track, clip) if track else None if retrack else _held_in(output, clip)
+    result = read_source(track) if isinstance(track, Path | str) else track
+    if result:
+        result = replace(result, track=on_clip(result, clip))
+    elif not retrack and (output / RECORD).exists():
+        held = read_source(output)
+        with suppress(InputError):  # It holds no track of this clip.
+            result = replace(held, track=on_clip(held, clip))
     if result and hints:
         raise InputError(
             "is tracked already, with its hints and colour space", "leave them out, or track it anew", clip
         )
+    result = result and with_texture_size(result, texture_size)
     movie &= result is None or bool(result.track and result.track.movie)
     if not result:
         first = part(progress, 0, start := 0.5)
@@ -59,23 +67,6 @@ def lips(
         drawn = drawn if drawn and drawn.is_file() else None
         write_result(replace(result, track=found), output, part(progress, 0.7, 1), movie=drawn)
         return read_result(output)
-
-
-def _held_in(folder: Path, clip: Path) -> Reconstruction | None:
-    result = read_source(folder) if (folder / RECORD).exists() else None
-    if not (result and result.track):
-        return None
-    return tracking.of_clip(result, open_footage(clip, result.track.fps, result.track.space))
-
-
-def _on_clip(result: Reconstruction, clip: Path) -> Reconstruction:
-    """The clip may be a copy or another grade of the one that was tracked."""
-    if not (track := result.track):
-        raise InputError("the result given has no track", "track the clip with it first", clip)
-    footage = open_footage(clip, track.fps, track.space)
-    if footage.size != track.size or not track.moments.keys() & footage.sources.keys():
-        raise InputError(f"has another size or other frames than {track.clip}, which was tracked", "give that", clip)
-    return replace(result, track=tracking.moved_to(track, footage))
 
 
 def _check_fits(track: Track) -> None:

@@ -1,7 +1,6 @@
-"""A tracked shot in; its frames with other teeth out."""
+"""Put other teeth into the frames of a tracked shot."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -9,6 +8,7 @@ import numpy as np
 
 from ..composite.images import to_log
 from ..composite.shot.casting import Teeth
+from ..composite.shot.files import RECORD as STAGES_RECORD
 from ..composite.shot.files import Placing, write_placings, write_stage
 from ..composite.shot.method import Shot
 from ..composite.shot.original import PLAIN_ENAMEL, looked_up
@@ -23,13 +23,15 @@ from ..geometry.arrays import Array
 from ..lips.method import with_lips
 from ..media.colour import to_linear, to_srgb
 from ..media.exr import write_rgb, write_rgba
+from ..model.corrections import is_frame
 from ..model.edits import Edits
 from ..model.footage import frame_name
+from ..result.clip import on_clip
 from ..result.reading import RECORD
 from ..result.reconstruction import Reconstruction
 from ..runtime.progress import Progress, part, silent
 from ..runtime.threads import in_pairs
-from ..storage.folder import check_replaceable, replacing
+from ..storage.saving import adopt, check_replaceable, replacing
 from ..track.plate import plate_of
 from .correct import edit
 
@@ -45,25 +47,29 @@ def replace_teeth(
     *,
     frames: range | None = None,
     clip: Path | str | None = None,
+    clear: bool = False,
     progress: Progress = silent,
 ) -> list[str]:
     """Put the teeth of `mouth` into the shot that `result` tracks: a layer and a composite for each frame.
 
-    `clip` is where the footage now is, if it has moved. Returns what a user should know, a line each.
+    With `frames`, the other frames in `output` stay, unless they are to `clear`. `clip` is where the footage now is, if
+    it has moved. Returns what a user should know, a line each.
     """
-    shot, numbers, progress = _shot(result, Path(output), frames, clip, progress)
+    keep_others = frames is not None and not clear
+    notes = _prepare(Path(output), _numbers(result, frames), keep_others)
+    shot, numbers, progress = _shot(result, frames, clip, progress)
     if result.textures and mouth.textures:
         colour, shades = mouth.textures.teeth.colour, dict[int, float]()
     else:
         colour, shades = _filmed(result), dict(_shades(mouth))
     kept = [fdi for fdi in _unchanged(shot, mouth, colour) if not shades.get(fdi)]
     teeth = Teeth(mouth.mouth, colour, shot.px_per_mm, shades, kept)
-    with replacing(Path(output)) as folder:
+    with replacing(Path(output), keep_others) as folder:
         for name in (LAYERS, COMPOSITES):
             (folder / name).mkdir()
         count = len(list(in_pairs(lambda each: _write_frame(folder, teeth, *each), _reported(shot, numbers, progress))))
     changed = teeth.changed & {*mouth.mouth.teeth, *result.mouth.teeth}
-    return [f"{output}: {count} frames, with {len(changed)} teeth changed", *_faults(shot)]
+    return [*notes, f"{output}: {count} frames, with {len(changed)} teeth changed", *_faults(shot)]
 
 
 def write_stages(
@@ -74,34 +80,54 @@ def write_stages(
     clip: Path | str | None = None,
     progress: Progress = silent,
 ) -> list[str]:
-    """All that Blender needs to put any teeth into the shot that `result` tracks."""
-    shot, numbers, progress = _shot(result, Path(output), frames, clip, progress)
+    """Write all that Blender needs to put any teeth into the shot that `result` tracks."""
+    notes = _prepare(Path(output), [], keep_others=False)
+    shot, numbers, progress = _shot(result, frames, clip, progress)
     placings: dict[int, Placing] = {}
     with replacing(Path(output)) as folder:
         for frame, stage in _reported(shot, numbers, progress):
             if stage:
                 placings[frame.number] = write_stage(folder, frame.number - numbers[0], stage, shot.track.size)
         write_placings(folder, range(numbers[0], numbers[-1] + 1), placings)
-    return [f"{output}: the lips are open on {len(placings)} of {len(numbers)} frames", *_faults(shot)]
+    return [*notes, f"{output}: the lips are open on {len(placings)} of {len(numbers)} frames", *_faults(shot)]
+
+
+def _numbers(result: Reconstruction, frames: range | None) -> list[int]:
+    if not (track := result.track):
+        raise InputError("the result has no track, so there is no shot to put teeth into", "track a clip first")
+    if not (numbers := [number for number in track.moments if frames is None or number in frames]):
+        raise InputError(f"the track has frames {min(track.moments)}-{max(track.moments)}", "choose among those")
+    return numbers
+
+
+def _prepare(output: Path, numbers: list[int], keep_others: bool) -> list[str]:
+    """Refuse now a folder in which these frames are bound to be refused. Return what to tell the user."""
+    if (output / RECORD).exists():
+        raise InputError("holds a result, which would be lost", "choose another output folder", output)
+
+    def files(names: Iterable[str]) -> list[str]:
+        kinds = (LAYERS, "exr"), (COMPOSITES, "png"), (COMPOSITES, "exr")
+        return [f"{folder}/{name}.{suffix}" for name in names for folder, suffix in kinds]
+
+    held = files(path.stem for path in output.glob(f"{LAYERS}/*.exr") if is_frame(path.stem))
+    if (output / STAGES_RECORD).exists():
+        held += [STAGES_RECORD, *(f"{path.parent.name}/{path.name}" for path in output.glob("*/*_??????.exr"))]
+    notes = adopt(output, held)
+    check_replaceable(output, files(map(frame_name, numbers)), keep_others)
+    return notes
 
 
 def _shot(
-    result: Reconstruction, output: Path, frames: range | None, clip: Path | str | None, progress: Progress
+    result: Reconstruction, frames: range | None, clip: Path | str | None, progress: Progress
 ) -> tuple[Shot, list[int], Progress]:
-    """With the numbers of the frames to do, and the progress that is left for them."""
-    if not (track := result.track):
-        raise InputError("the result has no track, so there is no shot to put teeth into", "track a clip first")
-    if (output / RECORD).exists():
-        raise InputError("holds a result, which would be lost", "choose another output folder", output)
-    check_replaceable(output, ())
-    if not (numbers := [number for number in track.moments if frames is None or number in frames]):
-        raise InputError(f"the track has frames {min(track.moments)}-{max(track.moments)}", "choose among those")
-    track = replace(track, clip=str(Path(clip).resolve())) if clip else track
-    if not Path(track.clip).exists():
-        raise InputError("the tracked clip is not there", "say where it now is with --clip", track.clip)
-    footage = plate_of(track).footage
-    if footage.size != track.size or not footage.sources.keys() & numbers:
-        raise InputError("has another size or other frames than the clip that was tracked", "give that one", track.clip)
+    """Return the shot with its lips, the numbers of the frames to do, and the progress that is left for them."""
+    numbers = _numbers(result, frames)
+    assert result.track
+    if not (clip := Path(clip or result.track.clip)).exists():
+        raise InputError("the tracked clip is not there", "say where it now is with --clip", clip)
+    footage = plate_of(track := on_clip(result, clip)).footage
+    if not footage.sources.keys() & numbers:
+        raise InputError(f"has frames {min(footage.sources)}-{max(footage.sources)}", "choose among those", clip)
     # The plate shows the teeth as they were fitted, whatever the sliders have made of them since.
     mouth = (edit(result, Edits()) if result.hints.edits else result).mouth
     surest = max(track.moments.items(), key=lambda each: each[1].confidence)[0]
@@ -112,7 +138,7 @@ def _shot(
 
 
 def _filmed(result: Reconstruction) -> Array:
-    """The teeth's colour map as the plate shows them, which is before any whitening."""
+    """Return the teeth's colour map as the plate shows them, which is before any whitening."""
     if not result.textures:
         return to_srgb(np.full((4, 4, 3), PLAIN_ENAMEL))
     return with_shades(result.textures, result.mouth, _shades(result), undo=True).teeth.colour

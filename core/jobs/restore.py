@@ -12,8 +12,8 @@ from ..design.tissue import in_the_old_colours, with_shades, with_teeth
 from ..errors import InputError
 from ..fit.confidence import confidence_of, tooth_errors_mm
 from ..geometry.arrays import Array
-from ..model.edits import tooth_number
 from ..model.mouth import check_topology
+from ..model.notation import tooth_number
 from ..model.numbers import row_of
 from ..model.prior import INDEX, PER_TOOTH, Prior
 from ..model.restoration import Restoration
@@ -21,8 +21,9 @@ from ..model.uncertainty import Uncertainty
 from ..result.reconstruction import Reconstruction
 from ..runtime.progress import Progress, part, silent
 from ..track.bite import driving
-from . import TEXTURE_SIZE
+from . import AUTO, TextureSize, size_to_bake
 from .bake import bake_textures
+from .known_mouth import with_texture_size
 
 INHERITED = 0.8
 """The share of its neighbours' error that a new tooth takes on."""
@@ -38,7 +39,7 @@ def restore(
     alternatives: int = ALTERNATIVES,
     pick: int = 0,
     prior: Prior | None = None,
-    texture_size: int | None = TEXTURE_SIZE,
+    texture_size: TextureSize = AUTO,
     progress: Progress = silent,
 ) -> Reconstruction:
     """A copy of the result with new `teeth`: this much wider, longer, and so many steps lighter than proposed.
@@ -52,7 +53,8 @@ def restore(
     track = result.track and replace(result.track, movie=False, labels=False)
     result = replace(result, track=track, textures=result.textures if texture_size else None)
     if not chosen:
-        return _textured(_whitened(result, earlier, shade), texture_size, progress)
+        whitened = _textured(_whitened(result, earlier, shade), size_to_bake(texture_size), progress)
+        return with_texture_size(whitened, texture_size)
 
     progress(0, "Proposing teeth")
     proposals, mixing = [propose(result, chosen, prior)], None
@@ -72,7 +74,7 @@ def restore(
     restored = _with(result, proposals[pick], candidates[pick])
     restored = replace(restored, track=track and driving(track, restored.mouth))
     restored = replace(restored, restoration=Restoration(mismatches, shades, candidates, mixing, pick))
-    restored = _textured(replace(restored, textures=None), texture_size, part(progress, 0.4, 1))
+    restored = _textured(replace(restored, textures=None), size_to_bake(texture_size), part(progress, 0.4, 1))
     if not (result.textures and restored.textures):
         return restored
     return replace(restored, textures=in_the_old_colours(restored.textures, result.textures, restored.mouth, chosen))

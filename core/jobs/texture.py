@@ -22,6 +22,7 @@ from ..runtime.progress import Progress, part, silent
 from ..surface.gums import with_gums
 from . import TEXTURE_SIZE
 from .bake import bake_textures
+from .known_mouth import as_hinted
 from .reconstruct import reconstruct
 
 GIVE = 0.03
@@ -42,11 +43,11 @@ def texture(
 
     Its teeth stay as they are. Only those that a scan's result had to infer are fitted to the photos.
     """
-    hints, teeth = hints or Hints(), mouth.mouth.tooth_vertices
-    if hints.measurement:
-        raise InputError("a measurement would resize the teeth, which are to be held", "leave it out")
+    hints = hints or Hints()
     check_topology(Mouth(mouth.mouth.teeth, {}))
-    teeth = {fdi: vertices for fdi, vertices in teeth.items() if fdi not in hints.missing}
+    mouth = as_hinted(mouth, replace(hints, present=frozenset()))
+    hints = replace(hints, measurement=None, edits=mouth.hints.edits)
+    teeth = mouth.mouth.tooth_vertices
     held = [
         fdi
         for fdi in teeth

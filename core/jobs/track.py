@@ -1,44 +1,60 @@
-"""Footage in: the mouth, and its head and jaw in every frame, out."""
+"""Track the head and the jaw through footage, fitting a mouth to it first if none is given."""
 
 import hashlib
 import json
 import shutil
 from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from .. import __version__
 from ..errors import InputError
 from ..fit.shape import Shape
 from ..lips.method import with_lips
 from ..media.footage import Footage, open_footage
-from ..model.corrections import is_frame
+from ..model.corrections import ViewHints, is_frame
 from ..model.footage import FootageHints, Track, frame_name
 from ..model.hints import Hints
 from ..model.lips import STATE as LIPS
 from ..model.numbers import TEETH
 from ..model.prior import Prior, load_prior
+from ..result.clip import relinked, with_fingerprints
 from ..result.reading import RECORD, read_result
 from ..result.reconstruction import Reconstruction
-from ..result.writing import MODEL, write_result
+from ..result.writing import prepare_output, write_result
 from ..runtime.progress import Progress, part, silent
-from ..storage.folder import check_replaceable, claimed
+from ..storage.folder import claimed
 from ..track.bite import driving
 from ..track.follow import Known
 from ..track.journal import Journal
 from ..track.method import Tracker
 from ..track.plate import Plate
 from ..track.review import MOVIE
-from ..track.starts import starts_of
+from ..track.starts import Starts, starts_of
 from ..track.teeth import shape_of
-from . import TEXTURE_SIZE
+from . import AUTO, TextureSize, size_to_bake
+from .known_mouth import as_hinted, with_texture_size
 from .stills import mouth_from_stills
 
 RESUME = ".cuspid-resume"
-"""In the output folder, until the track is finished."""
+"""The output folder keeps a track's unfinished work under this name."""
 MAX_TRACKED = 100_000
-"""Frames in one go: over an hour at 24 a second, and about 3 GB."""
+"""Frames in one run: over an hour at 24 a second, and about 3 GB."""
+SAME_LENS = 1e-3
+"""Two lenses count as one if their numbers agree to this share."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outset:
+    """What a run starts from. `mouth` is None if one must be fitted, and `earlier` is the track that a range joins."""
+
+    mouth: Reconstruction | None
+    earlier: Track | None
+    plate: Plate
+    shape: Shape
+    starts: Starts
 
 
 def track(
@@ -49,51 +65,52 @@ def track(
     prior: Prior | None = None,
     frames: range | None = None,
     keep: Path | str | None = None,
+    retrack: bool = False,
     hints: Hints | None = None,
-    texture_size: int | None = TEXTURE_SIZE,
+    texture_size: TextureSize = AUTO,
     movie: bool = True,
     labels: bool = False,
     progress: Progress = silent,
 ) -> Reconstruction:
     """Track a movie or an image sequence into the result folder `output`, going on from where a stopped run got to.
 
-    Without a `mouth`, one is fitted to the best frames, under `prior` or else Cuspid's. With `frames`, a track of this
-    clip that the result `keep` or else `output` holds is kept for all other frames, and so is its mouth. If either has
-    lips, they are found again on the frames that are tracked.
+    Without a `mouth`, one is fitted to the best frames, under `prior` or else Cuspid's. With `frames`, the track in the
+    result `keep`, or else in `output` unless it is to `retrack`, is kept for all other frames, and so is its mouth.
+    If either folder has lips, they are found again on the frames that are tracked.
     """
     output, hints = Path(output), hints or Hints()
-    check_replaceable(output, (RECORD, MODEL, MOVIE))
-    given = hints.footage or FootageHints()
-    footage = open_footage(Path(clip).resolve(), given.fps, hints.space_of())
+    prepare_output(output, MOVIE)
+    footage = open_footage(Path(clip).resolve(), hints.footage and hints.footage.fps, hints.space_of())
     numbers = _numbers(footage, frames)
-    with ExitStack() as claims:
-        if (output / RECORD).exists():  # Two runs on different ranges must each keep the other's.
-            claims.enter_context(claimed(output))
-        kept = _tracked(Path(keep or output), footage) if frames else None
-        mouth, earlier = mouth or kept, kept.track if kept else None
-        plate = _plate(footage, hints, earlier)
-        shape = shape_of(mouth.mouth) if mouth else _mean_shape(prior or load_prior(), hints)
-        starts = starts_of(plate, numbers, shape, hints, earlier, part(progress, 0, 0.02), has_mouth=bool(mouth))
+    _check_marks(hints, footage)
+    if keep and not frames:
+        raise InputError("nothing would be kept of it, as all frames are to be tracked", "give a range", keep)
 
-        claims.enter_context(claimed(output))
-        work, fitted = _work_folder(output, plate.footage, numbers, hints, shape, texture_size), 0.02 if mouth else 0.35
-        if not mouth:
-            if not (work / "mouth" / RECORD).exists():
-                stills = starts.search.stills(numbers, part(progress, 0.02, 0.15))
-                own = mouth_from_stills(stills, plate, hints, prior, texture_size, work, part(progress, 0.15, fitted))
-                write_result(own, work / "mouth")
-            mouth = read_result(work / "mouth")
+    def held_in_output() -> Reconstruction | None:
+        held = read_result(output) if frames and not (keep or retrack) and (output / RECORD).exists() else None
+        return held if held and held.track else None
 
-        known, journal = Known(starts.camera, shape_of(mouth.mouth), given.head, starts.pins), Journal(work / "journal")
-        tracker = Tracker(plate, sorted({*numbers, *starts.held}), known, journal, part(progress, fitted, 0.88))
-        tracker.cover(starts.states(known.shape), starts.search)
-        progress(0.88, "Smoothing")
-        found = replace(plate.track(starts.camera, tracker.moments(starts.held)), movie=movie, labels=labels)
+    def begin(kept: Reconstruction | None) -> Outset:
+        return _outset(footage, numbers, mouth, kept, prior, hints, part(progress, 0, 0.02))
 
-        found = found.over(earlier) if earlier else found
+    # A claim makes the folder, so input is refused before it wherever that can be told.
+    outset = begin(read_result(keep) if keep else None) if keep or not (output / RECORD).exists() else None
+    with claimed(output):
+        if (held := held_in_output()) or not outset:  # Another run may have finished a range meanwhile.
+            outset = begin(held)
+        work = _work_folder(output, outset, numbers, hints, texture_size)
+        start = 0.02 if outset.mouth else 0.35
+        if outset.mouth:
+            mouth = with_texture_size(outset.mouth, texture_size)
+        else:
+            mouth = _fit_mouth(outset, numbers, hints, prior, texture_size, work, part(progress, 0.02, start))
+        found = _follow(outset, numbers, mouth, hints, work, part(progress, start, 0.88))
+        found = replace(found, movie=movie, labels=labels)
+        if outset.earlier:
+            found = found.over(outset.earlier)
         if any((folder / LIPS).exists() for folder in (output, Path(keep or output))):
             found = with_lips(found, mouth.mouth, progress=part(progress, 0.88, 0.9), own=mouth.seen)
-        outdated = numbers if earlier else [*mouth.track.moments] if mouth.track else []
+        outdated = numbers if outset.earlier else [*mouth.track.moments] if mouth.track else []
         hints = _hints_after(mouth.hints, hints, outdated)
         write_result(replace(mouth, track=found, hints=hints), output, part(progress, 0.9, 1))
         shutil.rmtree(output / RESUME)
@@ -101,72 +118,113 @@ def track(
 
 
 def drive(mouth: Reconstruction, tracked: Reconstruction) -> Reconstruction:
-    """Any teeth, whether restored, sculpted or someone else's, with the motion that was tracked for others."""
+    """Return any teeth, whether restored, sculpted or someone else's, with the motion that was tracked for others."""
     if not tracked.track:
         raise InputError("the result that is to give the motion has none", "track a clip with it first")
     hints = replace(mouth.hints, footage=tracked.hints.footage)
     return replace(mouth, track=driving(tracked.track, mouth.mouth), hints=hints)
 
 
+def _outset(
+    footage: Footage,
+    numbers: list[int],
+    mouth: Reconstruction | None,
+    kept: Reconstruction | None,
+    prior: Prior | None,
+    hints: Hints,
+    progress: Progress,
+) -> Outset:
+    """A range is tracked with the mouth, the lens and the colour space of the track that is `kept`, by default."""
+    earlier, given = None, hints.footage or FootageHints()
+    if kept:
+        if kept.track and kept.track.space and not hints.space_of():
+            footage = open_footage(footage.path, given.fps, kept.track.space)
+        earlier = relinked(kept, footage)
+        if given.K is not None and not _has_lens(earlier, given) and earlier.moments.keys() - numbers:
+            raise InputError("the other frames were tracked through another lens", "track them all", footage.path)
+    if mouth := mouth or kept:
+        if prior and not np.allclose(prior.means, mouth.statistics.means, atol=0.01):
+            raise InputError("the mouth to track was fitted under another prior", "leave it out, or fit a new mouth")
+        mouth = as_hinted(mouth, hints)
+        shape = shape_of(mouth.mouth)
+    else:
+        prior = prior or load_prior()
+        shape = Shape(prior, prior.mean(), tuple(fdi for fdi in TEETH if fdi not in hints.missing))
+    lens = earlier if earlier and given.K is None else given
+    plate = Plate(footage, lens.K, lens.distortion)
+    starts = starts_of(plate, numbers, shape, hints, earlier, progress, has_mouth=bool(mouth))
+    return Outset(mouth, earlier, plate, shape, starts)
+
+
+def _fit_mouth(
+    outset: Outset,
+    numbers: list[int],
+    hints: Hints,
+    prior: Prior | None,
+    texture_size: TextureSize,
+    work: Path,
+    progress: Progress,
+) -> Reconstruction:
+    """Fit a mouth to the clip's best frames, unless a stopped run has left one in `work`."""
+    if not (work / RECORD).exists():
+        stills = outset.starts.search.stills(numbers, part(progress, 0, 0.4))
+        size = size_to_bake(texture_size)
+        write_result(mouth_from_stills(stills, outset.plate, hints, prior, size, work, part(progress, 0.4, 1)), work)
+    return read_result(work)
+
+
+def _follow(
+    outset: Outset, numbers: list[int], mouth: Reconstruction, hints: Hints, work: Path, progress: Progress
+) -> Track:
+    plate, starts = outset.plate, outset.starts
+    known = Known(starts.camera, shape_of(mouth.mouth), hints.footage.head if hints.footage else {}, starts.pins)
+    tracker = Tracker(plate, sorted({*numbers, *starts.held}), known, Journal(work / "journal"), progress)
+    tracker.cover(starts.states(known.shape), starts.search)
+    progress(1, "Smoothing")
+    return with_fingerprints(plate.track(starts.camera, tracker.moments(starts.held)), plate.footage)
+
+
+def _has_lens(track: Track, given: FootageHints) -> bool:
+    assert given.K is not None
+    same_K = np.allclose(track.K, given.K, atol=SAME_LENS * given.K[0, 0])
+    return same_K and np.allclose(track.distortion, given.distortion, atol=SAME_LENS)
+
+
+def _check_marks(hints: Hints, footage: Footage) -> None:
+    """Refuse marks that would do nothing. Marks on photos may be in the same file."""
+    for name, marks in hints.views.items():
+        if not (name.isdecimal() and marks):
+            continue
+        if int(name) in footage.sources and name != frame_name(int(name)):
+            raise InputError(f'the hints mark "{name}"', f'name a frame in six digits, as "{frame_name(int(name))}"')
+        if int(name) in footage.sources and marks != ViewHints(marks.pins, marks.pins_only):
+            raise InputError(f"frame {int(name)} takes only pins", "remove its other marks from the hints")
+
+
 def _hints_after(had: Hints, given: Hints, outdated: Sequence[int]) -> Hints:
-    """A mouth's own hints with those given for the footage, less its pins on the frames that are `outdated`."""
+    """Return a mouth's own hints with those given for the footage, leaving out its pins on `outdated` frames."""
     gone = {*map(frame_name, outdated)}
     views = {name: own for name, own in had.views.items() if name not in gone}
     views |= {name: own for name, own in given.views.items() if is_frame(name)}
     return replace(had, footage=given.footage, views=views)
 
 
-def _mean_shape(prior: Prior, hints: Hints) -> Shape:
-    return Shape(prior, prior.mean(), tuple(fdi for fdi in TEETH if fdi not in hints.missing))
-
-
-def _plate(footage: Footage, hints: Hints, earlier: Track | None) -> Plate:
-    """A range is tracked through the lens and in the colour space of the rest, unless others are given."""
-    given = hints.footage or FootageHints()
-    if earlier and earlier.space and not hints.space_of():
-        footage = open_footage(footage.path, given.fps, earlier.space)
-    lens = earlier if earlier and given.K is None else given
-    return Plate(footage, lens.K, lens.distortion)
-
-
-def _tracked(folder: Path, footage: Footage) -> Reconstruction | None:
-    return of_clip(read_result(folder), footage) if (folder / RECORD).exists() else None
-
-
-def of_clip(result: Reconstruction, footage: Footage) -> Reconstruction | None:
-    """The result, if it has a track of this clip, which may since have moved or be counted at another rate."""
-    if not (found := result.track):
-        return None
-    was = Path(found.clip)
-    if was != footage.path and (was.exists() or (was.name, found.size) != (footage.path.name, footage.size)):
-        return None
-    return replace(result, track=moved_to(found.played_at(footage.fps) if footage.is_movie else found, footage))
-
-
-def moved_to(found: Track, footage: Footage) -> Track:
-    moved = {n: replace(found.moments[n], source=str(footage.file(n))) for n in found.moments.keys() & footage.sources}
-    return replace(found, clip=str(footage.path), moments=found.moments | moved)
-
-
 def _numbers(footage: Footage, frames: range | None) -> list[int]:
     if not (numbers := [number for number in footage.sources if frames is None or number in frames]):
-        raise InputError(
-            f"has frames {min(footage.sources)}-{max(footage.sources)}", "choose among those", footage.path
-        )
+        cause = f"has frames {min(footage.sources)}-{max(footage.sources)}"
+        raise InputError(cause, "choose among those", footage.path)
     if len(numbers) > MAX_TRACKED:
-        raise InputError(
-            f"{len(numbers):,} frames are over the limit of {MAX_TRACKED:,}", "track a range", footage.path
-        )
+        cause = f"{len(numbers):,} frames are over the limit of {MAX_TRACKED:,}"
+        raise InputError(cause, "track a range", footage.path)
     return numbers
 
 
-def _work_folder(
-    output: Path, footage: Footage, numbers: list[int], hints: Hints, shape: Shape, size: int | None
-) -> Path:
-    """Named for all that the work depends on, so that only the same run resumes it."""
-    files = {footage.file(number) for number in numbers}
+def _work_folder(output: Path, outset: Outset, numbers: list[int], hints: Hints, size: TextureSize) -> Path:
+    """Return a folder that is named for all that the work depends on, so that only the same run resumes it."""
+    files = {outset.plate.footage.file(number) for number in numbers}
     versions = sorted((str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files)
     digest = hashlib.sha256(json.dumps([__version__, versions, numbers, hints.to_json(), size]).encode())
-    digest.update(shape.vertices.tobytes())
-    (folder := output / RESUME / digest.hexdigest()[:16]).mkdir(parents=True, exist_ok=True)
+    for values in (outset.shape.vertices, *outset.starts.held.values()):
+        digest.update(values.tobytes())
+    (folder := output / RESUME / digest.hexdigest()[:8]).mkdir(parents=True, exist_ok=True)
     return folder

@@ -1,15 +1,15 @@
-"""An artist's sliders: changes that ride on top of a fit. Standard library only, as the sidebar is made from this."""
+"""An artist's sliders, which act on top of a fit. Standard library only, as the sidebar is made from this."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..errors import InputError
-from .numbers import TEETH
+from .notation import by_tooth, parse_number, tooth_number  # noqa: F401
 
 
 class Slider(NamedTuple):
-    """It runs from -`reach` to `reach`, in `unit`."""
+    """A slider that runs from -`reach` to `reach`, in `unit`."""
 
     label: str
     unit: str
@@ -50,7 +50,7 @@ class Edits:
     teeth: Mapping[int, Mapping[str, float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        teeth = {tooth_number(fdi): _set_sliders(values, TOOTH_SLIDERS) for fdi, values in self.teeth.items()}
+        teeth = {fdi: _set_sliders(values, TOOTH_SLIDERS) for fdi, values in by_tooth(self.teeth).items()}
         object.__setattr__(self, "mouth", _set_sliders(self.mouth, MOUTH_SLIDERS))
         object.__setattr__(self, "teeth", {fdi: values for fdi, values in teeth.items() if values})
 
@@ -65,23 +65,18 @@ class Edits:
     def from_json(cls, data: Any) -> "Edits":
         try:
             mouth = {**data}
-            teeth = {int(fdi): values for fdi, values in mouth.pop("teeth", {}).items()}
+            teeth = mouth.pop("teeth", {})
             return cls(mouth, teeth)
         except (TypeError, ValueError, AttributeError):
-            raise InputError(f"edits must look like {EXAMPLE}") from None
-
-
-def tooth_number(fdi: Any) -> int:
-    """Spreadsheets write 12 as 12.0."""
-    if fdi not in TEETH:
-        raise InputError(f"{fdi!r} is not a tooth", "use FDI numbers 11-17, 21-27, 31-37 or 41-47")
-    return int(fdi)
+            raise InputError('cannot read "edits"', f"write them as {EXAMPLE}") from None
 
 
 def _set_sliders(values: Mapping[str, float], sliders: Mapping[str, Slider]) -> dict[str, float]:
+    """Return the sliders that are off zero, having checked each name and range."""
+    values = {name: parse_number(value) for name, value in values.items()}
     for name, value in values.items():
         if name not in sliders:
             raise InputError(f"there is no slider {name!r}", f"choose among {', '.join(sliders)}")
         if not abs(value) <= (reach := sliders[name].reach):
             raise InputError(f"{name} is {value}; keep it from {-reach} to {reach} {sliders[name].unit}".rstrip())
-    return {name: float(value) for name, value in values.items() if value}
+    return {name: value for name, value in values.items() if value}

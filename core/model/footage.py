@@ -2,62 +2,58 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
+import pydantic
 
 from ..errors import InputError
 from ..geometry.arrays import Array
 from ..media.spaces import UNNAMED, ColourSpace
+from .corrections import check_intrinsics, is_rigid
 from .jaw import moved_jaw
 from .lips import Lips
 from .mouth import Camera, View
+from .schema import STRICT, Hint, Number, array
 
-EXAMPLE = '{"person": [FRAME, X, Y], "K": 3x3, "distortion": [K1, K2, P1, P2, K3], "head": {"FRAME": 4x4}, "fps": 24}'
 
-
-@dataclass(frozen=True, eq=False)
-class FootageHints:
+@pydantic.dataclasses.dataclass(frozen=True, eq=False, config=STRICT)
+class FootageHints(Hint):
     """`person` is a frame and a pixel on the face to follow. `K` and `distortion` are the plate's lens, as OpenCV's.
 
     `head` is the artist's own track: by frame, a 4x4 from any frame fixed to the skull to the camera's, in mm.
     `fps` is the rate at which the clip is played, which numbers the frames of a movie whose own rate varies.
     """
 
-    person: Array | None = None
-    K: Array | None = None
-    distortion: Array = field(default_factory=lambda: np.zeros(5))
-    head: dict[int, Array] = field(default_factory=dict)
-    fps: float | None = None
+    person: Annotated[Array, array(3)] | None = None
+    K: Annotated[Array, array(3, 3)] | None = None
+    distortion: Annotated[Array, array(5)] = field(default_factory=lambda: np.zeros(5))
+    head: dict[int, Annotated[Array, array(4, 4)]] = field(default_factory=dict)
+    fps: Annotated[Number, pydantic.Field(ge=1, le=1000)] | None = None
+    EXAMPLE: ClassVar = (
+        'footage as any of {"person": [FRAME, X, Y], "K": 3x3, "distortion": [K1, K2, P1, P2, K3],'
+        ' "head": {"FRAME": 4x4}, "fps": 24}'
+    )
+
+    def __post_init__(self) -> None:
+        if self.K is not None:
+            check_intrinsics(self.K)
+        elif self.distortion.any():
+            raise InputError("a distortion means nothing without its lens", "give K too")
+        if not all(map(is_rigid, self.head.values())):
+            raise InputError("a head track may only turn and shift", "remove its scale")
 
     def to_json(self) -> dict[str, Any]:
         arrays = {name: value.tolist() for name, value in vars(self).items() if isinstance(value, np.ndarray)}
         return arrays | {"fps": self.fps, "head": {str(frame): matrix.tolist() for frame, matrix in self.head.items()}}
-
-    @classmethod
-    def from_json(cls, data: Any) -> "FootageHints":
-        shapes = {"person": (3,), "K": (3, 3), "distortion": (5,)}
-        try:
-            given = {**data}
-            head = {int(frame): _finite(matrix, (4, 4)) for frame, matrix in given.pop("head", {}).items()}
-            fps = None if (rate := given.pop("fps", None)) is None else float(rate)
-            hints = cls(**{name: _finite(values, shapes[name]) for name, values in given.items()}, head=head, fps=fps)
-        except (TypeError, KeyError, ValueError, AttributeError):
-            raise InputError(f"footage must look like {EXAMPLE}, where any part may be left out") from None
-        if hints.distortion.any() if hints.K is None else not 0.2 * hints.K[0, 0] < hints.K[1, 1] < 5 * hints.K[0, 0]:
-            raise InputError("a lens needs a K whose two focal lengths are positive and within a factor of 5")
-        if not all(np.allclose(m[:3, :3] @ m[:3, :3].T, np.eye(3), atol=0.01) and m[3, 3] for m in head.values()):
-            raise InputError("a head track may only turn and shift", "remove its scale")
-        if fps is not None and not 1 <= fps <= 1000:
-            raise InputError("fps must be from 1 to 1000")
-        return hints
 
 
 @dataclass(frozen=True, eq=False)
 class Moment:
     """One frame, read from `source`: the upper row's 4x4 pose in the camera, and the jaw's three movements.
 
-    A `confidence` of 0 means that no teeth were seen, and so the frame is interpolated.
+    A `confidence` of 0 means that no teeth were seen, and so the frame is interpolated. A few frames have a
+    `fingerprint` of their picture, by which the clip is recognised.
     """
 
     source: str
@@ -65,6 +61,7 @@ class Moment:
     jaw: Array
     confidence: float
     lips: Lips | None = None
+    fingerprint: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,25 +92,25 @@ class Track:
         return {frame: moment.lips for frame, moment in self.moments.items() if moment.lips}
 
     def under(self, lips: Mapping[int, Lips | None]) -> "Track":
-        """With these lips on their frames."""
+        """Return the track with these lips on their frames."""
         return replace(
             self, moments=self.moments | {n: replace(self.moments[n], lips=each) for n, each in lips.items()}
         )
 
     def over(self, earlier: "Track") -> "Track":
-        """With the frames that only an earlier track of the same clip has, and its labels."""
+        """Return the track with the frames that only an earlier track of the same clip has."""
         moments = dict(sorted((earlier.moments | self.moments).items()))
         return replace(self, moments=moments, labels=self.labels or earlier.labels)
 
     def played_at(self, fps: float) -> "Track":
-        """Of a movie whose frames are counted at another rate: each has the moment nearest to it in time."""
+        """Return a movie's track with its frames counted at another rate. Each takes the pose nearest in time."""
         if abs(ratio := self.fps / fps - 1) < 1e-6:
             return self
         frames = range(1, round((max(self.moments) - 1) / (1 + ratio)) + 2)
         nearest = {frame: frame + round((frame - 1) * ratio) for frame in frames}
-        return replace(
-            self, fps=fps, moments={new: self.moments[old] for new, old in nearest.items() if old in self.moments}
-        )
+        moments = {new: self.moments[old] for new, old in nearest.items() if old in self.moments}
+        # A fingerprint is of one picture, which the new frame may not show.
+        return replace(self, fps=fps, moments={n: replace(each, fingerprint="") for n, each in moments.items()})
 
     @property
     def summary(self) -> str:
@@ -123,7 +120,3 @@ class Track:
 
 def frame_name(frame: int) -> str:
     return f"{frame:06d}"
-
-
-def _finite(values: Any, shape: tuple[int, ...]) -> Array:
-    return np.asarray_chkfinite(values, float).reshape(shape)

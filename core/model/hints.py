@@ -1,38 +1,56 @@
-"""All that an artist tells us about a mouth and its photos."""
+"""All that an artist tells Cuspid about a mouth and its photos."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import field, replace
+from typing import Annotated, Any, ClassVar
 
-from ..errors import InputError
+from pydantic import BeforeValidator, PlainValidator, StringConstraints
+from pydantic.dataclasses import dataclass
+
+from ..errors import InputError, within
 from ..media.spaces import ColourSpace
 from .corrections import ViewHints
-from .edits import Edits, tooth_number
+from .edits import Edits
 from .footage import FootageHints
 from .lock import unpacked_tooth
+from .notation import WISDOM_TEETH, by_tooth, parse_named_teeth
+from .schema import STRICT, Hint, Number, Tooth, teeth_in
 
-EXAMPLE = (
-    '{"missing": [12], "mirrored": ["upper"], "measurement": {"teeth": [11], "mm": 8.6},'
-    ' "colour_space": "ACEScg", "colour_spaces": {"front": "sRGB"}}'
-)
+MEANING = "a measurement is one tooth's width, as 11=8.6, or the distance between two teeth's tips, as 13,23=34.5"
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True)]
 
 
-@dataclass(frozen=True)
-class Measurement:
-    """A known length, which gives the mouth its true size: one tooth's width, or from the tip of one to another's."""
+@dataclass(frozen=True, config=STRICT)
+class Measurement(Hint):
+    """A known length that sets the mouth's size: one tooth's width, or the distance between two teeth's tips."""
 
-    teeth: tuple[int, ...]
-    mm: float
+    teeth: Annotated[
+        tuple[Tooth, ...], BeforeValidator(lambda teeth: parse_named_teeth(teeth) if isinstance(teeth, str) else teeth)
+    ]
+    mm: Number
+    EXAMPLE: ClassVar = 'a measurement as {"teeth": [11], "mm": 8.6}'
 
     def __post_init__(self) -> None:
-        _teeth(self.teeth)
         if not (len(self.teeth) == len(set(self.teeth)) in (1, 2) and 2 < self.mm < 90):
-            raise InputError("a measurement is one tooth's width or the distance between two teeth's tips, in mm")
+            raise InputError(f"{self} fits no mouth", f"{MEANING}, in mm and by FDI number")
+
+    def __str__(self) -> str:
+        return f"{','.join(map(str, self.teeth))}={self.mm:g}"
 
 
-@dataclass(frozen=True)
-class Hints:
+def _read_views(views: Any) -> dict[str, ViewHints]:
+    if not isinstance(views, Mapping):
+        raise ValueError("expected each photo's name with its marks")
+    read = {}
+    for name, marks in views.items():
+        with within(name):
+            read[name] = marks if isinstance(marks, ViewHints) else ViewHints.from_json(marks)
+    return read
+
+
+@dataclass(frozen=True, config=STRICT)
+class Hints(Hint):
     """`missing` teeth are left out of the result, and `present` ones are in it whatever the photos suggest.
 
     `mirrored` names the views taken through a mirror or saved flipped, and `unmirrored` those known not to be.
@@ -43,43 +61,47 @@ class Hints:
     leaves it to the file. They are looked for first in the OpenColorIO configuration `ocio`, if that file is there.
     """
 
-    missing: frozenset[int] = frozenset()
+    missing: Annotated[
+        frozenset[int], PlainValidator(lambda teeth: frozenset(teeth_in(teeth, wisdom=True)) - WISDOM_TEETH)
+    ] = frozenset()
     mirrored: frozenset[str] = frozenset()
     unmirrored: frozenset[str] = frozenset()
     measurement: Measurement | None = None
     footage: FootageHints | None = None
-    present: frozenset[int] = frozenset()
-    views: Mapping[str, ViewHints] = field(default_factory=dict)
-    locked: Mapping[int, str] = field(default_factory=dict)
-    edits: Edits = field(default_factory=Edits)
-    colour_space: str = ""
-    colour_spaces: Mapping[str, str] = field(default_factory=dict)
-    ocio: str = ""
+    present: Annotated[frozenset[int], PlainValidator(lambda teeth: frozenset(teeth_in(teeth)))] = frozenset()
+    views: Annotated[Mapping[str, ViewHints], PlainValidator(_read_views)] = field(default_factory=dict)
+    locked: Annotated[Mapping[int, str], PlainValidator(by_tooth)] = field(default_factory=dict)
+    edits: Annotated[
+        Edits, PlainValidator(lambda edits: edits if isinstance(edits, Edits) else Edits.from_json(edits))
+    ] = field(default_factory=Edits)
+    colour_space: Name = ""
+    colour_spaces: dict[str, Name] = field(default_factory=dict)
+    ocio: Name = ""
+    EXAMPLE: ClassVar = (
+        'hints as {"missing": [12], "mirrored": ["upper"], "measurement": {"teeth": [11], "mm": 8.6},'
+        ' "colour_space": "ACEScg", "colour_spaces": {"front": "sRGB"}}'
+    )
 
     def __post_init__(self) -> None:
-        _teeth([*self.missing, *self.present, *self.locked])
         for text in self.locked.values():
             unpacked_tooth(text)
-        if both := set(self.mirrored) & set(self.unmirrored):
+        if both := self.mirrored & self.unmirrored:
             raise InputError(f"{min(both)} is given as both mirrored and unmirrored", "choose one")
-        for what, teeth in (
-            ("measured", self.measurement.teeth if self.measurement else ()),
-            ("present", self.present),
-        ):
-            if gone := set(self.missing) & set(teeth):
-                raise InputError(f"tooth {min(gone)} is given as both missing and {what}", "choose one")
+        measured = self.measurement.teeth if self.measurement else ()
+        for what, teeth in (("measured", measured), ("present", self.present)):
+            if gone := self.missing.intersection(teeth):
+                raise InputError(f"FDI tooth {min(gone)} is given as both missing and {what}", "choose one")
 
     def view(self, name: str) -> ViewHints:
-        """What is marked on a view, less the pins of teeth that are missing."""
-        marked = self.views.get(name, ViewHints())
-        return replace(marked, pins=tuple(pin for pin in marked.pins if pin.tooth not in self.missing))
+        """Return what is marked on a view, leaving out the pins of missing teeth."""
+        marks = self.views.get(name, ViewHints())
+        return replace(marks, pins=tuple(pin for pin in marks.pins if pin.tooth not in self.missing))
 
     def space_of(self, name: str = "") -> ColourSpace:
-        """Of the photo with this name, or of the clip."""
+        """Return the colour space of the photo with this name, or else of the clip."""
         return ColourSpace(self.colour_spaces.get(name, self.colour_space), self.ocio)
 
     def to_json(self) -> dict[str, Any]:
-        known = self.measurement
         optional = {
             "footage": self.footage and self.footage.to_json(),
             "present": sorted(self.present),
@@ -94,59 +116,6 @@ class Hints:
             "missing": sorted(self.missing),
             "mirrored": sorted(self.mirrored),
             "unmirrored": sorted(self.unmirrored),
-            "measurement": known and {"teeth": list(known.teeth), "mm": known.mm},
+            "measurement": self.measurement and self.measurement.to_json(),
             **{name: value for name, value in optional.items() if value},
         }
-
-    @classmethod
-    def from_json(cls, data: Any) -> "Hints":
-        if not isinstance(data, dict):
-            raise InputError(f"hints must look like {EXAMPLE}")
-        return cls(**{name: _read(name, value) for name, value in data.items() if value is not None})
-
-
-def _read(name: str, value: Any) -> Any:
-    if name not in READERS:
-        raise InputError(
-            f'no hint is called "{name}"', f"use {', '.join(get_close_matches(name, READERS, 1) or READERS)}"
-        )
-    try:
-        return READERS[name](value)
-    except (TypeError, KeyError, ValueError, AttributeError):
-        raise InputError(f'cannot read "{name}"', f"hints must look like {EXAMPLE}") from None
-
-
-def _teeth(numbers: Any) -> tuple[int, ...]:
-    return tuple(map(tooth_number, numbers))
-
-
-def _list(values: Any) -> list[Any]:
-    if not isinstance(values, list):
-        raise TypeError
-    return values
-
-
-def _views(views: Any) -> dict[str, ViewHints]:
-    read = {}
-    for name, marked in views.items():
-        try:
-            read[name] = ViewHints.from_json(marked)
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
-    return read
-
-
-READERS: dict[str, Callable[[Any], Any]] = {
-    "missing": lambda teeth: frozenset(_teeth(_list(teeth))),
-    "present": lambda teeth: frozenset(_teeth(_list(teeth))),
-    "mirrored": lambda names: frozenset(_list(names)),
-    "unmirrored": lambda names: frozenset(_list(names)),
-    "measurement": lambda known: Measurement(**{**known, "teeth": _teeth(known["teeth"])}),
-    "views": _views,
-    "locked": lambda teeth: {int(fdi): text for fdi, text in teeth.items()},
-    "edits": Edits.from_json,
-    "footage": FootageHints.from_json,
-    "colour_space": str.strip,
-    "colour_spaces": lambda spaces: {name: str.strip(space) for name, space in spaces.items()},
-    "ocio": str.strip,
-}

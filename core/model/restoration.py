@@ -11,8 +11,11 @@ WORTH_SAYING_MM = 0.1
 
 @dataclass(frozen=True)
 class Mismatch:
-    """By how many mm a new tooth is wider than the one that it is modelled on, its edge longer and its gum line nearer
-    to the root; and the `gap_mm` left beside it. The model is the `mirror` tooth, or without one the likeliest."""
+    """How a new tooth differs from its model, which is the `mirror` tooth or, without one, the likeliest tooth.
+
+    It is `width_mm` wider, its edge is `edge_mm` longer, and its gum line is `gum_mm` nearer to the root.
+    `gap_mm` is left beside it.
+    """
 
     mirror: int | None
     width_mm: float
@@ -26,7 +29,7 @@ class Mismatch:
         found = zip((self.width_mm, self.edge_mm, self.gum_mm), words, strict=True)
         unlike = ", ".join(f"{abs(mm):.1f} mm {pair[mm > 0]}" for mm, pair in found if abs(mm) >= WORTH_SAYING_MM)
         model = self.mirror or "the likeliest tooth"
-        gap = f"; a gap of {self.gap_mm:.1f} mm is left" * (self.gap_mm >= WORTH_SAYING_MM)
+        gap = f"; a gap of {self.gap_mm:.1f} mm is left" if self.gap_mm >= WORTH_SAYING_MM else ""
         return (f"{unlike} than {model}" if unlike else f"matches {model}") + gap
 
 
@@ -60,15 +63,3 @@ class Restoration:
             "pick": self.pick,
             "sampling": self.mixing and self.mixing.to_json(),
         }
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Restoration":
-        def mismatch(mirror: int | None, **lengths: float) -> Mismatch:
-            return Mismatch(mirror, **{name: float(mm) for name, mm in lengths.items()})
-
-        return cls(
-            {int(fdi): mismatch(**entry) for fdi, entry in data["teeth"].items()},
-            {int(fdi): float(steps) for fdi, steps in data["shades"].items()},
-            mixing=data["sampling"] and Mixing.from_json(data["sampling"]),
-            pick=int(data["pick"]),
-        )

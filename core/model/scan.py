@@ -34,6 +34,7 @@ class Scan:
     @property
     def remarks(self) -> list[str]:
         found = np.unique(self.labels[self.labels > 0])
-        wise = ", ".join(map(str, found[found % 10 == 8]))
-        summary = f"{self.name}: the {self.row} row, {len(found)} teeth, fitted to within {self.error_mm:.2f} mm"
-        return [summary, *[f"Wisdom teeth are labelled, but not built: {wise}"] * bool(wise)]
+        lines = [f"{self.name}: the {self.row} row, {len(found)} teeth, with a mean error of {self.error_mm:.2f} mm"]
+        if wisdom := ", ".join(map(str, found[found % 10 == 8])):
+            lines.append(f"Wisdom teeth are labelled, but not built: {wisdom}")
+        return lines

@@ -41,11 +41,6 @@ class Mixing:
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"mixed": self.mixed}
 
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Mixing":
-        rates = list(map(float, data["acceptance"]))
-        return cls(int(data["chains"]), int(data["draws"]), rates, float(data["r_hat"]), float(data["ess"]))
-
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
@@ -73,8 +68,3 @@ class Uncertainty:
             "next_photos": {name: round(share, 3) for name, share in self.next_photos.items()},
             "sampling": self.mixing and self.mixing.to_json(),
         }
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Uncertainty":
-        shares = {name: float(share) for name, share in data["next_photos"].items() if name in PHOTOS}
-        return cls({}, shares, data["sampling"] and Mixing.from_json(data["sampling"]))

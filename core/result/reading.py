@@ -1,4 +1,4 @@
-"""Reading a result folder, and writing the part of it that is read. Nothing there depends on where it lies."""
+"""Read a result folder, and write its state: the files that `read_result` needs. The folder may be moved."""
 
 import json
 import os
@@ -23,11 +23,12 @@ from ..model.prior import read_prior, save_prior
 from ..model.template import VERTEX_COUNT
 from ..storage.archives import MAKE_AGAIN, finite, read_arrays, require, undamaged, write_arrays
 from ..storage.folder import read_whole
-from ..storage.manifest import OF_RESULT, read_ledger
+from ..storage.manifest import OF_RESULT, read_manifest
 from ..surface.textures import load_textures, texture_paths
 from .reconstruction import Reconstruction
-from .record import FORMAT, fields_of, record_of
+from .record import FORMAT, reconstruction_of, record_of
 from .scan_records import read_scans, write_scans
+from .schema import Record
 
 RECORD = "result.json"
 MESHES = "state/meshes.npz"
@@ -36,6 +37,7 @@ HEAT = "state/uncertainty.npz"
 CANDIDATES = "state/alternatives.npz"
 PRIOR = "state/prior.npz"
 SCANS = "state/scans.npz"
+STATE_FILES = (MESHES, MATTES, HEAT, CANDIDATES, PRIOR, SCANS, lips.STATE)
 TEXTURES = "textures"
 
 HEAT_TYPE = np.float16
@@ -49,7 +51,7 @@ def write_state(result: Reconstruction, folder: Path) -> None:
 
 
 def write_account(result: Reconstruction, folder: Path) -> None:
-    """The state but for the meshes, which in a .blend are the scene's own."""
+    """Write the state without the meshes, which in a .blend are the scene's own."""
     (folder / RECORD).write_text(json.dumps(record_of(result), indent=1, allow_nan=False))
     mattes = {i: result.mattes[view.name] for i, view in enumerate(result.views) if view.name in result.mattes}
     write_arrays(folder / MATTES, _fields(mattes))
@@ -76,7 +78,7 @@ def read_result(folder: Path | str, *, textures: bool = True) -> Reconstruction:
 
 
 def read_source(folder: Path | str, *, textures: bool = True) -> Reconstruction:
-    """As `read_result`, for a command that makes another of it, and so needs its photos and its topology."""
+    """As `read_result`, but also check the photos and the topology, which a job needs to make another result."""
     result = read_result(folder, textures=textures)
     for photo in result.photos.values():
         if not photo.path.exists():
@@ -86,19 +88,19 @@ def read_source(folder: Path | str, *, textures: bool = True) -> Reconstruction:
     try:
         check_topology(result.mouth)
     except InputError as error:
-        raise InputError(f"{Path(folder, MESHES)}: {error}") from None
+        raise error.in_file(Path(folder, MESHES)) from None
     return result
 
 
 def read_account(folder: Path, mouth: Mouth) -> Reconstruction:
-    """What `write_account` wrote, with these meshes."""
+    """Read what `write_account` wrote, and give it these meshes."""
     with undamaged(folder / RECORD):
         record = json.loads((folder / RECORD).read_bytes(), parse_constant=int)  # Refuses NaN and Infinity.
         is_newer = record["format"] > FORMAT
     if is_newer:
         raise InputError(f"made by a newer Cuspid (format {record['format']})", "update Cuspid to open it", folder)
     with undamaged(folder / RECORD):
-        result = Reconstruction(mouth=mouth, mattes={}, **fields_of(record, folder))
+        result = reconstruction_of(checked := Record.model_validate(record), mouth, folder)
     restoration = result.restoration
     return replace(
         result,
@@ -107,7 +109,7 @@ def read_account(folder: Path, mouth: Mouth) -> Reconstruction:
         uncertainty=replace(result.uncertainty, vertex_mm=_read_by_tooth(folder / HEAT, -1)),
         prior=read_prior(folder / PRIOR, MAKE_AGAIN) if (folder / PRIOR).exists() else None,
         restoration=restoration and replace(restoration, alternatives=_read_alternatives(folder / CANDIDATES)),
-        scans=read_scans(record, folder / RECORD, folder / SCANS) if "scans" in record else (),
+        scans=read_scans(checked.scans, folder / SCANS) if checked.scans else (),
     )
 
 
@@ -117,7 +119,7 @@ def _read(folder: Path, textures: bool) -> Reconstruction:
         cause = f"holds no {RECORD}" if os.path.isdir(folder) else no_folder
         raise InputError(cause, "choose a result folder that Cuspid wrote", folder)
     result = read_account(folder, Mouth({}, {}))
-    for name in read_ledger(folder / OF_RESULT):
+    for name in read_manifest(folder / OF_RESULT):
         if name.startswith("state/") and name != HEAT and not (folder / name).exists():
             raise InputError("is missing", MAKE_AGAIN, folder / name)
     mouth = _read_mouth(folder / MESHES)
@@ -169,7 +171,7 @@ def _with_lips(track: Track, path: Path) -> Track:
 
 
 def _read_by_tooth(path: Path, *shape: int) -> dict[int, Array]:
-    """Nothing, if the result has no such file."""
+    """Return arrays by FDI number, or none if the result has no such file."""
     if not path.exists():
         return {}
     with read_arrays(path) as stored:
@@ -183,7 +185,7 @@ def _read_alternatives(path: Path) -> list[dict[int, Array]]:
 
 
 def _check_jpeg(path: Path) -> None:
-    """Blender would take in a picture that is cut short without a word. One that ends as it should is not decoded."""
+    """Refuse a JPEG that is cut short, which Blender would load in silence. A whole one is not decoded."""
     with undamaged(path), Image.open(path) as image, path.open("rb") as file:
         if file.seek(-len(JPEG_END), os.SEEK_END) and file.read() != JPEG_END:
             image.load()

@@ -9,7 +9,8 @@ from ..detect.matte import UNKNOWN, Matte
 from ..geometry.arrays import Array
 from ..media.photo import Photo
 from ..model import lips
-from ..model.footage import Track
+from ..model.corrections import is_frame
+from ..model.footage import Track, frame_name
 from ..model.hints import Hints
 from ..model.mouth import Mouth, View
 from ..model.numbers import TEETH
@@ -61,6 +62,12 @@ class Reconstruction:
         return [view for view in self.views if view.camera]
 
     @property
+    def source_kind(self) -> str:
+        """The word for the pictures that the mouth was fitted to."""
+        are_frames = all(is_frame(view.name) and view.name == frame_name(int(view.name)) for view in self.views)
+        return "frame" if self.track and self.views and are_frames else "photo"
+
+    @property
     def statistics(self) -> Prior:
         """The prior that `coefficients` are in."""
         return self.prior or load_prior()
@@ -83,7 +90,7 @@ class Reconstruction:
         restored, restoring = (self.restoration.teeth, self.restoration.remarks) if self.restoration else ({}, [])
         lists: dict[str, Sequence[object]] = {
             "Missing": sorted(set(TEETH) - self.mouth.teeth.keys()),
-            f"Inferred, as no {'scan' if self.scans else 'photo'} shows them": sorted(
+            f"Inferred, as no {'scan' if self.scans else self.source_kind} shows them": sorted(
                 self.mouth.teeth.keys() - self.seen - restored.keys()
             ),
             "Mirrored": [view.name for view in self.views if view.mirrored],

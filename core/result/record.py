@@ -1,19 +1,14 @@
-"""`result.json`: all of a result that is not a mesh, a map or a picture."""
+"""Convert between a Reconstruction and `result.json`, which has all of it that is not a mesh, a map or a picture."""
 
 from pathlib import Path
 from typing import Any
 
 from ..media.photo import Photo
-from ..model.hints import Hints
-from ..model.mouth import View
-from ..model.numbers import TEETH
-from ..model.prior import PER_TOOTH
-from ..model.restoration import Restoration
-from ..model.uncertainty import Uncertainty
-from ..storage.archives import finite, require
-from .reconstruction import SIZE_FROM, Reconstruction
-from .scan_records import scans_record
-from .view_records import pose_of, track_of, track_record, view_of, view_record
+from ..model.footage import Track
+from ..model.mouth import Mouth, View
+from ..model.numbers import ROWS
+from .reconstruction import Reconstruction
+from .schema import Record, ViewEntry
 
 FORMAT = 1
 
@@ -25,51 +20,82 @@ def record_of(result: Reconstruction) -> dict[str, Any]:
         "bite_inferred": bool(result.bite_inferred),
         "size_from": result.size_from,
         "rig_from_mouth": None if result.rig_from_mouth is None else result.rig_from_mouth.tolist(),
-        "views": [view_record(view) | _lens_record(result, view) for view in result.views],
+        "views": [_view_record(view) | _lens_record(result, view) for view in result.views],
         "hints": result.hints.to_json(),
         "coefficients": result.coefficients.tolist(),
         "posterior": result.uncertainty.to_json(),
     }
     if result.scans:
-        record |= scans_record(result.scans)
+        scans = [
+            {
+                "row": s.row,
+                "name": s.name,
+                "scan_from_mouth": s.scan_from_mouth.tolist(),
+                "error_mm": round(s.error_mm, 4),
+            }
+            for s in result.scans
+        ]
+        record |= {"scan_from_mouth": scans[0]["scan_from_mouth"], "scans": scans}
     if result.restoration:
         record["restoration"] = result.restoration.to_json()
     if result.track:
-        record |= {"stills": record["views"], **track_record(result.track)}
+        record |= {"stills": record["views"], **_track_record(result.track)}
     return record
 
 
-def fields_of(record: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """The fields of a Reconstruction that the record alone gives. If it is unsound, this may raise any error."""
-    teeth, entries = {int(fdi): tooth for fdi, tooth in record["teeth"].items()}, record.get("stills", record["views"])
-    views, rig_from_mouth = list(map(view_of, entries)), record["rig_from_mouth"]
-    photos = {view.name: _photo(folder, view, entry) for view, entry in zip(views, entries, strict=True) if view.camera}
-    require(record["format"] == FORMAT, "the format is known")
-    require(teeth and teeth.keys() <= set(TEETH), "teeth have FDI numbers")
-    require(record["size_from"] in SIZE_FROM, "the size has a known source")
-    require(len({view.name for view in views}) == len(views), "each view has a name of its own")
-    require(photos or record.get("scans"), "a view or a scan was fitted")
-    require(("track" in record) == ("stills" in record), "frames come with their track")
-    return {
-        "views": views,
-        "photos": photos,
-        "seen": frozenset(fdi for fdi, tooth in teeth.items() if tooth["seen"]),
-        "uncertainty_mm": {fdi: float(finite(tooth["uncertainty_mm"])) for fdi, tooth in teeth.items()},
-        "confidence": {fdi: float(finite(tooth["confidence"])) for fdi, tooth in teeth.items()},
-        "bite_inferred": bool(record["bite_inferred"]),
-        "size_from": record["size_from"],
-        "rig_from_mouth": None if rig_from_mouth is None else pose_of(rig_from_mouth),
-        "coefficients": finite(record["coefficients"], len(TEETH), PER_TOOTH),
-        "hints": Hints.from_json(record["hints"]),
-        "track": track_of(record["track"], record["views"]) if "track" in record else None,
-        "uncertainty": Uncertainty.from_json(record["posterior"]) if "posterior" in record else Uncertainty(),
-        "restoration": Restoration.from_json(record["restoration"]) if "restoration" in record else None,
-    }
+def reconstruction_of(record: Record, mouth: Mouth, folder: Path) -> Reconstruction:
+    """Return as much of a result as its record gives, with these meshes. A damaged record raises ValueError."""
+    return Reconstruction(
+        mouth=mouth,
+        views=[entry.view() for entry in record.views],
+        photos={entry.name: _photo(folder, entry) for entry in record.views if entry.status != "rejected"},
+        mattes={},
+        seen=frozenset(fdi for fdi, tooth in record.teeth.items() if tooth.seen),
+        uncertainty_mm={fdi: tooth.uncertainty_mm for fdi, tooth in record.teeth.items()},
+        confidence={fdi: tooth.confidence for fdi, tooth in record.teeth.items()},
+        bite_inferred=record.bite_inferred,
+        size_from=record.size_from,
+        rig_from_mouth=record.rig_from_mouth,
+        coefficients=record.coefficients,
+        hints=record.hints,
+        track=record.track.track() if record.track else None,
+        uncertainty=record.posterior.uncertainty(),
+        restoration=record.restoration.restoration() if record.restoration else None,
+    )
 
 
 def background_path(folder: Path, name: str) -> Path:
-    """A fitted photo's upright sRGB copy, which any program can show and later bakes read."""
+    """Return the path of a fitted photo's upright sRGB copy, which any program can show and later bakes read."""
     return folder / "backgrounds" / f"{name}.jpg"
+
+
+def _view_record(view: View) -> dict[str, Any]:
+    camera = view.camera
+    return {
+        "name": view.name,
+        "source": view.source,
+        "frame": None,
+        "size": list(map(int, view.size)),
+        "status": view.status,
+        "reason": view.reason,
+        "confidence": round(float(view.confidence), 3),
+        "mirrored": view.mirrored,
+        "K": camera.K.tolist() if camera else None,
+        "distortion": camera.distortion.tolist() if camera else None,
+        **{row: camera.camera_from_row[row].tolist() if camera else None for row in ROWS},
+    }
+
+
+def _track_record(track: Track) -> dict[str, Any]:
+    views = [
+        _view_record(track.view(frame))
+        | {"frame": frame, "status": "fitted" if moment.confidence else "interpolated", "jaw": moment.jaw.tolist()}
+        | ({"lips": "held" if moment.lips.held else "estimated"} if moment.lips else {})
+        | ({"fingerprint": moment.fingerprint} if moment.fingerprint else {})
+        for frame, moment in track.moments.items()
+    ]
+    entry = {name: getattr(track, name) for name in ("clip", "fps", "faults", "movie", "labels")}
+    return {"track": entry | ({"space": vars(track.space)} if track.space else {}), "views": views}
 
 
 def _tooth_record(result: Reconstruction, fdi: int) -> dict[str, Any]:
@@ -81,7 +107,7 @@ def _tooth_record(result: Reconstruction, fdi: int) -> dict[str, Any]:
 
 
 def _lens_record(result: Reconstruction, view: View) -> dict[str, Any]:
-    """What the EXIF told the fit. Cameras are numbered, as their own names and serial numbers are private."""
+    """Return what the EXIF told the fit. Cameras are numbered, as their own names and serial numbers are private."""
     photo, lenses = result.photos.get(view.name), [each.lens for each in result.photos.values()]
     return {
         "exif_focal_px": photo and photo.focal_px,
@@ -89,8 +115,6 @@ def _lens_record(result: Reconstruction, view: View) -> dict[str, Any]:
     }
 
 
-def _photo(folder: Path, view: View, entry: dict[str, Any]) -> Photo:
-    focal_px, lens = entry.get("exif_focal_px"), entry.get("lens")
-    require(focal_px is None or finite(focal_px) > 0, "a focal length is positive")
-    path = background_path(folder, view.name)
-    return Photo(view.name, path, view.size, focal_px and float(focal_px), None if lens is None else str(lens))
+def _photo(folder: Path, entry: ViewEntry) -> Photo:
+    lens = None if entry.lens is None else str(entry.lens)
+    return Photo(entry.name, background_path(folder, entry.name), entry.size, entry.exif_focal_px, lens)

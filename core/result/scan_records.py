@@ -1,4 +1,4 @@
-"""Scans as a result folder holds them: for Cuspid, and in the forms of Teeth3DS and 3DTeethLand."""
+"""Store scans in a result folder: for Cuspid itself, and in the formats of Teeth3DS and 3DTeethLand."""
 
 import json
 from collections.abc import Sequence
@@ -8,39 +8,20 @@ from typing import Any
 import numpy as np
 
 from ..geometry.transforms import apply
-from ..model.numbers import ROWS
 from ..model.scan import Scan
-from ..storage.archives import finite, read_arrays, require, undamaged, write_arrays
+from ..storage.archives import finite, read_arrays, require, write_arrays
+from .schema import ScanEntry
 
 ARRAYS = ("labels", "vertices", "triangles", "vertex_labels", "cusps", "cusp_scores", "cusp_teeth")
-
-
-def scans_record(scans: Sequence[Scan]) -> dict[str, Any]:
-    """Their part of `result.json`."""
-    entries = [
-        {"row": s.row, "name": s.name, "scan_from_mouth": s.scan_from_mouth.tolist(), "error_mm": round(s.error_mm, 4)}
-        for s in scans
-    ]
-    return {"scan_from_mouth": entries[0]["scan_from_mouth"], "scans": entries}
 
 
 def write_scans(scans: Sequence[Scan], path: Path) -> None:
     write_arrays(path, {f"{scan.row}.{name}": getattr(scan, name) for scan in scans for name in ARRAYS})
 
 
-def read_scans(record: dict[str, Any], record_path: Path, path: Path) -> tuple[Scan, ...]:
-    with undamaged(record_path):
-        heads = [
-            (
-                ROWS[ROWS.index(s["row"])],
-                str(s["name"]),
-                finite(s["scan_from_mouth"], 4, 4),
-                float(finite(s["error_mm"])),
-            )
-            for s in record["scans"]
-        ]
+def read_scans(entries: Sequence[ScanEntry], path: Path) -> tuple[Scan, ...]:
     with read_arrays(path) as stored:
-        scans = tuple(Scan(*head, *(stored[f"{head[0]}.{name}"] for name in ARRAYS)) for head in heads)
+        scans = tuple(Scan(**dict(each), **{name: stored[f"{each.row}.{name}"] for name in ARRAYS}) for each in entries)
         for scan in scans:
             count = len(finite(scan.vertices, len(scan.vertex_labels), 3))
             require(scan.triangles.shape[1] == 3, "faces are triangles")
@@ -50,9 +31,11 @@ def read_scans(record: dict[str, Any], record_path: Path, path: Path) -> tuple[S
 
 
 def write_labels_and_landmarks(scans: Sequence[Scan], folder: Path) -> None:
-    """The first scan's have the plain names."""
+    """The first scan's files have the plain names. With two scans, each also has files named for its row."""
     for scan in scans:
-        suffixes = [""] * (scan is scans[0]) + [f"-{scan.row}"] * (len(scans) > 1)
+        suffixes = [f"-{scan.row}"] if len(scans) > 1 else []
+        if scan is scans[0]:
+            suffixes.append("")
         for stem, content in (("labels", json.dumps(_teeth3ds(scan))), ("landmarks", json.dumps(_teethland(scan)))):
             for suffix in suffixes:
                 (folder / f"{stem}{suffix}.json").write_text(content)

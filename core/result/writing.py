@@ -7,30 +7,49 @@ from pathlib import Path
 import trimesh
 from PIL import Image
 
-from ..lips.pictures import write_lips
-from ..model.mouth import View
+from ..design import ALTERNATIVES_PICTURE, COMPARISONS, PREVIEWS, SOLIDS
+from ..errors import InputError
+from ..lips.pictures import DEPTH, MATTES, write_lips
+from ..model.footage import frame_name
+from ..model.mouth import Mouth, View
+from ..model.numbers import ROWS
 from ..render.labels import label_image
 from ..render.overlay import overlay
 from ..render.visibility import MouthCaster
 from ..runtime.progress import Progress, part, silent
 from ..runtime.threads import in_pairs
-from ..storage.folder import replacing
-from ..surface.textures import save_textures
+from ..storage.manifest import OF_RESULT, read_manifest
+from ..storage.saving import adopt, check_replaceable, replacing
+from ..surface.textures import save_textures, texture_paths
+from ..track.plate import plate_of
 from ..track.review import MOVIE, write_review
+from .clip import is_same_clip
 from .gltf import write_glb
 from .previews import write_restoration
-from .reading import HEAT_TYPE, TEXTURES, write_state
+from .reading import HEAT_TYPE, RECORD, STATE_FILES, TEXTURES, read_account, write_state
 from .reconstruction import Reconstruction
 from .record import background_path
 from .scan_records import write_labels_and_landmarks
 
 MODEL = "mouth.glb"
+PICTURES = ("backgrounds", "overlays", PREVIEWS, COMPARISONS)
+"""The folders that have a JPEG for each fitted photo."""
 
 BACKGROUND_JPEG = {"quality": 95, "subsampling": "4:4:4"}
 """Later bakes read the backgrounds, so they keep full colour resolution."""
 OVERLAY_QUALITY = 90
 FASTEST_PNG = 1
 """zlib level. Label images are flat, so more effort gains little."""
+
+
+def prepare_output(folder: Path, *names: str) -> list[str]:
+    """Refuse now a folder in which a result, with these further files, is bound to be refused.
+
+    Return what to tell the user.
+    """
+    notes = _adopt_result(folder)
+    check_replaceable(folder, (RECORD, MODEL, *names))
+    return notes
 
 
 def write_result(
@@ -40,6 +59,7 @@ def write_result(
 
     `movie` is an overlay of these same teeth and this track, which saves drawing it.
     """
+    _adopt_result(Path(folder))
     with replacing(Path(folder)) as staging:
         progress(0, "Writing meshes")
         write_state(reconstruction, staging)
@@ -55,8 +75,37 @@ def write_result(
         if track and track.movie and movie:
             shutil.copyfile(movie, staging / MOVIE)
             track = replace(track, movie=False)
-        if track and (track.movie or track.labels) and Path(track.clip).exists():
+        if track and (track.movie or track.labels) and _has_clip(reconstruction):
             write_review(track, reconstruction.mouth, staging, progress)
+
+
+def _adopt_result(folder: Path) -> list[str]:
+    """Recognise the files of a result that was copied without its hidden ones."""
+    if read_manifest(folder / OF_RESULT):
+        return []
+    try:
+        result = read_account(folder, Mouth({}, {}))
+    except InputError:
+        return []
+    frames = list(map(frame_name, result.track.moments)) if result.track else []
+    patterns = {
+        ("teeth/{}.ply", f"{SOLIDS}/{{}}.stl"): list(map(str, result.uncertainty_mm)),
+        ("gums/{}.ply", f"{SOLIDS}/{{}}.stl"): ROWS,
+        ("labels/{}.png", *(f"{each}/{{}}.jpg" for each in PICTURES)): list(result.photos),
+        ("labels/{}.png", f"{DEPTH}/{{}}.exr", f"{MATTES}/{{}}.png"): frames,
+        ("labels{}.json", "landmarks{}.json"): ["", *(f"-{row}" for row in ROWS)] if result.scans else [],
+        ("{}",): [RECORD, MODEL, MOVIE, ALTERNATIVES_PICTURE, *STATE_FILES],
+        (f"{TEXTURES}/{{}}",): [path.name for path in texture_paths(Path())],
+    }
+    return adopt(folder, {form.format(key) for forms, keys in patterns.items() for form in forms for key in keys})
+
+
+def _has_clip(result: Reconstruction) -> bool:
+    """Return whether the clip that was tracked is still at its path. Another may have taken its name."""
+    try:
+        return bool(result.track and is_same_clip(result, plate_of(result.track).footage))
+    except InputError:
+        return False
 
 
 def _write_meshes(reconstruction: Reconstruction, folder: Path) -> None:

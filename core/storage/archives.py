@@ -1,4 +1,4 @@
-"""Named arrays in an .npz file, and the refusal of any file of ours that is not as we wrote it."""
+"""Read and write .npz files, and refuse any stored file that is damaged."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,11 +14,11 @@ from ..geometry.arrays import Array
 
 DAMAGED, MAKE_AGAIN = "damaged or cut short", "restore it from a copy, or make the result again"
 LARGEST = 1e12
-"""Above any length, pixel or rate that we store, and far below where arithmetic overflows."""
+"""It is above any stored length, pixel or rate, and far below where arithmetic overflows."""
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any], compressed: bool = True) -> None:
-    """Made in memory, because on a full disk numpy 1.26 leaves its archive open and prints a traceback."""
+    """The file is made in memory, because on a full disk numpy 1.26 leaves its archive open and prints a traceback."""
     (np.savez_compressed if compressed else np.savez)(file := BytesIO(), **arrays)
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(file.getvalue())
@@ -33,7 +33,7 @@ def read_arrays(path: Path, remedy: str = MAKE_AGAIN, cause: str = DAMAGED) -> I
 
 @contextmanager
 def read_asset(name: str) -> Iterator[Mapping[str, Array]]:
-    """One of those that come with Cuspid."""
+    """Open one of the .npz files that come with Cuspid."""
     with (
         as_file(files(__package__.rpartition(".")[0]) / "assets" / f"{name}.npz") as path,
         read_arrays(path, "install Cuspid again") as stored,
@@ -43,6 +43,7 @@ def read_asset(name: str) -> Iterator[Mapping[str, Array]]:
 
 @contextmanager
 def undamaged(path: Path | str, remedy: str = MAKE_AGAIN, cause: str = DAMAGED) -> Iterator[None]:
+    """Report any error that is raised meanwhile as damage to this file."""
     try:
         yield
     except (FileNotFoundError, PermissionError) as error:
@@ -58,6 +59,6 @@ def finite(values: Any, *shape: int) -> Array:
 
 
 def require(sound: object, what: str) -> None:
-    """For use under `undamaged`."""
+    """Raise ValueError, which `undamaged` reports as damage, unless a condition holds."""
     if not sound:
         raise ValueError(f"expected that {what}")

@@ -1,7 +1,7 @@
-"""A whole copy of a new result, which stands in its folder's place while files are moved in the folder itself.
+"""Let a whole copy of a new result, its double, stand at a folder's path while files are moved in the folder itself.
 
-So at no moment, and after no kill, does the folder's path lead to part of a result. It takes an exchange of two folders
-in one step, which Linux has on local disks. Elsewhere, or with a user's files in the folder, the moves are in the open.
+The path then never leads to part of a result, even after a kill. This needs two folders to be exchanged in one step,
+which Linux can do on local disks. Elsewhere, or with a user's files in the folder, other programs can see the moves.
 """
 
 import ctypes
@@ -12,21 +12,21 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .manifest import HIDDEN, OF_RESULT, OF_SAVED, read_ledger
+from .manifest import HIDDEN, OF_RESULT, OF_SAVED, read_manifest
 from .staging import remove
 
 INSIDE = f"{HIDDEN}double"
-"""Where a double is built and taken apart, so that only a whole one ever lies beside the folder."""
+"""A double is built and taken apart under this name, so that only a whole one ever lies beside the folder."""
 AT_FDCWD, RENAME_EXCHANGE = -100, 2
 
 
 @contextmanager
 def doubled(folder: Path, new: Path, outgoing: Collection[str], lock: str) -> Iterator[Path]:
-    """Give the path at which the folder is meanwhile. The double has links to the files in `new`, and to the `lock`."""
+    """Give the path that the real folder has meanwhile. The double has links to the files in `new` and to `lock`."""
     folder = folder.resolve()
     aside, identity = _aside(folder), folder.stat()
 
-    def step_down() -> None:
+    def restore_folder() -> None:
         if not os.path.samestat(folder.stat(), identity):
             _exchange(aside, folder)
 
@@ -39,18 +39,18 @@ def doubled(folder: Path, new: Path, outgoing: Collection[str], lock: str) -> It
                 os.rename(built, aside)
                 _exchange(aside, folder)
         yield folder if os.path.samestat(folder.stat(), identity) else aside
-        step_down()  # Here too, as a cancel may land in it.
+        restore_folder()  # Here too, as a cancel may land in it.
     finally:
-        step_down()
+        restore_folder()
         dismiss_double(folder)
 
 
 def dismiss_double(folder: Path) -> None:
-    """Or, after a kill, the folder whose place it took. Anything that was put in that meanwhile is brought over."""
+    """Remove the double or, after a kill, the folder that it replaced. Any file of the user's in that is kept."""
     remove(folder / INSIDE)
     if os.path.isdir(aside := _aside(folder.resolve())):
-        ledgers = aside / OF_RESULT, *aside.glob(f"{HIDDEN}*/{OF_RESULT}")
-        ours = {name.partition("/")[0] for ledger in ledgers for name in read_ledger(ledger)}
+        manifests = aside / OF_RESULT, *aside.glob(f"{HIDDEN}*/{OF_RESULT}")
+        ours = {name.partition("/")[0] for manifest in manifests for name in read_manifest(manifest)}
         for name in _visible(aside) - ours - _visible(folder):
             os.rename(aside / name, folder / name)
         remove(aside.rename(folder / INSIDE))
@@ -61,7 +61,7 @@ def _aside(folder: Path) -> Path:
 
 
 def _visible(folder: Path) -> set[str]:
-    """Less what only serves to write this result."""
+    """Return the folder's files, leaving out locks and temporary folders."""
     return {name for name in os.listdir(folder) if not name.startswith(HIDDEN) or name == OF_SAVED}
 
 

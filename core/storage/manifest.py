@@ -1,25 +1,26 @@
-"""Telling Cuspid's files from the user's, by a hidden list of checksums that lies beside them."""
+"""Tell Cuspid's files from the user's, by a hidden list of checksums that lies beside them."""
 
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ..errors import InputError
 
 HIDDEN = ".cuspid-"
-"""How the name of everything that Cuspid keeps for itself in a user's folder begins."""
-OF_RESULT, OF_SAVED = f"{HIDDEN}files.json", f"{HIDDEN}saved.json"
-"""The ledger of the result that a folder holds, and that of the files saved there one by one."""
+"""Everything that Cuspid keeps for itself in a user's folder has a name that begins with this."""
+OF_RESULT = f"{HIDDEN}files.json"
+"""The manifest of the result that a folder holds."""
+OF_SAVED = f"{HIDDEN}saved.json"
+"""The manifest of the files that were saved there one by one."""
 
-Ledger = Mapping[str, str]
-"""By a file's path from the folder, the SHA-256 of what Cuspid wrote; or several, with spaces between."""
+Manifest = Mapping[str, str]
+"""The SHA-256 of what Cuspid wrote, by the file's path from the folder. Spaces separate several versions."""
 
 
-def read_ledger(path: Path) -> dict[str, str]:
-    """Without a sound ledger nothing in the folder counts as ours, and nothing outside it ever does."""
+def read_manifest(path: Path) -> dict[str, str]:
+    """A missing or damaged manifest lists nothing, and no manifest can list a file outside its folder."""
     try:
         listed = json.loads(path.read_bytes()).items()
     except (OSError, ValueError, AttributeError):
@@ -31,13 +32,13 @@ def read_ledger(path: Path) -> dict[str, str]:
     }
 
 
-def ledger_of(folder: Path) -> dict[str, str]:
-    """For all the files in and below it."""
-    return {name: found for name in sorted(contents(folder)) if (found := digest(folder / name))}
+def manifest_of(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    """Return the checksums of those of the named files that exist."""
+    return {name: found for name in sorted(names) if (found := digest(folder / name))}
 
 
 def contents(folder: Path) -> Iterator[str]:
-    """The path of each file, link and empty folder in and below it."""
+    """Yield the path of each file, link and empty folder in and below a folder."""
     for entry in os.scandir(folder):
         inside = list(contents(folder / entry.name)) if entry.is_dir(follow_symlinks=False) else []
         yield from [f"{entry.name}/{name}" for name in inside] or [entry.name]
@@ -50,28 +51,21 @@ def digest(path: Path) -> str | None:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def unchanged(folder: Path, names: Iterable[str], *ledgers: Ledger) -> set[str]:
-    """Those of the files that are as one of the ledgers has them."""
-    known = ((name, [each for ledger in ledgers for each in ledger.get(name, "").split()]) for name in names)
+def own_files(folder: Path, names: Iterable[str]) -> set[str]:
+    """Return those of the named files that are still as Cuspid wrote them."""
+    manifests = [read_manifest(folder / each) for each in (OF_RESULT, OF_SAVED)]
+    known = ((name, " ".join(manifest.get(name, "") for manifest in manifests).split()) for name in names)
     return {name for name, digests in known if digests and digest(folder / name) in digests}
 
 
-def refuse_foreign(folder: Path, names: Collection[str], ours: Collection[str], listed: Ledger, remedy: str) -> None:
-    """Raise InputError if writing these would harm any file but `ours`. `listed` were ours once."""
+def refuse_foreign(folder: Path, names: Collection[str], own: Collection[str], remedy: str) -> None:
+    """Raise InputError if writing the named files would harm any that is not among Cuspid's `own`."""
     for parent in sorted({name.rpartition("/")[0] for name in names} - {""}):
         for path in (folder / each for each in (Path(parent), *Path(parent).parents[:-1])):
             if path.is_symlink() or path.is_file():
                 raise InputError("was not written by Cuspid and would be overwritten", remedy, path)
     for name in names:
-        if name not in ours and os.path.lexists(folder / name):
-            cause = "has changed since Cuspid wrote it" if name in listed else "was not written by Cuspid"
+        if name not in own and os.path.lexists(folder / name):
+            was_own = any(name in read_manifest(folder / each) for each in (OF_RESULT, OF_SAVED))
+            cause = "has changed since Cuspid wrote it" if was_own else "was not written by Cuspid"
             raise InputError(f"{cause} and would be overwritten", remedy, folder / name)
-
-
-def refuse_unwritable(folder: Path, named: Path) -> None:
-    """`named` is what the user asked for: the folder, which need not exist yet, or a file in it."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
-    try:
-        tempfile.TemporaryFile(prefix=HIDDEN, dir=nearest).close()
-    except OSError as error:
-        raise InputError(f"cannot be written to ({error.strerror})", "choose another place", named) from None

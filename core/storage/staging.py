@@ -1,14 +1,19 @@
-"""Hidden folders in which files are written until they are whole, and the locks that keep runs out of each other's."""
+"""Hidden folders in which files are written until they are whole, and the locks that keep runs apart."""
 
 import os
 import shutil
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
+from ..errors import InputError
+from .manifest import HIDDEN
+
 SPARE_BYTES = 2**16
-"""More than a disk has left once it has refused a write."""
+"""A disk that has refused a write has less room left than this."""
+NAME_BYTES = 2
+"""Of the random end of a hidden folder's name. It is short, because Windows limits a path to 260 characters."""
 
 
 @contextmanager
@@ -22,30 +27,50 @@ def locked(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def staged(folder: Path, prefix: str, named: Path) -> Iterator[Path]:
-    """An empty folder in `folder`, in place of any that a killed run left under this prefix. The caller holds the lock.
+def staged(lock: Path, prefix: str, named: Path) -> Iterator[Path]:
+    """Give an empty folder beside a folder's `lock`, having removed any that a killed run left under this prefix.
 
-    A fault in writing there is put down to `named`, as the user knows no other path.
+    A fault in writing there is reported as one in `named`, which is the only path that the user knows.
     """
-    for abandoned in folder.glob(f"{prefix}*"):
-        remove(abandoned)
-    # Not mkdtemp, whose private permissions the files would inherit on Windows.
-    staging = folder / f"{prefix}{uuid.uuid4().hex}"
+    from filelock import FileLock, Timeout
+
+    folder = lock.parent
+    with ExitStack() as undo:
+        try:
+            with locked(lock):
+                for stem in {path.name.removesuffix(path.suffix) for path in folder.glob(f"{prefix}*")}:
+                    with suppress(Timeout):
+                        FileLock(folder / f"{stem}.lock", blocking=False).acquire().lock.release()
+                        _remove_all(folder, stem)
+                # tempfile would give it private permissions, which the files inherit on Windows.
+                names = (folder / f"{prefix}{os.urandom(NAME_BYTES).hex()}" for _ in count())
+                staging = next(path for path in names if not path.exists())
+                undo.callback(_remove_all, folder, staging.name)
+                undo.enter_context(FileLock(f"{staging}.lock"))
+                staging.mkdir()
+            yield staging
+        except OSError as error:
+            if error.errno and (error.filename is None or prefix in str(error.filename)):
+                raise OSError(error.errno, error.strerror, str(named)) from error
+            raise
+
+
+def refuse_unwritable(folder: Path, named: Path) -> None:
+    """Raise InputError unless `folder` can be made or written in. `named` is the path that the user asked for."""
+    places = folder, *folder.absolute().parents
+    trial = next((path for path in places if os.path.lexists(path)), places[-1]) / f"{HIDDEN}{os.urandom(4).hex()}"
     try:
-        staging.mkdir()
-        yield staging
+        # On Windows, tempfile takes a lack of permission for a name in use, and tries two billion more.
+        trial.touch()
+        trial.unlink()
     except OSError as error:
-        if error.errno and (error.filename is None or prefix in str(error.filename)):
-            raise OSError(error.errno, error.strerror, str(named)) from error
-        raise
-    finally:
-        remove(staging)
+        raise InputError(f"cannot be written to ({error.strerror})", "choose another place", named) from None
 
 
 def check_room(folder: Path) -> None:
-    """Raise OSError unless the largest file in or below it could still grow.
+    """Raise OSError unless the largest file in or below a folder could still grow.
 
-    Blender, USD and OpenCV leave a file cut short on a full disk without a word, and this is how to tell.
+    On a full disk, Blender, USD and OpenCV leave a file cut short without an error.
     """
     files = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
     if largest := max(files, key=os.path.getsize, default=None):
@@ -56,7 +81,12 @@ def check_room(folder: Path) -> None:
 
 
 def remove(path: Path) -> None:
-    """A file or folder of Cuspid's own. What cannot go now goes with the next run."""
-    if path.is_file():
-        os.unlink(path)
+    """Remove a file or folder of Cuspid's own. What cannot go now goes with the next run."""
+    with suppress(OSError):
+        path.unlink()
     shutil.rmtree(path, ignore_errors=True)
+
+
+def _remove_all(folder: Path, stem: str) -> None:
+    for path in sorted(folder.glob(f"{stem}*")):
+        remove(path)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 from base64 import b64decode
@@ -14,7 +15,7 @@ import pytest
 from PIL import Image
 
 from cuspid import api
-from cuspid.batch import plan, stamps
+from cuspid.batch import plan, sheet, stamps
 from cuspid.batch.schedule import survey
 from tests.support.batches import at_work, is_gone, quick, run, start, summary, until, write_shots
 
@@ -221,3 +222,42 @@ def test_a_farm_runs_each_shot_once_and_then_gathers_the_summary(tmp_path, capsy
     assert run(file, "--summary") == 1
     assert [shot["status"] for shot in summary(tmp_path).values()] == ["done", "pending"]
     assert run(file, "--shot=typo") == 2
+
+
+def test_the_sheet_names_no_folder(tmp_path, sample_result):
+    patient = tmp_path / "clinic" / "O'Brien; Jane"
+    (patient / "photos").mkdir(parents=True)
+    (patient / "photos" / "cut.jpg").write_bytes(b"")
+    shutil.copy(sample_result / "backgrounds/front.jpg", patient / "photos")
+    fit = {"name": "a", "command": "fit", "input": str(patient / "photos"), "no-textures": True}
+    (folder := tmp_path / "Dr Roe").mkdir()
+    file = write_shots(
+        folder,
+        fit | {"output": str(patient / "teeth")},
+        {"name": "b", "command": "bake", "input": str(patient)},
+        {"name": "c", "command": "track", "input": "typo.mov"},
+    )
+    assert run(file) == 1
+    page = (folder / "shots-results/summary.html").read_text("utf-8")
+    assert "cut.jpg" in page and "typo.mov" in page
+    assert not [
+        word for word in ("Brien", "Jane", "clinic", "Roe", tmp_path.name) if word in re.sub('base64,[^"]*', "", page)
+    ]
+
+
+@pytest.mark.parametrize(
+    "path", ["/home/Jane Doe/site/cuspid/cli.py", r"C:\Users\Jane Doe\cli.py", r"\\nas\Jane\cli.py"]
+)
+def test_a_path_that_the_batch_was_never_told_loses_its_folders_too(path, tmp_path):
+    shot = plan.read_plan(write_shots(tmp_path, quick(tmp_path, "a"))).shots["a"]
+    assert (
+        sheet.without_folders(f'File "{path}", line 1: see teeth/11.ply', shot)
+        == 'File "…/cli.py", line 1: see teeth/11.ply'
+    )
+
+
+def test_results_that_were_copied_without_their_hidden_files_are_made_again(moved):
+    shutil.rmtree(moved / "shots-results/.cuspid-batch")
+    for path in moved.glob("shots-results/**/.*"):
+        path.unlink()
+    assert run(moved / "shots.toml") == 0

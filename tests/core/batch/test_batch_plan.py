@@ -16,6 +16,7 @@ from tests.support.batches import run, write_shots
 
 FIT = '[[shot]]\nname = "anna"\ncommand = "fit"\ninput = "photos/anna"\n'
 TRACK = '[[shot]]\nname = "sh010"\ncommand = "track"\ninput = "sh010.mov"\n'
+REPLACE = '[[shot]]\nname = "new"\ncommand = "replace"\ninput = "@sh010"\nmouth = "@anna"\nframes = 5\n'
 
 
 def plan_of(folder, text):
@@ -28,16 +29,16 @@ def test_keys_are_the_commands_own_options(tmp_path):
     fit = 'missing = [12, 22]\nmirrored = ["-a", "b c"]\nno_textures = true\n'
     plan = plan_of(tmp_path, f'{defaults}{FIT}{fit}{TRACK}mouth = "@anna"\nsave-labels = false\nframes = "5-9"')
     anna, track = (cli.parser().parse_args(shot.arguments) for shot in plan.shots.values())
-    assert (anna.photos, anna.missing, anna.mirrored) == ([Path("photos/anna")], "12,22", ["-a", "b c"])
+    assert (anna.photos, anna.missing, anna.mirrored) == ([Path("photos/anna")], [12, 22], ["-a", "b c"])
     assert (anna.texture_size, track.texture_size) == (None, 512)
     assert (track.movie, track.save_labels, track.frames) == (False, False, range(5, 10))
     assert track.mouth == anna.output == Path("shots-results/anna")
 
 
 def test_no_shot_builds_on_what_its_output_holds(tmp_path):
-    plan = plan_of(tmp_path, FIT.replace("fit", "lips") + TRACK + 'frames = "5-9"')
-    lips, track = (cli.parser().parse_args(shot.arguments) for shot in plan.shots.values())
-    assert lips.retrack and track.keep not in (None, track.output)
+    plan = plan_of(tmp_path, FIT.replace("fit", "lips") + TRACK + 'frames = "5-9"\n' + REPLACE)
+    lips, track, replace = (cli.parser().parse_args(shot.arguments) for shot in plan.shots.values())
+    assert lips.retrack and track.retrack and replace.clear
 
 
 def test_every_command_but_batch_can_be_a_shot():
@@ -98,7 +99,7 @@ def test_the_same_shot_written_otherwise_is_unchanged(saved, tmp_path):
         (FIT.replace('input = "photos/anna"', ""), "shot anna: input: give PHOTO"),
         (TRACK.replace('"sh010.mov"', '["a.mov", "b.mov"]'), "shot sh010: input: give CLIP"),
         (FIT + "mising = [12]", "shot anna: mising: fit has no such key; did you mean missing?"),
-        (FIT + "missing = [19]", "shot anna: missing teeth: 19 is not a tooth"),
+        (FIT + "missing = [19]", "shot anna: missing: 19 is not a tooth; use FDI"),
         (FIT + "texture-size = 7", "shot anna: texture-size: invalid choice"),
         (FIT + 'no-textures = "false"', "shot anna: no-textures: write true or false"),
         (FIT + 'prior = "a"\nmouth = "b"', "shot anna: mouth: not allowed with prior"),
@@ -169,3 +170,11 @@ def test_a_farm_jobs_limits_bound_the_processes(cpu, memory, room, tmp_path, mon
     assert machine.room() == room
     monkeypatch.setattr(machine, "SHOT_BYTES", 2**60)
     assert machine.room() == 1
+
+
+def test_a_default_that_a_shot_cannot_use_is_left_out_but_its_own_key_is_refused(tmp_path):
+    whiten = '[[shot]]\nname = "white"\ncommand = "restore"\ninput = "@anna"\nshade = "0,5"\n'
+    shots = plan_of(tmp_path, f'[defaults]\nprior = "own.npz"\n{FIT}{whiten}').shots
+    assert ["--prior=own.npz" in shot.arguments for shot in shots.values()] == [True, False]
+    with pytest.raises(cli.InputError, match="shot white: prior: it needs --teeth"):
+        plan_of(tmp_path, f'{FIT}{whiten}prior = "own.npz"')

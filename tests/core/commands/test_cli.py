@@ -175,3 +175,22 @@ def test_the_add_ons_child_ends_when_its_parent_does(tmp_path):
         child.stdin.close()
         assert child.wait() == 1
     assert not (tmp_path / "out").exists()
+
+
+def test_a_result_that_was_copied_without_its_hidden_files_can_be_run_into(result_copy, capsys):
+    for path in result_copy.glob(".*"):
+        path.unlink()
+    theirs = {"teeth/my sculpt.ply": "mine", "notes.txt": "mine"}
+    for name, text in (theirs | {"teeth/11.ply": "sculpted"}).items():
+        (result_copy / name).write_text(text)
+    assert cuspid("bake", result_copy, "-o", result_copy, "--texture-size=512") == 0
+    (kept,) = result_copy.glob("set-aside/*")
+    assert kept.name in capsys.readouterr().err and (kept / "teeth/11.ply").read_text() == "sculpted"
+    assert {name: (result_copy / name).read_text() for name in theirs} == theirs
+    assert (result_copy / "teeth/11.ply").read_bytes().startswith(b"ply")
+
+
+def test_wildcards_are_expanded_where_the_shell_has_not(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(SAMPLE, tmp_path / "[new] photos").parent)
+    assert cuspid("fit", "[new] photos/f?o*.jpg", "--no-textures", "-o", "out") == 0
+    assert [view["name"] for view in record(tmp_path / "out")["views"]] == ["front"]

@@ -56,9 +56,12 @@ def test_hints_come_back_from_their_file(marked, slid):
     [
         ({"views": {"a": {"pins": [{"tooth": 19, "point": "edge", "pixel": [1, 2]}]}}}, "a: 19 is not a tooth"),
         ({"views": {"a": {"pins": [{"tooth": 11, "point": "tip", "pixel": [1, 2]}]}}}, "no point of a tooth"),
-        ({"views": {"a": {"pins": [{"tooth": 11, "point": 3, "pixel": [1, float("nan")]}]}}}, "no position"),
-        ({"views": {"a": {"pin": []}}}, "must look like"),
-        ({"views": {"a": {"box": [1, 2, 3, 4]}}}, "has 4 entries"),
+        (
+            {"views": {"a": {"pins": [{"tooth": 11, "point": 3, "pixel": [1, float("nan")]}]}}},
+            '"pixel": input should be a finite number',
+        ),
+        ({"views": {"a": {"pin": []}}}, 'a: no hint is called "pin"; use pins'),
+        ({"views": {"a": {"box": [1, 2, 3, 4]}}}, '"box": .* at most 2 items .*not 4'),
         ({"views": {"a": {"masks": [[[1, 2], [3, 4]]]}}}, "three corners"),
         ({"views": {"a": {"focal_mm": 3000}}}, "from 8 to 1200"),
         ({"edits": {"overjet": 50}}, "from -5 to 5 mm"),

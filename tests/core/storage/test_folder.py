@@ -17,8 +17,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cuspid.errors import InputError
-from cuspid.storage.folder import LOCK, check_replaceable, read_whole, replacing, settle
-from cuspid.storage.manifest import OF_RESULT as LEDGER
+from cuspid.storage.folder import LOCK, read_whole, settle
+from cuspid.storage.manifest import OF_RESULT as MANIFEST
+from cuspid.storage.saving import check_replaceable, replacing
 from tests.support import faults
 
 OLD = {"record.json": "old", "teeth/11": "old", "teeth/12": "old", "labels/a": "old"}
@@ -46,7 +47,7 @@ def test_a_new_result_replaces_all_of_the_old(tmp_path):
     write(tmp_path, OLD)
     write(tmp_path, NEW)
     assert visible(tmp_path) == NEW
-    assert {path.name for path in tmp_path.iterdir()} == {LEDGER, LOCK, "record.json", "teeth", "gums"}
+    assert {path.name for path in tmp_path.iterdir()} == {MANIFEST, LOCK, "record.json", "teeth", "gums"}
 
 
 @given(old=FILES, theirs=FILES, new=FILES)
@@ -78,13 +79,13 @@ def test_a_file_where_a_subfolder_must_go_is_kept(tmp_path):
     assert visible(tmp_path) == {"teeth": "theirs"}
 
 
-def test_a_ledger_cannot_claim_files_outside_its_folder(tmp_path):
+def test_a_manifest_cannot_claim_files_outside_its_folder(tmp_path):
     write(tmp_path / "other", {"record.json": "old"})
     write(tmp_path / "out", {})
-    digest = json.loads((tmp_path / "other" / LEDGER).read_text())["record.json"]
+    digest = json.loads((tmp_path / "other" / MANIFEST).read_text())["record.json"]
     put(
         tmp_path / "out",
-        {LEDGER: json.dumps({"../other/record.json": digest, str(tmp_path / "other/record.json"): digest})},
+        {MANIFEST: json.dumps({"../other/record.json": digest, str(tmp_path / "other/record.json"): digest})},
     )
     write(tmp_path / "out", NEW)
     assert visible(tmp_path / "other") == {"record.json": "old"}
@@ -142,7 +143,7 @@ def test_after_a_kill_at_any_step_readers_find_one_whole_result_and_cuspid_write
         outcomes.append(visible(out))
         write(out, OLD)
         assert visible(out) == OLD | theirs
-        assert os.listdir(out.parent) == ["out"] and set(out.glob(".*")) == {out / LEDGER, out / LOCK}
+        assert os.listdir(out.parent) == ["out"] and set(out.glob(".*")) == {out / MANIFEST, out / LOCK}
     count = outcomes.count(OLD | theirs)
     assert count and outcomes[count:] == [NEW | theirs] * (len(outcomes) - count)
 
@@ -200,3 +201,39 @@ def test_many_frames_take_few_moves_and_a_large_file_little_memory(tmp_path, mon
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert 2 < len(moves) < 10 and peak < 3_000_000
+
+
+def test_runs_that_keep_each_others_files_write_side_by_side(tmp_path):
+    write(tmp_path, OLD)
+    with replacing(tmp_path, keep_others=True) as first:
+        put(first, {"teeth/11": "first"})
+
+        def second():
+            with replacing(tmp_path, keep_others=True) as staging:
+                put(staging, {"teeth/21": "second"})
+
+        (run := faults.forked(second)).join(30)
+        assert run.exitcode == 0
+    assert visible(tmp_path) == OLD | {"teeth/11": "first", "teeth/21": "second"}
+    write(tmp_path, NEW)
+    assert visible(tmp_path) == NEW
+
+
+def test_a_kill_while_files_are_added_loses_none_of_the_others(tmp_path):
+    def add():
+        with replacing(tmp_path / "out", keep_others=True) as staging:
+            put(staging, NEW)
+
+    for step in itertools.count():
+        write(tmp_path / "out", OLD)
+        code = faults.stopped_at(step, signal.SIGKILL, add)
+        settle(tmp_path / "out")
+        assert visible(tmp_path / "out") in (OLD, OLD | NEW)
+        if code == 0:
+            break
+    assert step > 5 and visible(tmp_path / "out") == OLD | NEW
+
+
+def test_a_hidden_folder_adds_little_to_a_path(tmp_path):
+    with replacing(tmp_path) as staging:
+        assert len(str(staging)) - len(str(tmp_path)) <= 24

@@ -7,8 +7,7 @@ import signal
 import pytest
 
 from cuspid import api
-from cuspid.storage.folder import replacing
-from cuspid.storage.saving import saving
+from cuspid.storage.saving import replacing, saving
 from tests.support import faults
 
 
