@@ -21,6 +21,7 @@ from .jobs import AUTO, TEXTURE_SIZE, TEXTURE_SIZES, TextureSize
 from .runtime.child import exit_with_stdin
 from .runtime.limits import limit_threads
 from .runtime.progress import Progress, silent
+from .storage.staging import is_in_use
 
 
 class Commands(Protocol):
@@ -117,7 +118,9 @@ def explained(error: Exception, where: Path | None = None) -> str:
     if not (isinstance(error, OSError) and (where := error.filename or where)):
         return str(error)
     is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    return f"{where}: {error.strerror or error}" + ("; free some space or choose another place" if is_full else "")
+    remedy = "free some space or choose another place" if is_full else ""
+    remedy = "close the program that has it open, and run this again" if is_in_use(error) else remedy
+    return str(InputError(str(error.strerror or error), remedy, where))
 
 
 def fail(message: object, code: int = FAILED) -> int:

@@ -18,7 +18,7 @@ CRUMB_MM3 = 1.0
 
 
 def write_stl(path: Path | str, mouth: Mouth, rows: Collection[Row] = ROWS) -> None:
-    """Binary STL in mm, in the mouth's frame: these rows' teeth and gums as one skin, with nothing left inside it."""
+    """Write these rows' teeth and gums as one closed skin, in binary STL, in mm and in the mouth's frame."""
     meshes = [gum for row, gum in mouth.gums.items() if row in rows]
     meshes += [tooth for fdi, tooth in mouth.teeth.items() if row_of(fdi) in rows]
     if not meshes:

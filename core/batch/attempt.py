@@ -1,4 +1,4 @@
-"""Starting a shot's process, watching it, and accounting for it if it dies."""
+"""Start a shot's process, watch it, and record why if it dies."""
 
 import json
 import signal

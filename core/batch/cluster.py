@@ -1,4 +1,4 @@
-"""A Dask cluster as the place to run shots. A worker is sent a shot's command line, and sends back a few lines."""
+"""Run shots on a Dask cluster. A worker is sent a shot's command line, and sends back a few lines."""
 
 import asyncio
 import logging
@@ -25,7 +25,7 @@ Submit = Callable[[Shot], Future[Fields]]
 
 @contextmanager
 def on_cluster(address: str, run: str) -> Iterator[Submit]:
-    """On leaving, or if this process dies, the scheduler cancels what is still running."""
+    """Give a way to submit shots. On leaving, or if this process dies, the scheduler cancels those that run."""
     try:
         from distributed import Client
     except ImportError:
@@ -49,7 +49,7 @@ def on_cluster(address: str, run: str) -> Iterator[Submit]:
 
 
 def _check_answers(address: str) -> None:
-    """A Client waits for ever on another kind of server, and hangs on exit after a malformed address."""
+    """Refuse an address where no scheduler answers, as Dask's Client would hang there."""
     from distributed import Security, rpc
     from distributed.comm import get_address_host_port
 
@@ -68,7 +68,7 @@ def _check_answers(address: str) -> None:
 
 
 def work(fields: Fields, run: str, version: str) -> Fields:
-    """On a worker's thread."""
+    """Run one shot on a worker's thread, and return the fields of its outcome."""
     from distributed import get_worker
 
     worker = get_worker()
@@ -87,5 +87,5 @@ def work(fields: Fields, run: str, version: str) -> Fields:
 
 @cache
 def _places() -> Semaphore:
-    """A worker has a thread for each core, whatever its memory."""
+    """Return the limit on a worker's shots, which heeds its memory as its count of threads does not."""
     return Semaphore(room())

@@ -13,7 +13,7 @@ GROUPS, OWN_GROUP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def room() -> int:
-    """One to a core, as far as the free memory goes, within the limits of any container or farm job that we are in."""
+    """Return how many shots fit: one to a core, within the free memory and any container's limits."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     quotas = [int(quota) / int(period) for quota, period in _limits("cpu.max")]
     memory = min([psutil.virtual_memory().available, *(int(size) for (size,) in _limits("memory.max"))])
@@ -21,7 +21,7 @@ def room() -> int:
 
 
 def _limits(name: str) -> Iterator[list[str]]:
-    """What Linux's control groups set, from ours upwards."""
+    """Yield this limit from each of the Linux control groups that the process is in."""
     own = Path(OWN_GROUP.read_text().partition("0::/")[2].strip()) if OWN_GROUP.exists() else Path()
     for group in (own, *own.parents):
         with suppress(OSError):

@@ -31,7 +31,7 @@ EYE_MM, SPAN_MM = 250, 74
 
 
 def strip(output: Path) -> bytes:
-    """One JPEG of up to three panels. Empty if there is nothing to show, as of a prior."""
+    """Return one JPEG of up to three panels, or no bytes if there is nothing to show."""
     if not (panels := list(islice(_panels(output), PANELS))):
         return b""
     picture = Image.new("RGB", (PANELS * (PANEL_PX[0] + GAP_PX) - GAP_PX, PANEL_PX[1]), BACKDROP)
@@ -42,7 +42,7 @@ def strip(output: Path) -> bytes:
 
 
 def _panels(output: Path) -> Iterator[Image.Image]:
-    """The fit over the pictures that it came from, and then the teeth by themselves."""
+    """Yield the fit drawn over its pictures, and then the teeth by themselves."""
     names = sorted(read_manifest(output / OF_RESULT))
     result = read_result(output, textures=False) if RECORD in names else None
     count = PANELS - bool(result)
@@ -72,7 +72,7 @@ def _spread(items: Sequence[Item], count: int) -> list[Item]:
 
 
 def _composite(layer: Path) -> Image.Image:
-    """A replacement's frame, around the patch that its layer stores."""
+    """Return a replacement's frame, cropped to the patch that its layer stores."""
     from OpenImageIO import ImageBuf
 
     patch = ImageBuf(str(layer)).spec()
@@ -87,7 +87,7 @@ def _composite(layer: Path) -> Image.Image:
 
 
 def _drawn(result: Reconstruction) -> Iterator[Image.Image]:
-    """In plain colours that say which teeth were seen: from the front, then each row's biting surfaces."""
+    """Yield the mouth from the front and each row from the bite, coloured by which teeth were seen."""
     restored = result.restoration.teeth if result.restoration else {}
     parts = [(row, gum, GUM) for row, gum in result.mouth.gums.items()] + [
         (row_of(fdi), tooth, RESTORED if fdi in restored else SEEN if fdi in result.seen else INFERRED)

@@ -1,4 +1,4 @@
-"""A file of shots as command lines, and which waits for which. All of it is checked before any work."""
+"""Turn a file of shots into command lines and their order. All of it is checked before any work."""
 
 import hashlib
 import json

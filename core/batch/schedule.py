@@ -1,4 +1,4 @@
-"""Running a file's shots, each as soon as those that it needs are done."""
+"""Run a file's shots, each as soon as those that it needs are done."""
 
 import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -63,7 +63,7 @@ def batch(
 
 
 def survey(plan: Plan) -> Summary:
-    """How each shot stands, whoever ran it. Runs and writes nothing."""
+    """Return each shot's status, whoever ran it, without running or writing anything."""
     outcomes: dict[str, Outcome] = {}
     for name in plan.sorter().static_order():
         outcomes[name] = _held_up(plan.shots[name], outcomes) or standing(plan.shots[name])
@@ -73,7 +73,7 @@ def survey(plan: Plan) -> Summary:
 def _ended(
     plan: Plan, wanted: Collection[str], submit: Submit, steps: Steps, progress: Progress
 ) -> Iterator[tuple[str, Outcome]]:
-    """Each shot, as it ends. Of one that is not `wanted`, only how it stands."""
+    """Yield each shot as it ends. One that is not `wanted` is not run, and gives its last outcome."""
     # These come first, while whoever started the batch is still looking.
     hopeless = {name: outcome for name, shot in plan.shots.items() if (outcome := _lacking(shot))}
     yield from hopeless.items()

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import subprocess
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -44,6 +45,7 @@ img { display: block; width: 100%; margin-top: 10px; border-radius: 3px }
 """
 FOLDERS = re.compile(r'(?<![\w.…])(?:…|[A-Za-z]:)?[\\/]+(?:(?:(?![:;] )[^\\/\n"])+[\\/]+)+')
 """The folders at the start of an absolute path, on any system."""
+JOIN = subprocess.list2cmdline if os.name == "nt" else shlex.join
 LEGEND = "In the drawn mouths, white teeth were seen, grey ones are inferred, and blue ones are restored."
 
 
@@ -78,7 +80,7 @@ def _card(shot: Shot, outcome: Outcome, results: Path) -> Iterator[str]:
     if picture:
         yield f'<img alt="{escape(shot.name)}" src="data:image/jpeg;base64,{b64encode(picture).decode()}">'
     yield "<ul>" + "".join(f"<li>{escape(without_folders(line, shot))}</li>" for line in outcome.messages) + "</ul>"
-    command = shlex.join(["cuspid", *(without_folders(word, shot) for word in shot.arguments)])
+    command = JOIN(["cuspid", *(without_folders(word, shot) for word in shot.arguments)])
     title = "Command and log" if outcome.log else "Command"
     details = f"{command}\n\n{without_folders(outcome.log, shot)}".strip()
     yield f"<details><summary>{title}</summary><pre>{escape(details)}</pre></details>"

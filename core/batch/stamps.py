@@ -12,7 +12,7 @@ from ..storage.manifest import OF_RESULT, digest, read_manifest
 from .shot import STATE, TRACKED, Shot
 
 Stamps = dict[str, list[str]]
-"""By a file's name: what identifies its contents, and the size and times at which that was so."""
+"""Each file's name maps to its checksum, and to the size and times at which that was taken."""
 
 MOST_HASHED_BYTES = 2 * 2**30
 """Plates of more than this are known by their sizes and dates: reading them could take longer than the shot."""
@@ -36,7 +36,7 @@ def input_stamps(shot: Shot, known: Stamps) -> Stamps:
 
 
 def output_stamps(shot: Shot, known: Stamps, names: Iterable[str] | None = None) -> Stamps:
-    """Of those of `names` that are there; by default, of all that the command wrote. A lone file's name is empty."""
+    """Return stamps of the named outputs, or of all that the command wrote. A lone file's name is empty."""
     output = shot.output_path
     if names is None:
         names = read_manifest(output / OF_RESULT) if output.is_dir() else [""]
@@ -70,20 +70,20 @@ def _stamps(files: Mapping[str, Path], known: Stamps) -> Stamps:
 
 
 def _read(path: Path, kind: str) -> Iterable[Path]:
-    """The files behind a path that a command's help calls `kind`."""
+    """Return the files that a command reads for a path which its help calls `kind`."""
     if kind == "PHOTO":
         return find_photos([path]).values()
     if kind == "CLIP" and (path.is_dir() or path.suffix.lower() in PHOTO_SUFFIXES):
         return find_sequence(path).values()
     if kind == "PATH" and path.is_file():  # Any file of a calibration stands for them all.
-        return [file for file in _below(path.parent) if file.suffix in (".txt", ".bin")]
+        return [file for file in _below(path.parent) if file.suffix.lower() in (".txt", ".bin")]
     if kind in ("RESULT", "SHAPES", TRACKED) and (names := read_manifest(path / OF_RESULT)):
         return [path / name for name in names if (path / name).is_file()]
-    return list(_below(path)) if path.is_dir() else [path] * path.is_file()
+    return list(_below(path)) if path.is_dir() else [path] if path.is_file() else []
 
 
 def _below(folder: Path) -> Iterator[Path]:
-    """Less hidden files, and subfolders that Cuspid wrote."""
+    """Yield the files in and below a folder, leaving out hidden ones and the folders that Cuspid wrote."""
     for parent, folders, names in os.walk(folder):
         if Path(parent) != folder and (OF_RESULT in names or STATE in folders):
             folders.clear()

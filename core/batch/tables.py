@@ -11,7 +11,7 @@ from ..media.files import folded
 from .arguments import commands, keys_of, suggestion
 
 MOST_BYTES = 5_000_000
-"""Some 30,000 shots."""
+"""This allows some 30,000 shots."""
 SECTIONS = ("output", "defaults", "shot")
 NAME = re.compile(r'(?![. ]|(?i:con|prn|aux|nul|com\d|lpt\d)(\.|$))[^\0-\x1f/\\:*?"<>|]{1,60}(?<![. ])')
 """Every system takes such a name for a file."""

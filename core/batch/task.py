@@ -25,7 +25,7 @@ from .stamps import changed, input_stamps, output_stamps
 
 
 def carry_out(shot: Shot, run: str) -> None:
-    """Waits for any other process that has this shot in hand, and then has nothing to do if that one finished it."""
+    """Run a shot. If another process is running it, wait for that, and do nothing if it finished the shot."""
     limit_threads()
     os.environ.pop("OCIO", None)
     os.environ.update({"OCIO": shot.ocio} if shot.ocio else {})

@@ -1,4 +1,4 @@
-"""Baking alone, onto meshes that may have been edited since the fit."""
+"""Bake textures onto meshes that may have been edited since the fit."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -18,7 +18,7 @@ def bake_textures(
     size: int = TEXTURE_SIZE,
     progress: Progress = silent,
 ) -> Reconstruction:
-    """The reconstruction with textures baked anew onto its meshes, from the views named or else all fitted ones."""
+    """Return the result with textures baked again, from the views named or else from all fitted ones."""
     fitted = [view.name for view in reconstruction.fitted_views]
     if views is not None and not (views and set(views) <= set(fitted)):
         wrong = ", ".join(sorted(set(views) - set(fitted))) or "no view"

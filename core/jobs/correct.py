@@ -32,10 +32,10 @@ from ..result.reconstruction import Reconstruction
 from ..surface.gums import with_gums
 
 MOST_OTHER_VIEWS = 6
-"""That a drag takes into account. More would delay its start, and the fit that follows uses them all."""
+"""A drag heeds this many other views. More would delay its start, and the fit that follows uses them all."""
 
 SMILE_MM, SMILE_SHARE = 50.0, 0.4
-"""The width of the teeth that a smile shows, and the share of an unboxed photo's shorter side that they start at."""
+"""A smile shows teeth this wide. In a photo with no box, they start at this share of its shorter side."""
 FRONT_MM = np.array([0.0, -15.0, 0.0])
 PARTED = np.radians(3)
 UNFITTED_MM = 0.56
@@ -43,7 +43,7 @@ UNFITTED_MM = 0.56
 
 
 def edit(result: Reconstruction, edits: Edits) -> Reconstruction:
-    """With the sliders set to `edits`, whatever they were before. The gums follow, and the textures stay."""
+    """Return the result with its sliders set to `edits`. The gums follow, and the textures stay."""
     moved = slid(result, edits)
     return replace(moved, mouth=replace(moved.mouth, gums=with_gums(moved.mouth.tooth_vertices).gums))
 
@@ -57,7 +57,7 @@ def slid(result: Reconstruction, edits: Edits) -> Reconstruction:
 
 
 def locks(result: Reconstruction, teeth: Iterable[int]) -> dict[int, str]:
-    """For `Hints.locked`: these teeth as they are. A known size and the sliders still apply on top."""
+    """Return these teeth as they are, for `Hints.locked`. A known size and the sliders still apply on top."""
     plain = slid(result, Edits())
     if gone := set(teeth := list(teeth)) - result.mouth.teeth.keys():
         raise InputError(f"this mouth has no tooth {min(gone)} to lock", "choose another")
@@ -67,7 +67,7 @@ def locks(result: Reconstruction, teeth: Iterable[int]) -> dict[int, str]:
 
 
 def with_tooth(result: Reconstruction, fdi: int, present: bool) -> Reconstruction:
-    """Without this tooth, or with it as the others suggest. The gums stay as they are."""
+    """Return the result without a tooth, or with it as the prior places it. The gums stay as they are."""
     teeth = {number: tooth for number, tooth in result.mouth.teeth.items() if present or number != fdi}
     if present and fdi not in teeth:
         teeth[fdi] = tooth_mesh(fdi, result.statistics.tooth(fdi, result.coefficients[INDEX[fdi]]))
@@ -77,7 +77,7 @@ def with_tooth(result: Reconstruction, fdi: int, present: bool) -> Reconstructio
 
 
 def ready_to_pin(result: Reconstruction | None, photo: Photo, hints: Hints) -> Reconstruction:
-    """With a first camera for a photo that has none, looking at its box. Without a result, at the mean teeth."""
+    """Return the result, or else the mean teeth, with a first camera for this photo that looks at its box."""
     result, marked = result or _unfitted(hints), hints.view(photo.name)
     size = np.array(photo.size)
     middle = np.mean(marked.box, axis=0) if marked.box else size / 2
@@ -95,7 +95,7 @@ def ready_to_pin(result: Reconstruction | None, photo: Photo, hints: Hints) -> R
 
 
 def start_drag(result: Reconstruction, view: View, hints: Hints) -> live.Drag:
-    """`hints` have the view's pins where they are before the drag. It may be a frame of the result's track."""
+    """Begin dragging a pin on a photo or a tracked frame. `hints` have the pins where they are before it."""
     assert view.camera
     prior, teeth = result.statistics, result.mouth.tooth_vertices
     hints = Hints(missing=frozenset(TEETH) - teeth.keys(), views=hints.views, locked=hints.locked)
@@ -115,7 +115,7 @@ def start_drag(result: Reconstruction, view: View, hints: Hints) -> live.Drag:
 
 
 def dragged(result: Reconstruction, view: View, drag: live.Drag) -> Reconstruction:
-    """With the teeth and this view's camera where the drag has them, and the gums as they were."""
+    """Return the result with the teeth and this view's camera where the drag has them. The gums stay."""
     camera = drag.shot.camera
     if result.track and is_tracked(result, view):
         jaw = np.linalg.lstsq(FROM_MOVEMENTS, drag.shot.pose.jaw, rcond=None)[0]

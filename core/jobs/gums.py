@@ -1,4 +1,4 @@
-"""Gums alone, around teeth that may have been edited since the fit."""
+"""Lay gums around teeth that may have been edited since the fit."""
 
 from collections.abc import Mapping
 
@@ -9,6 +9,6 @@ from ..surface.gums import with_gums
 
 
 def deform_gums(teeth: Mapping[int, Mesh]) -> dict[Row, Mesh]:
-    """Gums that follow these teeth's gum lines, and close over where a tooth is absent."""
+    """Return gums that follow these teeth's gum lines, and close over where a tooth is absent."""
     check_topology(mouth := Mouth(dict(teeth), {}))
     return with_gums(mouth.tooth_vertices).gums

@@ -1,4 +1,4 @@
-"""Registered shapes in: their landmarks, and maps of saliency and ubiquity, out."""
+"""Discover landmarks, and maps of saliency and ubiquity, on registered shapes."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -26,12 +26,12 @@ FEWEST_SHAPES = 3
 VERTICES = range(100, 20_001)
 MOST_FACES = 2 * VERTICES[-1]
 MOST_POINTS = 20_000_000
-"""In all the shapes of an array together."""
+"""An array may have this many points in all its shapes together."""
 FOUND = "discovered.json"
 
 
 def discover_landmarks(paths: Iterable[Path | str], *, progress: Progress = silent) -> dict[str, Discovery]:
-    """Landmarks by the name of their set, from result folders, meshes of one topology, or one .npy of (n, v, 3).
+    """Return landmarks by set, from result folders, meshes of one topology, or one .npy of (n, v, 3).
 
     Results give a set for each kind of tooth that they show, named by the left one's number.
     """
@@ -65,7 +65,7 @@ def prepare_landmarks_folder(folder: Path) -> list[str]:
 
 
 def write_landmarks(found: Mapping[str, Discovery], folder: Path | str) -> None:
-    """Each set's mean shape twice, with a map as its vertex colours and as `quality`, and all landmarks as JSON."""
+    """Write each set's mean shape once for each map, and all the landmarks as JSON."""
     prepare_landmarks_folder(Path(folder))
     with replacing(Path(folder)) as staging:
         for name, discovery in found.items():

@@ -1,4 +1,4 @@
-"""A folder of scans in, a prior out: segmentation, template fitting, then statistics."""
+"""Estimate a prior from a folder of scans: segment each, fit the templates, then take statistics."""
 
 import os
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from ..scans.method import registered
 from ..storage.saving import check_savable, saving
 
 FEWEST_SCANS = 3
-"""Of one row."""
+"""A prior needs at least this many scans of one row."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,8 @@ class Learning:
     @property
     def remarks(self) -> list[str]:
         kept = ", ".join(map(str, sorted([*self.unlearnt, *map(partner, self.unlearnt)])))
-        return [*[f"As in Cuspid's own prior, since no scan shows them: {kept}"] * bool(kept), *self.quality.table]
+        lines = [f"As in Cuspid's own prior, since no scan shows them: {kept}"] if kept else []
+        return [*lines, *self.quality.table]
 
 
 def learn(folder: Path | str, *, progress: Progress = silent) -> Learning:
@@ -72,7 +73,7 @@ def learn(folder: Path | str, *, progress: Progress = silent) -> Learning:
 
 
 def _sample(path: Path, start: Prior) -> Sample | str:
-    """Or why the scan is of no use."""
+    """Return a scan's fitted teeth, or the reason why it cannot be used."""
     try:
         scan = open_scan(path)
         sample = sample_of(registered(scan, start, labels=labels_beside(scan)))

@@ -20,7 +20,7 @@ from . import track as tracking
 from .known_mouth import with_texture_size
 
 FEWEST_PARTED = 0.25
-"""Of the frames on which a track saw teeth, the share on which the lips must be parted for it to be this clip's."""
+"""The lips must be parted on this share of the frames with teeth, or the track is not this clip's."""
 
 
 def lips(

@@ -1,4 +1,4 @@
-"""A result's uncertainty, found again by sampling its posterior."""
+"""Estimate a result's uncertainty again, by sampling its posterior."""
 
 from dataclasses import replace
 
@@ -6,22 +6,22 @@ from ..errors import InputError
 from ..fit.confidence import confidence_of, tooth_errors_mm
 from ..fit.draft import Draft
 from ..fit.hinted import with_hints
-from ..fit.method import FINE
 from ..fit.posterior import MOST_SWEEPS, sampled_uncertainty
 from ..fit.resume import resumed
+from ..fit.solver import FINE
 from ..model.edits import Edits
 from ..model.mouth import Mouth, check_topology
 from ..result.reconstruction import Reconstruction
 from ..runtime.progress import Progress, silent
 
 MOST_VIEWS = 40
-"""The chains hold a slope for every outline point and parameter, so memory grows with the square of the views."""
+"""The chains hold a Jacobian of every outline point, so memory grows with the square of the views."""
 
 
 def sample_posterior(
     result: Reconstruction, *, most_sweeps: int = MOST_SWEEPS, seed: int = 0, progress: Progress = silent
 ) -> Reconstruction:
-    """The result with its errors taken from Metropolis-Hastings samples, and a record of how the chains fared.
+    """Return the result with its errors taken from Metropolis-Hastings samples, and the chains' diagnostics.
 
     If they have not mixed after `most_sweeps`, only that record is added. No tooth moves.
     """
@@ -43,7 +43,7 @@ def sample_posterior(
 
 
 def draft_of(result: Reconstruction) -> Draft:
-    """The solver's terms, with the artist's pins. The sliders are in the teeth already, and a lock is no evidence."""
+    """Return the fit as the solver had it, with the artist's pins. Sliders and locks are not evidence."""
     teeth, prior = result.mouth.tooth_vertices, result.statistics
     draft = resumed(teeth, result.coefficients, result.views, result.photos, result.mattes, prior)
     observations = [shot.evidence.observation for shot in draft.shots]

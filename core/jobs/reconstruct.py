@@ -1,4 +1,4 @@
-"""The main job: photos in, that person's teeth, gums and textures out."""
+"""The main job: reconstruct a person's teeth, gums and textures from photos."""
 
 from collections.abc import Iterable
 from dataclasses import replace

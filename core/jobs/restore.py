@@ -1,4 +1,4 @@
-"""Missing, broken or unwanted teeth replaced by the most probable ones, given the person's others."""
+"""Replace missing, broken or unwanted teeth with the most probable ones, given the person's others."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -42,7 +42,7 @@ def restore(
     texture_size: TextureSize = AUTO,
     progress: Progress = silent,
 ) -> Reconstruction:
-    """A copy of the result with new `teeth`: this much wider, longer, and so many steps lighter than proposed.
+    """Return a copy of the result with new `teeth`, this much wider, longer and lighter than proposed.
 
     Without `teeth`, `shade` whitens them all. `pick` takes one of the `alternatives`, counted from 1, in place of the
     most probable teeth. A `texture_size` of None bakes no textures. Writing it draws the previews.

@@ -1,4 +1,4 @@
-"""A dental scan of one row, or one of each, in: that person's teeth and gums out."""
+"""Reconstruct a person's teeth and gums from a dental scan of one row, or of each."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -102,7 +102,7 @@ def scan(
 
 
 def _uncertainty(whole: Assembly, rows: Mapping[Row, Registration]) -> Uncertainty:
-    """The prior's for teeth that no scan shows. On the others it is what was measured, and grows away from the scan."""
+    """Return the measured error on scanned teeth, growing away from the scan, and the prior's on the others."""
     vertex_mm = (
         dict(uncertainty_under(whole.covariance, whole.shape).vertex_mm)
         if set(whole.shape.present) - whole.seen
@@ -123,6 +123,7 @@ def _record(file: ScanFile, found: Registration, motion: Array) -> Scan:
         name=file.path.stem,
         scan_from_mouth=file.file_from_surface @ found.surface_from_mouth @ np.linalg.inv(motion),
         error_mm=found.error_mm,
+        worst_mm=round(found.worst_mm, 4),
         labels=found.labels[file.index],
         vertices=apply(motion, surface.vertices).astype(np.float32),
         triangles=surface.triangles.astype(np.int32),

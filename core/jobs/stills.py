@@ -1,4 +1,4 @@
-"""A mouth from a clip's best frames."""
+"""Fit a mouth to a clip's best frames."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,7 +28,7 @@ def mouth_from_stills(
     work: Path,
     progress: Progress,
 ) -> Reconstruction:
-    """Each is saved in `work` as a photo, in sRGB whatever the plate's colour space."""
+    """Return the mouth that these frames show. Each is saved in `work` as an sRGB photo."""
     observations = []
     for still, (_, pixels) in zip(stills, plate.frames([still.frame for still in stills]), strict=True):
         seen = still.shot.evidence.observation

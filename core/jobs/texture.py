@@ -1,4 +1,4 @@
-"""Photos onto a mouth that is known, as from a scan: its teeth are held, and cameras and textures are fitted."""
+"""Texture a known mouth, such as a scan's, from photos. Its teeth are held while cameras are fitted."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..fit.outcome import farther, resized_view
+from ..fit.outcome import resized_view
 from ..geometry.arrays import Array
-from ..geometry.transforms import rotation
+from ..geometry.transforms import rotation, with_scaled_shift
 from ..model.edits import Edits
 from ..model.hints import Hints
 from ..model.lock import packed_tooth
@@ -39,7 +39,7 @@ def texture(
     texture_size: int | None = TEXTURE_SIZE,
     progress: Progress = silent,
 ) -> Reconstruction:
-    """`mouth` with cameras for these photos, and textures baked from them. The other arguments are `reconstruct`'s.
+    """Return `mouth` with cameras for these photos and textures baked from them. See `reconstruct`.
 
     Its teeth stay as they are. Only those that a scan's result had to infer are fitted to the photos.
     """
@@ -78,7 +78,7 @@ def texture(
         fitted,
         mouth=mouth.mouth if unchanged else with_gums({fdi: free.get(fdi, teeth[fdi]) for fdi in source}),
         views=[resized_view(view, shrink) for view in fitted.views],
-        rig_from_mouth=None if fitted.rig_from_mouth is None else farther(fitted.rig_from_mouth, shrink),
+        rig_from_mouth=None if fitted.rig_from_mouth is None else with_scaled_shift(fitted.rig_from_mouth, shrink),
         seen=frozenset(fdi for fdi in source if fdi in mouth.seen | fitted.seen),
         uncertainty_mm={fdi: result.uncertainty_mm[fdi] for fdi, result in source.items()},
         confidence={fdi: result.confidence[fdi] for fdi, result in source.items()},
@@ -95,7 +95,7 @@ def texture(
 
 
 def _centred(prior: Prior, teeth: dict[int, Array], coefficients: Array, held: list[int]) -> Prior:
-    """The prior whose mean teeth are these, given that those `held` are all but known."""
+    """Return a prior whose mean is these teeth, in which those that are `held` hardly vary."""
     means = np.array([teeth.get(fdi, prior.tooth(fdi, own)) for fdi, own in zip(TEETH, coefficients, strict=True)])
     turns = np.array([rotation(own[TURN]) for own in coefficients])
     known = np.isin(TEETH, held).repeat(PER_TOOTH)

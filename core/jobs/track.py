@@ -224,7 +224,7 @@ def _work_folder(output: Path, outset: Outset, numbers: list[int], hints: Hints,
     files = {outset.plate.footage.file(number) for number in numbers}
     versions = sorted((str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files)
     digest = hashlib.sha256(json.dumps([__version__, versions, numbers, hints.to_json(), size]).encode())
-    for values in (outset.shape.vertices, *outset.starts.held.values()):
+    for values in (outset.shape.vertices, outset.starts.camera.K, *outset.starts.held.values()):
         digest.update(values.tobytes())
     (folder := output / RESUME / digest.hexdigest()[:8]).mkdir(parents=True, exist_ok=True)
     return folder

@@ -29,12 +29,12 @@ class Contact:
 
 
 def neighbours(teeth: Collection[int]) -> list[Pair]:
-    """Each tooth with the next one that is present in its row."""
+    """Return each tooth paired with the next one that is present in its row."""
     return [pair for row in ROWS for pair in pairwise(fdi for fdi in ARCH[row] if fdi in teeth)]
 
 
 def opposites(teeth: Collection[int]) -> list[Pair]:
-    """Each lower tooth with the two upper ones that it bites on: its own place, and the one before."""
+    """Return each lower tooth paired with the upper ones that it bites on: at its own place, and the one before."""
     pairs = [
         (lower, ARCH["upper"][j])
         for i, lower in enumerate(ARCH["lower"])
@@ -46,7 +46,7 @@ def opposites(teeth: Collection[int]) -> list[Pair]:
 def contacts(
     teeth: Mapping[int, Array], pairs: Iterable[Pair], normals: Mapping[int, Array] | None = None
 ) -> list[Contact]:
-    """The narrowest gap or the deepest overlap of each pair of crowns."""
+    """Return the narrowest gap or the deepest overlap of each pair of crowns."""
     normals = normals or {fdi: vertex_normals(vertices, template.QUADS) for fdi, vertices in teeth.items()}
     crowns = {fdi: vertices[CROWN] for fdi, vertices in teeth.items()}
 

@@ -11,9 +11,9 @@ from .numbers import ARCH, ROWS, TEETH, place_of, row_of
 from .prior import GUM, INDEX, MODES, SHAPE, SHIFT, SIZE, TURN, Coefficients, Prior
 
 FRONT = np.array([1, 1, 0.8, 0.5, 0.25, 0, 0])
-"""By place: the share of a change of overjet or overbite that a tooth makes. The molars stay in their bite."""
+"""A tooth makes this share of a change of overjet or overbite, by its place. Molars stay in their bite."""
 BENT = np.cumsum([0.5, 1, 1, 1, 0.5, 0, 0])
-"""By place: how far a tooth has turned in an arch that is bent wider. An arch bends where it is curved."""
+"""A tooth turns this far, by its place, when the arch is bent wider. An arch bends where it is curved."""
 
 
 def offsets(edits: Edits, prior: Prior) -> Coefficients:
@@ -33,7 +33,7 @@ def offsets(edits: Edits, prior: Prior) -> Coefficients:
 
 
 def carried(teeth: Mapping[int, Array], before: Coefficients, after: Coefficients, prior: Prior) -> dict[int, Array]:
-    """Teeth moved as their coefficients have, with all the detail that those do not hold."""
+    """Return the teeth moved as their coefficients have changed, keeping the detail that those do not hold."""
     moved = dict(teeth)
     for fdi in teeth:
         i = INDEX[fdi]
@@ -49,7 +49,7 @@ def _picked(values: Mapping[str, float], *names: str) -> Array:
 
 
 def _widening(prior: Prior) -> Coefficients:
-    """A mm more between the first molars. Each half of an arch bends like a chain, so that neighbours still touch."""
+    """Return the change that parts the first molars by 1 mm. Each half arch bends like a chain, to keep contacts."""
     change = prior.mean()
     for row in ROWS:
         for half, side in ((ARCH[row][6::-1], -1), (ARCH[row][7:], 1)):

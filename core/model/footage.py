@@ -1,4 +1,4 @@
-"""What an artist tells us about a clip, and the motion that tracking finds in it."""
+"""What an artist tells Cuspid about a clip, and the motion that tracking finds in it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

@@ -22,7 +22,7 @@ WALL_RINGS = 16
 
 
 def border(grid: Array) -> Array:
-    """A grid's outermost entries as a loop: back along its first column, then round by its first row."""
+    """Return a grid's outermost entries as a loop: back along its first column, then round by its first row."""
     return np.concatenate([grid[:0:-1, 0], grid[0, :-1], grid[:-1, -1], grid[-1, :0:-1]])
 
 
@@ -35,25 +35,25 @@ def _band(rings: Array) -> Array:
 
 
 def _bordered(loop: Array, inside: Array) -> Array:
-    """The grid that has this `border` and these inner entries."""
+    """Return the grid that has this `border` and these inner entries."""
     grid = np.pad(inside, 1)
     grid.flat[border(_new(0, *grid.shape))] = loop
     return grid
 
 
 CREST = _new(0, LENGTH + 1, ACROSS + 1)
-"""From the person's right to their left, and from the lip or cheek to the tongue."""
+"""The crest's grid runs from the person's right to their left, and from the lip or cheek to the tongue."""
 CELLS = np.array([CREST[i * PITCH : i * PITCH + ALONG + 1] for i in range(SOCKET_COUNT)])
 PAPILLAE = CREST[ALONG + 1 :: PITCH]
 
 _inner_rings = _new(CREST.size, SOCKET_COUNT, 3, 2 * (ALONG + ACROSS))
 COLLARS = np.array([[border(cell), *rings] for cell, rings in zip(CELLS, _inner_rings, strict=True)])
-"""(socket, ring, place). The rings are the shoulder, the roll, the margin on the gum line, and one inside the tooth."""
+"""Vertices by (socket, ring, place). The rings are the shoulder, the roll, the margin and one in the tooth."""
 SHOULDER, ROLL, MARGIN, SULCUS = range(4)
 FLOORS = CELLS[:, 1:-1, 1:-1]
 
 WALL = np.vstack([border(CREST), _new(COLLARS.max() + 1, WALL_RINGS, 2 * (LENGTH + ACROSS))])
-"""(ring, place), from the crest's border to beyond the root tips."""
+"""The wall's vertices by (ring, place), from the crest's border to beyond the root tips."""
 OUTER = np.arange(LENGTH, -1, -1)
 INNER = LENGTH + ACROSS + np.arange(LENGTH + 1)
 """The places in a wall ring on the side of the lips, and of the tongue, from the person's right to their left."""

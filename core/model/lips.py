@@ -33,13 +33,13 @@ class Lips:
     held: bool
 
     def window(self, size: tuple[int, int]) -> tuple[tuple[int, int], Array]:
-        """The part of `opening` outside which it is 0, after its first pixel (x, y)."""
+        """Return the first pixel (x, y) and the pixels of the part of `opening` outside which it is 0."""
         patch = cv2.imdecode(np.frombuffer(self.png, np.uint8), cv2.IMREAD_GRAYSCALE)
         patch = cv2.resize(patch, None, fx=self.step, fy=self.step)
         return self.corner, patch[: size[1] - self.corner[1], : size[0] - self.corner[0]]
 
     def opening(self, size: tuple[int, int]) -> Array:
-        """8-bit, at the plate's `size`: 255 where the inside of the mouth shows, and 0 where anything hides it."""
+        """Return a picture of the plate's `size` that is 255 where the inside of the mouth shows, and else 0."""
         (x, y), patch = self.window(size)
         whole = np.zeros(size[::-1], np.uint8)
         whole[y : y + patch.shape[0], x : x + patch.shape[1]] = patch
@@ -52,7 +52,7 @@ def summary(lips: Mapping[int, Lips]) -> list[str]:
 
 
 def packed(lips: Mapping[int, Lips]) -> dict[str, Array]:
-    """Lips by frame, as the arrays of STATE."""
+    """Return lips by frame as the arrays of the STATE file."""
     frames = lips.values()
     return {
         "places": np.array([(n, *each.corner, each.step, each.held, len(each.png)) for n, each in lips.items()]),
@@ -63,7 +63,7 @@ def packed(lips: Mapping[int, Lips]) -> dict[str, Array]:
 
 
 def unpacked(stored: Mapping[str, Array], size: tuple[int, int]) -> dict[int, Lips]:
-    """Raises ValueError for arrays that `packed` cannot have made for a plate of this size."""
+    """Return the lips that `packed` stored. Raises ValueError if they cannot be of a plate of this size."""
     places = stored["places"].reshape(-1, 6)
     if not ((places[:, 1:4] >= [0, 0, 1]) & (places[:, 1:4] < [*size, max(size)])).all():
         raise ValueError("a patch starts on the plate")

@@ -10,7 +10,7 @@ from .prior import PER_TOOTH
 from .template import VERTEX_COUNT
 
 STEPS_PER_MM = 400
-"""So that 16 bits span any mouth."""
+"""With this step, 16 bits span any mouth."""
 LAYOUT = np.dtype([("coefficients", "<f4", PER_TOOTH), ("vertices", "<i2", (VERTEX_COUNT, 3))])
 
 
@@ -19,7 +19,7 @@ def packed_tooth(coefficients: Array, vertices: Array) -> str:
 
 
 def unpacked_tooth(text: str) -> tuple[Array, Array]:
-    """Its coefficients and its vertices."""
+    """Return a locked tooth's coefficients and its vertices."""
     try:
         (stored,) = np.frombuffer(b64decode(text), LAYOUT)
         return np.asarray_chkfinite(stored["coefficients"], float), stored["vertices"] / STEPS_PER_MM

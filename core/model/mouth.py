@@ -56,7 +56,7 @@ class View:
 
     @property
     def mirrored(self) -> bool:
-        """Taken through a mirror or saved flipped, so that the camera's poses include a reflection."""
+        """Whether it was taken through a mirror or saved flipped, so that its poses include a reflection."""
         return self.camera is not None and bool(np.linalg.det(self.camera.camera_from_row["upper"]) < 0)
 
 
@@ -69,7 +69,7 @@ def gum_mesh(row: Row, vertices: Array) -> Mesh:
 
 
 def check_topology(mouth: Mouth) -> None:
-    """Whatever works on a mouth finds its gum lines and biting edges by the templates' numbers of their vertices."""
+    """Refuse meshes that lack the templates' topology, by which gum lines and biting edges are found."""
     wanted = [(f"tooth {fdi}", mesh, template.VERTEX_COUNT, template.QUADS) for fdi, mesh in mouth.teeth.items()]
     wanted += [(f"the {row} gum", mesh, GUMS[row].vertex_count, GUMS[row].quads) for row, mesh in mouth.gums.items()]
     for name, mesh, vertex_count, quads in wanted:

@@ -29,7 +29,7 @@ def row_of(fdi: int) -> Row:
 
 
 def place_of(fdi: int) -> int:
-    """1 for a central incisor up to 7 for a second molar."""
+    """Return 1 for a central incisor, up to 7 for a second molar."""
     return fdi % 10
 
 
@@ -38,15 +38,15 @@ def is_left(fdi: int) -> bool:
 
 
 def partner(fdi: int) -> int:
-    """The same tooth on the other side."""
+    """Return the same tooth on the other side."""
     return fdi + (10 if fdi // 10 in (1, 3) else -10)
 
 
 def left_of(fdi: int) -> int:
-    """The tooth or its partner, whichever is on the left."""
+    """Return the tooth or its partner, whichever is on the left."""
     return fdi if is_left(fdi) else partner(fdi)
 
 
 def name_of(fdi: int) -> str:
-    """For example "upper right canine"."""
+    """Return a tooth's name, such as "upper right canine"."""
     return f"{row_of(fdi)} {'left' if is_left(fdi) else 'right'} {PLACE_NAMES[place_of(fdi) - 1]}"

@@ -33,7 +33,7 @@ MIRROR = np.array([-1.0, 1.0, 1.0])
 INDEX = {fdi: i for i, fdi in enumerate(TEETH)}
 
 Coefficients = Array
-"""(28, PER_TOOTH), in the order of TEETH: mm, radians, log size, standard deviations, and mm towards the root."""
+"""An array (28, PER_TOOTH) in the order of TEETH: mm, radians, log size, deviations, and mm towards the root."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ class Prior:
         return np.zeros((len(TEETH), PER_TOOTH))
 
     def sample(self, rng: np.random.Generator) -> Coefficients:
-        """A random mouth, given that neighbours touch and that the rows do not pass through each other."""
+        """Draw a random mouth in which neighbours touch and the rows do not pass through each other."""
         draw = np.linalg.cholesky(self.covariance) @ rng.standard_normal(len(self.covariance))
         coefficients = self.mean()
         flat = coefficients.reshape(-1)
@@ -74,7 +74,7 @@ class Prior:
         return coefficients
 
     def instance(self, coefficients: Coefficients, teeth: Iterable[int] = TEETH) -> dict[int, Array]:
-        """The template's vertices for each of these teeth."""
+        """Return the template's vertices for each of these teeth."""
         return {fdi: self.tooth(fdi, coefficients[INDEX[fdi]]) for fdi in teeth}
 
     def tooth(self, fdi: int, own: Array) -> Array:
@@ -84,7 +84,7 @@ class Prior:
         return shape @ (np.exp(own[SIZE]) * rotation(own[TURN]).T) + (self.centres[i] + own[SHIFT])
 
     def slopes(self, fdi: int, own: Array, vertices: Array, directions: Array) -> Array:
-        """How far vertices move along `directions` (n, 3) per parameter, (n, PER_TOOTH). Turns compose on the left."""
+        """Return (n, PER_TOOTH): how far vertices move along `directions` per parameter. Rotations act on the left."""
         i = INDEX[fdi]
         linear = np.exp(own[SIZE]) * rotation(own[TURN])
         modes = self.modes[i, vertices]
@@ -94,7 +94,7 @@ class Prior:
         return np.concatenate([directions, turning, dot(arm, directions)[:, None], shaping], axis=1)
 
     def gap_slopes(self, coefficients: Coefficients, contact: Contact) -> Array:
-        """How a contact's gap changes with the parameters of its two teeth, (2, PER_TOOTH)."""
+        """Return (2, PER_TOOTH): how a contact's gap changes with the parameters of its two teeth."""
         return np.concatenate(
             [
                 self.slopes(fdi, coefficients[INDEX[fdi]], np.array([vertex]), sign * contact.normal[None])
@@ -104,7 +104,7 @@ class Prior:
 
 
 def both_sides(left: Iterable[Array], vector_axis: int = -1, per_vertex: bool = False) -> list[Array]:
-    """Vectors given for the LEFT teeth, for all TEETH."""
+    """Return vectors for all TEETH, by mirroring those given for the LEFT ones."""
     given = dict(zip(LEFT, left, strict=True))
 
     def mirrored(vectors: Array) -> Array:
@@ -115,7 +115,7 @@ def both_sides(left: Iterable[Array], vector_axis: int = -1, per_vertex: bool = 
 
 
 def save_prior(prior: Prior, path: Path) -> None:
-    """Arrays only. The right teeth are not stored, as they mirror the left."""
+    """Write a prior as plain arrays. The right teeth are not stored, as they mirror the left."""
     left = [INDEX[fdi] for fdi in LEFT]
     arrays = {
         "format": FORMAT,
@@ -130,7 +130,7 @@ def save_prior(prior: Prior, path: Path) -> None:
 
 
 def load_prior(path: Path | str | None = None) -> Prior:
-    """The shipped prior, or one that `save_prior` wrote."""
+    """Return the shipped prior, or one that `save_prior` wrote."""
     return read_prior(Path(path), "give a file that cuspid learn wrote") if path else _shipped()
 
 

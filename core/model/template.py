@@ -20,7 +20,7 @@ GUM_LINE = RINGS[GUM_RING]
 
 
 def _end_grid(ring: Array, first_inner: int) -> Array:
-    """Vertex indices (GRID + 1, GRID + 1). The first axis runs towards column 0, the second towards column GRID."""
+    """Return the indices of an end grid. Its first axis runs towards column 0, its second towards column GRID."""
     grid = np.empty((GRID + 1, GRID + 1), int)
     grid[1:-1, 1:-1] = first_inner + np.arange((GRID - 1) ** 2).reshape(GRID - 1, GRID - 1)
     sides = np.roll(ring, GRID // 2).reshape(4, GRID)
@@ -34,12 +34,12 @@ VERTEX_COUNT = RINGS.size + 2 * (GRID - 1) ** 2
 
 
 def grid_quads(grid: Array) -> Array:
-    """The quads (m, 4) between the entries of a 2D array of vertex indices, row by row."""
+    """Return the quads (m, 4) between the entries of a 2D array of vertex indices, row by row."""
     return np.stack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]], axis=-1).reshape(-1, 4)
 
 
 def quads(stride: int = 1) -> Array:
-    """The top grid, the tube and the root's grid, in that order. A stride of 2 gives the coarse mesh."""
+    """Return the quads of the top grid, the tube and the root's grid. A stride of 2 gives the coarse mesh."""
     tube = np.c_[RINGS, RINGS[:, 0]]
     return np.vstack([grid_quads(grid[::stride, ::stride]) for grid in (TOP, tube, APEX.T)])
 
@@ -47,7 +47,7 @@ def quads(stride: int = 1) -> Array:
 QUADS = quads()
 
 IS_CROWN = np.zeros(VERTEX_COUNT, bool)
-"""Per vertex: on the gum line or on the biting side of it."""
+"""Whether each vertex is on the gum line or on the biting side of it."""
 IS_CROWN[RINGS[: GUM_RING + 1]] = IS_CROWN[TOP] = True
 CROWN_QUADS = QUADS[IS_CROWN[QUADS].all(axis=1)]
 

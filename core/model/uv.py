@@ -22,10 +22,10 @@ def _stored() -> dict[str, Array]:
 
 
 def tooth_uv(fdi: int) -> Array:
-    """(quads, 4, 2) for the tooth template's QUADS."""
+    """Return (quads, 4, 2) for the tooth template's QUADS."""
     return _stored()["teeth"][TEETH.index(fdi)] / STEPS
 
 
 def gum_uv(row: Row) -> Array:
-    """(quads, 4, 2) for the quads of that row's gum template."""
+    """Return (quads, 4, 2) for the quads of a row's gum template."""
     return _stored()[row] / STEPS

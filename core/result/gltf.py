@@ -25,7 +25,7 @@ WET = {"KHR_materials_clearcoat": {"clearcoatFactor": 0.4, "clearcoatRoughnessFa
 
 
 def write_glb(path: Path, mouth: Mouth, texture_folder: Path | None = None) -> None:
-    """One named node per tooth and gum, with the maps that `save_textures` wrote into `texture_folder`."""
+    """Write a named node for each tooth and gum, with the maps that `save_textures` put in `texture_folder`."""
     enamel, gingiva = (
         PBRMaterial(atlas, baseColorFactor=colour, metallicFactor=0.0, roughnessFactor=PLAIN_ROUGHNESS)
         for atlas, colour in PLAIN.items()
@@ -49,7 +49,7 @@ def write_glb(path: Path, mouth: Mouth, texture_folder: Path | None = None) -> N
 
 
 def _add_maps(material: dict[str, Any], folder: Path, buffers: dict[Any, bytes], tree: dict[str, Any]) -> None:
-    """The JPEG files as they are; trimesh would decode them and encode them again."""
+    """Embed the JPEG files as they are, as trimesh would decode them and encode them again."""
 
     def texture(kind: str) -> dict[str, int]:
         file, images = texture_path(folder, material["name"], kind), tree.setdefault("images", [])
@@ -85,7 +85,7 @@ def _surface(mesh: Mesh, material: PBRMaterial) -> trimesh.Trimesh:
 
 
 def _tangents(points: Array, uv: Array, triangles: Array, normals: Array) -> Array:
-    """(n, 4): the way that u grows at each vertex, and whether v grows to its left (1) or its right (-1)."""
+    """Return (n, 4): the way that u grows at each vertex, and whether v grows to its left (1) or right (-1)."""
     edges, steps = (values[triangles[:, 1:]] - values[triangles[:, :1]] for values in (points, uv))
     hand = np.sign(steps[:, 0, 0] * steps[:, 1, 1] - steps[:, 0, 1] * steps[:, 1, 0])
     along_u = hand[:, None] * unit(edges[:, 0] * steps[:, 1, 1:] - edges[:, 1] * steps[:, 0, 1:])

@@ -60,7 +60,7 @@ def replacement_of(result: Reconstruction) -> Replacement:
 
 
 def preview(result: Reconstruction, view: View, replacement: Replacement | None = None) -> Array:
-    """One fitted photo with the restored teeth, as 8-bit sRGB. Pass a `replacement` to share it between photos."""
+    """Return a fitted photo with the restored teeth, as 8-bit sRGB. Photos may share one `replacement`."""
     pixels, matte = result.photos[view.name].pixels(), result.mattes.get(view.name)
     if not (view.camera and matte):
         return pixels
@@ -77,7 +77,7 @@ def _write_solids(mouth: Mouth, restoration: Restoration, folder: Path) -> None:
 
 
 def _frontal(view: View) -> float:
-    """Near 1 for a photo from the front, and small for one of the biting surfaces."""
+    """Return nearly 1 for a photo from the front, and little for one of the biting surfaces."""
     return max(view.camera.camera_from_row["upper"][2, 1], 0.1) ** 2 if view.camera else 0.0
 
 
@@ -90,7 +90,7 @@ def _alternative_panels(
 
 
 def _panel(pixels: Array, title: str, matte: Matte) -> Image.Image:
-    """The mouth's part of a picture, under a title."""
+    """Return the mouth's part of a picture, with a title on it."""
     teeth = apply(matte.photo_from_matte, np.argwhere(matte.labels > UNKNOWN)[:, ::-1])
     margins = np.ptp(teeth, axis=0).max() * np.array(MARGINS)
     box = np.clip([teeth.min(axis=0) - margins, teeth.max(axis=0) + margins], 0, pixels.shape[1::-1])
@@ -102,7 +102,7 @@ def _panel(pixels: Array, title: str, matte: Matte) -> Image.Image:
 
 
 def _sheet(panels: Sequence[Image.Image]) -> Image.Image:
-    """Two to a row."""
+    """Return the panels as one picture, two to a row."""
     width, height = (side + 8 for side in panels[0].size)
     sheet = Image.new("RGB", (2 * width - 8, -(-len(panels) // 2) * height - 8), "white")
     for i, panel in enumerate(panels):

@@ -1,4 +1,4 @@
-"""What a job makes."""
+"""The Reconstruction, which every job returns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -74,13 +74,13 @@ class Reconstruction:
 
     @property
     def evidence(self) -> dict[str, Matte]:
-        """The mattes, less what they show of teeth that have since been replaced."""
+        """The mattes without the teeth that have since been replaced."""
         table = np.arange(256, dtype=np.uint8)
         table[list(self.restoration.teeth) if self.restoration else []] = UNKNOWN
         return {name: replace(matte, labels=table[matte.labels]) for name, matte in self.mattes.items()}
 
     def heat_mm(self, fdi: int) -> Array:
-        """The expected error at each of a tooth's vertices. Where no map was stored, the tooth's mean."""
+        """Return the expected error at each of a tooth's vertices, or its mean where no map was stored."""
         count, stored = len(self.mouth.teeth[fdi].vertices), self.uncertainty.vertex_mm.get(fdi, ())
         return np.asarray(stored) if len(stored) == count else np.full(count, round(self.uncertainty_mm[fdi], 3))
 
@@ -97,5 +97,5 @@ class Reconstruction:
         }
         lines = [f"{title}: {', '.join(map(str, items))}" for title, items in lists.items() if items]
         of_track = [self.track.summary, *self.track.faults, *lips.summary(self.track.lips)] if self.track else []
-        lines += [*["The bite is inferred"] * self.bite_inferred, SIZE_FROM[self.size_from], *of_track]
+        lines += [*(["The bite is inferred"] if self.bite_inferred else []), SIZE_FROM[self.size_from], *of_track]
         return [*restoring, *(line for scan in self.scans for line in scan.remarks), *lines, *self.uncertainty.remarks]

@@ -33,6 +33,7 @@ def record_of(result: Reconstruction) -> dict[str, Any]:
                 "scan_from_mouth": s.scan_from_mouth.tolist(),
                 "error_mm": round(s.error_mm, 4),
             }
+            | ({} if s.worst_mm is None else {"worst_mm": s.worst_mm})
             for s in result.scans
         ]
         record |= {"scan_from_mouth": scans[0]["scan_from_mouth"], "scans": scans}

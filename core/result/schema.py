@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, model_validator
 
 from ..geometry.arrays import Array
-from ..media.photo import MAX_PIXELS
+from ..media.refusals import MAX_PIXELS
 from ..media.spaces import UNNAMED, ColourSpace
 from ..model.footage import Moment, Track
 from ..model.hints import Hints
@@ -128,6 +128,7 @@ class ScanEntry(Entry):
     name: str
     scan_from_mouth: Annotated[Array, array(4, 4)]
     error_mm: Finite
+    worst_mm: Finite | None = None
 
 
 class Record(Entry):

@@ -1,4 +1,4 @@
-"""Writing a whole result folder: the state, and the meshes and pictures that people and other programs open."""
+"""Write a whole result folder: its state, and the meshes and pictures that people and other programs open."""
 
 import shutil
 from dataclasses import replace
@@ -39,7 +39,7 @@ BACKGROUND_JPEG = {"quality": 95, "subsampling": "4:4:4"}
 """Later bakes read the backgrounds, so they keep full colour resolution."""
 OVERLAY_QUALITY = 90
 FASTEST_PNG = 1
-"""zlib level. Label images are flat, so more effort gains little."""
+"""Label images are flat, so a higher zlib level gains little."""
 
 
 def prepare_output(folder: Path, *names: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Core in a child process, which cannot outlive its parent and whose crash does not take the parent with it."""
+"""Run core in a child process, which cannot outlive its parent or crash it."""
 
 import os
 import subprocess
@@ -26,7 +26,7 @@ def start(arguments: Sequence[str], module: str = "__main__", **options: Any) ->
 
 
 def exit_with_stdin() -> None:
-    """End when whoever holds our standard input does, even if it crashed and could not tell us."""
+    """End this process when its standard input closes, as it does even if the parent crashes."""
     # On Windows, loading a DLL waits for any read that is pending on descriptor 0 itself.
     lifeline = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

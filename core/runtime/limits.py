@@ -1,4 +1,4 @@
-"""Keeping the numerical libraries to one thread each. Our matrices are small, so more threads mostly spin."""
+"""Keep the numerical libraries to one thread each. The matrices are small, so more threads mostly spin."""
 
 import os
 import sys
@@ -22,7 +22,7 @@ _lock, _undo, _calls = Lock(), ExitStack(), 0
 
 
 def limit_threads() -> None:
-    """For the rest of a process of our own. Under Blender, NumPy may have loaded before we could set a variable."""
+    """Limit threads for the rest of Cuspid's own process. Under Blender, NumPy may have loaded already."""
     if "numpy" in sys.modules and not os.environ.keys() & BLAS_LIMITS:
         from threadpoolctl import threadpool_limits
 
@@ -32,7 +32,7 @@ def limit_threads() -> None:
 
 
 def limited(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """A call for `api`, in someone else's process. The limits last only while such calls do."""
+    """Wrap a call of `api`, so that threads are limited in the caller's process only while it runs."""
 
     @wraps(call)
     def within_limits(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:

@@ -7,9 +7,9 @@ Progress = Callable[[float, str], None]
 
 
 def silent(fraction: float, step: str) -> None:
-    """The progress of a caller who is not listening."""
+    """Ignore a report of progress."""
 
 
 def part(progress: Progress, start: float, end: float) -> Progress:
-    """The progress of a stage that takes the whole from `start` to `end`."""
+    """Return the progress of a stage that takes the whole from `start` to `end`."""
     return lambda fraction, step: progress(start + fraction * (end - start), step)

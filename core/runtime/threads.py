@@ -1,4 +1,4 @@
-"""Keeping a second core busy. NumPy, OpenCV and Pillow let other threads run, and results keep their order."""
+"""Use a second core. NumPy, OpenCV and Pillow let other threads run, and results keep their order."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -10,7 +10,7 @@ Made = TypeVar("Made")
 
 
 def ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """The same items, each made on another thread while the one before is in use."""
+    """Yield the same items, each made on another thread while the one before is in use."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, items, None)
         while (item := coming.result()) is not None:

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from .double import dismiss_double, doubled
 from .manifest import HIDDEN, OF_RESULT, contents, own_files, read_manifest
-from .staging import locked, remove, staged
+from .staging import locked, move, remove, staged
 
 LOCK, UNFINISHED, COMPLETE = f"{HIDDEN}lock", f"{HIDDEN}unfinished-", f"{HIDDEN}complete"
 
@@ -63,13 +63,13 @@ def swap_in(folder: Path, staging: Path, own: set[str], at_once: bool) -> None:
     new = list(contents(staging))
     with staged(folder / LOCK, UNFINISHED, folder) as trash:
         try:
-            staging.rename(folder / COMPLETE)
+            move(staging, folder / COMPLETE)
             outgoing, incoming = _moves(folder, own)
             with doubled(folder, folder / COMPLETE, outgoing, LOCK) if at_once else nullcontext(folder) as real:
                 _move_in(real, outgoing, incoming, real / trash.name)
         except BaseException:
             if not os.listdir(trash) and all(os.path.exists(folder / COMPLETE / name) for name in new):
-                os.rename(folder / COMPLETE, staging)  # Nothing has moved, so the last result stays.
+                move(folder / COMPLETE, staging)  # Nothing has moved, so the last result stays.
             raise
     remove(folder / COMPLETE)
 
@@ -105,13 +105,13 @@ def _move_in(folder: Path, outgoing: list[str], incoming: list[str], trash: Path
         for parent in {target.parent for _, target in moves}:
             parent.mkdir(parents=True, exist_ok=True)
         for source, target in moves:
-            os.rename(source, target)
+            move(source, target)
     except BaseException:
         for source, target in reversed(moves):
             if os.path.lexists(target) and not os.path.lexists(source):
-                os.rename(target, source)
+                move(target, source)
         raise
-    os.replace(folder / COMPLETE / OF_RESULT, folder / OF_RESULT)
+    move(folder / COMPLETE / OF_RESULT, folder / OF_RESULT, overwrite=True)
 
 
 def _version(folder: Path) -> object:

@@ -25,7 +25,7 @@ from .manifest import (
     read_manifest,
     refuse_foreign,
 )
-from .staging import check_room, locked, refuse_unwritable, staged
+from .staging import check_room, locked, move, refuse_unwritable, staged
 
 LOCK, UNSAVED = f"{HIDDEN}saved.lock", f"{HIDDEN}unsaved-"
 SET_ASIDE = "set-aside"
@@ -88,7 +88,7 @@ def saving(path: Path, overwrite: bool = False) -> Iterator[Path]:
         _list(folder / OF_SAVED, listed | {name: f"{listed.get(name, '')} {new}" for name, new in written.items()})
         for name in sorted(written, key=lambda name: name == path.name):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            os.replace(staging / name, folder / name)
+            move(staging / name, folder / name, overwrite=True)
         _list(folder / OF_SAVED, listed | written)
 
     with locked(folder / LOCK), _writing(staged(folder / LOCK, UNSAVED, path), commit) as staging:
@@ -106,7 +106,7 @@ def write_private(path: Path, content: bytes) -> None:
     """Write a file that is Cuspid's alone, such as a manifest. No manifest lists it."""
     with drafting(path) as draft:
         draft.write_bytes(content)
-        os.replace(draft, path)
+        move(draft, path, overwrite=True)
 
 
 def adopt(folder: Path, names: Iterable[str], manifest: str = OF_RESULT) -> list[str]:

@@ -2,7 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+import stat
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -12,6 +14,7 @@ from .manifest import HIDDEN
 
 SPARE_BYTES = 2**16
 """A disk that has refused a write has less room left than this."""
+PATIENCE_S = 2.0
 NAME_BYTES = 2
 """Of the random end of a hidden folder's name. It is short, because Windows limits a path to 260 characters."""
 
@@ -51,20 +54,40 @@ def staged(lock: Path, prefix: str, named: Path) -> Iterator[Path]:
             yield staging
         except OSError as error:
             if error.errno and (error.filename is None or prefix in str(error.filename)):
-                raise OSError(error.errno, error.strerror, str(named)) from error
+                raise OSError(error.errno, error.strerror, str(named), getattr(error, "winerror", None)) from error
             raise
 
 
 def refuse_unwritable(folder: Path, named: Path) -> None:
     """Raise InputError unless `folder` can be made or written in. `named` is the path that the user asked for."""
-    places = folder, *folder.absolute().parents
-    trial = next((path for path in places if os.path.lexists(path)), places[-1]) / f"{HIDDEN}{os.urandom(4).hex()}"
+    folder = Path(os.path.abspath(folder))
+    nearest = next((path for path in (folder, *folder.parents) if os.path.lexists(path)), Path(folder.anchor))
+    # On Windows, tempfile takes a lack of permission for a name in use, and tries two billion more.
+    trial = nearest / f"{HIDDEN}{os.urandom(NAME_BYTES * 2).hex()}"
     try:
-        # On Windows, tempfile takes a lack of permission for a name in use, and tries two billion more.
-        trial.touch()
-        trial.unlink()
+        with ExitStack() as undo:
+            for name in ("", *folder.relative_to(nearest).parts, "a"):  # The system may also refuse these names.
+                (trial := trial / name).mkdir()
+                undo.callback(trial.rmdir)
     except OSError as error:
         raise InputError(f"cannot be written to ({error.strerror})", "choose another place", named) from None
+
+
+def move(source: Path, target: Path, overwrite: bool = False) -> None:
+    """Rename a file or folder. On Windows, wait a moment for a virus scanner or a reader that has it open."""
+    deadline = time.monotonic() + PATIENCE_S
+    while True:
+        try:
+            return os.replace(source, target) if overwrite else os.rename(source, target)
+        except PermissionError as error:
+            if not is_in_use(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(0.05)
+
+
+def is_in_use(error: OSError) -> bool:
+    """Return whether Windows has refused because another program has the file open."""
+    return getattr(error, "winerror", None) in (5, 32)
 
 
 def check_room(folder: Path) -> None:
@@ -82,9 +105,17 @@ def check_room(folder: Path) -> None:
 
 def remove(path: Path) -> None:
     """Remove a file or folder of Cuspid's own. What cannot go now goes with the next run."""
+
+    def remove_read_only(remover: Callable[[str], object], name: str, _: object) -> None:
+        """Windows will not delete a read-only file, as version control leaves them."""
+        with suppress(OSError):
+            if remover is os.unlink:
+                os.chmod(name, stat.S_IWRITE)
+                os.unlink(name)
+
     with suppress(OSError):
         path.unlink()
-    shutil.rmtree(path, ignore_errors=True)
+    shutil.rmtree(path, onerror=remove_read_only)
 
 
 def _remove_all(folder: Path, stem: str) -> None:
