@@ -13,7 +13,6 @@ from ..model.jaw import HINGE_MM
 ROTATION, AIM, SCALE, FOCAL, JAW, AXIS = slice(0, 3), slice(3, 5), 5, 6, slice(7, 13), slice(13, 15)
 PER_VIEW = AXIS.stop
 """A step of a pose is in radians, mm at the teeth, log scale, log focal length, radians and mm, and mm at the teeth."""
-TURN = ROTATION
 OCCLUSAL_SINE = 0.55
 """A camera that is more than about 33 degrees above or below the mouth sees the biting surfaces."""
 
@@ -62,10 +61,6 @@ class Pose:
     @property
     def is_occlusal(self) -> bool:
         return bool(abs(self.rotation[:, 2] @ unit(self.pivot_in_camera)) > OCCLUSAL_SINE)
-
-    @property
-    def turn(self) -> Array:
-        return self.rotation
 
     def eyes_of(self, lower: Array) -> Array:
         """Return where the camera is (n, 3) in the frame of each tooth's row. `lower` (n,) marks the lower teeth."""

@@ -247,6 +247,3 @@ def contact_rows(shape: Shape) -> Iterator[Residuals]:
 def residual(columns: Array, gradient: ArrayLike, value: float, weight: Array | float) -> Residuals:
     """Return a block of one residual, whitened by `weight`."""
     return Residuals(columns, weight * np.array([gradient]), weight * np.array([value]))
-
-
-cauchy = cauchy_weight

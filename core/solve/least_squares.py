@@ -21,14 +21,6 @@ class Residuals:
     jacobian: Array
     values: Array
 
-    @property
-    def slopes(self) -> Array:
-        return self.jacobian
-
-    @property
-    def residuals(self) -> Array:
-        return self.values
-
 
 @dataclass(frozen=True, eq=False)
 class NormalEquations:
