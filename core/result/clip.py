@@ -35,7 +35,7 @@ def check_clip(result: Reconstruction, footage: Footage) -> None:
         raise InputError("has another size or other frames than the clip that was tracked", REMEDY, footage.path)
     if footage.is_movie and abs(footage.fps / track.fps - 1) > 1e-6:
         footage = open_footage(footage.path, track.fps, footage.space)
-    plate = Plate(footage, None, np.zeros(5))
+    plate = Plate(replace(footage, pixel_aspect=1), None, np.zeros(5))  # Fingerprints are of the stored pixels.
     verdicts = (
         _compare(plate, {frame: each.fingerprint for frame, each in track.moments.items() if each.fingerprint})
         or _compare(Plate(footage, track.K, track.distortion), _stored_frames(result, track))

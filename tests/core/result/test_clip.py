@@ -146,3 +146,8 @@ def test_a_track_without_fingerprints_is_compared_with_its_clip_while_that_is_th
     result = replace(result, track=replace(result.track, moments=moments))
     assert is_same_clip(result, open_footage((project / "shot.mp4").rename(project / "renamed.mp4")))
     assert not is_same_clip(result, open_footage(deliver(project / "shot.mp4", OTHERS["retimed"])))
+
+
+def test_a_clip_with_wide_pixels_is_its_own(project):
+    footage = open_footage(shutil.copy(project / "shot.mp4", project / "wide.mp4"))
+    assert is_same_clip(api.read_result("shot", textures=False), replace(footage, pixel_aspect=4 / 3))
