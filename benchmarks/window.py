@@ -113,14 +113,14 @@ def until(condition: Callable[[], object]) -> Script:
 
 
 def fitted() -> Script:
-    yield from until(lambda: settings().mouth and not (addon("worker").Job.running or settings().correction))
+    yield from until(lambda: settings().mouth and not (addon("ui.jobs").Job.running or settings().correction))
     yield 1.0  # The viewport takes on the new camera only when it is drawn.
 
 
 def only_panels(*opened: str) -> Script:
     """Python cannot fold a panel, so each is registered again under a name that Blender has no state for."""
-    kinds = addon("panels").Sidebar.__subclasses__()
-    panels = [cls for kind in kinds for cls in (kind, *kind.__subclasses__()) if cls.is_registered]
+    bases = addon("ui.panels").Sidebar, addon("ui.panels").ClosedPanel, addon("ui.panels").MouthPanel
+    panels = [cls for base in bases for cls in base.__subclasses__() if cls.is_registered]
     panels.sort(key=lambda cls: hasattr(cls, "bl_parent_id"))
     for cls in reversed(panels):
         bpy.utils.unregister_class(cls)
@@ -146,7 +146,7 @@ def picture(name: str, mouse: Any = None) -> Script:
 
 def canvas() -> Any:
     with inside():
-        return addon("overlay").Canvas.of(bpy.context, addon("picture").shown(window().scene))
+        return addon("features.correct.overlay").shown_canvas(bpy.context)
 
 
 def vertex_of(point: str) -> int:
@@ -162,12 +162,14 @@ def on_screen(tooth: int, point: str = "edge") -> Any:
 
 
 def vertices(fdi: int) -> Any:
-    tooth = addon("parts").find(settings().mouth, "tooth", fdi)
+    tooth = addon("state.parts").find(settings().mouth, "tooth", fdi)
     return 1000 * np.array([vertex.co for vertex in tooth.data.vertices])
 
 
 def posed_mm(fdi: int) -> Any:
-    tooth = addon("parts").find(settings().mouth, "tooth", fdi).evaluated_get(bpy.context.evaluated_depsgraph_get())
+    tooth = (
+        addon("state.parts").find(settings().mouth, "tooth", fdi).evaluated_get(bpy.context.evaluated_depsgraph_get())
+    )
     return 1000 * (tooth.matrix_world @ tooth.data.vertices[0].co)
 
 
@@ -211,11 +213,11 @@ def reconstruct() -> Script:
 def pin_and_undo() -> Script:
     yield from press("active_photo")
     assert settings().showing == "PHOTO"
-    before, start, updates = vertices(11), on_screen(11), timed(addon("correcting").PinDrag, "move")
+    before, start, updates = vertices(11), on_screen(11), timed(addon("features.correct.actions").PinDrag, "move")
     end = start + (on_screen(11) - on_screen(11, "gum")) / 7
     # From just inside the edge, as a lower tooth's is beside it.
     yield from drag(np.linspace(start, end, 12) + [0, 3])
-    yield from until(lambda: addon("worker").Job.running)
+    yield from until(lambda: addon("ui.jobs").Job.running)
     yield from fitted()
     (pin,) = canvas().picture.marked.pins
     miss = np.linalg.norm(canvas().picture.pinned_points()[0] - pin.pixel)
@@ -285,7 +287,7 @@ def slide() -> Script:
     viewport().spaces.active.shading.color_type = "TEXTURE"
     assert not settings().viewer
     yield from only_panels("Teeth")
-    before, updates = vertices(11), timed(addon("correcting"), "slide")
+    before, updates = vertices(11), timed(addon("features.correct.actions"), "slide")
     yield from hover("overjet", at := [])
     yield from drag(np.linspace(at, np.add(at, (40, 0)), 10))
     yield 1.0
@@ -308,14 +310,14 @@ def attach() -> Script:
         bpy.ops.pose.rigify_upgrade_face()
         bpy.ops.pose.rigify_generate()
         face = settings().mouth.cuspid_delivery.character = bpy.context.view_layer.objects.active
-    for clutter in (metarig, *addon("parts").find_all(settings().mouth, "camera").values()):
+    for clutter in (metarig, *addon("state.parts").find_all(settings().mouth, "camera").values()):
         clutter.hide_set(True)
     yield from only_panels("Character")
     yield from press("cuspid.attach")
     yield from until(lambda: settings().mouth.cuspid_delivery.attached.is_bound)
     shut = posed_mm(11), posed_mm(41)
     face.pose.bones["jaw_master"].rotation_quaternion = np.cos(0.1), np.sin(0.1), 0, 0
-    addon("viewport").frame_in(viewport(), settings().mouth)
+    addon("scene.viewport").frame_in(viewport(), settings().mouth)
     viewport().spaces.active.region_3d.view_distance *= 2
     yield from picture("attach")
     assert (posed_mm(11) - shut[0]).length < 0.01 and (posed_mm(41) - shut[1]).z < -5

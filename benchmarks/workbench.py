@@ -46,19 +46,20 @@ def main() -> None:
     def show() -> None:
         ops.show_photo()
         modules.update(
-            {n: importlib.import_module(f"cuspid_checkout.teeth_addon.{n}") for n in ("picture", "correcting")}
+            picture=importlib.import_module("cuspid_checkout.teeth_addon.scene.pictures"),
+            correcting=importlib.import_module("cuspid_checkout.teeth_addon.features.correct.actions"),
         )
-        modules["picture"].shown(scene).outlines()
+        modules["picture"].shown_picture(scene).outlines()
 
     scene.cuspid.active_photo = [photo.status for photo in scene.cuspid.photos].index("FITTED")
     report("Show a photo, loading the solver", show)
-    picture, drags = modules["picture"].shown(scene), []
+    picture, drags = modules["picture"].shown_picture(scene), []
     tooth = int(statistics.median_low(picture.outlines()[0].tooth))
     report("Take hold of a pin", lambda: drags.append(modules["correcting"].PinDrag(scene, picture, tooth, "edge")))
     start = np.array(drags[0].pin.pixel)
     path = np.linspace(start, start + (start - picture.pixel_of(tooth, drags[0].pin.vertex // 2)) / 8, UPDATES)
     report("Update a dragged pin", *(lambda at=at: drags[0].move(at) for at in path))
-    report("Let go, and lay the gums", drags[0].finish)
+    report("Let go, and lay the gums", lambda: drags[0].finish(path[-1]))
     edits = importlib.import_module("cuspid_checkout.core.model.edits").Edits
     widths = [edits({"arch_width": mm}) for mm in np.linspace(0.1, 2, UPDATES)]
     report("Update a slider that moves all teeth", *(lambda w=w: modules["correcting"].slide(scene, w) for w in widths))

@@ -1,88 +1,82 @@
-"""The Blender add-on: panels call operators, operators run steps, and steps build the scene from core's results.
+"""The Blender add-on. Its imports run one way: features, ui, scene, state, blender.
 
-Only what is imported here loads when the add-on is enabled. Anything that needs numpy waits for an operator.
+Enabling it loads only Blender and the standard library. So each feature's `ui` imports its `actions`, and anything else
+that needs numpy, when an operator runs.
 """
 
 from contextlib import ExitStack
+from typing import Any, cast
 
 import bpy
 from bpy.app import handlers
 
-from . import (
-    colour,
-    command,
-    correct_operators,
-    delivery,
-    delivery_settings,
-    export_panel,
-    footage,
-    lips,
-    mouse,
-    operators,
-    panels,
-    paths,
-    photos,
-    properties,
-    refit,
-    replace,
-    restore,
-    scans,
-    tools,
-    uncertainty,
-    workbench,
-    worker,
-)
-from .character import panel as character_panel
+from . import command
+from .blender import colour_spaces
+from .features.character import ui as character
+from .features.correct import mouse, refit, sliders, tools
+from .features.correct import panels as correct_panels
+from .features.correct import ui as correct
+from .features.design import ui as design
+from .features.export import ui as export
+from .features.footage import ui as footage
+from .features.photos import ui as photos
+from .features.replacement import ui as replacement
+from .features.scan import ui as scan
+from .features.uncertainty import ui as uncertainty
+from .state import mouth, paths, settings
+from .ui import jobs
 
 MODULES = (
-    *(properties, photos, operators, panels),
-    *(tools, correct_operators, workbench, uncertainty),
-    *(footage, lips, replace, scans, restore),
-    *(delivery_settings, delivery, character_panel, export_panel),
+    *(mouth, settings, photos, tools, correct, correct_panels, uncertainty),
+    *(footage, replacement, scan, design, character, export),
 )
-"""Each has the CLASSES to register."""
+"""The classes of these modules whose names begin with CUSPID or Cuspid are registered, in the order of the source."""
 GROUPS = (
-    (bpy.types.Scene, "cuspid", properties.CuspidSettings),
-    (bpy.types.Scene, "cuspid_replacement", replace.CuspidReplacement),
-    (bpy.types.Collection, "cuspid", properties.CuspidMouth),
-    (bpy.types.Collection, "cuspid_restore", restore.CuspidRestore),
-    (bpy.types.Collection, "cuspid_delivery", delivery_settings.CuspidDelivery),
+    (bpy.types.Scene, "cuspid", settings.CuspidSettings),
+    (bpy.types.Scene, "cuspid_replacement", settings.CuspidReplacement),
+    (bpy.types.Collection, "cuspid", mouth.CuspidMouth),
+    (bpy.types.Collection, "cuspid_restore", mouth.CuspidRestore),
+    (bpy.types.Collection, "cuspid_delivery", mouth.CuspidDelivery),
 )
-"""All that a .blend keeps, and under which names."""
+"""Everything that a .blend keeps is under one of these names."""
 HANDLERS = (
     (handlers.save_pre, paths.note_home),
     (handlers.load_pre, refit.before_history),
-    (handlers.load_pre, worker.cancel_before_load),
+    (handlers.load_pre, jobs.cancel_before_load),
     (handlers.load_post, paths.follow_move),
     (handlers.undo_pre, refit.before_history),
     (handlers.redo_pre, refit.before_history),
     (handlers.undo_post, refit.after_undo),
     (handlers.redo_post, refit.after_redo),
+    (handlers.undo_post, sliders.after_history),
+    (handlers.redo_post, sliders.after_history),
 )
 
 _undo = ExitStack()
-"""What `unregister` has to do."""
+"""The steps that `unregister` takes."""
 
 
 def register() -> None:
-    colour.expose_libraries()
-    for cls in (cls for module in MODULES for cls in module.CLASSES):
-        bpy.utils.register_class(cls)
-        _undo.callback(bpy.utils.unregister_class, cls)
+    colour_spaces.expose_libraries()
+    for module in MODULES:
+        for name, cls in vars(module).items():
+            if name.lower().startswith("cuspid") and cls.__module__ == module.__name__:
+                bpy.utils.register_class(cls)
+                _undo.callback(bpy.utils.unregister_class, cls)
     for owner, name, group in GROUPS:
-        setattr(owner, name, bpy.props.PointerProperty(type=group))
+        setattr(owner, name, cast(Any, bpy.props).PointerProperty(type=group))
         _undo.callback(delattr, owner, name)
-    bpy.types.TOPBAR_MT_file_import.append(scans.draw_import_entry)
-    _undo.callback(bpy.types.TOPBAR_MT_file_import.remove, scans.draw_import_entry)
+    bpy.types.TOPBAR_MT_file_import.append(scan.draw_import_entry)
+    _undo.callback(bpy.types.TOPBAR_MT_file_import.remove, scan.draw_import_entry)
     for event, handler in HANDLERS:
         event.append(handler)
         _undo.callback(event.remove, handler)
-    _undo.callback(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command("cuspid", command.main))
+    _undo.callback(bpy.utils.unregister_cli_command, cast(Any, bpy.utils).register_cli_command("cuspid", command.main))
     if not bpy.app.background:
         mouse.take_over(tools.KEYS, _undo)
 
 
 def unregister() -> None:
     refit.stop()
-    worker.Job.cancel_running()
+    jobs.Job.cancel_running()
     _undo.close()

@@ -8,11 +8,14 @@ from pathlib import Path
 import bpy
 
 from ..core import cli
+from ..core.bridge import ROWS
 from ..core.errors import InputError
-from .colour import as_the_scene
-from .formats import FORMATS
-from .paths import beside_the_blend
+from .blender.colour_spaces import using_scene_config
+from .features.export.formats import FORMATS
+from .state.paths import resolve_argument
+from .state.settings import Scene, current_context
 
+RENDER_WIDTH = 640
 RENDER_WIDTHS = range(32, 4097)
 
 
@@ -21,7 +24,7 @@ def parser() -> cli.Parser:
     add = extras.add_argument
     add("--render", type=_file(".png", ".jpg"), metavar="FILE", help="render a picture of the mouth beside a photo")
     add("--render-view", metavar="NAME", help="that photo; default: the most frontal")
-    add("--render-width", type=_width, default=640, metavar="PX", help="of each of three panels; default: %(default)s")
+    add("--render-width", type=_width, metavar="PX", help=f"of each of three panels; default: {RENDER_WIDTH}")
     _add_delivery(extras)
     top = cli.Parser("blender --command cuspid")
     about = "build the scene from a result folder"
@@ -29,7 +32,9 @@ def parser() -> cli.Parser:
     opener = commands.add_parser("open", parents=[extras], help=about, description=about)
     opener.add_argument("output", type=Path, metavar="RESULT")
     about = "attach, export or save the mouth that is already in the .blend"
-    _add_delivery(commands.add_parser("deliver", help=about, description=about))
+    deliver = commands.add_parser("deliver", help=about, description=about)
+    deliver.set_defaults(render=None, render_view=None, render_width=None)
+    _add_delivery(deliver)
     return top
 
 
@@ -38,31 +43,28 @@ def _add_delivery(parser: cli.Parser) -> None:
     add("--blend", type=_file(".blend"), metavar="FILE", help="save the scene, with the mouth in it")
     add("--export", type=_file(*FORMATS), action="append", default=[], metavar="FILE", help="repeat it for more files")
     add("--export-frames", type=int, nargs=2, metavar=("A", "B"), help="default: all that are keyed")
-    add("--stl-row", choices=("upper", "lower"), help="default: both, biting")
+    add("--stl-row", choices=ROWS, help="default: both, biting")
     add("--join-rows", action="store_true", help="one mesh for each row")
     add("--shape-keys", action="store_true", help="add ARKit's four for the jaw")
     add("--attach", metavar="OBJECT", help="put the mouth in this armature or head of the .blend")
     add("--old-teeth", default="", metavar="OBJECT", help="its teeth, if no name says which they are")
-    add("--bones", nargs=2, default=("", ""), metavar=("HEAD", "JAW"), help="for rigs other than Rigify and CC")
+    add("--bones", nargs=2, default=(), metavar=("HEAD", "JAW"), help="for rigs other than Rigify and CC")
     add("--corners", type=float, nargs=6, metavar=tuple("XYZXYZ"), help="place it by the mouth's corners, in the world")
 
 
 def main(argv: list[str]) -> int:
     cli.limit_threads()
-    options = parser().parse_args(list(map(beside_the_blend, argv)))
+    options = parser().parse_args(list(map(resolve_argument, argv)))
     try:
-        wanted = "blend" in options and _check(options)
-        with as_the_scene():
+        needs_scene = "blend" in options and _check(options)
+        with using_scene_config():
             if "job" in options and (code := cli.run(options)):
                 return code
         with cli.cancelled_by_sigterm():
             if options.command == "deliver":
-                if not bpy.context.scene.cuspid.mouth:
-                    raise InputError(
-                        "the scene has no mouth", "name a .blend that has one before --command, or use open"
-                    )
-                _deliver(bpy.context.scene, options)
-            elif wanted or options.command == "open":
+                _deliver(current_context().scene, options)
+                _save(options)
+            elif needs_scene or options.command == "open":
                 _open(options)
     except InputError as error:
         return cli.fail(error, cli.REFUSED)
@@ -74,22 +76,39 @@ def main(argv: list[str]) -> int:
 
 
 def _check(options: Namespace) -> bool:
-    """Refuse before any long work what is bound to be refused after it. Returns whether a scene is needed."""
-    from ..core.storage.saving import check_savable
-    from .blends import check_blend
+    """Refuse before any long work what would be refused or ignored after it. Return whether a scene is needed."""
+    from ..core.bridge.scene import check_savable
+    from .features.export.blend import check_blend
 
-    for path in filter(None, [*options.export, getattr(options, "render", None)]):
+    stls = [path for path in options.export if path.suffix.lower() == ".stl"]
+    animated = len(options.export) > len(stls)
+    is_saved = options.blend or animated
+    for flag, given, needed, remedy in (
+        ("--render-width", options.render_width, options.render, "--render"),
+        ("--render-view", options.render_view, options.render or (options.blend and not bpy.data.filepath), "--render"),
+        ("--export-frames", options.export_frames, animated, "an --export other than STL"),
+        ("--stl-row", options.stl_row, stls, "--export FILE.stl"),
+        ("--join-rows", options.join_rows, is_saved, "--blend or an --export other than STL"),
+        ("--shape-keys", options.shape_keys, is_saved, "--blend or an --export other than STL"),
+        ("--old-teeth", options.old_teeth, options.attach, "--attach"),
+        ("--bones", options.bones, options.attach, "--attach"),
+        ("--corners", options.corners, options.attach, "--attach"),
+    ):
+        if given and not needed:
+            raise InputError(f"{flag} would change nothing", f"add {remedy}")
+    for path in filter(None, [*options.export, options.render]):
         check_savable(path)
     if options.blend:
         check_blend(options.blend)
-    if not options.attach and (options.old_teeth or any(options.bones) or options.corners):
-        raise InputError("--old-teeth, --bones and --corners describe a character", "name it with --attach")
     for name in (options.attach, options.old_teeth):
         if name and not (bpy.data.filepath and name in bpy.context.scene.objects):
-            raise InputError(f"{name}: the scene has no such object", "name the character's .blend before --command")
-    if options.command == "deliver" and not (options.blend or options.export or options.attach):
+            raise InputError("the scene has no such object", "name the character's .blend before --command", name)
+    needs_scene = bool(options.blend or options.export or options.attach or options.render)
+    if options.command == "deliver" and not needs_scene:
         raise InputError("nothing would be written", "add --export FILE or --blend FILE")
-    return bool(options.blend or options.export or options.attach or getattr(options, "render", None))
+    if options.command == "deliver" and not current_context().scene.cuspid.mouth:
+        raise InputError("the scene has no mouth", "name a .blend that has one before --command, or use open")
+    return needs_scene
 
 
 def _file(*suffixes: str) -> Callable[[str], Path]:
@@ -108,65 +127,54 @@ def _width(text: str) -> int:
 
 
 def _open(options: Namespace) -> None:
-    """Into the .blend that Blender was given, or else into an empty scene with lights."""
-    from ..core.storage.saving import saving
-    from . import preview, viewport
-    from .cameras import look_through
-    from .steps import open_result
+    """Build the result in the .blend that Blender was given, or else in an empty scene that gets lights."""
+    from ..core.bridge.scene import saving
+    from .features.export import preview
+    from .scene.opening import open_result
 
-    fresh = not bpy.data.filepath
-    if fresh:
+    is_new = not bpy.data.filepath
+    if is_new:
         bpy.ops.wm.read_homefile(use_empty=True)
-    scene = bpy.context.scene
-    scene.cuspid.footage.set_scene |= fresh
+    scene = current_context().scene
+    scene.cuspid.footage.set_scene |= is_new
     result = open_result(scene, options.output)
-    mouth, views = scene.cuspid.mouth, {view.name: view for view in result.fitted_views}
+    views = {view.name: view for view in result.fitted_views}
     view = views.get(options.render_view) if options.render_view else preview.frontal_view(result)
     if options.render_view and view is None:
-        raise InputError(f"--render-view {options.render_view}: choose a fitted view: {', '.join(views) or 'none'}")
+        remedy = f"choose among {', '.join(views)}" if views else "leave it out"
+        raise InputError(f"--render-view {options.render_view}: is no fitted view", remedy)
     if options.render:
-        picture = preview.render_preview(mouth, result, view, options.render_width)
+        picture = preview.render_preview(scene.cuspid.mouth, result, view, options.render_width or RENDER_WIDTH)
         with saving(options.render) as draft:
             picture.save(draft, quality=92)
-    _deliver(scene, options, save=not fresh)
-    if fresh:
-        if view is None:
-            preview.add_front_camera(scene, mouth, result)
-        elif not result.track:
-            look_through(scene, mouth, view.name)
-        preview.light(scene, scene.camera)
-        for screen in bpy.data.screens:
-            viewport.frame(screen, mouth)
-        _save(options)
+    _deliver(scene, options)
+    if is_new:
+        preview.furnish(scene, result, view)
+    _save(options)
 
 
-def _deliver(scene: bpy.types.Scene, options: Namespace, save: bool = True) -> None:
-    from ..core.model.numbers import ROWS
-    from . import rows
-    from .export import export
-    from .stored import active
+def _deliver(scene: Scene, options: Namespace) -> None:
+    from .features.character import actions as character
+    from .features.export.actions import export
+    from .scene import rows
+    from .state.stored import active_mouth
 
-    mouth = active(scene)
-    if options.attach or options.shape_keys:
-        from .character import attach
-
-        if options.attach:
-            attach.choose(mouth, options.attach, options.old_teeth, *options.bones)
-            attach.attach(scene, mouth, options.corners and (options.corners[:3], options.corners[3:]))
-            print(*attach.report(mouth), sep="\n", file=sys.stderr)
-        if options.shape_keys:
-            attach.add_shape_keys(mouth)
+    mouth = active_mouth(scene)
+    if options.attach:
+        character.choose(mouth, options.attach, options.old_teeth, *options.bones)
+        character.attach(scene, mouth, options.corners and (options.corners[:3], options.corners[3:]))
+        print(*character.report(mouth), sep="\n", file=sys.stderr)
+    if options.shape_keys:
+        character.add_shape_keys(mouth)
     if options.join_rows:
         rows.join(mouth)
     frames = range(options.export_frames[0], options.export_frames[1] + 1) if options.export_frames else None
     for path in options.export:
         export(scene, mouth, path, frames, [options.stl_row] if options.stl_row else ROWS)
-    if save:
-        _save(options)
 
 
 def _save(options: Namespace) -> None:
-    from .blends import save_blend
+    from .features.export.blend import save_blend
 
     if options.blend:
         save_blend(options.blend)

@@ -14,7 +14,9 @@ from tests.support.batches import quick, summary, write_shots
 
 def test_a_checkout_saves_a_lit_blend_and_renders_teeth_where_the_photo_has_them(addon, sample_result, tmp_path):
     outputs = ["--blend", tmp_path / "a.blend", "--render", tmp_path / "a.png", "--render-width", "96"]
-    subprocess.run([sys.executable, Path(addon.__file__).parent, "open", sample_result, *outputs], check=True)
+    command = [sys.executable, Path(addon.__file__).parent, "open", sample_result, *outputs]
+    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=600).stdout
+    assert not printed.strip(), printed
     photo, through, side = np.hsplit(np.asarray(Image.open(tmp_path / "a.png")).astype(int), 3)
     enamel = [(panel[..., 1] > 120) & (panel[..., 1] > 0.85 * panel[..., 0]) for panel in (photo, through, side)]
     assert all(0.02 < mask.mean() < 0.6 for mask in enamel)
@@ -35,9 +37,9 @@ def test_the_mouth_joins_the_file_that_blender_was_given(addon, scene, result_co
 
 
 def test_a_mouth_without_views_is_shown_from_the_front_and_the_side(addon, scene, sample_result):
-    result = replace(addon.steps.open_result(scene, sample_result), views=[])
-    assert addon.preview.frontal_view(result) is None
-    panels = np.asarray(addon.preview.render_preview(scene.cuspid.mouth, result, None, 32)).astype(int)
+    result = replace(addon.scene.opening.open_result(scene, sample_result), views=[])
+    assert addon.features.export.preview.frontal_view(result) is None
+    panels = np.asarray(addon.features.export.preview.render_preview(scene.cuspid.mouth, result, None, 32)).astype(int)
     assert panels.shape == (24, 64, 3) and all((panel[..., 1] > 140).mean() > 0.05 for panel in np.hsplit(panels, 2))
 
 

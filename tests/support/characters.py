@@ -1,5 +1,6 @@
 """Heads to attach a mouth to: a face that Rigify really generates, and small ones built here. Sizes are in metres."""
 
+import importlib
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import numpy as np
 from mathutils import Matrix
 
 from cuspid.geometry.transforms import apply, rigid
+from cuspid.model.jaw import moved_jaw
 from cuspid.model.numbers import row_of
 from cuspid.model.prior import load_prior
 from cuspid.model.template import QUADS, grid_quads
@@ -149,10 +151,9 @@ def keyed_head(with_teeth=False):
 
 def key_a_track(addon, mouth, first=1001):
     """Five frames in which the head turns and the jaw opens and swings. Returns the frames."""
-    from cuspid.model.jaw import moved_jaw
-
+    rig, keys = (importlib.import_module(f"{addon.__name__}.scene.{name}") for name in ("rig", "keys"))
     frames, steps = range(first, first + 5), np.linspace(0, 1, 5)
-    heads = [addon.rig.in_units(mouth, rigid(np.array([0, 0, 0.4 * t]), np.array([30 * t, 0, 0]))) for t in steps]
-    jaws = [addon.rig.in_units(mouth, moved_jaw(np.array([0.25, 2, 4]) * t)) for t in steps]
-    addon.keys.key_rig(mouth, frames, heads, jaws, [1.0] * 5)
+    heads = [rig.in_units(mouth, rigid(np.array([0, 0, 0.4 * t]), np.array([30 * t, 0, 0]))) for t in steps]
+    jaws = [rig.in_units(mouth, moved_jaw(np.array([0.25, 2, 4]) * t)) for t in steps]
+    keys.key_rig(mouth, frames, heads, jaws, [1.0] * 5)
     return frames

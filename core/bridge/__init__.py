@@ -1,0 +1,15 @@
+"""All that the Blender add-on may use of core, besides `cli`, `errors` and `stl`.
+
+Each module costs more to load than the one before. This one needs only the standard library, so that enabling the
+add-on is instant. `scene` and `packing` are for building a scene, and `correction` loads the solver.
+"""
+
+from ..design import ALTERNATIVES, ALTERNATIVES_PICTURE, COMPARISONS, LIMITS
+from ..jobs import SAMPLE, TEXTURE_SIZE, TEXTURE_SIZES
+from ..media import spaces
+from ..media.files import NUMBERED, PHOTO_SUFFIXES, PLATE_SUFFIXES, RAW_SUFFIXES, find_photos, find_sequence
+from ..model.edits import MOUTH_SLIDERS, SHAPES, TOOTH_SLIDERS, Edits, Slider
+from ..model.notation import parse_teeth, tooth_number
+from ..model.numbers import ARCH, ROWS, TEETH, Row, name_of, partner, row_of
+from ..runtime import child
+from ..scans import SUFFIXES as SCAN_SUFFIXES

@@ -1,0 +1,34 @@
+"""What the add-on needs to build a scene from a result, and to read one back."""
+
+from ..composite.shot import GUM_FADE_MM, HOLLOW, HOLLOW_MM, HOLLOW_SIGMA_MM
+from ..composite.shot.files import Placing, read_placings, sequence_path
+from ..geometry.arrays import Array, smoothstep, unit
+from ..geometry.cameras import intrinsics, look_at, pixel_grid, pixel_rays, project
+from ..geometry.mesh import Mesh, edges_of
+from ..geometry.transforms import apply, rigid, rotation
+from ..jobs.gums import deform_gums
+from ..jobs.hints import gather_hints, read_hints, with_colour_settled
+from ..lips.surface import QUADS as LIP_QUADS
+from ..lips.surface import surfaces as lip_surfaces
+from ..media.colour import to_linear, to_srgb
+from ..media.footage import Footage, open_footage
+from ..media.photo import Photo, open_photo
+from ..model.corrections import KnownCamera, ViewHints, is_frame
+from ..model.footage import FootageHints, Track, frame_name
+from ..model.gum_template import GUMS
+from ..model.hints import Hints
+from ..model.jaw import FROM_MOVEMENTS, HINGE_MM, MAX_OPENING, MOVEMENT_LIMITS, REACH_MM, moved_jaw, upper_from_lower
+from ..model.mouth import Camera, Mouth, View, gum_mesh, tooth_mesh
+from ..model.prior import load_prior
+from ..model.scan import SURE, Scan
+from ..model.template import APEX, CROWN_QUADS, GUM_RING, IS_CROWN, QUADS, RINGS, VERTEX_COUNT
+from ..model.uv import gum_uv, tooth_uv
+from ..render.caster import Caster
+from ..result.clip import check_clip, is_same_clip
+from ..result.reading import TEXTURES, read_result, write_state
+from ..result.reconstruction import Reconstruction
+from ..result.record import background_path
+from ..storage.saving import check_savable, drafting, saving
+from ..storage.staging import check_room, remove
+from ..surface.textures import texture_path, texture_paths
+from ..track.bite import kept_apart

@@ -1,0 +1,1 @@
+"""Posing the jaw, and attaching the mouth to a character."""

@@ -1,0 +1,1 @@
+"""Correcting a fit with pins, boxes, masks, numbers, locks and sliders."""

@@ -1,0 +1,1 @@
+"""Restoring teeth, and the look of the materials."""

@@ -1,0 +1,15 @@
+"""The kinds of file that Export writes."""
+
+FORMATS = {
+    ".glb": "glTF",
+    ".gltf": "glTF",
+    ".fbx": "FBX",
+    ".usdc": "USD",
+    ".usda": "USD",
+    ".usd": "USD",
+    ".usdz": "USD",
+    ".abc": "Alembic",
+    ".stl": "STL",
+}
+SELF_CONTAINED = (".glb", ".fbx", ".usdz")
+"""Files of these kinds hold their maps. The others have them in a folder beside them."""

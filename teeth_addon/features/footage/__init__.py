@@ -1,0 +1,1 @@
+"""Tracking a clip, and finding its lips."""

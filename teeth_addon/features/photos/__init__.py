@@ -1,0 +1,1 @@
+"""The list of photos, reconstructing from them, and removing them from a .blend."""

@@ -1,0 +1,193 @@
+"""What a .blend keeps of each mouth, on the collection that holds its objects."""
+
+import json
+from math import radians
+from typing import TYPE_CHECKING, cast
+
+import bpy
+from bpy.types import ID, Object, PropertyGroup
+from mathutils import Matrix
+
+from ...core.bridge import ALTERNATIVES, LIMITS, Edits
+from ..blender import props
+from ..blender.props import Hook
+from ..blender.types import MeshObject, RigObject
+
+shade_changed: "Hook[[Collection], None]" = Hook()
+wetness_changed: "Hook[[Collection], None]" = Hook()
+jaw_read: "Hook[[Collection, int], float]" = Hook()
+jaw_moved: "Hook[[Collection, int, float], None]" = Hook()
+
+
+class CuspidText(PropertyGroup):
+    text = props.string()
+
+
+class CuspidPart(PropertyGroup):
+    """A datablock under the name that the add-on knows it by, so that artists may rename, move or copy theirs."""
+
+    block = props.pointer(ID)
+
+
+class CuspidMouth(PropertyGroup):
+    """The mouth's parts and its packed result, so that the .blend needs no other file."""
+
+    parts = props.collection(CuspidPart)
+    units_per_mm = props.real()
+    placement = props.matrix(
+        description="Where a calibration last put the rig. The rest of its transform is the artist's",
+        default=[row[:] for row in Matrix()[:]],
+    )
+    remarks = props.string()
+    record = props.string(description="The text of result.json")
+    mattes = props.string(description="The mattes' file, in base64")
+    files = props.collection(CuspidText, description="The other state files, in base64")
+    locks = props.collection(CuspidText)
+    edits = props.string(description="The sliders, as JSON", default="{}")
+    revision = props.string(description="Changes whenever the record or the meshes do, except during a drag")
+    is_fit = props.boolean(description="It is neither a scan's nor restored, so a new fit loses nothing", default=True)
+    rough_gums = props.boolean(description="The gums have only followed a drag, and are yet to be deformed")
+
+
+class CuspidReplaced(PropertyGroup):
+    """A mesh that a stand-in hides, and whether it was in renders before."""
+
+    mesh = props.pointer(MeshObject)
+    rendered = props.boolean()
+
+
+def _design_slider(key: str, **options: object) -> float:
+    return props.real(min=LIMITS[key][0], max=LIMITS[key][1], **{"step": 10, "precision": 1} | options)
+
+
+class CuspidRestore(PropertyGroup):
+    teeth = props.string(name="Teeth", description="FDI numbers of the teeth to restore, as 11,21")
+    width = _design_slider("width", name="Width (mm)", description="Wider than proposed; below 0, narrower")
+    length = _design_slider("length", name="Length (mm)", description="Longer than proposed; below 0, shorter")
+    shade = _design_slider(
+        "shade",
+        name="Shade",
+        description="Steps lighter, or below 0 darker. With no tooth chosen, this whitens them all",
+        step=100,
+        precision=0,
+    )
+    pick = props.integer(
+        name="Alternative", description="0 is the most probable; the others are likely too", min=0, max=ALTERNATIVES
+    )
+    output = props.folder(name="Result Folder", description="Also keep the full-size previews and the STL files here")
+    remarks = props.string()
+    shown = props.string(description="The kind of stand-in that is shown in place of the mouth's own meshes, if any")
+    hidden = props.collection(CuspidReplaced)
+
+
+class CuspidHidden(PropertyGroup):
+    """A mesh that holds a character's old teeth, and whether it was hidden before."""
+
+    mesh = props.pointer(MeshObject)
+    hide_viewport = props.boolean()
+    hide_render = props.boolean()
+
+
+class CuspidCut(PropertyGroup):
+    """The teeth that cut the lips in the jaw's pose of this `name`, and where the worst of them does."""
+
+    teeth = props.string()
+    place = props.reals()
+
+
+class CuspidAttachment(PropertyGroup):
+    """What Attach bound the mouth to, what it found, and everything that Detach puts back."""
+
+    is_bound = props.boolean()
+    root = props.pointer(RigObject)
+    keyed = props.pointer(MeshObject)
+    upper = props.string()
+    lower = props.string()
+    keys_character = props.boolean(description="The keys on the character's jaw came from the mouth's track")
+
+    summary = props.string()
+    verdict = props.string()
+    cuts = props.collection(CuspidCut)
+
+    hidden = props.collection(CuspidHidden)
+    parent = props.pointer(Object)
+    parent_bone = props.string()
+    parent_inverse = props.matrix()
+    basis = props.matrix()
+    scale = props.real(default=1, description="The rig's scale over what it was before")
+
+
+def _jaw_slider(movement: int, **options: object) -> float:
+    """Declare a slider that keeps no value: it shows and moves the jaw bone, which takes the keys."""
+    return props.real(
+        get=lambda group: jaw_read(group.id_data, movement),
+        set=lambda group, value: jaw_moved(group.id_data, movement, value),
+        options=set(),
+        precision=1,
+        **options,
+    )
+
+
+def _look_slider(changed: "Hook[[Collection], None]", **options: object) -> float:
+    return props.real(max=1, options=set(), update=lambda group, _: changed(group.id_data), **options)
+
+
+def _is_character(settings: "CuspidDelivery", candidate: Object) -> bool:
+    return candidate.type in ("ARMATURE", "MESH", "EMPTY") and candidate.name not in settings.id_data.all_objects
+
+
+class CuspidDelivery(PropertyGroup):
+    id_data: "Collection"
+
+    jaw_open = _jaw_slider(
+        0, name="Open", description="Open the jaw", subtype="ANGLE", soft_min=0, soft_max=radians(32)
+    )
+    jaw_protrude = _jaw_slider(1, name="Protrude (mm)", description="Push it forward", soft_min=-1.5, soft_max=9)
+    jaw_slide = _jaw_slider(
+        2, name="Slide (mm)", description="Slide it to the person's left", soft_min=-10, soft_max=10
+    )
+
+    shade = _look_slider(
+        shade_changed, name="Tooth Shade", description="From bleached, through the photos' at 0, to yellow", min=-1
+    )
+    gum_shade = _look_slider(
+        shade_changed, name="Gum Shade", description="From pale, through the photos' at 0, to deeply pigmented", min=-1
+    )
+    wetness = _look_slider(
+        wetness_changed, name="Wetness", description="From dried with air to freshly licked", min=0, default=0.6
+    )
+
+    joined = props.boolean(description="Whether the mouth shows one mesh per row")
+    character = props.pointer(
+        Object, name="Character", description="Its armature, or its head's mesh", poll=_is_character
+    )
+    old_teeth = props.pointer(
+        MeshObject,
+        name="Old Teeth",
+        description="The mesh of the teeth to replace. Needed only if no name of an object, group or material says so",
+        poll=lambda settings, candidate: candidate.type == "MESH" and _is_character(settings, candidate),
+    )
+    upper_bone = props.string(name="Head Bone", description="Carries the upper teeth. Rigify and CC need none")
+    lower_bone = props.string(name="Jaw Bone", description="Carries the lower teeth. Rigify and CC need none")
+    attached = props.pointer(CuspidAttachment)
+
+
+if TYPE_CHECKING:
+
+    class Collection(bpy.types.Collection):
+        """A collection as mypy is to see it, with the properties that `register` adds."""
+
+        cuspid: CuspidMouth
+        cuspid_restore: CuspidRestore
+        cuspid_delivery: CuspidDelivery
+
+else:
+    Collection = bpy.types.Collection
+
+
+def all_mouths() -> list[Collection]:
+    return [each for each in cast(list[Collection], bpy.data.collections) if each.cuspid.record]
+
+
+def edits_of(mouth: Collection | None) -> Edits:
+    return Edits.from_json(json.loads(mouth.cuspid.edits)) if mouth else Edits()
