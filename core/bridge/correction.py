@@ -1,4 +1,4 @@
-"""What the add-on needs to correct a fit in a photo or a frame."""
+"""What the add-on needs to correct a fit in a photo or a frame, and to recognise a tracked clip."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -19,6 +19,7 @@ from ..model.numbers import TEETH, place_of, row_of
 from ..render.labels import teeth_box
 from ..render.tracing import FittedTracing, Tracing, fitted_tracing, point_under, seen_at, traced
 from ..render.visibility import MouthCaster, rows_shown
+from ..result.clip import check_clip, is_same_clip
 from ..result.reconstruction import Reconstruction
 from ..surface.following import GumFollower
 

@@ -24,7 +24,6 @@ from ..model.scan import SURE, Scan
 from ..model.template import APEX, CROWN_QUADS, GUM_RING, IS_CROWN, QUADS, RINGS, VERTEX_COUNT
 from ..model.uv import gum_uv, tooth_uv
 from ..render.caster import Caster
-from ..result.clip import check_clip, is_same_clip
 from ..result.reading import TEXTURES, read_result, write_state
 from ..result.reconstruction import Reconstruction
 from ..result.record import background_path

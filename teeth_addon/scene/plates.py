@@ -15,7 +15,6 @@ from ...core.bridge.scene import (
     FootageHints,
     Reconstruction,
     Track,
-    is_same_clip,
     moved_jaw,
     open_footage,
 )
@@ -64,7 +63,9 @@ def open_clip(scene: Scene, path: Path) -> None:
 
 
 def find_footage(scene: Scene, result: Reconstruction) -> Footage | None:
-    """Return the footage that a result tracks, and make it the sidebar's clip. It may be that already, or be gone."""
+    """Return the footage that a result tracks and make it the sidebar's clip, or return None if it is not found."""
+    from ...core.bridge.correction import is_same_clip  # It loads the solver.
+
     clip, track = scene.cuspid.footage.clip, result.track
     for path in dict.fromkeys([*([on_disk(clip.filepath).resolve()] if clip else []), Path(track.clip)]):
         with suppress(InputError):

@@ -5,7 +5,8 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from ....core.bridge.scene import Footage, Reconstruction, check_clip, is_same_clip, read_result
+from ....core.bridge.correction import check_clip, is_same_clip
+from ....core.bridge.scene import Footage, Reconstruction, read_result
 from ....core.errors import InputError
 from ...scene import marks, meshes, results
 from ...scene.lips import show_lips
