@@ -32,7 +32,6 @@ Teeth = Mapping[int, Array]
 Change = tuple[Any, str, dict[str, Any]]
 """A module, the name of its settings, and the fields to replace."""
 
-APPROACH, FINE = method.SETTINGS.approach, method.SETTINGS.fine
 WITHOUT: dict[str, Change] = {
     "whole-tooth weight": (terms, "OUTLINE", {"whole_tooth": np.inf}),
     "back-seam weight": (terms, "OUTLINE", {"back_seam_weight": None}),
@@ -48,7 +47,7 @@ WITHOUT: dict[str, Change] = {
     "heavy-tailed prior": (belief, "SETTINGS", {"usual_departure": np.inf}),
     "shrinkage gradient": (shrinkage, "SETTINGS", {"most_freedom": 0}),
     "lens correction": (shrinkage, "SETTINGS", {"log_lens_correction": 0}),
-    "long stride": (method, "SETTINGS", {"approach": replace(APPROACH, stride=1)}),
+    "long stride": (method, "SETTINGS", {"approach": replace(method.APPROACH, stride=1)}),
     "matches across teeth": (matching, "SETTINGS", {"misnumbered_mm": (matching.APART,) * 7}),
     "hidden partners": (matching, "SETTINGS", {"hidden_partners": False}),
     "outermost silhouette": (matching, "SETTINGS", {"inner_mm": np.inf}),
@@ -85,9 +84,9 @@ def error_mm(teeth: Teeth, reference: Teeth) -> float:
     return float(np.mean(errors))
 
 
-def refitter(known: Known, kind: str) -> Callable[[], Teeth]:
+def refitter(known: Known, kind: str, photos: int | None = None) -> Callable[[], Teeth]:
     """Number the photos once. Return a function that fits the teeth's shapes to them under the present settings."""
-    numbered = method.numbered_draft(known.observations(kind), PRIOR, api.Hints(), {}, {})
+    numbered = method.numbered_draft(known.observations(kind)[:photos], PRIOR, api.Hints(), {}, {})
 
     def traced(evidence: Evidence) -> Evidence:
         return replace(evidence, found=contours.contours_of(evidence.matte))
@@ -135,5 +134,10 @@ def shapes(out: Path, tuning: bool) -> Iterator[Line]:
     return compared([(name, known, refitter(known, kind)) for name, known, kind in sittings], list(WITHOUT))
 
 
+def one_smile(out: Path, tuning: bool) -> Iterator[Line]:
+    """Fit each scanned person's frontal smile alone, where the corrections for shrinkage matter most."""
+    return compared([("one smile", k, refitter(k, "smiles", 1)) for k in scanned(out, tuning)], list(WITHOUT))
+
+
 if __name__ == "__main__":
-    run_parts({"shapes": shapes}, __doc__)
+    run_parts({"shapes": shapes, "one_smile": one_smile}, __doc__)
