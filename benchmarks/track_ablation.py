@@ -46,7 +46,6 @@ OFF: dict[str, dict[str, Any]] = {
         "resting_jaw_mm": (100, 100),
         "keyframe_confidence": 0,
         "relocalise_every": 10**6,
-        "look_back": False,
         "drift": StateSigma(),
         "cut_correlation": 0.5,
         "sure_cut_correlation": -1,
@@ -56,7 +55,6 @@ OFF: dict[str, dict[str, Any]] = {
         "renew_opening_deg": np.inf,
         "renew_inlier_share": 0,
         "renew_correction": NEVER,
-        "jump_inlier_share": 0,
         "velocity_kept": 0,
         "trust_rates": (0, 0),
     },
@@ -68,7 +66,6 @@ OFF: dict[str, dict[str, Any]] = {
         "median_miss_sigmas": np.inf,
         "relative_error": 0,
         "shape_weight": 0,
-        "parallax_deg": (-2, -1),
     },
     "smooth.SMOOTHER": {"outlier_sigmas": np.inf, "first_outlier_sigmas": 4, "agility": 0},
     "teeth.TEETH": {
@@ -76,7 +73,6 @@ OFF: dict[str, dict[str, Any]] = {
         "wide_search_teeth": np.inf,
         "bias": StateSigma(),
         "use_lips": False,
-        "chin_error": StateSigma(),
     },
     "mattes.MATTE": {"one_tooth_share": 1, "min_tooth_probability": 0, "min_seam_probability": 0, "blur_gamma": 1},
     "lips.LIPS": {"dark_shares": (0.48,), "lit_share": np.inf, "min_symmetry": 0},
@@ -176,8 +172,6 @@ def switched_off(heuristics: Sequence[str]) -> Iterator[None]:
             module, name = import_module(f"cuspid.track.{place.split('.')[0]}"), place.split(".")[1]
             changed = replace(getattr(module, name), **{field: fields[field] for field in fields.keys() & heuristics})
             patches.enter_context(patch.object(module, name, changed))
-            if name == "FILTER":
-                patches.enter_context(patch("cuspid.track.method.FILTER", changed))
         yield
 
 

@@ -111,8 +111,7 @@ def visibility_of(mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Arr
     edge_mm, lip_mm = mm_from(label_edges(labels) | (labels == OPEN)), mm_from(drawn == COVER)
     blur_mm = max(EDGE_MM, EDGE_PX / px_per_mm) - 0.5 / VISIBILITY_PX_PER_MM
     trust: Array = smoothstep(edge_mm, blur_mm, blur_mm + FADE_MM)
-    trust = trust * smoothstep(lip_mm, blur_mm, blur_mm + LIP_SHADOW_MM)
-    trust *= 1 - _highlights(picture, labels)
+    trust = trust * smoothstep(lip_mm, blur_mm, blur_mm + LIP_SHADOW_MM) * (1 - _highlights(picture, labels))
     return Visibility(map_from_photo, px_per_mm, labels, distance, edge_mm, lip_mm, trust)
 
 

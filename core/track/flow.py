@@ -24,7 +24,6 @@ class FlowSettings:
     renew_opening_deg: float = 4  # or the jaw has,
     renew_inlier_share: float = 0.7  # or only this share of the inliers is left,
     renew_correction: StateSigma = StateSigma(5, 3, 0.03, 4)  # or other evidence has corrected the state by this much.
-    jump_inlier_share: float = 0.35  # With so few inliers the face may have jumped, and it is sought more widely.
     velocity_kept: tuple[float, ...] = (0.5, 0.5, 0.5, 0.8, 0.8, 0, 0.3, 0, 0)  # The share of a move that is repeated.
     trust_rates: tuple[float, float] = (
         0.4,
@@ -59,9 +58,9 @@ class Flow:
         trust = self.trust * self.uncovered
         self.uncovered = self.uncovered + FLOW.uncovering_rate * (1 - self.uncovered)
         found = align(grey, reference, camera, self.state + self.velocity, trust)
-        if found.support < max(MIN_INLIERS, FLOW.jump_inlier_share * float(reference.head_weights @ self.trust)):
+        if found.support < MIN_INLIERS:  # The face may have jumped.
             guess = locate([reference], camera, grey, self.state, LOST_REACH_MM)[0][1]
-            found = max(found, align(grey, reference, camera, guess, trust), key=lambda each: each.support)
+            found = align(grey, reference, camera, guess, trust)
         self.lost = found.support < MIN_INLIERS
         if self.lost:
             self.velocity = self.velocity / 2

@@ -31,7 +31,6 @@ class FilterSettings:
     resting_jaw_mm: tuple[float, float] = (1.5, 2.5)  # Forward and sideways, which a frontal picture hardly shows.
     keyframe_confidence: float = 0.6  # A face becomes a keyframe only if its teeth fitted this well.
     relocalise_every: int = 4  # Without teeth, a keyframe is sought once in this many frames.
-    look_back: bool = True  # Where none was found, later keyframes are tried at the end.
     max_blind_frames: int = 16  # The person is lost after this many frames with neither teeth nor face.
     cut_correlation: float = 0.75  # A frame less like the one before is a cut, if flow fails on it.
     sure_cut_correlation: float = 0.5  # This one is a cut even if flow does not fail.

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import chain, groupby, takewhile
 
 import numpy as np
@@ -11,7 +10,7 @@ from ..geometry.arrays import Array
 from ..model.footage import Moment
 from ..runtime.progress import Progress
 from .bite import kept_apart
-from .follow import FILTER, Known, Step, follow, grey_of
+from .follow import Known, Step, follow, grey_of
 from .journal import Journal
 from .keyframes import MAX_KEYFRAMES, Keyframes
 from .pins import bend_to_pins
@@ -54,8 +53,6 @@ class Tracker:
             if anchor := search.anchor(gap, searching):
                 self._spread(anchor.frame, anchor.state)
                 gaps[:0] = self._gaps(gap)
-        if FILTER.look_back:
-            self._look_back()
 
     def moments(self, held: Mapping[int, Array]) -> dict[int, Moment]:
         """Return every frame's moment, but for those `held` at given states. Frames never reached are interpolated."""
@@ -113,18 +110,6 @@ class Tracker:
             self._journal.add(self._run, step)
             if self.steps.setdefault(step.frame, step) is step:
                 self._report()
-
-    def _look_back(self) -> None:
-        """Try again to relocalise the frames that have neither teeth nor a keyframe, if more keyframes came later."""
-        history = self._history()
-        while history and not history.pop().is_keyframe:
-            pass
-        adrift = (self.steps[step.frame] for step in history if step.frame % FILTER.relocalise_every == 0)
-        numbers = {step.frame for step in adrift if not (step.confidence or step.keyframe_matches)}
-        for frame, pixels in self._plate.frames(sorted(numbers - self._known.head.keys())):
-            self._progress(1, f"Looking again at frame {frame}")
-            if found := self._keyframes.relocalise(grey_of(pixels), self.steps[frame].state):
-                self.steps[frame] = replace(self.steps[frame], keyframe_matches=found.matches)
 
     def _report(self) -> None:
         done, count = len(self.steps), len(self._numbers)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.arrays import Array, dot, smoothstep
+from ..geometry.arrays import Array, dot
 from ..solve.gauss_newton import SolverOptions, gauss_newton
 from ..solve.least_squares import NormalEquations
 from ..solve.robust import cauchy_weight
 from .face import BRIDGE, IS_CHIN, POINTS, SHAPE_BASIS, SKULL_POINTS
-from .state import JAW, OPENING, POSITION, SCALE, SIZE, Pinhole, StateSigma, degrees_between
+from .state import JAW, OPENING, POSITION, SCALE, SIZE, Pinhole, StateSigma
 
 MATCH = np.dtype([("start", "<f4", 2), ("end", "<f4", 2), ("directions", "<f4", (2, 2)), ("weight", "<f4")])
 """A point's pixel in each frame, the `directions` in which its patch shows motion, and 1 / its error in mm."""
@@ -27,7 +27,6 @@ class MotionSettings:
     least_error: StateSigma = StateSigma(rotation_deg=0.03, position_mm=0.01, log_scale=2e-4, jaw_mm=(0.2, 0.15, 0.1))
     relative_error: tuple[float, ...] = (0.2, 0.2, 0.05, 0.05, 0.05, 0.1, 0.4, 1, 0.5)  # Per part of a change of state.
     shape_weight: float = 0.5  # An expression moves many points alike, and so passes for the face's shape.
-    parallax_deg: tuple[float, float] = (2, 6)  # Matches begin to tell the shape over this range of rotation.
 
 
 MOTION = MotionSettings()
@@ -75,7 +74,7 @@ class MotionProblem:
     """
 
     def __init__(self, camera: Pinhole, matches: Array, starts: Array, guesses: Array, shape: Array) -> None:
-        self._camera, self._matches, self._starts = camera, matches, starts
+        self._camera, self._matches = camera, matches
         self._points, self._rays = _on_face(camera, matches["start"], starts, shape)
         self._directions = matches["directions"] / np.exp(guesses[:, SCALE, None, None, None])
         self._guesses = np.c_[guesses[:, : OPENING + 1], starts[:, OPENING + 1 :]]
@@ -94,8 +93,7 @@ class MotionProblem:
     def shape_equations(self, chosen: Array) -> NormalEquations:
         """Return the cost of a change of the face's shape under the `chosen` sets, while their motions follow it."""
         states, by_shape = self.motions.states, self._by_shape + self._jacobian @ self.motions.by_shape
-        parallax = MOTION.shape_weight * smoothstep(degrees_between(states, self._starts), *MOTION.parallax_deg)
-        weights = (self._weights * parallax[:, None])[chosen]
+        weights = MOTION.shape_weight * self._weights[chosen]
         jacobian = (weights[..., None] * by_shape[chosen]).reshape(-1, by_shape.shape[2])
         return NormalEquations(jacobian.T @ jacobian, (weights * self._residuals(states)[chosen]).ravel() @ jacobian)
 

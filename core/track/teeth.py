@@ -41,7 +41,6 @@ class TeethSettings:
     bias: StateSigma = StateSigma(rotation_deg=(3, 2, 0.4), position_mm=0.05, log_scale=0.035, jaw_mm=(0.05, 1, 0.1))
     """As the lips come and go, a mouth that is slightly wrong seems to move by this much."""
     use_lips: bool = True  # Where the lower teeth do not show, the gap between the lips tells the jaw's opening.
-    chin_error: StateSigma = StateSigma(jaw_mm=(2, 0, 0))  # The lips may correct flow on the chin by this much.
 
 
 TEETH = TeethSettings()
@@ -80,7 +79,7 @@ def measure_mouth(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussi
     lips, bound = measure_lips(pixels, matte, camera, shape, seen.belief.mean)
     belief = seen.belief * lips
     if bound:
-        belief = TEETH.chin_error.widen(belief) * bound.at(belief.mean)
+        belief *= bound.at(belief.mean)
     return MouthMeasurement(lips * seen.measurement, belief, seen.confidence, bound=bound)
 
 

@@ -65,9 +65,13 @@ def errors_mm(track):
 
 @pytest.fixture(scope="module")
 def errors(clip, sample_result, tmp_path_factory):
-    mouth = replace(api.read_result(sample_result, textures=False), mouth=unusual_mouth())
-    hints = api.Hints(footage=api.FootageHints(K=K))
-    return errors_mm(api.track(clip, tmp_path_factory.mktemp("track"), mouth=mouth, hints=hints, movie=False).track)
+    """The median of three tracks whose lenses differ by a rounding error, which alone can change a pixel's label."""
+    mouth, runs = replace(api.read_result(sample_result, textures=False), mouth=unusual_mouth()), []
+    for nudge in (-1e-4, 0, 1e-4):
+        hints = api.Hints(footage=api.FootageHints(K=intrinsics(K[0, 0] + nudge, SIZE)))
+        result = api.track(clip, tmp_path_factory.mktemp("track"), mouth=mouth, hints=hints, movie=False)
+        runs.append(errors_mm(result.track))
+    return {row: np.median([run[row] for run in runs], axis=0) for row in ROWS}
 
 
 def rms(errors):
@@ -82,9 +86,9 @@ def test_the_lower_teeth_follow_the_jaw_in_speech(errors):
     assert rms(errors["lower"][TALKING, :, :2]) < 0.195
 
 
-def test_a_still_mouth_does_not_jitter(errors):
-    still = np.hstack([errors[row][STILL] for row in ROWS])
-    assert rms(still - still.mean(axis=0)) < 0.046
+def test_a_still_mouth_does_not_jitter_in_the_picture(errors):
+    still = np.hstack([errors[row][STILL, :, :2] for row in ROWS])
+    assert rms(still - still.mean(axis=0)) < 0.0142
 
 
 def test_the_face_carries_the_teeth_while_the_lips_are_shut(errors):

@@ -16,20 +16,13 @@ from cuspid.jobs import track as job
 from cuspid.jobs.track import RESUME
 from cuspid.media import exr
 from cuspid.media.colour import from_linear, to_linear
-from cuspid.media.footage import open_footage
 from cuspid.media.spaces import ColourSpace
 from cuspid.model.corrections import POINTS, Pin, ViewHints
 from cuspid.model.jaw import moved_jaw
 from cuspid.model.numbers import row_of
 from cuspid.model.prior import load_prior, save_prior
-from cuspid.runtime.progress import silent
-from cuspid.track.follow import Known
-from cuspid.track.journal import Journal
-from cuspid.track.method import Tracker
-from cuspid.track.plate import Plate, plate_of
-from cuspid.track.search import Search
+from cuspid.track.plate import plate_of
 from cuspid.track.state import PIVOT
-from cuspid.track.teeth import shape_of
 from tests.support import filmed
 from tests.support.filmed import deepest_mm
 
@@ -147,22 +140,6 @@ def test_a_hand_that_slides_over_the_nose_does_not_carry_the_teeth_off(mouth, tm
     assert slip_px(api.track(plate, tmp_path / "out", mouth=mouth, movie=False).track) < 3
 
 
-def test_a_stretch_without_teeth_is_looked_at_again_once_a_face_like_it_has_shown_them(mouth, tmp_path):
-    def picture(n):
-        face = filmed.face(0, shut=3 < n < 14).astype(float)
-        face[:262] += np.clip((8 - n) / 6, 0, 1) * (face[:262][::-1] - face[:262])
-        return cv2.warpAffine(face.astype(np.uint8), filmed.motion(n), filmed.SIZE, flags=cv2.INTER_CUBIC)
-
-    plate = Plate(
-        open_footage(filmed.write_sequence(tmp_path, {n: picture(n) for n in range(1, 17)})), None, np.zeros(5)
-    )
-    search, journal = Search(plate, shape := shape_of(mouth.mouth), None), Journal(tmp_path / "journal")
-    anchor = search.anchor([1])
-    tracker = Tracker(plate, range(1, 17), Known(search.camera, shape, {}, {}), journal, silent)
-    tracker.cover({1: anchor.state}, search)
-    assert tracker.steps[12].keyframe_matches.reference >= 14
-
-
 def test_too_many_frames_for_one_go_are_refused(plate, tmp_path, monkeypatch):
     monkeypatch.setattr(job, "MAX_TRACKED", 29)
     with pytest.raises(api.InputError, match="30 frames are over the limit"):
@@ -258,7 +235,6 @@ def test_a_track_drives_longer_teeth_without_letting_them_through(tracked, plate
         (["--frames=1012-1014"], "no teeth show"),
         (["--frames=1-9"], "has frames 1001-1030"),
         (["--hints=hints"], "K"),
-        (["--motion=."], "--mouth"),
     ],
 )
 def test_refusals(plate, tmp_path, monkeypatch, capsys, arguments, message):
@@ -266,4 +242,11 @@ def test_refusals(plate, tmp_path, monkeypatch, capsys, arguments, message):
     (tmp_path / "hints").write_text('{"footage": {"distortion": [0.1, 0, 0, 0, 0]}}')
     assert cli.main(["track", str(plate), "-o", "out", *arguments]) == 2
     assert message in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_motion_without_a_mouth_is_refused(plate, tmp_path, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        cli.main(["track", str(plate), "-o", str(tmp_path / "out"), "--motion=."])
+    assert "--mouth" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
