@@ -5,6 +5,7 @@ import json
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -80,7 +81,7 @@ def track(
     """
     output, hints = Path(output), hints or Hints()
     prepare_output(output, MOVIE)
-    footage = open_footage(Path(clip).resolve(), hints.footage and hints.footage.fps, hints.space_of())
+    footage = open_footage(Path(clip).resolve(), hints.footage.fps if hints.footage else None, hints.space_of())
     numbers = _numbers(footage, frames)
     _check_marks(hints, footage)
     if keep and not frames:
@@ -90,8 +91,7 @@ def track(
         held = read_result(output) if frames and not (keep or retrack) and (output / RECORD).exists() else None
         return held if held and held.track else None
 
-    def begin(kept: Reconstruction | None) -> Outset:
-        return _outset(footage, numbers, mouth, kept, prior, hints, part(progress, 0, 0.02))
+    begin = partial(_outset, footage, numbers, mouth, prior, hints, part(progress, 0, 0.02))
 
     # A claim makes the folder, so input is refused before it wherever that can be told.
     outset = begin(read_result(keep) if keep else None) if keep or not (output / RECORD).exists() else None
@@ -129,10 +129,10 @@ def _outset(
     footage: Footage,
     numbers: list[int],
     mouth: Reconstruction | None,
-    kept: Reconstruction | None,
     prior: Prior | None,
     hints: Hints,
     progress: Progress,
+    kept: Reconstruction | None,
 ) -> Outset:
     """A range is tracked with the mouth, the lens and the colour space of the track that is `kept`, by default."""
     earlier, given = None, hints.footage or FootageHints()

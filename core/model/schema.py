@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from functools import cache
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, ConfigDict, PlainValidator, TypeAdapter, ValidationError, model_validator
 
@@ -11,8 +11,6 @@ from ..errors import InputError
 from ..geometry.arrays import Array
 from ..storage.archives import finite
 from .notation import parse_number, parse_teeth, tooth_number
-
-Checked = TypeVar("Checked")
 
 STRICT = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 
@@ -45,11 +43,6 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
-def validated(kind: type[Checked], data: Any) -> Checked:
-    """Return parsed JSON as an instance of `kind`."""
-    return _adapter(kind).validate_python(data)
-
-
 class Hint:
     """The base of a pydantic dataclass that raises InputError for a wrong value, and shows `EXAMPLE` as the remedy."""
 
@@ -61,7 +54,8 @@ class Hint:
         """A key whose value is null counts as left out."""
         if isinstance(data, dict):
             data = {key: value for key, value in data.items() if value is not None}
-        return validated(cls, data)
+        kind: type = cls
+        return _adapter(kind).validate_python(data)
 
     def to_json(self) -> dict[str, Any]:
         return {key: _plain(value) for key, value in vars(self).items() if value}

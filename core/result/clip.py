@@ -69,11 +69,9 @@ def relinked(result: Reconstruction, footage: Footage) -> Track:
 
 def on_clip(result: Reconstruction, clip: Path | str, space: ColourSpace = UNNAMED) -> Track:
     """As `relinked`, for a clip that is opened as it was tracked, unless it is in another colour `space`."""
-    tracked = result.track
-    footage = open_footage(
-        Path(clip).resolve(), tracked and tracked.fps, space or (tracked.space if tracked else space)
-    )
-    return replace(relinked(result, footage), space=footage.space if space or not tracked else tracked.space)
+    fps, own = (result.track.fps, result.track.space) if result.track else (None, UNNAMED)
+    footage = open_footage(Path(clip).resolve(), fps, space or own)
+    return replace(relinked(result, footage), space=footage.space if space else own)
 
 
 def with_fingerprints(track: Track, footage: Footage) -> Track:

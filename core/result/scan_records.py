@@ -21,7 +21,8 @@ def write_scans(scans: Sequence[Scan], path: Path) -> None:
 
 def read_scans(entries: Sequence[ScanEntry], path: Path) -> tuple[Scan, ...]:
     with read_arrays(path) as stored:
-        scans = tuple(Scan(**dict(each), **{name: stored[f"{each.row}.{name}"] for name in ARRAYS}) for each in entries)
+        fields = (dict(each) | {name: stored[f"{each.row}.{name}"] for name in ARRAYS} for each in entries)
+        scans = tuple(Scan(**each) for each in fields)
         for scan in scans:
             count = len(finite(scan.vertices, len(scan.vertex_labels), 3))
             require(scan.triangles.shape[1] == 3, "faces are triangles")

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from ..errors import InputError
@@ -15,12 +15,12 @@ OF_RESULT = f"{HIDDEN}files.json"
 OF_SAVED = f"{HIDDEN}saved.json"
 """The manifest of the files that were saved there one by one."""
 
-Manifest = Mapping[str, str]
-"""The SHA-256 of what Cuspid wrote, by the file's path from the folder. Spaces separate several versions."""
-
 
 def read_manifest(path: Path) -> dict[str, str]:
-    """A missing or damaged manifest lists nothing, and no manifest can list a file outside its folder."""
+    """Return the SHA-256 of each file that Cuspid wrote, by its path from the folder. Spaces separate several.
+
+    A missing or damaged manifest lists nothing, and no manifest can list a file outside its folder.
+    """
     try:
         listed = json.loads(path.read_bytes()).items()
     except (OSError, ValueError, AttributeError):
