@@ -43,7 +43,6 @@ WITHOUT: dict[str, Change] = {
     "touching neighbours": (terms, "BITE", {"gap_mm": None}),
     "touching bite": (terms, "BITE", {"bite_gap_mm": None}),
     "open-jaw slack": (solver, "SETTINGS", {"open_slack": 0}),
-    "stiff-prior slack": (solver, "SETTINGS", {"slack_per_stiffness": 0}),
     "heavy-tailed prior": (belief, "SETTINGS", {"usual_departure": np.inf}),
     "shrinkage gradient": (shrinkage, "SETTINGS", {"most_freedom": 0}),
     "lens correction": (shrinkage, "SETTINGS", {"log_lens_correction": 0}),

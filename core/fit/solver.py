@@ -37,7 +37,6 @@ class SolverSettings:
     unfitted_weight: float = 0.2  # Teeth that are not yet this person's miss by more than an outline errs.
     unfitted_damping: float = 4.0  # So a camera that is placed on them takes shorter steps.
     unfitted_slack: float = 10.0  # And they cannot yet tell whether the jaw is shut.
-    slack_per_stiffness: float = 2.0  # Nor can teeth that a stiff prior still holds.
     open_slack: float = 15.0  # A jaw that is seen to be open is not drawn shut.
 
 
@@ -97,7 +96,6 @@ def place(view: Shot, shape: Shape, tolerances_mm: Sequence[float]) -> Shot:
 def all_residuals(views: Sequence[Shot], shape: Shape, options: RefineOptions) -> list[Residuals]:
     """Match the outlines afresh, and return every term but the prior of the teeth."""
     blocks = list(lens_residuals(views, options.stiffness))
-    slack = SETTINGS.slack_per_stiffness * (options.stiffness - 1)
     for index, view in enumerate(views):
         matches = view.match(shape)
         weights = outline_weights(view, shape, matches, options.tolerance_mm)
@@ -105,8 +103,7 @@ def all_residuals(views: Sequence[Shot], shape: Shape, options: RefineOptions) -
         if view.evidence.pins:
             blocks += pin_rows(index, view.pose, view.evidence.pins, shape)
         blocks += direction_residuals(index, view)
-        own_slack = max(slack, SETTINGS.open_slack) if view.contours.rows_apart else slack
-        blocks.append(jaw_residuals(index, view.pose, own_slack))
+        blocks.append(jaw_residuals(index, view.pose, SETTINGS.open_slack if view.contours.rows_apart else 0))
     if options.contact:
         blocks += contact_rows(shape)
     if options.mm_per_unit:
