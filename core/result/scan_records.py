@@ -21,7 +21,9 @@ def write_scans(scans: Sequence[Scan], path: Path) -> None:
 
 def read_scans(entries: Sequence[ScanEntry], path: Path) -> tuple[Scan, ...]:
     with read_arrays(path) as stored:
-        fields = (dict(each) | {name: stored[f"{each.row}.{name}"] for name in ARRAYS} for each in entries)
+        fields: list[dict[str, Any]] = [
+            dict(each) | {name: stored[f"{each.row}.{name}"] for name in ARRAYS} for each in entries
+        ]
         scans = tuple(Scan(**each) for each in fields)
         for scan in scans:
             count = len(finite(scan.vertices, len(scan.vertex_labels), 3))
