@@ -16,8 +16,20 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from cuspid import api
-from cuspid.fit import belief, breakage, contours, detail, draft, guess, matching, method, shrinkage, solver, terms
-from cuspid.fit.shot import Evidence
+from cuspid.fit import (
+    belief,
+    breakage,
+    contours,
+    detail,
+    draft,
+    initialise,
+    matching,
+    pipeline,
+    shrinkage,
+    solver,
+    terms,
+)
+from cuspid.fit.view import Evidence
 from cuspid.geometry.arrays import Array, dot
 from cuspid.geometry.mesh import vertex_normals
 from cuspid.geometry.transforms import apply
@@ -46,13 +58,13 @@ WITHOUT: dict[str, Change] = {
     "heavy-tailed prior": (belief, "SETTINGS", {"usual_departure": np.inf}),
     "shrinkage gradient": (shrinkage, "SETTINGS", {"most_freedom": 0}),
     "lens correction": (shrinkage, "SETTINGS", {"log_lens_correction": 0}),
-    "long stride": (method, "SETTINGS", {"approach": replace(method.APPROACH, stride=1)}),
+    "long stride": (pipeline, "SETTINGS", {"approach": replace(pipeline.APPROACH, stride=1)}),
     "matches across teeth": (matching, "SETTINGS", {"misnumbered_mm": (matching.APART,) * 7}),
     "hidden partners": (matching, "SETTINGS", {"hidden_partners": False}),
     "outermost silhouette": (matching, "SETTINGS", {"inner_mm": np.inf}),
     "nearer tooth's edge": (matching, "SETTINGS", {"level_mm": np.inf}),
     "looking past slivers": (contours, "SETTINGS", {"far_mm": contours.SETTINGS.near_mm}),
-    "several first guesses": (guess, "SETTINGS", {"starts": 1}),
+    "several first guesses": (initialise, "SETTINGS", {"starts": 1}),
     "detail": (detail, "SETTINGS", {"rounds": 0}),
     "rematched detail": (detail, "SETTINGS", {"rounds": 1}),
     "damage in detail": (detail, "SETTINGS", {"damage_mm": np.inf}),
@@ -85,15 +97,15 @@ def error_mm(teeth: Teeth, reference: Teeth) -> float:
 
 def refitter(known: Known, kind: str, photos: int | None = None) -> Callable[[], Teeth]:
     """Number the photos once. Return a function that fits the teeth's shapes to them under the present settings."""
-    numbered = method.numbered_draft(known.observations(kind)[:photos], PRIOR, api.Hints(), {}, {})
+    numbered = pipeline.numbered_draft(known.observations(kind)[:photos], PRIOR, api.Hints(), {}, {})
 
     def traced(evidence: Evidence) -> Evidence:
         return replace(evidence, found=contours.contours_of(evidence.matte))
 
     def refit() -> Teeth:
-        views = [guess.first_guess(traced(view.evidence), MEAN) for view in numbered.shots]
+        views = [initialise.first_guess(traced(view.evidence), MEAN) for view in numbered.views]
         coarse = draft.make_draft(views, PRIOR, set(TEETH) - set(numbered.shape.present))
-        views, shape = method.refine_finely(
+        views, shape = pipeline.refine_finely(
             replace(coarse, belief=belief.with_heavy_tails(coarse.belief, coarse.shape))
         )
         shape = detail.with_detail(views, breakage.with_breaks(views, shape))

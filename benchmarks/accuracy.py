@@ -19,15 +19,15 @@ from cuspid import api
 from cuspid.detect import observe
 from cuspid.detect.observation import Observation
 from cuspid.fit import fit_mouth
-from cuspid.fit.guess import first_guess
+from cuspid.fit.initialise import first_guess
 from cuspid.fit.matching import match
-from cuspid.fit.readings import first_reading
+from cuspid.fit.numbering.readings import first_reading
 from cuspid.fit.shape import Shape
 from cuspid.fit.solver import place
 from cuspid.fit.unseen import with_other_row_hidden
 from cuspid.geometry.arrays import Array
+from cuspid.geometry.cameras import Camera
 from cuspid.media.photo import open_photo
-from cuspid.model.mouth import Camera
 from cuspid.model.numbers import TEETH
 from cuspid.surface.gums import with_gums
 

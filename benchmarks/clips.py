@@ -15,7 +15,7 @@ from cuspid.geometry.arrays import Array, smoothstep
 from cuspid.geometry.cameras import intrinsics, look_at
 from cuspid.geometry.transforms import apply, rigid
 from cuspid.media import movie
-from cuspid.media.photo import decoded
+from cuspid.media.photo import read_srgb
 from cuspid.model.jaw import upper_from_lower
 from cuspid.model.template import grid_quads
 from training.synthetic.flesh import SEGMENTS, Opening
@@ -94,7 +94,7 @@ def render_clip(sitter: Sitter, take: Take, folder: Path, frames: range = FRAMES
 
 def write_movie(frames: Path, path: Path, size: tuple[int, int], zoom: float, count: int) -> None:
     """Write the clip played to and fro, enlarged about the mouth."""
-    pictures = [decoded(file) for file in sorted(frames.iterdir())]
+    pictures = [read_srgb(file) for file in sorted(frames.iterdir())]
     matrix = np.c_[zoom * np.eye(2), np.array(size) / 2 - zoom * np.array([SIZE[0] / 2, 0.58 * SIZE[1]])]
     played = islice(cycle(pictures + pictures[::-1]), count)
     movie.write_movie(

@@ -16,7 +16,7 @@ from cuspid import api
 from cuspid.detect.box import zoom
 from cuspid.detect.matte import COVER
 from cuspid.geometry.arrays import Array
-from cuspid.geometry.cameras import pixel_grid, pixel_rays, project
+from cuspid.geometry.cameras import Camera, pixel_grid
 from cuspid.geometry.mesh import triangulate
 from cuspid.geometry.transforms import apply
 from cuspid.lips import depth as lip_depth
@@ -27,7 +27,7 @@ from cuspid.lips.pictures import pictures
 from cuspid.lips.surface import surfaces
 from cuspid.model.footage import Track
 from cuspid.model.mouth import Mouth
-from cuspid.render.caster import Caster, joined
+from cuspid.render.caster import Caster, join_surfaces
 from training.synthetic.flesh import tongue
 from training.synthetic.shading import Part
 
@@ -65,7 +65,7 @@ def truths(person: Sitter, take: clips.Take, frames: Sequence[int], props: Seque
     rows = [_caster([person.row(row, np.eye(4))]) for row in ("upper", "lower")]
 
     def cast(time: float, pixels: Array) -> Array:
-        rays, head = pixel_rays(clips.K, np.zeros(5), pixels), take.head(time)
+        rays, head = Camera(clips.K).rays(pixels), take.head(time)
         flesh = _caster([*clips.parts_at(person, take, time)[2:4], *props])
         poses = np.linalg.inv([head, head, head @ take.jaw(time)])
         near, upper, lower = (
@@ -76,7 +76,7 @@ def truths(person: Sitter, take: clips.Take, frames: Sequence[int], props: Seque
 
     found = {}
     for frame in frames:
-        middle = project(clips.K, np.zeros(5), apply(take.head(frame), CENTRE_MM))
+        middle = Camera(clips.K).project(apply(take.head(frame), CENTRE_MM))
         x, y = corner = np.clip(middle - np.array(WINDOW) * [0.5, 0.4], 0, np.subtract(clips.SIZE, WINDOW)).astype(int)
         fine = corner + apply(zoom(0.5), pixel_grid(2 * WINDOW[0], 2 * WINDOW[1]))
         depths = np.array([cast(frame + lag, fine) for lag in clips.SHUTTER])
@@ -195,7 +195,7 @@ def _table(title: str, cases: Mapping[str, Track], true: Mapping[int, Truth]) ->
 
 
 def _caster(parts: Sequence[Part]) -> Caster:
-    vertices, quads, _ = joined([(part.vertices, part.quads) for part in parts])
+    vertices, quads, _ = join_surfaces([(part.vertices, part.quads) for part in parts])
     return Caster(vertices, triangulate(quads))
 
 

@@ -17,16 +17,16 @@ import numpy as np
 import OpenImageIO as oiio
 
 from cuspid import api
-from cuspid.composite.shot.survey import front_of, px_per_mm_of
+from cuspid.composite.shot.analysis import front_of, px_per_mm_of
 from cuspid.detect.matte import UNKNOWN
 from cuspid.detect.network import run
 from cuspid.detect.reader import tooth_chance
 from cuspid.geometry.arrays import Array
-from cuspid.geometry.cameras import pixel_grid
+from cuspid.geometry.cameras import Camera, pixel_grid
 from cuspid.geometry.transforms import apply
-from cuspid.media.photo import decoded
+from cuspid.media.photo import read_srgb
 from cuspid.model import template
-from cuspid.model.mouth import Camera, Mouth
+from cuspid.model.mouth import Mouth
 from cuspid.render.visibility import MouthCaster
 from cuspid.track.plate import plate_of
 
@@ -83,7 +83,7 @@ def measured(result: api.Reconstruction, new: Mouth, composites: Path, sheet: ra
     track = result.track
     assert track
     for frame, plate in plate_of(track).footage.frames(list(files)):
-        composite, camera = decoded(files[frame]), track.view(frame).camera
+        composite, camera = read_srgb(files[frame]), track.view(frame).camera
         lips = track.moments[frame].lips
         assert camera and lips
         opening, from_crop = lips.opening(track.size), _plate_from_crop(camera)

@@ -15,8 +15,8 @@ from scipy.optimize import minimize
 from scipy.stats import norm, spearmanr
 
 from cuspid import api
-from cuspid.fit.confidence import tooth_errors_mm, uncertainty
 from cuspid.fit.posterior import surface_error
+from cuspid.fit.posterior.confidence import tooth_errors_mm, uncertainty
 from cuspid.fit.solver import FINE
 from cuspid.geometry.arrays import Array
 from cuspid.geometry.transforms import apply
@@ -108,7 +108,7 @@ def intervals(out: Path, tuning: bool) -> Iterator[Line]:
         for case, (kind, only) in cases.items():
             result = known.fitted(kind, only)
             draft = draft_of(result)
-            heat = uncertainty(draft.shots, draft.shape, draft.belief, FINE).vertex_mm
+            heat = uncertainty(draft.views, draft.shape, draft.belief, FINE).vertex_mm
             for fdi, (misses, vertex) in kept(known.cache / f"{case} misses", _measurer(known, result)).items():
                 teeth[case].append(pair := (misses, heat[fdi][vertex]))
                 teeth[f"{case}, {'seen' if fdi in result.seen else 'unseen'}"].append(pair)
@@ -162,7 +162,7 @@ def sampler(out: Path, tuning: bool) -> Iterator[Line]:
         figures = {"sweeps": mixing.draws, "acceptance": np.mean(mixing.acceptance), "R-hat": mixing.r_hat}
         figures |= {"ESS": mixing.ess, "CPU s": seconds}
         if mixing.mixed:
-            gaussian = tooth_errors_mm(uncertainty(draft.shots, draft.shape, draft.belief, FINE))
+            gaussian = tooth_errors_mm(uncertainty(draft.views, draft.shape, draft.belief, FINE))
             ratios = [sampled.uncertainty_mm[fdi] / mm for fdi, mm in gaussian.items()]
             figures |= {"sampled / Gaussian": np.mean(ratios), "least": min(ratios), "most": max(ratios)}
         yield name, figures
@@ -174,7 +174,7 @@ def advice(out: Path, tuning: bool) -> Iterator[Line]:
     for known, _ in zip(scanned(out, tuning), range(ADVISED_PEOPLE), strict=False):
         first = known.fitted("five", ("front", "left"))
         draft = draft_of(first)
-        foreseen = uncertainty(draft.shots, draft.shape, draft.belief, FINE).next_photos
+        foreseen = uncertainty(draft.views, draft.shape, draft.belief, FINE).next_photos
         before = _error_mm(known, first)
         others = [name for name in PHOTOS if name not in ("front", "left")]
         gains = {name: 1 - _error_mm(known, known.fitted("five", ("front", "left", name))) / before for name in others}

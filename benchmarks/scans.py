@@ -28,13 +28,13 @@ from cuspid.jobs.landmarks import discover_landmarks, write_landmarks
 from cuspid.model import template
 from cuspid.model.numbers import ROWS
 from cuspid.model.prior import INDEX, PER_TOOTH, SHAPE, SIZE, Prior, load_prior
-from cuspid.render.caster import joined
+from cuspid.render.caster import join_surfaces
 from cuspid.scans.chart import CHART_FROM_MOUTH
 from cuspid.scans.crown import Crown
 from cuspid.scans.files import labels_beside, open_scan
 from cuspid.scans.landmarks import discover_on_teeth
 from cuspid.scans.locating import locate, locate_labelled
-from cuspid.scans.method import registered
+from cuspid.scans.pipeline import register_scan
 from cuspid.scans.registration import GUIDES, register
 from cuspid.scans.surface import Patch, Surface, patch_of, weld
 from cuspid.solve.gauss_newton import SolverOptions, gauss_newton
@@ -141,7 +141,7 @@ def forms(out: Path) -> None:
         for title, (vertices, triangles, true) in _forms(surface, labels).items():
             trimesh.Trimesh(apply(turn_of(name), vertices), triangles, process=False).export(out / "form.ply")
             changed, used = open_scan(out / "form.ply"), np.unique(triangles)
-            found = registered(changed, load_prior()).labels[changed.index]
+            found = register_scan(changed, load_prior()).labels[changed.index]
             table.setdefault(title, []).extend(ious(found[used], true[used]).values())
     for title, values in table.items():
         print(f"{title}: IoU {np.mean(values):.3f} over {len(values)} teeth")
@@ -159,7 +159,9 @@ def _forms(surface: Surface, labels: Array) -> dict[str, tuple[Array, Array, Arr
     floor, count = vertices[:, 2].min() - 2, len(vertices)
     walls = np.vstack([triangles, np.c_[end, start, start + count], np.c_[end, start + count, end + count]])
     block = trimesh.creation.cylinder(48, 18, transform=rigid(np.zeros(3), np.array([0, 7, floor - 9])))
-    cast = joined([(np.vstack([vertices, vertices * [1, 1, 0] + [0, 0, floor]]), walls), (block.vertices, block.faces)])
+    cast = join_surfaces(
+        [(np.vstack([vertices, vertices * [1, 1, 0] + [0, 0, floor]]), walls), (block.vertices, block.faces)]
+    )
     return {
         "As published": (vertices, triangles, labels),
         "256,000 noisy faces": (rough, fine.faces, labels[surface.tree.query(rough)[1]]),
@@ -216,7 +218,7 @@ def guides(out: Path) -> None:
 
 def landmarks(out: Path) -> None:
     found = discover_landmarks([data() / "crowns" / "incisors.npy"])
-    rows = [registered(open_scan(turned(name, out)), load_prior()) for name in rows_of(people()[:8])]
+    rows = [register_scan(open_scan(turned(name, out)), load_prior()) for name in rows_of(people()[:8])]
     mouths = [{fdi: crown.vertices for fdi, crown in row.crowns.items()} for row in rows]
     found |= {str(left): discover_on_teeth(mouths, left) for left in (21, 23, 24, 26, 36)}
     write_landmarks(found, out / "landmarks")
@@ -246,7 +248,7 @@ def learning(out: Path) -> None:
     errors: dict[str, list[list[float]]] = {title: [] for title in priors}
     for name in rows_of(people()[LEARNERS:]):
         scan = open_scan(data() / "scans" / f"{name}.ply")
-        found = registered(scan, load_prior(), labels=labels_beside(scan))
+        found = register_scan(scan, load_prior(), labels=labels_beside(scan))
         for fdi, points in crown_points(found.surface, found.labels).items():
             for title, prior in priors.items():
                 fits = _fits(prior, found.crowns[fdi], patch_of(found.surface, found.labels == fdi))

@@ -17,7 +17,7 @@ from cuspid.fit import fit_mouth
 from cuspid.geometry.arrays import Array, dot
 from cuspid.geometry.mesh import triangulate
 from cuspid.geometry.transforms import apply
-from cuspid.jobs.reconstruct import gathered
+from cuspid.jobs.reconstruct import reconstruction_from_fit
 from cuspid.media.photo import open_photo
 from cuspid.model import template
 from cuspid.model.numbers import row_of
@@ -107,4 +107,4 @@ def _rendered(scan: Path, photos: Path, cache: Path) -> Known:
 
 def _fitted(observations: list[Observation], hints: api.Hints) -> api.Reconstruction:
     fit = fit_mouth(observations, api.load_prior(), hints)
-    return gathered(with_gums(fit.teeth), fit, observations, hints)
+    return reconstruction_from_fit(with_gums(fit.teeth), fit, observations, hints)

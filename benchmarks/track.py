@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 
 from cuspid import api
 from cuspid.geometry.arrays import Array, dot
-from cuspid.geometry.cameras import project
+from cuspid.geometry.cameras import Camera
 from cuspid.geometry.mesh import vertex_normals
 from cuspid.geometry.transforms import apply
 from cuspid.model import template
@@ -83,7 +83,7 @@ def errors(result: api.Reconstruction, reference: dict[int, Array], take: clips.
         centres = np.array([reference[fdi].mean(axis=0) for fdi in front])
         true[row] = np.array([apply(_true_pose(take, frame, row), centres) for frame in clips.FRAMES])
         carried[row] = np.array([apply(view.camera_from_row[row] @ laid, centres) for view in views if view])
-        misses[row] = project(result.track.K, np.zeros(5), carried[row]) - project(clips.K, np.zeros(5), true[row])
+        misses[row] = Camera(result.track.K).project(carried[row]) - Camera(clips.K).project(true[row])
 
     def during(*parts: range) -> Array:
         return np.concatenate(parts) - 1

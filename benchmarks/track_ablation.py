@@ -21,7 +21,7 @@ import numpy as np
 
 from cuspid import api, cli
 from cuspid.geometry.arrays import Array
-from cuspid.geometry.cameras import project
+from cuspid.geometry.cameras import Camera
 from cuspid.geometry.transforms import apply
 from cuspid.media.footage import open_footage
 from cuspid.model.footage import Track
@@ -32,7 +32,7 @@ from cuspid.track import follow
 from cuspid.track.journal import Journal
 from cuspid.track.method import Tracker
 from cuspid.track.plate import Plate
-from cuspid.track.starts import starts_of
+from cuspid.track.starts import find_starts
 from cuspid.track.state import NO_INFORMATION, StateSigma
 from cuspid.track.teeth import MouthMeasurement, shape_of
 
@@ -100,7 +100,7 @@ def front_pixels(mouth: Mouth, K: Array, upper: Array, lower: Array) -> Array:
     def centres(*teeth: int) -> Array:
         return np.array([mouth.teeth[fdi].vertices[IS_CROWN].mean(axis=0) for fdi in teeth])
 
-    return project(K, np.zeros(5), np.array([apply(upper, centres(12, 22)), apply(lower, centres(42, 32))]))
+    return Camera(K).project(np.array([apply(upper, centres(12, 22)), apply(lower, centres(42, 32))]))
 
 
 def tracked_pixels(mouth: Mouth, track: Track, frame: int) -> Array:
@@ -129,7 +129,7 @@ def rendered_case(out: Path, person: str, kind: str) -> Case:
             truth[number] = front_pixels(true, clips.K, take.head(time), take.head(time) @ take.jaw(time)) + shift
         cv2.imwrite(str(folder / kind / f"plate.{number:04d}.jpg"), pixels)
     footage = open_footage(folder / kind)
-    return Case(Plate(footage, clips.K, np.zeros(5)), list(footage.sources), fitted, truth, clips.PX_PER_MM)
+    return Case(Plate(footage, Camera(clips.K)), list(footage.sources), fitted, truth, clips.PX_PER_MM)
 
 
 def real_case(out: Path, name: str) -> Case:
@@ -141,22 +141,22 @@ def real_case(out: Path, name: str) -> Case:
     withheld = frozenset(frame for frame in track.moments if frame // WITHHELD_FRAMES % 2)
     truth = {n: tracked_pixels(result.mouth, track, n) for n in withheld if track.moments[n].confidence > 0.5}
     px_per_mm = track.K[0, 0] / np.median([moment.upper[2, 3] for moment in track.moments.values()])
-    plate = Plate(open_footage(clip), track.K, track.distortion)
+    plate = Plate(open_footage(clip), track.camera)
     return Case(plate, list(track.moments), result.mouth, truth, px_per_mm, withheld)
 
 
 def score(case: Case, nudge: float) -> str:
     shape, measure = shape_of(case.mouth), follow._measure
     shown = [frame for frame in case.numbers if frame not in case.withheld]
-    starts = starts_of(case.plate, shown, shape, api.Hints(), None, silent, has_mouth=True)
+    starts = find_starts(case.plate, shown, shape, api.Hints(), None, silent, has_mouth=True)
 
-    def withholding(known: follow.Known, frame: int, pixels: Array, expected: Any) -> MouthMeasurement:
+    def withholding(known: follow.TrackerInputs, frame: int, pixels: Array, expected: Any) -> MouthMeasurement:
         if frame in case.withheld:
             return MouthMeasurement(NO_INFORMATION, expected, 0.0)
         return measure(known, frame, pixels, expected)
 
     with tempfile.TemporaryDirectory() as work, patch.object(follow, "_measure", withholding):
-        known = follow.Known(starts.camera, shape, {}, {})
+        known = follow.TrackerInputs(starts.camera, shape, {}, {})
         tracker = Tracker(case.plate, case.numbers, known, Journal(Path(work) / "journal"), silent)
         tracker.cover({frame: state + nudge for frame, state in starts.states(shape).items()}, starts.search)
     track = case.plate.track(starts.camera, tracker.moments({}))

@@ -11,12 +11,12 @@ from PIL import Image, ImageOps
 
 from ..design import COMPARISONS
 from ..geometry.arrays import Array, dot, unit
-from ..geometry.cameras import intrinsics, look_at, pixel_grid, pixel_rays, towards_eye
+from ..geometry.cameras import Camera, intrinsics, look_at, pixel_grid, towards_eye
 from ..geometry.mesh import vertex_normals
 from ..media.footage import open_footage
-from ..media.photo import decoded
+from ..media.photo import read_srgb
 from ..model.numbers import ROWS, row_of
-from ..render.caster import Caster, joined
+from ..render.caster import Caster, join_surfaces
 from ..result.reading import RECORD, read_result
 from ..result.reconstruction import Reconstruction
 from ..storage.manifest import OF_RESULT, read_manifest
@@ -76,7 +76,7 @@ def _composite(layer: Path) -> Image.Image:
     from OpenImageIO import ImageBuf
 
     patch = ImageBuf(str(layer)).spec()
-    picture = Image.fromarray(decoded(next((layer.parents[1] / "composites").glob(f"{layer.stem}.*"))))
+    picture = Image.fromarray(read_srgb(next((layer.parents[1] / "composites").glob(f"{layer.stem}.*"))))
     if patch.width < PANEL_PX[0] / 20:
         return picture
     middle, half = (
@@ -95,7 +95,7 @@ def _drawn(result: Reconstruction) -> Iterator[Image.Image]:
     ]
     for rows, pitch in ((ROWS, 0.05), (["upper"], -1.3), (["lower"], 1.3)):
         if shown := [(mesh, colour) for row, mesh, colour in parts if row in rows]:
-            vertices, triangles, owner = joined([(mesh.vertices, mesh.triangles) for mesh, _ in shown])
+            vertices, triangles, owner = join_surfaces([(mesh.vertices, mesh.triangles) for mesh, _ in shown])
             normals = np.vstack([vertex_normals(mesh.vertices, mesh.quads) for mesh, _ in shown])
             colours = np.array([colour for _, colour in shown])[owner]
             yield _shaded(vertices, triangles, normals, colours, pitch)
@@ -105,7 +105,7 @@ def _shaded(vertices: Array, triangles: Array, normals: Array, colours: Array, p
     target = (vertices.min(axis=0) + vertices.max(axis=0)) / 2
     eye = target + EYE_MM * towards_eye(0.0, pitch)
     K = intrinsics(PANEL_PX[0] * EYE_MM / (SPAN_MM * (1 + 0.25 * abs(pitch))), PANEL_PX)
-    rays = pixel_rays(K, np.zeros(5), pixel_grid(*PANEL_PX)) @ look_at(eye, target)[:3, :3]
+    rays = Camera(K).rays(pixel_grid(*PANEL_PX)) @ look_at(eye, target)[:3, :3]
     hits = Caster(vertices, triangles).cast(eye, rays)
     light = 0.25 + 0.75 * np.abs(dot(unit(hits.blend(normals[triangles])), rays))
     pixels = np.where(hits.found[..., None], colours[hits.triangle] * light[..., None], BACKDROP)

@@ -14,7 +14,7 @@ from typing import Any
 from .. import __version__
 from ..commands.common import expand_wildcards
 from ..errors import InputError, within
-from ..media.files import PHOTO_SUFFIXES, folded
+from ..media.files import PHOTO_SUFFIXES, fold_name
 from .arguments import inputs_of, keys_of, parse_shot, path_of, suggestion
 from .shot import STATE, TRACKED, Shot
 from .tables import RESULT_OF, read_document, tables_of
@@ -152,4 +152,4 @@ def _is_there(shot: Shot, given: str) -> bool:
 
 
 def _place(path: Path) -> Path:
-    return Path(folded(os.path.realpath(path)))
+    return Path(fold_name(os.path.realpath(path)))

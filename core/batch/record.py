@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from ..storage.saving import write_private
+from ..storage.writer import write_private
 from .shot import Outcome, Shot
 from .stamps import Stamps, changed, input_stamps, output_stamps
 

@@ -8,8 +8,8 @@ from typing import Any, get_args
 
 from .. import __version__
 from ..storage.manifest import OF_SAVED
-from ..storage.saving import adopt, check_savable, saving
 from ..storage.staging import refuse_unwritable
+from ..storage.writer import adopt, check_savable, saving
 from .plan import SHEET, SUMMARY, Plan
 from .sheet import sheet
 from .shot import STATE, Outcome, Status

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, within
-from ..media.files import folded
+from ..media.files import fold_name
 from .arguments import commands, keys_of, suggestion
 
 MOST_BYTES = 5_000_000
@@ -69,9 +69,9 @@ def tables_of(document: dict[str, Any]) -> dict[str, ChainMap[str, Any]]:
             if not NAME.fullmatch(name):
                 cause = f"{name!r} cannot name a folder" if name else "is missing"
                 raise InputError(cause, 'give up to 60 letters or digits, as name = "anna"')
-            if folded(name) in taken:
+            if fold_name(name) in taken:
                 raise InputError(f"another shot is also named {name}", "rename one")
-            taken.add(folded(name))
+            taken.add(fold_name(name))
         with within(f"shot {name}"):
             table, command = _hyphenated(table), table.get("command", defaults.get("command", ""))
             if str(command) not in commands():

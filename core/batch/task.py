@@ -17,8 +17,8 @@ from ..runtime.child import exit_with_stdin
 from ..runtime.limits import limit_threads
 from ..storage.folder import settle
 from ..storage.manifest import OF_RESULT, digest, read_manifest
-from ..storage.saving import SET_ASIDE, set_aside, write_private
 from ..storage.staging import locked
+from ..storage.writer import SET_ASIDE, set_aside, write_private
 from .record import Record, read_record, standing, write_record
 from .shot import Outcome, Shot
 from .stamps import changed, input_stamps, output_stamps

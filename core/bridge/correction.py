@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..detect.matte import UNKNOWN, Matte
-from ..fit.by_hand import is_vouched
+from ..fit.constraints.placement import is_from_pins
 from ..geometry.arrays import Array
-from ..geometry.cameras import intrinsics, pixel_rays, project
+from ..geometry.cameras import Camera
 from ..geometry.transforms import apply
 from ..jobs import correct
 from ..model.corrections import Numbering, Pin, Pixel, ViewHints
 from ..model.mouth import View
 from ..model.numbers import TEETH, place_of, row_of
 from ..render.labels import teeth_box
-from ..render.tracing import FittedTracing, Tracing, fitted_tracing, point_under, seen_at, traced
+from ..render.tracing import FittedTracing, Tracing, fitted_tracing, point_under, trace_outlines, vertex_pixels
 from ..render.visibility import MouthCaster, rows_shown
 from ..result.clip import check_clip, is_same_clip
 from ..result.reconstruction import Reconstruction
@@ -46,20 +46,17 @@ class Picture:
         return self.result.mattes.get(self.view.name) if self.result and not self.is_frame else None
 
     @property
-    def K(self) -> Array:
-        return self.view.camera.K if self.view.camera else intrinsics(self.view.size[0], self.view.size)
-
-    @property
-    def distortion(self) -> Array:
-        return self.view.camera.distortion if self.view.camera else np.zeros(5)
+    def camera(self) -> Camera:
+        """The fitted camera, or else a normal lens."""
+        return self.view.camera or Camera.pinhole(self.view.size, self.view.size[0])
 
     def on_plane(self, pixels: Array) -> Array:
         """Return where the rays of these pixels (..., 2) are at a depth of 1."""
-        rays = pixel_rays(self.K, self.distortion, pixels)
+        rays = self.camera.rays(pixels)
         return rays[..., :2] / rays[..., 2:]
 
     def pixel_at(self, on_plane: Array) -> Array:
-        return project(self.K, self.distortion, np.r_[on_plane, 1])
+        return self.camera.project(np.r_[on_plane, 1])
 
     def pinned_points(self) -> Array:
         """Return the pixel (n, 2) of each pin's point on its tooth, or of the pin itself if the tooth is gone."""
@@ -71,17 +68,19 @@ class Picture:
 
     def pixel_of(self, tooth: int, vertex: int) -> Array:
         assert self.result and self.view.camera
-        return seen_at(self.result.mouth.tooth_vertices, self.view.camera, np.array([tooth]), np.array([vertex]))[0]
+        return vertex_pixels(self.result.mouth.tooth_vertices, self.view.camera, np.array([tooth]), np.array([vertex]))[
+            0
+        ]
 
     def outlines(self) -> tuple[Tracing | None, FittedTracing | None]:
         """Return the detected and the fitted outlines. Visibility is computed again only after a drag has ended."""
         if not (self.result and self.view.camera):
             return None, None
         if (key := (self.version, self.view.name)) not in _tracings:
-            matte = self.matte if self.matte and not is_vouched(self.matte) else None
+            matte = self.matte if self.matte and not is_from_pins(self.matte) else None
             _tracings.clear()
             _tracings[key] = (
-                traced(matte) if matte else None,
+                trace_outlines(matte) if matte else None,
                 fitted_tracing(self.result.mouth, self._caster(), self.view, matte),
             )
         detected, fitted = _tracings[key]
@@ -138,7 +137,7 @@ class Picture:
     def other_row_number(self, pixel: Pixel, tooth: int) -> list[Numbering]:
         """Return a number that keeps the other row as it is when the tooth at this pixel is renumbered, if it shows."""
         assert self.matte
-        middles = {fdi: loop.mean(axis=0) for fdi, loop in traced(self.matte).loops().items()}
+        middles = {fdi: loop.mean(axis=0) for fdi, loop in trace_outlines(self.matte).loops().items()}
         there = self.detected_at(np.array(pixel))
         rows = {row_of(tooth), row_of(there if there in TEETH else tooth)}
         others = [fdi for fdi, at in middles.items() if row_of(fdi) not in rows and self.detected_at(at) == fdi]

@@ -12,7 +12,7 @@ from ..model.corrections import is_frame
 from ..model.editing import offsets
 from ..model.edits import Edits
 from ..model.mouth import Mouth
-from ..result.reading import MATTES, MESHES, RECORD, read_account, write_account
+from ..result.reading import MATTES, MESHES, RECORD, read_without_meshes, write_without_meshes
 from ..result.reconstruction import Reconstruction
 from ..result.record import FORMAT
 from ..storage.archives import undamaged
@@ -32,7 +32,7 @@ def pack_folder(folder: Path) -> tuple[str, dict[str, str]]:
 
 def pack_result(result: Reconstruction, scratch: Path) -> tuple[str, dict[str, str]]:
     """Return the same for a result in memory, by way of an empty folder."""
-    write_account(result, scratch)
+    write_without_meshes(result, scratch)
     return pack_folder(scratch)
 
 
@@ -47,7 +47,7 @@ def unpack(name: str, record: str, files: Mapping[str, str], mouth: Mouth, scrat
     for path, content in {Path(RECORD): record.encode(), **contents}.items():
         (scratch / path).write_bytes(content)
     with undamaged(*damage):
-        result = read_account(scratch, mouth)
+        result = read_without_meshes(scratch, mouth)
     teeth = {fdi: tooth for fdi, tooth in mouth.teeth.items() if fdi in result.uncertainty_mm}
     return replace(result, mouth=replace(mouth, teeth=teeth))
 

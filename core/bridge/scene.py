@@ -1,9 +1,9 @@
 """What the add-on needs to build a scene from a result, and to read one back."""
 
 from ..composite.shot import GUM_FADE_MM, HOLLOW, HOLLOW_MM, HOLLOW_SIGMA_MM
-from ..composite.shot.files import Placing, read_placings, sequence_path
+from ..composite.shot.files import Placement, read_placements, sequence_path
 from ..geometry.arrays import Array, smoothstep, unit
-from ..geometry.cameras import intrinsics, look_at, pixel_grid, pixel_rays, project
+from ..geometry.cameras import Camera, intrinsics, look_at, pixel_grid
 from ..geometry.mesh import Mesh, edges_of
 from ..geometry.transforms import apply, rigid, rotation
 from ..jobs.gums import deform_gums
@@ -18,7 +18,7 @@ from ..model.footage import FootageHints, Track, frame_name
 from ..model.gum_template import GUMS
 from ..model.hints import Hints
 from ..model.jaw import FROM_MOVEMENTS, HINGE_MM, MAX_OPENING, MOVEMENT_LIMITS, REACH_MM, moved_jaw, upper_from_lower
-from ..model.mouth import Camera, Mouth, View, gum_mesh, tooth_mesh
+from ..model.mouth import Mouth, View, gum_mesh, tooth_mesh
 from ..model.prior import load_prior
 from ..model.scan import SURE, Scan
 from ..model.template import APEX, CROWN_QUADS, GUM_RING, IS_CROWN, QUADS, RINGS, VERTEX_COUNT
@@ -27,7 +27,7 @@ from ..render.caster import Caster
 from ..result.reading import TEXTURES, read_result, write_state
 from ..result.reconstruction import Reconstruction
 from ..result.record import background_path
-from ..storage.saving import check_savable, drafting, saving
 from ..storage.staging import check_room, remove
+from ..storage.writer import check_savable, drafting, saving
 from ..surface.textures import texture_path, texture_paths
-from ..track.bite import kept_apart
+from ..track.bite import separate_rows

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from ..geometry.arrays import Array, dot, smoothstep
-from ..geometry.cameras import pixel_grid, project
+from ..geometry.cameras import Camera, pixel_grid
 from ..geometry.transforms import apply
 from ..model import template
-from ..model.mouth import Camera, Mouth
+from ..model.mouth import Mouth
 from ..model.numbers import is_left, partner, place_of, row_of
 from ..surface.pattern import LUMA
 from .images import blurred, filled, local_mean, sampled, weighted
@@ -123,7 +123,7 @@ def matching_pixels(
     flipped = (is_left(fdi) != is_left(source)) != (row_of(fdi) != row_of(source))
     vertices = mouth.teeth[source].vertices[template.MIRRORED if flipped else slice(None)]
     in_camera = apply(camera.camera_from_row[row_of(source)], shown.on(mask, vertices))
-    return apply(on.from_picture, project(camera.K, camera.distortion, in_camera)).astype(np.float32)
+    return apply(on.from_picture, camera.project(in_camera)).astype(np.float32)
 
 
 def warp_of(mask: Array, pixels: Array) -> Array:

@@ -16,7 +16,7 @@ from .optics import softness_px
 from .paint import SEAM, gum_colour, gum_finish, painted_out, sound_gum, teeth_level
 from .shade import shaded
 from .shading import Shading, detail_in
-from .take import ToothView
+from .view import ToothView
 from .window import layer_of, over
 
 COLLAR_MM = (1.5, 4.0)

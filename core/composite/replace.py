@@ -5,15 +5,15 @@ import numpy as np
 
 from ..detect.matte import Matte
 from ..geometry.arrays import Array
+from ..geometry.cameras import Camera
 from ..media.colour import to_linear
-from ..model.mouth import Camera
 from ..model.numbers import row_of
 from ..render.labels import label_edges
 from ..render.visibility import rows_shown
 from .drawing import drawn
 from .optics import grain_of, grained
 from .shading import estimate_shading
-from .take import Replacement, scale_at, tooth_view
+from .view import Replacement, scale_at, tooth_view
 from .window import laid_over
 
 COARSE_PX_PER_MM = 5.0

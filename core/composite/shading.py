@@ -9,7 +9,7 @@ from ..render.labels import label_edges
 from .detail_transfer import ToothDetail, matched_level, source_for, tooth_detail
 from .finish import Gloss, gloss_of
 from .light import EDGE_MM, Light, agreed, light_of
-from .take import ToothView
+from .view import ToothView
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,12 @@ import numpy as np
 
 from ..detect.matte import GUM, OPEN
 from ..geometry.arrays import Array, dot
-from ..geometry.cameras import eye_of, pixel_rays
+from ..geometry.cameras import Camera, eye_of
 from ..geometry.mesh import Mesh, triangulate, vertex_normals
 from ..model import template
-from ..model.mouth import Camera, Mouth
+from ..model.mouth import Mouth
 from ..model.numbers import ROWS, Row, row_of
-from ..render.caster import Caster, Hits, joined
+from ..render.caster import Caster, Hits, join_surfaces
 from ..render.labels import label_edges
 from .window import Window
 
@@ -66,7 +66,7 @@ class Surfaces:
         """Render these `rows`, at only the pixels `where` a mask is set."""
         shape = window.labels.shape
         index = np.arange(window.labels.size) if where is None else np.flatnonzero(where)
-        in_camera = pixel_rays(camera.K, camera.distortion, picked(window.picture_pixels, index)).astype(np.float32)
+        in_camera = camera.rays(picked(window.picture_pixels, index)).astype(np.float32)
         labels, triangle = np.full(shape, OPEN, np.uint8), np.full(shape, -1)
         distance, facing = np.full(shape, np.inf, np.float32), np.zeros(shape, np.float32)
         weights, position, normal, uv = (np.zeros((*shape, d), np.float32) for d in (3, 3, 3, 2))
@@ -96,7 +96,7 @@ class _Row:
     """Per triangle: its mesh's label, its number within that mesh, and its corners' normals and UVs."""
 
     def __init__(self, meshes: Mapping[int, Mesh]) -> None:
-        vertices, triangles, owner = joined([(mesh.vertices, mesh.triangles) for mesh in meshes.values()])
+        vertices, triangles, owner = join_surfaces([(mesh.vertices, mesh.triangles) for mesh in meshes.values()])
         normals = np.vstack([vertex_normals(mesh.vertices, mesh.quads) for mesh in meshes.values()])
         uv = np.vstack([triangulate(mesh.uv) for mesh in meshes.values()])
         self.caster, self.corners = Caster(vertices, triangles), np.dstack([normals[triangles], uv]).astype(np.float32)

@@ -8,7 +8,7 @@ import numpy as np
 from ..geometry.arrays import Array, smoothstep
 from ..geometry.transforms import rotation
 from ..model import template
-from ..model.prior import INDEX, PER_TOOTH, SHIFT, TURN, Prior
+from ..model.prior import INDEX, PER_TOOTH, ROTATION, SHIFT, Prior
 
 STRETCH, PER_CROWN = PER_TOOTH, PER_TOOTH + 1
 """The stretch is the log of a tooth's width over the width that the other parameters give it."""
@@ -31,7 +31,7 @@ class Crown:
 
     @cached_property
     def axes(self) -> Array:
-        return self.prior.axes[INDEX[self.fdi]] @ rotation(self.parameters[TURN]).T
+        return self.prior.axes[INDEX[self.fdi]] @ rotation(self.parameters[ROTATION]).T
 
     @cached_property
     def centre(self) -> Array:
@@ -39,7 +39,7 @@ class Crown:
 
     @cached_property
     def vertices(self) -> Array:
-        relief = np.broadcast_to(self.detail, (template.VERTEX_COUNT, 3)) @ rotation(self.parameters[TURN]).T
+        relief = np.broadcast_to(self.detail, (template.VERTEX_COUNT, 3)) @ rotation(self.parameters[ROTATION]).T
         plain = self.prior.tooth(self.fdi, self.parameters[:PER_TOOTH]) + relief
         return plain + np.expm1(self.parameters[STRETCH]) * self._sideways(plain)
 
@@ -52,7 +52,7 @@ class Crown:
     def jacobian(self, vertices: Array, directions: Array) -> Array:
         """Return how far vertices move along `directions` (n, 3) or (3,) per parameter, (n, PER_CROWN)."""
         directions = np.broadcast_to(directions, (len(vertices), 3))
-        own = self.prior.slopes(self.fdi, self.parameters[:PER_TOOTH], vertices, directions)
+        own = self.prior.jacobian(self.fdi, self.parameters[:PER_TOOTH], vertices, directions)
         return np.c_[own, (self._sideways(self.vertices[vertices]) * directions).sum(axis=1)]
 
     def stepped(self, step: Array) -> "Crown":

@@ -12,7 +12,7 @@ from ..geometry.arrays import Array, unit
 from ..geometry.transforms import rotation, skew
 from ..model import template
 from ..model.numbers import TEETH, is_left, partner, row_of
-from ..model.prior import INDEX, MIRROR, MODES, PER_TOOTH, SHIFT, SIZE, TURN, Prior
+from ..model.prior import INDEX, MIRROR, MODES, PER_TOOTH, ROTATION, SHIFT, SIZE, Prior
 from ..solve.gauss_newton import SolverOptions, gauss_newton
 from ..solve.gaussian import Gaussian
 from ..solve.least_squares import NormalEquations
@@ -54,7 +54,7 @@ class Midline:
         """Return a crown's mirror image, as the partner tooth."""
         fdi, own = partner(crown.fdi), crown.parameters.copy()
         own[SHIFT] = crown.centre @ self.reflection + 2 * self.offset_mm * self.normal - crown.prior.centres[INDEX[fdi]]
-        own[TURN] = cv2.Rodrigues(self.reflection @ rotation(own[TURN]) * MIRROR)[0][:, 0]
+        own[ROTATION] = cv2.Rodrigues(self.reflection @ rotation(own[ROTATION]) * MIRROR)[0][:, 0]
         detail = np.broadcast_to(crown.detail, (template.VERTEX_COUNT, 3))[template.MIRRORED] * MIRROR
         return Crown(crown.prior, fdi, own, detail)
 
@@ -70,11 +70,11 @@ def fit_crown(prior: Prior, fdi: int, vertices: Array, start: Array) -> Crown:
     def linearise(own: Array, iteration: int) -> NormalEquations:
         miss = (prior.tooth(fdi, own) - vertices)[some]
         weights = cauchy_weight(np.linalg.norm(miss, axis=1), TOLERANCES_MM[iteration]).repeat(3) / (3 * RELIEF_MM)
-        jacobian = weights[:, None] * prior.slopes(fdi, own, some.repeat(3), directions)
+        jacobian = weights[:, None] * prior.jacobian(fdi, own, some.repeat(3), directions)
         return NormalEquations(jacobian.T @ jacobian, weights * miss.ravel() @ jacobian) + near_start.linearised(own)
 
     own = gauss_newton(start, linearise, SolverOptions(len(TOLERANCES_MM)))[0]
-    detail = np.where(template.IS_CROWN[:, None], (vertices - prior.tooth(fdi, own)) @ rotation(own[TURN]), 0)
+    detail = np.where(template.IS_CROWN[:, None], (vertices - prior.tooth(fdi, own)) @ rotation(own[ROTATION]), 0)
     detail *= cauchy_weight(np.percentile(np.linalg.norm(detail[CROWN], axis=1), 95), RELIEF_MM) ** 2
     return Crown(prior, fdi, np.r_[own, 0], detail)
 
@@ -101,7 +101,7 @@ def _row_covariance(prior: Prior) -> Array:
     modes = np.zeros((len(TEETH), PER_TOOTH, 7))
     modes[:, SHIFT, :3] = ROW_SHIFT_MM * np.eye(3)
     modes[:, SHIFT, 3:6] = -ROW_ROTATION_RAD * skew(prior.centres)
-    modes[:, TURN, 3:6] = ROW_ROTATION_RAD * np.eye(3)
+    modes[:, ROTATION, 3:6] = ROW_ROTATION_RAD * np.eye(3)
     modes[:, SHIFT, 6] = ROW_LOG_SIZE * prior.centres
     modes[:, SIZE, 6] = ROW_LOG_SIZE
     rows = np.hstack([np.where(own[:, None, None], modes, 0).reshape(-1, 7) for own in (IS_LOWER, ~IS_LOWER)])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..fit.clearance import AVERAGING, CLEARANCE_MM, TRIANGLES, cleared
+from ..fit.constraints.collisions import AVERAGING, CLEARANCE_MM, TRIANGLES, resolve_collisions
 from ..geometry.arrays import Array, unit
 from ..model import template
 from ..model.contact import neighbours
@@ -74,4 +74,4 @@ def trimmed(new: Mapping[int, Array], kept: Mapping[int, Array], meetings: list[
             facet = np.maximum(depth, 0.9 * (AVERAGING @ facet))
         teeth[meeting.tooth] -= np.outer(facet, meeting.direction)
     near = {fdi: teeth[fdi] for fdi in {*new, *casters}}
-    return {fdi: vertices for fdi, vertices in cleared(near, held=kept).items() if fdi in new}
+    return {fdi: vertices for fdi, vertices in resolve_collisions(near, held=kept).items() if fdi in new}

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..model.numbers import ARCH, partner, row_of
-from ..model.prior import GUM, MIRROR, PER_TOOTH, SHAPE, SHIFT, SIZE, TURN
+from ..model.prior import GUM, MIRROR, PER_TOOTH, ROTATION, SHAPE, SHIFT, SIZE
 from ..solve.gaussian import Gaussian
 from ..solve.least_squares import NormalEquations, Residuals, stack
 from ..solve.linear import invert_spd
@@ -60,19 +60,19 @@ def _likeness_residuals(proposal: Proposal, looseness: float) -> Iterator[Residu
     """Hold each tooth like its mirror tooth, even where that is new too."""
     site = proposal.site
     flip = np.ones(PER_CROWN)
-    flip[SHIFT], flip[TURN] = MIRROR, -MIRROR
+    flip[SHIFT], flip[ROTATION] = MIRROR, -MIRROR
     for fdi, crown in proposal.crowns.items():
         midline, other = site.midlines[fdi], proposal.crowns.get(partner(fdi))
         if not (twin := midline.twin(other) if other and fdi < other.fdi else site.mirrors.get(fdi)):
             continue
         spread = np.full(PER_CROWN, 0.02 if other else np.inf)
-        spread[SHIFT], spread[TURN], spread[SIZE], spread[SHAPE], spread[GUM] = LIKENESS.values()
+        spread[SHIFT], spread[ROTATION], spread[SIZE], spread[SHAPE], spread[GUM] = LIKENESS.values()
         jacobian = np.diag(1 / spread)
         jacobian[SHIFT, SHIFT] = jacobian[SHIFT, SHIFT] @ crown.axes
         residuals = jacobian @ (crown.parameters - twin.parameters)
         # A mirror tooth that is crowded out of its row is no guide to where this one stands.
-        jacobian[: TURN.stop] *= (weights := cauchy_weight(residuals[: TURN.stop], 2))[:, None]
-        residuals[: TURN.stop] *= weights
+        jacobian[: ROTATION.stop] *= (weights := cauchy_weight(residuals[: ROTATION.stop], 2))[:, None]
+        residuals[: ROTATION.stop] *= weights
         model = twin.vertices if other else midline.mirrored(site.kept[partner(fdi)])
         for part in (crown.edge, ZENITH):
             jacobian = np.vstack([jacobian, crown.jacobian(part, midline.up).mean(axis=0) / LEVEL_MM])

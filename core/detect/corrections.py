@@ -29,7 +29,7 @@ SPARED_PX = 6
 """A mask may leave this radius round each pin uncovered."""
 
 
-def observe_with(photo: Photo, labels: Path | None, hints: Hints) -> Observation:
+def observe_with_hints(photo: Photo, labels: Path | None, hints: Hints) -> Observation:
     """Observe a photo with the artist's marks on it. Once any number is corrected, the fit may change none."""
     marked = hints.view(photo.name)
     for pixel in (*(pin.pixel for pin in marked.pins), *(number.pixel for number in marked.numbers)):
@@ -46,15 +46,15 @@ def observe_with(photo: Photo, labels: Path | None, hints: Hints) -> Observation
     seen = observe(photo, labels, marked.box and box_around(np.clip(marked.box, 0, photo.size), 0))
     if not seen.matte:
         return seen
-    matte = masked(seen.matte, marked)
+    matte = apply_masks(seen.matte, marked)
     if not marked.numbers:
         return replace(seen, matte=matte)
     if photo.name in hints.mirrored and not seen.drawn:
         matte = _relabel(matte, {fdi: partner(fdi) for fdi in TEETH})
-    return replace(seen, matte=renumbered(matte, marked, hints.missing), drawn=any(n.tooth for n in marked.numbers))
+    return replace(seen, matte=apply_numbers(matte, marked, hints.missing), drawn=any(n.tooth for n in marked.numbers))
 
 
-def masked(matte: Matte, marked: ViewHints, sparing_pins: bool = False) -> Matte:
+def apply_masks(matte: Matte, marked: ViewHints, sparing_pins: bool = False) -> Matte:
     cover = np.zeros_like(matte.labels)
     for mask in marked.masks:
         cv2.fillPoly(cover, [_matte_pixels(matte, np.array(mask))], 1)
@@ -63,7 +63,7 @@ def masked(matte: Matte, marked: ViewHints, sparing_pins: bool = False) -> Matte
     return replace(matte, labels=np.where(cover, np.uint8(COVER), matte.labels))
 
 
-def renumbered(matte: Matte, marked: ViewHints, missing: Collection[int]) -> Matte:
+def apply_numbers(matte: Matte, marked: ViewHints, missing: Collection[int]) -> Matte:
     """Give each marked piece its number, and number the rest of its row from the nearest marked piece.
 
     A piece with several numbers on it is cut between them.

@@ -17,7 +17,7 @@ from .numbering import number_pieces
 from .observation import Observation
 from .painting import apply_drawn_masks, detected_matte, drawn_matte
 from .pieces import CORE_SEAM, Pieces, cut_pieces
-from .reader import OCCLUSAL, UPRIGHT, UPSIDE_DOWN, Reading, read, settled
+from .reader import OCCLUSAL, UPRIGHT, UPSIDE_DOWN, Reading, read, refine_box
 
 MIN_EVIDENCE, AMPLE_EVIDENCE = 1.2, 6.0
 """Evidence is roughly the count of confidently found and numbered teeth. Between these, the two means below decide."""
@@ -54,7 +54,7 @@ def observe(photo: Photo, labels: Path | None = None, within: Box | None = None)
         return Observation(_with_credible_lens(photo, around), drawn_matte(read(pixels, around), drawn), drawn=True)
     reason = NO_TEETH
     for proposal in [estimate_roll(pixels, within)] if within else proposals(pixels):
-        if (box := settled(pixels, proposal)) and (matte := _matte_either_way_up(pixels, box, bool(within))):
+        if (box := refine_box(pixels, proposal)) and (matte := _matte_either_way_up(pixels, box, bool(within))):
             if box.tooth_px >= MIN_TOOTH_PX:
                 photo = _with_credible_lens(photo, box)
                 face = face_of(pixels, matte)

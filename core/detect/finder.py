@@ -9,7 +9,7 @@ from scipy.special import expit
 from ..geometry.arrays import Array
 from ..geometry.transforms import apply
 from .box import Box, box_around, crop, zoom
-from .network import padded, run
+from .network import padded_length, run
 
 LEVELS_PX = (176, 480, 1280)
 """The photo's longer side at each level of the search. The network knows mouths from 15 to 170 px wide."""
@@ -31,7 +31,7 @@ def proposals(pixels: Array) -> Iterator[Box]:
         scale = max(level_px / longest, 1 / min(pixels.shape[:2]))
         small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         height, width = small.shape[:2]
-        small = np.pad(small, ((0, padded(height) - height), (0, padded(width) - width), (0, 0)))
+        small = np.pad(small, ((0, padded_length(height) - height), (0, padded_length(width) - width), (0, 0)))
         yield from _blobs(run("finder", small, "found")[0], zoom(2 / scale))
         if scale >= 1:
             return

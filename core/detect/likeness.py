@@ -59,14 +59,14 @@ INSIDE = smoothstep(np.linalg.norm(_FROM_MIDDLE, axis=2), 1.0, 0.6).astype(np.fl
 class Face:
     """The head is about `turn` radians from facing the camera, to either side.
 
-    `look` is the face's embedding, a unit vector. It is None in a picture that is too poor to compare.
+    `embedding` is the face's embedding, a unit vector. It is None in a picture that is too poor to compare.
     """
 
     turn: float
-    look: Array | None
+    embedding: Array | None
 
 
-def strangers(looks: Mapping[str, Array]) -> set[str]:
+def find_other_people(looks: Mapping[str, Array]) -> set[str]:
     """Return the names of the few faces that are unlike the rest, where the rest are like each other."""
     kept = dict(looks)
     while 2 * (len(kept) - 1) > len(looks):

@@ -37,5 +37,5 @@ def run(name: str, pixels: Array, *outputs: str) -> list[Array]:
     return [output[0].transpose(1, 2, 0).copy() for output in net.forward(outputs)]
 
 
-def padded(length_px: float) -> int:
+def padded_length(length_px: float) -> int:
     return STRIDE_PX * max(1, int(np.ceil(length_px / STRIDE_PX)))

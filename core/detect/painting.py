@@ -8,7 +8,7 @@ from scipy.special import expit
 from ..geometry.arrays import Array
 from .box import crop_labels, scale_of, size_of, zoom
 from .matte import COVER, GUM, UNKNOWN, Matte
-from .pieces import flooded, largest_patch
+from .pieces import largest_patch, watershed
 from .reader import SEAM, TOOTH, Reading, tooth_chance
 
 ENLARGEMENT = 2
@@ -24,7 +24,7 @@ def detected_matte(reading: Reading, cores: Array, photo_size: tuple[int, int]) 
     is_tooth = tooth_chance(fine) > 0.5
     seam = expit(fine[..., SEAM])
     seeds = cv2.resize(cores, size_of(fine), interpolation=cv2.INTER_NEAREST_EXACT)
-    teeth = _tidy_seams(flooded(np.where(seam < 0.4, seeds, 0), seam, is_tooth, steps=3), is_tooth)
+    teeth = _tidy_seams(watershed(np.where(seam < 0.4, seeds, 0), seam, is_tooth, steps=3), is_tooth)
     labels = np.where(is_tooth, np.where(teeth > 0, teeth, UNKNOWN), fine[..., :TOOTH].argmax(axis=2))
     return _to_matte(labels, photo_from_matte, photo_size)
 

@@ -42,11 +42,11 @@ def cut_pieces(reading: Reading) -> tuple[Array, Pieces]:
     """Return a map that holds each piece's index plus one in its core, and the pieces."""
     seam = expit(reading.fine[..., SEAM])
     inside = reading.is_tooth
-    chances = _chances(reading.which[inside])
+    chances = _chances(reading.coarse_at_full_size[inside])
     likeliest = np.zeros(inside.shape, int)
     likeliest[inside] = chances.argmax(axis=1)
     cores = _cores(inside & (seam < CORE_SEAM), likeliest)
-    whole = flooded(cores, seam, inside, steps=2)
+    whole = watershed(cores, seam, inside, steps=2)
     count = int(cores.max())
     members = (whole[inside] == np.arange(1, count + 1)[:, None]).astype(np.float32)
     area = members.sum(axis=1)
@@ -57,7 +57,7 @@ def cut_pieces(reading: Reading) -> tuple[Array, Pieces]:
     return cores, Pieces(area, centre, confidence, mean_chances, _gaps(whole, count), _seams(whole, seam, count))
 
 
-def flooded(labels: Array, seam: Array, within: Array, steps: int) -> Array:
+def watershed(labels: Array, seam: Array, within: Array, steps: int) -> Array:
     """Grow 8-bit labels over `within` as a watershed. The likeliest seams are reached last, so labels meet there."""
     labels = labels * within
     for level in (0.4, 0.5, 0.6, 0.7, 0.78, 0.85, 0.9, 0.95, 0.98, 1.1, 1.1):

@@ -11,7 +11,7 @@ from ..geometry.arrays import Array
 from ..geometry.transforms import apply
 from .box import Box, box_around, crop, scale_of, size_of, zoom
 from .cascades import upright_face_odds
-from .network import padded, run
+from .network import padded_length, run
 
 TOOTH, SEAM = 3, 4
 """The fine channels are OPEN, GUM, COVER, then these: any tooth, and the line where two teeth meet."""
@@ -50,13 +50,13 @@ class Reading:
         return tooth_chance(self.fine) > 0.5
 
     @cached_property
-    def which(self) -> Array:
+    def coarse_at_full_size(self) -> Array:
         """The `coarse` logits, resized to match `fine`."""
         return cv2.resize(self.coarse, size_of(self.fine))
 
     @cached_property
     def pose(self) -> int:
-        return int(softmax(self.which[self.is_tooth][:, POSE], axis=1).sum(axis=0).argmax())
+        return int(softmax(self.coarse_at_full_size[self.is_tooth][:, POSE], axis=1).sum(axis=0).argmax())
 
 
 def tooth_chance(fine: Array) -> Array:
@@ -64,7 +64,7 @@ def tooth_chance(fine: Array) -> Array:
     return 1 / (1 + odds[..., 0] + odds[..., 1] + odds[..., 2])
 
 
-def settled(pixels: Array, box: Box) -> Box | None:
+def refine_box(pixels: Array, box: Box) -> Box | None:
     """Return the upright box round the teeth in or near a rough box, or None if there are no teeth."""
     for _ in range(MAX_GLANCES):
         glance = _read_crop(pixels, box, GLANCE_SPAN_PX, GLANCE_MARGIN)
@@ -83,7 +83,7 @@ def settled(pixels: Array, box: Box) -> Box | None:
 
 
 def _upright_odds(glance: Reading) -> float:
-    poses = glance.which[glance.is_tooth][:, POSE]
+    poses = glance.coarse_at_full_size[glance.is_tooth][:, POSE]
     return float(np.mean(poses[:, UPRIGHT] - poses[:, UPSIDE_DOWN]))
 
 
@@ -105,7 +105,7 @@ def _resample(logits: Array, source_from_target: Array, like: Array) -> Array:
 
 def _read_crop(pixels: Array, box: Box, span_px: float, margin: float, mirrored: bool = False) -> Reading:
     width, height = (np.maximum(box.size / box.span_px, [0.8, 0.35]) + 2 * margin) * span_px
-    size = padded(width), padded(height)
+    size = padded_length(width), padded_length(height)
     photo_from_crop = box.picture_from_crop(span_px, size)
     if mirrored:
         photo_from_crop = photo_from_crop @ [[-1, 0, size[0] - 1], [0, 1, 0], [0, 0, 1]]
@@ -120,7 +120,7 @@ def _teeth_box(glance: Reading, roll: float) -> Box:
     _, patches, stats, _ = cv2.connectedComponentsWithStats(glance.is_tooth.astype(np.uint8))
     areas = stats[:, cv2.CC_STAT_AREA] * (np.arange(len(stats)) > 0)
     y, x = np.nonzero((areas > 0.03 * areas.max())[patches])
-    logits = glance.which[y, x]
+    logits = glance.coarse_at_full_size[y, x]
     kinds = [logits[:, channels].argmax(axis=1) for channels in (ROW, SIDE, PLACE)]
     largest = np.bincount(np.ravel_multi_index(kinds, (2, 2, 8))).max()
     tooth_px = float(np.sqrt(largest)) * scale_of(glance.photo_from_crop)

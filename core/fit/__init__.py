@@ -1,6 +1,6 @@
 """From observations to cameras and teeth."""
 
-from .method import fit_mouth
 from .outcome import Fit
+from .pipeline import fit_mouth
 
 __all__ = ["Fit", "fit_mouth"]

@@ -13,7 +13,7 @@ from ..model.numbers import TEETH, place_of
 from ..model.prior import INDEX
 from .numbering.absence import is_face_on, seen_teeth
 from .shape import IS_LOWER, Shape
-from .shot import Shot
+from .view import PosedView
 
 COLUMNS, LEVELS = 15, 60
 """The grid on which a crown is compared with the photos."""
@@ -31,7 +31,7 @@ class BreakageSettings:
 SETTINGS = BreakageSettings()
 
 
-def with_breaks(views: Sequence[Shot], shape: Shape) -> Shape:
+def with_breaks(views: Sequence[PosedView], shape: Shape) -> Shape:
     """Cut each crown off where the photos that face it see past it into the mouth. A pinned view overrules this."""
     detail = shape.detail + np.zeros_like(shape.vertices)
     for fdi in seen_teeth(views) & set(shape.present):
@@ -41,7 +41,7 @@ def with_breaks(views: Sequence[Shot], shape: Shape) -> Shape:
     return replace(shape, detail=detail)
 
 
-def _lowering(views: Sequence[Shot], shape: Shape, slot: int) -> Array | float:
+def _lowering(views: Sequence[PosedView], shape: Shape, slot: int) -> Array | float:
     """Return the displacement of each vertex that takes one tooth down to its break."""
     axes = shape.prior.axes[slot]
     local = shape.vertices[slot] @ axes.T

@@ -9,8 +9,8 @@ from ..geometry.arrays import Array, dot
 from ..model.numbers import TEETH, place_of
 from ..solve.linear import solve_spd
 from .shape import IS_LOWER, Shape
-from .shot import Shot
 from .terms import outline_weights
+from .view import PosedView
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class DetailSettings:
 SETTINGS = DetailSettings()
 
 
-def with_detail(views: Sequence[Shot], shape: Shape) -> Shape:
+def with_detail(views: Sequence[PosedView], shape: Shape) -> Shape:
     """Add the mean of a Gaussian process over each tooth's displacement, given the outlines of all views."""
     plain, given = shape.vertices, shape.detail
     for _ in range(SETTINGS.rounds):
@@ -50,12 +50,12 @@ def with_detail(views: Sequence[Shot], shape: Shape) -> Shape:
     return shape
 
 
-def _matched(view: Shot, shape: Shape) -> tuple[Array, ...]:
+def _matched(view: PosedView, shape: Shape) -> tuple[Array, ...]:
     """Return each active match's tooth, vertex, outward direction in the mouth, excess in mm, and weight."""
     matches = view.match(shape)
     outline = matches.outline[matches.active]
     weights = outline_weights(view, shape, matches, SETTINGS.tolerance_mm)[matches.active]
-    pushes = view.pose.slopes(outline.in_camera, IS_LOWER[outline.slot], outline.normals)[1] / view.pose.px_per_mm
+    pushes = view.pose.jacobians(outline.in_camera, IS_LOWER[outline.slot], outline.normals)[1] / view.pose.px_per_mm
     return outline.slot, outline.vertex, pushes, matches.excess_mm[matches.active], weights
 
 

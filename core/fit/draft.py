@@ -10,9 +10,9 @@ from ..solve.gaussian import Gaussian
 from .belief import first_belief
 from .numbering.absence import closed_spaces, seen_teeth, skipped_teeth
 from .shape import Shape
-from .shot import Shot
 from .solver import RefineOptions, refine
 from .terms import outline_cost
+from .view import PosedView
 
 COARSE = (
     RefineOptions(steps=3, stiffness=80, tolerance_mm=1.0, contact=False),
@@ -26,18 +26,18 @@ COARSE = (
 class Draft:
     """The solver's whole state: the views, the teeth, and the prior over the teeth."""
 
-    shots: list[Shot]
+    views: list[PosedView]
     shape: Shape
     belief: Gaussian
 
     @cached_property
     def cost(self) -> float:
         """The negative log posterior of the outlines and the teeth."""
-        outlines = sum(outline_cost(view, self.shape, COARSE[-1].tolerance_mm) for view in self.shots)
+        outlines = sum(outline_cost(view, self.shape, COARSE[-1].tolerance_mm) for view in self.views)
         return outlines + self.belief.cost(self.shape.coefficients)
 
 
-def make_draft(views: Sequence[Shot], prior: Prior, missing: Collection[int]) -> Draft:
+def make_draft(views: Sequence[PosedView], prior: Prior, missing: Collection[int]) -> Draft:
     """Start from the mean teeth, leaving out those that are `missing` and those that the photos' numbers skip."""
     mean = Shape(prior, prior.mean(), TEETH)
     shape = mean.lacking({*missing, *skipped_teeth(views, mean) - seen_teeth(views)})

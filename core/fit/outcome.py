@@ -10,7 +10,7 @@ from ..model.mouth import View
 from ..model.prior import Coefficients, Prior
 from ..model.uncertainty import Uncertainty
 from .belief import resized
-from .confidence import confidence_of
+from .posterior.confidence import confidence_of
 
 SizeFrom = Literal["prior", "measurement", "cameras"]
 
@@ -54,6 +54,3 @@ def resized_view(view: View, factor: float) -> View:
         return view
     poses = {row: with_scaled_shift(pose, factor) for row, pose in view.camera.camera_from_row.items()}
     return replace(view, camera=replace(view.camera, camera_from_row=poses))
-
-
-farther = with_scaled_shift

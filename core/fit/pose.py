@@ -76,7 +76,7 @@ class Pose:
     def pixels(self, in_camera: Array) -> Array:
         return in_camera[..., :2] * (self.focal_px / np.maximum(in_camera[..., 2:], 1.0)) + self.K[:2, 2]
 
-    def slopes(self, in_camera: Array, lower: Array, normals: Array) -> tuple[Array, Array]:
+    def jacobians(self, in_camera: Array, lower: Array, normals: Array) -> tuple[Array, Array]:
         """Return the Jacobians of points' pixels along `normals`: by the pose's parameters, and by their positions."""
         plane = in_camera[:, :2] / in_camera[:, 2:]
         along = dot(normals, plane)

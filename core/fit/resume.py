@@ -10,12 +10,12 @@ import numpy as np
 from ..detect.matte import Matte
 from ..detect.observation import Observation
 from ..geometry.arrays import Array
-from ..geometry.cameras import intrinsics
+from ..geometry.cameras import Camera, intrinsics
 from ..geometry.transforms import apply
 from ..media.colmap import Mount
 from ..media.photo import Photo
 from ..model.jaw import HINGE_MM
-from ..model.mouth import Camera, View
+from ..model.mouth import View
 from ..model.numbers import TEETH
 from ..model.prior import INDEX, SIZE, Coefficients, Prior
 from .belief import first_belief, resized, with_heavy_tails
@@ -24,10 +24,10 @@ from .draft import Draft
 from .numbering.absence import closed_spaces
 from .pose import Pose
 from .shape import IS_LOWER, SLOT, Shape
-from .shot import FLIP, Evidence, Shot
+from .view import FLIP, Evidence, PosedView
 
 
-def resumed(
+def resume_draft(
     teeth: Mapping[int, Array],
     coefficients: Coefficients,
     views: Sequence[View],
@@ -37,7 +37,7 @@ def resumed(
 ) -> Draft:
     """Return the solver's state, with each fitted view whose matte shows teeth."""
     shape = shape_of(teeth, coefficients, prior)
-    found = (shot_of(view, photos[view.name], mattes[view.name], shape) for view in views if view.name in mattes)
+    found = (posed_view_of(view, photos[view.name], mattes[view.name], shape) for view in views if view.name in mattes)
     posed = list(filter(None, found))
     belief = first_belief(shape, closed_spaces(posed, shape))
     mean = resized(belief.mean.reshape(coefficients.shape), np.exp(coefficients[:, SIZE].mean()), prior)
@@ -53,18 +53,18 @@ def shape_of(teeth: Mapping[int, Array], coefficients: Coefficients, prior: Prio
     return replace(plain, detail=detail)
 
 
-def shot_of(view: View, photo: Photo, matte: Matte, shape: Shape) -> Shot | None:
+def posed_view_of(view: View, photo: Photo, matte: Matte, shape: Shape) -> PosedView | None:
     """Treat a stored view's numbers as an artist's. A lens that only a calibration could have given is held fixed."""
     if not (view.camera and (found := contours_of(matte))):
         return None
     K, distortion = view.camera.K, view.camera.distortion
     calibrated = distortion.any() or K[0, 0] != K[1, 1]
-    mount = Mount(K, distortion, np.eye(4), (Path(view.name), 0)) if calibrated else None
+    mount = Mount(Camera(K, distortion), np.eye(4), (Path(view.name), 0)) if calibrated else None
     evidence = Evidence(Observation(photo, matte, drawn=True), matte, found, np.arange(256), view.mirrored, mount)
     evidence = evidence.renumbered(dict.fromkeys(set(TEETH) - set(shape.present), 0))
     if not (shown := evidence.contours.teeth):
         return None
-    return Shot(evidence, _pose_of(view.camera, evidence, shape, SLOT[shown]))
+    return PosedView(evidence, _pose_of(view.camera, evidence, shape, SLOT[shown]))
 
 
 def _pose_of(camera: Camera, evidence: Evidence, shape: Shape, slots: Array) -> Pose:

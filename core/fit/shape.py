@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from ..geometry.arrays import Array, unit
 from ..model import template
 from ..model.numbers import TEETH
-from ..model.prior import INDEX, TURN, Coefficients, Prior
+from ..model.prior import INDEX, ROTATION, Coefficients, Prior
 
 SLOT = np.full(256, -1)
 """A tooth's slot is its index in TEETH. This gives it by FDI number, and -1 for any other label."""
@@ -49,8 +49,8 @@ class Shape:
             return self
         change = step.reshape(self.coefficients.shape)
         coefficients = self.coefficients + change
-        rotations = Rotation.from_rotvec(change[:, TURN]) * Rotation.from_rotvec(self.coefficients[:, TURN])
-        coefficients[:, TURN] = rotations.as_rotvec()
+        rotations = Rotation.from_rotvec(change[:, ROTATION]) * Rotation.from_rotvec(self.coefficients[:, ROTATION])
+        coefficients[:, ROTATION] = rotations.as_rotvec()
         return self.at(coefficients)
 
     def at(self, coefficients: Array) -> "Shape":

@@ -16,7 +16,7 @@ from ..model.prior import PER_TOOTH, SHIFT
 from ..solve.gaussian import Gaussian
 from .pose import FOCAL, PER_VIEW, ROTATION, SCALE
 from .shape import IS_LOWER, SLOT, Shape
-from .shot import Shot
+from .view import PosedView
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,14 @@ class ShrinkageSettings:
 SETTINGS = ShrinkageSettings()
 
 
-def with_longer_lens(view: Shot) -> Shot:
+def with_longer_lens(view: PosedView) -> PosedView:
     """Correct a focal length that only the outlines gave."""
     if view.evidence.focal_px:
         return view
     return replace(view, pose=replace(view.pose, focal_px=view.pose.focal_px * np.exp(SETTINGS.log_lens_correction)))
 
 
-def shrinkage_gradient(views: Sequence[Shot], shape: Shape, belief: Gaussian) -> Array:
+def shrinkage_gradient(views: Sequence[PosedView], shape: Shape, belief: Gaussian) -> Array:
     """Return the gradient of that added cost, over the teeth's parameters and then each view's."""
     by_tooth, by_view = np.zeros((len(TEETH), PER_TOOTH)), np.zeros((len(views), PER_VIEW))
     counts = np.array([np.bincount(SLOT[v.contours.tooth[~v.contours.hidden]], minlength=len(TEETH)) for v in views])

@@ -12,19 +12,19 @@ from ..solve.least_squares import NormalEquations, Residuals
 from .constraints.rig import rig_residuals
 from .pose import FOCAL, PER_VIEW
 from .shape import Shape
-from .shot import Shot
 from .shrinkage import shrinkage_gradient
 from .terms import (
     TEETH_SIZE,
-    contact_rows,
+    contact_residuals,
     direction_residuals,
     jaw_residuals,
     lens_residuals,
-    outline_rows,
+    outline_residuals,
     outline_weights,
-    pin_rows,
+    pin_residuals,
     view_columns,
 )
+from .view import PosedView
 
 VIEW_STEP = np.array([0.25, 0.25, 0.25, 8, 8, 0.2, 0.25, 0.1, 0.05, 0.05, 4, 4, 4, 8, 8])
 """The most that each of a `Pose`'s parameters may change in one step, in its unit. It also scales their damping."""
@@ -59,10 +59,12 @@ FINE = RefineOptions(steps=3, stiffness=1, tolerance_mm=0.42, unbiased=True, len
 """The last steps of the fit. Its posterior, and a drag, are linearised with the same terms."""
 
 
-def refine(views: Sequence[Shot], shape: Shape, belief: Gaussian, options: RefineOptions) -> tuple[list[Shot], Shape]:
+def refine(
+    views: Sequence[PosedView], shape: Shape, belief: Gaussian, options: RefineOptions
+) -> tuple[list[PosedView], Shape]:
     """Move all cameras and teeth together."""
 
-    def linearise(state: tuple[list[Shot], Shape], _: int) -> NormalEquations:
+    def linearise(state: tuple[list[PosedView], Shape], _: int) -> NormalEquations:
         views, shape = state
         equations = joint_equations(all_residuals(views, shape, options), len(views))
         equations.add(belief.linearised(shape.coefficients), options.stiffness)
@@ -73,45 +75,45 @@ def refine(views: Sequence[Shot], shape: Shape, belief: Gaussian, options: Refin
             equations.hold([view_columns(i)[FOCAL] for i, view in enumerate(views) if not view.evidence.focal_is_set])
         return equations
 
-    def retract(state: tuple[list[Shot], Shape], step: Array) -> tuple[list[Shot], Shape]:
+    def retract(state: tuple[list[PosedView], Shape], step: Array) -> tuple[list[PosedView], Shape]:
         views, shape = state
         return list(map(stepped, views, step[TEETH_SIZE:].reshape(-1, PER_VIEW))), shape.stepped(step[:TEETH_SIZE])
 
     return gauss_newton((list(views), shape), linearise, SolverOptions(options.steps, options.stride), retract)[0]
 
 
-def place(view: Shot, shape: Shape, tolerances_mm: Sequence[float]) -> Shot:
+def place(view: PosedView, shape: Shape, tolerances_mm: Sequence[float]) -> PosedView:
     """Move one photo's camera and jaw onto teeth that stay as they are, in one step for each tolerance."""
 
-    def linearise(view: Shot, iteration: int) -> NormalEquations:
+    def linearise(view: PosedView, iteration: int) -> NormalEquations:
         matches = view.match(shape)
         weights = SETTINGS.unfitted_weight * outline_weights(view, shape, matches, tolerances_mm[iteration])
-        outlines = outline_rows(0, view.pose, matches, weights, None)
+        outlines = outline_residuals(0, view.pose, matches, weights, None)
         priors = view_priors(view, 1 / SETTINGS.unfitted_weight**2)
         return view_equations([*outlines, *priors], SETTINGS.unfitted_damping)
 
     return gauss_newton(view, linearise, SolverOptions(len(tolerances_mm)), stepped)[0]
 
 
-def all_residuals(views: Sequence[Shot], shape: Shape, options: RefineOptions) -> list[Residuals]:
+def all_residuals(views: Sequence[PosedView], shape: Shape, options: RefineOptions) -> list[Residuals]:
     """Match the outlines afresh, and return every term but the prior of the teeth."""
     blocks = list(lens_residuals(views, options.stiffness))
     for index, view in enumerate(views):
         matches = view.match(shape)
         weights = outline_weights(view, shape, matches, options.tolerance_mm)
-        blocks += outline_rows(index, view.pose, matches, weights, shape)
+        blocks += outline_residuals(index, view.pose, matches, weights, shape)
         if view.evidence.pins:
-            blocks += pin_rows(index, view.pose, view.evidence.pins, shape)
+            blocks += pin_residuals(index, view.pose, view.evidence.pins, shape)
         blocks += direction_residuals(index, view)
         blocks.append(jaw_residuals(index, view.pose, SETTINGS.open_slack if view.contours.rows_apart else 0))
     if options.contact:
-        blocks += contact_rows(shape)
+        blocks += contact_residuals(shape)
     if options.mm_per_unit:
         blocks += rig_residuals(views, options.mm_per_unit)
     return blocks
 
 
-def view_priors(view: Shot, stiffness: float = 1.0) -> list[Residuals]:
+def view_priors(view: PosedView, stiffness: float = 1.0) -> list[Residuals]:
     """Return what is known of one view's lens, direction and jaw before the teeth are fitted."""
     jaw = jaw_residuals(0, view.pose, SETTINGS.unfitted_slack)
     return [*lens_residuals([view], stiffness), *direction_residuals(0, view), jaw]
@@ -131,11 +133,11 @@ def view_equations(blocks: Iterable[Residuals], damping: float = 1.0) -> NormalE
     return equations
 
 
-def teeth_equations(views: Sequence[Shot], shape: Shape, options: RefineOptions) -> NormalEquations:
+def teeth_equations(views: Sequence[PosedView], shape: Shape, options: RefineOptions) -> NormalEquations:
     """Return what these views say of the teeth alone, with their cameras free to follow."""
     return joint_equations(all_residuals(views, shape, options), len(views)).marginal(TEETH_SIZE)
 
 
-def stepped(view: Shot, step: Array) -> Shot:
+def stepped(view: PosedView, step: Array) -> PosedView:
     """Apply a step to a view's pose, shortened to within VIEW_STEP."""
     return replace(view, pose=view.pose.stepped(step / max(1, np.abs(step / VIEW_STEP).max())))

@@ -13,12 +13,12 @@ from ..model.numbers import ARCH, TEETH, place_of, row_of
 from ..model.prior import INDEX, PER_TOOTH
 from ..solve.least_squares import Residuals
 from ..solve.robust import cauchy_loss, cauchy_weight
+from .constraints.pins import Pins
 from .contours import Contours
 from .matching import Matches
-from .pinned import Pins
 from .pose import AXIS, FOCAL, JAW, PER_VIEW, ROTATION, SCALE, Pose
 from .shape import IS_LOWER, SLOT, Shape
-from .shot import Shot
+from .view import PosedView
 
 TEETH_SIZE = len(TEETH) * PER_TOOTH
 EXACT = 1e6
@@ -85,7 +85,7 @@ def outline_error_mm(contours: Contours, px_per_mm: float) -> float:
     return float(np.hypot(OUTLINE.error_mm, OUTLINE.error_px / px_per_mm) / np.sqrt(contours.spacing_px / px_per_mm))
 
 
-def outline_weights(view: Shot, shape: Shape, matches: Matches, tolerance_mm: float) -> Array:
+def outline_weights(view: PosedView, shape: Shape, matches: Matches, tolerance_mm: float) -> Array:
     """Return 1 / the error in mm of each match, lowered for those that miss by more than the tolerance."""
     miss, tooth = matches.miss_mm, view.contours.tooth
     counts = np.maximum(np.bincount(tooth, matches.active), 1)
@@ -100,7 +100,7 @@ def outline_weights(view: Shot, shape: Shape, matches: Matches, tolerance_mm: fl
     return np.where(matches.active, weights, 0) / outline_error_mm(view.contours, view.pose.px_per_mm)
 
 
-def _facing_weights(view: Shot, shape: Shape) -> Array:
+def _facing_weights(view: PosedView, shape: Shape) -> Array:
     """Return a weight for each tooth, which is less than 1 if neither its face nor its biting surface is in view."""
     towards_eye = unit(view.pose.eyes_of(IS_LOWER) - shape.prior.centres)
     outward, biting = (dot(shape.prior.axes[:, axis], towards_eye) for axis in (0, 2))
@@ -108,26 +108,28 @@ def _facing_weights(view: Shot, shape: Shape) -> Array:
     return OUTLINE.sliver_weight + (1 - OUTLINE.sliver_weight) * facing
 
 
-def outline_cost(view: Shot, shape: Shape, tolerance_mm: float) -> float:
+def outline_cost(view: PosedView, shape: Shape, tolerance_mm: float) -> float:
     """Return the outlines' negative log-likelihood. Points that this reading of the photo sets aside cost the mean."""
     mean = cauchy_loss(view.match(shape).miss_mm, tolerance_mm).mean()
     return float(mean / outline_error_mm(view.contours, view.pose.px_per_mm) ** 2 * len(view.evidence.found.points))
 
 
-def outline_rows(index: int, pose: Pose, matches: Matches, weights: Array, shape: Shape | None) -> Iterator[Residuals]:
+def outline_residuals(
+    index: int, pose: Pose, matches: Matches, weights: Array, shape: Shape | None
+) -> Iterator[Residuals]:
     """Hold the teeth's outlines to the detected ones. Without a `shape`, only the view's parameters are free."""
     used = weights > 0
     outline = matches.outline[used]
     normals = outline.normals * (weights[used] / pose.px_per_mm)[:, None]
-    jacobians = pose.slopes(outline.in_camera, IS_LOWER[outline.slot], normals)
+    jacobians = pose.jacobians(outline.in_camera, IS_LOWER[outline.slot], normals)
     return _by_tooth(index, shape, outline.slot, outline.vertex, *jacobians, (weights * matches.excess_mm)[used])
 
 
-def pin_rows(index: int, pose: Pose, pins: Pins, shape: Shape, teeth_free: bool = True) -> Iterator[Residuals]:
+def pin_residuals(index: int, pose: Pose, pins: Pins, shape: Shape, teeth_free: bool = True) -> Iterator[Residuals]:
     """Hold each pinned point to its pin, with one residual across the picture and one down it."""
     slot, vertex = pins.slot.repeat(2), pins.vertex.repeat(2)
     directions = np.tile(np.eye(2), (len(pins.slot), 1)) / (pose.px_per_mm * pins.error_mm)
-    jacobians = pose.slopes(pins.in_camera(shape, pose).repeat(2, axis=0), IS_LOWER[slot], directions)
+    jacobians = pose.jacobians(pins.in_camera(shape, pose).repeat(2, axis=0), IS_LOWER[slot], directions)
     values = pins.miss_mm(shape, pose).ravel() / pins.error_mm
     return _by_tooth(index, shape if teeth_free else None, slot, vertex, *jacobians, values)
 
@@ -141,7 +143,7 @@ def _by_tooth(
         return
     for slot in np.unique(slots):
         own = slots == slot
-        by_tooth = shape.prior.slopes(TEETH[slot], shape.coefficients[slot], vertices[own], by_point[own])
+        by_tooth = shape.prior.jacobian(TEETH[slot], shape.coefficients[slot], vertices[own], by_point[own])
         columns = np.concatenate([tooth_columns(slot), view_columns(index)])
         yield Residuals(columns, np.hstack([by_tooth, by_view[own]]), values[own])
 
@@ -151,7 +153,7 @@ def usual_distance_mm(size: tuple[int, int], px_per_mm: float) -> float:
     return float(np.hypot(CAMERA.nearest_mm, CAMERA.distance_per_span * max(size) / px_per_mm))
 
 
-def lens_residuals(views: Sequence[Shot], stiffness: float = 1.0) -> Iterator[Residuals]:
+def lens_residuals(views: Sequence[PosedView], stiffness: float = 1.0) -> Iterator[Residuals]:
     """Hold each lens to its calibration, or near its EXIF, or else near a usual one.
 
     Give the same `stiffness` as the teeth have, or the lenses would bend to take up what the teeth may not.
@@ -187,7 +189,7 @@ def _one_camera_residuals(poses: dict[int, Pose], has_exif: bool) -> Iterator[Re
         yield Residuals(columns[:, SCALE], np.diag(weights), weights * misses)
 
 
-def direction_residuals(index: int, view: Shot) -> Iterator[Residuals]:
+def direction_residuals(index: int, view: PosedView) -> Iterator[Residuals]:
     """Hold the camera level with the mouth, unless it sees the biting surfaces, and at the yaw that the face shows."""
     pose, face, columns = view.pose, view.observation.face, view_columns(index)[ROTATION]
     ray = unit(pose.pivot_in_camera)
@@ -232,10 +234,10 @@ def wanted_contacts(shape: Shape) -> Iterator[tuple[Contact, float, float | None
 
 def gap_residual(shape: Shape, contact: Contact, weight: Array | float) -> Residuals:
     columns = tooth_columns(*(INDEX[fdi] for fdi in contact.teeth))
-    return residual(columns, shape.prior.gap_slopes(shape.coefficients, contact).ravel(), contact.gap_mm, weight)
+    return residual(columns, shape.prior.gap_jacobian(shape.coefficients, contact).ravel(), contact.gap_mm, weight)
 
 
-def contact_rows(shape: Shape) -> Iterator[Residuals]:
+def contact_residuals(shape: Shape) -> Iterator[Residuals]:
     """Push apart teeth that overlap, and draw together those that should touch."""
     for contact, overlap_mm, gap_mm in wanted_contacts(shape):
         if contact.gap_mm <= 0:

@@ -11,7 +11,7 @@ from ..model import template
 from ..model.jaw import MAX_OPENING
 from .pose import Pose
 from .shape import IS_LOWER, SLOT, Shape
-from .shot import Shot
+from .view import PosedView
 
 OPENINGS = np.radians(np.r_[0:10:0.5, 10:91:2.5])
 """These go past what a jaw can do, because a dentist's mirror sees a row from where the other one is."""
@@ -29,7 +29,7 @@ class UnseenSettings:
 SETTINGS = UnseenSettings()
 
 
-def with_other_row_hidden(view: Shot, shape: Shape) -> Shot:
+def with_other_row_hidden(view: PosedView, shape: Shape) -> PosedView:
     """Open the jaw just enough to put the unseen row where the photo could not show it. The seen row stays put."""
     shown = np.union1d(SLOT[view.contours.teeth], view.pins.slot)
     lower = IS_LOWER[shown]

@@ -1,5 +1,9 @@
 """OpenCV's camera model on arrays of any shape. A pixel's centre has whole coordinates."""
 
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
 import cv2
 import numpy as np
 
@@ -7,21 +11,45 @@ from .arrays import Array, unit
 from .transforms import apply
 
 
-def project(K: Array, distortion: Array, points: Array) -> Array:
-    """Return the pixels (..., 2) of points (..., 3) in the camera's frame."""
-    if not (distortion.any() and points.size):
-        return apply(K.astype(points.dtype), points[..., :2] / points[..., 2:])
-    pixels = cv2.projectPoints(points.reshape(-1, 1, 3), np.zeros(3), np.zeros(3), K, distortion)[0]
-    return pixels.reshape(*points.shape[:-1], 2)
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """OpenCV's `K` and `distortion`, in the upright picture's pixels.
 
+    A camera that looks at a mouth also has each row's 4x4 pose in its frame: x right, y down and z forward.
+    """
 
-def pixel_rays(K: Array, distortion: Array, pixels: Array) -> Array:
-    """Return the unit directions (..., 3) through pixels (..., 2), in the camera's frame."""
-    if distortion.any() and pixels.size:
-        plane = cv2.undistortPoints(pixels.reshape(-1, 1, 2).astype(float), K, distortion).reshape(pixels.shape)
-    else:
-        plane = apply(np.linalg.inv(K), pixels)
-    return unit(np.concatenate([plane, np.ones_like(plane[..., :1])], axis=-1))
+    K: Array
+    distortion: Array = field(default_factory=lambda: np.zeros(5))
+    camera_from_row: dict[Literal["upper", "lower"], Array] = field(default_factory=dict)
+
+    @classmethod
+    def pinhole(cls, size: tuple[int, int], focal_px: float) -> "Camera":
+        """Return a camera without distortion, whose axis passes through the middle of a picture of this size."""
+        return cls(intrinsics(focal_px, size))
+
+    @property
+    def focal_px(self) -> float:
+        return float(self.K[0, 0])
+
+    @cached_property
+    def centred_size(self) -> tuple[int, int]:
+        """The size of the picture whose middle the axis passes through, as a pinhole's does."""
+        return round(2 * float(self.K[0, 2]) + 1), round(2 * float(self.K[1, 2]) + 1)
+
+    def project(self, points: Array) -> Array:
+        """Return the pixels (..., 2) of points (..., 3) in the camera's frame."""
+        if not (self.distortion.any() and points.size):
+            return apply(self.K.astype(points.dtype), points[..., :2] / points[..., 2:])
+        pixels = cv2.projectPoints(points.reshape(-1, 1, 3), np.zeros(3), np.zeros(3), self.K, self.distortion)[0]
+        return pixels.reshape(*points.shape[:-1], 2)
+
+    def rays(self, pixels: Array) -> Array:
+        """Return the unit directions (..., 3) through pixels (..., 2), in the camera's frame."""
+        if self.distortion.any() and pixels.size:
+            plane = cv2.undistortPoints(pixels.reshape(-1, 1, 2).astype(float), self.K, self.distortion)
+        else:
+            plane = apply(np.linalg.inv(self.K), pixels)
+        return unit(np.concatenate([plane.reshape(pixels.shape), np.ones_like(pixels[..., :1], plane.dtype)], axis=-1))
 
 
 def pixel_grid(width: int, height: int) -> Array:

@@ -7,25 +7,25 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..fit import live
 from ..fit.belief import resized
-from ..fit.by_hand import is_vouched, vouched_matte
-from ..fit.hinted import holding
-from ..fit.pinned import pins_of
-from ..fit.resume import resumed, shape_of, shot_of
-from ..fit.shot import Shot
+from ..fit.constraints import live
+from ..fit.constraints.hints import hold_teeth
+from ..fit.constraints.pins import pins_of
+from ..fit.constraints.placement import is_from_pins, matte_from_pins
+from ..fit.resume import posed_view_of, resume_draft, shape_of
 from ..fit.terms import usual_distance_mm
+from ..fit.view import PosedView
 from ..geometry.arrays import Array
-from ..geometry.cameras import intrinsics, look_at, towards_eye
+from ..geometry.cameras import Camera, intrinsics, look_at, towards_eye
 from ..geometry.transforms import apply
 from ..media.photo import Photo
 from ..model.corrections import FRAME_MM, ViewHints
-from ..model.editing import carried, offsets
+from ..model.editing import move_teeth, offsets
 from ..model.edits import Edits
 from ..model.hints import Hints
 from ..model.jaw import FROM_MOVEMENTS, upper_from_lower
-from ..model.lock import packed_tooth
-from ..model.mouth import Camera, Mouth, View, tooth_mesh
+from ..model.lock import pack_tooth
+from ..model.mouth import Mouth, View, tooth_mesh
 from ..model.numbers import TEETH
 from ..model.prior import INDEX, SIZE, load_prior
 from ..result.reconstruction import Reconstruction
@@ -44,26 +44,26 @@ UNFITTED_MM = 0.56
 
 def edit(result: Reconstruction, edits: Edits) -> Reconstruction:
     """Return the result with its sliders set to `edits`. The gums follow, and the textures stay."""
-    moved = slid(result, edits)
+    moved = apply_sliders(result, edits)
     return replace(moved, mouth=replace(moved.mouth, gums=with_gums(moved.mouth.tooth_vertices).gums))
 
 
-def slid(result: Reconstruction, edits: Edits) -> Reconstruction:
+def apply_sliders(result: Reconstruction, edits: Edits) -> Reconstruction:
     """As `edit`, but quick, as the gums stay where they are."""
     prior, before = result.statistics, result.coefficients
     after = before + (offsets(edits, prior) - offsets(result.hints.edits, prior))
-    moved = _with_teeth(result, carried(result.mouth.tooth_vertices, before, after, prior), after)
+    moved = _with_teeth(result, move_teeth(result.mouth.tooth_vertices, before, after, prior), after)
     return replace(moved, hints=replace(result.hints, edits=edits))
 
 
 def locks(result: Reconstruction, teeth: Iterable[int]) -> dict[int, str]:
     """Return these teeth as they are, for `Hints.locked`. A known size and the sliders still apply on top."""
-    plain = slid(result, Edits())
+    plain = apply_sliders(result, Edits())
     if gone := set(teeth := list(teeth)) - result.mouth.teeth.keys():
         raise InputError(f"this mouth has no tooth {min(gone)} to lock", "choose another")
     factor = 1 if result.size_from == "prior" else np.exp(-plain.coefficients[:, SIZE].mean())
     coefficients = resized(plain.coefficients, factor, result.statistics)
-    return {fdi: packed_tooth(coefficients[INDEX[fdi]], factor * plain.mouth.teeth[fdi].vertices) for fdi in teeth}
+    return {fdi: pack_tooth(coefficients[INDEX[fdi]], factor * plain.mouth.teeth[fdi].vertices) for fdi in teeth}
 
 
 def with_tooth(result: Reconstruction, fdi: int, present: bool) -> Reconstruction:
@@ -102,23 +102,23 @@ def start_drag(result: Reconstruction, view: View, hints: Hints) -> live.Drag:
     marked = hints.view(view.name)
     if is_tracked(result, view) or view.name not in result.mattes:
         shape = shape_of(teeth, result.coefficients, prior)
-        shot = shot_of(
-            view, Photo(view.name, Path(view.source), view.size), vouched_matte(marked, view.camera, shape), shape
+        posed = posed_view_of(
+            view, Photo(view.name, Path(view.source), view.size), matte_from_pins(marked, view.camera, shape), shape
         )
-        assert shot
-        return (live.tracking if is_tracked(result, view) else live.placing)(_marked(shot, marked), shape)
+        assert posed
+        return (live.start_tracking if is_tracked(result, view) else live.start_placing)(_marked(posed, marked), shape)
     others = [other for other in result.fitted_views if other.name != view.name]
     others = others[:: -(-len(others) // MOST_OTHER_VIEWS) or 1]
-    draft = resumed(teeth, result.coefficients, [view, *others], result.photos, result.mattes, prior)
-    shots = [_marked(shot, hints.view(shot.evidence.photo.name)) for shot in draft.shots]
-    return live.fitting(shots, draft.shape, holding(draft.belief, draft.shape, list(hints.locked)))
+    draft = resume_draft(teeth, result.coefficients, [view, *others], result.photos, result.mattes, prior)
+    posed_views = [_marked(posed, hints.view(posed.evidence.photo.name)) for posed in draft.views]
+    return live.start_fitting(posed_views, draft.shape, hold_teeth(draft.belief, draft.shape, list(hints.locked)))
 
 
-def dragged(result: Reconstruction, view: View, drag: live.Drag) -> Reconstruction:
+def apply_drag(result: Reconstruction, view: View, drag: live.Drag) -> Reconstruction:
     """Return the result with the teeth and this view's camera where the drag has them. The gums stay."""
-    camera = drag.shot.camera
+    camera = drag.view.camera
     if result.track and is_tracked(result, view):
-        jaw = np.linalg.lstsq(FROM_MOVEMENTS, drag.shot.pose.jaw, rcond=None)[0]
+        jaw = np.linalg.lstsq(FROM_MOVEMENTS, drag.view.pose.jaw, rcond=None)[0]
         moment = replace(result.track.moments[int(view.name)], upper=camera.camera_from_row["upper"], jaw=jaw)
         return replace(result, track=replace(result.track, moments=result.track.moments | {int(view.name): moment}))
     views = [replace(each, camera=camera) if each.name == view.name else each for each in result.views]
@@ -134,10 +134,10 @@ def _with_teeth(result: Reconstruction, teeth: Mapping[int, Array], coefficients
     return replace(result, mouth=Mouth(meshes, result.mouth.gums), coefficients=coefficients)
 
 
-def _marked(shot: Shot, marked: ViewHints) -> Shot:
-    evidence = shot.evidence
-    pins = pins_of(marked.pins, evidence.ideal, is_vouched(evidence.matte))
-    return replace(shot, evidence=replace(evidence, pins=pins, focal_is_set=marked.focal_mm is not None))
+def _marked(posed: PosedView, marked: ViewHints) -> PosedView:
+    evidence = posed.evidence
+    pins = pins_of(marked.pins, evidence.ideal, is_from_pins(evidence.matte))
+    return replace(posed, evidence=replace(evidence, pins=pins, focal_is_set=marked.focal_mm is not None))
 
 
 def _unfitted(hints: Hints) -> Reconstruction:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from ..errors import InputError, within
 from ..media import spaces
-from ..media.files import folded
+from ..media.files import fold_name
 from ..media.photo import is_deep
 from ..model.corrections import is_frame
 from ..model.hints import MEANING, Hints, Measurement
@@ -75,10 +75,10 @@ def for_photos(hints: Hints, files: Mapping[str, Path]) -> Hints:
 
     A name may be typed with other capitals or accents than the disk has, or with its suffix.
     """
-    known = {folded(spelling): name for name, file in files.items() for spelling in (name + file.suffix, name)}
+    known = {fold_name(spelling): name for name, file in files.items() for spelling in (name + file.suffix, name)}
 
     def own(name: str) -> str:
-        return name if name in files else known.get(folded(str(name).strip()), name)
+        return name if name in files else known.get(fold_name(str(name).strip()), name)
 
     hints = replace(
         hints,
@@ -99,7 +99,7 @@ def with_colour_settled(hints: Hints, files: Mapping[str, Path]) -> Hints:
     """
     if unknown := hints.colour_spaces.keys() - files.keys():
         raise InputError(f"the hints give {min(unknown)} a colour space, but no photo has that name less its suffix")
-    configs = {spaces.found(space).config for name in ("", *hints.colour_spaces) if (space := hints.space_of(name))}
+    configs = {spaces.resolve(space).config for name in ("", *hints.colour_spaces) if (space := hints.space_of(name))}
     ordinary = {name: "" for name, path in files.items() if hints.colour_space and not _is_plate(path)}
     exempt = ordinary if len(ordinary) < len(files) else {}
     studios = min(configs - {spaces.BUILT_IN}, default="")

@@ -20,7 +20,7 @@ from ..scans.files import read_mesh
 from ..scans.landmarks import DESCRIPTORS, Discovery, discover, discover_on_teeth
 from ..scans.surface import star_triangles
 from ..storage.archives import undamaged
-from ..storage.saving import adopt, check_replaceable, replacing
+from ..storage.writer import adopt, check_replaceable, replacing
 
 FEWEST_SHAPES = 3
 VERTICES = range(100, 20_001)

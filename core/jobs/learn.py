@@ -11,10 +11,10 @@ from ..runtime.progress import Progress, silent
 from ..runtime.threads import in_pairs
 from ..scans import SUFFIXES
 from ..scans.files import labels_beside, open_scan
-from ..scans.learning import Quality, Sample, learnt_prior, quality, sample_of
-from ..scans.locating import FEWEST_TEETH
-from ..scans.method import registered
-from ..storage.saving import check_savable, saving
+from ..scans.learning import Quality, Sample, learn_prior, quality, sample_of
+from ..scans.locating import MIN_TEETH
+from ..scans.pipeline import register_scan
+from ..storage.writer import check_savable, saving
 
 FEWEST_SCANS = 3
 """A prior needs at least this many scans of one row."""
@@ -69,19 +69,19 @@ def learn(folder: Path | str, *, progress: Progress = silent) -> Learning:
     progress(0.9, "Estimating statistics")
     rows = list(samples.values())
     unlearnt = [left for left in LEFT if not shown[left]]
-    return Learning(learnt_prior(rows, start), quality(rows, start), list(samples), skipped, unlearnt)
+    return Learning(learn_prior(rows, start), quality(rows, start), list(samples), skipped, unlearnt)
 
 
 def _sample(path: Path, start: Prior) -> Sample | str:
     """Return a scan's fitted teeth, or the reason why it cannot be used."""
     try:
         scan = open_scan(path)
-        sample = sample_of(registered(scan, start, labels=labels_beside(scan)))
+        sample = sample_of(register_scan(scan, start, labels=labels_beside(scan)))
     except InputError as error:
         return error.reason if error.path == path else str(error)
     except OSError as error:
         return error.strerror or str(error)
-    return sample if len(sample) >= FEWEST_TEETH else f"shows under {FEWEST_TEETH} whole adult teeth"
+    return sample if len(sample) >= MIN_TEETH else f"shows under {MIN_TEETH} whole adult teeth"
 
 
 def check_prior_path(path: Path) -> None:

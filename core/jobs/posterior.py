@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from ..errors import InputError
-from ..fit.confidence import confidence_of, tooth_errors_mm
+from ..fit.constraints.hints import with_hints
 from ..fit.draft import Draft
-from ..fit.hinted import with_hints
 from ..fit.posterior import MOST_SWEEPS, sampled_uncertainty
-from ..fit.resume import resumed
+from ..fit.posterior.confidence import confidence_of, tooth_errors_mm
+from ..fit.resume import resume_draft
 from ..fit.solver import FINE
 from ..model.edits import Edits
 from ..model.mouth import Mouth, check_topology
@@ -45,6 +45,6 @@ def sample_posterior(
 def draft_of(result: Reconstruction) -> Draft:
     """Return the fit as the solver had it, with the artist's pins. Sliders and locks are not evidence."""
     teeth, prior = result.mouth.tooth_vertices, result.statistics
-    draft = resumed(teeth, result.coefficients, result.views, result.photos, result.mattes, prior)
-    observations = [shot.evidence.observation for shot in draft.shots]
+    draft = resume_draft(teeth, result.coefficients, result.views, result.photos, result.mattes, prior)
+    observations = [view.observation for view in draft.views]
     return with_hints(draft, observations, replace(result.hints, edits=Edits(), locked={}), {}, {})

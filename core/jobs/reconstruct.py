@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..detect.corrections import observe_with
-from ..detect.likeness import ANOTHER_FACE, strangers
+from ..detect.corrections import observe_with_hints
+from ..detect.likeness import ANOTHER_FACE, find_other_people
 from ..detect.observation import Observation
 from ..errors import InputError
 from ..fit import Fit, fit_mouth
+from ..geometry.cameras import Camera
 from ..media.colmap import Mount, read_calibration
 from ..media.files import find_labels, find_photos
 from ..media.photo import Photo, open_photo
@@ -50,13 +51,13 @@ def reconstruct(
     mounts = _mounts(usable, cameras, hints)
     fit = fit_mouth(observations, prior, hints, part(progress, 0.2, 0.65), mounts)
     progress(0.65, "Deforming gums")
-    untextured = replace(gathered(with_gums(fit.teeth), fit, observations, hints), prior=own_prior)
+    untextured = replace(reconstruction_from_fit(with_gums(fit.teeth), fit, observations, hints), prior=own_prior)
     if texture_size is None:
         return untextured
     return bake_textures(untextured, size=texture_size, progress=part(progress, 0.7, 1))
 
 
-def gathered(mouth: Mouth, fit: Fit, observations: list[Observation], hints: Hints) -> Reconstruction:
+def reconstruction_from_fit(mouth: Mouth, fit: Fit, observations: list[Observation], hints: Hints) -> Reconstruction:
     return Reconstruction(
         mouth=mouth,
         views=fit.views,
@@ -81,7 +82,9 @@ def _mounts(photos: list[Photo], calibration: Path | str | None, hints: Hints) -
     if calibration and photos:
         return read_calibration(calibration, photos)
     return {
-        name: Mount(np.array(camera.K), np.array(camera.distortion), np.array(camera.camera_from_world), (Path(), 0))
+        name: Mount(
+            Camera(np.array(camera.K), np.array(camera.distortion)), np.array(camera.camera_from_world), (Path(), 0)
+        )
         for name, camera in known.items()
     }
 
@@ -97,9 +100,9 @@ def _observe_all(
         progress(i / len(files), f"Finding teeth in {path.name}")
         observations[name] = seen = next(found)
         vouched = calibrated or name in mattes or hints.view(name)
-        if seen.face and seen.face.look is not None and not vouched:
-            looks[name] = seen.face.look
-    others = {name: Observation(observations[name].photo, None, ANOTHER_FACE) for name in strangers(looks)}
+        if seen.face and seen.face.embedding is not None and not vouched:
+            looks[name] = seen.face.embedding
+    others = {name: Observation(observations[name].photo, None, ANOTHER_FACE) for name in find_other_people(looks)}
     return list((observations | others).values())
 
 
@@ -107,6 +110,6 @@ def _observe_file(name: str, path: Path, matte: Path | None, hints: Hints) -> Ob
     photo = Photo(name, path, (0, 0))
     try:
         photo = open_photo(path, name, hints.space_of(name))
-        return observe_with(photo, matte, hints)
+        return observe_with_hints(photo, matte, hints)
     except InputError as error:
         return Observation(photo, None, error.reason if error.path == path else str(error))

@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 
 from ..composite.images import to_log
-from ..composite.shot.casting import Teeth
+from ..composite.shot.analysis import PlateFrame
+from ..composite.shot.casting import ToothRenderer
 from ..composite.shot.files import RECORD as STAGES_RECORD
-from ..composite.shot.files import Placing, write_placings, write_stage
-from ..composite.shot.method import Shot
-from ..composite.shot.original import PLAIN_ENAMEL, looked_up
-from ..composite.shot.stage import Stage
+from ..composite.shot.files import Placement, write_placements, write_plate_layers
+from ..composite.shot.layers import PlateLayers
+from ..composite.shot.method import TrackedClip
+from ..composite.shot.original import PLAIN_ENAMEL, sample_atlas
 from ..composite.shot.steady import REACH
-from ..composite.shot.survey import Frame
 from ..composite.window import laid_over
 from ..design.tissue import with_shades
 from ..detect.box import size_of
@@ -31,7 +31,7 @@ from ..result.reading import RECORD
 from ..result.reconstruction import Reconstruction
 from ..runtime.progress import Progress, part, silent
 from ..runtime.threads import in_pairs
-from ..storage.saving import adopt, check_replaceable, replacing
+from ..storage.writer import adopt, check_replaceable, replacing
 from ..track.plate import plate_of
 from .correct import edit
 
@@ -63,7 +63,7 @@ def replace_teeth(
     else:
         colour, shades = _filmed(result), dict(_shades(mouth))
     kept = [fdi for fdi in _unchanged(shot, mouth, colour) if not shades.get(fdi)]
-    teeth = Teeth(mouth.mouth, colour, shot.px_per_mm, shades, kept)
+    teeth = ToothRenderer(mouth.mouth, colour, shot.px_per_mm, shades, kept)
     with replacing(Path(output), keep_others) as folder:
         for name in (LAYERS, COMPOSITES):
             (folder / name).mkdir()
@@ -83,12 +83,12 @@ def write_stages(
     """Write all that Blender needs to put any teeth into the shot that `result` tracks."""
     notes = _prepare(Path(output), [], keep_others=False)
     shot, numbers, progress = _shot(result, frames, clip, progress)
-    placings: dict[int, Placing] = {}
+    placings: dict[int, Placement] = {}
     with replacing(Path(output)) as folder:
         for frame, stage in _reported(shot, numbers, progress):
             if stage:
-                placings[frame.number] = write_stage(folder, frame.number - numbers[0], stage, shot.track.size)
-        write_placings(folder, range(numbers[0], numbers[-1] + 1), placings)
+                placings[frame.number] = write_plate_layers(folder, frame.number - numbers[0], stage, shot.track.size)
+        write_placements(folder, range(numbers[0], numbers[-1] + 1), placings)
     return [*notes, f"{output}: the lips are open on {len(placings)} of {len(numbers)} frames", *_faults(shot)]
 
 
@@ -119,7 +119,7 @@ def _prepare(output: Path, numbers: list[int], keep_others: bool) -> list[str]:
 
 def _shot(
     result: Reconstruction, frames: range | None, clip: Path | str | None, progress: Progress
-) -> tuple[Shot, list[int], Progress]:
+) -> tuple[TrackedClip, list[int], Progress]:
     """Return the shot with its lips, the numbers of the frames to do, and the progress that is left for them."""
     numbers = _numbers(result, frames)
     assert result.track
@@ -134,7 +134,7 @@ def _shot(
     needed = {surest, *range(numbers[0] - REACH, numbers[-1] + REACH + 1)} & track.moments.keys()
     share = 0.3 * sum(not track.moments[number].lips for number in needed) / len(needed)
     track = with_lips(track, mouth, needed, part(progress, 0, share), result.seen)
-    return Shot(track, footage, mouth, _filmed(result)), numbers, part(progress, share, 1)
+    return TrackedClip(track, footage, mouth, _filmed(result)), numbers, part(progress, share, 1)
 
 
 def _filmed(result: Reconstruction) -> Array:
@@ -148,28 +148,30 @@ def _shades(result: Reconstruction) -> Mapping[int, float]:
     return result.restoration.shades if result.restoration else {}
 
 
-def _unchanged(shot: Shot, new: Reconstruction, colour: Array) -> Iterator[int]:
+def _unchanged(shot: TrackedClip, new: Reconstruction, colour: Array) -> Iterator[int]:
     original = shot.original
     log = to_log(original.reduced(to_linear(colour)))
     for fdi, old in original.mouth.teeth.items():
         if (tooth := new.mouth.teeth.get(fdi)) and tooth.vertices.shape == old.vertices.shape:
-            change = (looked_up(log, tooth.uv) - original.albedo[fdi][old.quads]).mean(axis=(0, 1))
+            change = (sample_atlas(log, tooth.uv) - original.albedo[fdi][old.quads]).mean(axis=(0, 1))
             if np.abs(tooth.vertices - old.vertices).max() < SAME_MM and np.abs(change).max() < SAME_COLOUR:
                 yield fdi
 
 
-def _reported(shot: Shot, numbers: list[int], progress: Progress) -> Iterable[tuple[Frame, Stage | None]]:
+def _reported(
+    shot: TrackedClip, numbers: list[int], progress: Progress
+) -> Iterable[tuple[PlateFrame, PlateLayers | None]]:
     progress(0, "Learning the light")
-    for i, (frame, stage) in enumerate(shot.stages(numbers)):
+    for i, (frame, stage) in enumerate(shot.plate_layers_of(numbers)):
         progress(i / len(numbers), f"Matching frame {frame.number}")
         yield frame, stage
 
 
-def _faults(shot: Shot) -> list[str]:
+def _faults(shot: TrackedClip) -> list[str]:
     return [fault.replace("interpolated", "left out") for fault in sorted(shot.footage.faults)]
 
 
-def _write_frame(folder: Path, teeth: Teeth, frame: Frame, stage: Stage | None) -> None:
+def _write_frame(folder: Path, teeth: ToothRenderer, frame: PlateFrame, stage: PlateLayers | None) -> None:
     layer, (x, y) = (teeth.layer(stage, frame.camera), stage.corner) if stage else (np.zeros((0, 0, 4)), (0, 0))
     name, (height, width, _) = frame_name(frame.number), layer.shape
     write_rgba(folder / LAYERS / f"{name}.exr", layer, size_of(frame.pixels), (x, y))

@@ -10,7 +10,7 @@ from ..design import proposal as proposing
 from ..design.site import Proposal
 from ..design.tissue import in_the_old_colours, with_shades, with_teeth
 from ..errors import InputError
-from ..fit.confidence import confidence_of, tooth_errors_mm
+from ..fit.posterior.confidence import confidence_of, tooth_errors_mm
 from ..geometry.arrays import Array
 from ..model.mouth import check_topology
 from ..model.notation import tooth_number
@@ -20,7 +20,7 @@ from ..model.restoration import Restoration
 from ..model.uncertainty import Uncertainty
 from ..result.reconstruction import Reconstruction
 from ..runtime.progress import Progress, part, silent
-from ..track.bite import driving
+from ..track.bite import retarget
 from . import AUTO, TextureSize, size_to_bake
 from .bake import bake_textures
 from .known_mouth import with_texture_size
@@ -72,7 +72,7 @@ def restore(
     }
     mismatches = earlier.teeth | proposing.mismatches(proposals[pick], candidates[pick])
     restored = _with(result, proposals[pick], candidates[pick])
-    restored = replace(restored, track=track and driving(track, restored.mouth))
+    restored = replace(restored, track=track and retarget(track, restored.mouth))
     restored = replace(restored, restoration=Restoration(mismatches, shades, candidates, mixing, pick))
     restored = _textured(replace(restored, textures=None), size_to_bake(texture_size), part(progress, 0.4, 1))
     if not (result.textures and restored.textures):

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..fit.clearance import cleared
-from ..fit.confidence import confidence_of, tooth_errors_mm, uncertainty_under
+from ..fit.constraints.collisions import resolve_collisions
+from ..fit.posterior.confidence import confidence_of, tooth_errors_mm, uncertainty_under
 from ..geometry.arrays import Array, smoothstep
 from ..geometry.transforms import apply
 from ..model.hints import Hints
@@ -17,10 +17,10 @@ from ..model.scan import Scan
 from ..model.uncertainty import Uncertainty
 from ..result.reconstruction import Reconstruction
 from ..runtime.progress import Progress, part, silent
-from ..scans.bite import Assembly, assembled
+from ..scans.bite import Assembly, assemble_mouth
 from ..scans.files import ScanFile, open_scan
 from ..scans.limits import check_mesh_file
-from ..scans.method import registered
+from ..scans.pipeline import register_scan
 from ..scans.registration import Registration
 from ..surface.gums import with_gums
 from . import TEXTURE_SIZE
@@ -60,7 +60,7 @@ def scan(
     rows: dict[Row, Registration] = {}
     for i, file in enumerate(opened):
         progress(0.1 + 0.55 * i / len(opened), f"Fitting teeth to {file.path.name}")
-        found = registered(file, statistics, row and ROWS[(ROWS.index(row) + i) % 2], missing)
+        found = register_scan(file, statistics, row and ROWS[(ROWS.index(row) + i) % 2], missing)
         if found.row in rows:
             raise InputError(
                 f"shows the {found.row} row, as {paths[0].name} does",
@@ -74,11 +74,11 @@ def scan(
     upper_from_lower = np.linalg.inv(placed["upper"]) @ placed["lower"] if len(rows) == 2 else None
     if upper_from_lower is not None and not np.isclose(np.linalg.det(upper_from_lower), 1):
         upper_from_lower = None
-    whole = assembled(rows, statistics, upper_from_lower, missing)
+    whole = assemble_mouth(rows, statistics, upper_from_lower, missing)
     teeth = whole.shape.by_tooth(whole.shape.vertices)
     # Row by row, as an inferred row must not dent a scanned one, nor a bite that was scanned be changed.
     for own in ROWS:
-        teeth |= cleared({fdi: vertices for fdi, vertices in teeth.items() if row_of(fdi) == own})
+        teeth |= resolve_collisions({fdi: vertices for fdi, vertices in teeth.items() if row_of(fdi) == own})
     uncertainty = _uncertainty(whole, rows)
     errors_mm = tooth_errors_mm(uncertainty)
     result = Reconstruction(

@@ -12,10 +12,10 @@ from ..geometry.arrays import Array
 from ..geometry.transforms import rotation, with_scaled_shift
 from ..model.edits import Edits
 from ..model.hints import Hints
-from ..model.lock import packed_tooth
+from ..model.lock import pack_tooth
 from ..model.mouth import Mouth, check_topology
 from ..model.numbers import TEETH
-from ..model.prior import INDEX, PER_TOOTH, SIZE, TURN, Prior
+from ..model.prior import INDEX, PER_TOOTH, ROTATION, SIZE, Prior
 from ..model.uncertainty import Uncertainty
 from ..result.reconstruction import Reconstruction
 from ..runtime.progress import Progress, part, silent
@@ -55,7 +55,7 @@ def texture(
     ]
     if not held:
         raise InputError("every tooth of the mouth is given as missing", "leave some to hold")
-    locked = {fdi: packed_tooth(np.zeros(PER_TOOTH), teeth[fdi]) for fdi in held}
+    locked = {fdi: pack_tooth(np.zeros(PER_TOOTH), teeth[fdi]) for fdi in held}
     missing = frozenset(TEETH) - teeth.keys()
     fitted = reconstruct(
         paths,
@@ -97,7 +97,7 @@ def texture(
 def _centred(prior: Prior, teeth: dict[int, Array], coefficients: Array, held: list[int]) -> Prior:
     """Return a prior whose mean is these teeth, in which those that are `held` hardly vary."""
     means = np.array([teeth.get(fdi, prior.tooth(fdi, own)) for fdi, own in zip(TEETH, coefficients, strict=True)])
-    turns = np.array([rotation(own[TURN]) for own in coefficients])
+    turns = np.array([rotation(own[ROTATION]) for own in coefficients])
     known = np.isin(TEETH, held).repeat(PER_TOOTH)
     explained = prior.covariance[:, known] @ np.linalg.solve(
         prior.covariance[np.ix_(known, known)], prior.covariance[known]

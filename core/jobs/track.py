@@ -13,6 +13,7 @@ import numpy as np
 from .. import __version__
 from ..errors import InputError
 from ..fit.shape import Shape
+from ..geometry.cameras import Camera
 from ..lips.method import with_lips
 from ..media.footage import Footage, open_footage
 from ..model.corrections import ViewHints, is_frame
@@ -27,13 +28,13 @@ from ..result.reconstruction import Reconstruction
 from ..result.writing import prepare_output, write_result
 from ..runtime.progress import Progress, part, silent
 from ..storage.folder import claimed
-from ..track.bite import driving
-from ..track.follow import Known
+from ..track.bite import retarget
+from ..track.follow import TrackerInputs
 from ..track.journal import Journal
 from ..track.method import Tracker
 from ..track.plate import Plate
 from ..track.review import MOVIE
-from ..track.starts import Starts, starts_of
+from ..track.starts import Starts, find_starts
 from ..track.teeth import shape_of
 from . import AUTO, TextureSize, size_to_bake
 from .known_mouth import as_hinted, with_texture_size
@@ -122,7 +123,7 @@ def drive(mouth: Reconstruction, tracked: Reconstruction) -> Reconstruction:
     if not tracked.track:
         raise InputError("the result that is to give the motion has none", "track a clip with it first")
     hints = replace(mouth.hints, footage=tracked.hints.footage)
-    return replace(mouth, track=driving(tracked.track, mouth.mouth), hints=hints)
+    return replace(mouth, track=retarget(tracked.track, mouth.mouth), hints=hints)
 
 
 def _outset(
@@ -140,7 +141,7 @@ def _outset(
         if kept.track and kept.track.space and not hints.space_of():
             footage = open_footage(footage.path, given.fps, kept.track.space)
         earlier = relinked(kept, footage)
-        if given.K is not None and not _has_lens(earlier, given) and earlier.moments.keys() - numbers:
+        if given.camera and not _is_same_lens(earlier.camera, given.camera) and earlier.moments.keys() - numbers:
             raise InputError("the other frames were tracked through another lens", "track them all", footage.path)
     if mouth := mouth or kept:
         if prior and not np.allclose(prior.means, mouth.statistics.means, atol=0.01):
@@ -150,9 +151,8 @@ def _outset(
     else:
         prior = prior or load_prior()
         shape = Shape(prior, prior.mean(), tuple(fdi for fdi in TEETH if fdi not in hints.missing))
-    lens = earlier if earlier and given.K is None else given
-    plate = Plate(footage, lens.K, lens.distortion)
-    starts = starts_of(plate, numbers, shape, hints, earlier, progress, has_mouth=bool(mouth))
+    plate = Plate(footage, given.camera or (earlier.camera if earlier else None))
+    starts = find_starts(plate, numbers, shape, hints, earlier, progress, has_mouth=bool(mouth))
     return Outset(mouth, earlier, plate, shape, starts)
 
 
@@ -177,17 +177,19 @@ def _follow(
     outset: Outset, numbers: list[int], mouth: Reconstruction, hints: Hints, work: Path, progress: Progress
 ) -> Track:
     plate, starts = outset.plate, outset.starts
-    known = Known(starts.camera, shape_of(mouth.mouth), hints.footage.head if hints.footage else {}, starts.pins)
+    known = TrackerInputs(
+        starts.camera, shape_of(mouth.mouth), hints.footage.head if hints.footage else {}, starts.pins
+    )
     tracker = Tracker(plate, sorted({*numbers, *starts.held}), known, Journal(work / "journal"), progress)
     tracker.cover(starts.states(known.shape), starts.search)
     progress(1, "Smoothing")
     return with_fingerprints(plate.track(starts.camera, tracker.moments(starts.held)), plate.footage)
 
 
-def _has_lens(track: Track, given: FootageHints) -> bool:
-    assert given.K is not None
-    same_K = np.allclose(track.K, given.K, atol=SAME_LENS * given.K[0, 0])
-    return same_K and np.allclose(track.distortion, given.distortion, atol=SAME_LENS)
+def _is_same_lens(a: Camera, b: Camera) -> bool:
+    return np.allclose(a.K, b.K, atol=SAME_LENS * b.focal_px) and np.allclose(
+        a.distortion, b.distortion, atol=SAME_LENS
+    )
 
 
 def _check_marks(hints: Hints, footage: Footage) -> None:

@@ -11,7 +11,6 @@ from scipy.ndimage import gaussian_filter
 from scipy.spatial import cKDTree
 
 from ..geometry.arrays import Array, dot, smoothstep, unit
-from ..geometry.cameras import project
 from ..geometry.transforms import apply
 from ..model.footage import Track
 from ..model.lips import AROUND, RINGS
@@ -134,9 +133,7 @@ def _parallax(face: FaceFrame, earlier: Sequence[FaceFrame], cues: DepthCues, tr
         return 0.0
     grid, poses = cues.grid, [track.moments[each.frame].upper for each in (other, face)]
     points = apply(poses[0] @ np.linalg.inv(poses[1]), grid.rays * np.add.outer([0, 1], grid.usual)[..., None])
-    usual, deeper = apply(
-        np.linalg.inv(plate_from_face(track, other.frame)), project(track.K, track.distortion, points)
-    )
+    usual, deeper = apply(np.linalg.inv(plate_from_face(track, other.frame)), track.camera.project(points))
     where = apply(FACE.crop_from_face, grid.place).astype(np.float32)
     found = cv2.remap(places_in(other.grey, face.grey), where, None, cv2.INTER_LINEAR)
     slope, miss = deeper - usual, apply(FACE.face_from_crop, found) - usual

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.arrays import Array, unit
-from ..geometry.cameras import project
 from ..geometry.transforms import apply
 from ..model.footage import Track
 
@@ -41,5 +40,5 @@ def plate_from_face(track: Track, frame: int) -> Array:
     centre = apply(pose, CENTRE_MM)
     across = unit(np.cross(-pose[:3, 2], centre))
     points = centre + np.array([across, np.cross(unit(centre), across), np.zeros(3)])
-    right, down, origin = project(track.K, track.distortion, points)
+    right, down, origin = track.camera.project(points)
     return np.vstack([np.c_[right - origin, down - origin, origin], [0, 0, 1]])

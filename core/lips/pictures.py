@@ -7,7 +7,7 @@ import numpy as np
 
 from ..detect.box import zoom
 from ..geometry.arrays import Array
-from ..geometry.cameras import pixel_grid, pixel_rays, project
+from ..geometry.cameras import pixel_grid
 from ..geometry.transforms import apply
 from ..media.exr import write_depth
 from ..model.footage import Track, frame_name
@@ -42,7 +42,7 @@ def pictures(track: Track, lips: Lips, vertices: Array) -> tuple[Array, Array]:
     Whatever hides the teeth inside the lip line, such as a finger, gets the depth of a skin stretched from lip to lip.
     """
     depth, matte = np.zeros(track.size[::-1], np.float32), np.zeros(track.size[::-1], np.uint8)
-    rim = project(track.K, track.distortion, vertices[INDEX[-2]])
+    rim = track.camera.project(vertices[INDEX[-2]])
     low, high = (np.clip(end, 0, track.size).astype(int) for end in (rim.min(axis=0), rim.max(axis=0) + 2))
     if (high <= low).any():
         return depth, matte
@@ -52,7 +52,7 @@ def pictures(track: Track, lips: Lips, vertices: Array) -> tuple[Array, Array]:
     np.minimum(hole, 255 - opening, out=hole)
 
     step, (width, height) = int(np.ceil(np.ptp(rim, axis=0).max() / RAYS_ACROSS)), high - low
-    rays = pixel_rays(track.K, track.distortion, low + apply(zoom(step), pixel_grid(*(high - low) // step + 1)))
+    rays = track.camera.rays(low + apply(zoom(step), pixel_grid(*(high - low) // step + 1)))
     hits = Caster(vertices, FRONT_TRIANGLES).cast(np.zeros(3), rays / rays[..., 2:])
     coarse = np.where(hits.found, hits.distance, 0).astype(np.float32)
     coarse = np.where(hits.found, coarse, cv2.dilate(coarse, np.ones((7, 7))))

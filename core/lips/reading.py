@@ -11,7 +11,6 @@ from ..detect.box import scale_of, size_of
 from ..detect.network import run
 from ..errors import InputError
 from ..geometry.arrays import Array, smoothstep
-from ..geometry.cameras import project
 from ..geometry.transforms import apply
 from ..media.footage import Footage
 from ..model import template
@@ -102,7 +101,7 @@ def _front_teeth(still: Still, track: Track, teeth: Mapping[int, Array]) -> Arra
     mouth_from_plate = MOUTH.crop_from_face @ np.linalg.inv(still.plate_from_face)
     for fdi, vertices in teeth.items():
         if place_of(fdi) <= 3:
-            pixels = project(track.K, track.distortion, apply(camera.camera_from_row[row_of(fdi)], vertices[CROWN]))
+            pixels = track.camera.project(apply(camera.camera_from_row[row_of(fdi)], vertices[CROWN]))
             cv2.fillConvexPoly(drawn, cv2.convexHull(np.rint(apply(mouth_from_plate, pixels)).astype(np.int32)), (1,))
     return cv2.erode(drawn, np.ones((SLIP_PX, SLIP_PX)))
 

@@ -10,7 +10,6 @@ import numpy as np
 from scipy.ndimage import gaussian_filter, grey_dilation
 
 from ..geometry.arrays import Array
-from ..geometry.cameras import pixel_rays, project
 from ..geometry.mesh import triangulate
 from ..geometry.transforms import apply
 from ..model.footage import Track
@@ -101,9 +100,9 @@ def surface(track: Track, frame: int, lips: Lips, arches: Arches) -> Array:
 def grid_of(track: Track, frame: int, line: Array, arches: Arches) -> LipGrid:
     """Return the grid around a lip `line` that is given in the face plane."""
     to_plate, teeth = plate_from_face(track, frame), arches.seen(track, frame)
-    held = np.vstack([line, apply(np.linalg.inv(to_plate), project(track.K, track.distortion, teeth[::4]))])
+    held = np.vstack([line, apply(np.linalg.inv(to_plate), track.camera.project(teeth[::4]))])
     place = line + RINGS[:, None, None] * (_rim(held, line) - line)
-    rays = pixel_rays(track.K, track.distortion, apply(to_plate, place))
+    rays = track.camera.rays(apply(to_plate, place))
     rays /= rays[..., 2:]
     from_line_mm = np.linalg.norm(place - line, axis=2)
     return LipGrid(

@@ -16,8 +16,9 @@ from scipy.spatial.transform import Rotation
 
 from ..errors import InputError
 from ..geometry.arrays import Array
+from ..geometry.cameras import Camera
 from ..geometry.transforms import rigid
-from .files import files_by_folded_name, folded
+from .files import files_by_folded_name, fold_name
 from .orientation import UPRIGHT_FROM_STORED
 from .photo import Photo
 
@@ -39,13 +40,12 @@ Image = tuple[str, list[float], int]
 
 @dataclass(frozen=True, eq=False)
 class Mount:
-    """A calibrated camera: OpenCV's `K` and `distortion`, and its pose in the rig's own units.
+    """A calibrated camera with its pose on a rig, in the rig's own units.
 
     Photos of the same `moment` were taken together, so they show one pose of the head and jaw.
     """
 
-    K: Array
-    distortion: Array
+    camera: Camera
     camera_from_rig: Array
     moment: tuple[Path, int]
 
@@ -99,7 +99,7 @@ def _image_of(photo: Photo, images: list[Image]) -> Image | None:
     def shared(image: Image) -> int:
         parts = PurePosixPath(image[0].replace("\\", "/")).with_suffix("").parts
         pairs = zip(reversed(parts), reversed(photo.path.absolute().with_suffix("").parts), strict=False)
-        return len(list(takewhile(lambda pair: folded(pair[0]) == folded(pair[1]), pairs)))
+        return len(list(takewhile(lambda pair: fold_name(pair[0]) == fold_name(pair[1]), pairs)))
 
     most = max(map(shared, images), default=0)
     best = [image for image in images if most and shared(image) == most]
@@ -128,7 +128,9 @@ def _upright_mount(photo: Photo, lens: Lens, camera_from_rig: Array, take: int) 
     distortion = np.array([p.get(name, 0.0) for name in DISTORTION_TERMS[: 8 if "k6" in p else 5]])
     distortion[[3, 2]] = turn @ distortion[[3, 2]]  # The tangential terms (p2, p1) turn like a vector.
     camera_from_rig = block_diag(turn, np.eye(2)) @ camera_from_rig
-    return Mount(np.asarray_chkfinite(K), np.asarray_chkfinite(distortion), camera_from_rig, (photo.path.parent, take))
+    return Mount(
+        Camera(np.asarray_chkfinite(K), np.asarray_chkfinite(distortion)), camera_from_rig, (photo.path.parent, take)
+    )
 
 
 def _is_resized(size: Array, other: tuple[int, int]) -> bool:

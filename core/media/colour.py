@@ -30,7 +30,7 @@ _CODES = np.searchsorted(_decoded(np.arange(0.5, 255) / 255), np.linspace(0, 1, 
 
 def to_linear(values: Array, space: ColourSpace = UNNAMED) -> Array:
     """Return values (..., 3) as finite float32 light. With no named space, integers are sRGB and floats are linear."""
-    space = spaces.found(space)
+    space = spaces.resolve(space)
     if values.dtype.kind == "f":
         light = _finite(np.array(values, np.float32, order="C"))
     elif space:
@@ -59,7 +59,7 @@ def to_srgb(light: Array) -> Array:
     return _CODES.take(steps.astype(np.int32), mode="clip")
 
 
-def shown(values: Array, space: ColourSpace = UNNAMED) -> Array:
+def to_display(values: Array, space: ColourSpace = UNNAMED) -> Array:
     """Return a picture's values (h, w, 3) as 8-bit sRGB, exposed down if its skin would otherwise clip."""
     if not space and values.dtype.kind != "f":
         return values if values.dtype == np.uint8 else cv2.convertScaleAbs(values, alpha=1 / 257)

@@ -92,10 +92,10 @@ def read_values(path: Path, header: Header) -> Array:
         values[values[..., alpha[0] - first] == 0] = 0
     if (order := [channel - first for channel in header.channels]) != list(range(values.shape[2])):
         values = values.take(order, axis=2)
-    return framed(values, spec.x - spec.full_x, spec.y - spec.full_y, header.size) if is_exr else values
+    return to_display_window(values, spec.x - spec.full_x, spec.y - spec.full_y, header.size) if is_exr else values
 
 
-def framed(values: Array, x: int, y: int, size: tuple[int, int]) -> Array:
+def to_display_window(values: Array, x: int, y: int, size: tuple[int, int]) -> Array:
     """Return a data window whose corner is at (x, y), cropped and padded to the display window."""
     if (x, y, *values.shape[1::-1]) == (0, 0, *size):
         return values
@@ -134,12 +134,12 @@ def _own_space(path: Path, kind: str, spec: Any, given: ColourSpace) -> ColourSp
             return spaces.built_in(CINEON)
         return spaces.built_in(LINEAR) if transfer == "Linear" and not writer.startswith(FFMPEG) else given
     with suppress(InputError):
-        if named := spaces.found(ColourSpace(spec.get_string_attribute("colorInteropID"), given.config)):
+        if named := spaces.resolve(ColourSpace(spec.get_string_attribute("colorInteropID"), given.config)):
             return named
     for name, primaries in PRIMARIES.items():
         if np.allclose(spec.getattribute("chromaticities") or 0, primaries, atol=0.003):
             return spaces.built_in(name)
-    return spaces.usual_for_floats(path, given)
+    return spaces.default_for_floats(path, given)
 
 
 def _is_float(spec: Any) -> bool:

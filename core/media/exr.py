@@ -9,7 +9,7 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from .colour import BRIGHTEST
-from .deep import PRIMARIES, framed
+from .deep import PRIMARIES, to_display_window
 from .spaces import LINEAR
 
 
@@ -40,7 +40,7 @@ def write_rgba(
         rgba, corner = np.zeros((1, 1, 4)), (0, 0)
     rgba = np.clip(rgba, -BRIGHTEST, BRIGHTEST, dtype=np.float32)
     if whole:
-        rgba, corner = framed(rgba.astype(np.float16), *corner, size), (0, 0)
+        rgba, corner = to_display_window(rgba.astype(np.float16), *corner, size), (0, 0)
     spec = _spec(rgba.shape[1::-1], "RGBA", "half")
     (spec.x, spec.y), (spec.full_width, spec.full_height) = map(int, corner), map(int, size)
     _write(path, spec, rgba)

@@ -38,13 +38,13 @@ def find_photos(paths: Iterable[Path]) -> dict[str, Path]:
         raise InputError(
             f"{len(found)} photos are over the limit of {MAX_PHOTOS}", "choose the sharpest, or track them as footage"
         )
-    stems = {folded(file.stem) for file in found.values()}
+    stems = {fold_name(file.stem) for file in found.values()}
     taken: set[str] = set()
     named = {}
     for file in sorted(found.values(), key=lambda file: (file.stem, file)):
-        suffixed = (f"{file.stem}-{n}" for n in count(2) if folded(f"{file.stem}-{n}") not in stems)
-        name = next(name for name in chain([file.stem], suffixed) if folded(name) not in taken)
-        taken.add(folded(name))
+        suffixed = (f"{file.stem}-{n}" for n in count(2) if fold_name(f"{file.stem}-{n}") not in stems)
+        name = next(name for name in chain([file.stem], suffixed) if fold_name(name) not in taken)
+        taken.add(fold_name(name))
         named[name] = file
     return named
 
@@ -52,14 +52,14 @@ def find_photos(paths: Iterable[Path]) -> dict[str, Path]:
 def find_labels(folder: Path, names: Iterable[str]) -> dict[str, Path]:
     """Return the artist's mattes, `<name>.png`, however the disk spells their capitals and accents."""
     files = files_by_folded_name(folder)
-    if not (labels := {name: files[key] for name in names if (key := folded(f"{name}.png")) in files}):
+    if not (labels := {name: files[key] for name in names if (key := fold_name(f"{name}.png")) in files}):
         raise InputError("no labels here for these photos", "name each as its photo, ending in .png", folder)
     return labels
 
 
 def files_by_folded_name(folder: Path) -> dict[str, Path]:
     """Return a folder's files for lookup by `folded` name. Of two with one such name, the one in lower case wins."""
-    return {folded(file.name): file for file in sorted(folder.glob("*")) if file.is_file()}
+    return {fold_name(file.name): file for file in sorted(folder.glob("*")) if file.is_file()}
 
 
 def find_sequence(path: Path) -> dict[int, Path]:
@@ -77,7 +77,7 @@ def find_sequence(path: Path) -> dict[int, Path]:
         parts = NUMBERED.fullmatch(re.sub("#+(?=[^#0-9]*$)", "0", path.stem))
         wanted = (parts[1], parts[3] + path.suffix.lower()) if parts else None
         # Windows opens a file by any capitals, so a path from there may be spelled otherwise than on the disk.
-        alike = [key for key in sequences if wanted and [*map(folded, key)] == [*map(folded, wanted)]]
+        alike = [key for key in sequences if wanted and [*map(fold_name, key)] == [*map(fold_name, wanted)]]
         sequences = {key: sequences[key] for key in alike if key == wanted or wanted not in alike}
     if not sequences:
         raise InputError("no numbered frames here", "name them like plate.1001.png, or fit single photos", path)
@@ -104,14 +104,14 @@ def _pictures_in(folder: Path, remedy: str) -> list[Path]:
 def _without_litter(files: list[Path]) -> list[Path]:
     """Leave out what operating systems put in folders, and each photo's sidecars, RAW file and live movie."""
     photos = {file for file in files if file.suffix.lower() in PHOTO_SUFFIXES}
-    owners = {(photo.parent, folded(name)) for photo in photos for name in (photo.stem, photo.name)}
+    owners = {(photo.parent, fold_name(name)) for photo in photos for name in (photo.stem, photo.name)}
     return [
         file
         for file in files
-        if not LITTER.fullmatch(file.name) and (file in photos or (file.parent, folded(file.stem)) not in owners)
+        if not LITTER.fullmatch(file.name) and (file in photos or (file.parent, fold_name(file.stem)) not in owners)
     ]
 
 
-def folded(name: str) -> str:
+def fold_name(name: str) -> str:
     """Return text that is equal for names that macOS or Windows would take for the same file."""
     return unicodedata.normalize("NFC", name).casefold()

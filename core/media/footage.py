@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..geometry.arrays import Array
-from .colour import shown, to_linear
+from .colour import to_display, to_linear
 from .files import PHOTO_SUFFIXES, find_sequence
-from .photo import decoded, linear, open_photo
-from .spaces import UNNAMED, ColourSpace, found
+from .photo import open_photo, read_linear, read_srgb
+from .spaces import UNNAMED, ColourSpace, resolve
 
 if TYPE_CHECKING:
     from .movie import Movie
-    from .movie_colour import Coding
+    from .movie_rgb import Coding
 
 Frame = tuple[int, Array]
 """A frame's number and its RGB pixels, as 8-bit sRGB unless it says otherwise."""
@@ -60,11 +60,11 @@ class Footage:
 
     def frames(self, numbers: Sequence[int]) -> Iterator[Frame]:
         """Yield these frames, which may run backwards, leaving out any that are damaged."""
-        return self._read(numbers, decoded, shown, "sRGB")
+        return self._read(numbers, read_srgb, to_display, "sRGB")
 
     def light(self, numbers: Sequence[int]) -> Iterator[Frame]:
         """Yield the same frames as float32 linear light, with all the precision that they have."""
-        return self._read(numbers, linear, to_linear, "fine sRGB")
+        return self._read(numbers, read_linear, to_linear, "fine sRGB")
 
     def _read(
         self,
@@ -122,5 +122,5 @@ def open_footage(path: Path, fps: float | None = None, space: ColourSpace = UNNA
     count = len(movie.times)
     faults = {f"The movie is cut short: it has {count} of {movie.promised} frames"} if count < movie.promised else set()
     return Footage(
-        path, movie.size, movie.fps, dict(enumerate(movie.times, 1)), faults, found(space), movie, movie.pixel_aspect
+        path, movie.size, movie.fps, dict(enumerate(movie.times, 1)), faults, resolve(space), movie, movie.pixel_aspect
     )

@@ -16,7 +16,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from ..errors import InputError
 from ..geometry.arrays import Array
-from .movie_colour import Coding, to_rgb
+from .movie_rgb import Coding, to_rgb
 from .orientation import SIDEWAYS, orientation_of, upright, upright_aspect
 from .refusals import check_size
 

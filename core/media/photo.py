@@ -18,10 +18,9 @@ from pillow_heif import open_heif, register_heif_opener
 from ..errors import InputError
 from ..geometry.arrays import Array
 from . import deep, hdr, icc, lens, spaces, tags
-from .colour import shown, to_linear
+from .colour import to_display, to_linear
 from .files import READABLE
 from .orientation import SIDEWAYS, upright, upright_aspect
-from .refusals import MAX_PIXELS as MAX_PIXELS
 from .refusals import check_file, check_size, too_many_pixels
 from .spaces import UNNAMED, ColourSpace
 
@@ -73,7 +72,7 @@ class Photo:
 
 def open_photo(path: Path, name: str | None = None, space: ColourSpace = UNNAMED) -> Photo:
     """Read a photo's header, or raise InputError. `name` defaults to the file's stem, and `space` to the file's own."""
-    space = spaces.found(space)
+    space = spaces.resolve(space)
     with _opened(path) as image:
         if image is None:
             header = deep.read_header(path, space)
@@ -100,12 +99,12 @@ def is_deep(path: Path) -> bool:
         return image is None or (_has_16_bits(image) and not icc.needs_profile(image))
 
 
-def decoded(path: Path, space: ColourSpace = UNNAMED) -> Array:
+def read_srgb(path: Path, space: ColourSpace = UNNAMED) -> Array:
     """Return the upright picture as 8-bit sRGB in the file's own pixels. Nothing is cached."""
-    return shown(*_values(path, space, precise=False))
+    return to_display(*_values(path, space, precise=False))
 
 
-def linear(path: Path, space: ColourSpace = UNNAMED) -> Array:
+def read_linear(path: Path, space: ColourSpace = UNNAMED) -> Array:
     """Return the upright picture in the file's own pixels, as finite float32 Rec.709 light, which may be above 1."""
     return to_linear(*_values(path, space, precise=True))
 
@@ -128,7 +127,7 @@ def _stretch(pixel_aspect: float) -> tuple[float, float]:
 @lru_cache(maxsize=CACHED_PHOTOS)
 def _cached_pixels(path: Path, space: ColourSpace, size: tuple[int, int] | None, version: tuple[int, int]) -> Array:
     """`version` only keys the cache, so that a file that is saved again is read again."""
-    pixels = decoded(path, space)
+    pixels = read_srgb(path, space)
     if size:
         pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC)
     pixels.setflags(write=False)
@@ -137,7 +136,7 @@ def _cached_pixels(path: Path, space: ColourSpace, size: tuple[int, int] | None,
 
 def _values(path: Path, space: ColourSpace, precise: bool) -> tuple[Array, ColourSpace]:
     """Return upright values (h, w, 3) and their space. Unless `precise`, sRGB may be cut to 8 bits."""
-    space = spaces.found(space)
+    space = spaces.resolve(space)
     with _opened(path) as image:
         if image is None or (_has_16_bits(image) and (space or (precise and not icc.needs_profile(image)))):
             header = deep.read_header(path, space)

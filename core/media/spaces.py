@@ -48,7 +48,7 @@ class ColourSpace:
 UNNAMED = ColourSpace()
 
 
-def found(space: ColourSpace) -> ColourSpace:
+def resolve(space: ColourSpace) -> ColourSpace:
     """Return the space with the configuration that has it, or raise InputError. Data spaces count as unnamed."""
     if not space:
         return space
@@ -79,14 +79,14 @@ def synonyms(space: ColourSpace) -> list[str]:
     return next(([entry.getName(), *entry.getAliases()] for entry in entries), [])
 
 
-def usual_for_floats(file: Path, space: ColourSpace) -> ColourSpace:
+def default_for_floats(file: Path, space: ColourSpace) -> ColourSpace:
     """Return the space that a studio's configuration gives a floating-point file, or else linear Rec.709."""
     if (path := next(_configs(space))) == BUILT_IN:
         return built_in(LINEAR)
     config = _config(path)
     name = os.fsencode(file)
     by_rule = "" if config.filepathOnlyMatchesDefaultRule(name) else config.getColorSpaceFromFilepath(name)[0]
-    return found(ColourSpace(name_in(path, by_rule, "default_float", "scene_linear"), path))
+    return resolve(ColourSpace(name_in(path, by_rule, "default_float", "scene_linear"), path))
 
 
 def built_in(name: str) -> ColourSpace:
@@ -96,7 +96,7 @@ def built_in(name: str) -> ColourSpace:
 
 def convert(values: "Array", space: ColourSpace, *, back: bool = False) -> None:
     """Convert contiguous float32 values (..., 3) in place, from a space to linear Rec.709 or `back`."""
-    space = found(space)
+    space = resolve(space)
     if space and not (processor := _processor(space, back)).isNoOp():
         processor.applyRGB(values)
 

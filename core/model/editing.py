@@ -8,7 +8,7 @@ from ..geometry.arrays import Array
 from ..geometry.transforms import rotation
 from .edits import SHAPES, Edits
 from .numbers import ARCH, ROWS, TEETH, place_of, row_of
-from .prior import GUM, INDEX, MODES, SHAPE, SHIFT, SIZE, TURN, Coefficients, Prior
+from .prior import GUM, INDEX, MODES, ROTATION, SHAPE, SHIFT, SIZE, Coefficients, Prior
 
 FRONT = np.array([1, 1, 0.8, 0.5, 0.25, 0, 0])
 """A tooth makes this share of a change of overjet or overbite, by its place. Molars stay in their bite."""
@@ -24,7 +24,9 @@ def offsets(edits: Edits, prior: Prior) -> Coefficients:
     for fdi, values in edits.teeth.items():
         own, axes = change[INDEX[fdi]], prior.axes[INDEX[fdi]]
         # Cross products keep each turn's meaning on both sides, whose axes are mirror images.
-        own[TURN] += np.radians(_picked(values, "lean", "tip", "twist")) @ np.cross(axes[[2, 2, 1]], axes[[0, 1, 0]])
+        own[ROTATION] += np.radians(_picked(values, "lean", "tip", "twist")) @ np.cross(
+            axes[[2, 2, 1]], axes[[0, 1, 0]]
+        )
         own[SHIFT] += _picked(values, "outward", "mesial", "biting") @ axes
         own[SHAPE][: len(SHAPES)] += _picked(values, *SHAPES)
         own[SIZE] += np.log1p(values.get("size", 0) / 100)
@@ -32,15 +34,15 @@ def offsets(edits: Edits, prior: Prior) -> Coefficients:
     return change
 
 
-def carried(teeth: Mapping[int, Array], before: Coefficients, after: Coefficients, prior: Prior) -> dict[int, Array]:
+def move_teeth(teeth: Mapping[int, Array], before: Coefficients, after: Coefficients, prior: Prior) -> dict[int, Array]:
     """Return the teeth moved as their coefficients have changed, keeping the detail that those do not hold."""
     moved = dict(teeth)
     for fdi in teeth:
         i = INDEX[fdi]
         if (old := before[i]).tolist() != (new := after[i]).tolist():
-            local = (teeth[fdi] - prior.centres[i] - old[SHIFT]) @ (rotation(old[TURN]) / np.exp(old[SIZE]))
+            local = (teeth[fdi] - prior.centres[i] - old[SHIFT]) @ (rotation(old[ROTATION]) / np.exp(old[SIZE]))
             local += (prior.modes[i].reshape(local.size, -1) @ (new - old)[MODES]).reshape(-1, 3)
-            moved[fdi] = local @ (np.exp(new[SIZE]) * rotation(new[TURN]).T) + (prior.centres[i] + new[SHIFT])
+            moved[fdi] = local @ (np.exp(new[SIZE]) * rotation(new[ROTATION]).T) + (prior.centres[i] + new[SHIFT])
     return moved
 
 
@@ -58,5 +60,5 @@ def _widening(prior: Prior) -> Coefficients:
             links = np.diff(centres, axis=0, prepend=centres[:1] * [0, 1, 1])
             shifts = np.cumsum(np.cross((turns + np.r_[turns[:1], turns[:-1]]) / 2, links), axis=0)
             per_mm = side / 2 / shifts[5, 0]
-            change[slots, SHIFT], change[slots, TURN] = per_mm * shifts, per_mm * turns
+            change[slots, SHIFT], change[slots, ROTATION] = per_mm * shifts, per_mm * turns
     return change

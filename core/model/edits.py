@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..errors import InputError
-from .notation import by_tooth, parse_number, tooth_number  # noqa: F401
+from .notation import by_tooth, parse_number
 
 
 class Slider(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -9,11 +10,12 @@ import pydantic
 
 from ..errors import InputError
 from ..geometry.arrays import Array
+from ..geometry.cameras import Camera
 from ..media.spaces import UNNAMED, ColourSpace
 from .corrections import check_intrinsics, is_rigid
 from .jaw import moved_jaw
 from .lips import Lips
-from .mouth import Camera, View
+from .mouth import View
 from .schema import STRICT, Hint, Number, array
 
 
@@ -42,6 +44,10 @@ class FootageHints(Hint):
             raise InputError("a distortion means nothing without its lens", "give K too")
         if not all(map(is_rigid, self.head.values())):
             raise InputError("a head track may only turn and shift", "remove its scale")
+
+    @property
+    def camera(self) -> Camera | None:
+        return None if self.K is None else Camera(self.K, self.distortion)
 
     def to_json(self) -> dict[str, Any]:
         arrays = {name: value.tolist() for name, value in vars(self).items() if isinstance(value, np.ndarray)}
@@ -81,6 +87,11 @@ class Track:
     movie: bool = True
     labels: bool = False
     space: ColourSpace = UNNAMED
+
+    @cached_property
+    def camera(self) -> Camera:
+        """The plate's camera, without the poses that each frame's `view` has."""
+        return Camera(self.K, self.distortion)
 
     def view(self, frame: int) -> View:
         moment = self.moments[frame]

@@ -12,7 +12,7 @@ from ..media.spaces import ColourSpace
 from .corrections import ViewHints
 from .edits import Edits
 from .footage import FootageHints
-from .lock import unpacked_tooth
+from .lock import unpack_tooth
 from .notation import WISDOM_TEETH, by_tooth, parse_named_teeth
 from .schema import STRICT, Hint, Number, Tooth, teeth_in
 
@@ -84,7 +84,7 @@ class Hints(Hint):
 
     def __post_init__(self) -> None:
         for text in self.locked.values():
-            unpacked_tooth(text)
+            unpack_tooth(text)
         if both := self.mirrored & self.unmirrored:
             raise InputError(f"{min(both)} is given as both mirrored and unmirrored", "choose one")
         measured = self.measurement.teeth if self.measurement else ()

@@ -51,7 +51,7 @@ def summary(lips: Mapping[int, Lips]) -> list[str]:
     return [f"Lips on {len(lips)} frames: the relief is held on {held}, where the face barely moves"] if lips else []
 
 
-def packed(lips: Mapping[int, Lips]) -> dict[str, Array]:
+def pack_lips(lips: Mapping[int, Lips]) -> dict[str, Array]:
     """Return lips by frame as the arrays of the STATE file."""
     frames = lips.values()
     return {
@@ -62,7 +62,7 @@ def packed(lips: Mapping[int, Lips]) -> dict[str, Array]:
     }
 
 
-def unpacked(stored: Mapping[str, Array], size: tuple[int, int]) -> dict[int, Lips]:
+def unpack_lips(stored: Mapping[str, Array], size: tuple[int, int]) -> dict[int, Lips]:
     """Return the lips that `packed` stored. Raises ValueError if they cannot be of a plate of this size."""
     places = stored["places"].reshape(-1, 6)
     if not ((places[:, 1:4] >= [0, 0, 1]) & (places[:, 1:4] < [*size, max(size)])).all():

@@ -14,11 +14,11 @@ STEPS_PER_MM = 400
 LAYOUT = np.dtype([("coefficients", "<f4", PER_TOOTH), ("vertices", "<i2", (VERTEX_COUNT, 3))])
 
 
-def packed_tooth(coefficients: Array, vertices: Array) -> str:
+def pack_tooth(coefficients: Array, vertices: Array) -> str:
     return b64encode(np.array((coefficients, np.rint(STEPS_PER_MM * vertices)), LAYOUT).tobytes()).decode()
 
 
-def unpacked_tooth(text: str) -> tuple[Array, Array]:
+def unpack_tooth(text: str) -> tuple[Array, Array]:
     """Return a locked tooth's coefficients and its vertices."""
     try:
         (stored,) = np.frombuffer(b64decode(text), LAYOUT)

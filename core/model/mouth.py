@@ -11,6 +11,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..geometry.arrays import Array
+from ..geometry.cameras import Camera
 from ..geometry.mesh import Mesh
 from . import template
 from .gum_template import GUMS
@@ -28,15 +29,6 @@ class Mouth:
     @property
     def tooth_vertices(self) -> dict[int, Array]:
         return {fdi: tooth.vertices for fdi, tooth in self.teeth.items()}
-
-
-@dataclass(frozen=True, eq=False)
-class Camera:
-    """OpenCV's `K` and `distortion` in the upright photo's pixels, and each row's 4x4 pose in OpenCV's frame."""
-
-    K: Array
-    distortion: Array
-    camera_from_row: dict[Row, Array]
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ from .numbers import TEETH, is_left, partner
 
 SHAPE_MODES = 14
 GUM_MODES = 8
-SHIFT, TURN, SIZE = slice(0, 3), slice(3, 6), 6
+SHIFT, ROTATION, SIZE = slice(0, 3), slice(3, 6), 6
 MODES = slice(7, 7 + SHAPE_MODES + GUM_MODES)
 SHAPE, GUM = slice(MODES.start, MODES.stop - GUM_MODES), slice(MODES.stop - GUM_MODES, MODES.stop)
 PER_TOOTH = MODES.stop
@@ -65,12 +65,12 @@ class Prior:
             teeth = self.instance(coefficients)
             touching = contacts(teeth, neighbours(teeth))
             touching += [contact for contact in contacts(teeth, opposites(teeth)) if contact.gap_mm < 0]
-            slopes = np.zeros((len(touching), flat.size))
-            for row, contact in zip(slopes.reshape(-1, *coefficients.shape), touching, strict=True):
-                row[[INDEX[fdi] for fdi in contact.teeth]] = self.gap_slopes(coefficients, contact)
-            gain = self.covariance @ slopes.T
+            jacobian = np.zeros((len(touching), flat.size))
+            for row, contact in zip(jacobian.reshape(-1, *coefficients.shape), touching, strict=True):
+                row[[INDEX[fdi] for fdi in contact.teeth]] = self.gap_jacobian(coefficients, contact)
+            gain = self.covariance @ jacobian.T
             gaps = np.array([contact.gap_mm for contact in touching])
-            flat -= gain @ np.linalg.solve(slopes @ gain + 0.02 * np.eye(len(gaps)), gaps)
+            flat -= gain @ np.linalg.solve(jacobian @ gain + 0.02 * np.eye(len(gaps)), gaps)
         return coefficients
 
     def instance(self, coefficients: Coefficients, teeth: Iterable[int] = TEETH) -> dict[int, Array]:
@@ -81,23 +81,23 @@ class Prior:
         i = INDEX[fdi]
         change = (self.modes[i].reshape(-1, SHAPE_MODES + GUM_MODES) @ own[MODES]).reshape(-1, 3)
         shape = self.means[i] - self.centres[i] + change
-        return shape @ (np.exp(own[SIZE]) * rotation(own[TURN]).T) + (self.centres[i] + own[SHIFT])
+        return shape @ (np.exp(own[SIZE]) * rotation(own[ROTATION]).T) + (self.centres[i] + own[SHIFT])
 
-    def slopes(self, fdi: int, own: Array, vertices: Array, directions: Array) -> Array:
+    def jacobian(self, fdi: int, own: Array, vertices: Array, directions: Array) -> Array:
         """Return (n, PER_TOOTH): how far vertices move along `directions` per parameter. Rotations act on the left."""
         i = INDEX[fdi]
-        linear = np.exp(own[SIZE]) * rotation(own[TURN])
+        linear = np.exp(own[SIZE]) * rotation(own[ROTATION])
         modes = self.modes[i, vertices]
         arm = (self.means[i, vertices] - self.centres[i] + modes @ own[MODES]) @ linear.T
         turning = arm[:, [1, 2, 0]] * directions[:, [2, 0, 1]] - arm[:, [2, 0, 1]] * directions[:, [1, 2, 0]]
         shaping = np.einsum("nx,nxm->nm", directions @ linear, modes)
         return np.concatenate([directions, turning, dot(arm, directions)[:, None], shaping], axis=1)
 
-    def gap_slopes(self, coefficients: Coefficients, contact: Contact) -> Array:
+    def gap_jacobian(self, coefficients: Coefficients, contact: Contact) -> Array:
         """Return (2, PER_TOOTH): how a contact's gap changes with the parameters of its two teeth."""
         return np.concatenate(
             [
-                self.slopes(fdi, coefficients[INDEX[fdi]], np.array([vertex]), sign * contact.normal[None])
+                self.jacobian(fdi, coefficients[INDEX[fdi]], np.array([vertex]), sign * contact.normal[None])
                 for fdi, vertex, sign in zip(contact.teeth, contact.vertices, (1, -1), strict=True)
             ]
         )

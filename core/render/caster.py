@@ -8,8 +8,7 @@ from embreex.mesh_construction import TriangleMesh
 from embreex.rtcore_scene import EmbreeScene
 
 from ..geometry.arrays import Array
-from ..geometry.cameras import pixel_rays
-from ..model.mouth import Camera
+from ..geometry.cameras import Camera
 from ..model.numbers import Row
 
 
@@ -54,7 +53,7 @@ class Caster:
         )
 
 
-def joined(surfaces: Sequence[tuple[Array, Array]]) -> tuple[Array, Array, Array]:
+def join_surfaces(surfaces: Sequence[tuple[Array, Array]]) -> tuple[Array, Array, Array]:
     """Join several (vertices, faces). Return the vertices, the faces, and the index of each face's surface."""
     starts = np.cumsum([0, *(len(vertices) for vertices, _ in surfaces)])
     return (
@@ -70,4 +69,4 @@ def camera_rays(camera: Camera, row: Row, pixels: Array) -> tuple[Array, Array]:
     Moving the rays rather than the row lets one `Caster` serve every view. Distances along them are the camera's.
     """
     row_from_camera = np.linalg.inv(camera.camera_from_row[row])
-    return row_from_camera[:3, 3], pixel_rays(camera.K, camera.distortion, pixels) @ row_from_camera[:3, :3].T
+    return row_from_camera[:3, 3], camera.rays(pixels) @ row_from_camera[:3, :3].T

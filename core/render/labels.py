@@ -8,9 +8,9 @@ import numpy as np
 
 from ..detect.matte import COVER, GUM, Matte
 from ..geometry.arrays import Array
-from ..geometry.cameras import pixel_grid, project
+from ..geometry.cameras import Camera, pixel_grid
 from ..geometry.transforms import apply
-from ..model.mouth import Camera, Mouth, View
+from ..model.mouth import Mouth, View
 from ..model.numbers import Row, row_of
 from .visibility import MouthCaster, rows_shown
 
@@ -47,7 +47,7 @@ def teeth_box(mouth: Mouth, camera: Camera, size: tuple[int, int], rows: list[Ro
     points = np.vstack(posed)
     if (points[:, 2] <= 0).any():
         return np.zeros(2, int), np.array(size)
-    pixels = project(camera.K, camera.distortion, points)
+    pixels = camera.project(points)
     return np.clip(pixels.min(axis=0), 0, size).astype(int), np.clip(pixels.max(axis=0) + 2, 0, size).astype(int)
 
 

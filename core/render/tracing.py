@@ -10,9 +10,9 @@ from scipy.spatial import cKDTree
 
 from ..detect.matte import UNKNOWN, Matte
 from ..geometry.arrays import Array
-from ..geometry.cameras import pixel_rays, project
+from ..geometry.cameras import Camera
 from ..geometry.transforms import apply
-from ..model.mouth import Camera, Mouth, View
+from ..model.mouth import Mouth, View
 from ..model.numbers import ROWS, row_of
 from .labels import label_image, teeth_box
 from .visibility import MouthCaster, rows_shown
@@ -47,10 +47,10 @@ class FittedTracing(Tracing):
 
     def moved(self, teeth: Mapping[int, Array], camera: Camera) -> "FittedTracing":
         """Return the outlines on other teeth or through another camera, with the same parts in view."""
-        return replace(self, pixels=seen_at(teeth, camera, self.tooth, self.vertex) + self.offset)
+        return replace(self, pixels=vertex_pixels(teeth, camera, self.tooth, self.vertex) + self.offset)
 
 
-def traced(matte: Matte) -> Tracing:
+def trace_outlines(matte: Matte) -> Tracing:
     loops, following = [np.zeros((0, 2))], []
     teeth: list[int] = []
     for fdi, window in enumerate(find_objects(matte.labels), 1):
@@ -77,7 +77,7 @@ def fitted_tracing(mouth: Mouth, caster: MouthCaster, view: View, matte: Matte |
     width, height = np.ceil(span / cell).astype(int)
     zoomed = replace(view, size=(width, height), camera=replace(view.camera, K=zoom @ view.camera.K))
     labels = label_image(mouth, zoomed, matte and Matte(matte.labels, zoom @ matte.photo_from_matte), caster)
-    lines = traced(Matte(labels, photo_from_cells))
+    lines = trace_outlines(Matte(labels, photo_from_cells))
 
     # An outline's point may just miss its tooth, so its depth is that of the nearest cell that does not.
     vertex = np.zeros(len(lines.tooth), int)
@@ -87,7 +87,7 @@ def fitted_tracing(mouth: Mouth, caster: MouthCaster, view: View, matte: Matte |
         vertex[own] = _vertices_under(
             mouth, view.camera, fdi, nearest, caster.see(view.camera, nearest, [row_of(fdi)])[1]
         )
-    offset = lines.pixels - seen_at(mouth.tooth_vertices, view.camera, lines.tooth, vertex)
+    offset = lines.pixels - vertex_pixels(mouth.tooth_vertices, view.camera, lines.tooth, vertex)
     return FittedTracing(lines.pixels, lines.tooth, lines.following, vertex, offset)
 
 
@@ -102,16 +102,16 @@ def point_under(
     return None
 
 
-def seen_at(teeth: Mapping[int, Array], camera: Camera, tooth: Array, vertex: Array) -> Array:
+def vertex_pixels(teeth: Mapping[int, Array], camera: Camera, tooth: Array, vertex: Array) -> Array:
     """Return the pixels (n, 2) of one vertex each of these teeth."""
     points = np.zeros((len(tooth), 3))
     for fdi in np.unique(tooth):
         points[tooth == fdi] = apply(camera.camera_from_row[row_of(fdi)], teeth[fdi][vertex[tooth == fdi]])
-    return project(camera.K, camera.distortion, points)
+    return camera.project(points)
 
 
 def _vertices_under(mouth: Mouth, camera: Camera, fdi: int, pixels: Array, distances: Array) -> Array:
     posed = apply(camera.camera_from_row[row_of(fdi)], mouth.teeth[fdi].vertices)
     distances = np.where(np.isfinite(distances), distances, np.linalg.norm(posed.mean(axis=0)))
-    points = pixel_rays(camera.K, camera.distortion, pixels) * distances[:, None]
+    points = camera.rays(pixels) * distances[:, None]
     return cKDTree(posed, balanced_tree=False).query(points)[1]

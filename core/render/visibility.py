@@ -7,9 +7,10 @@ import numpy as np
 
 from ..detect.matte import GUM, OPEN, Matte
 from ..geometry.arrays import Array
-from ..model.mouth import Camera, Mouth
+from ..geometry.cameras import Camera
+from ..model.mouth import Mouth
 from ..model.numbers import ARCH, ROWS, Row, row_of
-from .caster import Caster, camera_rays, joined
+from .caster import Caster, camera_rays, join_surfaces
 
 
 def rows_shown(matte: Matte | None) -> list[Row]:
@@ -28,7 +29,7 @@ class MouthCaster:
             parts = {fdi: tooth for fdi, tooth in mouth.teeth.items() if row_of(fdi) == row}
             if row in mouth.gums:
                 parts[GUM] = mouth.gums[row]
-            vertices, triangles, owner = joined([(mesh.vertices, mesh.triangles) for mesh in parts.values()])
+            vertices, triangles, owner = join_surfaces([(mesh.vertices, mesh.triangles) for mesh in parts.values()])
             self._rows[row] = Caster(vertices, triangles), np.array(list(parts), np.uint8)[owner]
 
     def see(self, camera: Camera, pixels: Array, rows: Collection[Row] = ROWS) -> tuple[Array, Array]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..media.files import folded
+from ..media.files import fold_name
 from ..media.footage import Footage, open_footage
 from ..media.spaces import UNNAMED, ColourSpace
 from ..model.corrections import is_frame
@@ -35,10 +35,10 @@ def check_clip(result: Reconstruction, footage: Footage) -> None:
         raise InputError("has another size or other frames than the clip that was tracked", REMEDY, footage.path)
     if footage.is_movie and abs(footage.fps / track.fps - 1) > 1e-6:
         footage = open_footage(footage.path, track.fps, footage.space)
-    plate = Plate(replace(footage, pixel_aspect=1), None, np.zeros(5))  # Fingerprints are of the stored pixels.
+    plate = Plate(replace(footage, pixel_aspect=1))  # Fingerprints are of the stored pixels.
     verdicts = (
         _compare(plate, {frame: each.fingerprint for frame, each in track.moments.items() if each.fingerprint})
-        or _compare(Plate(footage, track.K, track.distortion), _stored_frames(result, track))
+        or _compare(Plate(footage, track.camera), _stored_frames(result, track))
         or _compare(plate, _original_frames(track, footage))
     )
     if verdicts.count(False) > RETOUCHED_SHARE * len(verdicts):
@@ -123,7 +123,7 @@ def _original_frames(track: Track, footage: Footage) -> dict[int, str]:
 def _has_name_and_length(track: Track, footage: Footage) -> bool:
     frame = min(track.moments.keys() & footage.sources.keys())
     name = track.moments[frame].source.replace("\\", "/").rpartition("/")[2]
-    return folded(name) == folded(footage.file(frame).name) and max(track.moments) <= max(footage.sources)
+    return fold_name(name) == fold_name(footage.file(frame).name) and max(track.moments) <= max(footage.sources)
 
 
 def _sample(frames: Iterable[int]) -> Sequence[int]:

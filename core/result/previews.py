@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ..composite.replace import replaced
-from ..composite.take import Replacement
+from ..composite.view import Replacement
 from ..composite.whiten import whitened
 from ..design import ALTERNATIVES_PICTURE, COMPARISONS, PREVIEWS, SOLIDS
 from ..design.tissue import plain_albedo, with_teeth

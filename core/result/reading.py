@@ -46,11 +46,11 @@ JPEG_END = b"\xff\xd9"
 
 def write_state(result: Reconstruction, folder: Path) -> None:
     """Write the record, quad meshes and mattes, which with the backgrounds are what `read_result` needs."""
-    write_account(result, folder)
+    write_without_meshes(result, folder)
     write_meshes(result.mouth, folder)
 
 
-def write_account(result: Reconstruction, folder: Path) -> None:
+def write_without_meshes(result: Reconstruction, folder: Path) -> None:
     """Write the state without the meshes, which in a .blend are the scene's own."""
     (folder / RECORD).write_text(json.dumps(record_of(result), indent=1, allow_nan=False))
     mattes = {i: result.mattes[view.name] for i, view in enumerate(result.views) if view.name in result.mattes}
@@ -65,7 +65,7 @@ def write_account(result: Reconstruction, folder: Path) -> None:
     if result.scans:
         write_scans(result.scans, folder / SCANS)
     if result.track and result.track.lips:
-        write_arrays(folder / lips.STATE, lips.packed(result.track.lips), compressed=False)
+        write_arrays(folder / lips.STATE, lips.pack_lips(result.track.lips), compressed=False)
 
 
 def write_meshes(mouth: Mouth, folder: Path) -> None:
@@ -92,8 +92,8 @@ def read_source(folder: Path | str, *, textures: bool = True) -> Reconstruction:
     return result
 
 
-def read_account(folder: Path, mouth: Mouth) -> Reconstruction:
-    """Read what `write_account` wrote, and give it these meshes."""
+def read_without_meshes(folder: Path, mouth: Mouth) -> Reconstruction:
+    """Read what `write_without_meshes` wrote, and give it these meshes."""
     with undamaged(folder / RECORD):
         record = json.loads((folder / RECORD).read_bytes(), parse_constant=int)  # Refuses NaN and Infinity.
         is_newer = record["format"] > FORMAT
@@ -118,7 +118,7 @@ def _read(folder: Path, textures: bool) -> Reconstruction:
         no_folder = "not a folder" if os.path.exists(folder) else "no such folder"
         cause = f"holds no {RECORD}" if os.path.isdir(folder) else no_folder
         raise InputError(cause, "choose a result folder that Cuspid wrote", folder)
-    result = read_account(folder, Mouth({}, {}))
+    result = read_without_meshes(folder, Mouth({}, {}))
     for name in read_manifest(folder / OF_RESULT):
         if name.startswith("state/") and name != HEAT and not (folder / name).exists():
             raise InputError("is missing", MAKE_AGAIN, folder / name)
@@ -167,7 +167,7 @@ def _with_lips(track: Track, path: Path) -> Track:
     if not path.exists():
         return track
     with read_arrays(path) as stored:
-        return track.under(lips.unpacked(stored, track.size))
+        return track.under(lips.unpack_lips(stored, track.size))
 
 
 def _read_by_tooth(path: Path, *shape: int) -> dict[int, Array]:

@@ -7,11 +7,12 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, model_validator
 
 from ..geometry.arrays import Array
+from ..geometry.cameras import Camera
 from ..media.refusals import MAX_PIXELS
 from ..media.spaces import UNNAMED, ColourSpace
 from ..model.footage import Moment, Track
 from ..model.hints import Hints
-from ..model.mouth import Camera, View
+from ..model.mouth import View
 from ..model.numbers import TEETH, Row
 from ..model.prior import PER_TOOTH
 from ..model.restoration import Mismatch, Restoration

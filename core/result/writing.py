@@ -19,14 +19,14 @@ from ..render.visibility import MouthCaster
 from ..runtime.progress import Progress, part, silent
 from ..runtime.threads import in_pairs
 from ..storage.manifest import OF_RESULT, read_manifest
-from ..storage.saving import adopt, check_replaceable, replacing
+from ..storage.writer import adopt, check_replaceable, replacing
 from ..surface.textures import save_textures, texture_paths
 from ..track.plate import plate_of
 from ..track.review import MOVIE, write_review
 from .clip import is_same_clip
 from .gltf import write_glb
 from .previews import write_restoration
-from .reading import HEAT_TYPE, RECORD, STATE_FILES, TEXTURES, read_account, write_state
+from .reading import HEAT_TYPE, RECORD, STATE_FILES, TEXTURES, read_without_meshes, write_state
 from .reconstruction import Reconstruction
 from .record import background_path
 from .scan_records import write_labels_and_landmarks
@@ -84,7 +84,7 @@ def _adopt_result(folder: Path) -> list[str]:
     if read_manifest(folder / OF_RESULT):
         return []
     try:
-        result = read_account(folder, Mouth({}, {}))
+        result = read_without_meshes(folder, Mouth({}, {}))
     except InputError:
         return []
     frames = list(map(frame_name, result.track.moments)) if result.track else []

@@ -8,12 +8,12 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..fit.shape import IS_LOWER, Shape
-from ..fit.terms import TEETH_SIZE, contact_rows
+from ..fit.terms import TEETH_SIZE, contact_residuals
 from ..geometry.arrays import Array
 from ..geometry.transforms import apply, rigid
 from ..model.contact import contacts, opposites
 from ..model.numbers import ARCH, ROWS, TEETH, Row, place_of, row_of
-from ..model.prior import INDEX, PER_TOOTH, SHIFT, TURN, Prior
+from ..model.prior import INDEX, PER_TOOTH, ROTATION, SHIFT, Prior
 from ..solve.gauss_newton import SolverOptions, gauss_newton
 from ..solve.gaussian import Gaussian
 from ..solve.least_squares import NormalEquations
@@ -53,7 +53,7 @@ class _Placed(NamedTuple):
         return _Placed(_move_row(self.shape, row, motion), self.motions | {row: motion @ self.motions[row]})
 
 
-def assembled(
+def assemble_mouth(
     rows: Mapping[Row, Registration], prior: Prior, upper_from_lower: Array | None, missing: Collection[int]
 ) -> Assembly:
     """Infer the teeth that no scan shows, and put the rows in bite.
@@ -101,7 +101,7 @@ def _close(start: _Placed, prior: Gaussian, free: Array, jaw_is_free: bool) -> _
         basis = np.eye(TEETH_SIZE)[:, free]
         if jaw_is_free:
             basis = np.c_[basis, lower_row_jacobian(shape.prior.centres + shape.coefficients[:, SHIFT])]
-        contact = NormalEquations.of(contact_rows(shape) if iteration else [], TEETH_SIZE)
+        contact = NormalEquations.of(contact_residuals(shape) if iteration else [], TEETH_SIZE)
         total = contact + prior.linearised(shape.coefficients)
         return NormalEquations(basis.T @ total.hessian @ basis, basis.T @ total.gradient)
 
@@ -121,8 +121,8 @@ def _move_row(shape: Shape, row: Row, motion: Array) -> Shape:
     coefficients = shape.coefficients.copy()
     detail = np.broadcast_to(shape.detail, shape.prior.means.shape).copy()
     coefficients[own, SHIFT] = apply(motion, centres[own] + coefficients[own, SHIFT]) - centres[own]
-    turns = Rotation.from_matrix(motion[:3, :3]) * Rotation.from_rotvec(coefficients[own, TURN])
-    coefficients[own, TURN] = turns.as_rotvec()
+    turns = Rotation.from_matrix(motion[:3, :3]) * Rotation.from_rotvec(coefficients[own, ROTATION])
+    coefficients[own, ROTATION] = turns.as_rotvec()
     detail[own] = detail[own] @ motion[:3, :3].T
     return replace(shape, coefficients=coefficients, detail=detail)
 

@@ -10,7 +10,7 @@ from scipy.linalg import block_diag
 from ..geometry.arrays import Array
 from ..geometry.transforms import skew
 from ..model.numbers import ARCH, TEETH, partner, place_of, row_of
-from ..model.prior import GUM, GUM_MODES, INDEX, PER_TOOTH, SHAPE, SHIFT, SIZE, TURN
+from ..model.prior import GUM, GUM_MODES, INDEX, PER_TOOTH, ROTATION, SHAPE, SHIFT, SIZE
 
 ALONG = np.array([ARCH[row_of(fdi)].index(fdi) - 6.5 for fdi in TEETH])
 """Each tooth's place along its arch, in teeth from the midline."""
@@ -82,7 +82,7 @@ def covariance(poses: Array, sizes: Array, centres: Array, axes: Array) -> Array
 
     blocks = np.tile(np.eye(PER_TOOTH), (len(TEETH), 1, 1))
     blocks[:, SHIFT, SHIFT] = axes.transpose(0, 2, 1)
-    blocks[:, TURN, TURN] = axes.transpose(0, 2, 1) * np.linalg.det(axes)[:, None, None]
+    blocks[:, ROTATION, ROTATION] = axes.transpose(0, 2, 1) * np.linalg.det(axes)[:, None, None]
     mouth_from_local = block_diag(*blocks)
 
     # An arch grows with its teeth, and has a width and a depth of its own. The molars stay put.
@@ -102,7 +102,7 @@ def covariance(poses: Array, sizes: Array, centres: Array, axes: Array) -> Array
 def lower_row_jacobian(centres: Array) -> Array:
     """Return how all coefficients change (28 * PER_TOOTH, 6) as the lower row shifts, and turns about the origin."""
     jacobian = np.zeros((len(TEETH), PER_TOOTH, 6))
-    jacobian[:, SHIFT, :3] = jacobian[:, TURN, 3:] = np.eye(3)
+    jacobian[:, SHIFT, :3] = jacobian[:, ROTATION, 3:] = np.eye(3)
     jacobian[:, SHIFT, 3:] = -skew(centres)
     jacobian[[INDEX[fdi] for fdi in ARCH["upper"]]] = 0
     return jacobian.reshape(-1, 6)

@@ -15,7 +15,7 @@ from ..geometry.laplacian import averaging
 from ..geometry.mesh import vertex_normals
 from ..geometry.transforms import rotation
 from ..model import template
-from ..model.prior import INDEX, TURN, Prior
+from ..model.prior import INDEX, ROTATION, Prior
 from ..model.template import GUM_LINE, GUM_RING, RINGS
 from ..solve.gauss_newton import SolverOptions, gauss_newton
 from ..solve.least_squares import NormalEquations, Residuals
@@ -103,11 +103,11 @@ class Crown:
 
     def stepped(self, step: Array) -> "Crown":
         own = self.own + step
-        own[TURN] = cv2.Rodrigues(rotation(step[TURN]) @ rotation(self.own[TURN]))[0][:, 0]
+        own[ROTATION] = cv2.Rodrigues(rotation(step[ROTATION]) @ rotation(self.own[ROTATION]))[0][:, 0]
         return replace(self, own=own)
 
     def _residuals(self, vertex: Array, directions: Array, misses: Array, weights: Array) -> Residuals:
-        jacobian = self.prior.slopes(template_of(self.fdi), self.own, vertex, directions)
+        jacobian = self.prior.jacobian(template_of(self.fdi), self.own, vertex, directions)
         return Residuals(tooth_columns(self.slot), weights[:, None] * jacobian, -weights * misses)
 
     def surface_residuals(self, patch: Patch, tolerance_mm: float, sure: bool) -> Residuals:

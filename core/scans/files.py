@@ -13,7 +13,7 @@ import trimesh
 from ..errors import InputError
 from ..geometry.arrays import Array
 from ..geometry.transforms import rigid
-from ..media.files import files_by_folded_name, folded
+from ..media.files import files_by_folded_name, fold_name
 from ..solve.arch import FDI_AT
 from .limits import MAX_FACES, NO_FACES, check_mesh_file
 from .surface import Surface, weld
@@ -96,7 +96,7 @@ def open_scan(path: Path) -> ScanFile:
 def labels_beside(scan: ScanFile) -> Array | None:
     """Return an FDI number for each of the surface's vertices, from a Teeth3DS file of the same stem, if any."""
     usual = scan.path.with_suffix(".json")
-    if not (path := usual if usual.is_file() else files_by_folded_name(usual.parent).get(folded(usual.name))):
+    if not (path := usual if usual.is_file() else files_by_folded_name(usual.parent).get(fold_name(usual.name))):
         return None
     try:
         given = np.array(json.loads(path.read_bytes())["labels"], float)

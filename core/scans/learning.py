@@ -13,11 +13,11 @@ from ..geometry.mesh import vertex_normals
 from ..geometry.transforms import apply
 from ..model import template
 from ..model.numbers import TEETH, partner
-from ..model.prior import GUM, INDEX, LEFT, MODES, PER_TOOTH, SHAPE_MODES, SHIFT, SIZE, TURN, Prior
+from ..model.prior import GUM, INDEX, LEFT, MODES, PER_TOOTH, ROTATION, SHAPE_MODES, SHIFT, SIZE, Prior
 from .covariance import covariance
 from .landmarks import mirror_image
 from .registration import Registration
-from .statistics import Tooth, estimated_prior, gum_slides, principal_modes
+from .statistics import Tooth, estimate_prior, gum_slides, principal_modes
 
 Sample = dict[int, tuple[Array, Array]]
 """One row. Per tooth: the template's vertices with the gum line in its usual place, and the slides of its own."""
@@ -66,7 +66,7 @@ def sample_of(registration: Registration) -> Sample:
     return sample
 
 
-def learnt_prior(samples: Sequence[Sample], start: Prior) -> Prior:
+def learn_prior(samples: Sequence[Sample], start: Prior) -> Prior:
     """Estimate a prior. `start`, which the samples were registered with, fills in what few samples cannot show."""
     samples = [*samples, *map(_mirrored, samples)]
     teeth = {fdi: _tooth([sample[fdi] for sample in samples if fdi in sample], fdi, start) for fdi in LEFT}
@@ -75,7 +75,7 @@ def learnt_prior(samples: Sequence[Sample], start: Prior) -> Prior:
     usual_sizes = blocks[:, SIZE, :, SIZE]
 
     # Poses are measured from the new means, once those are in bite.
-    prior = estimated_prior(teeth, usual_poses, usual_sizes, np.zeros(3))
+    prior = estimate_prior(teeth, usual_poses, usual_sizes, np.zeros(3))
     observed, weights = _observed_covariance(samples, prior)
     seen = observed.reshape(blocks.shape)
     poses = np.einsum("tatb->tab", seen)[:, :SIZE, :SIZE] + (1 - weights)[:, None, None] * usual_poses
@@ -180,7 +180,7 @@ def _coefficients(fdi: int, vertices: Array, slides: Array, prior: Prior) -> Arr
     size = np.cbrt(np.linalg.det(own_from_mean))
     own[SHIFT] = apply(own_from_mean, prior.centres[i]) - prior.centres[i]
     own[SIZE] = np.log(size)
-    own[TURN] = Rotation.from_matrix(own_from_mean[:3, :3] / size).as_rotvec()
+    own[ROTATION] = Rotation.from_matrix(own_from_mean[:3, :3] / size).as_rotvec()
     rest = (apply(mean_from_own, vertices) - prior.means[i])[CROWN].ravel()
     own[MODES] = np.linalg.lstsq(prior.modes[i, CROWN].reshape(len(rest), -1), rest, rcond=None)[0]
     own[GUM] = slides

@@ -13,13 +13,13 @@ from ..model.numbers import Row, partner, place_of
 from ..model.prior import INDEX, Prior
 from .chart import CHART_FROM_MOUTH, grid, heights
 from .numbering import number_teeth
-from .reading import PITCH_MM, Reading, read
+from .reading import PITCH_MM, ChartReading, read
 from .surface import Surface, patch_of
 
 SHAPE = (192, 192)
 FACETS = 6
 """This many of the flat sides of a scan's convex hull are searched. The cusps always make one such side."""
-FEWEST_TEETH = 3
+MIN_TEETH = 3
 WHOLE_ARCH_TEETH = 10
 """With this many teeth, a scan shows the bend of the arch and so which side is which."""
 LEVEL_MM2 = 150.0
@@ -97,7 +97,7 @@ def alternative_locations(
 
 
 def _refine_location(
-    surface: Surface, frame: Array, reading: Reading, prior: Prior, row: Row | None, missing: Collection[int]
+    surface: Surface, frame: Array, reading: ChartReading, prior: Prior, row: Row | None, missing: Collection[int]
 ) -> Location | None:
     """Number the teeth, align them with the mean row, and read the chart again from there, three times over."""
     location = None
@@ -107,7 +107,7 @@ def _refine_location(
         if not reading.area_mm2:
             return None
         own: Row = row or ("upper" if reading.upper_odds > 0 else "lower")
-        if len(cells := number_teeth(reading, own, missing)) < FEWEST_TEETH:
+        if len(cells := number_teeth(reading, own, missing)) < MIN_TEETH:
             return None
         to_mouth = mouth_from_chart(own)
         tops = {fdi: apply(to_mouth, reading.points[some]) for fdi, some in cells.items()}
@@ -124,7 +124,7 @@ def _refine_location(
 def locate_labelled(surface: Surface, labels: Array, prior: Prior) -> Location | None:
     """Locate the teeth from an FDI number per vertex."""
     teeth = [int(fdi) for fdi in np.unique(labels) if fdi and surface.areas[labels == fdi].sum() > 5]
-    if len(teeth) < FEWEST_TEETH:
+    if len(teeth) < MIN_TEETH:
         return None
     row: Row = "upper" if teeth[0] < 30 else "lower"
     patches = [patch_of(surface, labels == fdi) for fdi in teeth]
@@ -174,11 +174,11 @@ def _chart_frame(up: Array, points: Array) -> Array:
     return frame
 
 
-def _read_chart(surface: Surface, frame: Array) -> tuple[Array, Reading]:
+def _read_chart(surface: Surface, frame: Array) -> tuple[Array, ChartReading]:
     return frame, read(heights(surface.caster, frame, grid(SHAPE, PITCH_MM))[0])
 
 
-def _face_forward(frame: Array, reading: Reading) -> Array:
+def _face_forward(frame: Array, reading: ChartReading) -> Array:
     """Return the frame centred on the teeth, with the incisors towards -Y."""
     if not reading.area_mm2:
         return frame

@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 from ..geometry.arrays import Array
 from ..model.numbers import Row
 from ..solve.arch import FDI_AT, STEPS, label_along_arch
-from .reading import Reading
+from .reading import ChartReading
 
 VOTE_MM = 0.9
 APART_MM = 3.0
@@ -34,7 +34,7 @@ REACH = 4
 """At most three groups of cells in a row are left out between two teeth."""
 
 
-def number_teeth(reading: Reading, row: Row, missing: Collection[int] = ()) -> dict[int, Array]:
+def number_teeth(reading: ChartReading, row: Row, missing: Collection[int] = ()) -> dict[int, Array]:
     """Return the indices of each tooth's cells in the reading. No tooth is given a number that is `missing`."""
     if not (groups := _group_cells(reading)):
         return {}
@@ -70,7 +70,7 @@ def _between(values: Array) -> Array:
     return total - values - total[:, None]
 
 
-def _group_cells(reading: Reading) -> list[Array]:
+def _group_cells(reading: ChartReading) -> list[Array]:
     apart = cdist(reading.centres, reading.centres)
     votes = np.exp(-0.5 * (apart / VOTE_MM) ** 2) @ reading.confidence
     peaks = []

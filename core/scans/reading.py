@@ -18,7 +18,7 @@ CENTRE_UNIT_MM = 3.0
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class ChartReading:
     """The chart's cells that show a tooth: their `points` (n, 3), `confidence` and the network's `channels`."""
 
     points: Array
@@ -59,11 +59,11 @@ def features(height: Array) -> Array:
     return np.where(np.isfinite(height), np.tanh(np.stack([*slopes, 4 * fine, broad / 1.5, below / 6, level / 12])), 0)
 
 
-def read(height: Array) -> Reading:
+def read(height: Array) -> ChartReading:
     """Run the network on a chart at PITCH_MM whose sides are multiples of 32."""
     reader = network("rows")
     reader.setInput(features(height)[None])
     channels = reader.forward()[0].transpose(1, 2, 0)
     points = np.dstack([grid(height.shape, PITCH_MM), height])[::STRIDE, ::STRIDE].astype(float)
     tooth = (channels[..., TOOTH] > 0) & np.isfinite(points[..., 2])
-    return Reading(points[tooth], expit(channels[tooth, TOOTH]), channels[tooth].astype(float))
+    return ChartReading(points[tooth], expit(channels[tooth, TOOTH]), channels[tooth].astype(float))

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..fit.shape import Shape
-from ..fit.terms import TEETH_SIZE, contact_rows, tooth_columns
+from ..fit.terms import TEETH_SIZE, contact_residuals, tooth_columns
 from ..geometry.arrays import Array
 from ..model.numbers import TEETH, Row
-from ..model.prior import GUM, INDEX, PER_TOOTH, SHIFT, SIZE, TURN, Prior
+from ..model.prior import GUM, INDEX, PER_TOOTH, ROTATION, SHIFT, SIZE, Prior
 from ..model.scan import SURE
 from ..solve.gauss_newton import SolverOptions, gauss_newton
 from ..solve.gaussian import Gaussian
@@ -26,7 +26,7 @@ from .surface import Patch, Surface, patch_of
 GUIDES = ("cusps", "landmarks")
 IRREGULARITY = np.zeros(PER_TOOTH)
 """Each tooth's own spread, on top of the prior's, as people are scanned because their teeth are out of line."""
-IRREGULARITY[SHIFT], IRREGULARITY[TURN], IRREGULARITY[SIZE], IRREGULARITY[GUM] = 1.5, 0.1, 0.03, 0.5
+IRREGULARITY[SHIFT], IRREGULARITY[ROTATION], IRREGULARITY[SIZE], IRREGULARITY[GUM] = 1.5, 0.1, 0.03, 0.5
 FROM_ABOVE = ((30, 1.5), (15, 1.0), (8, 0.7), (4, 0.5))
 GROWING = ((4, 0.6), (2, 0.45), (2, 0.35))
 LABELLED = ((2, 0.5), (1, 0.35), (1, 0.25))
@@ -200,7 +200,7 @@ def _fit_row(crowns: list[Crown], surface: Surface, labels: Array) -> list[Crown
         stiffness, tolerance_mm = LABELLED[iteration]
         shape = shape_of(crowns, prior)
         blocks = [block for crown, term in zip(crowns, terms, strict=True) for block in term(crown, tolerance_mm)]
-        data = NormalEquations.of([*blocks, *contact_rows(shape)], TEETH_SIZE)
+        data = NormalEquations.of([*blocks, *contact_residuals(shape)], TEETH_SIZE)
         pull = Gaussian(np.zeros(len(columns)), stiffness * precision).linearised(shape.coefficients.ravel()[columns])
         return NormalEquations(data.hessian[np.ix_(columns, columns)], data.gradient[columns]) + pull
 

@@ -26,7 +26,7 @@ class Tooth:
     fissures: Array
 
 
-def estimated_prior(teeth: dict[int, Tooth], poses: Array, sizes: Array, bite: Array) -> Prior:
+def estimate_prior(teeth: dict[int, Tooth], poses: Array, sizes: Array, bite: Array) -> Prior:
     """Build a prior from the LEFT teeth. `poses` and `sizes` go to `covariance`, and `bite` starts `bite_pose`."""
     pose = {"upper": np.eye(4), "lower": bite_pose({fdi: tooth.mean for fdi, tooth in teeth.items()}, bite)}
     biting_plane = np.array([0, 0, teeth[25].mean[:, 2].min() + 0.5])

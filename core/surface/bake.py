@@ -7,11 +7,12 @@ import numpy as np
 from ..detect.matte import GUM, Matte
 from ..errors import InputError
 from ..geometry.arrays import Array
+from ..geometry.cameras import Camera
 from ..media.colour import is_grey
 from ..media.photo import Photo
 from ..model import gum_template as gum
 from ..model import template
-from ..model.mouth import Camera, Mouth, View, check_topology
+from ..model.mouth import Mouth, View, check_topology
 from ..model.numbers import partner, row_of
 from ..render.visibility import MouthCaster
 from ..runtime.progress import Progress, silent

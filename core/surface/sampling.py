@@ -7,9 +7,9 @@ import numpy as np
 
 from ..detect.matte import COVER, GUM, OPEN, UNKNOWN, Matte
 from ..geometry.arrays import Array, dot, smoothstep
-from ..geometry.cameras import pixel_grid, project
+from ..geometry.cameras import Camera, pixel_grid
 from ..geometry.transforms import apply
-from ..model.mouth import Camera, Mouth
+from ..model.mouth import Mouth
 from ..model.numbers import ROWS, Row, row_of
 from ..model.template import GUM_LINE
 from ..render.labels import label_edges, teeth_box, window_from_picture
@@ -142,7 +142,7 @@ def sample_photo(target: Target, camera: Camera, pixels: Array, seen: Visibility
         points[chosen], normals[chosen] = apply(pose, texels.vertices[chosen]), texels.normals[chosen] @ pose[:3, :3].T
     points[:, 2] = np.maximum(points[:, 2], 1)
     distance = np.linalg.norm(points, axis=1)
-    viewed = texels.map(np.c_[project(camera.K, camera.distortion, points), distance, -dot(normals, points) / distance])
+    viewed = texels.map(np.c_[camera.project(points), distance, -dot(normals, points) / distance])
     at, distance, facing = np.ascontiguousarray(viewed[..., :2]), viewed[..., 2], viewed[..., 3]
     in_map = cv2.transform(at, seen.map_from_photo[:2])
 

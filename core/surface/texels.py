@@ -10,7 +10,7 @@ from scipy import sparse
 from ..geometry.arrays import Array
 from ..geometry.cameras import pixel_grid
 from ..geometry.mesh import Mesh, triangulate, vertex_normals
-from ..render.caster import Caster, joined
+from ..render.caster import Caster, join_surfaces
 
 GRID = 512
 """The grid has this many texels a side. A quad spans about two, so smooth values stay exact when enlarged."""
@@ -73,7 +73,7 @@ class Texels:
 
 
 def texels_of(meshes: list[Mesh]) -> Texels:
-    vertices, quads, _ = joined([(mesh.vertices, mesh.quads) for mesh in meshes])
+    vertices, quads, _ = join_surfaces([(mesh.vertices, mesh.quads) for mesh in meshes])
     owner = np.repeat(np.arange(len(meshes)), [len(mesh.vertices) for mesh in meshes])
     corners = to_pixels(np.vstack([mesh.uv for mesh in meshes]), GRID).reshape(-1, 2)
     flat = Caster(np.c_[corners, np.ones(len(corners))], triangulate(np.arange(len(corners)).reshape(-1, 4)))

@@ -1,5 +1,4 @@
 """Finding a reference's face in another frame, and the state that it is in there."""
-# ruff: noqa: RUF009  # A StateSigma is frozen, so it is a safe default.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,9 +7,10 @@ import cv2
 import numpy as np
 
 from ..geometry.arrays import Array, smoothstep, unit
+from ..geometry.cameras import Camera
 from .face import IS_CHIN, POINTS, RIGIDITY, SHAPE_MODES
 from .motion import MATCH, FaceMatches, MotionProblem, Motions
-from .state import POSITION, Pinhole, StateSigma
+from .state import POSITION, StateSigma
 from .unwrap import MAP_PX_PER_MM, THUMBNAIL_PX_PER_MM, UNMATCHED, Reference, thumbnail_of, unwrap
 
 MIN_INLIERS = 6.0
@@ -48,7 +48,7 @@ class Alignment:
 
 
 def locate(
-    faces: Iterable[Reference], camera: Pinhole, grey: Array, state: Array, reach_mm: float
+    faces: Iterable[Reference], camera: Camera, grey: Array, state: Array, reach_mm: float
 ) -> list[tuple[Reference, Array]]:
     """Seek each face's thumbnail near a state. Return the faces, best first, each with the state shifted onto it."""
     margin = round(reach_mm * THUMBNAIL_PX_PER_MM)
@@ -62,7 +62,7 @@ def locate(
     return [(face, shifted) for _, face, shifted in sorted(ranked, key=lambda entry: -entry[0])]
 
 
-def align(grey: Array, reference: Reference, camera: Pinhole, guess: Array, trust: Array | float = 1.0) -> Alignment:
+def align(grey: Array, reference: Reference, camera: Camera, guess: Array, trust: Array | float = 1.0) -> Alignment:
     """Find a reference's face near the state `guess`. `trust` is a further weight on each point."""
     best = _align_once(grey, reference, camera, guess, trust)
     for _ in range(ALIGNMENT.retries):
@@ -76,7 +76,7 @@ def align(grey: Array, reference: Reference, camera: Pinhole, guess: Array, trus
     return best
 
 
-def _align_once(grey: Array, reference: Reference, camera: Pinhole, guess: Array, trust: Array | float) -> Alignment:
+def _align_once(grey: Array, reference: Reference, camera: Camera, guess: Array, trust: Array | float) -> Alignment:
     face = unwrap(grey, camera, guess, reference.level)
     visibility = face.visibility
     on_map, mismatch = reference.flow_to(face.detail)

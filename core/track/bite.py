@@ -14,7 +14,7 @@ from ..model.footage import Track
 from ..model.jaw import FROM_MOVEMENTS, HINGE_MM, MAX_OPENING, MOVEMENT_LIMITS, moved_jaw
 from ..model.mouth import Mouth
 from ..model.numbers import row_of
-from ..render.caster import Caster, joined
+from ..render.caster import Caster, join_surfaces
 
 BITING = np.r_[template.TOP[1:-1, 1:-1].ravel(), template.RINGS[:4].ravel()][::2]
 BELOW_MM = 20.0
@@ -28,16 +28,16 @@ def check_trackable(teeth: Mapping[int, Array]) -> None:
             raise InputError(f"tooth {fdi}: vertices were added or removed, so it cannot be tracked", "only move them")
 
 
-def driving(track: Track, mouth: Mouth) -> Track:
+def retarget(track: Track, mouth: Mouth) -> Track:
     """Return the same motion for other teeth, with the jaw opened wherever these would pass through each other."""
-    jaws = kept_apart(np.array([moment.jaw for moment in track.moments.values()]), mouth.tooth_vertices)
+    jaws = separate_rows(np.array([moment.jaw for moment in track.moments.values()]), mouth.tooth_vertices)
     moments = {
         frame: replace(moment, jaw=jaw) for (frame, moment), jaw in zip(track.moments.items(), jaws, strict=True)
     }
     return replace(track, moments=moments)
 
 
-def kept_apart(movements: Array, teeth: Mapping[int, Array]) -> Array:
+def separate_rows(movements: Array, teeth: Mapping[int, Array]) -> Array:
     """Return the jaw's movements (n, 3) within its limits, and opened as far as these teeth need to stay apart."""
     check_trackable(teeth)
     movements = np.clip(movements, *MOVEMENT_LIMITS)
@@ -45,7 +45,7 @@ def kept_apart(movements: Array, teeth: Mapping[int, Array]) -> Array:
     lower = [vertices[BITING] for fdi, vertices in teeth.items() if row_of(fdi) == "lower"]
     if not (upper and lower):
         return movements
-    roof, points = Caster(*joined(upper)[:2]), np.vstack(lower)
+    roof, points = Caster(*join_surfaces(upper)[:2]), np.vstack(lower)
     drop_per_radian = HINGE_MM[1] - points[:, 1] - FROM_MOVEMENTS[5, 0]
 
     def depths_mm(jaw: Array) -> Array:

@@ -7,9 +7,8 @@ import numpy as np
 
 from ..detect.box import crop
 from ..geometry.arrays import Array
-from ..geometry.cameras import pixel_grid, project
+from ..geometry.cameras import Camera, pixel_grid
 from ..geometry.transforms import apply
-from ..model.mouth import Camera
 
 CELLS, CELL_MM = 64, 1.25
 """A fingerprint covers the mouth, the nose and the chin, in a square of this many cells of this size."""
@@ -31,7 +30,7 @@ def fingerprint_of(pixels: Array, camera: Camera) -> str:
     """Return text that records where the strongest edges round the mouth are, and which side of each is brighter."""
     incisors = apply(camera.camera_from_row["upper"], INCISORS_MM)
     record = np.zeros((), LAYOUT)
-    record["centre"] = project(camera.K, camera.distortion, incisors)
+    record["centre"] = camera.project(incisors)
     record["cell_px"] = np.clip(CELL_MM * camera.K[1, 1] / incisors[2], 1, min(pixels.shape[:2]) / 16)
     edges = _edges(pixels, record)[REACH:-REACH, REACH:-REACH]
     least = np.quantile(np.abs(edges), 1 - MARKED_SHARE)

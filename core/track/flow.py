@@ -3,18 +3,18 @@
 Each frame is compared with a reference frame, and not with the one before, so a head that stays within a few degrees
 does not drift at all.
 """
-# ruff: noqa: RUF009  # A StateSigma is frozen, so it is a safe default.
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..geometry.arrays import Array
+from ..geometry.cameras import Camera
 from ..solve.gaussian import Gaussian
 from .alignment import LOST_REACH_MM, MIN_INLIERS, align, locate
 from .face import POINTS
 from .motion import FaceMatches
-from .state import OPENING, SIZE, Pinhole, StateSigma, degrees_between
+from .state import OPENING, SIZE, StateSigma, degrees_between
 from .unwrap import Reference
 
 
@@ -53,7 +53,7 @@ class Flow:
     stale: bool = False
     lost: bool = False
 
-    def measure(self, grey: Array, reference: Reference, camera: Pinhole) -> tuple[Gaussian, FaceMatches] | None:
+    def measure(self, grey: Array, reference: Reference, camera: Camera) -> tuple[Gaussian, FaceMatches] | None:
         """Return the change of state since the face was last found, and the matches. Return None if it is lost."""
         trust = self.trust * self.uncovered
         self.uncovered = self.uncovered + FLOW.uncovering_rate * (1 - self.uncovered)

@@ -1,5 +1,4 @@
 """From one frame to the next: a Kalman filter whose only job is to know where to look."""
-# ruff: noqa: RUF009  # A StateSigma is frozen, so it is a safe default.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,9 +6,10 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ..fit.pinned import Pins
+from ..fit.constraints.pins import Pins
 from ..fit.shape import Shape
 from ..geometry.arrays import Array
+from ..geometry.cameras import Camera
 from ..model.jaw import MOVEMENT_LIMITS
 from ..solve.gaussian import Gaussian
 from .flow import Flow
@@ -17,7 +17,7 @@ from .keyframes import Keyframes
 from .motion import FaceMatches
 from .pins import update_by_pins
 from .plate import Plate
-from .state import JAW, NO_INFORMATION, ROLL, SIZE, Bound, Pinhole, StateSigma
+from .state import JAW, NO_INFORMATION, ROLL, SIZE, Bound, StateSigma, pose_in, state_of
 from .teeth import MouthMeasurement, measure_mouth
 from .unwrap import reference_of
 
@@ -40,10 +40,10 @@ FILTER = FilterSettings()
 
 
 @dataclass(frozen=True, eq=False)
-class Known:
+class TrackerInputs:
     """The tracker's inputs. The artist's `pins` and own track of the `head`, as `camera_from_head`, are by frame."""
 
-    camera: Pinhole
+    camera: Camera
     shape: Shape
     head: Mapping[int, Array]
     pins: Mapping[int, Pins]
@@ -85,7 +85,7 @@ def grey_of(pixels: Array) -> Array:
 
 
 def follow(
-    plate: Plate, numbers: Sequence[int], start: Array | Step, known: Known, keyframes: Keyframes
+    plate: Plate, numbers: Sequence[int], start: Array | Step, known: TrackerInputs, keyframes: Keyframes
 ) -> Iterator[Step]:
     """Yield a step for each of these frames, until a cut or until the person is lost.
 
@@ -143,7 +143,7 @@ def follow(
             return
 
 
-def _first_step(frame: int, pixels: Array, guess: Array, known: Known, keyframes: Keyframes) -> Step:
+def _first_step(frame: int, pixels: Array, guess: Array, known: TrackerInputs, keyframes: Keyframes) -> Step:
     seen = _measure(known, frame, pixels, FILTER.start.around(guess))
     belief, grey = _with_jaw_limits(seen.belief), grey_of(pixels)
     if is_keyframe := keyframes.is_new(frame, grey, belief.mean):
@@ -152,7 +152,7 @@ def _first_step(frame: int, pixels: Array, guess: Array, known: Known, keyframes
     return replace(step, is_keyframe=is_keyframe, flow=Flow(frame, belief.mean, belief.mean))
 
 
-def _measure(known: Known, frame: int, pixels: Array, expected: Gaussian) -> MouthMeasurement:
+def _measure(known: TrackerInputs, frame: int, pixels: Array, expected: Gaussian) -> MouthMeasurement:
     """On a frame with pins, the teeth are sought where the pins put them."""
     if pins := known.pins.get(frame):
         expected = update_by_pins(pins, known.camera, known.shape, FILTER.unseen_move.widen(expected))
@@ -167,9 +167,9 @@ def _with_jaw_limits(belief: Gaussian) -> Gaussian:
     return belief
 
 
-def _given_move(camera: Pinhole, state: Array, motion: Array, by_flow: Gaussian | None) -> Gaussian:
+def _given_move(camera: Camera, state: Array, motion: Array, by_flow: Gaussian | None) -> Gaussian:
     """Return the change of state in which the head moves by `motion`, in the camera's frame, and the jaw by flow."""
-    change = camera.state(motion @ camera.pose(state).camera_from_rows[0], state[JAW]) - state
+    change = state_of(camera, motion @ pose_in(camera, state).camera_from_rows[0], state[JAW]) - state
     change[ROLL] = (change[ROLL] + np.pi) % (2 * np.pi) - np.pi
     deviations = FILTER.given_move.at(state)
     if by_flow:

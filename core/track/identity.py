@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from ..geometry.arrays import Array, smoothstep, unit
+from ..geometry.cameras import Camera
 from .alignment import INLIER_MISMATCH
 from .crops import cropped
 from .face import IS_INNER, face_frame
-from .state import Pinhole, degrees_between
+from .state import degrees_between, pose_in
 from .unwrap import MAP_POINTS, Reference, reference_of
 
 PORTRAIT_SIZE, PORTRAIT_PX_PER_MM = (56, 64), 0.33
@@ -50,8 +51,10 @@ class Appearance:
         return float(self.colours @ other.colours + shown * by_face)
 
 
-def appearance_of(frame: int, pixels: Array, camera: Pinhole, state: Array) -> Appearance:
-    portrait = cropped(pixels, face_frame(camera.pose(state), state, PORTRAIT_PX_PER_MM, PORTRAIT_SIZE), PORTRAIT_SIZE)
+def appearance_of(frame: int, pixels: Array, camera: Camera, state: Array) -> Appearance:
+    portrait = cropped(
+        pixels, face_frame(pose_in(camera, state), state, PORTRAIT_PX_PER_MM, PORTRAIT_SIZE), PORTRAIT_SIZE
+    )
     colours = cv2.cvtColor(portrait, cv2.COLOR_RGB2LAB)
     counts = cv2.calcHist([colours], [0, 1, 2], None, [8, 12, 12], [0, 256, 116, 176, 116, 176])
     face = reference_of(camera, frame, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), state)

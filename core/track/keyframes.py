@@ -1,5 +1,4 @@
 """Keyframes are faces that were seen with their teeth. Finding one again where no teeth show undoes flow's drift."""
-# ruff: noqa: RUF009  # A StateSigma is frozen, so it is a safe default.
 
 from dataclasses import dataclass
 
@@ -7,11 +6,12 @@ import cv2
 import numpy as np
 
 from ..geometry.arrays import Array, smoothstep
+from ..geometry.cameras import Camera
 from ..solve.gaussian import Gaussian
 from .alignment import LOST_REACH_MM, MIN_INLIERS, Alignment, align, locate
 from .face import IS_CHIN, POINTS, RIGIDITY
 from .motion import FaceMatches, Motions
-from .state import JAW, SIZE, Pinhole, StateSigma, degrees_between
+from .state import JAW, SIZE, StateSigma, degrees_between
 from .unwrap import COARSE, FINE, Reference, reference_of, thumbnail_of
 
 MAX_KEYFRAMES = 64
@@ -50,7 +50,7 @@ class Relocalisation:
 class Keyframes:
     """One person's latest keyframes. Each has coarse detail to be recognised by, and fine detail to be placed by."""
 
-    def __init__(self, camera: Pinhole) -> None:
+    def __init__(self, camera: Camera) -> None:
         self._camera = camera
         self._fine_by_coarse: dict[Reference, Reference] = {}
         self.last_found: int | None = None

@@ -9,11 +9,12 @@ from ..detect.box import Box, crop_labels
 from ..detect.matte import COVER, GUM, UNKNOWN, Matte
 from ..fit.shape import SLOT, Shape
 from ..geometry.arrays import Array
+from ..geometry.cameras import Camera
 from ..geometry.transforms import apply
 from ..model import template
 from ..solve.gaussian import Gaussian
 from .crops import cropped
-from .state import OPENING, ROLL, VAGUE, Bound, Pinhole, pose_jacobian
+from .state import OPENING, ROLL, VAGUE, Bound, pose_in, pose_jacobian
 
 EDGE = template.TOP[template.GRID // 2, template.GRID // 2]
 PX_PER_MM, SIZE, EDGE_ROW = 2.0, (160, 160), 36
@@ -38,13 +39,13 @@ LIPS = LipSettings()
 
 
 def measure_lips(
-    pixels: Array, matte: Matte, camera: Pinhole, shape: Shape, state: Array
+    pixels: Array, matte: Matte, camera: Camera, shape: Shape, state: Array
 ) -> tuple[Gaussian, Bound | None]:
     """Return a loose measurement of the opening, and the bound that keeps unseen lower teeth behind the lower lip.
 
     Shut lips give no bound, and suggest a shut jaw.
     """
-    pose, lower = camera.pose(state), np.array([False, True])
+    pose, lower = pose_in(camera, state), np.array([False, True])
     edges = pose.to_camera(shape.vertices[SLOT[[[11, 21], [41, 31]]], EDGE].mean(axis=1), lower)
     box = Box(pose.pixels(edges[0]), np.array([pose.px_per_mm, 0]), state[ROLL])
     picture_from_crop = box.picture_from_crop(PX_PER_MM, (SIZE[0], 2 * EDGE_ROW + 1))
@@ -55,7 +56,7 @@ def measure_lips(
         mean[OPENING] = 0
         return sigma.around(mean), None
     down = picture_from_crop[None, :2, 1] * PX_PER_MM / pose.px_per_mm**2
-    gradient = pose.slopes(edges[1:], lower[1:], down)[0][0] @ pose_jacobian(state)
+    gradient = pose.jacobians(edges[1:], lower[1:], down)[0][0] @ pose_jacobian(state)
     exposed_mm = (bottom - apply(np.linalg.inv(picture_from_crop), pose.pixels(edges[1]))[1]) / PX_PER_MM
     mean[OPENING] = max(state[OPENING] + exposed_mm / max(gradient[OPENING], 30), 0)
     least = gradient @ state + exposed_mm - LIPS.unseen_mm

@@ -10,20 +10,20 @@ from scipy.special import expit, softmax
 
 from ..detect.box import Box, scale_of, zoom
 from ..detect.matte import OPEN, UNKNOWN, Matte
-from ..detect.network import padded, run
-from ..detect.pieces import CORE_SEAM, MIN_CORE_PX, flooded
+from ..detect.network import padded_length, run
+from ..detect.pieces import CORE_SEAM, MIN_CORE_PX, watershed
 from ..detect.reader import COARSE_PX, PLACE, ROW, SEAM, SIDE, TOOTH, Reading, tooth_chance
 from ..fit.contours import Contours, contours_of
 from ..fit.pose import Pose
 from ..fit.shape import IS_LOWER, SLOT, Shape
 from ..geometry.arrays import Array, dot
-from ..geometry.cameras import pixel_grid
+from ..geometry.cameras import Camera, pixel_grid
 from ..geometry.transforms import apply
 from ..model import template
 from ..model.jaw import REACH_MM
 from ..solve.gaussian import Gaussian
 from .crops import cropped
-from .state import OPENING, POSITION, ROLL, Pinhole
+from .state import OPENING, POSITION, ROLL, pose_in
 
 CROP_PX_PER_MM, CROP_MM = 4.3, (59, 27)
 """The network is shown teeth at the scale that it learnt them at. The crop grows from this size as the jaw opens."""
@@ -44,11 +44,14 @@ class MatteSettings:
 MATTE = MatteSettings()
 
 
-def matte_near(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian) -> tuple[Matte, Contours | None]:
+def matte_near(pixels: Array, camera: Camera, shape: Shape, expected: Gaussian) -> tuple[Matte, Contours | None]:
     """Return the matte and the teeth's contours. Teeth are numbered by the network and by where they are expected."""
-    pose = camera.pose(expected.mean)
+    pose = pose_in(camera, expected.mean)
     centres = pose.pixels(pose.to_camera(shape.vertices[:, CROWN].mean(axis=1), IS_LOWER))
-    size = padded(CROP_MM[0] * CROP_PX_PER_MM), padded((CROP_MM[1] + REACH_MM * max(pose.jaw[0], 0)) * CROP_PX_PER_MM)
+    size = (
+        padded_length(CROP_MM[0] * CROP_PX_PER_MM),
+        padded_length((CROP_MM[1] + REACH_MM * max(pose.jaw[0], 0)) * CROP_PX_PER_MM),
+    )
     middle = centres[SLOT[[13, 23, 43, 33]]].mean(axis=0)
     box = Box(middle, np.array([pose.px_per_mm, 0]), expected.mean[ROLL])
     picture_from_crop = box.picture_from_crop(CROP_PX_PER_MM, size)
@@ -58,7 +61,7 @@ def matte_near(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian)
     labels = np.where(reading.is_tooth, UNKNOWN, fine[..., :TOOTH].argmax(axis=2)).astype(np.uint8)
     if reading.is_tooth.any():
         likeliest = _likeliest(reading, apply(np.linalg.inv(picture_from_crop), centres), pose, expected, shape.present)
-        teeth = flooded(_seeds(reading, likeliest), expit(fine[..., SEAM]), reading.is_tooth, steps=1)
+        teeth = watershed(_seeds(reading, likeliest), expit(fine[..., SEAM]), reading.is_tooth, steps=1)
         labels = np.where(teeth > 0, teeth, labels)
     matte = Matte(labels, picture_from_crop)
     contours = contours_of(matte)

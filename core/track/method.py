@@ -9,15 +9,15 @@ import numpy as np
 from ..geometry.arrays import Array
 from ..model.footage import Moment
 from ..runtime.progress import Progress
-from .bite import kept_apart
-from .follow import Known, Step, follow, grey_of
+from .bite import separate_rows
+from .follow import Step, TrackerInputs, follow, grey_of
 from .journal import Journal
 from .keyframes import MAX_KEYFRAMES, Keyframes
 from .pins import bend_to_pins
 from .plate import Plate
 from .search import Search
 from .smooth import smooth_steps
-from .state import JAW, ROTATION
+from .state import JAW, ROTATION, pose_in
 
 
 class Tracker:
@@ -27,7 +27,7 @@ class Tracker:
     """
 
     def __init__(
-        self, plate: Plate, numbers: Sequence[int], known: Known, journal: Journal, progress: Progress
+        self, plate: Plate, numbers: Sequence[int], known: TrackerInputs, journal: Journal, progress: Progress
     ) -> None:
         self._plate, self._numbers, self._known = plate, numbers, known
         self._journal, self._progress = journal, progress
@@ -65,10 +65,10 @@ class Tracker:
         if pins := {numbers.index(frame): own for frame, own in self._known.pins.items()}:
             states = bend_to_pins(states, confidence, np.isin(numbers, [*held]), pins, camera, shape)
             confidence[[*pins]] = 1
-        jaws = kept_apart(states[:, JAW], shape.by_tooth(shape.vertices))
+        jaws = separate_rows(states[:, JAW], shape.by_tooth(shape.vertices))
         return {
             frame: Moment(
-                str(self._plate.footage.file(frame)), camera.pose(state).camera_from_rows[0], jaw, float(sure)
+                str(self._plate.footage.file(frame)), pose_in(camera, state).camera_from_rows[0], jaw, float(sure)
             )
             for frame, state, jaw, sure in zip(numbers, states, jaws, confidence, strict=True)
             if frame not in held

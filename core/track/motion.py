@@ -1,16 +1,16 @@
 """The motion of the head and jaw between two frames, and the face's shape, from points that are matched in both."""
-# ruff: noqa: RUF009  # A StateSigma is frozen, so it is a safe default.
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..geometry.arrays import Array, dot
+from ..geometry.cameras import Camera
 from ..solve.gauss_newton import SolverOptions, gauss_newton
 from ..solve.least_squares import NormalEquations
 from ..solve.robust import cauchy_weight
 from .face import BRIDGE, IS_CHIN, POINTS, SHAPE_BASIS, SKULL_POINTS
-from .state import JAW, OPENING, POSITION, SCALE, SIZE, Pinhole, StateSigma
+from .state import JAW, OPENING, POSITION, SCALE, SIZE, StateSigma, row_poses
 
 MATCH = np.dtype([("start", "<f4", 2), ("end", "<f4", 2), ("directions", "<f4", (2, 2)), ("weight", "<f4")])
 """A point's pixel in each frame, the `directions` in which its patch shows motion, and 1 / its error in mm."""
@@ -73,7 +73,7 @@ class MotionProblem:
     It is solved on construction, from the `guesses` of the states at their ends.
     """
 
-    def __init__(self, camera: Pinhole, matches: Array, starts: Array, guesses: Array, shape: Array) -> None:
+    def __init__(self, camera: Camera, matches: Array, starts: Array, guesses: Array, shape: Array) -> None:
         self._camera, self._matches = camera, matches
         self._points, self._rays = _on_face(camera, matches["start"], starts, shape)
         self._directions = matches["directions"] / np.exp(guesses[:, SCALE, None, None, None])
@@ -100,7 +100,7 @@ class MotionProblem:
     def _linearise(self, states: Array, iteration: int) -> NormalEquations:
         """Projecting is the slow part, so every other step only reweights."""
         if iteration % 2 == 0:
-            self._poses = self._camera.row_poses(states[:, None] + FINITE_STEP * np.eye(SIZE + 1, SIZE, -1))
+            self._poses = row_poses(self._camera, states[:, None] + FINITE_STEP * np.eye(SIZE + 1, SIZE, -1))
             pixels = _project(self._camera, self._poses, self._points[:, None])
             moved = (pixels[:, 1:] - pixels[:, :1]).transpose(0, 2, 3, 1) / FINITE_STEP
             self._jacobian = (self._directions @ moved).reshape(len(states), -1, SIZE)
@@ -132,9 +132,9 @@ def _robust(weights: Array, misses_mm: Array) -> Array:
     return capped * cauchy_weight(misses_mm, np.maximum(MOTION.skin_slide_mm, 2 * median_mm)) ** 1.5
 
 
-def _on_face(camera: Pinhole, pixels: Array, states: Array, shape: Array) -> tuple[Array, Array]:
+def _on_face(camera: Camera, pixels: Array, states: Array, shape: Array) -> tuple[Array, Array]:
     """Return where the rays through pixels (n, points, 2) meet the face, and the step along each to a mm deeper."""
-    poses = camera.row_poses(states)[:, IS_CHIN.astype(int)]
+    poses = row_poses(camera, states)[:, IS_CHIN.astype(int)]
     in_camera = np.dstack([(pixels - camera.K[:2, 2]) / camera.focal_px, np.ones(pixels.shape[:2])])
     back = poses[..., :3].swapaxes(2, 3)
     eyes, rays = -dot(back, poses[:, :, None, :, 3]), dot(back, in_camera[:, :, None])
@@ -145,7 +145,7 @@ def _on_face(camera: Pinhole, pixels: Array, states: Array, shape: Array) -> tup
     return eyes + along * dot(targets - eyes, facing)[..., None], along * facing[..., 1:2]
 
 
-def _project(camera: Pinhole, poses: Array, points: Array) -> Array:
+def _project(camera: Camera, poses: Array, points: Array) -> Array:
     parts = [
         own @ poses[..., row, :, :3].swapaxes(-1, -2) + poses[..., row, None, :, 3]
         for row, own in enumerate(np.split(points, [len(SKULL_POINTS)], axis=-2))

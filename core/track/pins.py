@@ -1,5 +1,4 @@
 """An artist's pins on frames: where they put the teeth, and how the frames around them follow."""
-# ruff: noqa: RUF009  # A StateSigma is frozen, so it is a safe default.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..fit.pinned import Pins
+from ..fit.constraints.pins import Pins
 from ..fit.shape import Shape
-from ..fit.terms import pin_rows
+from ..fit.terms import pin_residuals
 from ..geometry.arrays import Array
+from ..geometry.cameras import Camera
 from ..solve.gauss_newton import SolverOptions, gauss_newton
 from ..solve.gaussian import Gaussian
 from ..solve.least_squares import NormalEquations
 from ..solve.smoothing import Term, smooth
-from .state import POSITION, ROLL, SCALE, SIZE, Pinhole, StateSigma, measurement_of
+from .state import POSITION, ROLL, SCALE, SIZE, StateSigma, measurement_of, pose_in
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class PinSettings:
 PINS = PinSettings()
 
 
-def update_by_pins(pins: Pins, camera: Pinhole, shape: Shape, expected: Gaussian) -> Gaussian:
+def update_by_pins(pins: Pins, camera: Camera, shape: Shape, expected: Gaussian) -> Gaussian:
     def linearise(state: Array, _: int) -> NormalEquations:
         return (expected * _measurement(pins, camera, shape, state)).linearised(state)
 
@@ -51,12 +51,12 @@ def rough_state(pins: Pins, shape: Shape) -> Array:
     return state
 
 
-def state_from_pins(pins: Pins, camera: Pinhole, shape: Shape) -> Array:
+def state_from_pins(pins: Pins, camera: Camera, shape: Shape) -> Array:
     return update_by_pins(pins, camera, shape, PINS.guess_error.around(rough_state(pins, shape))).mean
 
 
 def bend_to_pins(
-    states: Array, confidence: Array, held: Array, pins: Mapping[int, Pins], camera: Pinhole, shape: Shape
+    states: Array, confidence: Array, held: Array, pins: Mapping[int, Pins], camera: Camera, shape: Shape
 ) -> Array:
     """Return the states (n, SIZE) plus the least and smoothest change that puts them on their `pins`, given by index.
 
@@ -76,6 +76,6 @@ def bend_to_pins(
     return states + smooth(np.zeros_like(states), terms_at, PINS.rounds)
 
 
-def _measurement(pins: Pins, camera: Pinhole, shape: Shape, state: Array) -> Gaussian:
-    residuals = next(pin_rows(0, camera.pose(state), pins, shape, teeth_free=False))
+def _measurement(pins: Pins, camera: Camera, shape: Shape, state: Array) -> Gaussian:
+    residuals = next(pin_residuals(0, pose_in(camera, state), pins, shape, teeth_free=False))
     return measurement_of(state, residuals.jacobian, residuals.values)

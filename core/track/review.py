@@ -11,9 +11,10 @@ from ..detect.box import Box
 from ..fit.matching import outline_of
 from ..fit.shape import IS_LOWER, SLOT, Shape
 from ..geometry.arrays import Array
+from ..geometry.cameras import Camera
 from ..geometry.transforms import apply
 from ..model.footage import Moment, Track, frame_name
-from ..model.mouth import Camera, Mouth, View
+from ..model.mouth import Mouth, View
 from ..model.numbers import place_of
 from ..render.labels import label_image
 from ..render.overlay import COLOURS
@@ -23,7 +24,7 @@ from ..runtime.threads import ahead
 from .crops import cropped
 from .mattes import matte_near
 from .plate import plate_of
-from .state import POSITION, Pinhole, StateSigma
+from .state import POSITION, StateSigma, pose_in, state_of
 from .teeth import shape_of
 
 MOVIE = "overlay.mp4"
@@ -59,10 +60,10 @@ def write_review(track: Track, mouth: Mouth, folder: Path, progress: Progress) -
     write_movie(folder / MOVIE, ahead(pictures()), track.fps)
 
 
-def _picture(frame: int, pixels: Array, moment: Moment, camera: Pinhole, shape: Shape) -> Array:
+def _picture(frame: int, pixels: Array, moment: Moment, camera: Camera, shape: Shape) -> Array:
     """The close-up is locked to the upper teeth, so any slip shows as the picture sliding under the outlines."""
-    state = camera.state(moment.upper, moment.jaw)
-    pose = camera.pose(state)
+    state = state_of(camera, moment.upper, moment.jaw)
+    pose = pose_in(camera, state)
     middle = state[POSITION] + [0, 8 * pose.px_per_mm]
     box = Box(middle, np.array([pose.px_per_mm, 0]), 0)
     picture_from_panel = box.picture_from_crop(PANEL_PX / PANEL_MM, (PANEL_PX, PANEL_PX))
@@ -87,12 +88,12 @@ def _picture(frame: int, pixels: Array, moment: Moment, camera: Pinhole, shape: 
     return np.hstack([whole, close])
 
 
-def _labels(pixels: Array, moment: Moment, camera: Pinhole, shape: Shape, mouth: Mouth, caster: MouthCaster) -> Array:
+def _labels(pixels: Array, moment: Moment, camera: Camera, shape: Shape, mouth: Mouth, caster: MouthCaster) -> Array:
     """Return the FDI number of the tooth that shows at each pixel. An interpolated frame shows none."""
     if not moment.confidence:
         return np.zeros(pixels.shape[:2], np.uint8)
-    state = camera.state(moment.upper, moment.jaw)
-    upper, lower = camera.pose(state).camera_from_rows
-    view = View("", "", camera.size, Camera(camera.K, np.zeros(5), {"upper": upper, "lower": lower}))
+    state = state_of(camera, moment.upper, moment.jaw)
+    upper, lower = pose_in(camera, state).camera_from_rows
+    view = View("", "", camera.centred_size, Camera(camera.K, np.zeros(5), {"upper": upper, "lower": lower}))
     matte = matte_near(pixels, camera, shape, TRACK_ERROR.around(state))[0]
     return label_image(mouth, view, matte, caster)

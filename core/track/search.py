@@ -10,13 +10,14 @@ from ..detect.box import Box
 from ..detect.detector import matte_in
 from ..detect.finder import LEVELS_PX, proposals
 from ..detect.observation import Observation
-from ..detect.reader import settled
-from ..fit.guess import first_guess
+from ..detect.reader import refine_box
+from ..fit.initialise import first_guess
 from ..fit.matching import match
-from ..fit.readings import first_reading
+from ..fit.numbering.readings import first_reading
 from ..fit.shape import Shape
-from ..fit.shot import Shot
+from ..fit.view import PosedView
 from ..geometry.arrays import Array
+from ..geometry.cameras import Camera
 from ..geometry.transforms import apply
 from ..media.photo import Photo
 from ..model.footage import frame_name
@@ -27,7 +28,7 @@ from ..runtime.progress import Progress, silent
 from .face import MIDDLE
 from .identity import IDENTITY, Appearance, appearance_of
 from .plate import Plate
-from .state import OPENING, POSITION, SCALE, Pinhole
+from .state import OPENING, POSITION, SCALE, state_of
 
 FINDER_PX_PER_MM = 0.4
 """The finder sees teeth down to about this scale."""
@@ -51,11 +52,11 @@ SEARCH = SearchSettings()
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Detection:
     """Teeth found on a `frame`: how much of them shows and fits, how sharp they are, and whose face they are in."""
 
     frame: int
-    shot: Shot
+    view: PosedView
     state: Array
     area_mm2: float
     sharpness: float
@@ -71,10 +72,10 @@ class Search:
     def __init__(self, plate: Plate, shape: Shape, person: Array | None) -> None:
         self.camera = plate.camera
         self._plate, self._shape, self._person = plate, shape, person
-        self._anchors: list[Sighting] = []
+        self._anchors: list[Detection] = []
         self.empty_frames: set[int] = set()
 
-    def anchor(self, numbers: Sequence[int], progress: Progress = silent) -> Sighting | None:
+    def anchor(self, numbers: Sequence[int], progress: Progress = silent) -> Detection | None:
         """Return a frame among these to start following from. The first one found settles the person and the lens."""
         stride = max(1, min(round(SEARCH.seconds_apart * self._plate.footage.fps), len(numbers) // 8))
         tried = self._untried(numbers[stride // 2 :: stride])
@@ -91,17 +92,17 @@ class Search:
                 break
         if best:
             self._anchors.append(best)
-            self.camera = self.camera or Pinhole(best.shot.pose.size, best.shot.pose.focal_px)
+            self.camera = self.camera or Camera.pinhole(best.view.pose.size, best.view.pose.focal_px)
         return best
 
-    def stills(self, numbers: Sequence[int], progress: Progress) -> list[Sighting]:
+    def stills(self, numbers: Sequence[int], progress: Progress) -> list[Detection]:
         """Return sharp frames that show many teeth, from varied directions. An anchor must have been found."""
         anchor = self._anchors[0]
         surveyed = self._untried(numbers[:: -(-len(numbers) // SEARCH.surveyed_frames)])
         found = [anchor]
         for i, (frame, pixels) in enumerate(self._plate.frames(surveyed)):
             progress(i / len(surveyed), "Choosing frames")
-            found += filter(None, [self._find_person(frame, pixels, _proposals_at(pixels, anchor.shot.pose.px_per_mm))])
+            found += filter(None, [self._find_person(frame, pixels, _proposals_at(pixels, anchor.view.pose.px_per_mm))])
         angles = np.degrees([each.state[[0, 1, OPENING]] for each in found])
         worth = np.array([each.area_mm2 * each.sharpness for each in found])
         chosen, least = list[int](), SEARCH.min_still_worth * worth.max()
@@ -117,7 +118,7 @@ class Search:
         tried = self.empty_frames | {anchor.frame for anchor in self._anchors}
         return [number for number in numbers if number not in tried]
 
-    def _find_person(self, frame: int, pixels: Array, boxes: Iterable[Box]) -> Sighting | None:
+    def _find_person(self, frame: int, pixels: Array, boxes: Iterable[Box]) -> Detection | None:
         """Return the teeth in these boxes that belong to the chosen person, if any do."""
         best, most = None, IDENTITY.same_person
         for sighting in self._sightings(frame, pixels, boxes):
@@ -130,18 +131,18 @@ class Search:
                 break
         return best
 
-    def _sightings(self, frame: int, pixels: Array, boxes: Iterable[Box]) -> Iterator[Sighting]:
+    def _sightings(self, frame: int, pixels: Array, boxes: Iterable[Box]) -> Iterator[Detection]:
         size, focal_px = (pixels.shape[1], pixels.shape[0]), self.camera.focal_px if self.camera else None
         photo = Photo(frame_name(frame), self._plate.footage.file(frame), size, focal_px, lens="plate")
         hints = Hints(missing=frozenset(TEETH).difference(self._shape.present))
         for proposal in boxes:
-            matte = (box := settled(pixels, proposal)) and matte_in(pixels, box)
+            matte = (box := refine_box(pixels, proposal)) and matte_in(pixels, box)
             if matte and (evidence := first_reading(Observation(photo, matte), hints, {})):
-                shot = first_guess(evidence, self._shape)
-                misfit_mm = match(shot.contours, self._shape, shot.pose).misfit_mm
-                area_mm2 = sum(shot.contours.areas.values()) / shot.pose.px_per_mm**2
+                view = first_guess(evidence, self._shape)
+                misfit_mm = match(view.contours, self._shape, view.pose).misfit_mm
+                area_mm2 = sum(view.contours.areas.values()) / view.pose.px_per_mm**2
                 if (area_mm2 := area_mm2 * (1 - (misfit_mm / SEARCH.max_misfit_mm) ** 2)) > SEARCH.min_area_mm2:
-                    yield _sighting(frame, pixels, shot, area_mm2)
+                    yield _sighting(frame, pixels, view, area_mm2)
 
 
 def _proposals_at(pixels: Array, px_per_mm: float) -> Iterator[Box]:
@@ -151,19 +152,19 @@ def _proposals_at(pixels: Array, px_per_mm: float) -> Iterator[Box]:
         yield replace(box, centre=(box.centre + 0.5) / scale - 0.5, size=box.size / scale)
 
 
-def _sighting(frame: int, pixels: Array, shot: Shot, area_mm2: float) -> Sighting:
-    pose = shot.pose
+def _sighting(frame: int, pixels: Array, view: PosedView, area_mm2: float) -> Detection:
+    pose = view.pose
     upper = pose.camera_from_rows[0].copy()
     upper[:2, 3] += pose.axis_px / pose.px_per_mm
-    camera = Pinhole(pose.size, pose.focal_px)
-    state = camera.state(upper, np.clip([pose.jaw[0], 0, 0], *MOVEMENT_LIMITS))
+    camera = Camera.pinhole(pose.size, pose.focal_px)
+    state = state_of(camera, upper, np.clip([pose.jaw[0], 0, 0], *MOVEMENT_LIMITS))
     size = [round(side_mm * np.exp(state[SCALE])) + 3 for side_mm in (30, 12)]
     teeth = cv2.getRectSubPix(pixels, size, state[POSITION].tolist())
     sharpness = float(cv2.Laplacian(teeth, cv2.CV_32F).std() / (teeth.std() + 1))
-    return Sighting(frame, shot, state, area_mm2, sharpness, appearance_of(frame, pixels, camera, state))
+    return Detection(frame, view, state, area_mm2, sharpness, appearance_of(frame, pixels, camera, state))
 
 
-def _is_near(sighting: Sighting, pixel: Array) -> bool:
-    pose = sighting.shot.pose
+def _is_near(sighting: Detection, pixel: Array) -> bool:
+    pose = sighting.view.pose
     middle = pose.pixels(apply(pose.camera_from_rows[0], MIDDLE))
     return bool(np.linalg.norm(middle - pixel) < SEARCH.person_reach_mm * pose.px_per_mm)

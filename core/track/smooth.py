@@ -1,5 +1,4 @@
 """All of a clip's measurements go into one sparse least-squares problem, so that nothing lags and nothing pops."""
-# ruff: noqa: RUF009  # A StateSigma is frozen, so it is a safe default.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ..geometry.arrays import Array
+from ..geometry.cameras import Camera
 from ..solve.gauss_newton import SolverOptions, gauss_newton
 from ..solve.gaussian import Gaussian
 from ..solve.least_squares import NormalEquations
@@ -16,7 +16,7 @@ from .face import POINTS, SHAPE_MODES
 from .follow import Step, resting_jaw
 from .keyframes import keyframe_errors
 from .motion import MATCH, FaceMatches, MotionProblem, Motions
-from .state import SIZE, Pinhole, StateSigma
+from .state import SIZE, StateSigma
 
 BATCH_FRAMES = 64
 UNCONSTRAINED = StateSigma(rotation_deg=300, position_mm=300, log_scale=3, jaw_mm=300)
@@ -38,7 +38,7 @@ class SmootherSettings:
 SMOOTHER = SmootherSettings()
 
 
-def smooth_steps(camera: Pinhole, steps: Sequence[Step], held: Mapping[int, Array]) -> Array:
+def smooth_steps(camera: Camera, steps: Sequence[Step], held: Mapping[int, Array]) -> Array:
     """Return the states (n, SIZE) of steps that are in order of frame. Those of the frames in `held` stay as given."""
     index = {step.frame: i for i, step in enumerate(steps)}
     filtered = np.array([step.state for step in steps])
@@ -88,7 +88,7 @@ def _prior(step: Step, held: Mapping[int, Array]) -> Gaussian:
 
 
 def _flow_term(
-    camera: Pinhole, steps: Sequence[Step], index: Mapping[int, int], states: Array, shape: Array
+    camera: Camera, steps: Sequence[Step], index: Mapping[int, int], states: Array, shape: Array
 ) -> tuple[Term, NormalEquations]:
     """Return each frame's move since the last one with the same reference, and the cost of changing the face's shape.
 
@@ -108,7 +108,7 @@ def _flow_term(
 
 
 def _keyframe_term(
-    camera: Pinhole, steps: Sequence[Step], index: Mapping[int, int], states: Array, shape: Array
+    camera: Camera, steps: Sequence[Step], index: Mapping[int, int], states: Array, shape: Array
 ) -> Term:
     """Return where keyframes place other frames. Keyframes showed their teeth, so they are taken to be in place."""
     matches = {i: own for i, step in enumerate(steps) if (own := step.keyframe_matches) and own.reference in index}
@@ -120,7 +120,7 @@ def _keyframe_term(
 
 
 def _motions(
-    camera: Pinhole, matches: Sequence[FaceMatches], starts: Array, guesses: Array, shape: Array, shaping: Array
+    camera: Camera, matches: Sequence[FaceMatches], starts: Array, guesses: Array, shape: Array, shaping: Array
 ) -> tuple[Motions, NormalEquations]:
     """Solve the matches in batches, to bound the memory. Also return the shape's cost under those marked `shaping`."""
     sizes = [(SIZE,), (SIZE, SIZE), (len(POINTS),), (SIZE, SHAPE_MODES), (SIZE, SIZE)]

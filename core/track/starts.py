@@ -6,17 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
-from ..fit.pinned import Pins, pins_of
+from ..fit.constraints.pins import Pins, pins_of
 from ..fit.shape import Shape
 from ..fit.terms import usual_distance_mm
 from ..geometry.arrays import Array
+from ..geometry.cameras import Camera
 from ..model.footage import Track, frame_name
 from ..model.hints import Hints
 from ..runtime.progress import Progress
 from .pins import rough_state, state_from_pins
 from .plate import Plate
-from .search import Search, Sighting
-from .state import POSITION, SCALE, Pinhole
+from .search import Detection, Search
+from .state import POSITION, SCALE, state_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +28,8 @@ class Starts:
     """
 
     search: Search
-    camera: Pinhole
-    anchor: Sighting | None
+    camera: Camera
+    anchor: Detection | None
     held: dict[int, Array]
     pins: dict[int, Pins]
     placing: dict[int, Pins]
@@ -40,7 +41,7 @@ class Starts:
         )
 
 
-def starts_of(
+def find_starts(
     plate: Plate,
     numbers: Sequence[int],
     shape: Shape,
@@ -76,9 +77,9 @@ def _held(plate: Plate, numbers: Sequence[int], earlier: Track | None) -> dict[i
     if not (earlier and plate.camera):
         return {}
     frames = sorted({numbers[0] - 1, numbers[-1] + 1} & earlier.moments.keys() & plate.footage.sources.keys())
-    return {frame: plate.camera.state(earlier.moments[frame].upper, earlier.moments[frame].jaw) for frame in frames}
+    return {frame: state_of(plate.camera, earlier.moments[frame].upper, earlier.moments[frame].jaw) for frame in frames}
 
 
-def _usual_camera(size: tuple[int, int], pins: Pins, shape: Shape) -> Pinhole:
+def _usual_camera(size: tuple[int, int], pins: Pins, shape: Shape) -> Camera:
     px_per_mm = float(np.exp(rough_state(pins, shape)[SCALE]))
-    return Pinhole(size, px_per_mm * usual_distance_mm(size, px_per_mm))
+    return Camera.pinhole(size, px_per_mm * usual_distance_mm(size, px_per_mm))

@@ -1,7 +1,6 @@
 """The nine unknowns of one frame, and the camera through which they are seen."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from ..fit import pose as view
 from ..fit.pose import Pose
 from ..geometry.arrays import Array, dot
-from ..geometry.cameras import intrinsics
+from ..geometry.cameras import Camera
 from ..geometry.transforms import apply, rotation
 from ..model.jaw import FROM_MOVEMENTS, HINGE_MM, REACH_MM
 from ..solve.gaussian import Gaussian
@@ -62,38 +61,31 @@ VAGUE = StateSigma(rotation_deg=100, position_mm=100, log_scale=2, jaw_mm=100)
 """This keeps a measurement's precision invertible, and has no other effect."""
 
 
-@dataclass(frozen=True)
-class Pinhole:
-    """An ideal camera, with its axis through the middle of a picture of `size`."""
+def pose_in(camera: Camera, state: Array) -> Pose:
+    """Return a state as the pose of a pinhole camera."""
+    head = Rotation.from_euler("xyz", state[ROTATION]).as_matrix() @ FRONTAL
+    jaw = FROM_MOVEMENTS @ state[JAW]
+    return Pose(camera.centred_size, PIVOT, head, state[POSITION], np.exp(state[SCALE]), camera.focal_px, jaw)
 
-    size: tuple[int, int]
-    focal_px: float
 
-    @cached_property
-    def K(self) -> Array:
-        return intrinsics(self.focal_px, self.size)
+def row_poses(camera: Camera, states: Array) -> Array:
+    """Return the upper and the lower row's poses (..., 2, 3, 4) in many states (..., SIZE) at once."""
+    flat = states.reshape(-1, SIZE)
+    jaws = flat[:, JAW] @ FROM_MOVEMENTS.T
+    upper = Rotation.from_euler("xyz", flat[:, ROTATION]).as_matrix() @ FRONTAL
+    lower = upper @ Rotation.from_rotvec(jaws[:, :3]).as_matrix()
+    rays = np.c_[flat[:, POSITION] - camera.K[:2, 2], np.full(len(flat), camera.focal_px)]
+    pivots = rays / np.exp(flat[:, SCALE, None])
+    hinges = pivots + dot(upper, (HINGE_MM - PIVOT + jaws[:, 3:])[:, None])
+    poses = np.dstack([upper, pivots - upper @ PIVOT]), np.dstack([lower, hinges - lower @ HINGE_MM])
+    return np.stack(poses, axis=1).reshape(*states.shape[:-1], 2, 3, 4)
 
-    def pose(self, state: Array) -> Pose:
-        head = Rotation.from_euler("xyz", state[ROTATION]).as_matrix() @ FRONTAL
-        jaw = FROM_MOVEMENTS @ state[JAW]
-        return Pose(self.size, PIVOT, head, state[POSITION], np.exp(state[SCALE]), self.focal_px, jaw)
 
-    def row_poses(self, states: Array) -> Array:
-        """Return the upper and the lower row's poses (..., 2, 3, 4) in many states (..., SIZE) at once."""
-        flat = states.reshape(-1, SIZE)
-        jaws = flat[:, JAW] @ FROM_MOVEMENTS.T
-        upper = Rotation.from_euler("xyz", flat[:, ROTATION]).as_matrix() @ FRONTAL
-        lower = upper @ Rotation.from_rotvec(jaws[:, :3]).as_matrix()
-        rays = np.c_[flat[:, POSITION] - self.K[:2, 2], np.full(len(flat), self.focal_px)]
-        pivots = rays / np.exp(flat[:, SCALE, None])
-        hinges = pivots + dot(upper, (HINGE_MM - PIVOT + jaws[:, 3:])[:, None])
-        poses = np.dstack([upper, pivots - upper @ PIVOT]), np.dstack([lower, hinges - lower @ HINGE_MM])
-        return np.stack(poses, axis=1).reshape(*states.shape[:-1], 2, 3, 4)
-
-    def state(self, camera_from_upper: Array, movements: Array) -> Array:
-        angles = Rotation.from_matrix(camera_from_upper[:3, :3] @ FRONTAL.T).as_euler("xyz")
-        pivot = apply(camera_from_upper, PIVOT)
-        return np.r_[angles, apply(self.K, pivot[:2] / pivot[2]), np.log(self.focal_px / pivot[2]), movements]
+def state_of(camera: Camera, camera_from_upper: Array, movements: Array) -> Array:
+    """Return the state in which a pinhole camera sees the upper row in this pose."""
+    angles = Rotation.from_matrix(camera_from_upper[:3, :3] @ FRONTAL.T).as_euler("xyz")
+    pivot = apply(camera_from_upper, PIVOT)
+    return np.r_[angles, apply(camera.K, pivot[:2] / pivot[2]), np.log(camera.focal_px / pivot[2]), movements]
 
 
 @dataclass(frozen=True, eq=False)

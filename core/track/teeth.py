@@ -1,5 +1,4 @@
 """Measuring one frame's state from its teeth, given roughly where they are."""
-# ruff: noqa: RUF009  # A StateSigma is frozen, so it is a safe default.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..fit import resume
-from ..fit.confidence import confidence_of
 from ..fit.contours import Contours
 from ..fit.matching import match
+from ..fit.posterior.confidence import confidence_of
 from ..fit.shape import IS_LOWER, Shape
-from ..fit.terms import outline_error_mm, outline_rows
+from ..fit.terms import outline_error_mm, outline_residuals
 from ..geometry.arrays import Array
+from ..geometry.cameras import Camera
 from ..model.mouth import Mouth
 from ..model.prior import load_prior
 from ..solve.gauss_newton import SolverOptions, gauss_newton
@@ -22,7 +22,7 @@ from ..solve.robust import cauchy_weight
 from .bite import check_trackable
 from .lips import measure_lips
 from .mattes import matte_near
-from .state import NO_INFORMATION, Bound, Pinhole, StateSigma, measurement_of, pose_jacobian
+from .state import NO_INFORMATION, Bound, StateSigma, measurement_of, pose_in, pose_jacobian
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def shape_of(mouth: Mouth) -> Shape:
     return resume.shape_of(mouth.tooth_vertices, load_prior().mean(), load_prior())
 
 
-def measure_mouth(pixels: Array, camera: Pinhole, shape: Shape, expected: Gaussian) -> MouthMeasurement:
+def measure_mouth(pixels: Array, camera: Camera, shape: Shape, expected: Gaussian) -> MouthMeasurement:
     """Seek the teeth near where they are `expected`, then more widely. Read the lips if the lower row is hidden."""
     near = TEETH.search.widen(expected)
     matte, contours = matte_near(pixels, camera, shape, near)
@@ -88,7 +88,7 @@ class _OutlineFit:
     """An iterated Kalman update that lays the teeth's outlines on the contours, with a step for each tolerance."""
 
     contours: Contours
-    camera: Pinhole
+    camera: Camera
     shape: Shape
     expected: Gaussian
     tolerances_mm: Sequence[float]
@@ -118,7 +118,9 @@ class _OutlineFit:
 
     def _match(self, state: Array) -> None:
         self._matched_at: Array = state
-        self._pose = self.camera.pose(state)
+        self._pose = pose_in(self.camera, state)
         self._found = match(self.contours, self.shape, self._pose)
-        self._jacobian = next(outline_rows(0, self._pose, self._found, np.ones(len(self._found.own)), None)).jacobian
+        self._jacobian = next(
+            outline_residuals(0, self._pose, self._found, np.ones(len(self._found.own)), None)
+        ).jacobian
         self._jacobian[self._found.excess_mm == 0] = 0

@@ -9,11 +9,11 @@ from scipy.ndimage import map_coordinates
 
 from ..detect.box import zoom
 from ..geometry.arrays import Array, smoothstep
-from ..geometry.cameras import pixel_grid
+from ..geometry.cameras import Camera, pixel_grid
 from ..geometry.transforms import apply
 from .crops import cropped, reduced
 from .face import IS_CHIN, POINTS, RIGIDITY, face_frame, surface
-from .state import SCALE, Pinhole
+from .state import SCALE, pose_in
 
 MAP_SIZE, MAP_PX_PER_MM, CELL_PX = (204, 276), 1.5, 6
 """The face is unwrapped onto a map. Only the middle of each cell of it is projected, and the rest is interpolated."""
@@ -42,7 +42,7 @@ UNWRAP = UnwrapSettings()
 class UnwrappedFace:
     """The face's `detail` as unwrapped in a `state`, and the `grid` of the picture's pixels at CELLS."""
 
-    camera: Pinhole
+    camera: Camera
     state: Array
     detail: Array
     grid: Array
@@ -62,7 +62,7 @@ class UnwrappedFace:
         """From 0 to 1, how squarely each point's patch faces the camera. It is 0 outside the picture."""
         pixels, scale = self.pixels(MAP_POINTS), np.exp(self.state[SCALE]) / MAP_PX_PER_MM
         margin_px = UNWRAP.window_px * scale
-        inside = ((pixels > margin_px) & (pixels < np.array(self.camera.size) - margin_px)).all(axis=1)
+        inside = ((pixels > margin_px) & (pixels < np.array(self.camera.centred_size) - margin_px)).all(axis=1)
         return np.where(inside, smoothstep(np.linalg.det(self.jacobians) / scale**2, *UNWRAP.foreshortening), 0)
 
 
@@ -96,8 +96,8 @@ class Reference:
         return self.level * np.nan_to_num(found), mismatch
 
 
-def unwrap(grey: Array, camera: Pinhole, state: Array, level: int) -> UnwrappedFace:
-    pose, cells = camera.pose(state), CELLS.reshape(-1, 3)
+def unwrap(grey: Array, camera: Camera, state: Array, level: int) -> UnwrappedFace:
+    pose, cells = pose_in(camera, state), CELLS.reshape(-1, 3)
     grid = pose.pixels(pose.to_camera(cells, cells[:, 2] < 0)).reshape(*CELLS.shape[:2], 2)
     small, small_from_picture = reduced(grey, grid, pose.px_per_mm / MAP_PX_PER_MM)
     places = cv2.resize(apply(small_from_picture, grid).astype(np.float32), MAP_SIZE)
@@ -110,7 +110,7 @@ def unwrap(grey: Array, camera: Pinhole, state: Array, level: int) -> UnwrappedF
     return UnwrappedFace(camera, state, detail.astype(np.uint8), grid)
 
 
-def reference_of(camera: Pinhole, frame: int, grey: Array, state: Array, level: int = FINE) -> Reference:
+def reference_of(camera: Camera, frame: int, grey: Array, state: Array, level: int = FINE) -> Reference:
     face = unwrap(grey, camera, state, level)
     x, y = (MAP_POINTS / level).astype(int).T
     structure = cv2.cornerEigenValsAndVecs(face.detail, UNWRAP.window_px, 3)[y, x]
@@ -122,8 +122,8 @@ def reference_of(camera: Pinhole, frame: int, grey: Array, state: Array, level: 
     return Reference(frame, state, thumbnail, level, face.detail, face.pixels(MAP_POINTS), contrast, directions)
 
 
-def thumbnail_of(grey: Array, camera: Pinhole, state: Array, margin_px: int = 0) -> tuple[Array, Array]:
+def thumbnail_of(grey: Array, camera: Camera, state: Array, margin_px: int = 0) -> tuple[Array, Array]:
     """Return a tiny upright crop of the face, which is quick to find in a larger one, and its `picture_from_crop`."""
     size = THUMBNAIL_SIZE[0] + 2 * margin_px, THUMBNAIL_SIZE[1] + 2 * margin_px
-    picture_from_crop = face_frame(camera.pose(state), state, THUMBNAIL_PX_PER_MM, size)
+    picture_from_crop = face_frame(pose_in(camera, state), state, THUMBNAIL_PX_PER_MM, size)
     return cropped(grey, picture_from_crop, size), picture_from_crop

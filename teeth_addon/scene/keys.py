@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from mathutils import Matrix
 
-from ...core.bridge.scene import kept_apart, moved_jaw
+from ...core.bridge.scene import moved_jaw, separate_rows
 from ...core.errors import InputError
 from ..blender.curves import curves_of, key_poses, key_share
 from ..state import parts
@@ -42,7 +42,7 @@ def part_rows(mouth: Collection) -> int:
     frames = [point.co.x for point in curves[3].keyframe_points]
     channels = np.array([[curve.evaluate(frame) for curve in curves] for frame in frames])
     before = np.array([movements_of(mouth, each[:3], each[3:]) for each in channels])
-    after = kept_apart(before, {fdi: tooth.vertices for fdi, tooth in read_mouth(mouth).teeth.items()})
+    after = separate_rows(before, {fdi: tooth.vertices for fdi, tooth in read_mouth(mouth).teeth.items()})
     opened = np.flatnonzero(after[:, 0] > before[:, 0] + 1e-5)
     for i in opened:
         basis = in_bone_axes(rig, JAW_BONE, in_units(mouth, moved_jaw(after[i])))

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Image, NodeSocket, NodeTree, Object
 
-from ...core.bridge.scene import Array, Camera, pixel_grid, pixel_rays, project
+from ...core.bridge.scene import Array, Camera, pixel_grid
 from ..blender.arrays import fill_image
 from ..blender.borrowed import assign, has_property
 from ..blender.curves import add_driver
@@ -73,6 +73,6 @@ def _add_nodes(tree: NodeTree) -> None:
 def st_map(K: Array, distortion: Array, size: tuple[int, int]) -> Image:
     """Return an image of where a pinhole camera shows each point of the photo. Its outer pixels lie just outside."""
     photo = (pixel_grid(MAP_PX, MAP_PX) - 0.5) / (MAP_PX - 2) * size - 0.5
-    x, y = np.moveaxis((project(K, np.zeros(5), pixel_rays(K, distortion, photo)) + 0.5) / size, -1, 0)
+    x, y = np.moveaxis((Camera(K).project(Camera(K, distortion).rays(photo)) + 0.5) / size, -1, 0)
     image = bpy.data.images.new(MAP, MAP_PX, MAP_PX, float_buffer=True, is_data=True)
     return fill_image(image, np.dstack([x, 1 - y, np.ones_like(x), np.ones_like(x)])[::-1])

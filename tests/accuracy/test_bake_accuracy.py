@@ -11,12 +11,12 @@ import pytest
 from PIL import Image
 
 from cuspid.detect.matte import Matte
-from cuspid.geometry.cameras import intrinsics, look_at, towards_eye
+from cuspid.geometry.cameras import Camera, intrinsics, look_at, towards_eye
 from cuspid.geometry.transforms import apply
 from cuspid.media.photo import open_photo
 from cuspid.model import gum_template, template
 from cuspid.model.jaw import upper_from_lower
-from cuspid.model.mouth import Camera, View
+from cuspid.model.mouth import View
 from cuspid.model.numbers import ARCH, ROWS, place_of
 from cuspid.surface.bake import bake
 from cuspid.surface.gums import with_gums

@@ -10,11 +10,11 @@ from benchmarks.people import Scan
 from benchmarks.scenes import sitter
 from cuspid import api
 from cuspid.detect.matte import COVER
-from cuspid.geometry.cameras import intrinsics, project
+from cuspid.geometry.cameras import Camera, intrinsics
 from cuspid.geometry.transforms import apply
 from cuspid.model.numbers import ROWS, place_of, row_of
 from cuspid.model.template import IS_CROWN
-from cuspid.render.caster import joined
+from cuspid.render.caster import join_surfaces
 from tests.support.filmed import write_sequence
 from tests.support.unusual import unusual_mouth
 from training.synthetic.shading import render
@@ -29,7 +29,7 @@ STILL, TALKING, SHUT = TIMES < 17, (TIMES >= 17) & (TIMES < 50), TIMES >= 53
 
 def as_scan(mouth, row):
     meshes = {0: mouth.gums[row]} | {fdi: tooth for fdi, tooth in mouth.teeth.items() if row_of(fdi) == row}
-    vertices, triangles, _ = joined([(mesh.vertices, mesh.triangles) for mesh in meshes.values()])
+    vertices, triangles, _ = join_surfaces([(mesh.vertices, mesh.triangles) for mesh in meshes.values()])
     labels = np.repeat(list(meshes), [len(mesh.vertices) for mesh in meshes.values()])
     is_crown = np.concatenate([IS_CROWN if fdi else np.zeros(len(mesh.vertices)) for fdi, mesh in meshes.items()])
     return Scan(vertices, triangles, labels * is_crown, (labels[:, None] == list(meshes)).astype(np.float32))
@@ -58,7 +58,7 @@ def errors_mm(track):
         poses = [TAKE.head(time) @ (TAKE.jaw(time) if row == "lower" else np.eye(4)) for time in TIMES]
         true = np.array([apply(pose, centres) for pose in poses])
         found = np.array([apply(track.view(frame).camera.camera_from_row[row], centres) for frame in track.moments])
-        in_picture = (project(K, np.zeros(5), found) - project(K, np.zeros(5), true)) / PX_PER_MM
+        in_picture = (Camera(K).project(found) - Camera(K).project(true)) / PX_PER_MM
         errors[row] = np.dstack([in_picture, (found - true)[..., 2]])
     return errors
 

@@ -15,9 +15,9 @@ from cuspid.detect import observe
 from cuspid.detect.box import Box, box_around
 from cuspid.detect.cascades import upright_face_odds
 from cuspid.jobs import SAMPLE
-from cuspid.media.photo import decoded, open_photo
+from cuspid.media.photo import open_photo, read_srgb
 
-PHOTOS = {name: decoded(SAMPLE / f"{name}.jpg") for name in ("front", "left", "right")}
+PHOTOS = {name: read_srgb(SAMPLE / f"{name}.jpg") for name in ("front", "left", "right")}
 
 
 def fit(out, *arguments):

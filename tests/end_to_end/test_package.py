@@ -23,7 +23,7 @@ import build
 import cuspid
 from benchmarks.savers import SAVERS
 from cuspid.jobs import SAMPLE
-from cuspid.media.photo import decoded
+from cuspid.media.photo import read_srgb
 
 HERE = {"Linux": "linux", "Windows": "windows", "Darwin": "macos"}[platform.system()] + (
     "-arm64" if platform.machine() == "arm64" else "-x64"
@@ -105,7 +105,7 @@ def test_the_zip_reconstructs_the_sample_in_a_clean_blender(extension, tmp_path)
     validator = next(Path(bpy.utils.system_resource("SCRIPTS")).rglob("blender_ext.py"))
     run(python, validator, "validate", extension, cwd=tmp_path)
     profile.mkdir()
-    plate = SAVERS["EXR, ACEScg"].save(tmp_path / "front é", decoded(SAMPLE / "front.jpg"))
+    plate = SAVERS["EXR, ACEScg"].save(tmp_path / "front é", read_srgb(SAMPLE / "front.jpg"))
     variables = {"BLENDER_USER_RESOURCES": str(profile), "PYTHONPATH": str(tmp_path / "bundled")}
     if bpy.app.version >= (5, 0):
         run(*PIP, "install", "--no-deps", "--target=bundled", LOADED_BY_BLENDER_5, cwd=tmp_path)

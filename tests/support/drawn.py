@@ -11,16 +11,16 @@ from scipy.spatial import cKDTree
 from cuspid.detect.matte import COVER, Matte
 from cuspid.detect.observation import Observation
 from cuspid.fit import fit_mouth
-from cuspid.fit.clearance import cleared
+from cuspid.fit.constraints.collisions import resolve_collisions
 from cuspid.geometry.arrays import dot, unit
-from cuspid.geometry.cameras import intrinsics, look_at, pixel_grid, towards_eye
+from cuspid.geometry.cameras import Camera, intrinsics, look_at, pixel_grid, towards_eye
 from cuspid.geometry.mesh import vertex_normals
 from cuspid.geometry.transforms import apply, rigid
 from cuspid.media.photo import Photo
 from cuspid.model import template
 from cuspid.model.hints import Hints
 from cuspid.model.jaw import upper_from_lower
-from cuspid.model.mouth import Camera, Mouth
+from cuspid.model.mouth import Mouth
 from cuspid.model.numbers import ROWS, TEETH, row_of
 from cuspid.model.prior import load_prior
 from cuspid.render.visibility import MouthCaster
@@ -107,7 +107,7 @@ def unusual_person(seed):
         waves = 2 * np.pi / wavelength_mm * unit(rng.normal(size=(12, 3)))
         phases = points @ waves.T + rng.uniform(0, 2 * np.pi, len(waves))
         points = points + np.sin(phases) @ rng.normal(0, height_mm * np.sqrt(2 / len(waves)), waves.shape)
-    return cleared(dict(zip(TEETH, points, strict=True)))
+    return resolve_collisions(dict(zip(TEETH, points, strict=True)))
 
 
 def surface_error_mm(fitted, true, teeth=TEETH):

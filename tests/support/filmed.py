@@ -9,15 +9,15 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from cuspid.geometry.cameras import Camera
 from cuspid.geometry.transforms import apply
 from cuspid.jobs import SAMPLE
 from cuspid.model.contact import contacts, opposites
 from cuspid.model.jaw import moved_jaw
-from cuspid.track.state import Pinhole
 
 SIZE = (400, 480)
 MOUTH = np.array([200.0, 340.0])
-FACE_CAMERA, FACE_STATE = Pinhole(SIZE, 1500.0), np.array([0, 0, 0, *MOUTH, 1.0, 0, 0, 0])
+FACE_CAMERA, FACE_STATE = Camera.pinhole(SIZE, 1500.0), np.array([0, 0, 0, *MOUTH, 1.0, 0, 0, 0])
 """Roughly how the tracker sees `face`."""
 BACKDROP = (60, 90, 70)
 

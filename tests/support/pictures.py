@@ -3,12 +3,12 @@
 import numpy as np
 
 from cuspid.jobs import SAMPLE
-from cuspid.media.photo import decoded
+from cuspid.media.photo import read_srgb
 from tests.support.filmed import count_of
 
 Y, X = np.mgrid[:120, :160]
 PICTURE = np.stack([40 + X, 30 + Y * 3 // 2, 200 - X // 2 - Y // 2], axis=-1).astype(np.uint8)
-SMILE = decoded(SAMPLE / "front.jpg")[300:420, 460:620]
+SMILE = read_srgb(SAMPLE / "front.jpg")[300:420, 460:620]
 
 
 def difference(a, b=SMILE):

@@ -10,7 +10,7 @@ import numpy as np
 from cuspid import api
 from cuspid.lips.method import with_lips
 from cuspid.media.exr import write_rgb
-from cuspid.media.photo import decoded, linear
+from cuspid.media.photo import read_linear, read_srgb
 from cuspid.model.mouth import Mouth
 from cuspid.render.labels import label_image
 from tests.support import filmed
@@ -36,14 +36,14 @@ def shot(sample_result):
 
 
 def plate(result, frame):
-    return decoded(Path(result.track.moments[frame].source))
+    return read_srgb(Path(result.track.moments[frame].source))
 
 
 def as_exr(result, folder, gain):
     """The shot's frames as linear light."""
     folder.mkdir()
     for frame in FRAMES:
-        write_rgb(folder / f"plate.{frame}.exr", gain * linear(Path(result.track.moments[frame].source)))
+        write_rgb(folder / f"plate.{frame}.exr", gain * read_linear(Path(result.track.moments[frame].source)))
     return folder / f"plate.{FRAMES[0]}.exr"
 
 

@@ -9,7 +9,7 @@ from scipy.linalg import block_diag
 from cuspid.geometry.arrays import Array
 from cuspid.model.numbers import TEETH
 from cuspid.model.prior import LEFT, Prior, save_prior
-from cuspid.scans.statistics import estimated_prior
+from cuspid.scans.statistics import estimate_prior
 
 from .crowns import MOUTH_FROM_SOURCE, left_tooth
 
@@ -23,7 +23,7 @@ def estimate(source: dict[str, Array]) -> Prior:
     to_mouth = block_diag(MOUTH_FROM_SOURCE, MOUTH_FROM_SOURCE)
     poses = to_mouth @ source["pose_covariance"][order] @ to_mouth.T
     sizes = source["size_covariance"][np.ix_(order, order)]
-    return estimated_prior({fdi: left_tooth(source, fdi) for fdi in LEFT}, poses, sizes, BITE)
+    return estimate_prior({fdi: left_tooth(source, fdi) for fdi in LEFT}, poses, sizes, BITE)
 
 
 if __name__ == "__main__":

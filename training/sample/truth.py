@@ -4,13 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from cuspid.fit.clearance import cleared
+from cuspid.fit.constraints.collisions import resolve_collisions
 from cuspid.geometry.arrays import Array, smoothstep
-from cuspid.geometry.cameras import intrinsics, look_at, towards_eye
+from cuspid.geometry.cameras import Camera, intrinsics, look_at, towards_eye
 from cuspid.model.jaw import upper_from_lower
-from cuspid.model.mouth import Camera
 from cuspid.model.numbers import ARCH, TEETH
-from cuspid.model.prior import GUM, INDEX, SHIFT, SIZE, TURN, load_prior
+from cuspid.model.prior import GUM, INDEX, ROTATION, SHIFT, SIZE, load_prior
 
 ASSETS = Path(__file__).parents[2] / "core" / "assets" / "sample"
 STORED = Path(__file__).with_name("teeth.npz")
@@ -61,10 +60,10 @@ def designed_teeth() -> dict[int, Array]:
         (32, (-0.2, 0.8, 0.2), (0, 3, -10)),
     ):
         own[INDEX[fdi], SHIFT] += shift_mm
-        own[INDEX[fdi], TURN] = np.radians(turn_deg)
+        own[INDEX[fdi], ROTATION] = np.radians(turn_deg)
     for fdi, receded_mm in ((11, 1.0), (21, -0.1), (12, -0.2), (22, 0.3), (13, 0.6), (23, 0.2)):
         own[INDEX[fdi], GUM.start] = receded_mm
-    teeth = cleared(prior.instance(own))
+    teeth = resolve_collisions(prior.instance(own))
     x, _, z = (teeth[21] - teeth[21].min(axis=0)).T
     teeth[21][:, 2] += 0.7 * smoothstep(x, 4.5, 0) * smoothstep(z, 3.5, 0)
     return teeth

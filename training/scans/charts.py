@@ -9,7 +9,7 @@ from numpy.random import Generator
 from cuspid.geometry.arrays import Array, smoothstep
 from cuspid.geometry.transforms import apply, rigid
 from cuspid.model import template
-from cuspid.render.caster import Caster, joined
+from cuspid.render.caster import Caster, join_surfaces
 from cuspid.scans.chart import CHART_FROM_MOUTH, blurred, grid, heights, nearest, to_pixels
 from cuspid.scans.cusps import PITCH_MM, SHAPE
 
@@ -50,7 +50,7 @@ def layers(jaw: Jaw, rng: Generator) -> Layers:
     chart_from_mouth = rigid(tilt, np.array([0, -6.0, 0])) @ CHART_FROM_MOUTH[jaw.row]
     mouth_from_chart, xy = np.linalg.inv(chart_from_mouth), grid(SHAPE, PITCH_MM)
     upper_part = TRIANGLES[np.isin(TRIANGLES, np.r_[template.TOP.ravel(), template.RINGS[:20].ravel()]).all(axis=1)]
-    vertices, triangles, part = joined([(tooth.vertices, upper_part) for tooth in jaw.teeth.values()])
+    vertices, triangles, part = join_surfaces([(tooth.vertices, upper_part) for tooth in jaw.teeth.values()])
     casters = Caster(vertices, triangles), Caster(*jaw.gum)
     (teeth, triangle), (gum, _) = (heights(caster, mouth_from_chart, xy) for caster in casters)
     numbers = np.where(triangle < 0, 0, np.array(list(jaw.teeth))[part[triangle]]).astype(np.uint8)

@@ -10,8 +10,8 @@ from cuspid.geometry.mesh import triangulate, vertex_normals
 from cuspid.geometry.transforms import apply, rotation
 from cuspid.model import template
 from cuspid.model.numbers import ARCH, Row, place_of
-from cuspid.model.prior import GUM, INDEX, SHAPE, SHIFT, SIZE, TURN, Coefficients, Prior
-from cuspid.render.caster import Caster, joined
+from cuspid.model.prior import GUM, INDEX, ROTATION, SHAPE, SHIFT, SIZE, Coefficients, Prior
+from cuspid.render.caster import Caster, join_surfaces
 from cuspid.scans.cusps import cusp_vertices
 from cuspid.surface.gums import with_gums
 
@@ -68,9 +68,9 @@ def _row(
         if chance(0.3 if crowded and place_of(fdi) < 6 else 0.02):
             out_mm = rng.normal({2: -1.5, 3: 2.2, 5: -1}.get(place_of(fdi), 0), 1.5)
             own[SHIFT] += out_mm * outward - rng.uniform(0, 1.2 if place_of(fdi) == 3 else 0.4) * abs(out_mm) * biting
-            own[TURN] += rng.normal(0, 0.4) * biting + rng.normal(0, 0.1, 3)
+            own[ROTATION] += rng.normal(0, 0.4) * biting + rng.normal(0, 0.1, 3)
             room_mm[fdi] = rng.uniform(0.2, 0.9) * abs(out_mm)
-        own[TURN] += flare * (place_of(fdi) < 3) * np.cross(biting, outward)
+        own[ROTATION] += flare * (place_of(fdi) < 3) * np.cross(biting, outward)
         own[SIZE] -= 0.25 * (fdi in (12, 22) and chance(0.05))
         teeth[fdi] = _sculpted(prior, fdi, own, rng, wear, relief, braces)
 
@@ -87,7 +87,7 @@ def _row(
                     width_mm / np.ptp(prior.means[INDEX[fdi], template.IS_CROWN] @ prior.axes[INDEX[fdi], 1])
                 )
             own[SHAPE] = rng.normal(0, 1.4, own[SHAPE].shape)
-            own[TURN] += rng.normal(0, 0.13, 3)
+            own[ROTATION] += rng.normal(0, 0.13, 3)
             tooth = _sculpted(prior, fdi, own, rng, wear, relief, False)
             return tooth.moved(at - tooth.centre)
 
@@ -133,7 +133,7 @@ def _row(
 def _sculpted(prior: Prior, fdi: int, own: Array, rng: Generator, wear: float, relief: float, braces: bool) -> Tooth:
     """Add ridges, pits, pointed cusps and then wear, as the prior's teeth are smoother than real ones."""
     vertices = prior.tooth(fdi, own)
-    normals, up = vertex_normals(vertices, template.QUADS), rotation(own[TURN]) @ prior.axes[INDEX[fdi], 2]
+    normals, up = vertex_normals(vertices, template.QUADS), rotation(own[ROTATION]) @ prior.axes[INDEX[fdi], 2]
     top = smoothstep(vertices @ up - np.max(vertices @ up), -4.5, -2) * smoothstep(normals @ up, 0, 0.5)
     waves = np.sin(vertices @ rng.normal(0, 1.3, (3, 8)) + rng.uniform(0, 7, 8)).sum(axis=1) / 2
     vertices = vertices + (relief * (0.03 + 0.13 * top * (place_of(fdi) > 3)) * waves)[:, None] * normals
@@ -161,7 +161,7 @@ def _sculpted(prior: Prior, fdi: int, own: Array, rng: Generator, wear: float, r
 
 def scanned(jaw: Jaw, rng: Generator, noise_mm: float = 0.02) -> tuple[Array, Array, Array]:
     """Return what a scanner sees of a row: vertices, triangles, and an FDI number per vertex, which is 0 on gum."""
-    vertices, triangles, part = joined([jaw.gum, *((tooth.vertices, TRIANGLES) for tooth in jaw.teeth.values())])
+    vertices, triangles, part = join_surfaces([jaw.gum, *((tooth.vertices, TRIANGLES) for tooth in jaw.teeth.values())])
     labels = np.zeros(len(vertices), int)
     labels[triangles] = np.r_[0, list(jaw.teeth)][part, None]
     up = -1 if jaw.row == "upper" else 1

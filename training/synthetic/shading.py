@@ -10,9 +10,9 @@ from numpy.random import Generator
 
 from cuspid.detect.matte import OPEN
 from cuspid.geometry.arrays import Array, dot, unit
-from cuspid.geometry.cameras import eye_of, pixel_grid, pixel_rays
+from cuspid.geometry.cameras import Camera, eye_of, pixel_grid
 from cuspid.geometry.mesh import triangulate, vertex_normals
-from cuspid.render.caster import Caster, joined
+from cuspid.render.caster import Caster, join_surfaces
 
 GAMMA = 2.2
 SKIN_DEPTH_MM = 0.08
@@ -36,10 +36,10 @@ def render(
     parts: Sequence[Part], camera_from_scene: Array, K: Array, size: tuple[int, int], rng: Generator
 ) -> tuple[Array, Array]:
     """Return 8-bit RGB pixels under random light, and each pixel's label."""
-    vertices, quads, owner = joined([(part.vertices, part.quads) for part in parts])
+    vertices, quads, owner = join_surfaces([(part.vertices, part.quads) for part in parts])
     triangles = triangulate(quads)
     caster, eye = Caster(vertices, triangles), eye_of(camera_from_scene).astype(np.float32)
-    rays = (pixel_rays(K, np.zeros(5), pixel_grid(*size)) @ camera_from_scene[:3, :3]).astype(np.float32)
+    rays = (Camera(K).rays(pixel_grid(*size)) @ camera_from_scene[:3, :3]).astype(np.float32)
     hits = caster.cast(eye, rays)
     part_of = owner[hits.triangle // 2]
     labels = np.where(hits.found, np.array([part.label for part in parts])[part_of], OPEN).astype(np.uint8)

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from cuspid.geometry.arrays import Array
-from cuspid.geometry.cameras import intrinsics, look_at, towards_eye
+from cuspid.geometry.cameras import Camera, intrinsics, look_at, towards_eye
 from cuspid.geometry.transforms import apply
 from cuspid.model.jaw import upper_from_lower
-from cuspid.model.mouth import Camera
 from cuspid.model.numbers import Row, place_of
 from cuspid.model.template import IS_CROWN
 

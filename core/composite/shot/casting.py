@@ -7,8 +7,9 @@ import numpy as np
 
 from ...detect.matte import GUM, UNKNOWN
 from ...geometry.arrays import Array, smoothstep
+from ...geometry.cameras import Camera
 from ...media.colour import to_linear
-from ...model.mouth import Camera, Mouth
+from ...model.mouth import Mouth
 from ...model.numbers import ROWS, TEETH
 from ..images import blurred, from_log, to_log, weighted
 from ..optics import smeared
@@ -16,9 +17,9 @@ from ..shade import shaded
 from ..surfaces import Surfaces
 from ..window import Window, among, layer_of
 from . import GUM_FADE_MM
-from .original import looked_up
-from .stage import Stage
-from .survey import hollows
+from .analysis import hollows
+from .layers import PlateLayers
+from .original import sample_atlas
 
 RAYS_PER_MM = 5.0
 """Each pixel gets as many rays as it takes to reach this, so that no edge crawls."""
@@ -29,7 +30,7 @@ CHANGE_MM = (0.5, 1.3)
 PIXEL_VARIANCE = 1 / 12
 
 
-class Teeth:
+class ToothRenderer:
     """A mouth with its 8-bit `colour` atlas, ready to be drawn into a plate of about this scale.
 
     `shades` are steps by which teeth are lighter than that. The `kept` teeth are left as the plate shows them.
@@ -44,7 +45,7 @@ class Teeth:
         size = min(len(colour), 2 ** int(np.ceil(np.log2(ALBEDO_PX_PER_MM * self.rays * px_per_mm))))
         self.albedo = cv2.resize(to_linear(colour), (size, size), interpolation=cv2.INTER_AREA)
 
-    def layer(self, layers: Stage, camera: Camera) -> Array:
+    def layer(self, layers: PlateLayers, camera: Camera) -> Array:
         """Return premultiplied linear light and alpha, to lay over the plate at the layers' corner."""
         size = np.array(layers.showing.shape[::-1])
         fine = (self.rays * size).tolist()
@@ -56,11 +57,11 @@ class Teeth:
         wanted = window.mm_from(cv2.resize(layers.showing, fine) > 0.05) * window.px_per_mm <= reach_px
         gbuffer = self.surfaces.render(camera, window, ROWS, wanted)
 
-        colour = looked_up(self.albedo, gbuffer.uv)
+        colour = sample_atlas(self.albedo, gbuffer.uv)
         if self.steps.any():
             colour = from_log(shaded(to_log(colour), self.steps[gbuffer.labels]))
-        colour *= looked_up(layers.spots, gbuffer.uv) * np.exp(hollows(gbuffer, window.px_per_mm))
-        colour *= looked_up(
+        colour *= sample_atlas(layers.spots, gbuffer.uv) * np.exp(hollows(gbuffer, window.px_per_mm))
+        colour *= sample_atlas(
             layers.sphere, cv2.transform(gbuffer.normal, np.array([[0.5, 0, 0, 0.5], [0, -0.5, 0, 0.5]]))
         )
         is_tooth, beyond = gbuffer.labels > UNKNOWN, gbuffer.distance.clip(max=1e6) - cv2.resize(layers.gum_mm, fine)

@@ -12,7 +12,7 @@ from ...geometry.arrays import Array
 from ...media.exr import write_rgba
 
 if TYPE_CHECKING:  # Blender reads these files without loading the ray caster.
-    from .stage import Stage
+    from .layers import PlateLayers
 
 RECORD = "stages.json"
 ON_PLATE, ON_TEETH = ("behind", "gum", "lips", "plain", "noise"), ("spots", "sphere")
@@ -20,7 +20,7 @@ ON_PLATE, ON_TEETH = ("behind", "gum", "lips", "plain", "noise"), ("spots", "sph
 
 
 @dataclass(frozen=True)
-class Placing:
+class Placement:
     """The top left pixel and the size of one frame's pictures. The other fields are those of its plate layers."""
 
     x: int
@@ -38,7 +38,7 @@ def sequence_path(folder: Path, name: str, index: int) -> Path:
     return folder / name / f"{name}_{index + 2:06d}.exr"
 
 
-def write_stage(folder: Path, index: int, layers: "Stage", size: tuple[int, int]) -> Placing:
+def write_plate_layers(folder: Path, index: int, layers: "PlateLayers", size: tuple[int, int]) -> Placement:
     """Write one frame. The compositor centres a picture, so each side gets the plate's parity to stay aligned."""
     distance_mm, extra = float(np.median(layers.gum_mm)), (np.array(size) - layers.showing.shape[::-1]) % 2
     on_plate = (
@@ -51,10 +51,10 @@ def write_stage(folder: Path, index: int, layers: "Stage", size: tuple[int, int]
     padded = [np.pad(each, ((0, extra[1]), (0, extra[0]), (0, 0))) for each in on_plate]
     _write(folder, index, [*padded, _opaque(layers.spots), _opaque(layers.sphere)])
     (x, y), (height, width, _) = layers.corner.tolist(), padded[0].shape
-    return Placing(x, y, width, height, layers.px_per_mm, distance_mm, layers.focus_px, layers.shutter)
+    return Placement(x, y, width, height, layers.px_per_mm, distance_mm, layers.focus_px, layers.shutter)
 
 
-def write_placings(folder: Path, frames: range, placings: Mapping[int, Placing]) -> None:
+def write_placements(folder: Path, frames: range, placings: Mapping[int, Placement]) -> None:
     """Write the record, and empty pictures for the frames that have no placing."""
     for number in {frames.start - 1, *frames, frames.stop} - placings.keys():
         _write(folder, number - frames.start, [np.zeros((2, 2, 4), np.float32)] * len(ON_PLATE + ON_TEETH))
@@ -62,10 +62,10 @@ def write_placings(folder: Path, frames: range, placings: Mapping[int, Placing])
     (folder / RECORD).write_text(json.dumps(record))
 
 
-def read_placings(folder: Path) -> tuple[range, dict[int, Placing]]:
+def read_placements(folder: Path) -> tuple[range, dict[int, Placement]]:
     record = json.loads((folder / RECORD).read_bytes())
     first, last = record["frames"]
-    return range(first, last + 1), {int(number): Placing(**each) for number, each in record["placings"].items()}
+    return range(first, last + 1), {int(number): Placement(**each) for number, each in record["placings"].items()}
 
 
 def _write(folder: Path, index: int, pictures: list[Array]) -> None:

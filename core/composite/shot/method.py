@@ -8,22 +8,23 @@ import numpy as np
 
 from ...errors import InputError
 from ...geometry.arrays import Array
+from ...geometry.cameras import Camera
 from ...media.footage import Footage
 from ...media.photo import is_deep
 from ...model.footage import Track
-from ...model.mouth import Camera, Mouth
+from ...model.mouth import Mouth
 from ...model.numbers import ROWS, Row
 from ...runtime.threads import ahead
+from .analysis import FrameAnalysis, PlateFrame, analyse_frame, front_of, px_per_mm_of
+from .layers import PlateLayers, plate_layers
 from .original import OriginalTeeth
-from .stage import Stage, plate_layers
 from .steady import REACH, steadied
-from .survey import Frame, FrameAnalysis, analyse_frame, front_of, px_per_mm_of
 
 KEYS, KEYS_APART = 4, 8
 """This many of the clip's clearest frames, at least this far apart, lend their light to all the others."""
 
 
-class Shot:
+class TrackedClip:
     """A `track` whose moments have lips, its `footage`, and the `mouth` that it shows, with that mouth's albedo."""
 
     def __init__(self, track: Track, footage: Footage, mouth: Mouth, colour: Array) -> None:
@@ -37,12 +38,12 @@ class Shot:
         assert camera
         return camera
 
-    def stages(self, numbers: Sequence[int]) -> Iterator[tuple[Frame, Stage | None]]:
+    def plate_layers_of(self, numbers: Sequence[int]) -> Iterator[tuple[PlateFrame, PlateLayers | None]]:
         """Yield each of these rising frames that can be read, with its layers, or with None where the lips are shut.
 
         A frame's layers are the same whichever other frames are asked for.
         """
-        wanted, waiting = set(numbers), deque[Frame | None]()
+        wanted, waiting = set(numbers), deque[PlateFrame | None]()
         span = range(numbers[0] - REACH, numbers[-1] + REACH + 1)
         keys = [each for each in map(self._analyse, self._frames(self._clearest())) if each and each.light]
 
@@ -66,7 +67,7 @@ class Shot:
             if (frame := waiting.popleft()) and frame.number in wanted:
                 yield frame, plate_layers(found, self.original, frame.number) if found else None
 
-    def _analyse(self, frame: Frame | None) -> FrameAnalysis | None:
+    def _analyse(self, frame: PlateFrame | None) -> FrameAnalysis | None:
         return analyse_frame(frame, self.original, self.px_per_mm) if frame else None
 
     def _clearest(self) -> list[int]:
@@ -83,11 +84,11 @@ class Shot:
         corner, opening = lips.window(self.track.size) if lips else ((0, 0), np.zeros((1, 1), np.uint8))
         return np.array(corner), opening
 
-    def _frames(self, numbers: Sequence[int]) -> Iterator[Frame]:
+    def _frames(self, numbers: Sequence[int]) -> Iterator[PlateFrame]:
         numbers = [number for number in numbers if number in self.track.moments and number in self.footage.sources]
         for number, pixels in (self.footage.light if self.is_deep else self.footage.frames)(numbers):
             motion = {row: self._motion(number, row) for row in ROWS}
-            yield Frame(number, pixels, self.camera(number), *self._opening(number), motion)
+            yield PlateFrame(number, pixels, self.camera(number), *self._opening(number), motion)
 
     def _motion(self, number: int, row: Row) -> Array:
         """Return a row's motion in pixels per frame. Of the two steps around a frame, one far longer is a cut."""

@@ -61,14 +61,14 @@ class OriginalTeeth:
         albedo = {}
         for fdi, tooth in self.mouth.teeth.items():
             albedo[fdi] = np.zeros((len(tooth.vertices), 3), np.float32)
-            albedo[fdi][tooth.quads] = looked_up(self._log, tooth.uv)
+            albedo[fdi][tooth.quads] = sample_atlas(self._log, tooth.uv)
         return albedo
 
     def reduced(self, atlas: Array) -> Array:
         return cv2.resize(atlas, (self.size, self.size), interpolation=cv2.INTER_AREA)
 
 
-def looked_up(atlas: Array, uv: Array) -> Array:
+def sample_atlas(atlas: Array, uv: Array) -> Array:
     """Sample a square picture at texture coordinates (h, w, 2)."""
     size = len(atlas)
     at = cv2.transform(np.asarray(uv, np.float32), np.array([[size, 0, -0.5], [0, -size, size - 0.5]]))

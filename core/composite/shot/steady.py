@@ -8,7 +8,7 @@ import numpy as np
 
 from ...detect.matte import OPEN
 from ...geometry.arrays import Array, dot, smoothstep
-from ...geometry.cameras import eye_of, project
+from ...geometry.cameras import eye_of
 from ...geometry.transforms import apply
 from ...model.numbers import ARCH, ROWS
 from ...render.labels import label_edges
@@ -17,8 +17,8 @@ from ..images import distance_px, sampled
 from ..light import Light, pooled
 from ..optics import focus_and_shutter, grain_between, grain_of
 from ..window import among
+from .analysis import BACK_MM, FrameAnalysis, hollows
 from .original import OriginalTeeth
-from .survey import BACK_MM, FrameAnalysis, hollows
 
 LIGHT_TAPS = np.exp(-0.5 * (np.arange(-4, 5) / 2.0) ** 2)
 """These weigh the frames around one. What a frame's own teeth show of a flash or a flicker is then put back."""
@@ -116,7 +116,7 @@ def _residue(analysis: FrameAnalysis, light: Light, original: OriginalTeeth, foc
         distance = np.sqrt(dot(towards, towards))
         facing = dot(towards, spots.normal[own]) / distance
         own, distance, facing = (each[facing > 0.05] for each in (own, distance, facing))
-        at = apply(window.from_picture, project(camera.K, camera.distortion, apply(pose, spots.position[own])))
+        at = apply(window.from_picture, camera.project(apply(pose, spots.position[own])))
         at = at.astype(np.float32)
         weight = _at(sure, at) * smoothstep(facing, 0.05, 0.3) * (_at(pictures[1], at) > distance - SAME_SPOT_MM)
         other = np.where(among(analysis.gbuffer.labels, ARCH[ROWS[not lower]]), pictures[1], np.float32(1e6))

@@ -13,8 +13,8 @@ from ...geometry.transforms import apply, with_scaled_shift
 from ...solve.least_squares import Residuals
 from ..pose import AIM, JAW, PER_VIEW, ROTATION, SCALE, Pose
 from ..refusals import OFF_RIG
-from ..shot import Shot
 from ..terms import view_columns
+from ..view import PosedView
 
 TIE_MM = 1e-3
 """How far a camera may stray from its place on the rig."""
@@ -26,7 +26,7 @@ AGREEMENT = np.radians(20)
 Moment = list[tuple[int, Array]]
 
 
-def moments(views: Sequence[Shot]) -> list[Moment]:
+def moments(views: Sequence[PosedView]) -> list[Moment]:
     """Group the calibrated views by the moment at which they were taken, as their indices and `camera_from_rig`."""
     groups = defaultdict(list)
     for i, view in enumerate(views):
@@ -35,7 +35,7 @@ def moments(views: Sequence[Shot]) -> list[Moment]:
     return [groups[moment] for moment in sorted(groups)]
 
 
-def off_rig_views(views: Sequence[Shot]) -> list[Shot]:
+def off_rig_views(views: Sequence[PosedView]) -> list[PosedView]:
     """Return the views that turn the head another way than the rest of their moment. Refuse if half of them do."""
     found = []
     for group in moments(views):
@@ -48,7 +48,7 @@ def off_rig_views(views: Sequence[Shot]) -> list[Shot]:
     return found
 
 
-def align_to_rig(views: Sequence[Shot]) -> tuple[list[Shot], float | None]:
+def align_to_rig(views: Sequence[PosedView]) -> tuple[list[PosedView], float | None]:
     """Move views that were fitted one by one to where their rig puts them. Also return the mm in one of its units."""
     groups = [group for group in moments(views) if len(group) > 1]
     if not groups:
@@ -76,7 +76,7 @@ def align_to_rig(views: Sequence[Shot]) -> tuple[list[Shot], float | None]:
     return views, mm_per_unit
 
 
-def rig_residuals(views: Sequence[Shot], mm_per_unit: float) -> Iterator[Residuals]:
+def rig_residuals(views: Sequence[PosedView], mm_per_unit: float) -> Iterator[Residuals]:
     """Hold each camera where the rig puts it, relative to the first of its moment, and give them all one jaw."""
     weights = np.repeat([ARM_MM, 1, ARM_MM, 1], 3) / TIE_MM
     for (lead, lead_from_rig), *others in moments(views):
@@ -93,7 +93,7 @@ def rig_residuals(views: Sequence[Shot], mm_per_unit: float) -> Iterator[Residua
             yield Residuals(np.r_[view_columns(i), view_columns(lead)], weights[:, None] * jacobian, weights * miss)
 
 
-def rig_from_mouth(views: Sequence[Shot], mm_per_unit: float) -> Array:
+def rig_from_mouth(views: Sequence[PosedView], mm_per_unit: float) -> Array:
     """Return where the mouth is at the first moment that several cameras saw, in the rig's axes and in mm."""
     lead, camera_from_rig = next(group for group in moments(views) if len(group) > 1)[0]
     return np.linalg.inv(with_scaled_shift(camera_from_rig, mm_per_unit)) @ views[lead].pose.camera_from_rows[0]

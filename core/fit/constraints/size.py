@@ -7,7 +7,7 @@ from ...geometry.arrays import Array
 from ...geometry.transforms import rotation
 from ...model import template
 from ...model.hints import Measurement
-from ...model.prior import INDEX, TURN
+from ...model.prior import INDEX, ROTATION
 from ..shape import Shape
 
 SIZE_RANGE = 1.25
@@ -59,4 +59,4 @@ def _crown(shape: Shape, fdi: int) -> tuple[Array, Array]:
     """Return a crown's points in the mouth's frame, and along the tooth's own outward, mesial and biting axes."""
     i = INDEX[fdi]
     points = shape.vertices[i, template.IS_CROWN]
-    return points, points @ rotation(shape.coefficients[i, TURN]) @ shape.prior.axes[i].T
+    return points, points @ rotation(shape.coefficients[i, ROTATION]) @ shape.prior.axes[i].T

@@ -13,7 +13,7 @@ from ...model.contact import neighbours
 from ...model.numbers import ARCH, place_of, row_of
 from ...model.prior import INDEX
 from ..shape import IS_LOWER, Shape
-from ..shot import Shot
+from ..view import PosedView
 
 SAMPLES = np.flatnonzero(template.IS_CROWN)[::7]
 
@@ -35,11 +35,11 @@ class AbsenceSettings:
 SETTINGS = AbsenceSettings()
 
 
-def seen_teeth(views: Sequence[Shot]) -> frozenset[int]:
+def seen_teeth(views: Sequence[PosedView]) -> frozenset[int]:
     return frozenset(fdi for view in views for fdi in view.contours.teeth)
 
 
-def skipped_teeth(views: Sequence[Shot], shape: Shape) -> set[int]:
+def skipped_teeth(views: Sequence[PosedView], shape: Shape) -> set[int]:
     """Return teeth that a photo lacks, though it looks straight at their place and shows a tooth on either side."""
     gone = set()
     for view in views:
@@ -54,7 +54,7 @@ def skipped_teeth(views: Sequence[Shot], shape: Shape) -> set[int]:
     return gone
 
 
-def closed_spaces(views: Sequence[Shot], shape: Shape) -> dict[int, float]:
+def closed_spaces(views: Sequence[PosedView], shape: Shape) -> dict[int, float]:
     """Return by how many mm each gap is narrower than its absent teeth, in the photo that faces it best."""
     closed = {}
     for a, b in neighbours(shape.present):
@@ -67,7 +67,7 @@ def closed_spaces(views: Sequence[Shot], shape: Shape) -> dict[int, float]:
     return closed
 
 
-def vacant_teeth(views: Sequence[Shot], shape: Shape) -> set[int]:
+def vacant_teeth(views: Sequence[PosedView], shape: Shape) -> set[int]:
     """Return teeth that no photo shows, though the fit puts them in plain view of one."""
     gone = set()
     for fdi in set(shape.present) - seen_teeth(views):
@@ -80,7 +80,7 @@ def vacant_teeth(views: Sequence[Shot], shape: Shape) -> set[int]:
     return gone
 
 
-def _is_empty(view: Shot, shape: Shape, fdi: int) -> bool:
+def _is_empty(view: PosedView, shape: Shape, fdi: int) -> bool:
     shown = _shown_at(view, shape, fdi)
     if place_of(fdi) == 7 and view.pose.is_occlusal:
         crown = shape.vertices[INDEX[fdi], SAMPLES]
@@ -91,7 +91,7 @@ def _is_empty(view: Shot, shape: Shape, fdi: int) -> bool:
     return bool(np.isin(shown, (GUM, OPEN) if place_of(fdi) <= 3 else (GUM,)).mean() > SETTINGS.vacant_empty)
 
 
-def gap_mm(view: Shot, a: int, b: int) -> float:
+def gap_mm(view: PosedView, a: int, b: int) -> float:
     """Return how far apart two teeth are in a photo."""
     points, tooth = view.contours.points / view.pose.px_per_mm, view.contours.tooth
     return float(cdist(points[tooth == a], points[tooth == b]).min())
@@ -102,17 +102,17 @@ def _between(a: int, b: int) -> tuple[int, ...]:
     return arch[arch.index(a) + 1 : arch.index(b)]
 
 
-def _shown_at(view: Shot, shape: Shape, fdi: int) -> Array:
+def _shown_at(view: PosedView, shape: Shape, fdi: int) -> Array:
     """Return the labels that the photo shows at points spread over where this crown would be."""
     slot = INDEX[fdi]
     return view.labels_at(view.pose.to_camera(shape.vertices[slot, SAMPLES][None], IS_LOWER[[slot]]))[0]
 
 
-def is_face_on(view: Shot, shape: Shape, fdi: int) -> bool:
+def is_face_on(view: PosedView, shape: Shape, fdi: int) -> bool:
     return _facing(view, shape, fdi) > SETTINGS.face_on
 
 
-def _facing(view: Shot, shape: Shape, fdi: int) -> float:
+def _facing(view: PosedView, shape: Shape, fdi: int) -> float:
     """Return the cosine from the camera to the nearest normal between a tooth's outer face and its biting surface."""
     slot = INDEX[fdi]
     outward, _, biting = shape.prior.axes[slot] @ unit(view.pose.eyes_of(IS_LOWER[slot]) - shape.prior.centres[slot])

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...geometry.cameras import pixel_rays
+from ...geometry.cameras import Camera
 from ...geometry.mesh import triangulate
 from ...model import template
 from ...model.numbers import ARCH, ROWS, place_of, row_of
 from ...model.prior import INDEX
-from ...render.caster import Caster, joined
+from ...render.caster import Caster, join_surfaces
 from ..draft import Draft, make_draft
-from ..readings import closed_up, without
 from ..shape import Shape
-from ..shot import Shot
+from ..view import PosedView
 from .absence import gap_mm, is_face_on, seen_teeth, skipped_teeth
+from .readings import closed_up, without
 
 COARSE_TRIANGLES = triangulate(template.quads(2))
 LOWER_INCISORS = (42, 41, 31, 32)
@@ -36,7 +36,9 @@ class CensusSettings:
 SETTINGS = CensusSettings()
 
 
-def find_missing_teeth(views: Sequence[Shot], mean: Shape, missing: Collection[int]) -> tuple[Draft, frozenset[int]]:
+def find_missing_teeth(
+    views: Sequence[PosedView], mean: Shape, missing: Collection[int]
+) -> tuple[Draft, frozenset[int]]:
     """Return the best draft, and the teeth that it lacks. Each row's suspected extractions are tried together."""
 
     def draft(closed: frozenset[int]) -> Draft:
@@ -61,7 +63,7 @@ def find_missing_teeth(views: Sequence[Shot], mean: Shape, missing: Collection[i
     return best, closed | set(missing)
 
 
-def _odd_incisor(views: Sequence[Shot], mean: Shape) -> frozenset[int]:
+def _odd_incisor(views: Sequence[PosedView], mean: Shape) -> frozenset[int]:
     """Return a lower central incisor if an occlusal view skips one front tooth on its side, or shows a sliver."""
     for view in views:
         if view.pose.is_occlusal and not view.observation.drawn:
@@ -74,7 +76,7 @@ def _odd_incisor(views: Sequence[Shot], mean: Shape) -> frozenset[int]:
     return frozenset()
 
 
-def _majority_against(views: Sequence[Shot], mean: Shape, fdi: int) -> int:
+def _majority_against(views: Sequence[PosedView], mean: Shape, fdi: int) -> int:
     """Return how many more photos skip a tooth than show it. The outlines' cost ignores a tooth that fills a gap."""
     return max(0, sum((fdi in skipped_teeth([view], mean)) - (fdi in view.contours.teeth) for view in views))
 
@@ -84,16 +86,16 @@ def _renumbered_by_fit(draft: Draft, missing: Collection[int]) -> Draft:
     shape, rows = draft.shape, []
     for row in ROWS:
         teeth = np.array([fdi for fdi in ARCH[row] if fdi in shape.present] or ARCH[row])
-        vertices, triangles, owner = joined([(shape.vertices[INDEX[fdi]], COARSE_TRIANGLES) for fdi in teeth])
+        vertices, triangles, owner = join_surfaces([(shape.vertices[INDEX[fdi]], COARSE_TRIANGLES) for fdi in teeth])
         rows.append((Caster(vertices, triangles), teeth[owner]))
 
-    def renumbered(view: Shot) -> Shot:
+    def renumbered(view: PosedView) -> PosedView:
         plain = replace(view.evidence, numbers=np.arange(256))
         contours, pose, numbers = plain.contours, view.pose, view.evidence.numbers.copy()
         for fdi, centre in contours.centres.items():
             lower = int(row_of(fdi) == "lower")
             inside = centre + np.multiply.outer([0.4, 0.8], contours.points[contours.tooth == fdi] - centre)
-            rays = pixel_rays(pose.K, np.zeros(5), inside) @ pose.camera_from_rows[lower, :3, :3]
+            rays = Camera(pose.K).rays(inside) @ pose.camera_from_rows[lower, :3, :3]
             caster, tooth_of = rows[lower]
             hits = caster.cast(pose.eyes[lower], rays)
             votes = np.bincount(tooth_of[hits.triangle[hits.found]], minlength=1)
@@ -101,10 +103,10 @@ def _renumbered_by_fit(draft: Draft, missing: Collection[int]) -> Draft:
                 numbers[fdi] = votes.argmax()
         return replace(view, evidence=replace(plain, numbers=numbers))
 
-    views = [view if view.observation.drawn else renumbered(view) for view in draft.shots]
+    views = [view if view.observation.drawn else renumbered(view) for view in draft.views]
     changed_mm2 = [
         area / old.pose.px_per_mm**2
-        for old, new in zip(draft.shots, views, strict=True)
+        for old, new in zip(draft.views, views, strict=True)
         for fdi, area in old.evidence.found.areas.items()
         if old.evidence.numbers[fdi] != new.evidence.numbers[fdi]
     ]
@@ -113,12 +115,12 @@ def _renumbered_by_fit(draft: Draft, missing: Collection[int]) -> Draft:
     return Draft(views, shape, draft.belief)
 
 
-def _plain_areas(view: Shot) -> dict[int, float]:
+def _plain_areas(view: PosedView) -> dict[int, float]:
     least = SETTINGS.plain_mm2 * view.pose.px_per_mm**2
     return {fdi: area for fdi, area in view.contours.areas.items() if area > least}
 
 
-def _suspects(views: Sequence[Shot], mean: Shape, missing: Collection[int]) -> set[int]:
+def _suspects(views: Sequence[PosedView], mean: Shape, missing: Collection[int]) -> set[int]:
     """Return at most one tooth in each quadrant that is said to be missing, skipped, after a gap or before a molar."""
     detected = [view for view in views if not view.observation.drawn]
     # Lower incisors are too alike to say which is gone.

@@ -12,13 +12,13 @@ from ...solve.gaussian import Gaussian
 from ...solve.least_squares import NormalEquations
 from ..constraints.rig import off_rig_views
 from ..draft import Draft, make_draft
-from ..guess import first_guess
-from ..readings import mirrorings, renumberings
+from ..initialise import first_guess
 from ..refusals import OFF_RIG, Reasons, no_row, stranger
 from ..shape import Shape
-from ..shot import Shot
 from ..solver import RefineOptions, all_residuals, joint_equations, place, refine
-from ..terms import TEETH_SIZE, contact_rows, outline_cost
+from ..terms import TEETH_SIZE, contact_residuals, outline_cost
+from ..view import PosedView
+from .readings import mirrorings, renumberings
 
 TRIAL = (
     RefineOptions(steps=2, stiffness=4, tolerance_mm=1.2, contact=False),
@@ -48,11 +48,11 @@ SETTINGS = ReviewSettings()
 def review(draft: Draft, hints: Hints, reasons: Reasons) -> Draft:
     """Make the draft again while a photo needs reading another way or leaving out. Add to `reasons` why it is."""
 
-    def again(views: list[Shot]) -> Draft:
+    def again(views: list[PosedView]) -> Draft:
         return make_draft(views, draft.shape.prior, hints.missing)
 
     for _ in range(SETTINGS.rounds):
-        views, most = draft.shots, -(-len(draft.shots) // SETTINGS.one_in)
+        views, most = draft.views, -(-len(draft.views) // SETTINGS.one_in)
         verdicts = list(zip(views, [_verdict(check, hints, draft) for check in _leave_one_out(draft)], strict=True))
         if reread := {view: v.better for view, v in nlargest(most, verdicts, lambda pair: pair[1].gain) if v.better}:
             draft = again([reread.get(view, view) for view in views])
@@ -67,17 +67,17 @@ def review(draft: Draft, hints: Hints, reasons: Reasons) -> Draft:
             break
         reasons |= {view.observation: stranger(view.observation) for view in strangers}
         draft = rest if strangers == list(suspects) else again([view for view in views if view not in strangers])
-    unfit = {view.observation: "; ".join(OFF_RIG) for view in off_rig_views(draft.shots)}
-    unfit |= {view.observation: no_row(view.observation) for view in draft.shots if _misfits(view, draft.shape)}
+    unfit = {view.observation: "; ".join(OFF_RIG) for view in off_rig_views(draft.views)}
+    unfit |= {view.observation: no_row(view.observation) for view in draft.views if _misfits(view, draft.shape)}
     reasons |= unfit
-    return again([view for view in draft.shots if view.observation not in unfit]) if unfit else draft
+    return again([view for view in draft.views if view.observation not in unfit]) if unfit else draft
 
 
 @dataclass(frozen=True, eq=False)
 class LeaveOneOut:
     """One `view`, with the posterior that all the others give as its `belief`, and their teeth as its `shape`."""
 
-    view: Shot
+    view: PosedView
     belief: Gaussian
     shape: Shape
 
@@ -102,12 +102,12 @@ class LeaveOneOut:
 def _leave_one_out(draft: Draft) -> Iterator[LeaveOneOut]:
     """Yield one for each view. A view's equations take 5 MB, so only the residuals of all the views are kept."""
     shape = draft.shape
-    residuals = [all_residuals([view], shape, TRIAL[-1]) for view in draft.shots]
-    total = NormalEquations.of(contact_rows(shape), TEETH_SIZE)
+    residuals = [all_residuals([view], shape, TRIAL[-1]) for view in draft.views]
+    total = NormalEquations.of(contact_residuals(shape), TEETH_SIZE)
     total.add(draft.belief.linearised(shape.coefficients))
     for own in residuals:
         total.add(joint_equations(own, 1).marginal(TEETH_SIZE))
-    for view, own in zip(draft.shots, residuals, strict=True):
+    for view, own in zip(draft.views, residuals, strict=True):
         others = total - joint_equations(own, 1).marginal(TEETH_SIZE)
         belief = Gaussian.from_equations(others, shape.coefficients.ravel())
         theirs = shape.at(belief.mean)
@@ -118,14 +118,14 @@ def _leave_one_out(draft: Draft) -> Iterator[LeaveOneOut]:
 class Verdict:
     """A `better` reading of a photo and the cost that it saves, or else its score if it may show someone else."""
 
-    better: Shot | None = None
+    better: PosedView | None = None
     gain: float = 0.0
     outlier_score: float = 0.0
 
 
 def _verdict(check: LeaveOneOut, hints: Hints, draft: Draft) -> Verdict:
     """Sift the photo's other readings by a rigid fit, and try the best of them in full."""
-    others = len(draft.shots) - 1
+    others = len(draft.views) - 1
     readings = list(mirrorings(check.view, hints, others))
     if check.misfit_mm > SETTINGS.suspect_mm:
         readings += renumberings(check.view, hints, others)
@@ -138,7 +138,7 @@ def _verdict(check: LeaveOneOut, hints: Hints, draft: Draft) -> Verdict:
     return Verdict(outlier_score=score if score > SETTINGS.stranger_score else 0.0)
 
 
-def _misfits(view: Shot, shape: Shape) -> bool:
+def _misfits(view: PosedView, shape: Shape) -> bool:
     """Return whether both the whole photo and its median tooth fit badly. A few teeth may be broken."""
     matches, tooth = view.match(shape), view.contours.tooth
     own = [matches.miss_mm[(tooth == fdi) & matches.active] for fdi in view.contours.teeth]

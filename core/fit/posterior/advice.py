@@ -15,7 +15,7 @@ from ..matching import Matches, outline_of
 from ..pose import Pose
 from ..shape import Shape
 from ..solver import joint_equations
-from ..terms import OUTLINE, outline_rows, view_columns
+from ..terms import OUTLINE, outline_residuals, view_columns
 from .surface_error import RowSurface, expected_mm
 
 ANGLES = {"front": (0, 0), "left": (55, 0), "right": (-55, 0), "upper": (0, -66), "lower": (0, 66)}
@@ -57,7 +57,7 @@ def _information(pose: Pose, shape: Shape, slots: Array, columns: Array) -> Arra
     outline = outline_of(shape, pose, slots)
     exact = np.zeros(len(outline.slot))
     weights = exact + np.sqrt(OWN_MM) / OUTLINE.error_mm
-    blocks = outline_rows(0, pose, Matches(outline, exact, exact == 0, exact), weights, shape)
+    blocks = outline_residuals(0, pose, Matches(outline, exact, exact == 0, exact), weights, shape)
     own = np.r_[columns, view_columns(0)]
     hessian = joint_equations(blocks, 1).hessian[np.ix_(own, own)]
     return NormalEquations(hessian, np.zeros(len(own))).marginal(len(columns)).hessian

@@ -14,10 +14,11 @@ from ...runtime.progress import Progress, silent
 from ...solve.least_squares import stack
 from ...solve.metropolis import NO_TAIL, Losses, Target, sample
 from ...solve.robust import cauchy_weight
-from .. import confidence, terms
+from .. import terms
 from ..draft import Draft
 from ..solver import RefineOptions, all_residuals, joint_equations
-from ..terms import TEETH_SIZE, gap_residual, outline_rows, outline_weights, wanted_contacts
+from ..terms import TEETH_SIZE, gap_residual, outline_residuals, outline_weights, wanted_contacts
+from . import confidence
 
 MOST_SWEEPS = 4500
 WITHIN_REACH_MM = 1.5
@@ -26,7 +27,7 @@ WITHIN_REACH_MM = 1.5
 
 def posterior(draft: Draft, options: RefineOptions) -> Target:
     """Return the density of steps from the draft, over the teeth's parameters and then each view's."""
-    equations = joint_equations(all_residuals(draft.shots, draft.shape, options), len(draft.shots))
+    equations = joint_equations(all_residuals(draft.views, draft.shape, options), len(draft.views))
     equations.add(draft.belief.linearised(draft.shape.coefficients))
     size = len(equations.gradient)
     losses = Losses.joined([*_outline_losses(draft, options.tolerance_mm, size), *_contact_losses(draft, size)])
@@ -45,7 +46,7 @@ def sampled_uncertainty(
 
 
 def _outline_losses(draft: Draft, tolerance_mm: float, size: int) -> Iterator[Losses]:
-    for index, view in enumerate(draft.shots):
+    for index, view in enumerate(draft.views):
         matches = view.match(draft.shape)
         weights = outline_weights(view, draft.shape, matches, tolerance_mm)
         weights /= cauchy_weight(matches.excess_mm, tolerance_mm)
@@ -54,7 +55,7 @@ def _outline_losses(draft: Draft, tolerance_mm: float, size: int) -> Iterator[Lo
         used = np.flatnonzero(weights)
         used = used[np.argsort(matches.outline.slot[used], kind="stable")]
         sides = np.array([weights, np.where(matches.own, weights, 0)])[:, used]
-        in_mm = stack(outline_rows(index, view.pose, matches, np.sign(weights), draft.shape), size)
+        in_mm = stack(outline_residuals(index, view.pose, matches, np.sign(weights), draft.shape), size)
         yield Losses(*in_mm, sides, np.full_like(sides, tolerance_mm))
 
 

@@ -69,7 +69,7 @@ def row_surfaces(shape: Shape) -> list[RowSurface]:
         slots = [INDEX[fdi] for fdi in teeth]
         points, normals = shape.vertices[slots], shape.normals[slots]
         by_tooth = [
-            shape.prior.slopes(fdi, shape.coefficients[slot], every, own)
+            shape.prior.jacobian(fdi, shape.coefficients[slot], every, own)
             for fdi, slot, own in zip(teeth, slots, normals, strict=True)
         ]
         by_row = np.dstack([normals, np.cross(points, normals), dot(points, normals)])

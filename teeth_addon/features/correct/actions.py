@@ -93,7 +93,7 @@ class PinDrag:
         self.pin = replace(self.pin, pixel=tuple(np.round(np.clip(pixel, 0, self.start.view.size), 2)))
         marked = self._marked()
         self._drag.follow([pin for pin in marked.pins if pin.tooth in self.result.mouth.teeth], iterations)
-        self._show(correct.dragged(self.start.result, self.start.view, self._drag), marked)
+        self._show(correct.apply_drag(self.start.result, self.start.view, self._drag), marked)
 
     def cancel(self) -> None:
         self._show(self.start.result, self.start.marked)
@@ -165,7 +165,7 @@ def place_by_hand(scene: Scene, named: str, area: Area | None) -> None:
         placed = next(each for each in result.views if each.name == view)
         drag = correct.start_drag(result, placed, hints)
         drag.follow(pins, PLACING_ITERATIONS)
-        result = correct.dragged(result, placed, drag)
+        result = correct.apply_drag(result, placed, drag)
     row.pins_only |= row.status == "FITTED"
     row.view = view
     with scratch_folder() as folder:
@@ -198,7 +198,7 @@ def slide(scene: Scene, edits: Edits) -> None:
     """Set all the sliders. The gums follow only roughly, until `settle_gums` is called."""
     mouth = scene.cuspid.mouth
     before = results.read(mouth)
-    result = _move_teeth(mouth, before, correct.slid(before, edits))
+    result = _move_teeth(mouth, before, correct.apply_sliders(before, edits))
     mouth.cuspid.edits = json.dumps(edits.to_json())
     results.cache(mouth, result)
 

@@ -39,7 +39,7 @@ class Canvas:
     @property
     def zoom(self) -> float:
         """The number of the viewport's pixels to one of the picture's."""
-        return float(self.region_from_plane[0, 0] / self.picture.K[0, 0])
+        return float(self.region_from_plane[0, 0] / self.picture.camera.focal_px)
 
     def to_region(self, pixels: ArrayLike) -> Array:
         return apply(self.region_from_plane, self.picture.on_plane(np.asarray(pixels, float)))

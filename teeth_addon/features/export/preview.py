@@ -21,7 +21,6 @@ from ....core.bridge.scene import (
     apply,
     intrinsics,
     look_at,
-    project,
     upper_from_lower,
 )
 from ...blender.borrowed import PLAIN_VIEWS, assign, has_property, set_first_known
@@ -113,7 +112,7 @@ def _box(result: Reconstruction, camera: Camera) -> tuple[int, int, int, int]:
     """Return the left, top, right and bottom of a frame around the crowns, in the camera's pixels."""
     teeth = result.mouth.teeth.items()
     crowns: Array = np.vstack([apply(camera.camera_from_row[row_of(n)], t.vertices[IS_CROWN]) for n, t in teeth])
-    pixels = project(camera.K, np.zeros(5), crowns)
+    pixels = Camera(camera.K).project(crowns)
     low, high = pixels.min(axis=0), pixels.max(axis=0)
     extent = np.array([4, 3]) * math.ceil(MARGIN * max((high - low) / [4, 3]))
     left, top = map(round, (low + high - extent) / 2)

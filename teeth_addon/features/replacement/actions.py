@@ -12,7 +12,7 @@ import bpy
 import numpy as np
 from bpy.types import MovieClip
 
-from ....core.bridge.scene import TEXTURES, Track, pixel_rays, project, read_placings, read_result, write_state
+from ....core.bridge.scene import TEXTURES, Camera, Track, read_placements, read_result, write_state
 from ....core.errors import InputError
 from ...blender.borrowed import PLAIN_VIEWS, set_first_known
 from ...blender.colour_spaces import srgb_name
@@ -57,7 +57,7 @@ def set_up_replacement(job: Job) -> Steps:
     settings = scene.cuspid_replacement
     track, clip = _track(scene)
     offset = scene_offset(clip)
-    frames, placings = read_placings(on_disk(folder) / STAGES)
+    frames, placings = read_placements(on_disk(folder) / STAGES)
     frames, placings = range(frames.start + offset, frames.stop + offset), {n + offset: p for n, p in placings.items()}
     sequences = PlateSequences(f"{folder}/{STAGES}", track.size, frames, placings)
     changed = _change_settings(scene, _plate_settings(sequences, clip))
@@ -140,7 +140,7 @@ def _border(sequences: PlateSequences, track: Track) -> dict[str, object]:
     """Return the settings of a render border that holds the mouth on every frame, so that little else is rendered."""
     boxes = np.array([[p.x, p.y, p.x + p.width, p.y + p.height] for p in sequences.placings.values()] or [[0, 0, 2, 2]])
     corners = boxes[:, [[0, 1], [0, 3], [2, 1], [2, 3]]].reshape(-1, 2).astype(float)
-    x, y = project(track.K, np.zeros(5), pixel_rays(track.K, track.distortion, corners)).T
+    x, y = Camera(track.K).project(track.camera.rays(corners)).T
     wanted: dict[str, object] = {"render.use_border": True}
     for axis, along, size in (("x", x, sequences.size[0]), ("y", sequences.size[1] - y, sequences.size[1])):
         wanted[f"render.border_min_{axis}"] = max(float(along.min() - BORDER_PX) / size, 0)

@@ -7,12 +7,12 @@ import bpy
 from bpy.types import ImageUser
 
 from ....core.bridge import spaces
-from ....core.bridge.scene import Placing, sequence_path
+from ....core.bridge.scene import Placement, sequence_path
 from ...blender.borrowed import assign
 from ...blender.colour_spaces import scene_name, set_space
 from ...blender.nodes import Node
 
-NOWHERE = Placing(0, 0, 2, 2, 1, 0, 0, 0)
+NOWHERE = Placement(0, 0, 2, 2, 1, 0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class PlateSequences:
     folder: str
     size: tuple[int, int]
     frames: range
-    placings: dict[int, Placing]
+    placings: dict[int, Placement]
 
     def each(self, name: str) -> list[float]:
         """Return one field of every frame's placing."""

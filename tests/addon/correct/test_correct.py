@@ -13,7 +13,6 @@ from mathutils import Matrix, Vector
 from PIL import Image
 
 from cuspid import api
-from cuspid.geometry.cameras import project
 from cuspid.geometry.transforms import apply
 from cuspid.jobs import SAMPLE
 from cuspid.model.corrections import POINTS
@@ -34,7 +33,7 @@ def picture(addon):
 def pixel(result, view, fdi, point="edge"):
     camera = next(each.camera for each in result.views if each.name == view)
     vertex = apply(camera.camera_from_row[row_of(fdi)], result.mouth.teeth[fdi].vertices[POINTS[point]])
-    return project(camera.K, camera.distortion, vertex)
+    return camera.project(vertex)
 
 
 def through(camera, size, fdi, vertex=EDGE):

@@ -19,7 +19,7 @@ from cuspid.geometry.transforms import apply
 from cuspid.model.jaw import MAX_OPENING, moved_jaw
 from cuspid.result.reading import write_meshes
 from cuspid.storage.manifest import OF_SAVED
-from cuspid.storage.saving import LOCK
+from cuspid.storage.writer import LOCK
 from tests.support.characters import character_creator, key_a_track, keyed_head, tooth, world
 
 VALIDATOR = Path(__file__).parents[2] / "validator"

@@ -12,7 +12,7 @@ from mathutils import Vector
 from PIL import Image
 
 from cuspid import api
-from cuspid.geometry.cameras import project
+from cuspid.geometry.cameras import Camera
 from cuspid.geometry.transforms import apply
 from cuspid.media.footage import open_footage
 from tests.support import filmed
@@ -44,7 +44,7 @@ def miss_px(scene, result, shift=0, size=filmed.SIZE):
             tooth = tooth.evaluated_get(bpy.context.evaluated_depsgraph_get())
             x, y, _ = world_to_camera_view(scene, scene.camera, tooth.matrix_world @ tooth.data.vertices[0].co)
             point = apply(result.track.view(number).camera.camera_from_row[row], result.mouth.teeth[fdi].vertices[0])
-            misses.append(project(result.track.K, np.zeros(5), point) + 0.5 - np.array([x, 1 - y]) * size)
+            misses.append(Camera(result.track.K).project(point) + 0.5 - np.array([x, 1 - y]) * size)
     return np.abs(misses).max()
 
 

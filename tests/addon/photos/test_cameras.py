@@ -10,8 +10,8 @@ from PIL import Image
 from scipy import ndimage
 
 from cuspid import api
+from cuspid.geometry.cameras import Camera
 from cuspid.geometry.transforms import rigid
-from cuspid.model.mouth import Camera
 from cuspid.render.labels import label_image
 from cuspid.result.reading import write_state
 

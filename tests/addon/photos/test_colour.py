@@ -13,9 +13,9 @@ import pytest
 
 from benchmarks.savers import SAVERS, SECRET
 from cuspid.jobs import SAMPLE
-from cuspid.media.photo import decoded
+from cuspid.media.photo import read_srgb
 
-FRONT = decoded(SAMPLE / "front.jpg")
+FRONT = read_srgb(SAMPLE / "front.jpg")
 SMALL = FRONT[::20, ::20]
 
 
@@ -94,11 +94,11 @@ def test_a_studios_own_space_under_its_aces_configuration_gives_the_photo_back_a
     (tmp_path / "house.ocio").write_text(config.serialize())
     (photos := tmp_path / "photos é 歯").mkdir()
     SAVERS["16-bit TIFF, ACEScct"].save(photos / "front", FRONT)
-    SAVERS["JPEG on its side"].save(photos / "left", decoded(SAMPLE / "left.jpg"))
+    SAVERS["JPEG on its side"].save(photos / "left", read_srgb(SAMPLE / "left.jpg"))
     command = sys.executable, "-c", IN_A_STUDIO, Path(__file__).parents[3] / "teeth_addon" / "__main__.py", tmp_path
     subprocess.run(command, env=os.environ | {"OCIO": str(tmp_path / "house.ocio")}, check=True)
 
-    assert np.abs(decoded(tmp_path / "out/backgrounds/front.jpg") - FRONT.astype(float)).mean() < 1
+    assert np.abs(read_srgb(tmp_path / "out/backgrounds/front.jpg") - FRONT.astype(float)).mean() < 1
     hints = json.loads((tmp_path / "out/result.json").read_text())["hints"]
     assert (hints["colour_spaces"], hints["ocio"]) == ({"left": ""}, str(tmp_path / "house.ocio"))
     for file in (tmp_path / "plain.blend", tmp_path / "teeth.glb"):

@@ -17,7 +17,7 @@ from PIL import Image
 from scipy import ndimage
 
 from cuspid import api
-from cuspid.geometry.cameras import intrinsics, pixel_grid, project
+from cuspid.geometry.cameras import Camera, intrinsics, pixel_grid
 from cuspid.geometry.transforms import apply, rigid
 from cuspid.model.jaw import MAX_OPENING, upper_from_lower
 from cuspid.model.numbers import TEETH, row_of
@@ -111,7 +111,7 @@ def test_cameras_follow_any_intrinsics_and_jaw_in_a_moved_rig(scene, result_copy
         points = apply(camera.camera_from_row[row_of(fdi)], edited.mouth.teeth[fdi].vertices[::100])
         x, y, _ = np.array([world_to_camera_view(scene, scene.camera, Vector(p)) for p in world(tooth(fdi))[::100]]).T
         in_blender = np.c_[x * 900, (1 - y) * 1600] - 0.5
-        np.testing.assert_allclose(in_blender, project(camera.K, camera.distortion, points), atol=0.1)
+        np.testing.assert_allclose(in_blender, camera.project(points), atol=0.1)
 
 
 def test_a_calibration_places_the_mouth_and_keeps_the_artists_offset(scene, result, result_copy):
@@ -130,7 +130,7 @@ def test_a_distorted_photo_is_shown_as_the_pinhole_camera_sees_it(scene, result,
     K, ray = intrinsics(width, view.size), np.array([0.3, 0.2, 1])
     with edited_record(result_copy) as record:
         record["views"][0].update(K=K.tolist(), distortion=distortion.tolist())
-    spot = np.linalg.norm(pixel_grid(width, height) - project(K, distortion, ray), axis=-1) < 4
+    spot = np.linalg.norm(pixel_grid(width, height) - Camera(K, distortion).project(ray), axis=-1) < 4
     Image.fromarray(spot).convert("RGB").save(result_copy / "backgrounds" / f"{view.name}.jpg")
     bpy.ops.cuspid.open_result(directory=str(result_copy))
     shown = pixels(bpy.data.cameras[f"View {view.name}"].background_images[0].image).reshape(height, width, 4)[::-1]

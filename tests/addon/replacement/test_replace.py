@@ -10,7 +10,7 @@ from cuspid import api
 from cuspid.composite.window import over
 from cuspid.media.colour import to_linear, to_srgb
 from cuspid.media.footage import open_footage
-from cuspid.media.photo import decoded, linear
+from cuspid.media.photo import read_linear, read_srgb
 from cuspid.model.numbers import ARCH
 from cuspid.result.reading import write_state
 from cuspid.surface.textures import save_textures
@@ -39,7 +39,7 @@ def rendered(path, frame):
     scene.frame_set(frame)
     scene.render.filepath, scene.cuspid_replacement.studio.cycles.samples = str(path), SAMPLES
     bpy.ops.render.render(write_still=True)
-    return linear(path) if path.suffix == ".exr" else decoded(path)
+    return read_linear(path) if path.suffix == ".exr" else read_srgb(path)
 
 
 def lift(scene, teeth):
@@ -67,15 +67,15 @@ def test_a_render_puts_in_teeth_changed_since_the_set_up_as_the_command_does(sce
     scene.render.filepath, scene.cuspid_replacement.studio.cycles.samples = str(tmp_path / "######"), SAMPLES
     bpy.ops.render.render(animation=True)
 
-    assert (decoded(tmp_path / f"{SHUT:06d}.png") == replaced.plate(result, SHUT)).all()
-    after, plate = decoded(tmp_path / "001003.png"), replaced.plate(result, 1003)
+    assert (read_srgb(tmp_path / f"{SHUT:06d}.png") == replaced.plate(result, SHUT)).all()
+    after, plate = read_srgb(tmp_path / "001003.png"), replaced.plate(result, 1003)
     layer = replaced.read_layer(next(home.rglob("layer_001003.exr")))
     clear = layer[..., 3] == 0
     assert clear[replaced.far_from_mouth(result, 1003)].all() and (after == plate)[clear].all()
     assert np.abs(to_srgb(over(layer, to_linear(plate))).astype(int) - after).max() <= 1
     new = replaced.lifted(result, ARCH["upper"])
     api.replace_teeth(result, new, tmp_path / "cast", frames=range(1003, 1004))
-    cast, inside = decoded(tmp_path / "cast" / "composites" / "001003.png").astype(int), layer[..., 3] > 0.9
+    cast, inside = read_srgb(tmp_path / "cast" / "composites" / "001003.png").astype(int), layer[..., 3] > 0.9
     assert np.abs(cast - after)[inside].mean() < min(7, np.abs(cast - plate)[inside].mean() / 3)
 
 
@@ -141,7 +141,7 @@ def test_a_linear_sequence_takes_a_fang_with_its_own_material(scene, result, tmp
     view = scene.view_settings.view_transform
     bpy.ops.cuspid.set_up_replacement()
     scene.render.image_settings.file_format, scene.render.image_settings.color_depth = "OPEN_EXR", "32"
-    after, plate = rendered(tmp_path / "frame.exr", 1001), linear(first)
+    after, plate = rendered(tmp_path / "frame.exr", 1001), read_linear(first)
     assert scene.view_settings.view_transform == view and (after == plate)[replaced.far_from_mouth(result, 1001)].all()
     blue = after[..., 2] > 3 * after[..., 0]
     assert blue[replaced.shown(result, 1001, [11])].mean() > 0.3

@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 from cuspid import api
 from cuspid.jobs import SAMPLE
 from cuspid.model import template
-from cuspid.render.caster import joined
+from cuspid.render.caster import join_surfaces
 from tests.support import casts
 
 
@@ -26,7 +26,9 @@ def tooth(scene, fdi):
 def test_a_scan_shows_its_cusps_and_keeps_its_teeth_when_photos_texture_it(scene, sample_result, tmp_path):
     mouth, prior = api.read_result(sample_result).mouth, api.load_prior()
     surfaces = [mouth.gums["upper"], *(mesh for fdi, mesh in mouth.teeth.items() if fdi < 30)]
-    path = casts.write(tmp_path / "模型.stl", joined([(s.vertices, s.triangles) for s in surfaces]), casts.pose(3))
+    path = casts.write(
+        tmp_path / "模型.stl", join_surfaces([(s.vertices, s.triangles) for s in surfaces]), casts.pose(3)
+    )
     api.write_prior(replace(prior, covariance=1.1 * prior.covariance), tmp_path / "studio.npz")
     scene.cuspid.prior, scene.cuspid.output = str(tmp_path / "studio.npz"), str(tmp_path / "out")
 

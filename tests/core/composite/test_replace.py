@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from cuspid import api, cli
 from cuspid.composite.optics import focus_and_shutter, smeared
+from cuspid.composite.shot.analysis import PlateFrame, analyse_frame
+from cuspid.composite.shot.layers import plate_layers
 from cuspid.composite.shot.original import OriginalTeeth
-from cuspid.composite.shot.stage import plate_layers
 from cuspid.composite.shot.steady import steadied
-from cuspid.composite.shot.survey import Frame, analyse_frame
 from cuspid.composite.window import over
 from cuspid.media.colour import to_linear, to_srgb
-from cuspid.media.photo import decoded, linear
+from cuspid.media.photo import read_linear, read_srgb
 from cuspid.model.mouth import Mouth
 from cuspid.model.numbers import ARCH
 from tests.support import filmed, replaced
@@ -44,7 +44,7 @@ def original(result):
         OriginalTeeth(result.mouth, result.textures.teeth.colour, 3.0),
         result.track.lips[1001].window(filmed.SIZE),
     )
-    frame = Frame(
+    frame = PlateFrame(
         1,
         replaced.plate(result, 1001),
         result.track.view(1001).camera,
@@ -56,7 +56,7 @@ def original(result):
 
 
 def composite(folder, frame):
-    return decoded(folder / "composites" / f"{frame:06d}.png")
+    return read_srgb(folder / "composites" / f"{frame:06d}.png")
 
 
 @pytest.mark.parametrize("frame", FRAMES)
@@ -105,9 +105,9 @@ def test_a_frame_is_the_same_in_any_range_and_unchanged_teeth_keep_their_pixels(
 def test_a_linear_plate_brighter_than_white_is_matched_and_kept_exactly(result, done, tmp_path):
     first = replaced.as_exr(result, tmp_path / "exr", 3.0)
     api.replace_teeth(result, done[0], tmp_path / "out", frames=range(1001, 1002), clip=first)
-    after, far = linear(tmp_path / "out" / "composites" / "001001.exr"), replaced.far_from_mouth(result, 1001)
+    after, far = read_linear(tmp_path / "out" / "composites" / "001001.exr"), replaced.far_from_mouth(result, 1001)
     new = replaced.shown(done[0], 1001, [11, 21])
-    assert (after == linear(first))[far].all()
+    assert (after == read_linear(first))[far].all()
     assert after[new].mean(axis=0) == pytest.approx(3 * to_linear(composite(done[1], 1001))[new].mean(axis=0), rel=0.08)
 
 
@@ -136,7 +136,7 @@ def test_bad_requests_are_refused_in_one_line_and_nothing_is_lost(sample_result,
 )
 def test_any_opening_however_small_faint_or_astray_gives_a_sound_layer(original, result, value, width, height, corner):
     camera, still = result.track.view(1001).camera, dict.fromkeys(ARCH, np.zeros(2))
-    frame = Frame(
+    frame = PlateFrame(
         1, replaced.plate(result, 1001), camera, np.array(corner), np.full((height, width), value, "u1"), still
     )
     teeth, key = original

@@ -15,7 +15,7 @@ from scipy.spatial import cKDTree
 
 from cuspid import api, cli
 from cuspid.design.proposal import alternatives, mismatches, propose
-from cuspid.fit.clearance import TRIANGLES, cleared
+from cuspid.fit.constraints.collisions import TRIANGLES, resolve_collisions
 from cuspid.model import template
 from cuspid.model.footage import Moment, Track
 from cuspid.model.numbers import TEETH, partner
@@ -23,7 +23,7 @@ from cuspid.model.prior import INDEX, SHIFT, save_prior
 from cuspid.surface.gums import with_gums
 from tests.support.drawn import PRIOR
 
-MEAN = cleared(PRIOR.instance(PRIOR.mean()))
+MEAN = resolve_collisions(PRIOR.instance(PRIOR.mean()))
 
 
 def mouth(seed):

@@ -12,10 +12,10 @@ from PIL import Image
 
 from cuspid import api
 from cuspid.detect import observe
-from cuspid.detect.likeness import ANOTHER_FACE, Face, strangers
+from cuspid.detect.likeness import ANOTHER_FACE, Face, find_other_people
 from cuspid.detect.matte import COVER
-from cuspid.fit.guess import first_guess
-from cuspid.fit.readings import first_reading
+from cuspid.fit.initialise import first_guess
+from cuspid.fit.numbering.readings import first_reading
 from cuspid.fit.shape import Shape
 from cuspid.geometry.arrays import unit
 from cuspid.media.photo import open_photo
@@ -45,7 +45,7 @@ def portrait(path, view, pattern, exposure=1.0):
 
 def face_in(path):
     face = observe(open_photo(path)).face
-    return face and face.look
+    return face and face.embedding
 
 
 def sitting(seed, count, likeness=0.35):
@@ -57,18 +57,18 @@ def sitting(seed, count, likeness=0.35):
 @given(st.integers(0, 1000), st.integers(2, 9), st.integers(0, 4))
 def test_a_minority_of_other_faces_is_found(seed, own, others):
     guests = sitting(seed + 1, min(others, own // 2))
-    assert strangers(sitting(seed, own) | guests) <= set(guests)
+    assert find_other_people(sitting(seed, own) | guests) <= set(guests)
     if len(guests) == 1:
-        assert strangers(sitting(seed, own) | guests) == set(guests)
+        assert find_other_people(sitting(seed, own) | guests) == set(guests)
 
 
 @given(st.integers(0, 1000), st.integers(0, 9))
 def test_photos_that_all_agree_poorly_are_all_kept(seed, count):
-    assert not strangers(sitting(seed, count, likeness=0.05))
+    assert not find_other_people(sitting(seed, count, likeness=0.05))
 
 
 def test_of_two_faces_neither_is_the_stranger():
-    assert not strangers(sitting(0, 1) | sitting(1, 1))
+    assert not find_other_people(sitting(0, 1) | sitting(1, 1))
 
 
 def test_a_face_is_the_same_in_a_darker_or_rolled_photo(tmp_path, lenient):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cuspid.detect.numbering import number_pieces
-from cuspid.detect.pieces import cut_pieces, flooded
+from cuspid.detect.pieces import cut_pieces, watershed
 from cuspid.detect.reader import PLACE, ROW, SEAM, SIDE, TOOTH, Reading
 
 
@@ -14,7 +14,7 @@ from cuspid.detect.reader import PLACE, ROW, SEAM, SIDE, TOOTH, Reading
 def test_neighbours_meet_on_the_seam_with_no_gap(seam_x):
     seam = np.tile(0.97 * np.exp(-(((np.arange(40) - seam_x) / 3) ** 2)), (10, 1))
     cores = np.where(seam < 0.3, np.where(np.arange(40) < seam_x, 11, 21), 0).astype(np.uint8)
-    labels = flooded(cores, seam, np.ones(seam.shape, bool), steps=2)
+    labels = watershed(cores, seam, np.ones(seam.shape, bool), steps=2)
     assert labels.all()
     assert (labels[0] == 11).sum() - 0.5 == pytest.approx(seam_x, abs=1)
 

@@ -6,8 +6,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cuspid.fit.guess import first_guess
-from cuspid.fit.readings import first_reading
+from cuspid.fit.initialise import first_guess
+from cuspid.fit.numbering.readings import first_reading
 from cuspid.fit.shape import Shape
 from cuspid.geometry.cameras import eye_of
 from cuspid.model.hints import Hints

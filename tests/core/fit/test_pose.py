@@ -21,7 +21,7 @@ def test_the_jacobian_matches_finite_differences(seed):
     def along(pose, points):
         return (pose.pixels(pose.to_camera(points, lower)) * normals).sum(axis=1)
 
-    by_view, by_point = pose.slopes(pose.to_camera(points, lower), lower, normals)
+    by_view, by_point = pose.jacobians(pose.to_camera(points, lower), lower, normals)
     step, shift = 1e-6 * rng.normal(size=PER_VIEW), 1e-6 * rng.normal(size=3)
     moved = along(pose.stepped(step), points + shift) - along(pose, points)
     assert moved == pytest.approx(by_view @ step + by_point @ shift, abs=1e-7)

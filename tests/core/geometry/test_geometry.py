@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cuspid.geometry.arrays import unit
-from cuspid.geometry.cameras import eye_of, intrinsics, look_at, pixel_rays, project
+from cuspid.geometry.cameras import Camera, eye_of, intrinsics, look_at
 from cuspid.geometry.laplacian import harmonic
 from cuspid.geometry.transforms import apply, rigid, skew, with_scaled_shift
 
@@ -17,7 +17,7 @@ generators = st.integers(0, 10_000).map(np.random.default_rng)
 def test_a_points_pixel_gives_back_its_ray(rng, k1):
     K, distortion = intrinsics(900, (640, 480)), np.r_[k1, np.zeros(4)]
     points = rng.normal([0, 0, 200], 20, (4, 2, 3))
-    assert pixel_rays(K, distortion, project(K, distortion, points)) == pytest.approx(unit(points), abs=1e-5)
+    assert Camera(K, distortion).rays(Camera(K, distortion).project(points)) == pytest.approx(unit(points), abs=1e-5)
 
 
 @given(generators)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.interpolate import griddata
 
 from cuspid import api
-from cuspid.geometry.cameras import project
+from cuspid.geometry.cameras import Camera
 from cuspid.geometry.transforms import apply
 from cuspid.lips.depth import FaceFrame, reliefs_mm
 from cuspid.lips.face_plane import plate_from_face
@@ -30,7 +30,7 @@ def face_frames(mouth, track, relief, bulge_mm=0.0):
     x, y = on_face_plane(FACE)
     for frame, moment in track.moments.items():
         seen = apply(moment.upper, points)
-        place = apply(np.linalg.inv(plate_from_face(track, frame)), project(K, track.distortion, seen))
+        place = apply(np.linalg.inv(plate_from_face(track, frame)), Camera(K, track.distortion).project(seen))
         u, v, z = np.float32(griddata(place, np.c_[points[:, ::2], seen[:, 2]], (x, y), fill_value=0)).transpose(
             2, 0, 1
         )

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from cuspid import api, cli
-from cuspid.geometry.cameras import pixel_grid, pixel_rays
+from cuspid.geometry.cameras import pixel_grid
 from cuspid.render.visibility import MouthCaster
 from tests.support import filmed
 
@@ -59,7 +59,7 @@ def clearance_mm(folder, frame):
     result, pixels = api.read_result(folder), pixel_grid(*filmed.SIZE)[::3, ::3]
     track, ours = result.track, depth(folder, frame)[::3, ::3, 0]
     behind = MouthCaster(result.mouth).see(track.view(frame).camera, pixels)[1]
-    return (behind * pixel_rays(track.K, track.distortion, pixels)[..., 2] - ours)[ours > 0].min()
+    return (behind * track.camera.rays(pixels)[..., 2] - ours)[ours > 0].min()
 
 
 def test_every_frame_has_a_matte_and_a_depth_map_of_the_plates_size(found):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from cuspid.lips import method
-from cuspid.model.lips import Lips, packed, unpacked
+from cuspid.model.lips import Lips, pack_lips, unpack_lips
 from tests.support.lips import OVAL, SIZE, shut
 
 
@@ -22,8 +22,8 @@ def test_lips_are_stored_as_they_are():
         -3: shut(held=True),
         1001: Lips(cv2.imencode(".png", patch)[1].tobytes(), (310, 4), 2, OVAL, method.FLAT + 1, False),
     }
-    back = unpacked(packed(lips), SIZE)
+    back = unpack_lips(pack_lips(lips), SIZE)
     assert [(n, each.held, each.relief_mm.max()) for n, each in back.items()] == [(-3, True, 0), (1001, False, 1)]
     assert (back[1001].opening(SIZE)[4:14, 310:] == cv2.resize(patch, None, fx=2, fy=2)[:, :10]).all()
     with pytest.raises(ValueError, match="on the plate"):
-        unpacked(packed(lips), (300, 280))
+        unpack_lips(pack_lips(lips), (300, 280))

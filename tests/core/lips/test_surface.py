@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cuspid import api
-from cuspid.geometry.cameras import pixel_grid, pixel_rays, project
+from cuspid.geometry.cameras import Camera, pixel_grid
 from cuspid.geometry.transforms import apply
 from cuspid.lips.face_plane import plate_from_face
 from cuspid.lips.pictures import pictures
@@ -30,9 +30,9 @@ def test_the_surface_is_in_front_of_every_tooth_and_gum_whatever_its_relief(mout
     vertices = surface(track, 0, lips, Arches.of(mouth))
     depth, matte = (each[::3, ::3] for each in pictures(track, lips, vertices))
     pixels = pixel_grid(*SIZE)[::3, ::3]
-    behind = MouthCaster(mouth).see(track.view(0).camera, pixels)[1] * pixel_rays(K, track.distortion, pixels)[..., 2]
+    behind = MouthCaster(mouth).see(track.view(0).camera, pixels)[1] * Camera(K, track.distortion).rays(pixels)[..., 2]
     there = np.isfinite(behind)
     assert there.sum() > 300 and (matte[there] == 255).all()
     assert ((depth[there] > 400) & (depth[there] < behind[there])).all()
-    assert np.abs(project(K, track.distortion, vertices[: len(OVAL)]) - lips.line).max() < 0.05
+    assert np.abs(Camera(K, track.distortion).project(vertices[: len(OVAL)]) - lips.line).max() < 0.05
     assert QUADS.max() == len(vertices) - 1

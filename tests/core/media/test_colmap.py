@@ -48,8 +48,8 @@ def test_a_model_gives_opencv_cameras(tmp_path, write):
     mounts = read_calibration(tmp_path, photos("cam a.png", "cam b.jpg", "other.jpg"))
     assert set(mounts) == {"cam a.png", "cam b.jpg"}
     mount = mounts["cam b.jpg"]
-    assert mount.K.tolist() == [[900, 0, 199.5], [0, 900, 149.5], [0, 0, 1]]
-    assert mount.distortion.tolist() == [0.1, 0, 0, 0, 0]
+    assert mount.camera.K.tolist() == [[900, 0, 199.5], [0, 900, 149.5], [0, 0, 1]]
+    assert mount.camera.distortion.tolist() == [0.1, 0, 0, 0, 0]
     assert mount.camera_from_rig @ [1, 0, 0, 1] == pytest.approx(np.array([0.1, 1.2, 1, 1]))
 
 
@@ -67,7 +67,7 @@ def test_a_camera_that_fires_again_starts_another_moment(tmp_path):
 
 def test_resized_photos_keep_their_calibration(tmp_path):
     mounts = read_calibration(text_model(tmp_path), photos("cam a.jpg", size=(800, 600)))
-    assert mounts["cam a.jpg"].K[0].tolist() == [1800, 0, 399.5]
+    assert mounts["cam a.jpg"].camera.K[0].tolist() == [1800, 0, 399.5]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_a_calibration_of_the_stored_pixels_holds_for_the_upright_photo(tmp_path
     mount = read_calibration(tmp_path, [photo])["cam b"]
     if orientation in (2, 4, 5, 7):
         in_world[0] *= -1
-    found = projected(apply(mount.camera_from_rig, in_world), mount.K, mount.distortion)
+    found = projected(apply(mount.camera_from_rig, in_world), mount.camera.K, mount.camera.distortion)
     assert found == pytest.approx(np.argwhere(photo.pixels()[..., 0])[0, ::-1], abs=0.5)
     assert np.linalg.det(mount.camera_from_rig) == pytest.approx(1)
 
@@ -116,7 +116,7 @@ def test_a_calibration_of_the_stored_pixels_holds_for_the_upright_photo(tmp_path
 def test_a_portrait_photo_that_was_calibrated_upright_is_not_turned_again(tmp_path):
     text_model(tmp_path, lens="PINHOLE 300 400 900 900 150 210")
     mount = read_calibration(tmp_path, [with_dot(tmp_path / "cam a.png", (0, 0), 6)])["cam a"]
-    assert mount.K[:2, 2].tolist() == [149.5, 209.5] and np.allclose(mount.camera_from_rig[:3, :3], np.eye(3))
+    assert mount.camera.K[:2, 2].tolist() == [149.5, 209.5] and np.allclose(mount.camera_from_rig[:3, :3], np.eye(3))
 
 
 def test_one_mirrored_photo_among_others_is_refused(tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from cuspid.media import exr
 from cuspid.media.colour import to_linear
-from cuspid.media.photo import linear
+from cuspid.media.photo import read_linear
 from tests.support.pictures import SMILE
 
 
@@ -18,13 +18,13 @@ def test_a_data_window_lands_in_its_place_in_the_frame(tmp_path_factory, x, y, s
     exr.write_rgba(path, patch, (20, 15), (x, y), whole)
     canvas = np.zeros((60, 60, 3))
     canvas[10 + y :, 10 + x :][:side, :side] = patch[..., :3]
-    assert np.array_equal(linear(path), canvas[10:25, 10:30])
+    assert np.array_equal(read_linear(path), canvas[10:25, 10:30])
 
 
 def test_written_exrs_lose_nothing_and_are_the_same_each_time(tmp_path):
     for light, kind in ((to_linear(SMILE), "float"), (SMILE / np.float32(64), "half")):
         exr.write_rgb(path := tmp_path / f"{kind}.exr", light)
-        assert np.array_equal(linear(path), light) and str(oiio.ImageBuf(str(path)).nativespec().format) == kind
+        assert np.array_equal(read_linear(path), light) and str(oiio.ImageBuf(str(path)).nativespec().format) == kind
         assert not oiio.ImageBuf(str(path)).spec().getattribute("DateTime")
     exr.write_depth(tmp_path / "z.exr", depth := 1000 * to_linear(SMILE)[..., 0])
     assert np.array_equal(oiio.ImageBuf(str(tmp_path / "z.exr")).get_pixels(), depth[..., None])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from cuspid.media.photo import is_deep, linear, open_photo
+from cuspid.media.photo import is_deep, open_photo, read_linear
 from tests.support.pictures import PICTURE, X, difference
 
 
@@ -43,4 +43,4 @@ def test_an_srgb_profile_under_another_name_leaves_16_bits_whole(tmp_path):
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     profile = profile.replace("sRGB".encode("utf-16-be"), "Mine".encode("utf-16-be"))
     Image.fromarray(np.arange(30_000, 30_100, dtype=np.uint16)[None]).save(tmp_path / "a.png", icc_profile=profile)
-    assert is_deep(tmp_path / "a.png") and len(np.unique(linear(tmp_path / "a.png"))) == 100
+    assert is_deep(tmp_path / "a.png") and len(np.unique(read_linear(tmp_path / "a.png"))) == 100

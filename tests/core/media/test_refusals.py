@@ -14,7 +14,7 @@ from PIL import Image
 from benchmarks.savers import SAVERS, by_oiio
 from cuspid.errors import InputError
 from cuspid.media.footage import open_footage
-from cuspid.media.photo import decoded, linear, open_photo
+from cuspid.media.photo import open_photo, read_linear, read_srgb
 from tests.support.filmed import write_movie
 from tests.support.pictures import PICTURE, SMILE, difference
 
@@ -66,7 +66,7 @@ def test_a_plate_cut_short_is_refused_by_name(tmp_path_factory, name, kept):
     path = SAVERS[name].save(tmp_path_factory.getbasetemp() / "cut", SMILE[:40, :40])
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     with pytest.raises(InputError, match=path.name):
-        linear(open_photo(path).path)
+        read_linear(open_photo(path).path)
 
 
 def tiff_with_thumbnail(path, tags=(), hidden=None):
@@ -93,8 +93,8 @@ def test_raw_is_refused_under_any_name(tmp_path, kind):
 
 def test_a_tiff_with_a_smaller_copy_inside_is_no_raw_and_a_plate_may_have_any_suffix(tmp_path):
     tiff_with_thumbnail(tmp_path / "a.tif", hidden=2)
-    assert difference(decoded(tmp_path / "a.tif")) == 0
-    assert difference(decoded(SAVERS["EXR"].save(tmp_path / "b", SMILE).rename(tmp_path / "b.png"))) == 0
+    assert difference(read_srgb(tmp_path / "a.tif")) == 0
+    assert difference(read_srgb(SAVERS["EXR"].save(tmp_path / "b", SMILE).rename(tmp_path / "b.png"))) == 0
 
 
 def enlarged(path, side):

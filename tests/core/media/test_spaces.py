@@ -12,7 +12,7 @@ from cuspid.errors import InputError
 from cuspid.jobs import SAMPLE
 from cuspid.jobs.hints import with_colour_settled
 from cuspid.media.colour import from_linear, to_linear, to_srgb
-from cuspid.media.photo import decoded, open_photo
+from cuspid.media.photo import open_photo, read_srgb
 from cuspid.media.spaces import ColourSpace
 from cuspid.model.hints import Hints
 from tests.support.pictures import SMILE, difference
@@ -41,11 +41,11 @@ def test_a_studios_configuration_gives_the_default_and_is_remembered(tmp_path, m
     (tmp_path / "config.ocio").write_text(config.serialize())
     monkeypatch.setenv("OCIO", str(tmp_path / "config.ocio"))
     path = SAVERS["EXR, ACEScg"].save(tmp_path / "a", SMILE)
-    assert difference(decoded(path)) == 0
+    assert difference(read_srgb(path)) == 0
     hints = Hints.from_json(with_colour_settled(Hints(colour_space="house"), {"a": path}).to_json())
     monkeypatch.delenv("OCIO")
-    assert difference(decoded(path)) > 3
-    assert difference(decoded(path, hints.space_of("a"))) == 0
+    assert difference(read_srgb(path)) > 3
+    assert difference(read_srgb(path, hints.space_of("a"))) == 0
 
 
 def test_a_named_space_spares_ordinary_photos_only_beside_plates(tmp_path):
@@ -53,6 +53,6 @@ def test_a_named_space_spares_ordinary_photos_only_beside_plates(tmp_path):
     files = {"a": SAVERS["PNG"].save(tmp_path / "a", log), "b": SAVERS["DPX, video"].save(tmp_path / "b", log)}
     hints = Hints(colour_space="ACEScct")
     assert [with_colour_settled(hints, files).space_of(name).name for name in files] == ["", "ACEScct"]
-    assert difference(decoded(files["a"], with_colour_settled(hints, {"a": files["a"]}).space_of("a"))) < 1.6
+    assert difference(read_srgb(files["a"], with_colour_settled(hints, {"a": files["a"]}).space_of("a"))) < 1.6
     with pytest.raises(InputError, match="no photo has that name"):
         with_colour_settled(Hints(colour_spaces={"c": "sRGB"}), files)

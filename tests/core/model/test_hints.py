@@ -16,10 +16,10 @@ from cuspid.jobs.hints import for_photos
 from cuspid.media.photo import open_photo
 from cuspid.model.contact import contacts, neighbours
 from cuspid.model.corrections import POINTS, KnownCamera, Numbering, Pin, ViewHints
-from cuspid.model.editing import carried, offsets
+from cuspid.model.editing import move_teeth, offsets
 from cuspid.model.edits import MOUTH_SLIDERS, TOOTH_SLIDERS, Edits
 from cuspid.model.hints import Hints
-from cuspid.model.lock import packed_tooth
+from cuspid.model.lock import pack_tooth
 from cuspid.model.numbers import ARCH, TEETH
 from cuspid.model.template import GUM_LINE, IS_CROWN
 from tests.support.drawn import PRIOR, camera, labels_of, person, renumbered
@@ -47,7 +47,7 @@ views = st.builds(
 
 @given(st.dictionaries(st.text(max_size=4), views.filter(bool), max_size=3), edits)
 def test_hints_come_back_from_their_file(marked, slid):
-    hints = Hints(views=marked, edits=slid, present=frozenset({12}), locked={11: packed_tooth(np.zeros(29), MEAN[11])})
+    hints = Hints(views=marked, edits=slid, present=frozenset({12}), locked={11: pack_tooth(np.zeros(29), MEAN[11])})
     assert Hints.from_json(json.loads(json.dumps(hints.to_json()))) == hints
 
 
@@ -76,7 +76,7 @@ def test_bad_hints_name_their_fault(data, cause):
 
 
 def slid(mouth=None, teeth=None):
-    return carried(MEAN, PRIOR.mean(), offsets(Edits(mouth or {}, teeth or {}), PRIOR), PRIOR)
+    return move_teeth(MEAN, PRIOR.mean(), offsets(Edits(mouth or {}, teeth or {}), PRIOR), PRIOR)
 
 
 @given(edits)
@@ -86,7 +86,7 @@ def test_sliders_can_be_taken_back_exactly(change):
         {fdi: vertices + 0.2 * np.sin(vertices) for fdi, vertices in MEAN.items()},
         before + offsets(change, PRIOR),
     )
-    back = carried(carried(start, before, after, PRIOR), after, before, PRIOR)
+    back = move_teeth(move_teeth(start, before, after, PRIOR), after, before, PRIOR)
     np.testing.assert_allclose(list(back.values()), list(start.values()), atol=1e-9)
 
 
@@ -134,14 +134,14 @@ def on(fdi, along=0.5):
 )
 def test_a_number_or_two_mends_a_row(wrong, numbers):
     marked = ViewHints(numbers=[Numbering(tooth, on(fdi)) for fdi, tooth in numbers])
-    mended = corrections.renumbered(Matte(renumbered(LABELS, wrong), np.eye(3)), marked, ()).labels
+    mended = corrections.apply_numbers(Matte(renumbered(LABELS, wrong), np.eye(3)), marked, ()).labels
     judged = (LABELS > UNKNOWN) & (LABELS != 27)
     assert (mended == LABELS)[judged].mean() > 0.99 > (renumbered(LABELS, wrong) == LABELS)[judged].mean()
 
 
 def test_counting_on_passes_over_a_missing_tooth_and_zero_sets_one_aside():
     marked = ViewHints(numbers=[Numbering(13, on(12)), Numbering(0, on(31))])
-    labels = corrections.renumbered(Matte(LABELS, np.eye(3)), marked, {12}).labels
+    labels = corrections.apply_numbers(Matte(LABELS, np.eye(3)), marked, {12}).labels
     assert [labels[fdi == LABELS][0] for fdi in (13, 12, 11, 21, 31, 32)] == [14, 13, 11, 21, UNKNOWN, 32]
 
 
@@ -154,7 +154,7 @@ def test_a_box_chooses_the_mouth_and_a_mask_covers_it(tmp_path):
     photo = open_photo(tmp_path / "two.jpg")
 
     def found(**marks):
-        matte = corrections.observe_with(photo, None, Hints(views={"two": ViewHints(**marks)})).matte
+        matte = corrections.observe_with_hints(photo, None, Hints(views={"two": ViewHints(**marks)})).matte
         cells = np.argwhere(matte.labels == 11)[:, ::-1]
         return matte, cells @ matte.photo_from_matte[:2, :2].T + matte.photo_from_matte[:2, 2]
 

@@ -12,7 +12,7 @@ from cuspid.model import template
 from cuspid.model.contact import contacts, neighbours, opposites
 from cuspid.model.hints import Hints, Measurement
 from cuspid.model.numbers import TEETH, partner, place_of
-from cuspid.model.prior import GUM, INDEX, MIRROR, PER_TOOTH, TURN, load_prior, save_prior
+from cuspid.model.prior import GUM, INDEX, MIRROR, PER_TOOTH, ROTATION, load_prior, save_prior
 from cuspid.surface.gums import with_gums
 
 PRIOR = load_prior()
@@ -71,13 +71,13 @@ def test_a_receding_gum_slides_along_the_tooth_and_leaves_its_edge():
 
 
 @given(st.sampled_from(TEETH), st.integers(0, 1000))
-def test_tooth_slopes_match_finite_differences(fdi, seed):
+def test_tooth_jacobian_matches_finite_differences(fdi, seed):
     rng = np.random.default_rng(seed)
     own, step = rng.normal(0, 0.3, PER_TOOTH), rng.normal(0, 1e-6, PER_TOOTH)
-    own[TURN] = 0
+    own[ROTATION] = 0
     vertices, directions = rng.integers(template.VERTEX_COUNT, size=10), rng.normal(size=(10, 3))
     moved = ((PRIOR.tooth(fdi, own + step) - PRIOR.tooth(fdi, own))[vertices] * directions).sum(axis=1)
-    assert moved == pytest.approx(PRIOR.slopes(fdi, own, vertices, directions) @ step, abs=1e-8)
+    assert moved == pytest.approx(PRIOR.jacobian(fdi, own, vertices, directions) @ step, abs=1e-8)
 
 
 def test_a_saved_prior_reads_back_and_another_file_is_refused(tmp_path):

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from cuspid.detect.matte import COVER, GUM, OPEN, Matte
 from cuspid.geometry.arrays import unit
-from cuspid.geometry.cameras import intrinsics, look_at, pixel_grid, pixel_rays, project
+from cuspid.geometry.cameras import Camera, intrinsics, look_at, pixel_grid
 from cuspid.model.jaw import upper_from_lower
-from cuspid.model.mouth import Camera, View
+from cuspid.model.mouth import View
 from cuspid.model.numbers import ARCH
 from cuspid.model.prior import load_prior
 from cuspid.render.caster import Caster
@@ -33,8 +33,8 @@ VIEW = View("photo", "photo.jpg", SIZE, CAMERA)
 @given(st.integers(0, 1000), st.floats(-0.2, 0.2))
 def test_a_pixels_ray_leads_back_to_the_point(seed, barrel):
     points = np.random.default_rng(seed).uniform([-30, -30, 150], [30, 30, 250], (4, 5, 3))
-    lens = CAMERA.K, np.array([barrel, 0, 0, 0, 0])
-    assert pixel_rays(*lens, project(*lens, points)) == pytest.approx(unit(points), abs=1e-6)
+    camera = Camera(CAMERA.K, np.array([barrel, 0, 0, 0, 0]))
+    assert camera.rays(camera.project(points)) == pytest.approx(unit(points), abs=1e-6)
 
 
 def test_a_hit_gives_its_distance_and_its_place_on_the_triangle():

@@ -13,7 +13,7 @@ from cuspid import api, cli
 from cuspid.jobs import SAMPLE
 from cuspid.model.mouth import Mouth
 from cuspid.model.prior import save_prior
-from cuspid.result.reading import read_account, read_source, write_state
+from cuspid.result.reading import read_source, read_without_meshes, write_state
 from cuspid.result.record import record_of
 from tests.support import stored
 
@@ -129,7 +129,7 @@ def test_a_record_of_the_wrong_shape_is_refused_or_can_be_told_and_written(whole
     owner.pop(key) if wrong is GONE else owner.__setitem__(key, wrong)
     (scratch / "result.json").write_text(json.dumps(record))
     try:
-        result = read_account(scratch, Mouth({}, {}))
+        result = read_without_meshes(scratch, Mouth({}, {}))
         assert "\n".join(result.remarks) and json.dumps(record_of(result), allow_nan=False)
     except api.InputError as error:
         assert str(error).startswith(str(scratch))

@@ -14,7 +14,7 @@ from cuspid.model.numbers import ARCH
 from cuspid.scans import SUFFIXES
 from cuspid.scans.files import labels_beside, open_scan, read_mesh
 from cuspid.scans.limits import MAX_FACES
-from cuspid.scans.method import registered
+from cuspid.scans.pipeline import register_scan
 from tests.support import casts
 
 
@@ -146,7 +146,7 @@ def test_wrong_labels_are_blamed_and_not_the_scan(tmp_path, changes, cause):
     labels = np.array([changes.get(label, label) for label in labels])
     scan = open_scan(casts.write(tmp_path / "scan.ply", (vertices, triangles, labels), labelled=True))
     with pytest.raises(api.InputError, match=cause):
-        registered(scan, api.load_prior(), labels=labels_beside(scan))
+        register_scan(scan, api.load_prior(), labels=labels_beside(scan))
 
 
 def test_units_are_told_from_size(tmp_path):

@@ -7,7 +7,7 @@ from cuspid import api, cli
 from cuspid.model import template
 from cuspid.model.numbers import ARCH
 from cuspid.model.prior import GUM, INDEX, SHAPE, SHIFT, SIZE, save_prior
-from cuspid.scans.learning import learnt_prior, quality
+from cuspid.scans.learning import learn_prior, quality
 from tests.support import casts
 
 
@@ -39,7 +39,7 @@ def test_the_statistics_find_what_a_population_shares_and_how_it_varies():
         coefficients[:, SIZE], coefficients[:, SHAPE.start + 3] = 0.1, rng.normal(0, 4, 28)
         coefficients[[INDEX[13], INDEX[23]], SHIFT.start + 2] = rng.normal(0, 4)
         samples.append({fdi: (v, np.zeros(8)) for fdi, v in prior.instance(coefficients, ARCH["upper"]).items()})
-    learnt, i = learnt_prior(samples, prior), INDEX[21]
+    learnt, i = learn_prior(samples, prior), INDEX[21]
     assert learnt.means[i].std(axis=0) == pytest.approx(np.exp(0.1) * prior.means[i].std(axis=0), rel=0.04)
     first, true = learnt.modes[i, template.IS_CROWN, :, 0].ravel(), prior.modes[i, template.IS_CROWN, :, 3].ravel()
     assert abs(first @ true) > 0.9 * np.linalg.norm(first) * np.linalg.norm(true)

@@ -15,9 +15,9 @@ from cuspid.jobs import SAMPLE
 from cuspid.model import template
 from cuspid.model.contact import contacts, opposites
 from cuspid.model.numbers import ARCH, ROWS, TEETH
-from cuspid.render.caster import joined
+from cuspid.render.caster import join_surfaces
 from cuspid.scans.files import labels_beside, open_scan
-from cuspid.scans.method import registered
+from cuspid.scans.pipeline import register_scan
 from cuspid.scans.surface import Surface
 from cuspid.surface.gums import with_gums
 from tests.support import casts
@@ -85,7 +85,7 @@ def test_a_cast_in_metres_inside_out_with_holes_and_a_gap(tmp_path):
     )
     holed = triangles[cKDTree(vertices[::900]).query(vertices[triangles[:, 0]])[0] > 0.8]
     base = trimesh.creation.box([84, 70, 20], rigid(np.zeros(3), np.array([0, 8, -25])))
-    vertices, triangles, _ = joined([(vertices, holed), (base.vertices, base.faces)])
+    vertices, triangles, _ = join_surfaces([(vertices, holed), (base.vertices, base.faces)])
     path = casts.write(
         tmp_path / "cast.STL", (vertices, triangles[:, ::-1], None), np.diag([1e-3] * 3 + [1]) @ casts.pose(2)
     )
@@ -119,7 +119,7 @@ def test_a_spike_on_one_tooth_shows_in_the_worst_error_and_hardly_in_the_mean(tm
     vertices = vertices.copy()
     vertices[np.where(labels == 36, vertices[:, 2], -np.inf).argmax(), 2] += 1.5
     scan = open_scan(casts.write(tmp_path / "scan.ply", (vertices, triangles, labels), labelled=True))
-    found = registered(scan, api.load_prior(), labels=labels_beside(scan))
+    found = register_scan(scan, api.load_prior(), labels=labels_beside(scan))
     assert found.error_mm < 0.05 and 1 < found.worst_mm < 2
 
 
@@ -130,7 +130,7 @@ def test_the_same_row_twice_the_wrong_row_and_both_in_one_file_are_refused(tmp_p
     with pytest.raises(api.InputError, match="not the lower row"):
         api.scan(path, row="lower")
     with pytest.raises(api.InputError, match="one row to a file"):
-        api.scan(casts.write(path, joined([casts.scan_of(row)[:2] for row in ROWS])))
+        api.scan(casts.write(path, join_surfaces([casts.scan_of(row)[:2] for row in ROWS])))
 
 
 def test_photos_texture_a_mouth_and_leave_its_teeth(sample_result, tmp_path):

@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 from cuspid.errors import InputError
 from cuspid.storage.folder import LOCK, read_whole, settle
 from cuspid.storage.manifest import OF_RESULT as MANIFEST
-from cuspid.storage.saving import check_replaceable, replacing
+from cuspid.storage.writer import check_replaceable, replacing
 from tests.support import faults
 
 OLD = {"record.json": "old", "teeth/11": "old", "teeth/12": "old", "labels/a": "old"}

@@ -9,12 +9,12 @@ from PIL import Image
 
 from cuspid.detect.matte import COVER, GUM, OPEN, Matte
 from cuspid.errors import InputError
-from cuspid.geometry.cameras import intrinsics, look_at, pixel_grid, project
+from cuspid.geometry.cameras import Camera, intrinsics, look_at, pixel_grid
 from cuspid.geometry.transforms import apply
 from cuspid.media.photo import open_photo
 from cuspid.model import template
 from cuspid.model.jaw import upper_from_lower
-from cuspid.model.mouth import Camera, Mouth, View
+from cuspid.model.mouth import Mouth, View
 from cuspid.model.prior import load_prior
 from cuspid.render.visibility import MouthCaster
 from cuspid.surface.bake import bake
@@ -52,7 +52,7 @@ class Studio:
 
     def pixel(self, fdi, vertex):
         point = apply(self.camera.camera_from_row["upper"], self.mouth.teeth[fdi].vertices[vertex])
-        return project(self.camera.K, self.camera.distortion, point)
+        return self.camera.project(point)
 
     def disc(self, fdi, vertex, radius_px):
         return np.linalg.norm(pixel_grid(*SIZE) - self.pixel(fdi, vertex), axis=2) < radius_px

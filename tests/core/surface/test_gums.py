@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial import cKDTree
 
-from cuspid.fit.clearance import cleared
+from cuspid.fit.constraints.collisions import resolve_collisions
 from cuspid.geometry.arrays import dot, unit
 from cuspid.geometry.mesh import vertex_normals
 from cuspid.geometry.transforms import apply, rigid
@@ -15,7 +15,7 @@ from cuspid.model import gum_template, template
 from cuspid.model.mouth import Mouth
 from cuspid.model.numbers import ARCH, ROWS, TEETH, row_of
 from cuspid.model.prior import load_prior
-from cuspid.render.caster import Caster, joined
+from cuspid.render.caster import Caster, join_surfaces
 from cuspid.surface.gums import with_gums
 
 RAYS = 30_000
@@ -28,7 +28,7 @@ RING[template.APEX], RING[template.RINGS] = template.RING_COUNT, np.arange(templ
 def flaws(mouth, row):
     """Of rays from all round a row, the shares that first meet a root, and the inside or a socket floor of the gum."""
     gum, teeth = mouth.gums[row], {fdi: tooth for fdi, tooth in mouth.teeth.items() if row_of(fdi) == row}
-    vertices, triangles, owner = joined([(mesh.vertices, mesh.triangles) for mesh in (gum, *teeth.values())])
+    vertices, triangles, owner = join_surfaces([(mesh.vertices, mesh.triangles) for mesh in (gum, *teeth.values())])
     rng = np.random.default_rng(0)
     targets = vertices[rng.integers(len(vertices), size=RAYS)] + rng.normal(0, 0.3, (RAYS, 3))
     directions = unit(rng.standard_normal(targets.shape))
@@ -62,7 +62,7 @@ def test_each_gum_is_one_closed_surface_within_the_budget():
 @given(st.integers(0, 10_000), st.sets(st.sampled_from(TEETH), max_size=6))
 def test_no_gap_and_no_poke_through_in_crowded_mouths(seed, missing):
     teeth = PRIOR.instance(PRIOR.sample(np.random.default_rng(seed)), sorted(set(TEETH) - missing))
-    assert_sealed(with_gums(cleared(teeth)))
+    assert_sealed(with_gums(resolve_collisions(teeth)))
 
 
 @pytest.mark.parametrize(

@@ -3,17 +3,18 @@
 import numpy as np
 import pytest
 
+from cuspid.geometry.cameras import Camera
 from cuspid.track.face import IS_CHIN
 from cuspid.track.flow import Flow
 from cuspid.track.follow import grey_of
-from cuspid.track.state import POSITION, Pinhole
+from cuspid.track.state import POSITION
 from cuspid.track.unwrap import reference_of
 from tests.support import filmed
 from tests.support.filmed import FACE_CAMERA, FACE_STATE
 
 
 def measure(before, after):
-    camera = Pinhole(before.shape[::-1], FACE_CAMERA.focal_px)
+    camera = Camera.pinhole(before.shape[::-1], FACE_CAMERA.focal_px)
     return Flow(1, FACE_STATE, FACE_STATE).measure(after, reference_of(camera, 1, before, FACE_STATE), camera)
 
 

@@ -11,16 +11,15 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from cuspid import api
-from cuspid.geometry.cameras import intrinsics, project
+from cuspid.geometry.cameras import Camera, intrinsics
 from cuspid.geometry.transforms import apply
 from cuspid.jobs.replace import replace_teeth
 from cuspid.media.footage import Footage, open_footage
-from cuspid.media.photo import decoded
+from cuspid.media.photo import read_srgb
 from cuspid.model.corrections import POINTS, Pin, ViewHints
 from cuspid.model.numbers import row_of
 from cuspid.model.template import IS_CROWN
 from cuspid.track.plate import Plate, plate_of
-from cuspid.track.state import Pinhole
 from tests.support import filmed, replaced
 
 WIDTH, HEIGHT = filmed.SIZE
@@ -50,7 +49,7 @@ def squeezed(tmp_path_factory):
 def edge_px(result, fdi, frame=1):
     camera = result.track.view(frame).camera
     edge = apply(camera.camera_from_row[row_of(fdi)], result.mouth.teeth[fdi].vertices[POINTS["edge"]])
-    return project(camera.K, camera.distortion, edge)
+    return camera.project(edge)
 
 
 def unsqueezed(picture):
@@ -91,7 +90,7 @@ def test_teeth_are_replaced_alike(square, squeezed):
     for folder, result in (square, squeezed):
         replace_teeth(result, replaced.lifted(result, [11, 21]), folder / "replaced", frames=range(1, 2))
         before = next(open_footage(folder / "clip.mp4").frames([1]))[1].astype(int)
-        changes.append(np.abs(decoded(folder / "replaced" / "composites" / "000001.png") - before).astype(np.uint8))
+        changes.append(np.abs(read_srgb(folder / "replaced" / "composites" / "000001.png") - before).astype(np.uint8))
     assert overlap(changes[0][..., 1] > 60, unsqueezed(changes[1])[..., 1] > 60) > 0.7
 
 
@@ -113,20 +112,20 @@ def test_the_person_is_chosen_in_the_stored_pixels(square, tmp_path):
 
 
 def test_a_given_lens_overrules_the_movies_pixel_aspect(squeezed):
-    plate = Plate(open_footage(squeezed[0] / "clip.mp4"), K := intrinsics(900, (300, HEIGHT)), np.zeros(5))
-    assert plate.camera == Pinhole((300, HEIGHT), 900)
+    plate = Plate(open_footage(squeezed[0] / "clip.mp4"), Camera(K := intrinsics(900, (300, HEIGHT))))
+    assert pytest.approx(Camera.pinhole((300, HEIGHT), 900).K) == plate.camera.K
     assert (plate.track(plate.camera, {}).K == K).all()
 
 
 def test_a_track_reopens_with_the_pictures_that_it_was_made_on(squeezed):
-    first = Plate(open_footage(squeezed[0] / "clip.mp4"), None, np.zeros(5))
+    first = Plate(open_footage(squeezed[0] / "clip.mp4"))
     assert np.array_equal(next(first.frames([1]))[1], next(plate_of(squeezed[1].track).frames([1]))[1])
 
 
 @given(st.floats(0.4, 2.5), st.integers(64, 4096), st.floats(300, 9000))
 def test_a_point_shows_at_the_same_place_through_the_tracks_lens_and_the_ideal_one(aspect, width, focal_px):
-    plate = Plate(Footage("clip.mov", (width, 480), 24, {}, pixel_aspect=aspect), None, np.zeros(5))
-    camera, point = Pinhole(plate.size, focal_px), np.array([30.0, -20, 500])
+    plate = Plate(Footage("clip.mov", (width, 480), 24, {}, pixel_aspect=aspect))
+    camera, point = Camera.pinhole(plate.size, focal_px), np.array([30.0, -20, 500])
     K = plate.track(camera, {}).K
-    assert plate.ideal(project(K, np.zeros(5), point)) == pytest.approx(project(camera.K, np.zeros(5), point))
+    assert plate.ideal(Camera(K).project(point)) == pytest.approx(Camera(camera.K).project(point))
     assert plate.size[0] / plate.size[1] == pytest.approx(aspect * width / 480, rel=0.01)

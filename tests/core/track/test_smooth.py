@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from cuspid.geometry.cameras import Camera
 from cuspid.solve.gaussian import Gaussian
 from cuspid.track.face import IS_CHIN, POINTS
 from cuspid.track.follow import Step
 from cuspid.track.motion import MATCH, FaceMatches
 from cuspid.track.smooth import smooth_steps
-from cuspid.track.state import NO_INFORMATION, OPENING, POSITION, SCALE, SIZE, Pinhole, StateSigma
+from cuspid.track.state import NO_INFORMATION, OPENING, POSITION, SCALE, SIZE, StateSigma, pose_in
 
-CAMERA = Pinhole((640, 480), 900.0)
+CAMERA = Camera.pinhole((640, 480), 900.0)
 
 STATE = np.array([0.1, -0.4, 0.3, 300, 200, 1.1, 0.1, 1, -1])
 
@@ -36,7 +37,7 @@ def test_the_teeth_place_an_unusual_face_which_then_carries_them():
     def step(n):
         start = (n - 1) // 4 * 4
         matches = np.zeros(len(face), MATCH)
-        first, last = CAMERA.pose(true[start]), CAMERA.pose(true[n])
+        first, last = pose_in(CAMERA, true[start]), pose_in(CAMERA, true[n])
         matches["start"], matches["end"] = (pose.pixels(pose.to_camera(face, IS_CHIN)) for pose in (first, last))
         matches["directions"], matches["weight"] = np.eye(2), 5
         place = StateSigma(2, 0.1, 0.03, 0.1).around(true[n])

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from cuspid import api, cli
-from cuspid.geometry.cameras import intrinsics, pixel_grid, pixel_rays, project
+from cuspid.geometry.cameras import Camera, intrinsics, pixel_grid
 from cuspid.geometry.transforms import apply
 from cuspid.jobs import track as job
 from cuspid.jobs.track import RESUME
@@ -48,7 +48,7 @@ def tracked(plate, sample_result, tmp_path_factory):
 
 
 def incisors(track):
-    return {n: project(track.K, track.distortion, apply(each.upper, PIVOT)) for n, each in track.moments.items()}
+    return {n: track.camera.project(apply(each.upper, PIVOT)) for n, each in track.moments.items()}
 
 
 def slip_px(track, frames=None, origin=0):
@@ -166,14 +166,14 @@ def test_of_two_people_it_follows_the_one_chosen(mouth, tmp_path, side):
 def test_a_distorted_anamorphic_plate_is_tracked_in_its_own_pixels(mouth, tmp_path):
     ideal, distortion = intrinsics(700, filmed.SIZE), np.array([-0.3, 0, 0, 0, 0])
     K = np.array([[350, 0, 110], [0, 700, 230], [0, 0, 1.0]])
-    grid = project(ideal, np.zeros(5), pixel_rays(K, distortion, pixel_grid(200, 480))).astype(np.float32)
+    grid = Camera(ideal).project(Camera(K, distortion).rays(pixel_grid(200, 480))).astype(np.float32)
     shot = {n: cv2.remap(filmed.picture(n), grid, None, cv2.INTER_CUBIC) for n in range(1, 6)}
     hints = api.Hints(footage=api.FootageHints(K=K, distortion=distortion))
     folder = filmed.write_sequence(tmp_path / "plate", shot)
     track = api.track(folder, tmp_path / "out", mouth=mouth, hints=hints, labels=True).track
     assert (track.K == K).all()
     assert slip_px(replace(track, K=ideal, distortion=np.zeros(5))) < 1
-    x, y = project(K, distortion, apply(track.moments[3].upper, PIVOT - [4, 0, 0])).round().astype(int)
+    x, y = Camera(K, distortion).project(apply(track.moments[3].upper, PIVOT - [4, 0, 0])).round().astype(int)
     assert np.asarray(Image.open(tmp_path / "out" / "labels" / "000003.png"))[y, x] == 11
 
 
@@ -189,7 +189,7 @@ def pinned(result, frame, teeth, shift=0):
     """Pins on these teeth's edges, `shift` from where the result has them."""
     camera = result.track.view(frame).camera
     edges = (apply(camera.camera_from_row[row_of(n)], result.mouth.teeth[n].vertices[POINTS["edge"]]) for n in teeth)
-    pixels = (project(camera.K, camera.distortion, edge) + shift for edge in edges)
+    pixels = (camera.project(edge) + shift for edge in edges)
     return tuple(Pin(fdi, "edge", pixel) for fdi, pixel in zip(teeth, pixels, strict=True))
 
 

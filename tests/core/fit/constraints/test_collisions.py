@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cuspid.fit.clearance import cleared
+from cuspid.fit.constraints.collisions import resolve_collisions
 from cuspid.geometry.mesh import triangulate
 from cuspid.model import template
 from cuspid.model.contact import neighbours, opposites
@@ -30,7 +30,7 @@ def test_no_fitted_tooth_passes_through_another(fit):
 @given(st.integers(0, 1000))
 def test_clearing_parts_crowded_crowns_and_roots(seed):
     before = person(seed)
-    after = cleared(before)
+    after = resolve_collisions(before)
     assert any(crosses(before[a], before[b]) for a, b in neighbours(before))
     assert not any(crosses(after[a], after[b]) or crosses(after[b], after[a]) for a, b in neighbours(after))
     assert error_mm(after, before) < 0.05

@@ -9,17 +9,17 @@ import pytest
 from cuspid.detect.matte import GUM
 from cuspid.errors import InputError
 from cuspid.fit import fit_mouth
-from cuspid.fit.pinned import pins_of
+from cuspid.fit.constraints.pins import pins_of
 from cuspid.fit.pose import PER_VIEW
-from cuspid.fit.resume import resumed
-from cuspid.fit.terms import pin_rows
+from cuspid.fit.resume import resume_draft
+from cuspid.fit.terms import pin_residuals
 from cuspid.jobs import correct
-from cuspid.jobs.reconstruct import gathered
+from cuspid.jobs.reconstruct import reconstruction_from_fit
 from cuspid.model.corrections import POINTS, Pin, ViewHints
 from cuspid.model.edits import Edits
 from cuspid.model.hints import Hints, Measurement
 from cuspid.model.template import IS_CROWN
-from cuspid.render.tracing import fitted_tracing, point_under, seen_at, traced
+from cuspid.render.tracing import fitted_tracing, point_under, trace_outlines, vertex_pixels
 from cuspid.render.visibility import MouthCaster
 from cuspid.surface.gums import with_gums
 from tests.support.drawn import PRIOR, SIZE, camera, labels_of, observed, person
@@ -37,7 +37,7 @@ def photos(seed=1):
 def fitted(hints, observations=None):
     observations = observations or photos()
     fit = fit_mouth(observations, PRIOR, hints)
-    return gathered(with_gums(fit.teeth), fit, observations, hints)
+    return reconstruction_from_fit(with_gums(fit.teeth), fit, observations, hints)
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def plain():
 
 
 def pixel(teeth, through, fdi, point="edge"):
-    return seen_at(teeth, through, np.array([fdi]), np.array([POINTS[point]]))[0]
+    return vertex_pixels(teeth, through, np.array([fdi]), np.array([POINTS[point]]))[0]
 
 
 def shown(result, fdi, point="edge", view=0):
@@ -62,14 +62,16 @@ def pinned(pixel, **more):
 
 
 def test_a_pins_jacobian_matches_finite_differences(plain):
-    draft = resumed(plain.mouth.tooth_vertices, plain.coefficients, plain.views[1:], plain.photos, plain.mattes, PRIOR)
+    draft = resume_draft(
+        plain.mouth.tooth_vertices, plain.coefficients, plain.views[1:], plain.photos, plain.mattes, PRIOR
+    )
     pose, pins = (
-        replace(draft.shots[0].pose, jaw=np.zeros(6)),
+        replace(draft.views[0].pose, jaw=np.zeros(6)),
         pins_of([Pin(21, "gum", (0, 0)), Pin(33, "edge", (0, 0))], np.asarray),
     )
     pins = replace(pins, pixels=pose.pixels(pins.in_camera(draft.shape, pose)))
     poses = pose, *map(pose.stepped, 1e-6 * np.eye(PER_VIEW))
-    here, *there = (next(pin_rows(0, each, pins, draft.shape, teeth_free=False)) for each in poses)
+    here, *there = (next(pin_residuals(0, each, pins, draft.shape, teeth_free=False)) for each in poses)
     np.testing.assert_allclose([(rows.values - here.values) / 1e-6 for rows in there], here.jacobian.T, atol=0.05)
 
 
@@ -78,14 +80,14 @@ def test_a_drag_foretells_the_fit_which_obeys_its_pin_and_spares_the_rest(plain)
     hints = pinned(target := start + [0, 1.2 * PX_PER_MM])
     drag = correct.start_drag(plain, plain.views[0], pinned(start))
     drag.follow(hints.view("front").pins)
-    live, final = correct.dragged(plain, plain.views[0], drag), fitted(hints)
+    live, final = correct.apply_drag(plain, plain.views[0], drag), fitted(hints)
     for result in (live, final):
         np.testing.assert_allclose(shown(result, 11), target, atol=0.1 * PX_PER_MM)
         np.testing.assert_allclose(shown(result, 11, "gum"), shown(plain, 11, "gum"), atol=0.4 * PX_PER_MM)
         np.testing.assert_allclose(shown(result, 23), shown(plain, 23), atol=0.15 * PX_PER_MM)
     assert moved_mm(live, final, 11) < 0.5 * moved_mm(plain, final, 11)
     drag.follow(pinned(start).view("front").pins, iterations=5)
-    assert moved_mm(correct.dragged(plain, plain.views[0], drag), plain, 11) < 0.02
+    assert moved_mm(correct.apply_drag(plain, plain.views[0], drag), plain, 11) < 0.02
 
 
 def test_a_pin_mends_a_wrong_outline():
@@ -143,7 +145,7 @@ def test_placing_by_hand_shifts_then_turns_the_teeth(plain):
         hints = Hints(views={"left": replace(marked, pins=marked.pins[:count])})
         drag = correct.start_drag(ready, ready.views[1], hints)
         drag.follow(hints.view("left").pins, iterations=30)
-        placed = correct.dragged(ready, ready.views[1], drag)
+        placed = correct.apply_drag(ready, ready.views[1], drag)
         assert moved_mm(placed, plain, 11) < 1e-9
         wanted = (
             shown(plain, 22, view=1)
@@ -186,7 +188,7 @@ def test_a_set_focal_length_is_held_and_a_present_tooth_is_kept():
 
 def test_outlines_lie_on_the_labels_and_ride_on_the_teeth(plain):
     view, matte, caster = plain.views[0], plain.mattes["front"], MouthCaster(plain.mouth)
-    lines, found = fitted_tracing(plain.mouth, caster, view, matte), traced(matte)
+    lines, found = fitted_tracing(plain.mouth, caster, view, matte), trace_outlines(matte)
     mine, theirs = lines.pixels[lines.tooth == 11], found.pixels[found.tooth == 11]
     assert np.linalg.norm(mine[:, None] - theirs, axis=2).min(axis=1).mean() < 0.25 * PX_PER_MM
     lowered = lines.moved({fdi: tooth - [0, 0, 1] for fdi, tooth in plain.mouth.tooth_vertices.items()}, view.camera)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from cuspid.geometry.cameras import Camera
 from cuspid.geometry.transforms import rigid
 from cuspid.media.colmap import Mount
 from cuspid.model import template
@@ -33,13 +34,13 @@ def test_calibrated_cameras_are_held_and_give_size_and_place(unit_mm, size_from)
         camera_from_rig[:3, 3] /= unit_mm
         views[str(yaw)], mounts[str(yaw)] = (
             labels_of(large, through),
-            Mount(K, through.distortion, camera_from_rig, ("", 0)),
+            Mount(Camera(K, through.distortion), camera_from_rig, ("", 0)),
         )
     fit = fitted(views, mounts=mounts)
     assert fit.size_from == size_from
     for view in fit.views:
         pose, mount = view.camera.camera_from_row["upper"] @ np.linalg.inv(fit.rig_from_mouth), mounts[view.name]
-        assert np.array_equal(view.camera.K, mount.K)
+        assert np.array_equal(view.camera.K, mount.camera.K)
         assert pose[:3, :3] == pytest.approx(mount.camera_from_rig[:3, :3], abs=1e-4)
         assert overlap(labels_of(fit.teeth, view.camera), views[view.name]) > 0.88
     if size_from == "cameras":

@@ -18,7 +18,7 @@ from tests.support.drawn import PRIOR, five_views, observed, person
 
 def test_the_sampled_density_has_the_solvers_own_terms(sample_result):
     draft = draft_of(api.read_result(sample_result, textures=False))
-    equations = teeth_equations(draft.shots, draft.shape, FINE) + draft.belief.linearised(draft.shape.coefficients)
+    equations = teeth_equations(draft.views, draft.shape, FINE) + draft.belief.linearised(draft.shape.coefficients)
     target = posterior(draft, FINE)
     assert target.linearised().solve()[:TEETH_SIZE] == pytest.approx(equations.solve(), abs=1e-5)
     assert np.linalg.eigvalsh(target.quadratic.hessian).min() > 0, "only the losses' own part was taken out"

@@ -15,25 +15,25 @@ from ..model.prior import Prior
 from ..runtime.progress import Progress, silent
 from .belief import with_heavy_tails
 from .breakage import with_breaks
-from .clearance import cleared
-from .confidence import tooth_errors_mm, uncertainty, view_confidence
+from .constraints.collisions import resolve_collisions
+from .constraints.hints import known_teeth, locked_teeth, restore_hints, with_edits, with_hints
 from .constraints.rig import align_to_rig, rig_from_mouth
 from .constraints.size import calibrated_scale, measured_scale
 from .detail import with_detail
 from .draft import Draft
-from .guess import first_guess
-from .hinted import known_teeth, locked_teeth, restore_hints, with_edits, with_hints
+from .initialise import first_guess
 from .numbering.absence import seen_teeth, vacant_teeth
 from .numbering.census import find_missing_teeth
+from .numbering.readings import first_reading
 from .numbering.review import review
 from .outcome import Fit
-from .readings import first_reading
+from .posterior.confidence import tooth_errors_mm, uncertainty, view_confidence
 from .refusals import Reasons, nothing_to_fit, too_few_teeth
 from .shape import Shape
-from .shot import Shot
 from .shrinkage import with_longer_lens
 from .solver import FINE, RefineOptions, refine
 from .unseen import with_other_row_hidden
+from .view import PosedView
 
 APPROACH = replace(FINE, steps=5, stride=1.7, lenses_held=False)
 
@@ -62,11 +62,11 @@ def fit_mouth(
     reasons = {seen: seen.reason or too_few_teeth(seen) for seen in observations}
     unhinted = numbered_draft(observations, prior, hints, mounts or {}, reasons, progress)
     draft = with_hints(unhinted, observations, hints, mounts or {}, reasons)
-    if not draft.shots:
+    if not draft.views:
         raise nothing_to_fit(reasons)
 
     progress(0.6, "Refining teeth")
-    views, mm_per_unit = align_to_rig(draft.shots)
+    views, mm_per_unit = align_to_rig(draft.views)
     belief, fine = with_heavy_tails(draft.belief, draft.shape), replace(SETTINGS.fine, mm_per_unit=mm_per_unit)
     views, shape = refine_finely(Draft(views, draft.shape, belief), mm_per_unit)
     shape = shape.lacking(vacant_teeth(views, shape) - known_teeth(hints))
@@ -85,7 +85,7 @@ def fit_mouth(
         return replace(unfitted, reason=reasons[seen])
 
     fit = Fit(
-        teeth=cleared(shape.by_tooth(shape.vertices)) | locked_teeth(hints),
+        teeth=resolve_collisions(shape.by_tooth(shape.vertices)) | locked_teeth(hints),
         views=[recorded(seen) for seen in observations],
         mattes=[placed[seen].matte if seen in placed else None for seen in observations],
         seen=seen_teeth(views),
@@ -120,13 +120,13 @@ def numbered_draft(
     return review(draft, replace(hints, missing=missing, measurement=None), reasons)
 
 
-def refine_finely(draft: Draft, mm_per_unit: float | None = None) -> tuple[list[Shot], Shape]:
+def refine_finely(draft: Draft, mm_per_unit: float | None = None) -> tuple[list[PosedView], Shape]:
     """Take a draft's cameras and teeth to convergence. `mm_per_unit` is as in RefineOptions."""
     approach, fine = (replace(options, mm_per_unit=mm_per_unit) for options in (SETTINGS.approach, SETTINGS.fine))
-    views, shape = refine(draft.shots, draft.shape, draft.belief, approach)
+    views, shape = refine(draft.views, draft.shape, draft.belief, approach)
     return refine(list(map(with_longer_lens, views)), shape, draft.belief, fine)
 
 
-def _shows_bite(view: Shot) -> bool:
+def _shows_bite(view: PosedView) -> bool:
     both_rows = len({row_of(fdi) for fdi in view.contours.teeth}) == 2
     return both_rows and abs(view.pose.jaw[0]) < np.radians(SETTINGS.shut_deg)

@@ -8,14 +8,13 @@ import numpy as np
 from ..detect.matte import UNKNOWN, Matte
 from ..detect.observation import Observation
 from ..geometry.arrays import Array, unit
-from ..geometry.cameras import intrinsics, pixel_rays, project
+from ..geometry.cameras import Camera, intrinsics
 from ..media.colmap import Mount
 from ..media.photo import Photo
-from ..model.mouth import Camera
 from ..model.numbers import TEETH
+from .constraints.pins import Pins, pins_of
 from .contours import Contours, labels_at
 from .matching import Matches, match
-from .pinned import Pins, pins_of
 from .pose import Pose
 from .shape import Shape
 
@@ -45,7 +44,7 @@ class Evidence:
 
     @property
     def focal_px(self) -> float | None:
-        return self.mount.K[0, 0] if self.mount else self.photo.focal_px
+        return self.mount.camera.K[0, 0] if self.mount else self.photo.focal_px
 
     @cached_property
     def contours(self) -> Contours:
@@ -72,13 +71,13 @@ class Evidence:
     def ideal(self, pixels: Array) -> Array:
         """Return where the ideal camera would show these pixels of the photo."""
         if self.mount:
-            rays = pixel_rays(self.mount.K, self.mount.distortion, pixels)
-            return project(intrinsics(self.mount.K[0, 0], self.photo.size), np.zeros(5), rays)
+            rays = self.mount.camera.rays(pixels)
+            return Camera(intrinsics(self.mount.camera.K[0, 0], self.photo.size)).project(rays)
         return pixels * [-1, 1] + [self.photo.size[0] - 1, 0] if self.mirrored else pixels
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
+class PosedView:
     """A photo's evidence, and the camera and jaw that are being fitted to it."""
 
     evidence: Evidence
@@ -102,7 +101,7 @@ class Shot:
         mount = self.evidence.mount
         poses = self.pose.camera_from_rows
         upper, lower = FLIP @ poses if self.evidence.mirrored else poses
-        K, distortion = (mount.K, mount.distortion) if mount else (self.pose.K.copy(), np.zeros(5))
+        K, distortion = (mount.camera.K, mount.camera.distortion) if mount else (self.pose.K.copy(), np.zeros(5))
         if self.evidence.mirrored:
             K[0, 2] -= 2 * self.pose.axis_px[0]
         return Camera(K, distortion, {"upper": upper, "lower": lower})
@@ -113,7 +112,7 @@ class Shot:
         matte = self.evidence.matte
         return replace(matte, labels=self.evidence.numbers.astype(np.uint8)[matte.labels])
 
-    def with_pins(self, pins: Pins) -> "Shot":
+    def with_pins(self, pins: Pins) -> "PosedView":
         return replace(self, evidence=replace(self.evidence, pins=pins))
 
     def match(self, shape: Shape) -> Matches:
@@ -123,5 +122,5 @@ class Shot:
         """Return the labels that the photo shows where these points (..., 3) of the ideal camera's frame fall."""
         camera = self.camera
         points = in_camera * FLIP.diagonal()[:3] if self.evidence.mirrored else in_camera
-        labels = labels_at(self.evidence.matte, project(camera.K, camera.distortion, points))
+        labels = labels_at(self.evidence.matte, camera.project(points))
         return np.where(in_camera[..., 2] > 0, self.evidence.numbers[labels], UNKNOWN)

@@ -8,27 +8,27 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..detect.observation import Observation
-from ..errors import InputError
-from ..geometry.arrays import Array
-from ..media.colmap import Mount
-from ..model.corrections import FEWEST_PINS
-from ..model.editing import carried, offsets
-from ..model.hints import Hints
-from ..model.lock import unpacked_tooth
-from ..model.numbers import TEETH
-from ..model.prior import INDEX, Prior
-from ..solve.gaussian import Gaussian
-from ..solve.robust import cauchy_weight
-from .by_hand import on_pins, placed_by_hand
-from .draft import Draft
-from .outcome import Fit
-from .pinned import Pins, overruling, pins_of
-from .refusals import Reasons
-from .shape import IS_LOWER, SLOT, Shape
-from .shot import Shot
-from .solver import RefineOptions, refine
-from .terms import tooth_columns
+from ...detect.observation import Observation
+from ...errors import InputError
+from ...geometry.arrays import Array
+from ...media.colmap import Mount
+from ...model.corrections import FEWEST_PINS
+from ...model.editing import move_teeth, offsets
+from ...model.hints import Hints
+from ...model.lock import unpack_tooth
+from ...model.numbers import TEETH
+from ...model.prior import INDEX, Prior
+from ...solve.gaussian import Gaussian
+from ...solve.robust import cauchy_weight
+from ..draft import Draft
+from ..outcome import Fit
+from ..refusals import Reasons
+from ..shape import IS_LOWER, SLOT, Shape
+from ..solver import RefineOptions, refine
+from ..terms import tooth_columns
+from ..view import PosedView
+from .pins import Pins, overruling, pins_of
+from .placement import on_pins, placed_by_hand
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def with_hints(
     shape = replace(draft.shape, present=tuple(f for f in TEETH if f in {*draft.shape.present, *known_teeth(hints)}))
     shape = _with_locked(shape, hints)
     edited = shape.at(shape.coefficients + offsets(hints.edits, shape.prior))
-    drafted = {view.observation: view for view in draft.shots}
+    drafted = {view.observation: view for view in draft.views}
     views = []
     for seen in observations:
         name = seen.photo.name
@@ -74,8 +74,8 @@ def with_hints(
     if any(view.evidence.pins for view in views):
         views = [view.with_pins(_under_edits(view, shape, edited)) for view in views]
         agreement = [cauchy_weight(_misses_mm(view, shape), SETTINGS.agreed_mm) ** 3 for view in views]
-        views = list(map(Shot.with_pins, views, overruling([view.pins for view in views], agreement)))
-    return Draft(views, shape, holding(draft.belief, shape, list(_locks(hints))))
+        views = list(map(PosedView.with_pins, views, overruling([view.pins for view in views], agreement)))
+    return Draft(views, shape, hold_teeth(draft.belief, shape, list(_locks(hints))))
 
 
 def known_teeth(hints: Hints) -> frozenset[int]:
@@ -84,7 +84,7 @@ def known_teeth(hints: Hints) -> frozenset[int]:
     return frozenset({*hints.present, *hints.locked, *pinned} - hints.missing)
 
 
-def holding(belief: Gaussian, shape: Shape, teeth: Sequence[int]) -> Gaussian:
+def hold_teeth(belief: Gaussian, shape: Shape, teeth: Sequence[int]) -> Gaussian:
     """Condition the belief on these teeth being as they are in `shape`."""
     if not teeth:
         return belief
@@ -94,19 +94,19 @@ def holding(belief: Gaussian, shape: Shape, teeth: Sequence[int]) -> Gaussian:
 
 
 def restore_hints(
-    views: Sequence[Shot], shape: Shape, belief: Gaussian, options: RefineOptions, hints: Hints
-) -> tuple[list[Shot], Shape]:
+    views: Sequence[PosedView], shape: Shape, belief: Gaussian, options: RefineOptions, hints: Hints
+) -> tuple[list[PosedView], Shape]:
     """Put teeth back on their pins and in their locks, as the detail was fitted to the outlines alone."""
     shape = _with_locked(shape, hints)
     if pinned := {TEETH[slot] for view in views for slot in view.pins.slot}:
         rest = [fdi for fdi in TEETH if fdi not in pinned]
-        views, shape = refine(views, shape, holding(belief, shape, rest), replace(options, steps=SETTINGS.steps))
+        views, shape = refine(views, shape, hold_teeth(belief, shape, rest), replace(options, steps=SETTINGS.steps))
     return list(views), _with_locked(shape, hints)
 
 
 def with_edits(fit: Fit, hints: Hints, prior: Prior) -> Fit:
     after = fit.coefficients + offsets(hints.edits, prior)
-    return replace(fit, coefficients=after, teeth=carried(fit.teeth, fit.coefficients, after, prior))
+    return replace(fit, coefficients=after, teeth=move_teeth(fit.teeth, fit.coefficients, after, prior))
 
 
 def locked_teeth(hints: Hints) -> dict[int, Array]:
@@ -114,7 +114,7 @@ def locked_teeth(hints: Hints) -> dict[int, Array]:
 
 
 def _locks(hints: Hints) -> dict[int, tuple[Array, Array]]:
-    return {fdi: unpacked_tooth(text) for fdi, text in hints.locked.items() if fdi not in hints.missing}
+    return {fdi: unpack_tooth(text) for fdi, text in hints.locked.items() if fdi not in hints.missing}
 
 
 def _with_locked(shape: Shape, hints: Hints) -> Shape:
@@ -128,7 +128,7 @@ def _with_locked(shape: Shape, hints: Hints) -> Shape:
     return replace(shape, coefficients=coefficients, detail=detail)
 
 
-def _pinned(view: Shot, pins: Pins, shape: Shape) -> Shot | None:
+def _pinned(view: PosedView, pins: Pins, shape: Shape) -> PosedView | None:
     """Add the pins, or return None if they are nowhere near. Those on a row that has no outline place the jaw."""
     view = view.with_pins(pins)
     unseen = ~np.isin(IS_LOWER[pins.slot], IS_LOWER[SLOT[view.contours.teeth]])
@@ -137,11 +137,11 @@ def _pinned(view: Shot, pins: Pins, shape: Shape) -> Shot | None:
     return on_pins(view, shape, jaw_only=True) if unseen.any() else view
 
 
-def _misses_mm(view: Shot, shape: Shape) -> Array:
+def _misses_mm(view: PosedView, shape: Shape) -> Array:
     return np.linalg.norm(view.pins.miss_mm(shape, view.pose), axis=1)
 
 
-def _under_edits(view: Shot, shape: Shape, edited: Shape) -> Pins:
+def _under_edits(view: PosedView, shape: Shape, edited: Shape) -> Pins:
     """Move pins that were set on edited teeth to where they would be without the edits, which the solver lacks."""
     pins = view.pins
     moved_mm = pins.miss_mm(edited, view.pose) - pins.miss_mm(shape, view.pose)

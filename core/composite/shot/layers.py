@@ -16,11 +16,11 @@ from ..detail_transfer import faint
 from ..images import blurred, filled, from_log, mixed, weighted
 from ..optics import noise_like, with_noise
 from ..paint import FRINGE_MM, mended_lips
-from ..take import BEHIND_MM, depth_of
+from ..view import BEHIND_MM, depth_of
 from ..window import Window, layer_of, over
-from .original import OriginalTeeth, looked_up
+from .analysis import FRONT, FrameAnalysis
+from .original import OriginalTeeth, sample_atlas
 from .steady import SmoothedFrame
-from .survey import FRONT, FrameAnalysis
 
 SPHERE_PX = 32
 DETAIL = (0.9, 0.25)
@@ -38,7 +38,7 @@ GUM_REACH_MM = (0.6, 1.6)
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class PlateLayers:
     """Pictures at the plate's own scale, in linear light, with their top left pixel at `corner` (x, y).
 
     `labels` number the original teeth, and `behind` is the premultiplied layer that paints them out. Gum adds `gum`
@@ -73,7 +73,7 @@ class Stage:
         return with_noise(layer, self.noise)
 
 
-def plate_layers(smoothed: SmoothedFrame, original: OriginalTeeth, seed: int) -> Stage:
+def plate_layers(smoothed: SmoothedFrame, original: OriginalTeeth, seed: int) -> PlateLayers:
     analysis, light = smoothed.analysis, smoothed.light
     window, gbuffer, size = analysis.window, analysis.gbuffer, analysis.showing.shape[::-1]
     meshes = gbuffer.labels > UNKNOWN
@@ -85,11 +85,13 @@ def plate_layers(smoothed: SmoothedFrame, original: OriginalTeeth, seed: int) ->
     is_lower = filled(np.dstack([gbuffer.labels > 30]), meshes)[..., 0]
     spots = (light.at_spots(original.causes) + smoothed.level).reshape(original.size, original.size, 3)
     spots += _detail(smoothed.residue, original)
-    plain = filled(looked_up(spots, gbuffer.uv), meshes) if meshes.any() else np.full_like(window.log, np.median(spots))
+    plain = (
+        filled(sample_atlas(spots, gbuffer.uv), meshes) if meshes.any() else np.full_like(window.log, np.median(spots))
+    )
     plain = blurred(plain, PLAIN_MM * window.px_per_mm)
     showing = blurred(cv2.resize(analysis.showing, meshes.shape[::-1]), 0.5 * smoothed.focus_px * analysis.scale)
     behind, gum = _painted_out(smoothed, showing, plain @ LUMA)
-    return Stage(
+    return PlateLayers(
         corner=window.corner,
         px_per_mm=window.px_per_mm / analysis.scale,
         labels=cv2.resize(_numbered(analysis), size, interpolation=cv2.INTER_NEAREST),

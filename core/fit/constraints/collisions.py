@@ -8,14 +8,14 @@ from itertools import combinations
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..geometry.arrays import Array, dot, unit
-from ..geometry.laplacian import averaging
-from ..geometry.mesh import edges_of, triangulate, vertex_normals
-from ..model import template
-from ..model.contact import Pair
-from ..model.numbers import row_of
-from ..model.template import GUM_RING, RINGS
-from ..render.caster import Caster
+from ...geometry.arrays import Array, dot, unit
+from ...geometry.laplacian import averaging
+from ...geometry.mesh import edges_of, triangulate, vertex_normals
+from ...model import template
+from ...model.contact import Pair
+from ...model.numbers import row_of
+from ...model.template import GUM_RING, RINGS
+from ...render.caster import Caster
 
 CLEARANCE_MM = 0.03
 """The least gap that is left between two teeth."""
@@ -46,7 +46,7 @@ EDGES = edges_of(TRIANGLES)
 AVERAGING = averaging(template.QUADS, template.VERTEX_COUNT)
 
 
-def cleared(teeth: dict[int, Array], held: Collection[int] = ()) -> dict[int, Array]:
+def resolve_collisions(teeth: dict[int, Array], held: Collection[int] = ()) -> dict[int, Array]:
     """Bend the roots, which no photo shows, out of each other's way; then flatten what still overlaps into facets.
 
     The `held` teeth stay as they are, and the others give way to them.

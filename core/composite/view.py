@@ -8,10 +8,10 @@ import numpy as np
 
 from ..detect.matte import COVER, GUM, OPEN, UNKNOWN, Matte
 from ..geometry.arrays import Array
-from ..geometry.cameras import project
+from ..geometry.cameras import Camera
 from ..geometry.transforms import apply
 from ..model import template
-from ..model.mouth import Camera, Mouth
+from ..model.mouth import Mouth
 from ..model.numbers import row_of
 from ..render.visibility import rows_shown
 from .images import filled
@@ -112,7 +112,7 @@ def tooth_view(
     points = replacement.in_camera(teeth, camera)
     if points[:, 2].min() < 1:
         return None
-    own_px_per_mm, flat = scale_at(points, camera), project(camera.K, camera.distortion, points)
+    own_px_per_mm, flat = scale_at(points, camera), camera.project(points)
     reach = flat.min(axis=0) - MARGIN_MM * own_px_per_mm, flat.max(axis=0) + MARGIN_MM * own_px_per_mm
     corner, end = np.clip(reach, 0, pixels.shape[1::-1]).astype(int)
     if (end - corner).min() < max(4, own_px_per_mm):

@@ -14,9 +14,9 @@ from ..solve.robust import cauchy_loss
 from .contours import rough_px_per_mm
 from .pose import Pose
 from .shape import IS_LOWER, SLOT, Shape
-from .shot import Evidence, Shot
 from .solver import place
 from .terms import usual_distance_mm
+from .view import Evidence, PosedView
 
 YAW, PITCH = (np.radians(angles).ravel() for angles in np.meshgrid(np.arange(-90, 91, 10), np.arange(-85, 86, 10)))
 TOWARDS_EYE = towards_eye(YAW, PITCH)
@@ -50,7 +50,7 @@ class GuessSettings:
 SETTINGS = GuessSettings()
 
 
-def first_guess(evidence: Evidence, shape: Shape) -> Shot:
+def first_guess(evidence: Evidence, shape: Shape) -> PosedView:
     """Try every direction on the teeth's centres, then settle the best few that differ on the outlines."""
     costs, pose_from = _by_direction(evidence, shape)
     starts: list[int] = []
@@ -59,7 +59,7 @@ def first_guess(evidence: Evidence, shape: Shape) -> Shot:
             break
         if (TOWARDS_EYE[starts] @ TOWARDS_EYE[i] < np.cos(np.radians(SETTINGS.start_apart_deg))).all():
             starts.append(i)
-    views = [place(Shot(evidence, pose_from(i)), shape, SETTINGS.tolerances_mm) for i in starts]
+    views = [place(PosedView(evidence, pose_from(i)), shape, SETTINGS.tolerances_mm) for i in starts]
     if len(views) == 1:
         return views[0]
     return views[np.argmin([view.match(shape).misfit_mm for view in views] + SETTINGS.mm_per_cost * costs[starts])]

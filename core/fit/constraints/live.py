@@ -9,20 +9,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..geometry.arrays import Array
-from ..model import prior
-from ..model.corrections import Pin
-from ..model.jaw import FROM_MOVEMENTS
-from ..solve.gauss_newton import SolverOptions, gauss_newton
-from ..solve.gaussian import Gaussian
-from ..solve.least_squares import DualEquations, NormalEquations, stack
-from ..solve.linear import invert_spd
-from .pinned import overruling, pins_of
-from .pose import AIM, JAW, PER_VIEW, ROTATION, SCALE
-from .shape import Shape
-from .shot import Shot
-from .solver import FINE, VIEW_STEP, all_residuals, joint_equations, teeth_equations
-from .terms import TEETH_SIZE, pin_rows
+from ...geometry.arrays import Array
+from ...model import prior
+from ...model.corrections import Pin
+from ...model.jaw import FROM_MOVEMENTS
+from ...solve.gauss_newton import SolverOptions, gauss_newton
+from ...solve.gaussian import Gaussian
+from ...solve.least_squares import DualEquations, NormalEquations, stack
+from ...solve.linear import invert_spd
+from ..pose import AIM, JAW, PER_VIEW, ROTATION, SCALE
+from ..shape import Shape
+from ..solver import FINE, VIEW_STEP, all_residuals, joint_equations, teeth_equations
+from ..terms import TEETH_SIZE, pin_residuals
+from ..view import PosedView
+from .pins import overruling, pins_of
 
 SIZE = TEETH_SIZE + PER_VIEW
 
@@ -65,41 +65,41 @@ SETTINGS = DragSettings()
 class Drag:
     """A view and a shape that follow the view's pins, as far as a `covariance` (SIZE, SIZE) lets them."""
 
-    def __init__(self, view: Shot, shape: Shape, covariance: Array) -> None:
-        self.shot, self.shape = view, shape
+    def __init__(self, view: PosedView, shape: Shape, covariance: Array) -> None:
+        self.view, self.shape = view, shape
         self._first_pose, self._first_shape = view.pose, shape
         self._covariance = covariance
         self._offset = np.zeros(SIZE)
 
     def follow(self, pins: Sequence[Pin], iterations: int = 2) -> None:
         """Move onto these pins. Dragging a pin back to where it was brings everything else back too."""
-        held = pins_of(pins, self.shot.evidence.ideal, self.shot.pins.alone)
+        held = pins_of(pins, self.view.evidence.ideal, self.view.pins.alone)
 
         def linearise(offset: Array, _: int) -> DualEquations:
-            jacobian, values = stack(pin_rows(0, self.shot.pose, held, self.shape), SIZE)
+            jacobian, values = stack(pin_residuals(0, self.view.pose, held, self.shape), SIZE)
             jacobian = jacobian.toarray()
-            jacobian[:, TEETH_SIZE:][:, AIM] *= self._first_pose.px_per_mm / self.shot.pose.px_per_mm
+            jacobian[:, TEETH_SIZE:][:, AIM] *= self._first_pose.px_per_mm / self.view.pose.px_per_mm
             return DualEquations(jacobian, values, self._covariance, offset)
 
         def is_settled(_: Array) -> bool:
-            return bool(np.abs(held.miss_mm(self.shape, self.shot.pose)).max() < SETTINGS.settled_mm)
+            return bool(np.abs(held.miss_mm(self.shape, self.view.pose)).max() < SETTINGS.settled_mm)
 
         self._offset = gauss_newton(self._offset, linearise, SolverOptions(iterations), self._move, is_settled)[0]
 
     def _move(self, offset: Array, step: Array) -> Array:
         # A shift of the picture is exact at any length. A rotation or a zoom is so only in short steps.
         offset = offset + step / max(1, np.abs(np.delete(step[TEETH_SIZE:] / VIEW_STEP, AIM)).max())
-        self.shot = replace(self.shot, pose=self._first_pose.stepped(offset[TEETH_SIZE:]))
+        self.view = replace(self.view, pose=self._first_pose.stepped(offset[TEETH_SIZE:]))
         self.shape = self._first_shape.stepped(offset[:TEETH_SIZE])
         return offset
 
 
-def fitting(views: Sequence[Shot], shape: Shape, belief: Gaussian) -> Drag:
+def start_fitting(views: Sequence[PosedView], shape: Shape, belief: Gaussian) -> Drag:
     """Start a drag in which the teeth and the first view's camera give way, as the prior and all the views allow."""
     elsewhere = [np.full(len(view.pins.slot), SETTINGS.weight_elsewhere) for view in views]
-    view, *others = map(Shot.with_pins, views, overruling([view.pins for view in views], elsewhere))
+    view, *others = map(PosedView.with_pins, views, overruling([view.pins for view in views], elsewhere))
     equations = joint_equations(all_residuals([view], shape, FINE), 1)
-    equations -= NormalEquations.of(pin_rows(0, view.pose, view.pins, shape), SIZE)
+    equations -= NormalEquations.of(pin_residuals(0, view.pose, view.pins, shape), SIZE)
     equations.add(belief.linearised(shape.coefficients))
     equations.add(teeth_equations(others, shape, replace(FINE, contact=False)))
     damping = np.zeros_like(shape.coefficients)
@@ -110,11 +110,11 @@ def fitting(views: Sequence[Shot], shape: Shape, belief: Gaussian) -> Drag:
     return Drag(view, shape, invert_spd(equations.hessian))
 
 
-def placing(view: Shot, shape: Shape) -> Drag:
+def start_placing(view: PosedView, shape: Shape) -> Drag:
     """Start a drag of the camera and jaw: one pin shifts the teeth, two also scale and roll them, more turn them."""
     return Drag(view, shape, PLACING.covariance())
 
 
-def tracking(view: Shot, shape: Shape) -> Drag:
+def start_tracking(view: PosedView, shape: Shape) -> Drag:
     """Start a drag in a tracked frame: a pin on an upper tooth moves the head, and one on a lower tooth the jaw."""
     return Drag(view, shape, TRACKING.covariance())

@@ -8,13 +8,12 @@ import numpy as np
 
 from ...detect.box import Box, crop
 from ...detect.matte import COVER, GUM, OPEN, UNKNOWN
-from ...detect.network import padded, run
+from ...detect.network import padded_length, run
 from ...detect.reader import TOOTH
 from ...geometry.arrays import Array, smoothstep
-from ...geometry.cameras import project
+from ...geometry.cameras import Camera
 from ...geometry.transforms import apply
-from ...media.colour import shown, to_linear
-from ...model.mouth import Camera
+from ...media.colour import to_display, to_linear
 from ...model.numbers import ROWS, Row
 from ...surface.pattern import LUMA
 from ..images import blurred
@@ -47,7 +46,7 @@ SKIN_LEVEL = 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class PlateFrame:
     """One frame of the plate, whose `pixels` are 8-bit sRGB or linear floats.
 
     `opening`, with its top left pixel at `corner`, is 255 where the mouth's inside shows. `motion` is how far each row
@@ -102,7 +101,7 @@ def px_per_mm_of(camera: Camera) -> float:
 
 def front_of(camera: Camera, row: Row, offsets: Array | float = 0.0) -> Array:
     """Return the pixels of the points at these offsets from FRONT."""
-    return project(camera.K, camera.distortion, apply(camera.camera_from_row[row], FRONT + offsets))
+    return camera.project(apply(camera.camera_from_row[row], FRONT + offsets))
 
 
 def hollows(gbuffer: GBuffer, px_per_mm: float) -> Array:
@@ -114,7 +113,7 @@ def hollows(gbuffer: GBuffer, px_per_mm: float) -> Array:
     return cv2.transform(share, np.array(HOLLOW)[:, None])
 
 
-def analyse_frame(frame: Frame, original: OriginalTeeth, usual_px_per_mm: float) -> FrameAnalysis | None:
+def analyse_frame(frame: PlateFrame, original: OriginalTeeth, usual_px_per_mm: float) -> FrameAnalysis | None:
     """Return None if the lips are shut. The window's scale follows the clip's usual one, so that it never jumps."""
     x, y, width, height = cv2.boundingRect(frame.opening)
     if not width:
@@ -163,17 +162,17 @@ def analyse_frame(frame: Frame, original: OriginalTeeth, usual_px_per_mm: float)
     )
 
 
-def _chances(frame: Frame, window: Window, px_per_mm: float) -> tuple[Array, Array]:
+def _chances(frame: PlateFrame, window: Window, px_per_mm: float) -> tuple[Array, Array]:
     """Return the probability of gum and of a tooth at each pixel of the window. The network is shown square pixels."""
     aspect = np.array([1, frame.camera.K[1, 1] / frame.camera.K[0, 0]])
     up = np.diff(front_of(frame.camera, "upper", np.array([[0, 0, 0], [0, 0, 1.0]])), axis=0)[0] / aspect
     roll = np.arctan2(up[0], -up[1])
     turned = np.abs([[np.cos(roll), np.sin(roll)], [np.sin(roll), np.cos(roll)]])
     extent_mm = np.clip(turned @ ((window.end - window.corner) / aspect / px_per_mm), READER_MM, 110)
-    size = padded(extent_mm[0] * READER_PX_PER_MM), padded(extent_mm[1] * READER_PX_PER_MM)
+    size = padded_length(extent_mm[0] * READER_PX_PER_MM), padded_length(extent_mm[1] * READER_PX_PER_MM)
     box = Box((window.corner + window.end - 1) / 2 / aspect, np.array([px_per_mm, 0]), roll)
     picture_from_crop = np.diag([*aspect, 1]) @ box.picture_from_crop(READER_PX_PER_MM, size)
-    (fine,) = run("reader", shown(crop(frame.pixels, picture_from_crop, size)), "fine")
+    (fine,) = run("reader", to_display(crop(frame.pixels, picture_from_crop, size)), "fine")
     to_window = (window.from_picture @ picture_from_crop)[:2]
     logits = cv2.warpAffine(fine[..., : TOOTH + 1], to_window, window.labels.shape[::-1], borderValue=(9, 0, 0, 0))
     odds = cv2.split(np.exp(logits.clip(-30, 30)))

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..detect.matte import UNKNOWN
-from ..detect.observation import Observation
-from ..media.colmap import Mount
-from ..model.hints import Hints
-from ..model.numbers import ARCH, TEETH, Row, partner, place_of, row_of
-from .contours import contours_of
-from .shot import Evidence, Shot
+from ...detect.matte import UNKNOWN
+from ...detect.observation import Observation
+from ...media.colmap import Mount
+from ...model.hints import Hints
+from ...model.numbers import ARCH, TEETH, Row, partner, place_of, row_of
+from ..contours import contours_of
+from ..view import Evidence, PosedView
 
 FEWEST_TEETH = 2
 """One tooth alone does not say where the camera is."""
@@ -63,13 +63,13 @@ def mirrored(evidence: Evidence) -> Evidence:
     return flipped if evidence.observation.drawn else _sides_swapped(flipped)
 
 
-def mirrorings(view: Shot, hints: Hints, others: int) -> Iterator[Evidence]:
+def mirrorings(view: PosedView, hints: Hints, others: int) -> Iterator[Evidence]:
     """Yield the mirrored reading if enough `others` can tell. Of only two photos, an occlusal one is the suspect."""
     if _may_mirror(view, hints) and others >= (1 if view.pose.is_occlusal else 2):
         yield from _usable([mirrored(view.evidence)], hints)
 
 
-def renumberings(view: Shot, hints: Hints, others: int) -> Iterator[Evidence]:
+def renumberings(view: PosedView, hints: Hints, others: int) -> Iterator[Evidence]:
     """Yield readings with the sides swapped, with rows numbered one tooth off, and with a lone row as the other."""
     evidence = view.evidence
     if evidence.observation.drawn:
@@ -88,7 +88,7 @@ def _usable(readings: Sequence[Evidence], hints: Hints) -> Iterator[Evidence]:
     return (r for reading in readings if len((r := without(reading, hints.missing)).contours.teeth) >= FEWEST_TEETH)
 
 
-def _may_mirror(view: Shot, hints: Hints) -> bool:
+def _may_mirror(view: PosedView, hints: Hints) -> bool:
     return not view.evidence.mount and view.evidence.photo.name not in {*hints.mirrored, *hints.unmirrored}
 
 

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..geometry.arrays import Array
-from ..model import template
-from ..model.uncertainty import Uncertainty
-from ..solve.gaussian import Gaussian
-from ..solve.linear import invert_spd
-from .posterior.advice import shares_removed
-from .posterior.surface_error import expected_mm, row_surfaces
-from .shape import Shape
-from .shot import Shot
-from .solver import RefineOptions, teeth_equations
+from ...geometry.arrays import Array
+from ...model import template
+from ...model.uncertainty import Uncertainty
+from ...solve.gaussian import Gaussian
+from ...solve.linear import invert_spd
+from ..shape import Shape
+from ..solver import RefineOptions, teeth_equations
+from ..view import PosedView
+from .advice import shares_removed
+from .surface_error import expected_mm, row_surfaces
 
 EVEN_ODDS_MM = 0.5
 """The error at which a confidence is one half. It is about that of teeth that were never fitted."""
@@ -21,7 +21,7 @@ TEETH_WEIGHT, MISFIT_WEIGHT = 0.5, 1.5
 """A view's error is made of its teeth's expected error and its own misfit, in these proportions."""
 
 
-def uncertainty(views: Sequence[Shot], shape: Shape, belief: Gaussian, options: RefineOptions) -> Uncertainty:
+def uncertainty(views: Sequence[PosedView], shape: Shape, belief: Gaussian, options: RefineOptions) -> Uncertainty:
     """Return the expected errors under Laplace's approximation to the posterior."""
     return uncertainty_under(invert_spd(belief.precision + teeth_equations(views, shape, options).hessian), shape)
 
@@ -43,7 +43,7 @@ def confidence_of(error_mm: float | Array) -> float:
     return float(1 / (1 + (error_mm / EVEN_ODDS_MM) ** 2))
 
 
-def view_confidence(view: Shot, shape: Shape, errors_mm: Mapping[int, float]) -> float:
+def view_confidence(view: PosedView, shape: Shape, errors_mm: Mapping[int, float]) -> float:
     """Combine how well the teeth that a view shows are known with how closely they follow its outlines."""
     known_mm = np.mean([errors_mm[fdi] for fdi in view.contours.teeth])
     return confidence_of(np.hypot(TEETH_WEIGHT * known_mm, MISFIT_WEIGHT * view.match(shape).misfit_mm))

@@ -6,28 +6,27 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ..detect.corrections import masked
-from ..detect.matte import COVER, GUM, OPEN, UNKNOWN, Matte
-from ..detect.observation import Observation
-from ..geometry.arrays import Array, dot, unit
-from ..geometry.cameras import look_at, project, towards_eye
-from ..geometry.transforms import apply
-from ..media.colmap import Mount
-from ..model import template
-from ..model.corrections import ViewHints
-from ..model.mouth import Camera
-from ..model.numbers import row_of
-from ..model.prior import INDEX
-from ..solve.gauss_newton import SolverOptions, gauss_newton
-from ..solve.least_squares import NormalEquations, Residuals
-from .contours import contours_of
-from .guess import aimed_pose
-from .pinned import pins_of
-from .pose import JAW, PER_VIEW, Pose
-from .shape import IS_LOWER, Shape
-from .shot import Evidence, Shot
-from .solver import stepped, view_equations, view_priors
-from .terms import pin_rows
+from ...detect.corrections import apply_masks
+from ...detect.matte import COVER, GUM, OPEN, UNKNOWN, Matte
+from ...detect.observation import Observation
+from ...geometry.arrays import Array, dot, unit
+from ...geometry.cameras import Camera, look_at, towards_eye
+from ...geometry.transforms import apply
+from ...media.colmap import Mount
+from ...model import template
+from ...model.corrections import ViewHints
+from ...model.numbers import row_of
+from ...model.prior import INDEX
+from ...solve.gauss_newton import SolverOptions, gauss_newton
+from ...solve.least_squares import NormalEquations, Residuals
+from ..contours import contours_of
+from ..initialise import aimed_pose
+from ..pose import JAW, PER_VIEW, Pose
+from ..shape import IS_LOWER, Shape
+from ..solver import stepped, view_equations, view_priors
+from ..terms import pin_residuals
+from ..view import Evidence, PosedView
+from .pins import pins_of
 
 DIRECTIONS = np.radians([(0, 0), (-35, 0), (35, 0), (-70, 0), (70, 0), (0, -60), (0, 60)])
 """The yaw and pitch of the cameras to start from."""
@@ -47,7 +46,9 @@ class PlacementSettings:
 SETTINGS = PlacementSettings()
 
 
-def placed_by_hand(seen: Observation, marked: ViewHints, shape: Shape, mirrored: bool, mount: Mount | None) -> Shot:
+def placed_by_hand(
+    seen: Observation, marked: ViewHints, shape: Shape, mirrored: bool, mount: Mount | None
+) -> PosedView:
     """Find the camera that best puts these teeth on the pins, starting from several directions."""
 
     def read(matte: Matte) -> Evidence:
@@ -61,16 +62,18 @@ def placed_by_hand(seen: Observation, marked: ViewHints, shape: Shape, mirrored:
     px_per_mm = max(_spread(pixels), 1) / max(_spread(points), 1)
     rough = read(_painted(marked, {}, px_per_mm))
     starts = (
-        Shot(rough, _facing(rough, rough.ideal(pixels), points, px_per_mm, *direction)) for direction in DIRECTIONS
+        PosedView(rough, _facing(rough, rough.ideal(pixels), points, px_per_mm, *direction)) for direction in DIRECTIONS
     )
     best = min((on_pins(view, shape) for view in starts), key=lambda view: _cost(view, shape))
-    return Shot(read(masked(vouched_matte(marked, best.camera, shape), marked, sparing_pins=True)), best.pose)
+    return PosedView(
+        read(apply_masks(matte_from_pins(marked, best.camera, shape), marked, sparing_pins=True)), best.pose
+    )
 
 
-def on_pins(view: Shot, shape: Shape, jaw_only: bool = False) -> Shot:
+def on_pins(view: PosedView, shape: Shape, jaw_only: bool = False) -> PosedView:
     """Move the camera and the jaw so that the teeth, which stay as they are, lie on the pins."""
 
-    def linearise(view: Shot, _: int) -> NormalEquations:
+    def linearise(view: PosedView, _: int) -> NormalEquations:
         equations = view_equations(_residuals(view, shape))
         if jaw_only:
             equations.hold(np.delete(np.arange(PER_VIEW), JAW))
@@ -79,7 +82,7 @@ def on_pins(view: Shot, shape: Shape, jaw_only: bool = False) -> Shot:
     return gauss_newton(view, linearise, SolverOptions(SETTINGS.steps), stepped)[0]
 
 
-def vouched_matte(marked: ViewHints, camera: Camera, shape: Shape) -> Matte:
+def matte_from_pins(marked: ViewHints, camera: Camera, shape: Shape) -> Matte:
     """Paint the pinned crowns, numbered as far as the pins reach. All that lies outside them counts as covered."""
     posed = {
         fdi: apply(camera.camera_from_row[row_of(fdi)], shape.vertices[INDEX[fdi], template.IS_CROWN])
@@ -87,11 +90,11 @@ def vouched_matte(marked: ViewHints, camera: Camera, shape: Shape) -> Matte:
     }
     depths = {fdi: max(crown[:, 2].mean(), 1) for fdi, crown in posed.items()}
     farthest_first = sorted(posed, key=lambda fdi: -depths[fdi])
-    crowns = {fdi: project(camera.K, camera.distortion, posed[fdi]) for fdi in farthest_first}
+    crowns = {fdi: camera.project(posed[fdi]) for fdi in farthest_first}
     return _painted(marked, crowns, camera.K[0, 0] / min(depths.values()))
 
 
-def is_vouched(matte: Matte) -> bool:
+def is_from_pins(matte: Matte) -> bool:
     """Return whether a matte came from pins. A detected or drawn matte also shows what lies around the teeth."""
     return not np.isin(matte.labels, (OPEN, GUM)).any()
 
@@ -130,13 +133,13 @@ def _facing(evidence: Evidence, pixels: Array, points: Array, px_per_mm: float, 
     return aimed_pose(evidence, pivot, aim, upright, px_per_mm * np.exp(1j * roll))
 
 
-def _residuals(view: Shot, shape: Shape) -> list[Residuals]:
-    (pins,) = pin_rows(0, view.pose, view.pins, shape, teeth_free=False)
+def _residuals(view: PosedView, shape: Shape) -> list[Residuals]:
+    (pins,) = pin_residuals(0, view.pose, view.pins, shape, teeth_free=False)
     weight = view.pins.error_mm / SETTINGS.unfitted_mm
     return [Residuals(pins.columns, weight * pins.jacobian, weight * pins.values), *view_priors(view)]
 
 
-def _cost(view: Shot, shape: Shape) -> float:
+def _cost(view: PosedView, shape: Shape) -> float:
     pins = view.pins
     rays = unit(shape.vertices[pins.slot, pins.vertex] - view.pose.eyes_of(IS_LOWER[pins.slot]))
     hidden = np.maximum(dot(rays, shape.normals[pins.slot, pins.vertex]), 0)

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from cuspid import api
-from cuspid.storage.saving import replacing, saving
+from cuspid.storage.writer import replacing, saving
 from tests.support import faults
 
 

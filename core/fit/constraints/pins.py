@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..geometry.arrays import Array, smoothstep
-from ..model.corrections import Pin
-from .pose import Pose
-from .shape import IS_LOWER, SLOT, Shape
+from ...geometry.arrays import Array, smoothstep
+from ...model.corrections import Pin
+from ..pose import Pose
+from ..shape import IS_LOWER, SLOT, Shape
 
 
 @dataclass(frozen=True)
