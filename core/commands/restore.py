@@ -1,6 +1,7 @@
 """`cuspid restore`."""
 
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 def add_to(command: AddCommand) -> None:
     about = "preview new teeth in place of missing or broken ones, or whiten"
     parser = command("restore", writing(_restore), about, texture_size=AUTO)
-    add, number, teeth = parser.add_argument, typed(parse_number), typed(parse_teeth)
+    add, number, teeth = parser.add_argument, typed(parse_number), typed(partial(parse_teeth, wisdom=True))
     add("result", type=Path, metavar="RESULT", help="a result of photos, footage or a scan; it is not changed")
     add("--teeth", type=teeth, action="extend", default=[], metavar="11,21", help="FDI numbers of those to restore")
     add("--width", type=number, default=0, metavar="MM", help="wider than proposed; below 0, narrower")

@@ -34,7 +34,7 @@ def tooth_number(tooth: object, wisdom: bool = False) -> int:
     else:
         raise InputError(f"{word if word.isdecimal() else repr(tooth)} is not a tooth", USE_FDI)
     if fdi not in TEETH and not wisdom:
-        raise InputError(f"FDI {fdi} is a wisdom tooth, which Cuspid does not build", "choose another")
+        raise InputError(f"FDI {fdi} is not a tooth that Cuspid builds", "choose one that is no wisdom tooth")
     return fdi
 
 

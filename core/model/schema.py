@@ -28,8 +28,10 @@ def array(*shape: int) -> PlainValidator:
 
 
 def teeth_in(value: Any, wisdom: bool = False) -> tuple[int, ...]:
-    """Return the FDI numbers in a list of teeth and ranges, or in one such entry."""
-    entries = value if isinstance(value, Iterable) and not isinstance(value, str | Mapping) else [value]
+    """Return the FDI numbers in a list of teeth and ranges, or in a text that lists them."""
+    if isinstance(value, Mapping) or not isinstance(value, Iterable):
+        raise ValueError("expected a list of teeth")
+    entries = [value] if isinstance(value, str) else value
     return tuple(fdi for entry in entries for fdi in parse_teeth(str(entry), wisdom))
 
 

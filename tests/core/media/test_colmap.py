@@ -127,7 +127,7 @@ def test_one_mirrored_photo_among_others_is_refused(tmp_path):
 
 def test_a_photo_that_was_stretched_to_square_pixels_has_its_lens_stretched(tmp_path):
     photo = Photo("cam a", Path("cam a.exr"), (800, 300), pixel_aspect=2)
-    assert read_calibration(text_model(tmp_path), [photo])["cam a"].K[:2].tolist() == [
+    assert read_calibration(text_model(tmp_path), [photo])["cam a"].camera.K[:2].tolist() == [
         [1800, 0, 399.5],
         [0, 900, 149.5],
     ]

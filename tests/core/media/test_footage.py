@@ -6,7 +6,7 @@ import pytest
 
 from cuspid.errors import InputError
 from cuspid.media.footage import open_footage
-from cuspid.model.footage import Track
+from cuspid.model.footage import Moment, Track
 from tests.support.filmed import (
     add_sound,
     counting,
@@ -16,9 +16,10 @@ from tests.support.pictures import shown
 
 
 def test_a_track_counted_at_another_rate_keeps_its_times():
-    track = Track("", (1, 1), 30, np.eye(3), np.zeros(5), {n: n for n in range(1, 301)}, []).played_at(24)
+    moments = {n: Moment(str(n), np.eye(4), np.zeros(3), 1.0) for n in range(1, 301)}
+    track = Track("", (1, 1), 30, np.eye(3), np.zeros(5), moments, []).played_at(24)
     assert list(track.moments) == list(range(1, 241))
-    assert [track.moments[n] for n in (1, 25, 237)] == [1, 31, 296]
+    assert [int(track.moments[n].source) for n in (1, 25, 237)] == [1, 31, 296]
 
 
 @pytest.mark.parametrize("name", ["", "plate_v2.1003.jpg", "plate_v2.####.jpg"])
