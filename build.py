@@ -15,7 +15,7 @@ import zlib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-LOCK = ROOT / "requirements.lock"
+LOCK, TRAINING_LOCK = ROOT / "requirements.lock", ROOT / "training" / "requirements.lock"
 
 PYTHONS = {"4.5": "3.11", "5.2": "3.13"}
 """The Python versions of the oldest and the newest Blender LTS. Every Blender that we support uses one of the two."""
@@ -54,9 +54,10 @@ def main() -> None:
         commands.add_parser(name, help=about).add_argument("--blender", choices=PYTHONS, help="default: as your Python")
     zips = commands.add_parser("zip", help="make the Blender extensions, in dist/")
     zips.add_argument("--platform", choices=PLATFORMS, action="append", help="default: all")
-    commands.add_parser("lock", help="pin requirements.lock anew from pyproject.toml; needs uv")
+    commands.add_parser("train", help="rebuild the detector's networks; further arguments go to training.detector")
+    commands.add_parser("lock", help="pin both locks anew from pyproject.toml; needs uv")
     options, others = parser.parse_known_args()
-    if others and options.command != "test":
+    if others and options.command not in ("test", "train"):
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     match options.command:
         case "demo":
@@ -68,6 +69,13 @@ def main() -> None:
         case "zip":
             for platform in options.platform or PLATFORMS:
                 print(make_zip(platform, ROOT / "dist"))
+        case "train":
+            run(
+                installed(".venv-train", find_python(list(PYTHONS.values()))[1], TRAINING_LOCK),
+                "-m",
+                "training.detector",
+                *others,
+            )
         case "lock":
             lock()
 
@@ -78,18 +86,24 @@ def run(*command: str | Path, cwd: Path = ROOT) -> None:
 
 
 def environment(blender: str | None) -> Path:
-    """Install the locked packages and this checkout into a virtual environment if needed, and return its Python."""
+    """Return the Python of a virtual environment that has Blender."""
     version, base = find_python([PYTHONS[blender]] if blender else list(PYTHONS.values()))
-    folder = ROOT / f".venv-{version}"
+    python = installed(f".venv-{version}", base, LOCK)
+    if subprocess.run([python, "-c", "import bpy"]).returncode:
+        raise SystemExit(f"Blender does not load. On Debian or Ubuntu: apt-get install {system_packages()}")
+    return python
+
+
+def installed(name: str, base: list[str], lock: Path) -> Path:
+    """Install a lock's packages and this checkout into a virtual environment if needed, and return its Python."""
+    folder = ROOT / name
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     stamp = folder / "installed"
-    wanted = "\n".join([str(ROOT), LOCK.read_text(), (ROOT / "pyproject.toml").read_text()])
+    wanted = "\n".join([str(ROOT), lock.read_text(), (ROOT / "pyproject.toml").read_text()])
     if not (python.exists() and stamp.exists() and stamp.read_text() == wanted):
-        print(f"Installing Blender and the other packages into {folder.name} (about 1.5 GB)", flush=True)
+        print(f"Installing the locked packages into {name} (1.5 GB or more)", flush=True)
         run(*base, "-m", "venv", "--clear", folder)
-        run(python, "-m", "pip", "install", "--quiet", "--no-compile", "--no-deps", "-r", LOCK, "-e", ROOT)
-        if subprocess.run([python, "-c", "import bpy"]).returncode:
-            raise SystemExit(f"Blender does not load. On Debian or Ubuntu: apt-get install {system_packages()}")
+        run(python, "-m", "pip", "install", "--quiet", "--no-compile", "--no-deps", "-r", lock, "-e", ROOT)
         stamp.write_text(wanted)
     return python
 
@@ -140,8 +154,9 @@ def check(python: Path) -> None:
 
 
 def lock() -> None:
-    options = "--universal", "--python-version=3.11", "--group=dev", "--no-header", "--no-annotate", "--quiet"
-    run("uv", "pip", "compile", "pyproject.toml", *options, "--upgrade", "-o", LOCK)
+    options = "--universal", "--python-version=3.11", "--no-header", "--no-annotate", "--quiet", "--upgrade"
+    for group, path in ("dev", LOCK), ("train", TRAINING_LOCK):
+        run("uv", "pip", "compile", "pyproject.toml", f"--group={group}", *options, "-o", path)
 
 
 def make_zip(platform: str, folder: Path) -> Path:

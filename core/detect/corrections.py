@@ -43,15 +43,27 @@ def observe_with_hints(photo: Photo, labels: Path | None, hints: Hints) -> Obser
     if marked.pins_only:
         photo.pixels()  # A damaged file is refused here, as it is when it is searched.
         return Observation(photo, None, BY_PINS)
-    seen = observe(photo, labels, marked.box and box_around(np.clip(marked.box, 0, photo.size), 0))
+    box = marked.box and box_around(np.clip(marked.box, 0, photo.size), 0)
+    seen = observe(photo, labels, box, both_ways=bool(marked.numbers or marked.pins))
     if not seen.matte:
         return seen
-    matte = apply_masks(seen.matte, marked)
+    matte, turned = apply_masks(seen.matte, marked), seen.turned and apply_masks(seen.turned, marked)
     if not marked.numbers:
-        return replace(seen, matte=matte)
-    if photo.name in hints.mirrored and not seen.drawn:
+        return replace(seen, matte=matte, turned=turned)
+    is_mirrored = photo.name in hints.mirrored
+    if turned and _agreeing(turned, marked, is_mirrored) > _agreeing(matte, marked, is_mirrored):
+        matte, seen = turned, replace(seen, face=None)
+    seen = replace(seen, turned=None)
+    if is_mirrored and not seen.drawn:
         matte = _relabel(matte, {fdi: partner(fdi) for fdi in TEETH})
     return replace(seen, matte=apply_numbers(matte, marked, hints.missing), drawn=any(n.tooth for n in marked.numbers))
+
+
+def _agreeing(matte: Matte, marked: ViewHints, is_mirrored: bool) -> int:
+    """Count the artist's numbers that lie on a tooth of their own quadrant."""
+    teeth = matte.labels * (matte.labels > UNKNOWN)
+    found = ((mark.tooth, _piece_at(teeth, _matte_pixels(matte, np.array(mark.pixel)))) for mark in marked.numbers)
+    return sum(tooth // 10 == (partner(there) if is_mirrored else there) // 10 for tooth, there in found if there)
 
 
 def apply_masks(matte: Matte, marked: ViewHints, sparing_pins: bool = False) -> Matte:
@@ -125,7 +137,7 @@ def _piece_at(pieces: Array, cell: Array) -> int:
 def _relabel(matte: Matte, changes: dict[int, int]) -> Matte:
     table = np.arange(256, dtype=np.uint8)
     table[list(changes)] = list(changes.values())
-    return replace(matte, labels=table[matte.labels])
+    return replace(matte, labels=table[matte.labels], colours={})
 
 
 def _format_pixel(pixel: Pixel) -> str:

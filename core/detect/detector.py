@@ -8,59 +8,87 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..media.photo import Photo
-from .box import Box, box_of_teeth, size_of
+from .box import Box, box_of_teeth
+from .face import face_of, has_face
 from .finder import estimate_roll, proposals
 from .labels_file import read_labels
-from .likeness import face_of
 from .matte import UNKNOWN, Matte
 from .numbering import number_pieces
 from .observation import Observation
 from .painting import apply_drawn_masks, detected_matte, drawn_matte
 from .pieces import CORE_SEAM, Pieces, cut_pieces
-from .reader import OCCLUSAL, UPRIGHT, UPSIDE_DOWN, Reading, read, refine_box
+from .reader import OCCLUSAL, read, refine_box, upright_box
 
 MIN_EVIDENCE, AMPLE_EVIDENCE = 1.2, 6.0
-"""Evidence is roughly the count of confidently found and numbered teeth. Between these, the two means below decide."""
+"""Evidence is roughly the count of sure, numbered teeth. Between these, a face or the two means below decide."""
 MIN_MEAN_CONFIDENCE, MIN_MEAN_CHANCE = 0.9, 0.55
 """Mouths score above 0.93 and 0.7. Rows of other pale things seldom reach both."""
 SPECK_SHARE = 0.08
 """A piece smaller than this share of the largest is not evidence, and without a number it joins its neighbour."""
 CHIP_SHARE = 0.3
 """An unnumbered piece up to this share also joins its neighbour, if no seam parts them."""
-SLIVER_SHARE = 0.03
-MIN_CONFIDENCE = 0.82
+SLIVER_SHARE = 0.02
+MIN_CONFIDENCE = 0.72
 """A tooth has no outline to trust if it is under SLIVER_SHARE of the largest, or its mean confidence is below this."""
-MIN_TOOTH_PX = 5.0
+MIN_TOOTH_PX = 4.0
 """Teeth that are smaller than this in the photo have no outline to fit."""
 TOOTH_MM = 8.5
 """The usual square root of the largest tooth's area."""
 NEAREST_MM = 120
 """An ordinary lens focuses no nearer than this."""
+DOUBTFUL = 5.0
+"""Below these log odds the way up is in doubt, and the fit decides."""
+FACE_SPANS = 1.5
+"""Two people's mouths are at least this many times the span of their teeth apart."""
 
 NO_TEETH = "no teeth are visible; use a sharp picture of a wide smile"
 TOO_SMALL = "the teeth are too small to outline; move closer or use the full-size picture"
 
 
-def observe(photo: Photo, labels: Path | None = None, within: Box | None = None) -> Observation:
+def observe(
+    photo: Photo, labels: Path | None = None, within: Box | None = None, both_ways: bool = False
+) -> Observation:
     """Find the largest mouth that shows teeth, or the reason why there is none.
 
     Teeth in the artist's `labels` are taken as they are. If those mark only gum and lips, the teeth are detected.
     `within` is where the artist says that the mouth is: whatever looks like teeth there is taken for them.
+    The mouth is also read upside down if the way up is in doubt, or if `both_ways` are asked for.
     """
     drawn = None if labels is None else read_labels(labels, photo.size)
     pixels = photo.pixels()
     if drawn is not None and drawn.max() > UNKNOWN:
         around = _drawn_box(drawn)
         return Observation(_with_credible_lens(photo, around), drawn_matte(read(pixels, around), drawn), drawn=True)
+
+    def read_matte(box: Box, vouched: bool = bool(within)) -> tuple[Matte | None, float]:
+        matte, certainty = _matte(pixels, box, vouched)
+        return (apply_drawn_masks(matte, drawn) if matte and drawn is not None else matte), certainty
+
     reason = NO_TEETH
     for proposal in [estimate_roll(pixels, within)] if within else proposals(pixels):
-        if (box := refine_box(pixels, proposal)) and (matte := _matte_either_way_up(pixels, box, bool(within))):
-            if box.tooth_px >= MIN_TOOTH_PX:
-                photo = _with_credible_lens(photo, box)
-                face = face_of(pixels, matte)
-                return Observation(photo, matte if drawn is None else apply_drawn_masks(matte, drawn), face=face)
-            reason = TOO_SMALL
+        if not (found := upright_box(pixels, proposal)):
+            continue
+        box, odds = found
+        matte, certainty = read_matte(box)
+        may_turn = odds < DOUBTFUL or (matte and both_ways and odds < np.inf)
+        turned, other = read_matte(box.turned_over(), bool(within or (matte and both_ways))) if may_turn else (None, 0)
+        if not matte and odds < DOUBTFUL:
+            box, matte, certainty, turned = box.turned_over(), turned, other, None
+        if matte and box.tooth_px >= MIN_TOOTH_PX:
+            if (face := face_of(pixels, box)) and not within:
+                face = replace(face, others=_other_faces(pixels, box))
+            return Observation(_with_credible_lens(photo, box), matte, None, False, face, certainty, turned, odds)
+        reason = TOO_SMALL if matte else reason
     return Observation(photo, None, reason)
+
+
+def _other_faces(pixels: Array, taken: Box) -> int:
+    faces = [taken]
+    for rough in proposals(pixels, taken.span_px / 2):
+        apart = all(np.linalg.norm(rough.centre - each.centre) > FACE_SPANS * each.span_px for each in faces)
+        if apart and has_face(pixels, rough) and (box := refine_box(pixels, rough)) and matte_in(pixels, box):
+            faces.append(box)
+    return len(faces) - 1
 
 
 def _with_credible_lens(photo: Photo, box: Box) -> Photo:
@@ -71,31 +99,25 @@ def _with_credible_lens(photo: Photo, box: Box) -> Photo:
 
 def matte_in(pixels: Array, box: Box) -> Matte | None:
     """Return the matte of the mouth in a box that fits its teeth, or None if it holds no row of teeth."""
-    return _matte(read(pixels, box), size_of(pixels), boxed_by_artist=False)
+    return _matte(pixels, box, boxed_by_artist=False)[0]
 
 
-def _matte_either_way_up(pixels: Array, box: Box, boxed_by_artist: bool) -> Matte | None:
-    """Try the box turned over if it fails, as the full reading can see what the quick ones missed."""
-    matte = _matte(reading := read(pixels, box), size_of(pixels), boxed_by_artist)
-    if matte or not reading.is_tooth.any() or reading.pose != UPSIDE_DOWN:
-        return matte
-    reading = read(pixels, box.turned_over())
-    return (
-        _matte(reading, size_of(pixels), boxed_by_artist)
-        if reading.is_tooth.any() and reading.pose == UPRIGHT
-        else None
-    )
-
-
-def _matte(reading: Reading, photo_size: tuple[int, int], boxed_by_artist: bool) -> Matte | None:
-    cores, pieces = cut_pieces(reading)
+def _matte(pixels: Array, box: Box, boxed_by_artist: bool) -> tuple[Matte | None, float]:
+    """Return the matte, and the mean chance that its teeth are teeth and have these numbers."""
+    cores, pieces = cut_pieces(reading := read(pixels, box))
     if len(pieces.area) < 2:
-        return None
+        return None, 0.0
     numbers, chance = number_pieces(pieces, reading.pose == OCCLUSAL)
     sizeable = pieces.area > SPECK_SHARE * pieces.area.max()
-    if not (boxed_by_artist or _is_mouth(pieces, numbers, np.where(sizeable, chance, 0))):
-        return None
-    return detected_matte(reading, np.r_[0, _labels(pieces, numbers, sizeable)].astype(np.uint8)[cores], photo_size)
+    evidence, clear = _evidence(pieces, numbers, np.where(sizeable, chance, 0))
+    if not (
+        boxed_by_artist or evidence >= AMPLE_EVIDENCE or (evidence >= MIN_EVIDENCE and (clear or has_face(pixels, box)))
+    ):
+        return None, 0.0
+    labels = np.r_[0, _labels(pieces, numbers, sizeable)].astype(np.uint8)
+    return detected_matte(reading, labels[cores], pixels), float(
+        np.average(chance * pieces.confidence, weights=pieces.area)
+    )
 
 
 def _labels(pieces: Pieces, numbers: Array, sizeable: Array) -> Array:
@@ -114,12 +136,12 @@ def _labels(pieces: Pieces, numbers: Array, sizeable: Array) -> Array:
     return labels
 
 
-def _is_mouth(pieces: Pieces, numbers: Array, chance: Array) -> bool:
+def _evidence(pieces: Pieces, numbers: Array, chance: Array) -> tuple[float, bool]:
+    """Return the evidence for a mouth, and whether its teeth are clear on the whole."""
     evidence = np.zeros(256)
     np.maximum.at(evidence, numbers, chance * pieces.confidence**4)
     means = np.average([pieces.confidence, chance], axis=1, weights=pieces.area)
-    clear = (means >= (MIN_MEAN_CONFIDENCE, MIN_MEAN_CHANCE)).all()
-    return bool(evidence.sum() >= (MIN_EVIDENCE if clear else AMPLE_EVIDENCE))
+    return float(evidence.sum()), bool((means >= (MIN_MEAN_CONFIDENCE, MIN_MEAN_CHANCE)).all())
 
 
 def _drawn_box(drawn: Array) -> Box:

@@ -13,6 +13,7 @@ from .network import padded_length, run
 
 LEVELS_PX = (176, 480, 1280)
 """The photo's longer side at each level of the search. The network knows mouths from 15 to 170 px wide."""
+FEWEST_PX = 15
 CELL_PX = 8
 MIN_PEAK = 0.25
 """This is low because the reader confirms each proposal."""
@@ -24,8 +25,11 @@ MAX_LEVEL_ROLL = 0.35
 """The reader copes with this much roll, in radians."""
 
 
-def proposals(pixels: Array) -> Iterator[Box]:
-    """Yield boxes, large mouths first. Finer levels are searched on demand. A roll may be half a turn out."""
+def proposals(pixels: Array, least_px: float = 0) -> Iterator[Box]:
+    """Yield boxes, large mouths first. Finer levels are searched on demand. A roll may be half a turn out.
+
+    The search ends with the level that finds mouths `least_px` wide.
+    """
     longest = max(pixels.shape[:2])
     for level_px in LEVELS_PX:
         scale = max(level_px / longest, 1 / min(pixels.shape[:2]))
@@ -33,7 +37,7 @@ def proposals(pixels: Array) -> Iterator[Box]:
         height, width = small.shape[:2]
         small = np.pad(small, ((0, padded_length(height) - height), (0, padded_length(width) - width), (0, 0)))
         yield from _blobs(run("finder", small, "found")[0], zoom(2 / scale))
-        if scale >= 1:
+        if scale >= 1 or scale * least_px > FEWEST_PX:
             return
 
 

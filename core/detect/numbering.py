@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, smoothstep
 from ..solve.arch import FDI_AT, STEPS, label_along_arch
 from .pieces import Pieces
 
@@ -14,6 +14,8 @@ SKIP_AT_GAP, SKIP_AT_CONTACT = 0.7, 4.0
 SKIP_PREMOLAR = 1.3
 """The cost of passing over a first premolar. Orthodontists often take those out and close the gaps."""
 OVER_FIRST_PREMOLAR = [3, 10], [5, 12]
+FILLED_GAP, VACANT_TEETH = 5.0, (0.1, 0.35)
+"""The cost of numbering straight across a gap, which sets in as the gap gets this many teeth wide."""
 SEAM_TRUST = 4.5
 """The weight of the seam between two pieces in deciding whether they are one tooth."""
 SEAM_EXPECTED = (0.65, 1.1), (1.0, 0.4)
@@ -95,9 +97,17 @@ def _best_run(pieces: Pieces, order: Array, chances: Array) -> dict[int, int]:
         a, b = order[earlier], order[later]
         apart_px = np.array([pieces.gap[a, b], np.linalg.norm(pieces.centre[a] - pieces.centre[b])])
         gap_teeth, pitch_teeth = apart_px / np.sqrt(usual_area)
-        return min(weight[earlier], weight[later]) * _step_costs(gap_teeth, pitch_teeth, pieces.seam[a, b])
+        vacant_teeth = 0 if pieces.vacant is None else pieces.vacant[a, b] / np.sqrt(usual_area)
+        costs = _step_costs(gap_teeth, pitch_teeth, pieces.seam[a, b]) + _vacancy_costs(vacant_teeth, gap_teeth)
+        return min(weight[earlier], weight[later]) * costs
 
     return {int(order[i]): position for i, position in label_along_arch(gain, step_costs).items()}
+
+
+def _vacancy_costs(vacant_teeth: float, gap_teeth: float) -> Array:
+    """Return the cost (16, 16) of passing over too few numbers for a gap in which the network misses teeth."""
+    sure = smoothstep(np.array(vacant_teeth), *VACANT_TEETH)
+    return sure * FILLED_GAP * np.clip(max(1, gap_teeth - 0.4) - (STEPS - 1), 0, 1)
 
 
 def _step_costs(gap_teeth: float, pitch_teeth: float, seam: float) -> Array:

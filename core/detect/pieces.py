@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 from scipy.special import expit, softmax
 
 from ..geometry.arrays import Array
-from .reader import PLACE, ROW, SEAM, SIDE, Reading, tooth_chance
+from .reader import COARSE_PX, GAP, PLACE, ROW, SEAM, SIDE, TOOTH, Reading
 
 CORE_SEAM = 0.2
 """Pixels less likely than this to be a seam are the inside of a tooth."""
@@ -27,7 +27,8 @@ class Pieces:
 
     Each has an `area`, a `centre`, the network's `confidence` that it is a tooth, and the `chances` (2, 16) of each row
     and each position from the crop's left. Each pair has the `gap` between them in pixels and, where they touch, the
-    mean chance of a `seam` there (NaN elsewhere).
+    mean chance of a `seam` there (NaN elsewhere). `vacant` is how many pixels of the line between their centres lie
+    where the network misses a tooth.
     """
 
     area: Array
@@ -36,6 +37,7 @@ class Pieces:
     chances: Array
     gap: Array
     seam: Array
+    vacant: Array | None = None
 
 
 def cut_pieces(reading: Reading) -> tuple[Array, Pieces]:
@@ -52,9 +54,17 @@ def cut_pieces(reading: Reading) -> tuple[Array, Pieces]:
     area = members.sum(axis=1)
     mean = members / area[:, None]
     centre = mean @ np.argwhere(inside)[:, ::-1]
-    confidence = mean @ tooth_chance(reading.fine[inside])
+    confidence = mean @ reading.chances[inside, TOOTH]
     mean_chances = (mean @ chances).reshape(-1, 2, 16)
-    return cores, Pieces(area, centre, confidence, mean_chances, _gaps(whole, count), _seams(whole, seam, count))
+    return cores, Pieces(
+        area,
+        centre,
+        confidence,
+        mean_chances,
+        _gaps(whole, count),
+        _seams(whole, seam, count),
+        _vacant(reading, centre),
+    )
 
 
 def watershed(labels: Array, seam: Array, within: Array, steps: int) -> Array:
@@ -101,6 +111,14 @@ def _gaps(whole: Array, count: int) -> Array:
     for piece in np.unique(owner):
         np.minimum.at(gaps[piece], owner, cKDTree(points[owner == piece]).query(points)[0])
     return gaps
+
+
+def _vacant(reading: Reading, centre: Array) -> Array:
+    along = np.linspace(centre[:, None], centre, 24) / COARSE_PX
+    chance = ndimage.map_coordinates(
+        expit(reading.coarse[..., GAP]), (along[..., 1], along[..., 0]), order=1, mode="nearest"
+    )
+    return chance.mean(axis=0) * np.linalg.norm(centre[:, None] - centre, axis=2)
 
 
 def _seams(whole: Array, seam: Array, count: int) -> Array:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
 from ..detect.box import scale_of, size_of
-from ..detect.network import run
+from ..detect.matte import COVER
+from ..detect.reader import BACKDROP, TONGUE, region_chances, shipped_reader
 from ..errors import InputError
 from ..geometry.arrays import Array, smoothstep
 from ..geometry.transforms import apply
@@ -33,10 +33,8 @@ LIT_LEVEL, MOST_GAIN = 150, 6
 CROWN = np.flatnonzero(template.IS_CROWN)[::8]
 SLIP_PX = 9
 """The teeth are shrunk by a square of this side, as the track may be out by half of it."""
-TONGUE_LIGHT = (0.68, 0.84)
-"""Flesh in the mouth is at its front if its red reaches this share of the lips' own."""
 HIDDEN_MM2 = (8.0, 25.0)
-"""Such flesh comes to count as hiding the front teeth as it covers this much of them."""
+"""A tongue comes to count as hiding the front teeth as it covers this much of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,27 +69,20 @@ def stills(footage: Footage, track: Track, numbers: Sequence[int]) -> Iterator[S
 def read(still: Still, track: Track, teeth: Mapping[int, Array]) -> Array:
     """Return the probabilities (h, w, 2) that a pixel of MOUTH is inside the lips, and is a tongue hiding teeth."""
     gain = np.clip(LIT_LEVEL / (np.percentile(still.mouth[::4, ::4, 0], 90) + 1), 1, MOST_GAIN)
-    opening, solid = cv2.split(expit(run("opening", cv2.convertScaleAbs(still.mouth, alpha=gain), "found")[0]))
-    return cv2.merge([opening, tongue(still.mouth, opening, solid, _front_teeth(still, track, teeth))])
+    chances = region_chances(shipped_reader(cv2.convertScaleAbs(still.mouth, alpha=gain))[0])
+    opening = 1 - chances[..., COVER] - chances[..., BACKDROP]
+    return cv2.merge([opening, hiding_tongue(chances[..., TONGUE], _front_teeth(still, track, teeth))])
 
 
-def tongue(mouth: Array, opening: Array, solid: Array, expected: Array) -> Array:
-    """Return the lit flesh inside the lips that lies where teeth are `expected` to show.
+def hiding_tongue(tongue: Array, expected: Array) -> Array:
+    """Return those patches of the tongue's probability that lie where teeth are `expected` to show.
 
     Without the teeth's places, it could not be told from a tongue behind teeth that the lip hides.
     """
-    inside = (opening > 0.5).view(np.uint8)
-    if not (inside & expected).any():
-        return np.zeros_like(opening)
-    red, green, _ = cv2.split(cv2.blur(mouth, (3, 3)).astype(np.float32))
-    lips = cv2.dilate(inside, np.ones((25, 25))) > inside
-    lit = smoothstep(red / (np.median(red[lips]) + 1), *TONGUE_LIGHT)
-    pink = smoothstep(green / (red + 1) - np.median(green[lips] / (red[lips] + 1)), 0.12, 0.06)
-    flesh = np.clip(1 - solid / (opening + 0.1), 0, 1) * (opening > 0.05) * lit * pink
-    count, patches = cv2.connectedComponents(cv2.erode((flesh > 0.5).view(np.uint8), np.ones((3, 3))))
+    count, patches = cv2.connectedComponents(cv2.erode((tongue > 0.5).view(np.uint8), np.ones((3, 3))))
     hiding = smoothstep(np.bincount(patches[expected > 0], minlength=count) / PX_PER_MM**2, *HIDDEN_MM2)
     hiding[0] = 0
-    return cv2.dilate(hiding.astype(np.float32)[patches], np.ones((9, 9))) * smoothstep(flesh, 0.2, 0.55)
+    return cv2.dilate(hiding.astype(np.float32)[patches], np.ones((9, 9))) * smoothstep(tongue, 0.2, 0.55)
 
 
 def _front_teeth(still: Still, track: Track, teeth: Mapping[int, Array]) -> Array:

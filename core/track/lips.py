@@ -6,14 +6,13 @@ import cv2
 import numpy as np
 
 from ..detect.box import Box, crop_labels
-from ..detect.matte import COVER, GUM, UNKNOWN, Matte
+from ..detect.matte import BACKDROP, COVER, Matte
 from ..fit.shape import SLOT, Shape
 from ..geometry.arrays import Array
 from ..geometry.cameras import Camera
 from ..geometry.transforms import apply
 from ..model import template
 from ..solve.gaussian import Gaussian
-from .crops import cropped
 from .state import OPENING, ROLL, VAGUE, Bound, pose_in, pose_jacobian
 
 EDGE = template.TOP[template.GRID // 2, template.GRID // 2]
@@ -23,8 +22,6 @@ PX_PER_MM, SIZE, EDGE_ROW = 2.0, (160, 160), 36
 
 @dataclass(frozen=True)
 class LipSettings:
-    dark_shares: tuple[float, ...] = (0.62, 0.48, 0.36)  # Of the skin's light. The first to enclose a gap is taken.
-    lit_share: float = 0.88  # What is this bright is a lip, not the tongue. A mild dark under it is the lip's shadow.
     near_mm: float = 7.0  # A gap starts, and is centred, this near to the upper incisors' edge.
     strip_mm: float = 4.0  # Its bottom is read this far to each side of its middle.
     min_width_mm: float = 10.0
@@ -38,9 +35,7 @@ class LipSettings:
 LIPS = LipSettings()
 
 
-def measure_lips(
-    pixels: Array, matte: Matte, camera: Camera, shape: Shape, state: Array
-) -> tuple[Gaussian, Bound | None]:
+def measure_lips(matte: Matte, camera: Camera, shape: Shape, state: Array) -> tuple[Gaussian, Bound | None]:
     """Return a loose measurement of the opening, and the bound that keeps unseen lower teeth behind the lower lip.
 
     Shut lips give no bound, and suggest a shut jaw.
@@ -49,8 +44,10 @@ def measure_lips(
     edges = pose.to_camera(shape.vertices[SLOT[[[11, 21], [41, 31]]], EDGE].mean(axis=1), lower)
     box = Box(pose.pixels(edges[0]), np.array([pose.px_per_mm, 0]), state[ROLL])
     picture_from_crop = box.picture_from_crop(PX_PER_MM, (SIZE[0], 2 * EDGE_ROW + 1))
-    labels = crop_labels(matte.labels, np.linalg.inv(matte.photo_from_matte) @ picture_from_crop, SIZE, COVER)
-    bottom = _gap_bottom(cropped(pixels, picture_from_crop, SIZE)[..., 0], labels)
+    inside = (matte.labels != COVER) & (matte.kinds != BACKDROP)
+    bottom = _gap_bottom(
+        crop_labels(inside.view(np.uint8), np.linalg.inv(matte.photo_from_matte) @ picture_from_crop, SIZE, 0) > 0
+    )
     sigma, mean = replace(VAGUE, jaw_mm=(LIPS.opening_sigma_mm, 100, 100)), state.copy()
     if bottom is None:
         mean[OPENING] = 0
@@ -63,27 +60,13 @@ def measure_lips(
     return sigma.around(mean), Bound(gradient / LIPS.exposure_sigma_mm, least / LIPS.exposure_sigma_mm)
 
 
-def _gap_bottom(red: Array, labels: Array) -> float | None:
-    """Return the row at which the gap between the lips ends, or None if there is no gap.
-
-    It is found by its darkness, because the network takes a mouth without teeth for no mouth at all. In the red
-    channel, lips are as bright as skin.
-    """
-    light = red / max(np.percentile(red, 75), 1)
-    teeth = (labels > UNKNOWN) | (labels == GUM)
-    for dark_share in LIPS.dark_shares:
-        is_dark = (light < dark_share) & ~teeth
-        if (gap := _gap(is_dark | teeth)) is None:
-            continue
-        strip = np.abs(np.arange(SIZE[0]) - np.nonzero(gap)[1].mean()) <= LIPS.strip_mm * PX_PER_MM
-        if len(rows := np.flatnonzero((gap & is_dark)[:, strip].mean(axis=1) > 0.5)):
-            profile = light[:, strip].mean(axis=1)
-            lit = np.flatnonzero(profile > LIPS.lit_share)
-            rows = rows[rows < lit[lit > rows[0]].min(initial=SIZE[1])]
-            under_lip = ((lit >= EDGE_ROW) & (lit < rows[0])).any() and profile[rows].min() > LIPS.dark_shares[-1]
-            if len(rows) >= LIPS.min_height_mm * PX_PER_MM and not under_lip:
-                return float(rows[-1] + 0.5)
-    return None
+def _gap_bottom(inside: Array) -> float | None:
+    """Return the row at which the gap between the lips ends, or None if there is no gap."""
+    if (gap := _gap(inside)) is None:
+        return None
+    strip = np.abs(np.arange(SIZE[0]) - np.nonzero(gap)[1].mean()) <= LIPS.strip_mm * PX_PER_MM
+    rows = np.flatnonzero(gap[:, strip].mean(axis=1) > 0.5)
+    return float(rows[-1] + 0.5) if len(rows) >= LIPS.min_height_mm * PX_PER_MM else None
 
 
 def _gap(inside: Array) -> Array | None:

@@ -10,9 +10,9 @@ from scipy.special import expit, softmax
 
 from ..detect.box import Box, scale_of, zoom
 from ..detect.matte import OPEN, UNKNOWN, Matte
-from ..detect.network import padded_length, run
+from ..detect.network import padded_length
 from ..detect.pieces import CORE_SEAM, MIN_CORE_PX, watershed
-from ..detect.reader import COARSE_PX, PLACE, ROW, SEAM, SIDE, TOOTH, Reading, tooth_chance
+from ..detect.reader import COARSE_PX, PLACE, ROW, SEAM, SIDE, TOOTH, Reading, shipped_reader, surroundings
 from ..fit.contours import Contours, contours_of
 from ..fit.pose import Pose
 from ..fit.shape import IS_LOWER, SLOT, Shape
@@ -56,14 +56,14 @@ def matte_near(pixels: Array, camera: Camera, shape: Shape, expected: Gaussian) 
     box = Box(middle, np.array([pose.px_per_mm, 0]), expected.mean[ROLL])
     picture_from_crop = box.picture_from_crop(CROP_PX_PER_MM, size)
     mouth = cropped(pixels, picture_from_crop, size)
-    fine, coarse = run("reader", mouth, "fine", "coarse")
+    fine, coarse = shipped_reader(mouth)
     reading = Reading(fine, coarse, picture_from_crop)
-    labels = np.where(reading.is_tooth, UNKNOWN, fine[..., :TOOTH].argmax(axis=2)).astype(np.uint8)
+    labels = np.where(reading.is_tooth, UNKNOWN, surroundings(reading.chances)).astype(np.uint8)
     if reading.is_tooth.any():
         likeliest = _likeliest(reading, apply(np.linalg.inv(picture_from_crop), centres), pose, expected, shape.present)
         teeth = watershed(_seeds(reading, likeliest), expit(fine[..., SEAM]), reading.is_tooth, steps=1)
         labels = np.where(teeth > 0, teeth, labels)
-    matte = Matte(labels, picture_from_crop)
+    matte = Matte(labels, picture_from_crop, reading.kinds)
     contours = contours_of(matte)
     return matte, contours and _without_unseen_seams(_unblurred(contours, mouth, picture_from_crop), reading)
 
@@ -119,7 +119,7 @@ def _seeds(reading: Reading, likeliest: Array) -> Array:
     inside = patches > 0
     patch, numbers = patches[inside], likeliest[inside]
     votes = np.bincount(256 * patch + numbers, minlength=256 * count).reshape(count, 256)
-    areas, sure = votes.sum(axis=1), np.bincount(patch, tooth_chance(reading.fine[inside]), count)
+    areas, sure = votes.sum(axis=1), np.bincount(patch, reading.chances[inside, TOOTH], count)
     numbers = np.where((votes.max(axis=1) > MATTE.one_tooth_share * areas)[patch], votes.argmax(axis=1)[patch], numbers)
     seeds = np.zeros_like(likeliest)
     seeds[inside] = np.where((sure > MATTE.min_tooth_probability * areas)[patch], numbers, UNKNOWN)

@@ -76,7 +76,7 @@ def measure_mouth(pixels: Array, camera: Camera, shape: Shape, expected: Gaussia
     seen = seen or MouthMeasurement(NO_INFORMATION, expected, 0.0)
     if seen.both_rows or not TEETH.use_lips:
         return seen
-    lips, bound = measure_lips(pixels, matte, camera, shape, seen.belief.mean)
+    lips, bound = measure_lips(matte, camera, shape, seen.belief.mean)
     belief = seen.belief * lips
     if bound:
         belief *= bound.at(belief.mean)

@@ -9,10 +9,11 @@ from numpy.random import Generator
 from cuspid.detect.box import Box
 from cuspid.geometry.arrays import Array
 
-from .examples import Example, toothless
+from .examples import NO_TOOTH, Example, toothless
 
 MOUTH_COLOURS = np.array([[235, 228, 210], [190, 185, 175], [170, 40, 35], [15, 12, 12]])
 MOUTH_CLEARANCE_PX = 210
+"""Lengths are for a mouth that is 170 px wide."""
 PATCH_PX = 160
 """Half the side of the patch kept round a decoy."""
 
@@ -32,7 +33,9 @@ def decoys(portraits: Sequence[Example], rng: Generator) -> list[Example]:
             examples.append(toothless(patch, Box(np.full(2, PATCH_PX), np.array([rng.uniform(40, 170), 0]), roll)))
         rooms = [clutter(portrait, (2 * PATCH_PX, 2 * PATCH_PX), rng) for _ in range(2)]
         for scene in rooms + [_heap([example.pixels for example in examples[-8:]], rng) for _ in range(10)]:
-            examples.append(toothless(scene, Box(np.full(2, PATCH_PX), np.array([rng.uniform(80, 280), 0]), 0.0)))
+            examples.append(
+                toothless(scene, Box(np.full(2, PATCH_PX), np.array([rng.uniform(80, 280), 0]), 0.0), NO_TOOTH)
+            )
     return examples
 
 

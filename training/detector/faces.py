@@ -1,102 +1,171 @@
-"""Rebuild faces.onnx and faces.npz from the train portraits under CUSPID_DATA.
+"""The face network's samples and its loss."""
 
-The network is the start of the encoder as ImageNet left it. Two linear maps are learnt on its features: a
-metric, which shrinks the directions in which one person varies with the view, the light and the room; and the turn.
-"""
-
-import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
+import torch
 from numpy.random import Generator
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional
 
-from cuspid.detect import observe
-from cuspid.detect.box import crop
-from cuspid.detect.likeness import LAYERS, SIZE, face_frame, features
-from cuspid.geometry.arrays import Array
-from cuspid.media.photo import open_photo
-from cuspid.solve.linear import solve_spd
+from cuspid.detect.box import Box
+from cuspid.detect.face import (
+    CHIN,
+    HEAT_PX,
+    LANDMARKS,
+    LIP_LINE,
+    LOOK,
+    MIRRORED,
+    MOUTH_PX,
+    NO_FACE,
+    SIZE,
+    SPAN_PX,
+    SUBNASALE,
+    TURN,
+    UPRIGHT,
+    UPSIDE_DOWN,
+    WAY,
+)
+from cuspid.geometry.arrays import Array, smoothstep
+from cuspid.geometry.transforms import apply
 
-from .augment import photographed
-from .export import ASSETS, export
-from .networks import Encoder
+from .augment import framing, warped
+from .camera import photographed
+from .datasets import mouths_of_faces, read_pixels
+from .decoys import clutter
+from .examples import Example, toothless
+from .feed import Mix, pick
+from .landmarks import landmarks_of, turn_of
+from .outlines import is_backdrop
+from .scene import grid, noise, over, soft
+from .train import Batch
 
-VARIANTS = 24
-RIDGE = 0.05
-"""This share of the mean variance within a person is added, as two dozen people leave many directions untried."""
-TURNS = {"front": 0.0, "3quarter": np.radians(35), "profile": np.radians(80)}
-"""The usual turn of the fits that succeed from their teeth alone, by the end of a portrait's name."""
-TURN_RIDGE = 0.3
-GREY_SHARE = 0.1
-BACKDROP_TINT, BACKDROP_LEVEL = 14, 180
-"""The portraits' backdrop is greyer than the first and brighter than the second."""
-
-
-class Early(Encoder):
-    def __init__(self) -> None:
-        super().__init__()
-        del self.stages[-1]
-
-    def forward(self, pixels: Tensor) -> list[Tensor]:
-        return super().forward(pixels)[1:]
+STUDIO_SHARE = 0.4
+"""Only the studio's few people are seen from several sides."""
+PROFILE_RAD = np.radians(80)
+"""The teacher cannot read a profile. This is the usual turn of those whose teeth alone could be fitted."""
+MARGIN, SHARPNESS = 0.2, 24.0
+"""The look is trained as in CosFace, with this margin and scale."""
 
 
-def main() -> None:
-    data, rng = Path(os.environ["CUSPID_DATA"]), np.random.default_rng(0)
-    export(Early(), list(LAYERS), ASSETS / "faces.onnx")
-    rooms = [open_photo(path).pixels() for path in sorted(data.glob("photos/train/*.jpg"))]
-    people = [views for folder in sorted(data.glob("portraits/train/*")) if (views := described(folder, rooms, rng))]
-    by_person = [np.vstack(list(views.values())) for views in people]
-    turns = np.repeat([TURNS[name.rpartition("_")[2]] for views in people for name in views], VARIANTS + 1)
-    mean, spread = np.vstack(by_person).mean(axis=0), np.vstack(by_person).std(axis=0) + 1e-3
-    scores = [(own - mean) / spread for own in by_person]
-    np.savez_compressed(
-        ASSETS / "faces.npz",
-        mean=mean,
-        metric=(whitening(scores) / spread[:, None]).astype(np.float16),
-        turn=np.r_[regression(np.vstack(scores), turns) / spread, turns.mean()],
+@dataclass(frozen=True, eq=False)
+class Portrait:
+    """A face whose `example` is boxed at its mouth. In a profile the landmarks `points` are not known."""
+
+    example: Example
+    points: Array | None
+    turn: float
+    person: int
+
+
+def portraits_of(data: Path, meshes: dict[str, Array]) -> tuple[list[Portrait], list[Portrait]]:
+    """Return the studio's portraits and the others."""
+    people: dict[str, int] = {}
+    groups: tuple[list[Portrait], list[Portrait]] = [], []
+    for name, centre, width_px in mouths_of_faces(data):
+        in_studio, pixels = name.startswith("portraits"), read_pixels(data / name)
+        person = people.setdefault(Path(name).parent.name.rpartition("-")[2] if in_studio else name, len(people))
+        points, turn = landmarks_of(meshes[name]), turn_of(meshes[name])
+        if "profile" in name:
+            points, turn = None, np.copysign(PROFILE_RAD, centre[0] - pixels.shape[1] / 2)
+        elif not in_studio:
+            width_px = 0.8 * np.linalg.norm(points[:2].mean(axis=0) - points[LIP_LINE].mean(axis=0))
+        box = Box(centre, np.array([width_px, 0]), 0.0)
+        groups[not in_studio].append(Portrait(toothless(pixels, box), points, turn, person))
+    return groups
+
+
+def face_sample(
+    studio: Sequence[Portrait], others: Sequence[Portrait], faceless: Mix, rng: Generator
+) -> Sequence[Array]:
+    """Return the pixels, the way up, the landmarks (NaN where unknown), the turn, and the person or -1."""
+    group = studio if rng.random() < STUDIO_SHARE else others
+    portrait, way = group[rng.integers(len(group))], rng.choice([UPRIGHT, UPSIDE_DOWN, NO_FACE], p=[0.76, 0.12, 0.12])
+    example, mirrored = pick(faceless, rng) if way == NO_FACE else portrait.example, rng.random() < 0.5
+    roll = np.pi * (way == UPSIDE_DOWN or (way == NO_FACE and rng.random() < 0.5)) + rng.normal(0, 0.16)
+    shift = np.array(SIZE) / 2 - MOUTH_PX + rng.normal(0, 4, 2)
+    matrix = framing(example, SPAN_PX * np.exp(rng.normal(0, 0.2)), roll, mirrored, shift, SIZE, rng)
+    points, places, opening = np.full((LANDMARKS, 2), np.nan), grid(SIZE), None
+    if way == UPRIGHT and portrait.points is not None:
+        points = apply(np.linalg.inv(matrix), portrait.points)
+        if rng.random() < 0.2:
+            places, points, opening = _jaw_dropped(points, rng)
+        if mirrored:
+            points = points[MIRRORED]
+    pixels = warped(example, matrix, places).astype(np.float32)
+    if opening is not None:
+        pixels = over(pixels, np.float32([1, 0.5, 0.5]) * rng.uniform(10, 170), opening)
+    whole = way == UPRIGHT
+    if way != NO_FACE:
+        pixels = _elsewhere(pixels, portrait, np.linalg.inv(matrix), pick(faceless, rng), rng)
+        if rng.random() < 0.2:
+            whole = False
+            low, high = (MOUTH_PX + side * rng.uniform([24, 16], [75, 100]) for side in (-1, 1))
+            pixels[((grid(SIZE) < low) | (grid(SIZE) > high)).any(axis=2)] = 0
+            points[((points < low) | (points > high)).any(axis=1)] = np.nan
+    points[((points < 0) | (points > np.subtract(SIZE, 1))).any(axis=1)] = np.nan
+    turn = (-portrait.turn if mirrored else portrait.turn) if way == UPRIGHT else np.nan
+    pixels = photographed(pixels.clip(0, 255).astype(np.uint8), rng, coarsest=0.6)
+    return pixels, np.array([way, portrait.person if whole else -1]), points.astype(np.float32), np.float32([turn])
+
+
+def face_loss(network: nn.Module, batch: Batch) -> Tensor:
+    """Return the losses for the way up, the landmarks, the turn and the look."""
+    pixels, kinds, points, turn = batch
+    with torch.autocast(pixels.device.type, torch.bfloat16):
+        heat, whole = network(pixels)
+    whole, (way, person) = whole.float().flatten(1), kinds.unbind(1)
+    cells = torch.from_numpy(grid(heat.shape[:1:-1])).flatten(0, 1).to(pixels.device) * HEAT_PX + (HEAT_PX - 1) / 2
+    log_heat, known = heat.float().flatten(2).log_softmax(dim=2), ~points[..., 0].isnan()
+    offsets = cells - points.nan_to_num()[:, :, None]
+    miss = (log_heat.exp()[..., None] * offsets).sum(dim=2).norm(dim=2)
+    spread = -((-offsets.square().sum(dim=3) / HEAT_PX**2).softmax(dim=2) * log_heat).sum(dim=2)
+    turn_miss = (whole[:, TURN] - turn[:, 0].nan_to_num()).abs() * ~turn[:, 0].isnan()
+    cosines = functional.normalize(whole[:, LOOK]) @ functional.normalize(network.people).T
+    cosines = cosines - MARGIN * functional.one_hot(person.clamp(min=0), cosines.shape[1])
+    return torch.stack(
+        [
+            functional.cross_entropy(whole[:, WAY], way, label_smoothing=0.002),
+            ((0.4 * miss + 0.3 * spread) * known).mean(),
+            4 * turn_miss.mean(),
+            0.3 * functional.cross_entropy(SHARPNESS * cosines, person, ignore_index=-1),
+        ]
     )
 
 
-def described(folder: Path, rooms: Sequence[Array], rng: Generator) -> dict[str, Array]:
-    """Return, for each photo that shows teeth, the features of its face and then those of VARIANTS of it."""
-    views = {}
-    for path in sorted(folder.glob("*.jpg")):
-        seen = observe(open_photo(path))
-        if seen.matte and (frame := face_frame(seen.matte)) is not None:
-            pixels = seen.photo.pixels()
-            variants = [elsewhere(pixels, frame, rooms[rng.integers(len(rooms))], rng) for _ in range(VARIANTS)]
-            views[path.stem] = np.array([features(face) for face in (crop(pixels, frame, SIZE), *variants)])
-    return views
+def _jaw_dropped(points: Array, rng: Generator) -> tuple[Array, Array, Array]:
+    """Open the mouth. Return where each pixel comes from, the moved landmarks, and the mask of the new opening."""
+    x, y = cv2.split(grid(SIZE))
+    lips, drop = points[LIP_LINE], rng.uniform(0.1, 0.6) * (points[CHIN, 1] - points[SUBNASALE, 1])
+    (middle, level), half = lips.mean(axis=0), np.ptp(lips[:, 0]) / 2 + 1
+
+    def dropped(x: Array, y: Array) -> Array:
+        parted = np.sqrt(np.maximum(1 - ((x - middle) / half) ** 2, 0))
+        return drop * np.maximum(parted * (y > level), smoothstep(y, level - drop / 2, level + 1.5 * drop))
+
+    parted = drop * np.sqrt(np.maximum(1 - ((x - middle) / half) ** 2, 0))
+    source = np.maximum(y - dropped(x, y), np.minimum(y, level))
+    moved = points + np.c_[np.zeros(len(points)), dropped(points[:, 0], points[:, 1] + (points[:, 1] > level) * drop)]
+    moved[:CHIN] = points[:CHIN]
+    moved[LIP_LINE][1:4] = lips[1:4]
+    return cv2.merge([x, source.astype(np.float32)]), moved, soft((y > level) & (y < level + parted))
 
 
-def elsewhere(pixels: Array, photo_from_face: Array, room: Array, rng: Generator) -> Array:
-    """Return a face framed less well, before another background, in other light and through another camera."""
-    slip = cv2.getRotationMatrix2D(np.array(SIZE) / 2, rng.normal(0, 5), np.exp(rng.normal(0, 0.08)))
-    slip[:, 2] += rng.normal(0, 4, 2)
-    face = crop(pixels, photo_from_face @ np.vstack([slip, [0, 0, 1]]), SIZE)
-    plain = (np.ptp(face, axis=2) < BACKDROP_TINT) & (face[..., 1] > BACKDROP_LEVEL)
-    backdrop = cv2.blur(cv2.morphologyEx(np.float32(plain), cv2.MORPH_OPEN, np.ones((7, 7))), (3, 3))[..., None]
-    behind = cv2.resize(room, SIZE)[..., rng.permutation(3)] * rng.uniform(0.2, 1.2)
-    side_light = np.exp(rng.normal(0, 0.25) * np.linspace(-1, 1, SIZE[0]))[:, None]
-    face = (face + (rng.random() < 0.7) * backdrop * (behind - face)) * side_light
-    face = photographed(face.clip(0, 255).astype(np.uint8), rng, coarsest=0.6)
-    return face[..., [1, 1, 1]] if rng.random() < GREY_SHARE else face
-
-
-def whitening(people: Sequence[Array]) -> Array:
-    """Return the matrix that evens out the spread of features (n, d) within a person."""
-    within = np.vstack([own - own.mean(axis=0) for own in people])
-    variances, axes = np.linalg.eigh(within.T @ within / len(within))
-    return axes / np.sqrt(variances + RIDGE * variances.mean())
-
-
-def regression(scores: Array, turns: Array) -> Array:
-    return solve_spd(scores.T @ scores + TURN_RIDGE * len(scores) * np.eye(scores.shape[1]), scores.T @ turns)
-
-
-if __name__ == "__main__":
-    main()
+def _elsewhere(pixels: Array, portrait: Portrait, crop_from_picture: Array, source: Example, rng: Generator) -> Array:
+    """Put a face before another background and in other light, and often hide its hair and its clothes too."""
+    box = portrait.example.box
+    middle = box.centre + box.span_px * np.array([-0.8 * np.sin(portrait.turn), -0.85])
+    away = (cv2.transform(grid(SIZE), np.linalg.inv(crop_from_picture)[:2]) - middle) / box.span_px / [1.35, 1.8]
+    outside = smoothstep(np.linalg.norm(away, axis=2) / rng.uniform(0.95, 1.5), 0.95, 1.05) * (rng.random() < 0.7)
+    if rng.random() < 0.7:
+        outside = np.maximum(outside, soft(is_backdrop(pixels.astype(np.uint8))))
+    x, y = cv2.split(grid(SIZE))
+    light = (
+        rng.normal(0, 0.25) * (x / 64 - 1)
+        + rng.normal(0, 0.12) * (y / 80 - 1)
+        + rng.uniform(0, 0.12) * noise(x / 14, y / 14, rng)
+    )
+    return over(pixels, clutter(source, SIZE, rng), outside) * np.exp(light)[..., None]

@@ -1,31 +1,47 @@
-"""Synthetic examples, which have what the real ones lack: every back tooth, every direction and exact lips."""
+"""Synthetic examples, which have what the real ones lack: every back tooth, every direction, and exact labels."""
+
+from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.random import Generator
 
-from cuspid.detect.box import box_around
+from cuspid.detect.box import Box, box_around
+from cuspid.model.numbers import TEETH
 from cuspid.model.prior import load_prior
 
+from ..synthetic.heads import load_head, shoot_in_head
 from ..synthetic.people import painted, random_mouth
-from ..synthetic.shots import Kind, shoot
-from .examples import MAY_TOOTH, Example
+from ..synthetic.shots import Kind, RenderedPhoto, shoot
+from .examples import UNSURE, Example, gaps_between
+from .store import save_example
 
 SIZE = (416, 304)
-KINDS: tuple[Kind, ...] = ("smile", "retracted", "retracted", "retracted", "upper", "lower")
+KINDS: tuple[Kind, ...] = ("smile", "retracted", "retracted", "upper", "lower")
+IN_HEADS = 4
+MIRROR_SHARE = 0.4
 MIN_TOOTH_PIXELS = 600
 
 
-def rendered_examples(people: int, rng: Generator) -> list[Example]:
-    """Render each of KINDS for this many random people, leaving out pictures that show hardly any teeth."""
-    examples = []
-    for _ in range(people):
-        person = painted(random_mouth(load_prior(), rng), rng)
-        for kind in KINDS:
-            shot = shoot(person, kind, SIZE, rng)
-            teeth = shot.labels * (shot.labels > 10)
-            if np.count_nonzero(teeth) >= MIN_TOOTH_PIXELS:
-                regions = np.where(teeth > 0, MAY_TOOTH, 1 << np.minimum(shot.labels, 3)).astype(np.uint8)
-                box = box_around(cv2.findNonZero(teeth)[:, 0], 0.0, np.bincount(teeth.ravel())[1:].max() ** 0.5)
-                examples.append(Example(shot.pixels, teeth, regions, np.eye(3), box, kind in ("upper", "lower")))
-    return examples
+def render_person(head_folder: Path, folder: Path, seed: int) -> None:
+    for i, example in enumerate(rendered_person(head_folder, seed)):
+        save_example(folder / f"{seed}-{i}", example, with_pixels=True)
+
+
+def rendered_person(head_folder: Path, seed: int) -> list[Example]:
+    """Render one random person in each of KINDS, and in IN_HEADS faces."""
+    rng = np.random.default_rng([1, seed])
+    mouth = random_mouth(load_prior(), rng)
+    person, missing = painted(mouth, rng), set(TEETH) - set(mouth.teeth)
+    shots = [(shoot(person, kind, SIZE, rng, mirror=rng.random() < MIRROR_SHARE), kind) for kind in KINDS]
+    shots += [(shoot_in_head(person, load_head(head_folder), SIZE, rng), "smile") for _ in range(IN_HEADS)]
+    return [_example(shot, missing, kind in ("upper", "lower")) for shot, kind in shots]
+
+
+def _example(shot: RenderedPhoto, missing: set[int], occlusal: bool) -> Example:
+    teeth, regions = shot.labels * (shot.labels > 10), np.uint8(1) << shot.regions
+    filled = np.uint8(UNSURE) * (teeth % 10 > 3)
+    maps = np.dstack([teeth, regions, filled, gaps_between(teeth, regions, missing)])
+    box = Box(np.array(SIZE) / 2, np.array(SIZE) * [0.5, 0.2], 0.0)
+    if np.count_nonzero(teeth) >= MIN_TOOTH_PIXELS:
+        box = box_around(cv2.findNonZero(teeth).reshape(-1, 2), 0.0, np.bincount(teeth.ravel())[1:].max() ** 0.5)
+    return Example(shot.pixels, maps, np.eye(3), box, occlusal)

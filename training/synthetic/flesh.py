@@ -1,6 +1,6 @@
 """Lips, cheeks and tongue, shaped to fit round any teeth in the mouth's frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -81,7 +81,7 @@ def tongue(centre: Array, radii: Array, colours: Complexion) -> Part:
     turn, lift = np.meshgrid(np.linspace(0, 2 * np.pi, 49), np.linspace(-1.5, 1.57, 20))
     x, y, z = np.cos(lift) * np.sin(turn), np.cos(lift) * np.cos(turn), np.sin(lift)
     points = centre + radii * np.stack([x, y, z * (1 - 0.12 * np.exp(-((x / 0.15) ** 2)))], axis=-1)
-    return _sheet(points, OPEN, (colours.mucosa + colours.gum) / 2, gloss=0.5, mottle=2.0)
+    return replace(_sheet(points, OPEN, (colours.mucosa + colours.gum) / 2, gloss=0.5, mottle=2.0), is_tongue=True)
 
 
 def surroundings(row: Row, crowns: Array, colours: Complexion, rng: Generator) -> list[Part]:

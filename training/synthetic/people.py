@@ -36,13 +36,14 @@ def random_mouth(prior: Prior, rng: Generator) -> Mouth:
     teeth = prior.instance(coefficients)
     number_of = {fdi: fdi for fdi in teeth}
     if rng.random() < 0.12:
-        for first in (14, 24, 34, 44):
+        for first in (14, 24, 34, 44)[: rng.choice([2, 4, 4])]:
             step = _centre(teeth[first]) - _centre(teeth[first + 1])
             for socket in range(first, first + 3):
                 teeth[socket], number_of[socket] = teeth[socket + 1] + step, socket + 1
             del teeth[first + 3]
-    elif rng.random() < 0.2:
-        teeth = {fdi: tooth for fdi, tooth in teeth.items() if rng.random() > 0.1}
+    elif rng.random() < 0.35:
+        lost = rng.uniform(0.03, 0.2)
+        teeth = {fdi: tooth for fdi, tooth in teeth.items() if rng.random() > lost}
     mouth = with_gums(teeth)
     meshes, wise, sunk_mm = {}, rng.random() < 0.3, rng.uniform(0, 1.2)
     for socket, mesh in mouth.teeth.items():

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from cuspid.detect.matte import OPEN
+from cuspid.detect.reader import BACKDROP, TONGUE, TOOTH
 from cuspid.geometry.arrays import Array, dot, unit
 from cuspid.geometry.cameras import Camera, eye_of, pixel_grid
 from cuspid.geometry.mesh import triangulate, vertex_normals
@@ -30,12 +31,20 @@ class Part:
     colour: Array
     gloss: float = 1.0
     mottle: float = 1.0
+    is_tongue: bool = False
 
 
 def render(
     parts: Sequence[Part], camera_from_scene: Array, K: Array, size: tuple[int, int], rng: Generator
 ) -> tuple[Array, Array]:
     """Return 8-bit RGB pixels under random light, and each pixel's label."""
+    return render_regions(parts, camera_from_scene, K, size, rng)[:2]
+
+
+def render_regions(
+    parts: Sequence[Part], camera_from_scene: Array, K: Array, size: tuple[int, int], rng: Generator
+) -> tuple[Array, Array, Array]:
+    """Return what `render` does, and each pixel's region as the reader tells them apart."""
     vertices, quads, owner = join_surfaces([(part.vertices, part.quads) for part in parts])
     triangles = triangulate(quads)
     caster, eye = Caster(vertices, triangles), eye_of(camera_from_scene).astype(np.float32)
@@ -74,7 +83,9 @@ def render(
     radiance *= rng.uniform(0.5, 1.15) / np.percentile(radiance[subject][:, 0], 90)
     radiance[~hits.found] = rng.uniform(0, 0.9) * rng.uniform(0.85, 1, 3)
     pixels = cv2.GaussianBlur(np.clip(radiance, 0, 1), (0, 0), 0.6) ** (1 / GAMMA)
-    return (255 * pixels).astype(np.uint8), labels
+    is_tongue = np.array([part.is_tongue for part in parts])[part_of]
+    regions = np.select([~hits.found, is_tooth, is_tongue], [BACKDROP, TOOTH, TONGUE], labels).astype(np.uint8)
+    return (255 * pixels).astype(np.uint8), labels, regions
 
 
 @cache

@@ -6,16 +6,17 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from cuspid.geometry.arrays import Array
+from cuspid.detect.matte import COVER
+from cuspid.geometry.arrays import Array, unit
 from cuspid.geometry.cameras import Camera, intrinsics, look_at, towards_eye
-from cuspid.geometry.transforms import apply
+from cuspid.geometry.transforms import apply, rotation
 from cuspid.model.jaw import upper_from_lower
 from cuspid.model.numbers import Row, place_of
 from cuspid.model.template import IS_CROWN
 
 from .flesh import Complexion, Opening, lips, surroundings, throat, tongue
 from .people import Person
-from .shading import Part, render
+from .shading import Part, render_regions
 
 Kind = Literal["smile", "retracted", "upper", "lower"]
 """A kind of photo. The last two look at one row's biting surfaces."""
@@ -23,30 +24,52 @@ Kind = Literal["smile", "retracted", "upper", "lower"]
 
 @dataclass(frozen=True, eq=False)
 class RenderedPhoto:
-    """8-bit RGB `pixels`, their matte `labels`, and the true camera. The person's left is on the right."""
+    """8-bit RGB `pixels`, their matte `labels` and `regions`, and the true camera, which is not mirrored."""
 
     pixels: Array
     labels: Array
+    regions: Array
     camera: Camera
 
 
-def shoot(person: Person, kind: Kind, size: tuple[int, int], rng: Generator, yaw: float | None = None) -> RenderedPhoto:
-    """Return a photo of this kind. `yaw` is in radians towards the person's left, and random unless given."""
+def shoot(
+    person: Person, kind: Kind, size: tuple[int, int], rng: Generator, yaw: float | None = None, mirror: bool = False
+) -> RenderedPhoto:
+    """Return a photo of this kind. `yaw` is in radians towards the person's left, and random unless given.
+
+    A view of the biting surfaces in a `mirror` has the real front teeth at its edge, labelled as cover.
+    """
     opened = rng.uniform(0, 0.13) * (rng.random() < 0.5) + rng.uniform(0, 0.25) * (rng.random() < 0.12)
     jaw = upper_from_lower(opened, rng.normal(0, [0.7, 0.7, 0.6]) + np.array([0, 0.5, 0]))
     if kind == "upper" or kind == "lower":
         jaw = np.eye(4)
         parts, target, heading, width_mm = _occlusal(person, kind, rng)
+        if mirror:
+            parts += _beside_mirror(person, kind, heading, rng)
     else:
         if yaw is None:
             aside = rng.uniform(0.2, 1.5) if kind == "smile" else rng.uniform(0.45, 1.25)
             yaw = rng.normal(0, 0.15) if rng.random() < 0.25 else aside * rng.choice([-1, 1])
         parts, target, heading, width_mm = _facial(person, jaw, kind == "retracted", yaw, rng)
-    distance_mm = np.exp(rng.uniform(np.log(110), np.log(900 if kind == "smile" else 400)))
+    return photograph(parts, target, heading, width_mm, 900 if kind == "smile" else 400, jaw, size, rng)
+
+
+def photograph(
+    parts: list[Part],
+    target: Array,
+    heading: Array,
+    width_mm: float,
+    farthest_mm: float,
+    jaw: Array,
+    size: tuple[int, int],
+    rng: Generator,
+) -> RenderedPhoto:
+    """Render a scene from a random distance along `heading`, framed `width_mm` wide."""
+    distance_mm = np.exp(rng.uniform(np.log(110), np.log(farthest_mm)))
     pose = look_at(target + distance_mm * heading, target)
     K = intrinsics(size[0] * distance_mm / width_mm, size)
     return RenderedPhoto(
-        *render(parts, pose, K, size, rng), Camera(K, np.zeros(5), {"upper": pose, "lower": pose @ jaw})
+        *render_regions(parts, pose, K, size, rng), Camera(K, np.zeros(5), {"upper": pose, "lower": pose @ jaw})
     )
 
 
@@ -105,6 +128,21 @@ def _occlusal(person: Person, row: Row, rng: Generator) -> tuple[list[Part], Arr
     pitch = (np.pi / 2 - rng.uniform(0.02, 0.75)) * (1 if row == "lower" else -1)
     heading = towards_eye(0, pitch) + np.array([rng.normal(0, 0.07) * np.cos(pitch), 0, 0])
     return parts, (crowns.min(axis=0) + crowns.max(axis=0)) / 2, heading, 88
+
+
+def _beside_mirror(person: Person, row: Row, heading: Array, rng: Generator) -> list[Part]:
+    """Return a row that faces the camera and points its edges at the arch, from just beyond its back or its front."""
+    at_back, other = rng.random() < 0.6, "lower" if row == "upper" else "upper"
+    shown = row if rng.random() < 0.5 else other
+    towards_back = unit(np.array([0, 1.0, 0]) - heading[1] * heading)
+    outward = towards_back if at_back else -towards_back
+    tilt = rotation(np.array([rng.normal(0, 0.3), 0, 0]))
+    axes = np.stack([np.array([1.0, 0, 0]), -heading, outward if shown == "upper" else -outward], axis=1) @ tilt
+    edge = np.array([rng.normal(0, 3), 5, 0]) + outward * rng.uniform(22, 34) + heading * rng.uniform(20, 35)
+    return [
+        replace(part, vertices=(part.vertices - [0, -15, 0]) @ axes.T + edge, label=COVER)
+        for part in person.rows[shown]
+    ]
 
 
 def _with_retractor(colours: Complexion, rng: Generator) -> Complexion:

@@ -9,7 +9,7 @@ import numpy as np
 from ...detect.box import Box, crop
 from ...detect.matte import COVER, GUM, OPEN, UNKNOWN
 from ...detect.network import padded_length, run
-from ...detect.reader import TOOTH
+from ...detect.reader import TOOTH, region_chances
 from ...geometry.arrays import Array, smoothstep
 from ...geometry.cameras import Camera
 from ...geometry.transforms import apply
@@ -174,10 +174,9 @@ def _chances(frame: PlateFrame, window: Window, px_per_mm: float) -> tuple[Array
     picture_from_crop = np.diag([*aspect, 1]) @ box.picture_from_crop(READER_PX_PER_MM, size)
     (fine,) = run("reader", to_display(crop(frame.pixels, picture_from_crop, size)), "fine")
     to_window = (window.from_picture @ picture_from_crop)[:2]
-    logits = cv2.warpAffine(fine[..., : TOOTH + 1], to_window, window.labels.shape[::-1], borderValue=(9, 0, 0, 0))
-    odds = cv2.split(np.exp(logits.clip(-30, 30)))
-    total = sum(odds)
-    return odds[GUM] / total, odds[TOOTH] / total
+    chances = np.ascontiguousarray(region_chances(fine)[..., [GUM, TOOTH]])
+    gum, tooth = cv2.split(cv2.warpAffine(chances, to_window, window.labels.shape[::-1]))
+    return gum, tooth
 
 
 def _window_from_chart(camera: Camera, window: Window) -> Array:

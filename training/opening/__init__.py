@@ -1,1 +1,0 @@
-"""The network that finds the opening between the lips."""
