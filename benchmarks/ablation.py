@@ -69,7 +69,8 @@ WITHOUT: dict[str, Change] = {
     "rematched detail": (detail, "SETTINGS", {"rounds": 1}),
     "damage in detail": (detail, "SETTINGS", {"damage_mm": np.inf}),
     "limit on growth": (detail, "SETTINGS", {"most_growth_mm": np.inf}),
-    "breaks": (breakage, "SETTINGS", {"broken_mm": np.inf}),
+    "breaks": (breakage, "STUMPS", {"broken_mm": np.inf}),
+    "chips": (breakage, "CHIPS", {"broken_mm": np.inf}),
 }
 
 
@@ -97,7 +98,7 @@ def error_mm(teeth: Teeth, reference: Teeth) -> float:
 
 def refitter(known: Known, kind: str, photos: int | None = None) -> Callable[[], Teeth]:
     """Number the photos once. Return a function that fits the teeth's shapes to them under the present settings."""
-    numbered = pipeline.numbered_draft(known.observations(kind)[:photos], PRIOR, api.Hints(), {}, {})
+    numbered = pipeline.numbered_draft(known.observations(kind)[:photos], PRIOR, api.Hints(), {}, {})[0]
 
     def traced(evidence: Evidence) -> Evidence:
         return replace(evidence, found=contours.contours_of(evidence.matte))
@@ -108,7 +109,8 @@ def refitter(known: Known, kind: str, photos: int | None = None) -> Callable[[],
         views, shape = pipeline.refine_finely(
             replace(coarse, belief=belief.with_heavy_tails(coarse.belief, coarse.shape))
         )
-        shape = detail.with_detail(views, breakage.with_breaks(views, shape))
+        shape = detail.with_detail(views, breakage.with_breaks(views, shape, breakage.STUMPS))
+        shape = breakage.with_breaks(views, shape, breakage.CHIPS)
         return shape.by_tooth(shape.vertices)
 
     return refit

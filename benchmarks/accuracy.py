@@ -6,7 +6,7 @@ Prints Markdown tables, and leaves them in OUT with a contact sheet of overlays 
 import argparse
 import json
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -42,7 +42,6 @@ MEAN = Shape(PRIOR, PRIOR.mean(), TEETH)
 MEAN_TEETH = MEAN.by_tooth(MEAN.vertices)
 RIG_PEOPLE = 4
 """The rig takes 40 renders a person, so only the first few sit for it."""
-STRANGERS = 10
 COUNTS = ("absent", "absent found", "wrongly left out", "rejected photos")
 THUMBNAIL, ACROSS = (320, 220), 6
 
@@ -156,24 +155,6 @@ def portraits(out: Path, tuning: bool) -> Iterator[Line]:
         yield name, {"third view's outline mm": float(np.mean(values))}
 
 
-def strangers(out: Path, tuning: bool) -> Iterator[Line]:
-    """Fit each person's photos with one of someone else's among them. Run `scans` first, for its renders."""
-    portraits = sorted((DATA / "portraits" / ("train" if tuning else "val")).glob("[pw]*"))
-    renders = [out.parent / "renders" / folder.name / "five" for folder in half_of_scans(tuning)[:STRANGERS]]
-    intra_oral = [DATA / "mouth" / "photos", DATA / "five-views"]
-    for name, folders, trials in (("intra-oral", intra_oral, 5), ("portraits", portraits, 2), ("scans", renders, 1)):
-        people = [sorted(folder.iterdir()) for folder in folders]
-        figures = Counter[str]()
-        for i, own in enumerate(people):
-            for trial in range(trials):
-                other = people[i - 1 - trial % (len(people) - 1)][(i + trial) % len(own)]
-                views = api.reconstruct([*own, other], texture_size=None).views
-                rejected = {view.source for view in views if not view.camera}
-                lost = len(rejected - {str(other)})
-                figures.update({"strangers": 1, "rejected": len(rejected) - lost, "own photos rejected": lost})
-        yield name, dict(figures)
-
-
 def placed(observation: Observation, shape: Shape) -> tuple[Camera | None, float]:
     """Return the best camera on teeth that stay as they are, and how far their outlines then miss the detected ones."""
     if not (evidence := first_reading(observation, api.Hints(), {})):
@@ -200,7 +181,7 @@ def contact_sheet(folder: Path) -> Image.Image:
 
 
 PARTS: dict[str, Callable[[Path, bool], Iterator[Line]]] = {
-    part.__name__: part for part in (mouth, outlines, portraits, scans, strangers)
+    part.__name__: part for part in (mouth, outlines, portraits, scans)
 }
 
 

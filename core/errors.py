@@ -1,8 +1,11 @@
-"""The one error that users are meant to see."""
+"""The one error that users are meant to see, and the mark of a result that may be wrong."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+DOUBTFUL = "Doubtful: "
+"""A line of a result's summary that starts with this is shown before all others."""
 
 
 class InputError(Exception):

@@ -11,6 +11,7 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
+from ..errors import DOUBTFUL
 from .plan import Plan
 from .shot import Outcome, Shot
 
@@ -57,6 +58,8 @@ def sheet(plan: Plan, outcomes: Mapping[str, Outcome], tally: str) -> Iterator[s
         if outcome.status == "failed":
             line = without_folders(outcome.messages[-1], plan.shots[name])
             yield f'<li class="failed"><b><a href="#{i}">{escape(name)}</a></b> {escape(line)}</li>'
+        for doubt in (line for line in outcome.messages if line.startswith(DOUBTFUL)):
+            yield f'<li class="pending"><b><a href="#{i}">{escape(name)}</a></b> {escape(doubt)}</li>'
     yield "</ul>\n<main>\n"
     for i, (name, outcome) in enumerate(outcomes.items()):
         yield f'<section id="{i}" class="{escape(outcome.status)}">'

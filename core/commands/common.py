@@ -90,6 +90,7 @@ def summarising(make: Maker) -> Job:
         views = result.views
         source = f" from {len(result.fitted_views)} of {len(views)} {result.source_kind}s" if views else ""
         return [
+            *result.doubts,
             *notes,
             *(f"rejected {view.source}: {view.reason}" for view in views if view.reason),
             f"{options.output}: {len(result.mouth.teeth)} teeth{source}",

@@ -5,34 +5,37 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..detect import face
 from ..detect.observation import Observation
 from ..errors import InputError
 from ..media.colmap import Mount
 from ..model.hints import Hints
-from ..model.mouth import View
+from ..model.mouth import Landmarks, View
 from ..model.numbers import TEETH, row_of
 from ..model.prior import Prior
 from ..runtime.progress import Progress, silent
+from . import breakage
 from .belief import with_heavy_tails
 from .breakage import with_breaks
 from .constraints.collisions import resolve_collisions
 from .constraints.hints import known_teeth, locked_teeth, restore_hints, with_edits, with_hints
-from .constraints.rig import align_to_rig, rig_from_mouth
+from .constraints.rig import align_to_rig, off_rig_views, rig_from_mouth
 from .constraints.size import calibrated_scale, measured_scale
 from .detail import with_detail
-from .draft import Draft
-from .initialise import first_guess
-from .numbering.absence import seen_teeth, vacant_teeth
-from .numbering.census import find_missing_teeth
+from .draft import Draft, make_draft
+from .numbering.census import lacking_by_vacancy, take_census
+from .numbering.people import has_majority
 from .numbering.readings import first_reading
-from .numbering.review import review
+from .numbering.search import SURE, Verdict, search
 from .outcome import Fit
-from .posterior.confidence import tooth_errors_mm, uncertainty, view_confidence
-from .refusals import Reasons, nothing_to_fit, too_few_teeth
+from .posterior.confidence import tooth_errors_mm, uncertainty
+from .posterior.doubt import judged
+from .refusals import OFF_RIG, Reasons, is_frame, no_row, nothing_to_fit, several_people, stranger, too_few_teeth
 from .shape import Shape
 from .shrinkage import with_longer_lens
 from .solver import FINE, RefineOptions, refine
 from .unseen import with_other_row_hidden
+from .vacancy import seen_teeth
 from .view import PosedView
 
 APPROACH = replace(FINE, steps=5, stride=1.7, lenses_held=False)
@@ -60,7 +63,7 @@ def fit_mouth(
     if unknown := {*hints.mirrored, *hints.unmirrored} - {seen.photo.name for seen in observations}:
         raise InputError(f"no photo is named {min(unknown)}", "name a mirrored photo by its file name less the suffix")
     reasons = {seen: seen.reason or too_few_teeth(seen) for seen in observations}
-    unhinted = numbered_draft(observations, prior, hints, mounts or {}, reasons, progress)
+    unhinted, verdicts = numbered_draft(observations, prior, hints, mounts or {}, reasons, progress)
     draft = with_hints(unhinted, observations, hints, mounts or {}, reasons)
     if not draft.views:
         raise nothing_to_fit(reasons)
@@ -69,10 +72,14 @@ def fit_mouth(
     views, mm_per_unit = align_to_rig(draft.views)
     belief, fine = with_heavy_tails(draft.belief, draft.shape), replace(SETTINGS.fine, mm_per_unit=mm_per_unit)
     views, shape = refine_finely(Draft(views, draft.shape, belief), mm_per_unit)
-    shape = shape.lacking(vacant_teeth(views, shape) - known_teeth(hints))
+    shape = shape.lacking(lacking_by_vacancy(views, shape) - known_teeth(hints))
     # A lock holds a tooth where it was, and tells nothing of where it truly is.
-    known = uncertainty(views, shape, with_heavy_tails(unhinted.belief, draft.shape) if hints.locked else belief, fine)
-    views, shape = restore_hints(views, with_detail(views, with_breaks(views, shape)), belief, fine, hints)
+    unlocked = with_heavy_tails(unhinted.belief, draft.shape) if hints.locked else belief
+    known = uncertainty(
+        views, shape, unlocked, fine, [verdicts.get(view.observation, SURE).mirror_doubt for view in views]
+    )
+    shape = with_breaks(views, with_detail(views, with_breaks(views, shape, breakage.STUMPS)), breakage.CHIPS)
+    views, shape = restore_hints(views, shape, belief, fine, hints)
 
     progress(0.9, "Seating teeth")
     errors_mm = tooth_errors_mm(known)
@@ -81,7 +88,8 @@ def fit_mouth(
     def recorded(seen: Observation) -> View:
         unfitted = View(seen.photo.name, str(seen.photo.path), seen.photo.size)
         if view := placed.get(seen):
-            return replace(unfitted, camera=view.camera, confidence=view_confidence(view, shape, errors_mm))
+            confidence, doubt = judged(view, shape, verdicts.get(seen, SURE))
+            return replace(unfitted, camera=view.camera, confidence=confidence, doubt=doubt, face=_landmarks(seen))
         return replace(unfitted, reason=reasons[seen])
 
     fit = Fit(
@@ -109,15 +117,26 @@ def numbered_draft(
     mounts: Mapping[str, Mount],
     reasons: Reasons,
     progress: Progress = silent,
-) -> Draft:
-    """Return a coarse fit to the usable photos, with their teeth numbered. Add to `reasons` why others are not."""
+) -> tuple[Draft, dict[Observation, Verdict]]:
+    """Return a coarse fit to one person's photos, and how each was read. Add to `reasons` why others are left out."""
     mean = Shape(prior, prior.mean(), TEETH)
-    views = [first_guess(evidence, mean) for seen in observations if (evidence := first_reading(seen, hints, mounts))]
-    if not (views or any(marked.pins for marked in hints.views.values())):
+    readings = [evidence for seen in observations if (evidence := first_reading(seen, hints, mounts))]
+    if not (readings or any(marked.pins for marked in hints.views.values())):
         raise nothing_to_fit(reasons)
-    progress(0.1, "Fitting teeth")
-    draft, missing = find_missing_teeth(views, mean, hints.missing)
-    return review(draft, replace(hints, missing=missing, measurement=None), reasons)
+    reasons |= {evidence.observation: no_row(evidence.observation) for evidence in readings}
+    verdicts, *others = groups = search(readings, mean, hints)
+    # A track has already followed one person through its frames.
+    if others and not is_frame(observations[0]) and not has_majority(len(verdicts), list(map(len, others))):
+        raise several_people([list(group) for group in groups])
+    reasons |= {seen: stranger(seen) for group in others for seen in group}
+    progress(0.3, "Fitting teeth")
+    draft = take_census([verdict.view for verdict in verdicts.values() if verdict.view], mean, hints.missing)
+    if off_rig := off_rig_views(draft.views):
+        reasons |= {view.observation: "; ".join(OFF_RIG) for view in off_rig}
+        draft = make_draft(
+            [view for view in draft.views if view not in off_rig], prior, set(TEETH) - set(draft.shape.present)
+        )
+    return draft, verdicts
 
 
 def refine_finely(draft: Draft, mm_per_unit: float | None = None) -> tuple[list[PosedView], Shape]:
@@ -125,6 +144,14 @@ def refine_finely(draft: Draft, mm_per_unit: float | None = None) -> tuple[list[
     approach, fine = (replace(options, mm_per_unit=mm_per_unit) for options in (SETTINGS.approach, SETTINGS.fine))
     views, shape = refine(draft.views, draft.shape, draft.belief, approach)
     return refine(list(map(with_longer_lens, views)), shape, draft.belief, fine)
+
+
+def _landmarks(seen: Observation) -> Landmarks | None:
+    if not seen.face or seen.face.landmarks is None:
+        return None
+    points = seen.face.landmarks.round(1).tolist()
+    midline = [points[face.NASION], points[face.SUBNASALE]]
+    return Landmarks(points[face.EYES], midline, points[face.CHIN], points[face.LIP_LINE], seen.face.others)
 
 
 def _shows_bite(view: PosedView) -> bool:

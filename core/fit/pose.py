@@ -58,7 +58,7 @@ class Pose:
         """Where the camera is in each row's frame, as (2, 3)."""
         return np.array([eye_of(matrix) for matrix in self.camera_from_rows])
 
-    @property
+    @cached_property
     def is_occlusal(self) -> bool:
         return bool(abs(self.rotation[:, 2] @ unit(self.pivot_in_camera)) > OCCLUSAL_SINE)
 

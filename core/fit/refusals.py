@@ -1,7 +1,7 @@
 """Why the fit cannot use a photo or a frame. Each reason reads "cause; remedy"."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ..detect.observation import Observation
 from ..errors import InputError
@@ -12,6 +12,9 @@ OFF_RIG = (
     "by its calibration the head is turned another way than in the photos taken with it",
     "check the calibration, and put each moment's photos in a folder of their own",
 )
+OTHER_TEETH = "its teeth do not match those of the other photos"
+KEEP = "if it is the same person, box its mouth to keep it"
+ANOTHER_FACE = f"its face is unlike those in the other photos; {KEEP}"
 MOST_LISTED = 3
 """A refusal lists at most this many causes, and this many files for each."""
 
@@ -19,7 +22,7 @@ MOST_LISTED = 3
 def too_few_teeth(observation: Observation) -> str:
     if observation.drawn:
         return "too few teeth are numbered; give FDI numbers to at least two that are not said to be missing"
-    if _is_frame(observation):
+    if is_frame(observation):
         return "too few teeth show; use frames of a wide smile"
     return "too few teeth show; use a photo of a wide smile"
 
@@ -27,15 +30,23 @@ def too_few_teeth(observation: Observation) -> str:
 def no_row(observation: Observation) -> str:
     if observation.drawn:
         return "the numbered teeth do not form a row; check that the numbers are FDI, and were drawn on this picture"
-    if _is_frame(observation):
+    if is_frame(observation):
         return "what shows does not fit a row of teeth; use sharper frames, or give a mouth that is already fitted"
     return "what shows does not fit a row of teeth; use a sharper photo, or number its teeth with labels"
 
 
 def stranger(observation: Observation) -> str:
-    others = "frames" if _is_frame(observation) else "photos"
-    doubt = "check its FDI numbers, or whether it shows" if observation.drawn else "it may show"
-    return f"its teeth do not match those of the other {others}; {doubt} someone else"
+    if is_frame(observation):
+        return "its teeth do not match those of the other frames; it may show someone else"
+    if observation.drawn:
+        return f"{OTHER_TEETH}; check its FDI numbers, or whether it shows someone else"
+    return ANOTHER_FACE if observation.face else f"{OTHER_TEETH}, so it may show someone else; {KEEP}"
+
+
+def several_people(groups: Sequence[Sequence[Observation]]) -> InputError:
+    names = [" + ".join(seen.photo.path.name for seen in group) for group in groups]
+    cause = f"the pictures seem to show {len(groups)} people, and none has most of them: {', '.join(names)}"
+    return InputError(cause, "give one person's, or box the mouth in each if they are one person's")
 
 
 def nothing_to_fit(reasons: Mapping[Observation, str]) -> InputError:
@@ -43,7 +54,7 @@ def nothing_to_fit(reasons: Mapping[Observation, str]) -> InputError:
     names = defaultdict(list)
     for observation, reason in reasons.items():
         photo = observation.photo
-        names[reason.rstrip(".")].append(f"frame {photo.name}" if _is_frame(observation) else photo.path.name)
+        names[reason.rstrip(".")].append(f"frame {photo.name}" if is_frame(observation) else photo.path.name)
     causes = defaultdict(list)
     for reason in list(names)[:MOST_LISTED]:
         cause, separator, remedy = reason.partition("; ")
@@ -59,5 +70,5 @@ def _listed(names: list[str]) -> str:
     return f"{shown} and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else shown
 
 
-def _is_frame(observation: Observation) -> bool:
+def is_frame(observation: Observation) -> bool:
     return observation.photo.lens == "plate"

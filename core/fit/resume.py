@@ -20,8 +20,7 @@ from ..model.numbers import TEETH
 from ..model.prior import INDEX, SIZE, Coefficients, Prior
 from .belief import first_belief, resized, with_heavy_tails
 from .contours import contours_of
-from .draft import Draft
-from .numbering.absence import closed_spaces
+from .draft import Draft, closed_spaces
 from .pose import Pose
 from .shape import IS_LOWER, SLOT, Shape
 from .view import FLIP, Evidence, PosedView

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ..detect.matte import GUM, OPEN
 from ..geometry.transforms import apply
 from ..model import template
 from ..model.jaw import MAX_OPENING
 from .pose import Pose
 from .shape import IS_LOWER, SLOT, Shape
+from .vacancy import exposure
 from .view import PosedView
 
 OPENINGS = np.radians(np.r_[0:10:0.5, 10:91:2.5])
@@ -19,9 +19,10 @@ OPENINGS = np.radians(np.r_[0:10:0.5, 10:91:2.5])
 
 @dataclass(frozen=True)
 class UnseenSettings:
-    """An opening costs 1 if it puts all the unseen crowns where the photo shows none, or if no jaw opens so far."""
+    """An opening costs 1 if no jaw opens so far."""
 
-    blocking_cost: float = 3.0  # It is worse still to put them between the camera and the teeth that it sees,
+    exposed_cost: float = 4.0  # Of putting all the unseen crowns where the photo shows none.
+    blocking_cost: float = 5.0  # It is worse still to put them between the camera and the teeth that it sees,
     gum_reach_mm: float = 4.0  # or this near to doing so, as their gum would.
     cost_per_rad: float = 0.5  # Of openings that do neither, the least is the likeliest.
 
@@ -38,11 +39,11 @@ def with_other_row_hidden(view: PosedView, shape: Shape) -> PosedView:
         return view
     seen = view.pose.to_camera(shape.vertices[shown][:, template.IS_CROWN][:, ::20], lower).reshape(-1, 3)
     hull = cv2.convexHull(view.pose.pixels(seen).astype(np.float32))
-    points, is_crown = shape.vertices[other, ::61], template.IS_CROWN[::61]
+    points = shape.vertices[other, ::61]
 
     def cost(pose: Pose) -> float:
         in_camera = pose.to_camera(points, IS_LOWER[other])
-        exposed = np.isin(view.labels_at(in_camera[:, is_crown]), (OPEN, GUM)).mean()
+        exposed = SETTINGS.exposed_cost * exposure(replace(view, pose=pose), shape, np.array(other))
         ahead = in_camera[(in_camera[..., 2] < seen[:, 2].min() - 1) & (in_camera[..., 2] > 0)]
         reach = -SETTINGS.gum_reach_mm * pose.px_per_mm
         blocks = any(cv2.pointPolygonTest(hull, pixel, True) > reach for pixel in pose.pixels(ahead))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..detect.matte import UNKNOWN, Matte
+from ..detect.matte import GUM, PLAIN, UNKNOWN, Matte
 from ..detect.observation import Observation
 from ..geometry.arrays import Array, unit
 from ..geometry.cameras import Camera, intrinsics
@@ -118,9 +118,10 @@ class PosedView:
     def match(self, shape: Shape) -> Matches:
         return match(self.contours, shape, self.pose)
 
-    def labels_at(self, in_camera: Array) -> Array:
-        """Return the labels that the photo shows where these points (..., 3) of the ideal camera's frame fall."""
-        camera = self.camera
-        points = in_camera * FLIP.diagonal()[:3] if self.evidence.mirrored else in_camera
-        labels = labels_at(self.evidence.matte, camera.project(points))
-        return np.where(in_camera[..., 2] > 0, self.evidence.numbers[labels], UNKNOWN)
+    def shown_at(self, in_camera: Array) -> tuple[Array, Array]:
+        """Return the labels and the kinds that the photo shows at these points (..., 3) of the ideal camera's frame."""
+        matte = self.evidence.matte
+        pixels = self.camera.project(in_camera * FLIP.diagonal()[:3] if self.evidence.mirrored else in_camera)
+        labels = np.where(in_camera[..., 2] > 0, self.evidence.numbers[labels_at(matte, pixels)], UNKNOWN)
+        kinds = PLAIN if matte.kinds is None else labels_at(replace(matte, labels=matte.kinds), pixels)
+        return labels, np.where(labels <= GUM, kinds, PLAIN)

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from ..detect.corrections import observe_with_hints
-from ..detect.likeness import ANOTHER_FACE, find_other_people
 from ..detect.observation import Observation
 from ..errors import InputError
 from ..fit import Fit, fit_mouth
@@ -46,7 +45,7 @@ def reconstruct(
     hints, own_prior, prior = hints or Hints(), prior, prior or load_prior()
     files = find_photos(map(Path, paths))
     hints = for_photos(hints, files)
-    observations = _observe_all(files, labels, hints, bool(cameras), part(progress, 0, 0.2))
+    observations = _observe_all(files, labels, hints, part(progress, 0, 0.2))
     usable = [seen.photo for seen in observations if seen.matte or hints.view(seen.photo.name).pins]
     mounts = _mounts(usable, cameras, hints)
     fit = fit_mouth(observations, prior, hints, part(progress, 0.2, 0.65), mounts)
@@ -90,20 +89,14 @@ def _mounts(photos: list[Photo], calibration: Path | str | None, hints: Hints) -
 
 
 def _observe_all(
-    files: dict[str, Path], labels: Path | str | None, hints: Hints, calibrated: bool, progress: Progress
+    files: dict[str, Path], labels: Path | str | None, hints: Hints, progress: Progress
 ) -> list[Observation]:
-    """A photo that the artist has marked, labelled or calibrated is not judged by its face."""
     mattes = {} if labels is None else find_labels(Path(labels), files)
-    observations, looks = {}, {}
-    found = in_pairs(lambda name: _observe_file(name, files[name], mattes.get(name), hints), files)
-    for i, (name, path) in enumerate(files.items()):
+    found, observations = in_pairs(lambda name: _observe_file(name, files[name], mattes.get(name), hints), files), []
+    for i, path in enumerate(files.values()):
         progress(i / len(files), f"Finding teeth in {path.name}")
-        observations[name] = seen = next(found)
-        vouched = calibrated or name in mattes or hints.view(name)
-        if seen.face and seen.face.embedding is not None and not vouched:
-            looks[name] = seen.face.embedding
-    others = {name: Observation(observations[name].photo, None, ANOTHER_FACE) for name in find_other_people(looks)}
-    return list((observations | others).values())
+        observations.append(next(found))
+    return observations
 
 
 def _observe_file(name: str, path: Path, matte: Path | None, hints: Hints) -> Observation:

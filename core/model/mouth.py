@@ -31,9 +31,24 @@ class Mouth:
         return {fdi: tooth.vertices for fdi, tooth in self.teeth.items()}
 
 
+@dataclass(frozen=True)
+class Landmarks:
+    """Pixels of the face round a mouth. The `midline` runs from between the eyes to under the nose, and the `lips`'
+    inner edge clockwise from the corner on the picture's left. `others` counts the other faces that show teeth."""
+
+    eyes: list[list[float]]
+    midline: list[list[float]]
+    chin: list[float]
+    lips: list[list[float]]
+    others: int = 0
+
+
 @dataclass(frozen=True, eq=False)
 class View:
-    """What became of one photo, of `size` (width, height). A rejected view has a `reason` and no camera."""
+    """What became of one photo, of `size` (width, height). A rejected view has a `reason` and no camera.
+
+    `confidence` is the probability that its fit is right. A doubtful one has a `doubt`, which reads "cause; remedy".
+    """
 
     name: str
     source: str
@@ -41,6 +56,12 @@ class View:
     camera: Camera | None = None
     reason: str | None = None
     confidence: float = 0.0
+    doubt: str | None = None
+    face: Landmarks | None = None
+
+    @property
+    def doubtful(self) -> bool:
+        return self.doubt is not None
 
     @property
     def status(self) -> Literal["fitted", "rejected"]:

@@ -31,6 +31,7 @@ FORMAT = 1
 LEFT = tuple(sorted(filter(is_left, TEETH)))
 MIRROR = np.array([-1.0, 1.0, 1.0])
 INDEX = {fdi: i for i, fdi in enumerate(TEETH)}
+PARTNERS = [INDEX[partner(fdi)] for fdi in TEETH]
 
 Coefficients = Array
 """An array (28, PER_TOOTH) in the order of TEETH: mm, radians, log size, deviations, and mm towards the root."""
@@ -101,6 +102,13 @@ class Prior:
                 for fdi, vertex, sign in zip(contact.teeth, contact.vertices, (1, -1), strict=True)
             ]
         )
+
+
+def mirror_image(coefficients: Array) -> Array:
+    """Return the coefficients (..., 28, PER_TOOTH) of the mouth's mirror image."""
+    signs = np.ones(PER_TOOTH, coefficients.dtype)
+    signs[SHIFT], signs[ROTATION] = MIRROR, -MIRROR
+    return coefficients[..., PARTNERS, :] * signs
 
 
 def both_sides(left: Iterable[Array], vector_axis: int = -1, per_vertex: bool = False) -> list[Array]:

@@ -38,6 +38,8 @@ CANDIDATES = "state/alternatives.npz"
 PRIOR = "state/prior.npz"
 SCANS = "state/scans.npz"
 STATE_FILES = (MESHES, MATTES, HEAT, CANDIDATES, PRIOR, SCANS, lips.STATE)
+UNSTORED = ("kinds", "colours")
+"""Only the search for a fit uses these parts of a matte, and a new fit detects them again."""
 TEXTURES = "textures"
 
 HEAT_TYPE = np.float16
@@ -132,7 +134,12 @@ def _read(folder: Path, textures: bool) -> Reconstruction:
 
 
 def _fields(parts: Mapping[Any, Mesh | Matte]) -> dict[str, Array]:
-    return {f"{key}.{name}": array for key, part in parts.items() for name, array in vars(part).items()}
+    return {
+        f"{key}.{name}": array
+        for key, part in parts.items()
+        for name, array in vars(part).items()
+        if name not in UNSTORED
+    }
 
 
 def _read_mouth(path: Path) -> Mouth:

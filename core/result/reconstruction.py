@@ -1,11 +1,13 @@
 """The Reconstruction, which every job returns."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..detect.matte import UNKNOWN, Matte
+from ..errors import DOUBTFUL
 from ..geometry.arrays import Array
 from ..media.photo import Photo
 from ..model import lips
@@ -85,6 +87,15 @@ class Reconstruction:
         return np.asarray(stored) if len(stored) == count else np.full(count, round(self.uncertainty_mm[fdi], 3))
 
     @property
+    def doubts(self) -> list[str]:
+        """A line for each kind of doubt about the fit, which names its views and the one thing to do."""
+        names = defaultdict(list)
+        for view in self.views:
+            if view.doubt:
+                names[view.doubt].append(view.name)
+        return [f"{DOUBTFUL}{', '.join(own)}: {doubt}" for doubt, own in names.items()]
+
+    @property
     def remarks(self) -> list[str]:
         """What a user should know before trusting the mouth, a line each."""
         restored, restoring = (self.restoration.teeth, self.restoration.remarks) if self.restoration else ({}, [])
@@ -96,6 +107,11 @@ class Reconstruction:
             "Mirrored": [view.name for view in self.views if view.mirrored],
         }
         lines = [f"{title}: {', '.join(map(str, items))}" for title, items in lists.items() if items]
+        for view in self.views:
+            if view.face and view.face.others:
+                x, y = np.mean(view.face.lips, axis=0)
+                taken = f"the one whose mouth is at ({x:.0f}, {y:.0f}) was taken"
+                lines.append(f"Of the {view.face.others + 1} faces in {view.name}, {taken}; box another to change that")
         of_track = [self.track.summary, *self.track.faults, *lips.summary(self.track.lips)] if self.track else []
         lines += [*(["The bite is inferred"] if self.bite_inferred else []), SIZE_FROM[self.size_from], *of_track]
         return [*restoring, *(line for scan in self.scans for line in scan.remarks), *lines, *self.uncertainty.remarks]

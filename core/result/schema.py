@@ -12,7 +12,7 @@ from ..media.refusals import MAX_PIXELS
 from ..media.spaces import UNNAMED, ColourSpace
 from ..model.footage import Moment, Track
 from ..model.hints import Hints
-from ..model.mouth import View
+from ..model.mouth import Landmarks, View
 from ..model.numbers import TEETH, Row
 from ..model.prior import PER_TOOTH
 from ..model.restoration import Mismatch, Restoration
@@ -63,6 +63,8 @@ class ViewEntry(Entry):
     lower: Pose | None
     exif_focal_px: Positive | None = None
     lens: int | None = None
+    doubt: str | None = None
+    face: Landmarks | None = None
 
     def view(self) -> View:
         require(Path(self.name).name == self.name, "a view's name can be a file's")
@@ -74,7 +76,7 @@ class ViewEntry(Entry):
         require(min(width, height, *self.K.diagonal()) > 0 and width * height <= MAX_PIXELS, "a camera sees a picture")
         require(len(self.distortion) in DISTORTION_TERMS, "a lens is one of OpenCV's")
         camera = Camera(self.K, self.distortion, {"upper": self.upper, "lower": self.lower})
-        return View(self.name, self.source, self.size, camera, self.reason, self.confidence)
+        return View(self.name, self.source, self.size, camera, self.reason, self.confidence, self.doubt, self.face)
 
 
 class FrameEntry(Entry):

@@ -33,7 +33,7 @@ def store_result(mouth: Collection, result: Reconstruction, folder: Path | None)
     for name, text in files.items():
         file = kept.files.add()
         file.name, file.text = name, text
-    kept.remarks = "\n".join(result.remarks)
+    kept.remarks = "\n".join([*result.doubts, *result.remarks])
     kept.edits = json.dumps(result.hints.edits.to_json())
     kept.is_fit = not (result.scans or result.restoration)
 

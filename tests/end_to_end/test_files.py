@@ -13,7 +13,7 @@ from benchmarks.savers import ALTERED, SAVERS, SECRET, by_pillow, private_tags, 
 from cuspid import api, cli
 from cuspid.detect import observe
 from cuspid.detect.box import Box, box_around
-from cuspid.detect.cascades import upright_face_odds
+from cuspid.detect.face import upright_odds
 from cuspid.jobs import SAMPLE
 from cuspid.media.photo import open_photo, read_srgb
 
@@ -106,11 +106,19 @@ def test_a_rolled_photo_gets_the_same_numbers(tmp_path, upright, degrees, boxed)
 
 def test_a_face_says_which_way_up_its_mouth_is_and_a_close_up_does_not():
     face = np.full((480, 400, 3), 90, np.uint8)
-    cv2.ellipse(face, (200, 230), (120, 160), 0, 0, 360, (215, 180, 160), cv2.FILLED)
-    for x, y, width, height in ((150, 190, 26, 12), (250, 190, 26, 12), (150, 163, 32, 6), (250, 163, 32, 6)):
-        cv2.ellipse(face, (x, y), (width, height), 0, 0, 360, (60, 45, 40), cv2.FILLED)
-    cv2.ellipse(face, (200, 268), (22, 7), 0, 0, 360, (140, 100, 90), cv2.FILLED)
-    cv2.ellipse(face, (200, 315), (45, 11), 0, 0, 360, (110, 60, 60), cv2.FILLED)
-    face, mouth = cv2.GaussianBlur(face, (0, 0), 4), Box(np.array([200, 315]), np.array([80, 20]), 0)
-    assert upright_face_odds(face, mouth) == -upright_face_odds(face, mouth.turned_over()) > 4
-    assert upright_face_odds(face[280:350], mouth) == 0
+    shapes = [
+        (200, 190, 135, 150, (50, 35, 25)),
+        (200, 440, 62, 120, (170, 130, 115)),
+        (200, 240, 115, 155, (215, 170, 150)),
+    ]
+    for x in (152, 248):
+        shapes += [(x, 168, 30, 5, (70, 50, 40)), (x, 193, 28, 15, (175, 130, 115)), (x, 195, 21, 8, (235, 230, 225))]
+        shapes += [(x, 194, 9, 9, (50, 35, 30))]
+    shapes += [(200, 266, 27, 11, (165, 115, 100)), (200, 256, 15, 14, (225, 180, 160))]
+    shapes += [(200, 317, 52, 19, (175, 95, 95)), (200, 313, 42, 8, (235, 228, 210))]
+    for x, y, width, height, colour in shapes:
+        cv2.ellipse(face, (x, y), (width, height), 0, 0, 360, colour, cv2.FILLED)
+    face, mouth = cv2.GaussianBlur(face, (0, 0), 2), Box(np.array([200, 315]), np.array([88, 20]), 0)
+    assert pytest.approx(-upright_odds(face, mouth.turned_over()), abs=0.01) == (odds := upright_odds(face, mouth))
+    assert odds > 4
+    assert abs(upright_odds(PHOTOS["front"][240:470, 250:830], Box(np.array([290, 110]), np.array([560, 160]), 0))) < 1

@@ -33,7 +33,13 @@ def face(person, shut=False):
     with Image.open(SAMPLE / "front.jpg") as smile:
         pixels[262:412, 22:247] = smile.crop((90, 40, 990, 640)).resize((225, 150))
     if shut:
-        cv2.ellipse(pixels, (135, 340), (98, 36), 0, 0, 360, (185, 115, 108), -1)
+        # The lips are drawn out over the opening, and meet in a crease.
+        x, y = np.meshgrid(np.arange(270, dtype=np.float32), np.arange(480, dtype=np.float32))
+        half = 33 * np.sqrt(np.maximum(1 - ((x - 135) / 103) ** 2, 0))
+        lips = np.where(y < 337, 337 - half, 337 + half) + (y - 337) * 0.12
+        pixels = cv2.remap(
+            pixels, x, np.where(abs(y - 337) < half * 1.13, lips, y).astype(np.float32), cv2.INTER_LINEAR
+        )
     return np.pad(pixels, ((0, 0), (65, 65), (0, 0)), mode="edge")
 
 

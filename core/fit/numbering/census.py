@@ -1,84 +1,132 @@
-"""Find the teeth that were taken out. The detector may have given such a tooth's number to the next one."""
+"""Which teeth a person has. The detector may have given the number of one that is gone to the next."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from ...geometry.cameras import Camera
 from ...geometry.mesh import triangulate
 from ...model import template
-from ...model.numbers import ARCH, ROWS, place_of, row_of
-from ...model.prior import INDEX
+from ...model.contact import contacts, neighbours
+from ...model.numbers import ARCH, ROWS, TEETH, place_of, row_of
+from ...model.prior import INDEX, SHIFT
 from ...render.caster import Caster, join_surfaces
+from ...solve.robust import cauchy_loss
 from ..draft import Draft, make_draft
-from ..shape import Shape
+from ..shape import SLOT, Shape
+from ..terms import outline_error_mm
+from ..vacancy import seen_teeth, vacancy_costs
 from ..view import PosedView
-from .absence import gap_mm, is_face_on, seen_teeth, skipped_teeth
 from .readings import closed_up, without
 
 COARSE_TRIANGLES = triangulate(template.quads(2))
-LOWER_INCISORS = (42, 41, 31, 32)
 
 
 @dataclass(frozen=True)
 class CensusSettings:
+    """Costs are negative log probabilities."""
+
+    missing: float = 4.5  # Of a tooth's being gone.
+    outline_weight: float = 0.3  # A draft's own cost counts this much, as outlines err in long stretches,
+    noise_share: float = 0.04  # and is this share uncertain, as it has not converged.
+    gap_mm: float = 3.0  # A space between two teeth with consecutive numbers may have held one, if it is wider.
+    cost_per_gap_mm: float = 4.0  # What each mm more of it promises to save.
+    trials: int = 3  # At most this many other counts are drafted, since each takes as long as the first.
     covered_share: float = 0.65  # A detected tooth takes the number of a fitted one that covers this much of it.
     redraft_mm2: float = 12.0  # A misnumbered patch this large may have misplaced its camera, so the draft is remade.
-    molar_ratio: float = 1.35  # A second premolar that shows this many times the first one's area may be a molar.
-    sliver_share: float = 0.35  # A lower incisor that shows less of the others' area may be a part of its neighbour.
-    gap_mm: float = 4.0  # A space this wide between two teeth with consecutive numbers may have held one.
-    plain_mm2: float = 12.0  # Less of a tooth than this is a tip above the lip, which says nothing of size or gaps.
-    cost_share: float = 0.96  # Another count of the teeth must cut the cost to this share,
-    extraction_cost: float = 15.0  # and then by this much for each tooth that it removes.
 
 
 SETTINGS = CensusSettings()
 
 
-def find_missing_teeth(
-    views: Sequence[PosedView], mean: Shape, missing: Collection[int]
-) -> tuple[Draft, frozenset[int]]:
-    """Return the best draft, and the teeth that it lacks. Each row's suspected extractions are tried together."""
+def take_census(views: Sequence[PosedView], mean: Shape, missing: Collection[int]) -> Draft:
+    """Return the draft of least cost. Each trial takes out the teeth of one row whose loss promises the most."""
 
     def draft(closed: frozenset[int]) -> Draft:
         gone = {*missing, *closed}
         readings = [without(closed_up(view.evidence, closed), gone) for view in views]
         kept = [replace(v, evidence=r) for v, r in zip(views, readings, strict=True) if r.contours.teeth]
+        gone |= lacking_by_vacancy(kept, mean)
         return _renumbered_by_fit(make_draft(kept, mean.prior, gone), gone)
 
-    closed: frozenset[int] = frozenset()
-    best = draft(closed)
-    suspects = _suspects(views, mean, missing)
-    for row in ROWS:
-        settled = closed
-        to_beat = SETTINGS.cost_share * best.cost
-        own = frozenset(fdi for fdi in suspects if row_of(fdi) == row)
-        incisor = _odd_incisor(views, mean) if row == "lower" and not own.intersection(missing) else frozenset()
-        for gone in filter(None, dict.fromkeys([own, incisor])):
-            rival = draft(settled | gone)
-            doubt = sum(1 - _majority_against(views, mean, fdi) for fdi in gone.difference(missing))
-            if (cost := rival.cost + SETTINGS.extraction_cost * doubt) < to_beat:
-                best, closed, to_beat = rival, settled | gone, cost
-    return best, closed | set(missing)
+    def cost(draft: Draft) -> float:
+        shape, absent = draft.shape, set(TEETH) - {*draft.shape.present, *missing}
+        vacancy = _denial(draft.views, shape)[SLOT[list(shape.present)]].sum()
+        return SETTINGS.outline_weight * draft.cost + vacancy + SETTINGS.missing * len(absent)
+
+    closed, best = frozenset[int](), draft(frozenset())
+    for gone in _promising_losses(views, best, missing)[: SETTINGS.trials] if best.views else ():
+        if not {fdi // 10 for fdi in gone} & {fdi // 10 for fdi in closed}:
+            rival = draft(closed | gone)
+            if cost(rival) + SETTINGS.noise_share * SETTINGS.outline_weight * best.cost < cost(best):
+                best, closed = rival, closed | gone
+    return best
 
 
-def _odd_incisor(views: Sequence[PosedView], mean: Shape) -> frozenset[int]:
-    """Return a lower central incisor if an occlusal view skips one front tooth on its side, or shows a sliver."""
+def lacking_by_vacancy(views: Sequence[PosedView], shape: Shape) -> set[int]:
+    """Return the teeth that no photo outlines, and whose places are empty enough to outweigh the cost of a loss."""
+    denial = _denial(views, shape)
+    return {fdi for fdi in set(TEETH) - seen_teeth(views) if denial[INDEX[fdi]] > SETTINGS.missing}
+
+
+def _denial(views: Sequence[PosedView], shape: Shape) -> Array:
+    return sum((vacancy_costs(view, shape) for view in views), np.zeros(len(TEETH)))
+
+
+def _promising_losses(views: Sequence[PosedView], draft: Draft, missing: Collection[int]) -> list[frozenset[int]]:
+    """Return sets of teeth whose loss may lower the cost, best first: each quadrant's likeliest, a row at a time."""
+    shape, detected = draft.shape, [view for view in draft.views if not view.observation.drawn]
+    numbered = seen_teeth([view for view in views if not view.observation.drawn])
+    promise = dict.fromkeys(numbered - seen_teeth([view for view in views if view.observation.drawn]), 0.0)
+    gains, denial = _gains_as_next_tooth(detected, shape), _denial(draft.views, shape)
+    teeth = shape.by_tooth(shape.vertices)
+    gaps = {
+        max(each.teeth): each.gap_mm
+        for each in contacts(teeth, neighbours(teeth))
+        if abs(np.subtract(*each.teeth)) == 1
+    }
+    for fdi in promise:
+        moved = {new - 1 for view in detected for new in _moved_numbers(view, fdi)}
+        promise[fdi] = gains[SLOT[list(moved)]].sum() + denial[INDEX[fdi]] - SETTINGS.missing
+        promise[fdi] += SETTINGS.cost_per_gap_mm * max(0, gaps.get(fdi, 0) - SETTINGS.gap_mm)
+        if fdi in (31, 41):  # Lower front teeth are so alike that a gap anywhere among them is an incisor's.
+            promise[fdi] += SETTINGS.missing * sum(
+                later not in teeth or denial[INDEX[later]] > 0 for later in range(fdi + 1, fdi + 4)
+            )
+    promise |= {fdi: np.inf for fdi in missing if fdi in promise}
+    ranked = sorted((fdi for fdi in promise if promise[fdi] > 0 and place_of(fdi) < 7), key=promise.__getitem__)
+    likeliest = {fdi // 10: fdi for fdi in ranked}.values()
+    rows = [frozenset(fdi for fdi in likeliest if row_of(fdi) == row) for row in ROWS]
+    singles = [frozenset({fdi}) for fdi in reversed(ranked)]
+    return [gone for gone in dict.fromkeys([*rows, *singles]) if gone]
+
+
+def _moved_numbers(view: PosedView, gone: int) -> Array:
+    after = closed_up(view.evidence, [gone]).numbers
+    return after[(after != view.evidence.numbers) & (SLOT[after] >= 0)]
+
+
+def _gains_as_next_tooth(views: Sequence[PosedView], shape: Shape) -> Array:
+    """Return how much better each tooth's outlines suit the usual tooth of the next place than of its own."""
+    prior, behind = shape.prior, {fdi: fdi + 1 for fdi in TEETH if place_of(fdi) < 7}
+    own, moved = prior.mean(), prior.mean()
+    own[:, SHIFT] = shape.coefficients[:, SHIFT]
+    before, after = SLOT[list(behind)], SLOT[list(behind.values())]
+    moved[after, SHIFT] = (prior.centres + own[:, SHIFT])[before] - prior.centres[after]
+    as_own, as_next = Shape(prior, own, TEETH), Shape(prior, moved, tuple(behind.values()))
+    gains = np.zeros(len(TEETH) + 1)
     for view in views:
-        if view.pose.is_occlusal and not view.observation.drawn:
-            areas = {fdi: area for fdi, area in view.contours.areas.items() if fdi in LOWER_INCISORS}
-            lacking = {fdi for fdi in areas if areas[fdi] < SETTINGS.sliver_share * np.median([*areas.values()])}
-            lacking = skipped_teeth([view], mean) | lacking
-            short = [fdi for fdi in lacking if row_of(fdi) == "lower" and place_of(fdi) <= 4]
-            if len(short) == 1:
-                return frozenset({short[0] - place_of(short[0]) + 1})
-    return frozenset()
+        shifted = replace(view, evidence=view.evidence.renumbered({fdi: fdi + 1 for fdi in TEETH}))
+        if shifted.contours.teeth:
+            gains[before] += _tooth_costs(view, as_own)[before] - _tooth_costs(shifted, as_next)[after]
+    return gains
 
 
-def _majority_against(views: Sequence[PosedView], mean: Shape, fdi: int) -> int:
-    """Return how many more photos skip a tooth than show it. The outlines' cost ignores a tooth that fills a gap."""
-    return max(0, sum((fdi in skipped_teeth([view], mean)) - (fdi in view.contours.teeth) for view in views))
+def _tooth_costs(view: PosedView, shape: Shape) -> Array:
+    losses = cauchy_loss(view.match(shape).miss_mm, 0.5) / outline_error_mm(view.contours, view.pose.px_per_mm) ** 2
+    return SETTINGS.outline_weight * np.bincount(SLOT[view.contours.tooth], losses, len(TEETH))
 
 
 def _renumbered_by_fit(draft: Draft, missing: Collection[int]) -> Draft:
@@ -113,29 +161,3 @@ def _renumbered_by_fit(draft: Draft, missing: Collection[int]) -> Draft:
     if max(changed_mm2, default=0) > SETTINGS.redraft_mm2:
         return make_draft(views, shape.prior, missing)
     return Draft(views, shape, draft.belief)
-
-
-def _plain_areas(view: PosedView) -> dict[int, float]:
-    least = SETTINGS.plain_mm2 * view.pose.px_per_mm**2
-    return {fdi: area for fdi, area in view.contours.areas.items() if area > least}
-
-
-def _suspects(views: Sequence[PosedView], mean: Shape, missing: Collection[int]) -> set[int]:
-    """Return at most one tooth in each quadrant that is said to be missing, skipped, after a gap or before a molar."""
-    detected = [view for view in views if not view.observation.drawn]
-    # Lower incisors are too alike to say which is gone.
-    doubted = [*missing, *sorted(fdi - 1 if fdi in (32, 42) else fdi for fdi in skipped_teeth(views, mean))]
-    for view in detected:
-        for fdi in (plain := _plain_areas(view)):
-            if fdi - 1 in plain and is_face_on(view, mean, fdi) and gap_mm(view, fdi - 1, fdi) > SETTINGS.gap_mm:
-                doubted.append(fdi)
-    for first in (14, 24, 34, 44):
-        ratios = [
-            areas[first + 1] / areas[first]
-            for view in detected
-            if {first, first + 1} <= set(areas := _plain_areas(view)) and is_face_on(view, mean, first + 1)
-        ]
-        if ratios and np.mean(ratios) > SETTINGS.molar_ratio:
-            doubted.append(first)
-    seen = seen_teeth(detected) - seen_teeth([view for view in views if view not in detected])
-    return {*{fdi // 10: fdi for fdi in reversed(doubted) if fdi in seen and place_of(fdi) < 7}.values()}

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...detect.matte import UNKNOWN
+from ...detect.matte import UNKNOWN, Matte
 from ...detect.observation import Observation
 from ...media.colmap import Mount
 from ...model.hints import Hints
 from ...model.numbers import ARCH, TEETH, Row, partner, place_of, row_of
 from ..contours import contours_of
-from ..view import Evidence, PosedView
+from ..view import Evidence
 
 FEWEST_TEETH = 2
 """One tooth alone does not say where the camera is."""
@@ -21,13 +21,29 @@ ALIKE = {1: 2, 2: 1, 4: 5, 5: 4, 6: 7, 7: 6}
 
 def first_reading(observation: Observation, hints: Hints, mounts: Mapping[str, Mount]) -> Evidence | None:
     """Return the reading that the detector and the artist give, or None if too few teeth show."""
-    if not (observation.matte and (found := contours_of(observation.matte))):
-        return None
-    name = observation.photo.name
-    evidence = Evidence(observation, observation.matte, found, np.arange(256), mount=mounts.get(name))
-    if name in hints.mirrored and not evidence.mount:
-        evidence = mirrored(evidence)
-    return evidence if len(set(evidence.contours.teeth) - hints.missing) >= FEWEST_TEETH else None
+    return _reading_of(observation, observation.matte, hints, mounts.get(observation.photo.name))
+
+
+def turned_reading(evidence: Evidence, hints: Hints) -> Evidence | None:
+    """Return the photo's reading the other way up, if the detector was in doubt."""
+    return _reading_of(evidence.observation, evidence.observation.turned, hints, evidence.mount)
+
+
+def renumberings(evidence: Evidence) -> Iterator[Evidence]:
+    """Yield readings with the sides swapped, with rows numbered one tooth off, and with a lone row as the other."""
+    rows = sorted({row_of(fdi) for fdi in evidence.contours.teeth})
+    groups = [rows] if len(rows) == 1 else [rows, rows[:1], rows[1:]]
+    readings = [_sides_swapped(evidence), *(_shifted(evidence, group, step) for group in groups for step in (-1, 1))]
+    if len(rows) == 1:
+        other_row = evidence.renumbered({fdi: fdi + 20 if fdi < 30 else fdi - 20 for fdi in TEETH})
+        readings += [other_row, _sides_swapped(other_row)]
+    return (reading for reading in readings if len(reading.contours.teeth) >= FEWEST_TEETH)
+
+
+def mirrored(evidence: Evidence) -> Evidence:
+    """Read the photo as mirrored. That swaps the sides of the detector's numbers, but not of an artist's."""
+    flipped = replace(evidence, mirrored=not evidence.mirrored)
+    return flipped if evidence.observation.drawn else _sides_swapped(flipped)
 
 
 def without(evidence: Evidence, missing: Collection[int]) -> Evidence:
@@ -39,6 +55,13 @@ def without(evidence: Evidence, missing: Collection[int]) -> Evidence:
         return UNKNOWN if like in shown or like in missing or evidence.observation.drawn else like
 
     return evidence.renumbered({fdi: instead(fdi) for fdi in missing})
+
+
+def erased(evidence: Evidence, teeth: Collection[int]) -> Evidence:
+    """Take these teeth for something else, so that no later step gives them a number again."""
+    labels = evidence.matte.labels
+    matte = replace(evidence.matte, labels=np.where(np.isin(evidence.numbers[labels], list(teeth)), UNKNOWN, labels))
+    return replace(evidence, matte=matte, found=contours_of(matte) or evidence.found)
 
 
 def closed_up(evidence: Evidence, gone: Collection[int]) -> Evidence:
@@ -57,39 +80,13 @@ def closed_up(evidence: Evidence, gone: Collection[int]) -> Evidence:
     return evidence.renumbered(changes)
 
 
-def mirrored(evidence: Evidence) -> Evidence:
-    """Read the photo as mirrored. That swaps the sides of the detector's numbers, but not of an artist's."""
-    flipped = replace(evidence, mirrored=not evidence.mirrored)
-    return flipped if evidence.observation.drawn else _sides_swapped(flipped)
-
-
-def mirrorings(view: PosedView, hints: Hints, others: int) -> Iterator[Evidence]:
-    """Yield the mirrored reading if enough `others` can tell. Of only two photos, an occlusal one is the suspect."""
-    if _may_mirror(view, hints) and others >= (1 if view.pose.is_occlusal else 2):
-        yield from _usable([mirrored(view.evidence)], hints)
-
-
-def renumberings(view: PosedView, hints: Hints, others: int) -> Iterator[Evidence]:
-    """Yield readings with the sides swapped, with rows numbered one tooth off, and with a lone row as the other."""
-    evidence = view.evidence
-    if evidence.observation.drawn:
-        return
-    rows = sorted({row_of(fdi) for fdi in evidence.contours.teeth})
-    groups = [rows] if len(rows) == 1 else [rows, rows[:1], rows[1:]]
-    readings = [_sides_swapped(evidence), *(_shifted(evidence, group, step) for group in groups for step in (-1, 1))]
-    if len(rows) == 1:
-        readings.append(evidence.renumbered({fdi: fdi + 20 if fdi < 30 else fdi - 20 for fdi in TEETH}))
-        if others and _may_mirror(view, hints) and view.pose.is_occlusal:
-            readings.append(mirrored(readings[-1]))
-    yield from _usable(readings, hints)
-
-
-def _usable(readings: Sequence[Evidence], hints: Hints) -> Iterator[Evidence]:
-    return (r for reading in readings if len((r := without(reading, hints.missing)).contours.teeth) >= FEWEST_TEETH)
-
-
-def _may_mirror(view: PosedView, hints: Hints) -> bool:
-    return not view.evidence.mount and view.evidence.photo.name not in {*hints.mirrored, *hints.unmirrored}
+def _reading_of(observation: Observation, matte: Matte | None, hints: Hints, mount: Mount | None) -> Evidence | None:
+    if not (matte and (found := contours_of(matte))):
+        return None
+    evidence = Evidence(observation, matte, found, np.arange(256), mount=mount)
+    if observation.photo.name in hints.mirrored and not mount:
+        evidence = mirrored(evidence)
+    return evidence if len(set(evidence.contours.teeth) - hints.missing) >= FEWEST_TEETH else None
 
 
 def _sides_swapped(evidence: Evidence) -> Evidence:

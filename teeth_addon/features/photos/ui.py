@@ -8,7 +8,7 @@ from typing import Any, cast
 from bpy.types import Event, Operator, OperatorFileListElement, UILayout, UIList
 
 from ....core.bridge import PHOTO_SUFFIXES, PLATE_SUFFIXES, RAW_SUFFIXES, SAMPLE, find_photos, find_sequence
-from ....core.errors import InputError
+from ....core.errors import DOUBTFUL, InputError
 from ...blender import props
 from ...blender.props import ONCE
 from ...scene import viewport
@@ -256,11 +256,19 @@ class CUSPID_UL_photos(UIList):
             button(row, CUSPID_OT_look_through, text="", icon="VIEW_CAMERA", emboss=False).view = photo.view
 
 
+def _remarks(context: Context, doubtful: bool) -> list[str]:
+    lines = mouth.cuspid.remarks.splitlines() if (mouth := context.scene.cuspid.mouth) else []
+    return [line for line in lines if line.startswith(DOUBTFUL) == doubtful]
+
+
 class CUSPID_PT_photos(Sidebar):
     bl_label = "Photos"
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.cuspid
+        for doubt in _remarks(context, doubtful=True):
+            (box := layout.box()).alert = True
+            paragraph(context, box, doubt)
         if settings.photos:
             row = layout.row()
             row.template_list("CUSPID_UL_photos", "", settings, "photos", settings, "active_photo", rows=3)
@@ -292,7 +300,7 @@ class CUSPID_PT_mouth(Sidebar):
         if has_any := bool(all_mouths()):
             row.prop(settings, "mouth", text="", placeholder="A new mouth")
         row.operator("cuspid.open_result", text="" if has_any else "Open a Result Folder", icon="FILE_FOLDER")
-        for remark in settings.mouth.cuspid.remarks.splitlines() if settings.mouth else ():
+        for remark in _remarks(context, doubtful=False):
             paragraph(context, layout, remark)
 
 

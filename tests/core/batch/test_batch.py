@@ -17,6 +17,7 @@ from PIL import Image
 from cuspid import api
 from cuspid.batch import plan, sheet, stamps
 from cuspid.batch.schedule import survey
+from cuspid.batch.shot import Outcome
 from tests.support.batches import at_work, is_gone, quick, run, start, summary, until, write_shots
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -261,3 +262,10 @@ def test_results_that_were_copied_without_their_hidden_files_are_made_again(move
     for path in moved.glob("shots-results/**/.*"):
         path.unlink()
     assert run(moved / "shots.toml") == 0
+
+
+def test_the_sheet_lists_a_doubtful_shot_first(tmp_path):
+    shots = plan.read_plan(write_shots(tmp_path, quick(tmp_path, "a")))
+    outcome = Outcome("done", ["Doubtful: front: <b> is hard to number", "a: 28 teeth"])
+    top = "".join(sheet.sheet(shots, {"a": outcome}, "1 done")).partition("<main>")[0]
+    assert "Doubtful: front: &lt;b&gt; is hard" in top and "28 teeth" not in top

@@ -12,7 +12,7 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 from scipy.spatial.transform import Rotation
 
-from cuspid import cli
+from cuspid import api, cli
 from cuspid.jobs import SAMPLE
 from cuspid.media.files import find_photos
 from cuspid.model.prior import load_prior, save_prior
@@ -194,3 +194,13 @@ def test_wildcards_are_expanded_where_the_shell_has_not(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(SAMPLE, tmp_path / "[new] photos").parent)
     assert cuspid("fit", "[new] photos/f?o*.jpg", "--no-textures", "-o", "out") == 0
     assert [view["name"] for view in record(tmp_path / "out")["views"]] == ["front"]
+
+
+def test_a_doubtful_result_says_so_first_and_keeps_its_doubt(sample_result, tmp_path, capsys, monkeypatch):
+    assert not api.read_result(sample_result).doubts
+    monkeypatch.setattr("cuspid.fit.posterior.doubt.DOUBTFUL", 1.1)
+    assert cli.main(["fit", str(SAMPLE / "front.jpg"), "-o", str(tmp_path), "--no-textures"]) == 0
+    first = capsys.readouterr().err.splitlines()[0]
+    assert first.startswith("Doubtful: front: ") and "number a tooth" in first
+    assert api.read_result(tmp_path).doubts == [first]
+    assert json.loads((tmp_path / "result.json").read_text())["views"][0]["doubtful"] is True

@@ -11,10 +11,13 @@ from scipy import ndimage
 
 from cuspid.detect import observe
 from cuspid.detect.box import Box, crop, crop_labels
+from cuspid.detect.corrections import observe_with_hints
 from cuspid.detect.matte import COVER, GUM, UNKNOWN
 from cuspid.geometry.cameras import intrinsics, look_at
 from cuspid.geometry.transforms import apply
 from cuspid.media.photo import open_photo
+from cuspid.model.corrections import Numbering, ViewHints
+from cuspid.model.hints import Hints
 from cuspid.model.template import IS_CROWN
 from tests.support.renders import SIZE, person, saved, shot
 from training.synthetic.flesh import Opening, lips, throat
@@ -149,3 +152,13 @@ def test_one_drawn_pixel_is_no_crash(tmp_path):
     drawn = np.zeros(SIZE[::-1], np.uint8)
     drawn[0, 0] = 11
     assert observed(shot("retracted").pixels, tmp_path, drawn).drawn
+
+
+@pytest.mark.parametrize(("number", "turned"), [(11, False), (41, False), (31, True)])
+def test_a_number_from_the_opposite_quadrant_turns_the_mouth_over(number, turned, tmp_path):
+    truth = shot("retracted").labels
+    marked = ViewHints(numbers=(Numbering(number, tuple(np.argwhere(truth == 11).mean(axis=0)[::-1])),))
+    photo = open_photo(saved(shot("retracted").pixels, tmp_path / "photo.png"))
+    seen = observe_with_hints(photo, None, Hints(views={"photo": marked}))
+    assert (seen.matte.photo_from_matte[1, 1] < 0) == turned
+    assert np.mean(in_photo(seen)[truth == 11] == number) > 0.6

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cuspid.detect.numbering import number_pieces
 from cuspid.detect.pieces import cut_pieces, watershed
-from cuspid.detect.reader import PLACE, ROW, SEAM, SIDE, TOOTH, Reading
+from cuspid.detect.reader import GAP, PLACE, ROW, SEAM, SIDE, TOOTH, Reading
 
 
 @given(st.floats(12, 28))
@@ -20,8 +20,9 @@ def test_neighbours_meet_on_the_seam_with_no_gap(seam_x):
 
 
 def test_two_numbers_cut_a_patch_that_shows_no_seam():
-    fine, coarse = np.zeros((32, 64, 5), np.float32), np.zeros((8, 16, 15), np.float32)
+    fine, coarse = np.zeros((32, 64, 8), np.float32), np.zeros((8, 16, 16), np.float32)
     fine[..., SEAM], fine[..., TOOTH], fine[8:24, 8:56, TOOTH] = -9, -9, 9
+    coarse[..., GAP] = -9
     coarse[..., ROW.start] = coarse[..., PLACE.start] = coarse[:, :8, SIDE.start] = coarse[:, 8:, SIDE.start + 1] = 9
     pieces = cut_pieces(Reading(fine, coarse, np.eye(3)))[1]
     assert number_pieces(pieces, False)[0].tolist() == [11, 21]

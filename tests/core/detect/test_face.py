@@ -12,10 +12,12 @@ from PIL import Image
 
 from cuspid import api
 from cuspid.detect import observe
-from cuspid.detect.likeness import ANOTHER_FACE, Face, find_other_people
+from cuspid.detect.face import Face, same_person_odds
 from cuspid.detect.matte import COVER
 from cuspid.fit.initialise import first_guess
+from cuspid.fit.numbering.people import group_by_person
 from cuspid.fit.numbering.readings import first_reading
+from cuspid.fit.refusals import ANOTHER_FACE
 from cuspid.fit.shape import Shape
 from cuspid.geometry.arrays import unit
 from cuspid.media.photo import open_photo
@@ -28,8 +30,8 @@ FRECKLED, BEARDED = (40, 40), (4, 60)
 @pytest.fixture
 def lenient(monkeypatch):
     """These heads all lack eyes and a nose, so they are hardly faces, and are more alike than real people."""
-    monkeypatch.setattr("cuspid.detect.likeness.NO_FACE", 4)
-    monkeypatch.setattr("cuspid.detect.likeness.UNLIKE", 0.5)
+    monkeypatch.setattr("cuspid.detect.face.SURE_FACE", 0)
+    monkeypatch.setattr("cuspid.detect.face.SAME_PERSON", ((0.8, 0.9), (-30.0, 2.0)))
 
 
 def portrait(path, view, pattern, exposure=1.0):
@@ -45,10 +47,17 @@ def portrait(path, view, pattern, exposure=1.0):
 
 def face_in(path):
     face = observe(open_photo(path)).face
-    return face and face.embedding
+    return face and face.look
 
 
-def sitting(seed, count, likeness=0.35):
+def find_other_people(looks):
+    faces = [Face(0.0, look) for look in looks.values()]
+    odds = np.array([[0 if a is b else same_person_odds(a, b) for b in faces] for a in faces])
+    _, *others = group_by_person(odds, [False] * len(faces))
+    return {list(looks)[i] for group in others for i in group}
+
+
+def sitting(seed, count, likeness=0.65):
     rng = np.random.default_rng(seed)
     own, *noise = unit(rng.normal(size=(count + 1, 4000)))
     return {f"{seed} {i}": unit(likeness**0.5 * own + (1 - likeness) ** 0.5 * one) for i, one in enumerate(noise)}
@@ -57,18 +66,19 @@ def sitting(seed, count, likeness=0.35):
 @given(st.integers(0, 1000), st.integers(2, 9), st.integers(0, 4))
 def test_a_minority_of_other_faces_is_found(seed, own, others):
     guests = sitting(seed + 1, min(others, own // 2))
-    assert find_other_people(sitting(seed, own) | guests) <= set(guests)
-    if len(guests) == 1:
-        assert find_other_people(sitting(seed, own) | guests) == set(guests)
+    assert find_other_people(sitting(seed, own) | guests) == set(guests)
 
 
 @given(st.integers(0, 1000), st.integers(0, 9))
-def test_photos_that_all_agree_poorly_are_all_kept(seed, count):
-    assert not find_other_people(sitting(seed, count, likeness=0.05))
+def test_photos_of_many_sittings_are_all_kept(seed, count):
+    assert not find_other_people(sitting(seed, count, likeness=0.38))
 
 
-def test_of_two_faces_neither_is_the_stranger():
-    assert not find_other_people(sitting(0, 1) | sitting(1, 1))
+def test_a_profile_is_not_taken_for_a_stranger_by_its_face_alone():
+    front, other = sitting(0, 1)["0 0"], sitting(1, 1)["1 0"]
+    assert (
+        same_person_odds(Face(0.0, front), Face(0.0, other)) < -4 < same_person_odds(Face(0.0, front), Face(1.4, other))
+    )
 
 
 def test_a_face_is_the_same_in_a_darker_or_rolled_photo(tmp_path, lenient):
@@ -105,3 +115,14 @@ def test_another_face_is_rejected_unless_the_artist_has_marked_it(tmp_path, leni
     hints = api.Hints(views={"other": api.ViewHints(masks=(((0, 0), (9, 0), (0, 9)),))} if marked else {})
     reasons = {view.name: view.reason for view in api.reconstruct(photos, hints=hints, texture_size=None).views}
     assert reasons == {"own0": None, "own1": None, "other": None if marked else ANOTHER_FACE}
+
+
+def test_of_two_smiling_faces_the_result_names_the_one_that_it_took(tmp_path, lenient):
+    one = open_photo(portrait(tmp_path / "one.jpg", 0, FRECKLED)).pixels()
+    Image.fromarray(np.hstack([one, one[:, ::-1]])).save(tmp_path / "two.jpg")
+    result = api.reconstruct([tmp_path / "two.jpg"], texture_size=None)
+    api.write_result(result, tmp_path / "out")
+    face = api.read_result(tmp_path / "out").views[0].face
+    assert face.others == 1 and face == result.views[0].face
+    assert any(line.startswith("Of the 2 faces in two") for line in result.remarks)
+    assert not api.reconstruct([tmp_path / "one.jpg"], texture_size=None).views[0].face.others
