@@ -15,6 +15,8 @@ from .manifest import HIDDEN
 SPARE_BYTES = 2**16
 """A disk that has refused a write has less room left than this."""
 PATIENCE_S = 2.0
+TRIES = 5
+"""A trial of a folder is made this often, as another run may clear it away or replace the folder meanwhile."""
 NAME_BYTES = 2
 """Of the random end of a hidden folder's name. It is short, because Windows limits a path to 260 characters."""
 
@@ -60,17 +62,22 @@ def staged(lock: Path, prefix: str, named: Path) -> Iterator[Path]:
 
 def refuse_unwritable(folder: Path, named: Path) -> None:
     """Raise InputError unless `folder` can be made or written in. `named` is the path that the user asked for."""
-    folder = Path(os.path.abspath(folder))
+    for tries_left in reversed(range(TRIES)):
+        try:
+            return _try_making(Path(os.path.abspath(folder)))
+        except OSError as error:
+            if not (tries_left and isinstance(error, FileNotFoundError)):
+                raise InputError(f"cannot be written to ({error.strerror})", "choose another place", named) from None
+
+
+def _try_making(folder: Path) -> None:
     nearest = next((path for path in (folder, *folder.parents) if os.path.lexists(path)), Path(folder.anchor))
     # On Windows, tempfile takes a lack of permission for a name in use, and tries two billion more.
     trial = nearest / f"{HIDDEN}{os.urandom(NAME_BYTES * 2).hex()}"
-    try:
-        with ExitStack() as undo:
-            for name in ("", *folder.relative_to(nearest).parts, "a"):  # The system may also refuse these names.
-                (trial := trial / name).mkdir()
-                undo.callback(trial.rmdir)
-    except OSError as error:
-        raise InputError(f"cannot be written to ({error.strerror})", "choose another place", named) from None
+    with ExitStack() as undo:
+        for name in ("", *folder.relative_to(nearest).parts, "a"):  # The system may also refuse these names.
+            (trial := trial / name).mkdir()
+            undo.callback(trial.rmdir)
 
 
 def move(source: Path, target: Path, overwrite: bool = False) -> None:

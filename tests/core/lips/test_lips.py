@@ -130,7 +130,8 @@ def test_without_a_track_it_tracks_first_and_a_rigid_face_is_held(tmp_path):
 
 
 @pytest.mark.parametrize(("fault", "said"), [("untracked", "no track"), ("size", "another size"), ("other", "no open")])
-def test_a_track_that_is_not_this_clips_is_refused(found, sample_result, tmp_path, capsys, fault, said):
+def test_a_track_that_is_not_this_clips_is_refused(found, sample_result, tmp_path, capsys, monkeypatch, fault, said):
+    monkeypatch.setattr("cuspid.result.clip.matches", lambda *_: True)  # A fingerprint may refuse these frames sooner.
     pictures = {n: filmed.picture(n, shut=True)[: 400 if fault == "size" else None] for n in FRAMES[:2]}
     clip, given = filmed.write_sequence(tmp_path / "clip", pictures), sample_result if fault == "untracked" else found
     assert cli.main(["lips", str(clip), "--track", str(given), "-o", str(tmp_path / "out")]) == 2
