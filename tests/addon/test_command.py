@@ -16,8 +16,9 @@ from tests.support.batches import quick, summary, write_shots
 def test_a_checkout_saves_a_lit_blend_and_renders_teeth_where_the_photo_has_them(addon, sample_result, tmp_path):
     outputs = ["--blend", tmp_path / "a.blend", "--render", tmp_path / "a.png", "--render-width", "96"]
     command = [sys.executable, Path(addon.__file__).parent, "open", sample_result, *outputs]
-    # Given as a copy, the environment lacks the OCIO that Blender set in this process, and would announce in that one.
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "env": dict(os.environ)}
+    # Blender has set OCIO in this process, and would announce it in that one.
+    variables = {name: value for name, value in os.environ.items() if name != "OCIO"}
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "env": variables}
     printed = subprocess.run(command, check=True, timeout=600, **options).stdout
     assert not printed.strip(), printed
     photo, through, side = np.hsplit(np.asarray(Image.open(tmp_path / "a.png")).astype(int), 3)
