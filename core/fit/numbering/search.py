@@ -70,9 +70,9 @@ def search(readings: Sequence[Evidence], mean: Shape, hints: Hints) -> list[Grou
     weight = min(1, people.SETTINGS.neighbours / np.clip(len(seen) - 1, 1, SETTINGS.most_compared))
     capped = weight * np.maximum(odds, -SETTINGS.most_against)
     groups, verdicts = people.group_by_person(same, vouched.tolist()), []
-    for own in groups:
-        strangers = people.stranger_chances(same[np.ix_(own, own)], len(groups) > 1) * ~vouched[own]
-        verdicts.append(_verdicts(every, [options[i] for i in own], capped, strangers, mean))
+    for group in groups:
+        strangers = people.stranger_chances(same[np.ix_(group, group)], len(groups) > 1) * ~vouched[group]
+        verdicts.append(_verdicts(every, [options[i] for i in group], capped, strangers, mean))
     return verdicts
 
 
