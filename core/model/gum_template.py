@@ -19,6 +19,11 @@ PITCH = ALONG + 2
 SOCKET_COUNT = len(ARCH["upper"])
 LENGTH = SOCKET_COUNT * PITCH - 2
 WALL_RINGS = 16
+FORNIX = 10
+"""The wall's ring at the bottom of the vestibule and on the floor of the mouth, where the lining takes over.
+
+The rings past it close round the root tips, behind the lining. On the upper row's INNER side all rings are palate.
+"""
 
 
 def border(grid: Array) -> Array:
