@@ -11,12 +11,14 @@ from ..model import gum_template as gum
 from ..model.gum_template import ACROSS, ALONG
 from ..model.template import COLUMNS, GRID, GUM_LINE, GUM_RING, RINGS
 
-OUT_MM = np.array([0.5, 0.24, 0.0, -0.4])
-DOWN_MM = np.array([0.8, 0.22, 0.0, 0.0])
-"""Each collar ring is offset this far from the gum line, away from the tooth and towards its tip.
+OUT_MM = np.array([0.5, 0.17, 0.0, -0.4])
+DOWN_MM = np.array([0.8, 0.24, 0.0, 0.0])
+"""Each collar ring is offset this far from the gum line, away from the tooth and towards its tip: a knife's edge.
 
-The gum crosses the enamel squarely, so the visible line stays put when both meshes are subdivided.
+The last crosses the enamel squarely, so the visible line stays put when both meshes are subdivided.
 """
+THICKNESS = np.array([0.8, 0.8, 0.85, 1.2, 1.5, 1.7, 1.7])
+"""The margin is this many times as thick, from the midline back."""
 
 FLANK_COLUMNS = 4.5
 """This is half of the stretch of a gum line that faces a neighbour."""
@@ -48,14 +50,14 @@ def place_collars(teeth: dict[int, Array]) -> tuple[Array, Array]:
     positions = np.full((gum.WALL.max() + 1, 3), np.nan)
     for socket, tooth in teeth.items():
         neighbours = teeth.get(socket - 1), teeth.get(socket + 1)
-        positions[gum.COLLARS[socket]] = _collar(tooth, *neighbours)
+        positions[gum.COLLARS[socket]] = _collar(tooth, np.r_[THICKNESS[::-1], THICKNESS][socket], *neighbours)
     for socket in teeth.keys() & {socket - 1 for socket in teeth}:
         _raise_papilla(positions, socket, teeth[socket], teeth[socket + 1])
     placed = np.flatnonzero(~np.isnan(positions[:, 0]))
     return placed, positions[placed]
 
 
-def _collar(tooth: Array, before: Array | None, after: Array | None) -> Array:
+def _collar(tooth: Array, thickness: float, before: Array | None, after: Array | None) -> Array:
     line, axis = tooth[GUM_LINE], root_axis(tooth)
     rounded = gaussian_filter1d(line, 1.5, axis=0, mode="wrap")
     outward = unit(np.cross(np.roll(rounded, -1, axis=0) - np.roll(rounded, 1, axis=0), -axis))
@@ -64,7 +66,7 @@ def _collar(tooth: Array, before: Array | None, after: Array | None) -> Array:
         if other is not None:
             gap = np.linalg.norm((line[:, None] - other[GUM_LINE]) * [1, 1, 0.5], axis=2).min(axis=1, keepdims=True)
             room = np.minimum(room, np.maximum(gap / ROOMY_MM, 0.1))
-    rings = line + (OUT_MM[:, None, None] * outward + DOWN_MM[:, None, None] * axis * room) * room
+    rings = line + (thickness * OUT_MM[:, None, None] * outward + DOWN_MM[:, None, None] * axis * room) * room
     rings[gum.SULCUS] = line + OUT_MM[gum.SULCUS] * outward
     columns = _columns(_facing(line, before, GRID), _facing(line, after, 3 * GRID))
     return np.apply_along_axis(lambda loop: np.interp(columns, np.arange(COLUMNS), loop, period=COLUMNS), 1, rings)

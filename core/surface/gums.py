@@ -4,11 +4,12 @@ from functools import cache
 
 import numpy as np
 from scipy import sparse
+from scipy.interpolate import CubicSpline
 from scipy.ndimage import maximum_filter1d
 from scipy.sparse.linalg import splu
 from scipy.spatial import cKDTree
 
-from ..geometry.arrays import Array, dot
+from ..geometry.arrays import Array, dot, unit
 from ..geometry.laplacian import averaging, harmonic
 from ..geometry.mesh import vertex_normals
 from ..model import gum_template as gum
@@ -35,9 +36,12 @@ RING_STIFFNESS = {(0, 1): 0.7, (2,): 0.2}
 Grooves between teeth fade within 3 mm of the margin. The scallop takes 7 mm, or the rings would fold over it.
 """
 ANCHORING = 0.05
-"""The far end of the wall is held this strongly to its place at rest."""
+"""Short of the fornix, which is held fast, the wall is drawn this strongly to its place at rest."""
 
-FAIRING_ROUNDS = 14
+FILL_SLOPE = 0.6
+"""The wall fills out by at most this much for each mm from a margin, which so stays thin."""
+
+FAIRING_ROUNDS = 8
 """This removes creases up to about three quads wide, and leaves the eminences."""
 
 FLIP = np.array([1.0, 1.0, -1.0])
@@ -56,7 +60,8 @@ def gum_vertices(row: Row, teeth: dict[int, Array]) -> Array:
     quads = gum.GUMS[row].quads if row == "upper" else gum.GUMS[row].quads[:, ::-1]
     handles, targets = place_collars(sockets)
     rest = swept_ridge(row, *_arch_curves(row, sockets, handles, targets))
-    vertices = _faired(_edited(rest, quads, handles, targets), quads, list(sockets))
+    vertices = _filled_out(_edited(rest, quads, handles, targets), rest, list(sockets))
+    vertices = _faired(vertices, quads, list(sockets))
     if sockets:
         vertices = _with_sockets(_draped(vertices, quads, sockets), quads, sockets)
     return vertices if row == "upper" else vertices * FLIP
@@ -69,13 +74,13 @@ def _as_upper(row: Row, teeth: dict[int, Array]) -> dict[int, Array]:
 
 
 def _landmarks(sockets: dict[int, Array], handles: Array, targets: Array) -> Array:
-    """Return the crest's two borders and the root's tip (LENGTH + 1, 3, 3) per column, or NaN without a tooth."""
+    """Return the middles of each collar's outer and inner sides and the root's tip (socket, 3, 3), or NaN."""
     crest = np.full((gum.WALL.max() + 1, 3), np.nan)
     crest[handles] = targets
-    tips = np.full((gum.LENGTH + 1, 3), np.nan)
+    tips = np.full((gum.SOCKET_COUNT, 1, 3), np.nan)
     for socket, tooth in sockets.items():
-        tips[socket * gum.PITCH + gum.ALONG // 2] = *tooth[template.APEX].mean(axis=(0, 1))[:2], tooth[:, 2].max()
-    return np.stack([crest[gum.CREST[:, 0]], crest[gum.CREST[:, -1]], tips], axis=1)
+        tips[socket] = *tooth[template.APEX].mean(axis=(0, 1))[:2], tooth[:, 2].max()
+    return np.hstack([crest[gum.CELLS[:, gum.ALONG // 2, :: gum.ACROSS]], tips])
 
 
 def _filled(curves: Array) -> Array:
@@ -92,7 +97,7 @@ def _filled(curves: Array) -> Array:
 def _mean_landmarks(row: Row) -> Array:
     prior = load_prior()
     sockets = _as_upper(row, prior.instance(prior.mean()))
-    return _filled(_landmarks(sockets, *place_collars(sockets)))
+    return _landmarks(sockets, *place_collars(sockets))
 
 
 def _arch_curves(row: Row, sockets: dict[int, Array], handles: Array, targets: Array) -> tuple[Array, Array, Array]:
@@ -101,10 +106,14 @@ def _arch_curves(row: Row, sockets: dict[int, Array], handles: Array, targets: A
     own = _landmarks(sockets, handles, targets)
     landmarks = mean + _filled(own - mean)
     landmarks[:, :2, 2] += RESORPTION_MM * np.isnan(own[:, :2, 2])
-    outer, inner, tips = (along_arch(landmarks[:, k]) for k in range(3))
+    middles = gum.PITCH * np.arange(gum.SOCKET_COUNT) + gum.ALONG // 2
+    curves = CubicSpline(middles, landmarks, bc_type="natural")(np.arange(gum.LENGTH + 1))
+    outer, inner, tips = (along_arch(curves[:, k]) for k in range(3))
+    # Smoothing draws a curve in where the arch bends, and this puts it back.
+    outer, inner = outer + along_arch(curves[:, 0] - outer), inner + along_arch(curves[:, 1] - inner)
     middle = (outer + inner) / 2
     tips[:, :2] = middle[:, :2] + along_arch(along_arch(tips - middle))[:, :2]
-    tips[:, 2] = along_arch(maximum_filter1d(landmarks[:, 2, 2], 2 * gum.PITCH - 1)[:, None])[:, 0] + LID_CLEARANCE_MM
+    tips[:, 2] = along_arch(maximum_filter1d(curves[:, 2, 2], 2 * gum.PITCH - 1)[:, None])[:, 0] + LID_CLEARANCE_MM
     return outer, inner, tips
 
 
@@ -116,7 +125,7 @@ def _edited(rest: Array, quads: Array, handles: Array, targets: Array) -> Array:
     round_wall = (ring[start] == ring[end]) & (ring[start] > 0)
     # On the tongue's side the rings shrink, and ripples must die out as they do.
     tightening = np.where(np.isin(start, gum.WALL[:, gum.INNER]), 1 + ring[start] ** 2 / 2, 1)
-    anchoring = ANCHORING * (ring / gum.WALL_RINGS) ** 2 + np.where(ring >= gum.WALL_RINGS, 1, 0)
+    anchoring = ANCHORING * (ring / gum.FORNIX) ** 2 + np.where(ring >= gum.FORNIX, 1, 0)
     free = np.setdiff1d(np.arange(len(rest)), handles)
     move = np.zeros_like(rest)
     move[handles] = targets - rest[handles]
@@ -127,6 +136,19 @@ def _edited(rest: Array, quads: Array, handles: Array, targets: Array) -> Array:
     return rest + move
 
 
+def _filled_out(vertices: Array, rest: Array, sockets: list[int]) -> Array:
+    """Press the wall out to the ridge where the collars have drawn it in, as real gum has no groove between teeth."""
+    sheet, wall = rest[gum.WALL[: gum.FORNIX]], gum.WALL[: gum.FORNIX, np.r_[gum.OUTER, gum.INNER]].ravel()
+    normals = unit(np.cross(np.gradient(sheet, axis=0), np.gradient(sheet, axis=1))).reshape(-1, 3)
+    sheet = sheet.reshape(-1, 3)
+    nearest = cKDTree(sheet).query(vertices[wall])[1]
+    sunk = dot(sheet[nearest] - vertices[wall], normals[nearest])
+    from_margin = cKDTree(vertices[gum.COLLARS[sockets, gum.MARGIN].ravel()]).query(vertices[wall])[0]
+    filled = vertices.copy()
+    filled[wall] += np.clip(sunk, 0, FILL_SLOPE * np.maximum(from_margin - 0.4, 0))[:, None] * normals[nearest]
+    return filled
+
+
 def _faired(vertices: Array, quads: Array, sockets: list[int]) -> Array:
     """Smooth away the creases at the collars and corners, without loss of volume (Taubin's method)."""
     mean = averaging(quads, len(vertices))
@@ -134,7 +156,7 @@ def _faired(vertices: Array, quads: Array, sockets: list[int]) -> Array:
     give[gum.COLLARS[sockets, gum.ROLL]] = 0.1
     give[gum.COLLARS[sockets, gum.MARGIN :]] = 0
     give[gum.PAPILLAE[[socket for socket in sockets if socket + 1 in sockets], 2:-2]] = 0
-    give[gum.WALL[-1, gum.OUTER]] = give[gum.WALL.max() + 1 :] = 0
+    give[gum.WALL[gum.FORNIX, gum.OUTER[4:-4]]] = give[gum.WALL[-1, gum.OUTER]] = give[gum.WALL.max() + 1 :] = 0
     for step in (0.6, -0.55) * FAIRING_ROUNDS:
         vertices = vertices + step * give * (mean @ vertices - vertices)
     return vertices
