@@ -110,8 +110,7 @@ def _wall(profile: Profile, foot: Array, middle: Array, tips: Array, outward: Ar
     proud = shoulder * (1 - np.exp(-climbed / SHOULDER_DEPTH_MM)) + spread * climbed
     proud += np.outer(ROLL_MM, 1 - NEAR_END)
     rings = foot + (climbed / height)[..., None] * lean + proud[..., None] * outward
-    closing = 1 - np.sqrt(1 - 0.9 * BURIED**2)
-    rings += (closing / closing[-1])[:, None, None] * (along_arch(foot + lean + TAPER * (middle - foot)) - rings)
+    rings += BURIED[:, None, None] ** 1.6 * (along_arch(foot + lean + TAPER * (middle - foot)) - rings)
     rings[..., 2] = foot[:, 2] + climbed + np.outer(BURIED, height - depth)
     return rings
 
