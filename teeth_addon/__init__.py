@@ -23,11 +23,11 @@ from .features.photos import ui as photos
 from .features.replacement import ui as replacement
 from .features.scan import ui as scan
 from .features.uncertainty import ui as uncertainty
-from .state import mouth, paths, settings
+from .state import attachment, mouth, paths, settings
 from .ui import jobs
 
 MODULES = (
-    *(mouth, settings, photos, tools, correct, correct_panels, uncertainty),
+    *(attachment, mouth, settings, photos, tools, correct, correct_panels, uncertainty),
     *(footage, replacement, scan, design, character, export),
 )
 """The classes of these modules whose names begin with CUSPID or Cuspid are registered, in the order of the source."""

@@ -11,7 +11,8 @@ from mathutils import Matrix
 from ...core.bridge import ALTERNATIVES, LIMITS, Edits
 from ..blender import props
 from ..blender.props import Hook
-from ..blender.types import MeshObject, RigObject
+from ..blender.types import MeshObject
+from .attachment import TONGUES, CuspidAttachment
 
 shade_changed: "Hook[[Collection], None]" = Hook()
 wetness_changed: "Hook[[Collection], None]" = Hook()
@@ -80,43 +81,6 @@ class CuspidRestore(PropertyGroup):
     hidden = props.collection(CuspidReplaced)
 
 
-class CuspidHidden(PropertyGroup):
-    """A mesh that holds a character's old teeth, and whether it was hidden before."""
-
-    mesh = props.pointer(MeshObject)
-    hide_viewport = props.boolean()
-    hide_render = props.boolean()
-
-
-class CuspidCut(PropertyGroup):
-    """The teeth that cut the lips in the jaw's pose of this `name`, and where the worst of them does."""
-
-    teeth = props.string()
-    place = props.reals()
-
-
-class CuspidAttachment(PropertyGroup):
-    """What Attach bound the mouth to, what it found, and everything that Detach puts back."""
-
-    is_bound = props.boolean()
-    root = props.pointer(RigObject)
-    keyed = props.pointer(MeshObject)
-    upper = props.string()
-    lower = props.string()
-    keys_character = props.boolean(description="The keys on the character's jaw came from the mouth's track")
-
-    summary = props.string()
-    verdict = props.string()
-    cuts = props.collection(CuspidCut)
-
-    hidden = props.collection(CuspidHidden)
-    parent = props.pointer(Object)
-    parent_bone = props.string()
-    parent_inverse = props.matrix()
-    basis = props.matrix()
-    scale = props.real(default=1, description="The rig's scale over what it was before")
-
-
 def _jaw_slider(movement: int, **options: object) -> float:
     """Declare a slider that keeps no value: it shows and moves the jaw bone, which takes the keys."""
     return props.real(
@@ -164,11 +128,12 @@ class CuspidDelivery(PropertyGroup):
     old_teeth = props.pointer(
         MeshObject,
         name="Old Teeth",
-        description="The mesh of the teeth to replace. Needed only if no name of an object, group or material says so",
+        description="The mesh of the teeth to replace. Needed only if Attach does not find them",
         poll=lambda settings, candidate: candidate.type == "MESH" and _is_character(settings, candidate),
     )
-    upper_bone = props.string(name="Head Bone", description="Carries the upper teeth. Rigify and CC need none")
-    lower_bone = props.string(name="Jaw Bone", description="Carries the lower teeth. Rigify and CC need none")
+    upper_bone = props.string(name="Head Bone", description="Carries the upper teeth. Needed only if it has no old teeth")
+    lower_bone = props.string(name="Jaw Bone", description="Carries the lower teeth. Needed only if it has no old teeth")
+    whose_tongue = props.enum(name="Tongue", items=TONGUES)
     attached = props.pointer(CuspidAttachment)
 
 
