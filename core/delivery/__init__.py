@@ -1,0 +1,23 @@
+"""What a pipeline asks for: deep maps, UDIMs and levels of detail. This file stays light: the command's help reads it."""
+
+from typing import NamedTuple
+
+MAP_FORMATS = ("png", "exr")
+MAP_SIZES = (512, 1024, 2048, 4096, 8192)
+MAP_SIZE = 4096
+"""Pixels along a side of each map or tile, unless the user chooses another of MAP_SIZES."""
+
+
+class Level(NamedTuple):
+    """The most `triangles` that a whole mouth has at a level of detail, and the most pixels along a side of its maps."""
+
+    triangles: int
+    map_size: int
+
+
+LEVELS = {1: Level(30_000, 4096), 2: Level(8_000, 2048), 3: Level(2_000, 1024)}
+"""Level 0 is the mouth itself."""
+
+TILES = {"teeth": 1001, "gums": 1002, "tongue": 1003, "lining": 1004}
+"""Each atlas is one UDIM tile, so no island crosses a tile's edge."""
+FIRST_TILE = 1001

@@ -1,0 +1,61 @@
+"""Occlusion and thickness at each vertex, from rays cast out of a surface and into it."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..geometry.arrays import Array, dot, unit
+from ..geometry.laplacian import averaging
+from ..geometry.surface import Surface, area_vectors, joined
+from ..render.caster import Caster
+
+OCCLUSION_RAYS, THICKNESS_RAYS = 64, 12
+REACH_MM = 12.0
+"""An occluder counts less with distance, and not at all from here: about a tooth's length."""
+THICKEST_MM = 20.0
+THICKNESS_CONE = 0.35
+"""The sine of the widest angle between an inward ray and the normal. It rounds off what one ray would make a step."""
+OFFSET_MM = 0.02
+"""A ray starts this far off the surface, so as not to meet its own triangles."""
+BURIED_SHARE = 0.4
+"""A vertex lies inside another mesh if more of its rays than this meet a surface from behind."""
+SPREADING_ROUNDS = 4
+
+
+def occlusion(surface: Surface, occluders: Sequence[Surface]) -> Array:
+    """Return the share of an even sky that lights each vertex, from 0 to 1.
+
+    A buried vertex takes its exposed neighbours' value, so that no darkness creeps out from under a gum.
+    """
+    whole = joined(list(occluders))
+    caster, facing = Caster(whole.vertices, whole.triangles), area_vectors(whole.corners)
+    light, behind = np.zeros((2, len(surface.vertices)))
+    for rays in _rays(surface.normals, OCCLUSION_RAYS, 1):
+        hits = caster.cast(surface.vertices + OFFSET_MM * surface.normals, rays)
+        is_behind = hits.found & (dot(facing[hits.triangle], rays) > 0)
+        light += np.where(is_behind, 0, np.minimum(hits.distance / REACH_MM, 1) ** 2)
+        behind += is_behind
+    weight = np.where(behind < BURIED_SHARE * OCCLUSION_RAYS, 1, 1e-3)
+    sums, mean = np.c_[light / OCCLUSION_RAYS * weight, weight], averaging(surface.triangles, len(weight))
+    sums += mean @ sums
+    for _ in range(SPREADING_ROUNDS):
+        sums += (weight < 1)[:, None] * (mean @ sums)
+    return sums[:, 0] / sums[:, 1]
+
+
+def thickness_mm(surface: Surface) -> Array:
+    """Return how far it is from each vertex through the mesh to its other side. An open mesh has THICKEST_MM."""
+    caster, origins = Caster(surface.vertices, surface.triangles), surface.vertices - OFFSET_MM * surface.normals
+    lengths = [caster.cast(origins, rays).distance for rays in _rays(-surface.normals, THICKNESS_RAYS, THICKNESS_CONE)]
+    # The harmonic mean, as light takes the shortest ways: at an incisal edge most rays run on down the whole tooth.
+    thickness = 1 / np.mean(1 / np.minimum(np.array(lengths) + OFFSET_MM, THICKEST_MM), axis=0)
+    return (thickness + averaging(surface.triangles, len(thickness)) @ thickness) / 2
+
+
+def _rays(axes: Array, count: int, widest_sine: float) -> Iterator[Array]:
+    """Yield directions (n, 3) about each axis, on a sunflower spiral, as densely as the cosine to it."""
+    first = unit(np.cross(axes, [0.31, 0.53, 0.79]))
+    second = np.cross(axes, first)
+    for index in range(count):
+        sine, angle = widest_sine * np.sqrt((index + 0.5) / count), index * np.pi * (3 - np.sqrt(5))
+        yield sine * (np.cos(angle) * first + np.sin(angle) * second) + np.sqrt(1 - sine**2) * axes
