@@ -10,6 +10,7 @@ from .batch.schedule import batch
 from .errors import InputError
 from .jobs.bake import bake_textures
 from .jobs.correct import edit, locks
+from .jobs.export import export
 from .jobs.gums import deform_gums
 from .jobs.landmarks import discover_landmarks, write_landmarks
 from .jobs.learn import learn, write_prior
@@ -37,6 +38,7 @@ deform_gums = limited(deform_gums)
 discover_landmarks = limited(discover_landmarks)
 drive = limited(drive)
 edit = limited(edit)
+export = limited(export)
 learn = limited(learn)
 lips = limited(lips)
 locks = limited(locks)
@@ -67,6 +69,7 @@ __all__ = [
     "discover_landmarks",
     "drive",
     "edit",
+    "export",
     "learn",
     "lips",
     "load_prior",

@@ -14,7 +14,7 @@ LAYERS = {
         "__main__ api bridge cli",
         "commands batch",
         "jobs",
-        "result stl composite design",
+        "result stl composite design delivery",
         "track lips scans",
         "fit",
         "surface render detect model media solve",

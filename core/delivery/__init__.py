@@ -21,3 +21,20 @@ LEVELS = {1: Level(30_000, 4096), 2: Level(8_000, 2048), 3: Level(2_000, 1024)}
 TILES = {"teeth": 1001, "gums": 1002, "tongue": 1003, "lining": 1004}
 """Each atlas is one UDIM tile, so no island crosses a tile's edge."""
 FIRST_TILE = 1001
+EMBEDDED_SIZE = 2048
+"""A level's .glb holds maps of up to this size, in 8 bits."""
+
+RECORD, MESH, MAPS = "delivery.json", "mouth.obj", "maps"
+
+
+class Delivery(NamedTuple):
+    """What is asked for. `maps` is one of MAP_FORMATS."""
+
+    maps: str
+    size: int
+    udim: bool
+    levels: bool = False
+
+    def file_name(self, atlas: str, kind: str, level: int = 0) -> str:
+        kind = f"{kind}_lod{level}" if level else kind
+        return f"mouth_{kind}.{TILES[atlas]}.{self.maps}" if self.udim else f"{atlas}_{kind}.{self.maps}"

@@ -28,7 +28,9 @@ def displacement_mm(raster: Raster, normal_map: Array) -> Array:
     size, grid = len(normal_map), len(raster.triangle)
     derivatives = raster.of_corners(raster.surface.uv_derivatives[:, None].repeat(3, axis=1))
     # Rows run down the picture, against v. Each entry is mm along a tangent for a step across the whole atlas.
-    metric = [[sign * inner(step, way) for way in raster.frames[:2]] for step, sign in zip(derivatives, (1, -1), strict=True)]
+    metric = [
+        [sign * inner(step, way) for way in raster.frames[:2]] for step, sign in zip(derivatives, (1, -1), strict=True)
+    ]
     coarse = resized(normal_map, grid)
     slopes = np.dstack([_slope(coarse, each)[raster.inside] for each in metric])[0] * [1, -1]
     heights = resized(raster.of_vertices(_on_mesh(raster.surface, raster.triangle[raster.inside], slopes)), size)

@@ -14,11 +14,12 @@ from ..geometry.arrays import Array, dot
 from ..geometry.decimation import Decimation, uv_maps
 from ..geometry.surface import Surface, area_vectors, components, joined, signed_areas
 from ..model.numbers import ROWS, Row
+from . import LEVELS
 
 FULL_DENSITY_MM = 75.0
 """Triangles go where texels do. A surface counts in full where its atlas spans this much of it, as on front teeth."""
 FALLOFF = 3
-"""Its error counts by this power of its texels per mm, which leaves half for a molar's neighbours and less for gum."""
+"""Its error counts by this power of its texels per mm, which leaves a quarter for a molar and less for a gum."""
 LEAST_IMPORTANCE = 0.003
 """It is for what is hidden, and has next to no texels."""
 TILE_MARGIN = 1e-4
@@ -39,10 +40,8 @@ class Reduced:
     exposed: Array
 
 
-def levels_of(
-    surfaces: Sequence[Surface], rows: Sequence[Row | None], budgets: Sequence[int]
-) -> Iterator[dict[int, Reduced]]:
-    """Yield the meshes by their index, at each of these falling numbers of triangles in all.
+def levels_of(surfaces: Sequence[Surface], rows: Sequence[Row | None], last: int) -> Iterator[dict[int, Reduced]]:
+    """Yield the meshes by their index, at each level from 1 to `last`.
 
     Meshes of one row are fused. One that is wholly buried, or too small to keep a triangle, is left out.
     """
@@ -55,8 +54,8 @@ def levels_of(
     density = np.abs(signed_areas(whole.uv)) / (np.linalg.norm(area_vectors(whole.corners), axis=1) + 1e-12)
     importance = np.clip((np.sqrt(density) * FULL_DENSITY_MM) ** FALLOFF, LEAST_IMPORTANCE, 1)
     decimation = Decimation(skin, shell[sources], importance[sources])
-    for budget in budgets:
-        decimation.reduce_to(budget)
+    for number in range(1, last + 1):
+        decimation.reduce_to(LEVELS[number].triangles)
         light, left = decimation.surface, sources[decimation.kept]
         tile = np.floor(whole.uv[left].mean(axis=1, keepdims=True))
         light = replace(light, uv=np.clip(light.uv, tile + TILE_MARGIN, tile + 1 - TILE_MARGIN))

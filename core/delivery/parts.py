@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
+from ..geometry.arrays import Array
 from ..geometry.mesh import Mesh
 from ..geometry.surface import Surface
 from ..model.mouth import Mouth
 from ..model.numbers import Row, name_of, row_of
+from . import FIRST_TILE, TILES
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +26,11 @@ class Part:
     @cached_property
     def surface(self) -> Surface:
         return Surface.of(self.mesh)
+
+
+def tile_corner(atlas: str) -> Array:
+    """Return what UDIMs add to an atlas's UVs. A map that repeats, as all do by default, shows no change."""
+    return np.array([TILES.get(atlas, FIRST_TILE) - FIRST_TILE, 0])
 
 
 def parts_of(mouth: Mouth) -> list[Part]:

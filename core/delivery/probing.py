@@ -22,12 +22,12 @@ BURIED_SHARE = 0.4
 SPREADING_ROUNDS = 4
 
 
-def occlusion(surface: Surface, occluders: Sequence[Surface]) -> Array:
-    """Return the share of an even sky that lights each vertex, from 0 to 1.
+def occlusion(surfaces: Sequence[Surface], occluders: Sequence[Surface]) -> list[Array]:
+    """Return for each surface the share of an even sky that lights each vertex, from 0 to 1.
 
     A buried vertex takes its exposed neighbours' value, so that no darkness creeps out from under a gum.
     """
-    whole = joined(list(occluders))
+    surface, whole = joined(list(surfaces)), joined(list(occluders))
     caster, facing = Caster(whole.vertices, whole.triangles), area_vectors(whole.corners)
     light, behind = np.zeros((2, len(surface.vertices)))
     for rays in _rays(surface.normals, OCCLUSION_RAYS, 1):
@@ -40,7 +40,7 @@ def occlusion(surface: Surface, occluders: Sequence[Surface]) -> Array:
     sums += mean @ sums
     for _ in range(SPREADING_ROUNDS):
         sums += (weight < 1)[:, None] * (mean @ sums)
-    return sums[:, 0] / sums[:, 1]
+    return np.split(sums[:, 0] / sums[:, 1], np.cumsum([len(each.vertices) for each in surfaces[:-1]], dtype=int))
 
 
 def thickness_mm(surface: Surface) -> Array:

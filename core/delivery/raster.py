@@ -57,7 +57,9 @@ def rasterise(surface: Surface, size: int) -> Raster:
     triangle = np.r_[0, drawn[inside]].take(nearest)
 
     steps = np.arange(size, dtype=np.float32)
-    x, y = (along - pixels[:, 0, k].astype(np.float32).take(triangle) for k, along in enumerate((steps, steps[:, None])))
+    x, y = (
+        along - pixels[:, 0, k].astype(np.float32).take(triangle) for k, along in enumerate((steps, steps[:, None]))
+    )
     inverse = np.linalg.pinv(pixels[:, 1:] - pixels[:, :1]).T.astype(np.float32)
     second, third = (x * per_x.take(triangle) + y * per_y.take(triangle) for per_x, per_y in inverse)
     weights = np.maximum(np.array([1 - second - third, second, third]), 0)
@@ -90,6 +92,11 @@ def resized(picture: Array, size: int) -> Array:
 def fractions(codes: Array) -> Array:
     """Return an 8-bit or 16-bit picture as floats from 0 to 1."""
     return codes * np.float32(1 / np.iinfo(codes.dtype).max)
+
+
+def as_8_bits(values: Array) -> Array:
+    """Return 16-bit codes, or floats from 0 to 1, as the nearest 8-bit codes."""
+    return cv2.convertScaleAbs(values, alpha=1 / 257 if values.dtype == np.uint16 else 255)
 
 
 def as_16_bits(values: Array) -> Array:

@@ -78,7 +78,9 @@ class Decimation:
     @property
     def surface(self) -> Surface:
         """The surface as it is now. Its vertices keep their indices, and so many are not in use."""
-        return Surface(self.vertices.copy(), self.triangles, _mapped(self._maps[self._wedges], self.vertices[self.triangles]))
+        return Surface(
+            self.vertices.copy(), self.triangles, _mapped(self._maps[self._wedges], self.vertices[self.triangles])
+        )
 
     def reduce_to(self, count: int) -> None:
         """Collapse edges until at most this many triangles are left."""

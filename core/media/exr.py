@@ -15,7 +15,7 @@ from .spaces import LINEAR
 
 def write_depth(path: Path, depth: Array) -> None:
     """Write depth (height, width) as one 32-bit channel, Z."""
-    spec = _spec(depth.shape[1::-1], "Z", "float")
+    spec = exr_spec(depth.shape[1::-1], "Z", "float")
     spec.attribute("compression", "rle")  # It is mostly 0, and zip takes over twice as long.
     _write(path, spec, np.asarray(depth, np.float32)[..., None])
 
@@ -24,7 +24,7 @@ def write_rgb(path: Path, light: Array) -> None:
     """Write linear Rec.709 (height, width, 3) without loss, as half floats only if they hold every value."""
     light = np.asarray(light, np.float32)
     halves = cv2.convertFp16(cv2.convertFp16(light))
-    _write(path, _spec(light.shape[1::-1], "RGB", "half" if np.array_equal(halves, light) else "float"), light)
+    _write(path, exr_spec(light.shape[1::-1], "RGB", "half" if np.array_equal(halves, light) else "float"), light)
 
 
 def write_rgba(
@@ -41,12 +41,12 @@ def write_rgba(
     rgba = np.clip(rgba, -BRIGHTEST, BRIGHTEST, dtype=np.float32)
     if whole:
         rgba, corner = to_display_window(rgba.astype(np.float16), *corner, size), (0, 0)
-    spec = _spec(rgba.shape[1::-1], "RGBA", "half")
+    spec = exr_spec(rgba.shape[1::-1], "RGBA", "half")
     (spec.x, spec.y), (spec.full_width, spec.full_height) = map(int, corner), map(int, size)
     _write(path, spec, rgba)
 
 
-def _spec(size: tuple[int, ...], channels: str, kind: str) -> Any:
+def exr_spec(size: tuple[int, ...], channels: str, kind: str) -> Any:
     import OpenImageIO as oiio
 
     spec = oiio.ImageSpec(*size, len(channels), kind)

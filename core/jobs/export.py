@@ -1,0 +1,86 @@
+"""Pass a mouth on to a pipeline: deep maps, a mesh that matches them, and levels of detail."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ..delivery import LEVELS, MAP_FORMATS, MAP_SIZE, MAP_SIZES, MESH, RECORD, Delivery
+from ..delivery.folder import write_delivery
+from ..delivery.map_files import tinted
+from ..delivery.parts import parts_of
+from ..errors import InputError
+from ..result import reading
+from ..result.reconstruction import Reconstruction
+from ..runtime.progress import Progress, part, silent
+from ..storage.writer import check_replaceable, replacing
+from ..surface.textures import Textures
+from .bake import bake_textures
+
+Gain = tuple[float, float, float]
+
+
+def export(
+    result: Reconstruction,
+    folder: Path | str,
+    *,
+    maps: str = MAP_FORMATS[0],
+    size: int = MAP_SIZE,
+    udim: bool = False,
+    levels: bool = False,
+    stored: bool = False,
+    views: Collection[str] | None = None,
+    tints: Mapping[str, Gain] | None = None,
+    progress: Progress = silent,
+) -> list[str]:
+    """Write a delivery into `folder`, in place of any earlier one, and return what to tell the user.
+
+    `maps` is "png" or "exr". They are baked again from the `views` named, or else from all. If the photos are gone, or
+    with `stored`, they come from the result's own maps. `tints` multiply the linear colour of an atlas.
+    """
+    folder, tints, parts = Path(folder), tints or {}, parts_of(result.mouth)
+    names = list(dict.fromkeys(each.atlas for each in parts))
+    choices: list[tuple[object, Collection[object]]] = [(maps, MAP_FORMATS), (size, MAP_SIZES)]
+    for given, known in [*choices, *((atlas, names) for atlas in tints)]:
+        if given not in known:
+            raise InputError(f"cannot export with {given!r}", f"choose among {', '.join(map(str, known))}")
+    if (folder / reading.RECORD).exists():
+        raise InputError("holds a result, which a delivery would replace", "choose another output folder", folder)
+    check_replaceable(folder, (RECORD, MESH))
+    textures, source, notes = _textures(result, size, stored, views, part(progress, 0, 0.4))
+    atlases = {
+        atlas: {kind: codes for kind, codes in vars(own).items() if codes is not None}
+        for atlas, own in vars(textures).items()
+        if atlas in names
+    }
+    for atlas in tints.keys() & atlases.keys():
+        atlases[atlas]["colour"] = tinted(atlases[atlas]["colour"], tints[atlas])
+    with replacing(folder) as staging:
+        write_delivery(staging, parts, atlases, Delivery(maps, size, udim, levels), source, part(progress, 0.4, 1))
+    extras = (" as UDIMs" if udim else "") + (f", and {len(LEVELS)} levels of detail" if levels else "")
+    return [*notes, f"{folder}: {maps.upper()} maps of {size} px{extras}"]
+
+
+def has_photos(result: Reconstruction) -> bool:
+    return bool(result.photos) and all(photo.path.is_file() for photo in result.photos.values())
+
+
+def _textures(
+    result: Reconstruction, size: int, stored: bool, views: Collection[str] | None, progress: Progress
+) -> tuple[Textures, str, list[str]]:
+    """Return the best maps that can be had, a word for where they are from, and what to tell the user of that."""
+    if stored and not result.textures:
+        raise InputError("the result has no stored maps", "let them be baked")
+    if has_photos(result) and not stored:
+        baked, source, notes = result, "photos", []
+    elif views is not None:
+        raise InputError("views were named, but no map is baked from photos", "leave them out")
+    elif result.textures:
+        cause = "The maps are" if stored else "The result has no photos to bake from, so the maps are"
+        detail = f"the stored ones, with the detail of 8 bits at {len(result.textures.teeth.colour)} px"
+        return result.textures, "stored", [f"{cause} {detail}"]
+    else:
+        baked, source = replace(result, views=[], photos={}, mattes={}), "stock"
+        notes = ["The result has neither photos nor maps, so the colours are Cuspid's own"]
+    textures = bake_textures(baked, views=views, size=size, progress=progress).textures
+    assert textures
+    return textures, source, notes
