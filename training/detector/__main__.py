@@ -29,7 +29,7 @@ from .store import load_example, save_example
 from .train import train
 
 RENDERED_PEOPLE = 480
-READER_SIZE = 352, 256
+READER_SIZE = 352, 224
 SHARES = {
     "photos": 0.3,
     "smiles": 0.15,

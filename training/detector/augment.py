@@ -13,7 +13,7 @@ from cuspid.detect.reader import OCCLUSAL, UPRIGHT, UPSIDE_DOWN
 from cuspid.geometry.arrays import Array
 from cuspid.geometry.transforms import apply
 
-from . import dentistry, gaps, occluders
+from . import dentistry, occluders
 from .camera import photographed
 from .examples import MAY_OUTSIDE, OFF_PICTURE, REGIONS, Example, Size
 from .scene import Scene, grid
@@ -68,14 +68,10 @@ def speech_crop(speakers: Speakers, size: Size, rng: Generator) -> Crop:
 
 
 def _treat(scene: Scene, occlusal: bool, rng: Generator) -> None:
-    if rng.random() < 0.08 and not occlusal:
-        gaps.recede(scene, rng)
-    if rng.random() < 0.3:
-        gaps.knock_out(scene, occlusal, rng)
-    elif rng.random() < 0.1 and not occlusal:
-        gaps.space_out(scene, rng)
-    if rng.random() < 0.2:
+    if rng.random() < 0.15:
         dentistry.discolour(scene, rng)
+    if rng.random() < 0.15:
+        dentistry.knock_out(scene, occlusal, rng)
     if rng.random() < 0.1 and not occlusal:
         dentistry.break_off(scene, rng)
     if rng.random() < (0.25 if occlusal else 0.04):
@@ -91,7 +87,7 @@ def _finished(scene: Scene, occlusal: bool | None, coarsest: float, rng: Generat
     for share, add in (
         (0.05, occluders.add_whiskers),
         (0.05, occluders.add_hair),
-        (0.13, occluders.add_fingers),
+        (0.09, occluders.add_fingers),
         (0.05, occluders.add_prop),
     ):
         if rng.random() < share / (3 if occlusal else 1):

@@ -1,4 +1,4 @@
-"""What few training photos have, painted onto those that lack it: braces, metal, stumps, stains and pigment."""
+"""What few training photos have, painted onto those that lack it: braces, metal, gaps, stumps, stains and pigment."""
 
 import cv2
 import numpy as np
@@ -8,6 +8,7 @@ from scipy import ndimage
 from cuspid.geometry.arrays import Array, smoothstep
 
 from .examples import (
+    GAP,
     MAY_BACKDROP,
     MAY_BEHIND,
     MAY_DARK,
@@ -19,6 +20,7 @@ from .examples import (
     REGIONS,
     UNPLACED,
     YES,
+    gaps_between,
     is_upper,
 )
 from .scene import FLESH, Scene, noise, soft
@@ -26,14 +28,11 @@ from .scene import FLESH, Scene, noise, soft
 STEEL, GOLD = np.float32([1, 1, 1.02]), np.float32([1.25, 0.98, 0.45])
 MIN_TOOTH_PX = 40
 
-Bounds = tuple[int, int, int, int]
-"""A tooth's left, top, width and height."""
-
 
 def add_braces(scene: Scene, rng: Generator) -> None:
     """Put a bracket on each tooth and a wire through them. Some are ceramic, and some have coloured ties."""
     brace, ties = np.zeros((2, *scene.teeth.shape), np.uint8)
-    teeth, size = teeth_of(scene), rng.uniform(0.17, 0.27)
+    teeth, size = _teeth_of(scene), rng.uniform(0.17, 0.27)
     for upper in [True, False][: rng.choice([1, 2, 2])]:
         row = sorted((box for label, box in teeth.items() if is_upper(label) == upper), key=lambda box: box[0])
         centres = [np.array([x + w / 2, y + h * rng.normal(0.5, 0.05)]) for x, y, w, h in row]
@@ -66,7 +65,7 @@ def add_braces(scene: Scene, rng: Generator) -> None:
 def add_metal(scene: Scene, occlusal: bool, rng: Generator) -> None:
     """Give a few teeth metal crowns or, where the biting surfaces show, fillings."""
     metal, share = np.zeros_like(scene.teeth), rng.uniform(0.1, 0.8 if occlusal else 0.25)
-    for label, (x, y, width, height) in teeth_of(scene).items():
+    for label, (x, y, width, height) in _teeth_of(scene).items():
         if rng.random() < share * (label % 10 > 3 or not occlusal):
             window = np.s_[y : y + height, x : x + width]
             depth = cv2.distanceTransform(np.pad(scene.teeth[window] == label, 1).view(np.uint8), cv2.DIST_L2, 3)[
@@ -81,10 +80,33 @@ def add_metal(scene: Scene, occlusal: bool, rng: Generator) -> None:
     scene.maps[metal > 0, METAL] = YES
 
 
+def knock_out(scene: Scene, occlusal: bool, rng: Generator) -> None:
+    """Take out a few teeth, and fill their places with gum and with what lies behind."""
+    teeth = _teeth_of(scene)
+    inner = [n for n in teeth if n < 50 and n % 10 < 7 and n + 1 in teeth]
+    if not inner:
+        return
+    gone = set(rng.choice(inner, rng.choice([1, 1, 2, 3])).tolist())
+    gone |= {n + 1 for n in gone if n + 2 in teeth and rng.random() < 0.3}
+    gum, (behind, region) = _gum_colours(scene, rng), _behind(scene, rng)
+    for label in gone:
+        own = cv2.dilate((scene.teeth == label).view(np.uint8), np.ones((3, 3))) * np.isin(scene.teeth, [0, *gone])
+        own *= scene.maps[..., REGIONS] | MAY_OUTSIDE != MAY_OUTSIDE
+        ridge = (
+            np.ones_like(scene.x)
+            if occlusal
+            else smoothstep(_from_root(scene, label, teeth[label]), *(rng.uniform(0.05, 0.5) + np.array([0.05, -0.05])))
+        )
+        scene.cover(behind, soft(own), region)
+        scene.cover(gum, soft(own) * ridge, MAY_GUM)
+    gaps = gaps_between(scene.teeth, scene.maps[..., REGIONS], gone)
+    scene.maps[gaps > 0, GAP] = gaps[gaps > 0]
+
+
 def break_off(scene: Scene, rng: Generator) -> None:
     """Break a corner, an edge or most of the crown off a few teeth."""
-    teeth = {label: box for label, box in teeth_of(scene).items() if label < UNPLACED}
-    behind, region = behind_teeth(scene, rng)
+    teeth = {label: box for label, box in _teeth_of(scene).items() if label < UNPLACED}
+    behind, region = _behind(scene, rng)
     for label in rng.permutation(list(teeth))[: rng.choice([1, 1, 2, 4])]:
         x, _, width, _ = teeth[label]
         across = (np.arange(scene.x.shape[1]) - x) / width - 0.5
@@ -125,8 +147,8 @@ def cut_out(scene: Scene, rng: Generator) -> None:
     scene.cover(ground, smoothstep(away_mm - reach_mm, -0.15, 0.15), MAY_BACKDROP)
 
 
-def teeth_of(scene: Scene) -> dict[int, Bounds]:
-    """Return the bounds of each tooth that is wholly labelled."""
+def _teeth_of(scene: Scene) -> dict[int, tuple[int, int, int, int]]:
+    """Return the left, top, width and height of each tooth that is wholly labelled."""
     teeth = scene.teeth * (scene.maps[..., REGIONS] == MAY_TOOTH)
     areas = np.bincount(teeth.ravel())
     return {
@@ -136,7 +158,7 @@ def teeth_of(scene: Scene) -> dict[int, Bounds]:
     }
 
 
-def _from_root(scene: Scene, label: int, box: Bounds) -> Array:
+def _from_root(scene: Scene, label: int, box: tuple[int, int, int, int]) -> Array:
     """Return each pixel's height in a tooth's box, from 0 at its gum to 1 at its edge."""
     down = (np.arange(len(scene.x), dtype=np.float32)[:, None] - box[1]) / box[3] + 0 * scene.x
     return down if is_upper(label) else 1 - down
@@ -148,11 +170,20 @@ def _metal(scene: Scene, tint: Array, cells_per_mm: float, rng: Generator) -> Ar
     return tint * np.minimum(level * np.exp(rng.uniform(0.15, 0.7) * gleam), 255)[..., None]
 
 
-def behind_teeth(scene: Scene, rng: Generator) -> tuple[Array, int]:
+def _gum_colours(scene: Scene, rng: Generator) -> Array:
+    """Return the colour of the nearest gum at every pixel."""
+    gum, usual = (
+        (scene.maps[::4, ::4, REGIONS] == MAY_GUM).astype(np.float32),
+        scene.colour_of(MAY_GUM, (190, 105, 105)),
+    )
+    total, weight = (cv2.GaussianBlur(each, (0, 0), 2.5) for each in (scene.pixels[::4, ::4] * gum[..., None], gum))
+    near = cv2.resize((total + 0.01 * usual) / (weight[..., None] + 0.01), scene.x.shape[::-1])
+    return near * (rng.uniform(0.8, 1.05) * np.exp(0.05 * noise(scene.x * 2, scene.y * 2, rng)))[..., None]
+
+
+def _behind(scene: Scene, rng: Generator) -> tuple[Array, int]:
     """Return the colours of the dark or of a tongue, and its region."""
-    level = rng.uniform(0.15, 0.9) ** 2
-    tint = FLESH ** (rng.uniform(0.7, 1.6) * np.float32([1, 1, rng.uniform(0.4, 1.3)]))
-    colour = tint * level * scene.colour_of(MAY_TOOTH, (200, 190, 170))[0]
+    level = rng.uniform(0.15, 0.8) ** 2
+    colour = FLESH ** rng.uniform(0.5, 1.3) * level * scene.colour_of(MAY_TOOTH, (200, 190, 170))[0]
     region = MAY_DARK if level < 0.15 else MAY_TONGUE if level > 0.4 else MAY_BEHIND
-    grain = 0.2 * noise(scene.x / 2, scene.y / 2, rng) + rng.uniform(0, 0.08) * noise(scene.x * 5, scene.y * 5, rng)
-    return colour * np.exp(grain)[..., None], region
+    return colour * np.exp(0.2 * noise(scene.x / 2, scene.y / 2, rng))[..., None], region

@@ -31,7 +31,7 @@ UNNUMBERED_UPPER, UNNUMBERED_LOWER, UNPLACED = 100, 150, 200
 """A tooth's label is its FDI number. If that is unclear, it counts up from one of these."""
 
 MAPS_SPAN_PX, MAPS_SIZE = 560, (896, 704)
-MIN_GAP_TEETH = 0.25
+MIN_GAP_TEETH = 0.35
 """A missing tooth leaves a gap only if its neighbours are this many teeth apart."""
 
 

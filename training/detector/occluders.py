@@ -56,15 +56,12 @@ def add_tongue(scene: Scene, above: Array, half_mm: float, gap_mm: float, rng: G
 
 def add_fingers(scene: Scene, rng: Generator) -> None:
     """Add bare or gloved fingers."""
-    turn, (at_x, at_y) = rng.uniform(0, 2 * np.pi), rng.normal(0, [13, 6]).tolist()
+    turn, (at_x, at_y) = rng.uniform(0, 2 * np.pi), rng.normal(0, [15, 8]).tolist()
     skin = skin_of(scene)
-    colour = (skin + rng.uniform(0, 0.5) * (np.float32([225, 180, 160]) - skin)) * rng.uniform(0.8, 1.3)
+    colour = (skin + rng.uniform(0, 0.5) * (np.float32([225, 180, 160]) - skin)) * rng.uniform(0.8, 1.2)
     if gloved := rng.random() < 0.35:
         colour = np.float32(GLOVES[rng.integers(len(GLOVES))]) * rng.uniform(0.85, 1.1, 3).astype(np.float32)
-    radius, lamp, mottle = rng.uniform(4.5, 9.5), rng.normal(0, 0.25), rng.uniform(0, 0.4) ** 2
-    past = rng.uniform(-5, 35) if rng.random() < 0.5 else -radius
-    if rng.random() < 0.4:  # A hand is nearer the light than the teeth are.
-        scene.pixels *= (1 - rng.uniform(0, 0.45) * soft(scene.maps[..., REGIONS] & MAY_OUTSIDE == 0))[..., None]
+    radius, lamp, past = rng.uniform(6, 9.5), rng.normal(0, 0.25), rng.uniform(-5, 35)
     spacing, gloom = rng.uniform(1.85, 2.2 if rng.random() < 0.5 else 3.2), 1.0 if rng.random() < 0.5 else 0.6
     for i in range(rng.choice([1, 1, 2, 3, 4])):
         c, s = float(np.cos(own := turn + rng.normal(0, 0.06))), float(np.sin(own))
@@ -75,16 +72,14 @@ def add_fingers(scene: Scene, rng: Generator) -> None:
         light = 1 - rng.uniform(0.1, 0.55) * (1 - np.sqrt(np.maximum(1 - out**2, 0))) + lamp * across.clip(-1, 1)
         creases = np.exp(-((((along + 10) % 26 - 13) / 4) ** 2))
         light *= 1 + (0.025 + 0.07 * creases) * noise(along * 3, across * 5, rng)
-        blotches = mottle * noise(along * rng.uniform(1, 4), across * rng.uniform(4, 25), rng)
-        pixels = colour * light[..., None] * np.exp(blotches[..., None] * np.float32([0.5, 1, 1]))
+        pixels = colour * light[..., None]
         if not gloved and rng.random() < 0.6:
             nail = smoothstep(((along + 0.5) / 7) ** 4 + (across / 0.62) ** 4, 1.2, 0.8)
             paint = (
                 rng.uniform(20, 240, 3) if rng.random() < 0.25 else colour * rng.uniform([1, 0.95, 1], [1.15, 1.2, 1.3])
             )
             pixels = over(pixels, paint.astype(np.float32) * light[..., None], nail)
-        if rng.random() < 0.75:
-            _cast_shadow(scene, alpha, gloom, rng)
+        _cast_shadow(scene, alpha, gloom, rng)
         scene.cover(pixels, alpha)
 
 
