@@ -12,7 +12,7 @@ import numpy as np
 
 from ..geometry.arrays import Array, dot
 from ..geometry.decimation import Decimation, uv_maps
-from ..geometry.surface import Surface, area_vectors, components, joined, signed_areas
+from ..geometry.surface import Surface, area_vectors, joined, signed_areas
 from ..model.numbers import ROWS, Row
 from . import LEVELS
 
@@ -39,6 +39,9 @@ class Reduced:
     sources: Array
     exposed: Array
 
+    def only(self, chosen: Array) -> "Reduced":
+        return Reduced(self.surface.only(chosen), self.sources[chosen], self.exposed)
+
 
 def levels_of(surfaces: Sequence[Surface], rows: Sequence[Row | None], last: int) -> Iterator[dict[int, Reduced]]:
     """Yield the meshes by their index, at each level from 1 to `last`.
@@ -48,8 +51,7 @@ def levels_of(surfaces: Sequence[Surface], rows: Sequence[Row | None], last: int
     whole = joined(list(surfaces))
     counts = [len(each.triangles) for each in surfaces]
     mesh, first = np.repeat(np.arange(len(counts)), counts), np.cumsum([0, *counts])
-    sides = np.c_[whole.triangles[:, :2], whole.triangles[:, 1:]].reshape(-1, 2)
-    shell = components(sides, len(whole.vertices))[whole.triangles[:, 0]]
+    shell = whole.shells
     skin, sources = _fused(whole, shell, np.array(rows, object)[mesh])
     density = np.abs(signed_areas(whole.uv)) / (np.linalg.norm(area_vectors(whole.corners), axis=1) + 1e-12)
     importance = np.clip((np.sqrt(density) * FULL_DENSITY_MM) ** FALLOFF, LEAST_IMPORTANCE, 1)

@@ -15,6 +15,8 @@ from .raster import as_16_bits, fractions
 
 BAND_ROWS = 256
 """A map is converted this many rows at a time, as a whole 8K one in floats would take 800 MB."""
+PNG_FILTER_UP = 0x20
+"""With run lengths alone, it packs such fine detail as well as zlib's search does, in a quarter of the time."""
 COLOUR_SPACES = {"png": "srgb_rec709_scene", "exr": "lin_rec709_scene"}
 DATA = "data"
 """These are the Color Interop Forum's names, which OpenColorIO's configurations know."""
@@ -64,10 +66,11 @@ def write_map(path: Path, kind: str, values: Array) -> None:
     else:
         spec = oiio.ImageSpec(width, height, depth, "uint16")
         spec.attribute("oiio:ColorSpace", "sRGB" if kind == "colour" else "linear")
-        spec.attribute("png:compressionLevel", 1)  # Higher ones gain a tenth on such fine detail, in thrice the time.
+        spec.attribute("png:filter", PNG_FILTER_UP)
+        spec.attribute("compression", "rle")
         spec.attribute("DateTime", "")
     formula = "; {unit} = (pixel - {mid_level:g}) * {scale:g}" if read_as["unit"] else ""
-    spec.attribute("ImageDescription", f"{{about}}{formula}".format(**read_as))
+    spec.attribute("comments", f"{{about}}{formula}".format(**read_as))
     file = oiio.ImageOutput.create(file_format)
     bands = ((top, _encoded(values[top : top + BAND_ROWS], kind, file_format)) for top in range(0, height, BAND_ROWS))
     is_written = file.open(str(path), spec) and all(file.write_scanlines(y, y + len(b), 0, b) for y, b in bands)

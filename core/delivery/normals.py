@@ -23,8 +23,9 @@ shows that part, whose own normals face into the socket and would be black."""
 
 def level_normals(full: Raster, level: Sequence[Reduced], relief: Array | None, size: int) -> Array:
     """Return a 16-bit map with which a level shades as the `full` meshes do with their own normal map, `relief`."""
-    grid = len(full.triangle)
+    grid = min(len(full.triangle), size)
     ours = rasterise(joined([each.surface for each in level]), grid).frames
+    theirs = [np.array([resized(each, grid) for each in direction]) for direction in full.frames]
     is_buried = triangles_at(np.vstack([each.exposed for each in level]), grid) < 0
     flatness = smoothstep(cv2.distanceTransform(is_buried.view(np.uint8), cv2.DIST_L2, 3) / grid, *FADE)
     hand = np.sign(inner(cross(ours[0], ours[1]), ours[2]))
@@ -32,7 +33,7 @@ def level_normals(full: Raster, level: Sequence[Reduced], relief: Array | None, 
     normals = np.zeros((3, size, size), np.float32)
     for axis, normal in enumerate(normals):
         inverse = hand * (1 - flatness) * cross(ours[axis - 2], ours[axis - 1])
-        for channel, direction in enumerate(full.frames):
+        for channel, direction in enumerate(theirs):
             share = inner(inverse, direction) + flatness if axis == channel else inner(inverse, direction)
             normal += resized(share, size) * (2 * relief[..., channel] - 1)
     normals[2] = np.maximum(normals[2], LEAST_UPRIGHT * cv2.magnitude(normals[0], normals[1]) + 1e-9)

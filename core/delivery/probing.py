@@ -9,12 +9,12 @@ from ..geometry.laplacian import averaging
 from ..geometry.surface import Surface, area_vectors, joined
 from ..render.caster import Caster
 
-OCCLUSION_RAYS, THICKNESS_RAYS = 64, 12
+OCCLUSION_RAYS, THICKNESS_RAYS = 64, 24
 REACH_MM = 12.0
 """An occluder counts less with distance, and not at all from here: about a tooth's length."""
 THICKEST_MM = 20.0
-THICKNESS_CONE = 0.35
-"""The sine of the widest angle between an inward ray and the normal. It rounds off what one ray would make a step."""
+THICKNESS_CONE = 0.9
+"""The sine of the widest angle between an inward ray and the normal. So wide a cone finds an incisal edge thin."""
 OFFSET_MM = 0.02
 """A ray starts this far off the surface, so as not to meet its own triangles."""
 BURIED_SHARE = 0.4
@@ -44,11 +44,12 @@ def occlusion(surfaces: Sequence[Surface], occluders: Sequence[Surface]) -> list
 
 
 def thickness_mm(surface: Surface) -> Array:
-    """Return how far it is from each vertex through the mesh to its other side. An open mesh has THICKEST_MM."""
+    """Return the depth of the mesh under each vertex, which for a slab is its thickness. A sheet has THICKEST_MM."""
     caster, origins = Caster(surface.vertices, surface.triangles), surface.vertices - OFFSET_MM * surface.normals
-    lengths = [caster.cast(origins, rays).distance for rays in _rays(-surface.normals, THICKNESS_RAYS, THICKNESS_CONE)]
+    cone = _rays(-surface.normals, THICKNESS_RAYS, THICKNESS_CONE)
+    depths = np.array([caster.cast(origins, rays).distance * (1e-9 - dot(rays, surface.normals)) for rays in cone])
     # The harmonic mean, as light takes the shortest ways: at an incisal edge most rays run on down the whole tooth.
-    thickness = 1 / np.mean(1 / np.minimum(np.array(lengths) + OFFSET_MM, THICKEST_MM), axis=0)
+    thickness = 1 / np.mean(1 / np.minimum(depths + OFFSET_MM, THICKEST_MM), axis=0)
     return (thickness + averaging(surface.triangles, len(thickness)) @ thickness) / 2
 
 

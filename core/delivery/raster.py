@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..geometry.surface import Surface
+from ..geometry.surface import Surface, inverse_sides
 from ..surface.texels import to_pixels
 
 LARGEST = 2048
@@ -60,7 +60,7 @@ def rasterise(surface: Surface, size: int) -> Raster:
     x, y = (
         along - pixels[:, 0, k].astype(np.float32).take(triangle) for k, along in enumerate((steps, steps[:, None]))
     )
-    inverse = np.linalg.pinv(pixels[:, 1:] - pixels[:, :1]).T.astype(np.float32)
+    inverse = inverse_sides(pixels).T.astype(np.float32)
     second, third = (x * per_x.take(triangle) + y * per_y.take(triangle) for per_x, per_y in inverse)
     weights = np.maximum(np.array([1 - second - third, second, third]), 0)
     return Raster(surface, triangle, weights / weights.sum(axis=0), inside)

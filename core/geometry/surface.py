@@ -23,6 +23,15 @@ class Surface:
     def of(cls, mesh: Mesh) -> "Surface":
         return cls(mesh.vertices, mesh.triangles, triangulate(mesh.uv))
 
+    def only(self, chosen: Array) -> "Surface":
+        return Surface(self.vertices, self.triangles[chosen], self.uv[chosen])
+
+    @cached_property
+    def shells(self) -> Array:
+        """A number for each triangle, which those of one connected piece share."""
+        sides = np.c_[self.triangles[:, :2], self.triangles[:, 1:]].reshape(-1, 2)
+        return components(sides, len(self.vertices))[self.triangles[:, 0]]
+
     @cached_property
     def corners(self) -> Array:
         """The position (m, 3, 3) of each triangle's corners."""
@@ -44,7 +53,7 @@ class Surface:
     @cached_property
     def uv_derivatives(self) -> Array:
         """How the position changes (m, 2, 3) with u and with v. It is zero for a triangle without area in the atlas."""
-        return np.linalg.pinv(self.uv[:, 1:] - self.uv[:, :1]) @ (self.corners[:, 1:] - self.corners[:, :1])
+        return inverse_sides(self.uv) @ (self.corners[:, 1:] - self.corners[:, :1])
 
     @cached_property
     def tangents(self) -> Array:
@@ -79,6 +88,13 @@ def signed_areas(corners: Array) -> Array:
     """Return the area of each flat triangle (m, 3, 2), which is negative if it runs clockwise."""
     (x1, y1), (x2, y2) = (corners[:, 1] - corners[:, 0]).T, (corners[:, 2] - corners[:, 0]).T
     return (x1 * y2 - x2 * y1) / 2
+
+
+def inverse_sides(corners: Array) -> Array:
+    """Return the matrices (m, 2, 2) from an offset in each flat triangle to the weights of its last two corners."""
+    (x1, y1), (x2, y2) = (corners[:, 1] - corners[:, 0]).T, (corners[:, 2] - corners[:, 0]).T
+    twice = 2 * signed_areas(corners)
+    return (np.array([[y2, -x2], [-y1, x1]]) * (twice / (twice**2 + 1e-30))).T
 
 
 def sum_by(groups: Array, values: Array, count: int) -> Array:
