@@ -38,7 +38,7 @@ def with_teeth(mouth: Mouth, new: Mapping[int, Array]) -> Mouth:
 def plain_albedo(mouth: Mouth) -> dict[int, Array]:
     """Return the log colour of the stock enamel at each vertex."""
     texels = texels_of(list(mouth.teeth.values()))
-    colour = enamel(mouth.teeth, texels, GRID).colour
+    colour = enamel(mouth.teeth, texels, GRID).pattern.colour
     sums = texels.gather(np.dstack([colour, np.ones(colour.shape[:2])])) + 1e-6 * np.r_[colour.mean(axis=(0, 1)), 1]
     return dict(zip(mouth.teeth, (sums[:, :3] / sums[:, 3:]).reshape(len(mouth.teeth), -1, 3), strict=True))
 

@@ -16,9 +16,13 @@ def bake_textures(
     *,
     views: Collection[str] | None = None,
     size: int = TEXTURE_SIZE,
+    deep: bool = False,
     progress: Progress = silent,
 ) -> Reconstruction:
-    """Return the result with textures baked again, from the views named or else from all fitted ones."""
+    """Return the result with textures baked again, from the views named or else from all fitted ones.
+
+    `deep` maps have 16 bits.
+    """
     fitted = [view.name for view in reconstruction.fitted_views]
     if views is not None and not (views and set(views) <= set(fitted)):
         wrong = ", ".join(sorted(set(views) - set(fitted))) or "no view"
@@ -26,7 +30,7 @@ def bake_textures(
     chosen = [view for view in reconstruction.fitted_views if views is None or view.name in views]
     photos = [reconstruction.photos[view.name] for view in chosen]
     mattes = list(map(reconstruction.evidence.get, (view.name for view in chosen)))
-    textures = bake(reconstruction.mouth, chosen, photos, mattes, size, progress)
+    textures = bake(reconstruction.mouth, chosen, photos, mattes, size, progress, deep)
     if reconstruction.restoration:
         textures = with_shades(textures, reconstruction.mouth, reconstruction.restoration.shades)
     return replace(reconstruction, textures=textures)

@@ -43,6 +43,8 @@ def with_texture_size(result: Reconstruction, size: TextureSize) -> Reconstructi
 
     def resized(maps: Maps) -> Maps:
         method = cv2.INTER_AREA if size < len(maps.colour) else cv2.INTER_CUBIC
-        return Maps(*(cv2.resize(each, (size, size), interpolation=method) for each in vars(maps).values()))
+        return Maps(
+            **{kind: cv2.resize(each, (size, size), interpolation=method) for kind, each in maps.pictures.items()}
+        )
 
     return replace(result, textures=Textures(resized(result.textures.teeth), resized(result.textures.gums)))

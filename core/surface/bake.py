@@ -1,6 +1,7 @@
-"""Textures from photos: our own enamel and gum, tinted by every view and given the detail that the views resolve."""
+"""Textures from photos: the person's own colouring where a photo shows it, and our enamel and gum to match elsewhere."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,22 +17,44 @@ from ..model.mouth import Mouth, View, check_topology
 from ..model.numbers import partner, row_of
 from ..render.visibility import MouthCaster
 from ..runtime.progress import Progress, silent
-from ..runtime.threads import ahead, in_pairs
-from .canvas import Canvas
-from .enamel import enamel
+from ..runtime.threads import in_pairs
+from .balance import complexion_of, own_shade, pigment_of
+from .canvas import Kin, agreeing, paint
+from .choosing import best_views
+from .enamel import Enamel, enamel
+from .finishing import finished
 from .gingiva import gingiva
-from .lighting import natural_gum, natural_shade
-from .pattern import finished
-from .sampling import sample_photo, visibility_of
-from .texels import texels_of
-from .textures import Textures
+from .lighting import Layer, lit
+from .marks import read_marks
+from .pattern import LUMA, quantised
+from .sampling import Atlas, sample_photo
+from .sight import sight_of
+from .texels import GRID, enlarged, texels_of
+from .textures import Maps, Textures
+from .translucency import without_grey_edges
 
 INDIRECT_SHARE = 0.02
 """In the teeth's shade, a view inside the mouth has this share of a frontal one's weight. Its light is reddened."""
-GREY_SHARE = 1e-4
-"""A black-and-white photo has this weight, so it matters only if there is no other."""
-CLEAR_GUM_MM2 = 12.0
-"""Less gum than this is only papillae in the shadow of a lip, whose darkness is not their own."""
+CLEAR_GUM_MM2 = 40.0
+"""Less gum than this is mostly papillae in the shadow of a lip, whose darkness is not their own."""
+GREYEST_GUM = -0.62
+"""With less red over green than this, a supposed gum is a glove, or in light too poor to show colour."""
+
+
+@dataclass(frozen=True, eq=False)
+class Exposure:
+    """What one photo gives: layers for the two atlases, the teeth's own `shade`, and the `weight` of that.
+
+    `gum_weight` runs from 0 to 1 as the gums are better seen. `pigment` is what its face suggests, if it has one.
+    """
+
+    teeth: Layer
+    gums: Layer | None
+    is_grey: bool
+    shade: Array
+    weight: float
+    gum_weight: float
+    pigment: float | None
 
 
 def bake(
@@ -41,8 +64,9 @@ def bake(
     mattes: Sequence[Matte | None],
     size: int = 2048,
     progress: Progress = silent,
+    deep: bool = False,
 ) -> Textures:
-    """Return maps of `size` texels a side, for the meshes' own positions and UVs.
+    """Return maps of `size` texels a side, for the meshes' own positions and UVs. `deep` ones have 16 bits.
 
     Views without a camera or a matte are passed over. With none left, the maps are our own enamel and gum.
     """
@@ -50,75 +74,92 @@ def bake(
         raise InputError("there is nothing to bake onto", "keep at least one tooth and one gum")
     check_topology(mouth)
     progress(0, "Laying out textures")
-    teeth, gums = in_pairs(lambda lay_out: lay_out(mouth, size), (_teeth_canvas, _gum_canvas))
-    caster, levels = MouthCaster(mouth), np.zeros(4)
+    on_teeth, on_gums = in_pairs(texels_of, (list(mouth.teeth.values()), list(mouth.gums.values())))
+    own_enamel, (own_gum, melanin) = enamel(mouth.teeth, on_teeth, size), gingiva(mouth, on_gums, size)
+    teeth = Atlas(on_teeth, own_enamel.pattern, list(mouth.teeth), list(map(row_of, mouth.teeth)), size)
+    gums = Atlas(on_gums, own_gum, [GUM] * len(mouth.gums), list(mouth.gums), size)
+
     given = zip(views, photos, mattes, strict=True)
-    decoded = ((view, view.camera, photo.pixels(), matte) for view, photo, matte in given if view.camera and matte)
-    for done, (view, camera, pixels, matte) in enumerate(ahead(decoded)):
-        progress(0.2 + 0.6 * done / len(views), f"Painting from {view.name}")
-        levels += _paint(teeth, gums, mouth, caster, camera, pixels, matte)
-    progress(0.8, "Filling in what no photo shows")
-    shade = natural_shade(levels[:3] / max(levels[3], 1e-9)).astype(np.float32)
-    return Textures(
-        finished(teeth.pattern, teeth.tint(*_tooth_partners(mouth)) + shade),
-        finished(gums.pattern, gums.tint(*_gum_partners(mouth))),
+    usable = [(view.camera, photo, matte) for view, photo, matte in given if view.camera and matte]
+    chosen = [usable[i] for i in best_views(mouth, [(camera, matte) for camera, _, matte in usable])]
+    caster, exposures = MouthCaster(mouth), []
+    for done, exposure in enumerate(in_pairs(lambda each: _exposure(teeth, gums, mouth, caster, *each), chosen)):
+        progress(0.2 + 0.5 * done / len(chosen), f"Painting from {chosen[done][1].name}")
+        exposures += [exposure] if exposure else []
+    exposures = [each for each in exposures if not each.is_grey] or exposures
+
+    progress(0.7, "Filling in what no photo shows")
+    shade = sum(each.shade * each.weight for each in exposures) / (sum(each.weight for each in exposures) + 1e-9)
+    jobs = (
+        lambda: _teeth_maps(mouth, teeth, own_enamel, exposures, np.float32(shade), deep),
+        lambda: _gum_maps(mouth, gums, melanin, exposures, np.float32(shade), deep),
     )
+    return Textures(*in_pairs(lambda job: job(), jobs))
 
 
-def _teeth_canvas(mouth: Mouth, size: int) -> Canvas:
-    texels = texels_of(list(mouth.teeth.values()))
-    return Canvas(texels, enamel(mouth.teeth, texels, size), list(mouth.teeth), list(map(row_of, mouth.teeth)))
-
-
-def _gum_canvas(mouth: Mouth, size: int) -> Canvas:
-    texels = texels_of(list(mouth.gums.values()))
-    return Canvas(texels, gingiva(mouth, texels, size), [GUM] * len(mouth.gums), list(mouth.gums))
-
-
-def _paint(
-    teeth: Canvas, gums: Canvas, mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Array, matte: Matte
-) -> Array:
-    """Paint one photo onto both atlases. Return its teeth's weighted log colour, followed by the weight.
-
-    The teeth are each photo's grey card: measuring everything against them cancels its exposure and white balance.
-    """
-    seen = visibility_of(mouth, caster, camera, pixels, matte)
-    if seen is None:
-        return np.zeros(4)
-    of_teeth = sample_photo(teeth.target, camera, pixels, seen)
-    if of_teeth is None:
-        return np.zeros(4)
-    if grey := is_grey(pixels):
-        of_teeth = teeth.coloured(of_teeth)
-    on_teeth = teeth.light(of_teeth)
-    teeth.paint(of_teeth, on_teeth, np.zeros(3), seen.px_per_mm)
-
-    of_gums = None if grey else sample_photo(gums.target, camera, pixels, seen)
-    if of_gums is not None:
-        on_gums = gums.light(of_gums)
-        area_mm2 = on_gums.trust @ gums.texels.pitch_mm.reshape(-1, 2)[of_gums.seen].prod(axis=1)
-        tint = natural_gum(on_gums.level, on_teeth.level)
-        if tint is not None:
-            gums.paint(of_gums, on_gums, tint * area_mm2 / (area_mm2 + CLEAR_GUM_MM2), seen.px_per_mm)
+def _exposure(
+    teeth: Atlas, gums: Atlas, mouth: Mouth, caster: MouthCaster, camera: Camera, photo: Photo, matte: Matte
+) -> Exposure | None:
+    pixels = photo.pixels()
+    sight = sight_of(mouth, caster, camera, pixels, matte)
+    of_teeth = sight and sample_photo(teeth, camera, pixels, sight)
+    if not (sight and of_teeth):
+        return None
+    grey = is_grey(pixels)
+    of_gums = None if grey else sample_photo(gums, camera, pixels, sight)
+    (on_teeth, *others), level = lit([of_teeth, of_gums] if of_gums else [of_teeth])
+    on_gums = next((each for each in others if each.level[0] - each.level[1] > GREYEST_GUM), None)
+    gum_level, gum_weight = np.zeros(3), 0.0
+    if on_gums:
+        clear = on_gums.trust * (1 - np.exp(-on_gums.samples.lip_mm / 2))
+        area_mm2 = float(clear @ on_gums.samples.of(gums.texels.pitch_mm).prod(axis=1))
+        gum_level, gum_weight = on_gums.level, area_mm2 / (area_mm2 + CLEAR_GUM_MM2)
+    face = complexion_of(camera, pixels, sight, level)
+    shade = np.zeros(3) if grey else own_shade(level, gum_level, gum_weight, face)
     frontal = max(camera.camera_from_row["upper"][2, 1], 0) ** 4
-    return np.r_[on_teeth.level, 1] * on_teeth.trust.sum() * (frontal + INDIRECT_SHARE) * (GREY_SHARE if grey else 1)
+    weight = float(on_teeth.trust.sum() * (frontal + INDIRECT_SHARE))
+    return Exposure(on_teeth, on_gums, grey, shade, weight, gum_weight, face and pigment_of(face, level))
 
 
-def _tooth_partners(mouth: Mouth) -> tuple[Array, Array]:
-    """Return each vertex's mirror image on the partner tooth, and a number that the two teeth share."""
+def _teeth_maps(mouth: Mouth, atlas: Atlas, own: Enamel, exposures: list[Exposure], shade: Array, deep: bool) -> Maps:
+    readings = read_marks(agreeing([each.teeth for each in exposures]), atlas.pattern.limits)
+    painting = paint(atlas, readings, _tooth_kin(mouth), np.zeros((GRID, GRID, 3), np.float32))
+    if any(each.is_grey for each in exposures):  # Then all are, and they tell only light from dark.
+        to_grey = np.outer(LUMA, np.ones(3, np.float32))
+        painting = replace(painting, broad=painting.broad @ to_grey, detail=painting.detail @ to_grey)
+    painting, translucency = without_grey_edges(own, atlas.texels, painting)
+    maps = finished(atlas, replace(painting, broad=painting.broad + shade), deep)
+    return replace(maps, translucency=quantised(enlarged(translucency, atlas.size), deep))
+
+
+def _gum_maps(mouth: Mouth, atlas: Atlas, melanin: Array, exposures: list[Exposure], shade: Array, deep: bool) -> Maps:
+    """Gums are measured against the teeth. As far as no photo shows them well, their level is what the face suggests."""
+    pigments = [each.pigment for each in exposures if each.pigment is not None]
+    expected = melanin * np.float32(np.median(pigments) if pigments else 0)
+    layers = []
+    for each in exposures:
+        if layer := each.gums:
+            level = layer.level - np.average(layer.samples.of(expected), axis=0, weights=layer.trust + 1e-6)
+            layers.append(replace(layer, light=layer.light + level - each.gum_weight * (level + shade)))
+    readings = read_marks(agreeing(layers), atlas.pattern.limits)
+    return finished(atlas, paint(atlas, readings, _gum_kin(mouth), expected), deep)
+
+
+def _tooth_kin(mouth: Mouth) -> Kin:
+    """Each tooth is a region, and a vertex's partner is on the tooth across the midline."""
     order = {fdi: i for i, fdi in enumerate(mouth.teeth)}
     others = np.array([order.get(partner(fdi), i) for fdi, i in order.items()])
-    pairs = np.minimum(others, np.arange(len(others)))
-    return (others[:, None] * template.VERTEX_COUNT + template.MIRRORED).ravel(), pairs.repeat(template.VERTEX_COUNT)
+    mirrored = others[:, None] * template.VERTEX_COUNT + template.MIRRORED
+    return Kin(mirrored.ravel(), np.arange(len(others)).repeat(template.VERTEX_COUNT))
 
 
-def _gum_partners(mouth: Mouth) -> tuple[Array, Array]:
-    """Return each vertex's mirror image across the midline, and a number for its band of the gum's wall."""
+def _gum_kin(mouth: Mouth) -> Kin:
+    """Each band of the wall is a region, in both rows together."""
     partners, bands, start = [], [], 0
     for mesh in mouth.gums.values():
         count = len(mesh.vertices)
         partners.append(start + np.r_[gum.MIRRORED, len(gum.MIRRORED) : count])
         across = np.pad(gum.LAYOUT[:, 1], (0, count - len(gum.LAYOUT)), constant_values=gum.LAYOUT[:, 1].max())
-        bands.append(np.digitize(across, [-8, -4, gum.ACROSS + 4]))
+        bands.append(np.digitize(across, [-7, -5, -3, -1, gum.ACROSS + 4]))
         start += count
-    return np.concatenate(partners), np.concatenate(bands)
+    return Kin(np.concatenate(partners), np.concatenate(bands))

@@ -1,118 +1,159 @@
-"""One atlas being painted from photos, and the filling of what none of them saw."""
+"""Blending the photos on one atlas: broad colour from all of them, fine detail from the best, and a fill for the rest."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
 
 import cv2
 import numpy as np
 from scipy import sparse
 
 from ..geometry.arrays import Array, smoothstep
-from ..geometry.laplacian import averaging
-from ..model.numbers import Row
-from .lighting import Lighting, lighting_of
-from .pattern import LUMA, Pattern
-from .sampling import Samples, Target
+from .lighting import Layer, relit
+from .marks import Reading, resolved
+from .pattern import LOG_OF_SRGB
+from .sampling import Atlas
 from .texels import GRID, Texels, enlarged
 
-RESOLVED_PX_PER_MM = (1.5, 9.0)
-"""Over this range a photo goes from only tinting a tooth to giving its stains and fillings."""
-LEAST_CONTRAST = 0.3
-
-BROWN = 0.4
-"""Stains and fillings get browner as they darken, by up to this much log red over green per log brightness."""
-
+BROAD_ROUNDS = 8
+"""Broad colour is blurred over about a millimetre, which is more than two views of a point are apart."""
+LEAST_CONTRAST = 0.35
+"""A photo that resolves no detail keeps this share of it, as the rest is noise and the blur of edges."""
+SHARPEST_PX_PER_MM = 30.0
+WINNING_POWER = 6
+"""A view's share of the detail goes as this power of its weight, so that two are mixed only where they are a match."""
 MAX_FILL_CHANGE = 0.22
 """An unseen part takes at most this much log colour from elsewhere: a tooth's shade, but not its filling."""
+TILE, MARGIN = 32, 1
+"""Detail is painted in tiles of this many texels of the grid, each with this margin."""
 
 
-class Canvas:
-    """The weighted sum, over photos, of how the tissue's log colour differs from our pattern's."""
+@dataclass(frozen=True, eq=False)
+class Kin:
+    """Where an unseen vertex takes its colour from: its mirror `partner`, and the number of its `region`."""
 
-    def __init__(self, texels: Texels, pattern: Pattern, labels: list[int], rows: list[Row]) -> None:
-        # Fit and photo agree to about 0.1 mm, so photos are painted at half size, under our own finer detail.
-        size = max(len(pattern.marks) // 2, GRID)
-        self.texels, self.pattern, self.size = texels, pattern, size
-        self.target = Target(texels, labels, rows, pattern.paintable, size)
-        self._sum = np.zeros((size, size, 3), np.float32)
-        self._weight = np.full((size, size), 1e-12, np.float32)
-        self._trust = np.zeros((GRID, GRID), np.float32)
-
-    def coloured(self, samples: Samples) -> Samples:
-        """Give a black-and-white photo's samples our pattern's hues, so that they tell only light from dark."""
-        hue = self.pattern.colour - (self.pattern.colour @ LUMA)[..., None]
-        return replace(samples, colour=samples.colour + enlarged(hue, self.size))
-
-    def light(self, samples: Samples) -> Lighting:
-        return lighting_of(samples, self._difference(samples))
-
-    def paint(self, samples: Samples, lighting: Lighting, tint: Array, px_per_mm: float) -> None:
-        """Add a photo's variations about its own level, on top of the `tint` that this level stands for."""
-        light, limits = lighting.shading + lighting.level, self.pattern.limits
-        contrast = float(np.interp(px_per_mm, RESOLVED_PX_PER_MM, (LEAST_CONTRAST, 1)))
-        plausibility = self._plausibility(samples, self._difference(samples) - light, contrast)
-        # Eroding widens each doubt to its fringe, and keeps enlarged weights within the texels whose light is known.
-        trust = cv2.erode(self._picture(samples, plausibility), None) * self._picture(samples, lighting.trust)
-        # Views disagree by a fraction of a mm, so the squarest must all but win, or fine detail would blur.
-        sharpness = np.minimum(px_per_mm * samples.facing, 2 * RESOLVED_PX_PER_MM[1]) * samples.facing**4
-        weight = enlarged((trust * self._picture(samples, sharpness)) ** 2, self.size)
-        detail = samples.colour - enlarged(self.pattern.colour + self._picture(samples, light), self.size)
-        detail = cv2.transform(np.minimum(detail, limits.lighter[1], out=detail), np.c_[contrast * np.eye(3), tint])
-        cv2.accumulateProduct(detail, cv2.merge([weight] * 3), self._sum)
-        self._weight += weight
-        self._trust = np.maximum(self._trust, trust)
-
-    def tint(self, partner: Array, region: Array) -> Array:
-        """Return the log colour to add. Unseen parts take it from nearby, then a `partner`, then their `region`."""
-        painted = self._sum / self._weight[..., None]
-        trust = self._trust[..., None]
-        coarse = cv2.resize(painted, (GRID, GRID), interpolation=cv2.INTER_AREA)
-        sums = self.texels.gather(np.dstack([coarse * trust, trust, np.ones_like(trust)]))
-        filled = _filled(sums[:, :4] / np.maximum(sums[:, 4:], 1), self.texels.quads, partner, region)
-        rest = enlarged(self.texels.map(filled), self.size)
-        own = enlarged(smoothstep(self._trust, 0.02, 0.6), self.size)
-        return rest + (painted - rest) * own[..., None]
-
-    def _plausibility(self, samples: Samples, variation: Array, contrast: float) -> Array:
-        """Return from 0 to 1 how plausibly each variation is the tissue's own. Blurred dark patches seldom are."""
-        limits = self.pattern.limits
-        darker = np.maximum(-variation @ LUMA, 0)
-        fillings = np.broadcast_to(limits.fillings, (GRID, GRID)).ravel()[samples.seen]
-        unexplained = darker / contrast - fillings * smoothstep(samples.facing, 0.5, 0.7)
-        return (
-            smoothstep(variation[:, 2], *limits.lighter[::-1])
-            * smoothstep(unexplained, *limits.darker[::-1])
-            * smoothstep(np.abs(variation[:, 0] - variation[:, 1]) - BROWN * darker, *limits.redder[::-1])
-        )
-
-    def _difference(self, samples: Samples) -> Array:
-        coarse = cv2.resize(samples.colour, (GRID, GRID), interpolation=cv2.INTER_AREA)
-        return (coarse - self.pattern.colour).reshape(-1, 3).take(samples.seen, axis=0)
-
-    def _picture(self, samples: Samples, values: Array) -> Array:
-        picture = np.zeros((GRID * GRID, *values.shape[1:]), np.float32)
-        picture[samples.seen] = values
-        return picture.take(self.texels.nearest, axis=0)
+    partner: Array
+    region: Array
 
 
-def _filled(sums: Array, quads: Array, partner: Array, region: Array) -> Array:
+@dataclass(frozen=True, eq=False)
+class Painting:
+    """What the photos add to a pattern's log colour: `broad` on the grid, and `detail` at a multiple of its size.
+
+    `known` runs from 0 to 1 on the grid, as the photos come to resolve the tissue.
+    """
+
+    broad: Array
+    detail: Array
+    known: Array
+
+
+def agreeing(layers: Sequence[Layer]) -> list[Layer]:
+    """Correct each photo's light so that it agrees with the others. This also takes out a broad sheen."""
+    if len(layers) < 2:
+        return list(layers)
+    sums = np.zeros((GRID * GRID, 4), np.float32)
+    for layer in layers:
+        weight = layer.trust * layer.samples.facing**2 * np.exp(np.minimum(layer.shade, 0)) + 1e-6
+        sums[layer.samples.seen] += np.c_[layer.colour, np.ones_like(weight)] * weight[:, None]
+    return [relit(layer, (own := sums[layer.samples.seen])[:, :3] / own[:, 3:]) for layer in layers]
+
+
+def paint(atlas: Atlas, readings: Sequence[Reading], kin: Kin, expected: Array) -> Painting:
+    """Blend the readings. `expected` is the log colour (GRID, GRID, 3) to add where nothing says otherwise."""
+    texels = atlas.texels
+    if not readings:
+        return Painting(expected, np.zeros_like(expected), np.zeros((GRID, GRID), np.float32))
+    colours = [_believed(reading.layer, expected) for reading in readings]
+    area = texels.gather(np.ones((GRID, GRID, 1), np.float32))
+    sums = np.hstack([_at_vertices(texels, each.layer, colour) for each, colour in zip(readings, colours, strict=True)])
+    sums = texels.spread(np.c_[sums, area], BROAD_ROUNDS)
+    sums = (sums[:, :-1] / np.maximum(sums[:, -1:], 1e-3)).reshape(len(sums), len(readings), 6)
+    trust, weight, sharp = np.moveaxis(sums[..., 3:], 2, 0)
+    broads = sums[..., :3] / (trust[..., None] + 1e-9)
+    blend = (broads * weight[..., None]).sum(axis=1) / (weight.sum(axis=1, keepdims=True) + 1e-9)
+    most = trust.max(axis=1, keepdims=True)
+    broad = texels.map(_filled(texels, np.c_[blend * most, most], kin)) + expected
+
+    ranks = (weight / (weight.max(axis=1, keepdims=True) + 1e-9)) ** WINNING_POWER + 1e-7
+    shares, coverage, own_broads = [], np.zeros((GRID, GRID), np.float32), []
+    for i, reading in enumerate(readings):
+        samples = reading.layer.samples
+        at_texels = texels.from_vertices[samples.seen] @ np.c_[broads[:, i], ranks[:, i]]
+        trusted = smoothstep(reading.layer.trust, 0.03, 0.55)
+        shares.append(samples.picture(trusted**2 * at_texels[:, 3]))
+        coverage = np.maximum(coverage, samples.picture(trusted))
+        own_broads.append(at_texels[:, :3] + samples.of(expected))
+    scale = coverage / (sum(shares) + 1e-20)
+
+    sharpest = max(reading.layer.samples.px_per_mm for reading in readings)
+    zoom = max(min(atlas.size // GRID, int(np.ceil(1.5 * sharpest * np.median(texels.pitch_mm)))), 1)
+    detail = np.zeros((zoom * GRID, zoom * GRID, 3), np.float32)
+    for reading, share, own in zip(readings, shares, own_broads, strict=True):
+        _add_detail(detail, atlas, reading, share * scale, own)
+    return Painting(broad, detail, texels.map(smoothstep(sharp.max(axis=1), 0.08, 0.4)))
+
+
+def _believed(layer: Layer, expected: Array) -> Array:
+    """Return a layer's colour less the expected one. In a small photo, what varies in the shade is mostly the shade."""
+    samples, level = layer.samples, layer.level
+    clear = smoothstep(layer.shade, -0.8, -0.25) * smoothstep(samples.lip_mm, 0.5, 2)
+    belief = np.maximum(clear, _contrast(samples.px_per_mm))
+    return level + belief[:, None] * (layer.colour - level) - samples.of(expected)
+
+
+def _contrast(px_per_mm: float) -> float:
+    return LEAST_CONTRAST + (1 - LEAST_CONTRAST) * float(resolved(px_per_mm))
+
+
+def _at_vertices(texels: Texels, layer: Layer, colour: Array) -> Array:
+    """Return sums (vertices, 6) of the trusted colour, the trust, the view's weight and how well it resolves."""
+    samples = layer.samples
+    sharpness = np.minimum(samples.px_per_mm * samples.facing, SHARPEST_PX_PER_MM)
+    weight = sharpness**2 * samples.facing * np.exp(np.minimum(layer.shade, 0))
+    values = np.c_[colour, np.ones_like(weight), weight, resolved(sharpness)] * layer.trust[:, None]
+    return (texels.from_vertices[samples.seen].T @ values).astype(np.float32)
+
+
+def _add_detail(detail: Array, atlas: Atlas, reading: Reading, share: Array, broad: Array) -> None:
+    """Add a photo's `share` of how its colour differs from its own `broad` one, where that is no highlight."""
+    samples, light, zoom = reading.layer.samples, reading.layer.light, len(detail) // GRID
+    # Eroded, the share stays within the texels whose light is known when it is enlarged.
+    inside = cv2.erode(samples.picture(np.ones_like(samples.trust)).take(atlas.texels.nearest), None)
+    share = share.take(atlas.texels.nearest) * inside * _contrast(samples.px_per_mm)
+    under = samples.picture(np.c_[light + broad, reading.floor - broad[:, 2]]).reshape(-1, 4)[atlas.texels.nearest]
+    under[..., :3] += atlas.pattern.colour
+    grids = under, np.dstack([samples.at, share])
+    grids = tuple(cv2.copyMakeBorder(each, *[MARGIN] * 4, cv2.BORDER_REPLICATE) for each in grids)
+    glare, fringe = atlas.pattern.limits.glare, np.ones((zoom | 1, zoom | 1), np.uint8)
+    side, kept = zoom * (TILE + 2 * MARGIN), slice(zoom * MARGIN, -zoom * MARGIN)
+    for y, x in product(range(0, GRID, TILE), repeat=2):
+        if share[y : y + TILE, x : x + TILE].max() < 0.02:
+            continue
+        below, where = (enlarged(each[y : y + TILE + 2 * MARGIN, x : x + TILE + 2 * MARGIN], side) for each in grids)
+        seen = cv2.remap(samples.window, where[..., :2], None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        change = cv2.LUT(seen, LOG_OF_SRGB) - below[..., :3]
+        weight = where[..., 2] * cv2.erode(smoothstep(change[..., 2] - below[..., 3], *glare[::-1]), fringe)
+        detail[zoom * y : zoom * (y + TILE), zoom * x : zoom * (x + TILE)] += (change * weight[..., None])[kept, kept]
+
+
+def _filled(texels: Texels, sums: Array, kin: Kin) -> Array:
     """Return each vertex's colour, from sums (n, 4) of weighted colour and of weight. Nearer sources count more."""
-    mean = averaging(quads, len(sums)).astype(np.float32)
-
-    def spread(values: Array, rounds: int) -> Array:
-        for _ in range(rounds):
-            values = 0.3 * values + 0.7 * (mean @ values)
-        return values
 
     def over(colour: Array, source: Array, doubt: float) -> Array:
-        return (source[:, :3] + doubt * colour) / (source[:, 3:] + doubt)
+        return ((source[:, :3] + doubt * colour) / (source[:, 3:] + doubt)).astype(np.float32)
 
-    overall = over(np.zeros(3), sums.sum(axis=0, keepdims=True), 3.0).astype(np.float32)
-    borrowed = np.c_[
-        np.clip(sums[:, :3] - overall * sums[:, 3:], -MAX_FILL_CHANGE * sums[:, 3:], MAX_FILL_CHANGE * sums[:, 3:]),
-        sums[:, 3],
-    ]
-    members = sparse.csr_array((np.ones(len(region), np.float32), (region, np.arange(len(region)))))
-    colour = spread(over(np.zeros(3), members @ borrowed, 25.0)[region].astype(np.float32), 12)
-    wide = spread(borrowed, 30)
-    colour = over(over(colour, wide[partner], 0.12), wide, 0.06)
-    return over(colour + overall, spread(sums, 3), 0.08)
+    def within(sums: Array, colour: Array) -> Array:
+        change, limit = sums[:, :3] - colour * sums[:, 3:], MAX_FILL_CHANGE * sums[:, 3:]
+        return np.c_[np.clip(change, -limit, limit), sums[:, 3]]
+
+    overall = over(np.zeros(3), sums.sum(axis=0, keepdims=True), 3.0)
+    members = sparse.csr_array((np.ones(len(kin.region), np.float32), (kin.region, np.arange(len(kin.region)))))
+    # A region's own level is kept whole, as a dead tooth or a band of pigment is dark where no photo shows it too.
+    level = over(overall, members @ sums, 8.0)[kin.region]
+    level += over(np.zeros(3), members @ within(sums, level), 8.0)[kin.region]
+    known = (members @ sums[:, 3:])[kin.region]
+    borrowed = overall + np.clip(level[kin.partner] - overall, -MAX_FILL_CHANGE, MAX_FILL_CHANGE)
+    level = texels.spread(over(borrowed, np.c_[level * known, known], 4.0), 10)
+    wide = texels.spread(within(sums, level), 20)
+    return over(level + over(over(np.zeros(3), wide[kin.partner], 0.12), wide, 0.03), sums, 0.02)

@@ -1,7 +1,7 @@
 """Our own enamel: a warm neck, a translucent edge, stained fissures, and the ripples that break up a highlight."""
 
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 
 import cv2
 import numpy as np
@@ -19,10 +19,8 @@ from .pattern import (
     ColourLimits,
     Pattern,
     log_colour,
-    marks_of,
     mixed,
     noise_tile,
-    normal_map,
     solid_noise,
     tiled,
 )
@@ -31,19 +29,22 @@ from .texels import GRID, Texels, enlarged, to_pixels
 BODY = log_colour(226, 213, 190)
 NECK = log_colour(218, 196, 160)
 """Enamel thins towards the gum, and the dentine's yellow shows."""
-EDGE = log_colour(188, 183, 172)
-"""An incisor's edge has no dentine behind it, so the dark of the mouth shows through."""
-HALO = log_colour(226, 214, 192)
+SEEN_THROUGH = log_colour(188, 183, 172) - BODY
+"""An incisor's edge has no dentine behind it, so the dark of the mouth shows through and changes it by this much."""
+HALO = log_colour(230, 217, 193)
+"""The very edge reflects its light inwards and back, as an opaque amber line."""
 CUSP = log_colour(229, 220, 202)
 FOSSA = log_colour(192, 166, 124)
 FLUSH = log_colour(232, 186, 164)
 """Light that has come through the gum leaves by the enamel next to it."""
 ROOT = log_colour(204, 176, 130)
-FISSURE_STAIN = (170, 142, 116)
+FISSURE_STAIN = log_colour(170, 142, 116)
 
 WARMTH = (0.0, 0.06, 0.3, 0.16, 0.16, 0.22, 0.25)
 TRANSLUCENCY = (0.7, 0.7, 0.3, 0.12, 0.08, 0.0, 0.0)
 """These go by a tooth's place from the midline. Canines have the most dentine, and are a shade darker."""
+LOWER_TRANSLUCENCY = 0.5
+"""Lower incisors wear down to their dentine early, and keep this share."""
 
 GROOVE_MM = 0.06
 """Two grooves of this depth part a front tooth's three lobes."""
@@ -51,6 +52,8 @@ RIPPLE_MM = 0.006
 PERIKYMATA_SLOPE = 0.032
 """Perikymata are the fine growth lines that run round a crown."""
 FISSURE_SLOPE = 0.8
+FURROW_MM = 0.9
+"""A line in a photo of a biting surface is this deep for each unit of its log darkness."""
 VALLEY_MM = (0.42, 0.5)
 """A cusp's lobes fall this far towards a fissure, over this distance. The mean tooth has lost that relief."""
 CRISPNESS = 1.0
@@ -60,9 +63,25 @@ BRANCH_MM = (0.9, 2.0)
 MENISCUS_MM = (0.16, 0.22)
 """Saliva of this height and reach fills the angle between tooth and gum, and catches a line of light."""
 
-LIMITS = ColourLimits(lighter=(0.14, 0.34), darker=(0.45, 0.9), redder=(0.12, 0.26))
-FILLING = 2.5
-"""Enamel is even in colour, but amalgam in a biting surface may be this much darker in log colour."""
+LIMITS = ColourLimits(
+    glare=(0.09, 0.2),
+    lighter=(0.55, 0.9),
+    darker=(0.6, 1.1),
+    darkest=3.0,
+    pinker=(0.22, 0.5),
+    slip=2,
+    has_white_spots=True,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Enamel:
+    """The `pattern` is as a photo shows it, with grey edges. On the grid: their `translucency`, and where enamel is
+    `thin` enough to have any."""
+
+    pattern: Pattern
+    translucency: Array
+    thin: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +107,13 @@ class ToothCoordinates:
         """The occlusal table: 1 in the hollow between a back tooth's cusps, and 0 elsewhere."""
         return self.chewing * smoothstep(np.hypot(self.across, self.outward), 0.62, 0.15) * (self.above_gum > 0)
 
+    @cached_property
+    def biting(self) -> Array:
+        """As `table`, but reaching up the cusps."""
+        return self.chewing * smoothstep(np.hypot(self.across, self.outward), 0.9, 0.35) * (self.from_gum > 2)
 
-def enamel(teeth: dict[int, Mesh], texels: Texels, size: int) -> Pattern:
+
+def enamel(teeth: dict[int, Mesh], texels: Texels, size: int) -> Enamel:
     """The pattern is drawn on the mean teeth, so it follows any tooth of the template however that was reshaped."""
     at = ToothCoordinates(*cv2.split(texels.map(np.vstack([_coordinates(fdi) for fdi in teeth]))))
     space = np.dstack([4 * at.across + 9 * texels.mesh.astype(np.float32), 4 * at.outward, at.below_tip])
@@ -98,31 +122,48 @@ def enamel(teeth: dict[int, Mesh], texels: Texels, size: int) -> Pattern:
     root, fissures = smoothstep(at.above_gum, -0.7, -1.8), _fissures(teeth, size)
     valleys = _valleys(at, texels, fissures, streaks)
     hollows = 0.25 * at.chewing * smoothstep(at.proud, 0, -0.15)
-    colour = mixed(mixed(_crown_colour(at, streaks, clouds), FOSSA, np.tanh(1.5 * valleys + hollows)), ROOT, root)
+    colour = mixed(mixed(_crown_colour(at, clouds), FOSSA, np.tanh(1.5 * valleys + hollows)), ROOT, root)
+    translucency = _translucency(at, streaks)
+    colour += translucency[..., None] * SEEN_THROUGH
     colour += (0.012 * clouds + 0.008 * streaks)[..., None]
     meniscus = np.exp(-np.maximum(at.from_gum, -0.1) / MENISCUS_MM[1]) * (1 + 0.22 * streaks + 0.15 * clouds)
     roughness = 0.17 + 0.015 * clouds + 0.07 * smoothstep(at.above_gum, 1.5, 0) + 0.08 * at.table + 0.25 * root
     roughness *= 1 - 0.7 * smoothstep(np.abs(at.from_gum), 0.7, 0.3)
+    face = (1 - at.chewing) * smoothstep(at.above_gum, 0.5, 4) * smoothstep(at.below_tip, 0, 1.2)
     heights = (
         RIPPLE_MM * (1.6 * clouds + 0.6 * streaks + tiled(noise_tile(1.2, seed=11), GRID))
-        - valleys
         + CRISPNESS * at.proud
         + MENISCUS_MM[0] * meniscus
+        - GROOVE_MM * face * np.exp(-(((np.abs(at.across) - 0.33) / 0.17) ** 2))
     )
-    normal = _relief(at, texels, heights, fissures)
-    fillable = at.chewing * smoothstep(np.hypot(at.across, at.outward), 0.8, 0.6)
-    limits = replace(LIMITS, fillings=FILLING * fillable)
-    return Pattern(colour, roughness, 1 - root, marks_of(fissures, FISSURE_STAIN), normal, limits)
+    pattern = Pattern(
+        colour=colour,
+        roughness=roughness,
+        paintable=1 - root,
+        heights=heights,
+        guessed_heights=-valleys,
+        furrow_mm=FURROW_MM * at.biting,
+        lines=fissures,
+        line_colour=FISSURE_STAIN.tolist(),
+        line_slope=FISSURE_SLOPE,
+        grain=partial(_perikymata, at, texels, size),
+        limits=LIMITS,
+    )
+    return Enamel(pattern, translucency, smoothstep(at.translucency, 0, 0.3) * smoothstep(at.below_tip, 4.2, 2.2))
 
 
-def _crown_colour(at: ToothCoordinates, streaks: Array, clouds: Array) -> Array:
+def _translucency(at: ToothCoordinates, streaks: Array) -> Array:
+    """The dentine ends in three mamelons and falls short of the corners, and the halo is opaque."""
+    side = np.abs(at.across)
+    clear_mm = 1.7 - 0.4 * np.cos(11 * side) + 0.12 * streaks + 1.2 * smoothstep(side, 0.65, 1)
+    return at.translucency * smoothstep(at.below_tip / clear_mm, 1.45, 0.5) * smoothstep(at.below_tip, 0.1, 0.55)
+
+
+def _crown_colour(at: ToothCoordinates, clouds: Array) -> Array:
     side = np.abs(at.across)
     colour = mixed(BODY, NECK, at.warmth + (1 - at.warmth) * smoothstep(at.above_gum + 0.15 * clouds, 4.6, -0.4))
     colour = mixed(colour, CUSP, 0.7 * at.chewing * smoothstep(at.below_tip, 2.2, 0.2))
     colour = mixed(colour, FOSSA, 0.3 * at.table)
-    # The dentine ends in three lobes, and falls short of the corners.
-    clear_mm = 1.8 - 0.16 * np.cos(10 * side) + 0.1 * streaks + 1.2 * smoothstep(side, 0.65, 1)
-    colour = mixed(colour, EDGE, at.translucency * smoothstep(at.below_tip / clear_mm, 1.6, 0.3))
     colour = mixed(colour, HALO, at.translucency * smoothstep(at.below_tip, 0.5, 0.1))
     colour = mixed(colour, FLUSH, 0.5 * smoothstep(at.from_gum, 1.1, -0.1))
     return mixed(colour, NECK, 0.4 * smoothstep(side, 0.7, 1) * smoothstep(at.below_tip, 1.5, 4))
@@ -133,26 +174,16 @@ def _valleys(at: ToothCoordinates, texels: Texels, fissures: Array, streaks: Arr
     clear = cv2.resize(fissures, (GRID, GRID), interpolation=cv2.INTER_AREA) < 10
     away_px = np.minimum(cv2.distanceTransform(clear.view(np.uint8), cv2.DIST_L2, 3), GRID)
     away_mm = away_px * texels.pitch_mm.mean(axis=2)
-    biting = at.chewing * smoothstep(np.hypot(at.across, at.outward), 0.9, 0.35) * (at.from_gum > 2)
     depth = VALLEY_MM[0] * np.exp(-away_mm / VALLEY_MM[1]) * (1 + 0.15 * streaks)
-    return cv2.GaussianBlur((depth * biting).astype(np.float32), (0, 0), 0.7)
+    return cv2.GaussianBlur((depth * at.biting).astype(np.float32), (0, 0), 0.7)
 
 
-def _relief(at: ToothCoordinates, texels: Texels, heights: Array, fissures: Array) -> Array:
-    size = len(fissures)
-    face = (1 - at.chewing) * smoothstep(at.above_gum, 0.5, 4) * smoothstep(at.below_tip, 0, 1.2)
-    grooves = np.exp(-(((np.abs(at.across) - 0.33) / 0.17) ** 2))
-    broad = texels.slope(heights - GROOVE_MM * face * grooves)
+def _perikymata(at: ToothCoordinates, texels: Texels, size: int) -> list[Array]:
     climb = (at.above_gum - at.below_tip) / 2
     uphill = unit(texels.slope(climb)) * (PERIKYMATA_SLOPE * smoothstep(at.below_tip, 1, 5) * (1 - at.table))[..., None]
     in_tile = np.dstack([24 * at.across + 16 * texels.mesh.astype(np.float32) + 30, 20 * climb + TILE / 2])
     lines = cv2.remap(noise_tile(1.0, seed=3), enlarged(in_tile, size), None, cv2.INTER_LINEAR)
-    slopes = []
-    for axis, sign in enumerate((-1, 1)):
-        slope = cv2.Sobel(fissures, cv2.CV_32F, 1 - axis, axis, ksize=1, scale=sign * FISSURE_SLOPE * size / 2048 / 255)
-        slope += enlarged(broad[..., axis], size)
-        slopes.append(cv2.accumulateProduct(enlarged(uphill[..., axis], size), lines, slope))
-    return normal_map(*slopes)
+    return [enlarged(uphill[..., axis], size) * lines for axis in range(2)]
 
 
 def _coordinates(fdi: int) -> Array:
@@ -163,7 +194,8 @@ def _coordinates(fdi: int) -> Array:
     outward, across, _ = (2 * (local - low) / (high - low) - 1).T
     place = place_of(fdi)
     warmth = WARMTH[place - 1] + (0.08 if row_of(fdi) == "lower" else 0)
-    constants = np.tile([warmth, TRANSLUCENCY[place - 1], place > 3], (len(local), 1))
+    translucency = TRANSLUCENCY[place - 1] * (LOWER_TRANSLUCENCY if row_of(fdi) == "lower" else 1)
+    constants = np.tile([warmth, translucency, place > 3], (len(local), 1))
     climbed = np.cumsum(
         np.linalg.norm(np.diff(local[template.RINGS], axis=0, prepend=local[template.RINGS[:1]]), axis=2), axis=0
     )

@@ -1,5 +1,7 @@
 """Our own gum: a smooth margin, stippled attached gum, redder mucosa with vessels, and a palate with rugae."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 from scipy.spatial import cKDTree
@@ -10,7 +12,7 @@ from ..model import gum_template as gum
 from ..model.mouth import Mouth
 from ..model.numbers import Row, row_of
 from ..model.template import GUM_LINE
-from .pattern import ColourLimits, Pattern, log_colour, marks_of, mixed, noise_tile, normal_map, solid_noise, tiled
+from .pattern import ColourLimits, Pattern, log_colour, mixed, noise_tile, solid_noise, tiled
 from .ridge import along_arch
 from .texels import Texels, enlarged
 
@@ -24,22 +26,35 @@ MUCOSA = log_colour(180, 84, 90)
 FOLD = log_colour(134, 54, 62)
 """Mucosa is thinnest over its veins where it turns onto the lip."""
 PALATE = log_colour(198, 130, 122)
-VESSEL = (236, 198, 210)
+VESSEL = log_colour(236, 198, 210)
+MELANIN = log_colour(104, 68, 66) - ATTACHED
+"""Pigment darkens the attached gum by up to this much, and spares the margin and the mucosa."""
 
 ATTACHED_MM = {"upper": 5.8, "lower": 4.6}
 """Loose mucosa starts this far from the middle of the scalloped gum line."""
-LOOSE_MM = (1.0, 7.0)
+LOOSE_MM = (5.0, 9.0)
 """Over this range beyond that, a photo shows less of the gum's wall, and more of a lip's lining or a fold."""
-LIMITS = ColourLimits(lighter=(0.45, 0.8), darker=(0.55, 1.0), redder=(0.3, 0.6))
+LIMITS = ColourLimits(
+    glare=(0.25, 0.55),
+    lighter=(0.9, 1.4),
+    darker=(0.7, 1.2),
+    darkest=1.2,
+    pinker=(1.0, 1.6),
+    slip=3,
+    has_white_spots=False,
+)
 RUGAE_MM = 0.5
 RUGA_PITCH_MM = 3.3
+FURROW_MM = (0.15, 1.6)
+"""A line in a photo of the gum, and of the palate, is this deep for each unit of its log darkness."""
 BEAD_MM = 0.02
 """Saliva lies unevenly along the margin, so that its line of light breaks into glints."""
 STIPPLE_SLOPE = 0.11
 """Attached gum is pitted like orange peel."""
 
 
-def gingiva(mouth: Mouth, texels: Texels, size: int) -> Pattern:
+def gingiva(mouth: Mouth, texels: Texels, size: int) -> tuple[Pattern, Array]:
+    """Return the pink pattern, and the log colour on the grid that full pigmentation adds to it."""
     traits = texels.map(np.vstack([_traits(mouth, row) for row in mouth.gums]))
     from_tooth, past_junction, palate, over_root, sideways, behind = cv2.split(traits)
     clouds, specks = solid_noise(texels.position, 6.0, seed=5), solid_noise(texels.position, 1.7, seed=6)
@@ -62,33 +77,38 @@ def gingiva(mouth: Mouth, texels: Texels, size: int) -> Pattern:
     colour += (0.022 * specks + 0.03 * streaks * mucosa)[..., None] * np.array([0.5, 1.2, 1.1], np.float32)
     colour += (0.035 * clouds * mucosa)[..., None] * np.array([1.3, 0.6, -0.4], np.float32)
 
-    relief = RUGAE_MM * folds + 0.7 * frenum + 0.045 * clouds + 0.012 * specks + 0.035 * streaks * mucosa
+    relief = 0.045 * clouds + 0.012 * specks + 0.035 * streaks * mucosa
     relief += BEAD_MM * specks * smoothstep(from_tooth, 1.2, 0.3)
     stippled = smoothstep(from_tooth, 0.6, 1.6) * (1 - 0.8 * mucosa) * (1 - 0.4 * palate)
-    normal = _stippled(texels.slope(relief), enlarged(stippled, size))
     thin = enlarged(cv2.convertScaleAbs(0.15 + 0.85 * mucosa, alpha=255), size)
-    marks = marks_of(cv2.multiply(_vessels(size), thin, scale=1 / 255), VESSEL)
-    paintable = np.maximum(smoothstep(past_junction, *LOOSE_MM[::-1]), palate)
-    return Pattern(
-        colour,
-        0.08 + 0.12 * smoothstep(from_tooth, 0.4, 1) + 0.1 * stippled + 0.015 * specks,
-        paintable,
-        marks,
-        normal,
-        LIMITS,
+    pattern = Pattern(
+        colour=colour,
+        roughness=0.08 + 0.12 * smoothstep(from_tooth, 0.4, 1) + 0.1 * stippled + 0.015 * specks,
+        paintable=np.maximum(smoothstep(past_junction, *LOOSE_MM[::-1]), palate),
+        heights=relief,
+        guessed_heights=RUGAE_MM * folds + 0.7 * frenum,
+        furrow_mm=FURROW_MM[0] + FURROW_MM[1] * np.maximum(palate, frenum),
+        lines=cv2.multiply(_vessels(size), thin, scale=1 / 255),
+        line_colour=VESSEL.tolist(),
+        line_slope=0,
+        grain=partial(_stipple, stippled, size),
+        limits=LIMITS,
     )
+    band = smoothstep(from_tooth + 0.15 * specks, -0.3, 1.3) * (1 - 0.85 * mucosa) * (1 - 0.7 * palate)
+    patches = np.clip(0.85 + 0.12 * clouds + 0.05 * streaks + 0.04 * specks - 0.012 * behind, 0, 1.1)
+    return pattern, (0.12 + 0.88 * band * patches)[..., None] * MELANIN
 
 
-def _stippled(broad: Array, stipple: Array) -> Array:
-    """Return the normal map of some broad slopes, with pits as strong as `stipple` (size, size)."""
-    size = len(stipple)
+def _stipple(depth: Array, size: int) -> list[Array]:
+    """Return the two slopes of pits that are as strong as `depth` on the grid."""
+    stipple = enlarged(depth, size)
     pits = noise_tile(max(1.1 * size / 2048, 0.6), seed=7)
     slopes = []
     for axis in range(2):
         step = np.roll(pits, 1, 1 - axis) - np.roll(pits, -1, 1 - axis)
         fine = tiled(step * ((1 - 2 * axis) * STIPPLE_SLOPE / step.std()), size)
-        slopes.append(cv2.accumulateProduct(fine, stipple, enlarged(broad[..., axis], size, cv2.INTER_CUBIC)))
-    return normal_map(*slopes)
+        slopes.append(fine * stipple)
+    return slopes
 
 
 def _traits(mouth: Mouth, row: Row) -> Array:

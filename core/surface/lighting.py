@@ -1,6 +1,7 @@
 """Telling light from colour in one photo. Colours are logarithms, relative to our own pattern's."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,109 +12,132 @@ from ..solve.robust import cauchy_weight
 from .pattern import LUMA
 from .sampling import Samples
 
-SAMPLES = 3000
+SAMPLES = 2000
+"""About this many texels of each tissue are enough to fit the light."""
 OUTLIER = 0.12
 """A texel whose log brightness misses by more is a stain, a filling or a cast shadow, and no guide to the light."""
 RIDGE = 0.002
-
-SHADOW = (-1.5, -0.35)
+GUM_WEIGHT = 0.4
+"""Gums vary more in colour than teeth, so they say less about the light."""
+SHADOW = (-1.9, -0.6)
 """Over this range of log shade a texel goes from useless to well lit. Deep in the mouth, the light is reddened."""
-
-YELLOW = np.array([0.23, 0.0, -0.68], np.float32)
-"""At constant brightness, natural teeth differ much only in this direction."""
-YELLOW_RANGE = (0.21, 0.55)
-"""Teeth differ from ours by up to this much of it, towards white and yellow. The rest is the lamp's colour."""
-WHITE_LIFT = 0.35
-"""Teeth that are less yellow are lighter too, or they would look like chalk."""
-CAST_KEPT = 0.3
-"""This share of any other hue is taken to be the teeth's own."""
-BRIGHTNESS_KEPT = 0.22
-"""A photo's exposure is unknown, so its brightness says little about how light the teeth are."""
-
-GUM_CONTRAST = 0.85
-"""A camera's tone curve exaggerates how much darker and redder gums are than teeth."""
-LAMP_SHARE = 0.5
-"""This share of the teeth's unnatural hue is the lamp's, and so is on the gums too. The rest bounced off them."""
-GUM_BRIGHTNESS = (-0.9, 0.25)
-"""This range runs from deeply pigmented gums to pale ones."""
-GUM_BLUENESS = (-0.2, 0.13)
-"""This range of blue over green runs from salmon gums to mauve ones."""
-GREYEST_GUM = -0.62
-"""With less red over green than this, a supposed gum is a black-and-white photo or a glove."""
+BLACK = (-4.5, -3)
+"""Light in this range of log brightness gives more noise than colour."""
 
 
 @dataclass(frozen=True, eq=False)
-class Lighting:
-    """Each seen texel's `shading` (n, 3) and remaining `trust`, relative to the `level` of a well-lit spot."""
+class Layer:
+    """One photo's samples of a tissue, and the `light` (n, 3) on them, which would show its teeth in our own colour.
 
-    shading: Array
+    `shade` is the log brightness of that light, relative to a well-lit spot. `trust` runs from 0 to 1.
+    """
+
+    samples: Samples
+    light: Array
+    shade: Array
     trust: Array
-    level: Array
+
+    @property
+    def colour(self) -> Array:
+        """How the tissue's own log colour differs from the pattern's."""
+        return self.samples.colour - self.light
+
+    @property
+    def level(self) -> Array:
+        """The typical `colour` where the light is good."""
+        return typical(self.colour, self.trust * np.exp(2 * np.minimum(self.shade, 0)))
 
 
-def lighting_of(samples: Samples, colour: Array) -> Lighting:
-    """Fit shading to the seen texels' colours (n, 3): smooth in normal and position, and darker near lips and edges."""
+def lit(tissues: Sequence[Samples]) -> tuple[list[Layer], Array]:
+    """Fit one light to a photo's teeth and, if it shows them, its gums. Return also its colour on a well-lit tooth.
+
+    The light is smooth in normal and position, and darker in hollows and near lips and edges. The teeth are each
+    photo's grey card, which cancels its exposure and white balance.
+    """
+    brightness = [samples.colour @ LUMA for samples in tissues]
+    shades = _shading(tissues, brightness, [samples.trust for samples in tissues])
+    bright = _quantile(shades[0], tissues[0].trust, 0.85)
+    layers = []
+    for samples, own, shade in zip(tissues, brightness, shades, strict=True):
+        trust = samples.trust * smoothstep(shade - bright, *SHADOW) * smoothstep(shade, *BLACK)
+        dimness = np.minimum(shade - bright, 0)
+        tinge = _tinge(samples, samples.colour - own[:, None], dimness, trust)
+        clear = np.average(tinge, axis=0, weights=(trust + 1e-6) * np.exp(3 * dimness - 3 * _under_lip(samples)))
+        layers.append(Layer(samples, shade[:, None] + tinge - clear.astype(np.float32), shade - bright, trust))
+    hue = layers[0].level
+    return [replace(layer, light=layer.light + hue) for layer in layers], hue + bright
+
+
+def relit(layer: Layer, agreed: Array) -> Layer:
+    """Take into the light whatever smoothly parts a layer from the colour (n, 3) on which all the photos agree."""
+    change = layer.colour - agreed
+    design = np.stack([np.ones_like(layer.trust), *_causes(layer.samples, layer.samples.position.mean(axis=0))], axis=1)
+    some = _some(layer.samples)
+    return replace(layer, light=layer.light + design @ _regression(design[some], change[some], layer.trust[some]))
+
+
+def typical(values: Array, weights: Array) -> Array:
+    """Return the weighted median of each channel of values (n, 3)."""
+    some = slice(None, None, max(len(values) // SAMPLES, 1))
+    return np.array([_quantile(channel, weights[some], 0.5) for channel in values[some].T], np.float32)
+
+
+def _shading(tissues: Sequence[Samples], brightness: list[Array], trusts: list[Array]) -> list[Array]:
+    """Return the log brightness that a tooth of our own colour would have at each texel of each tissue."""
+    centre = tissues[0].position.mean(axis=0)
+    designs = [np.stack([np.ones_like(each.trust), *_causes(each, centre)], axis=1) for each in tissues]
+    rows, wanted, weights = [], [], []
+    for is_gum, (samples, design, own, trust) in enumerate(zip(tissues, designs, brightness, trusts, strict=True)):
+        some = _some(samples)
+        # The gum's own brightness is a free term. It is scaled up, so that the ridge does not hold it.
+        rows.append(np.pad(design[some], ((0, 0), (0, 1)), constant_values=10 * is_gum))
+        wanted.append(own[some, None])
+        weights.append(trust[some] * some.step * GUM_WEIGHT**is_gum)
+    fit = _regression(np.vstack(rows), np.vstack(wanted), np.concatenate(weights))
+    return [design @ fit[:-1, 0] for design in designs]
+
+
+def _tinge(samples: Samples, hue: Array, dimness: Array, trust: Array) -> Array:
+    """Return the hue that goes with the shade, as light there has bounced off red tissue."""
+    design = np.stack([np.ones_like(dimness), dimness, _under_lip(samples), samples.hollow[:, 1]], axis=1)
+    some = _some(samples)
+    return design @ _regression(design[some], hue[some], trust[some])
+
+
+def _causes(samples: Samples, centre: Array) -> list[Array]:
     x, y, z = samples.normal.T
-    across, back, up = ((samples.position - samples.position.mean(axis=0)) / 20).T
-    under_lip, near_edge = np.exp(-samples.lip_mm / 2), np.exp(-samples.edge_mm / 0.7)
+    across, back, up = ((samples.position - centre) / 20).T
     by_normal = [x, y, z, x * y, x * z, y * z, x * x - y * y, z * z]
-    by_place = [across, back, up, across * across, back * back, up * up, across * back, across * up, back * up]
+    by_place = [across, back, up, across * across, back * back, across * back, across * up, back * up]
     lower = samples.lower
-    causes = [*by_normal, *by_place, across**3, lower, lower * back, lower * y, under_lip, near_edge]
-    brightness = colour @ LUMA
-    shade = _explained(causes, brightness[:, None], samples.trust)[:, 0]
-    lit = _quantile(shade, samples.trust, 0.85)
-    shade -= lit
-    trust = samples.trust * smoothstep(shade, *SHADOW) * smoothstep(brightness, -4.5, -3)
-
-    hue = colour - brightness[:, None]
-    tinge = _explained([np.minimum(shade, 0), under_lip], hue, trust + 1e-6)
-    well_lit = (trust + 1e-6) * np.exp(3 * np.minimum(shade, 0) - 3 * under_lip)
-    clear = np.average(tinge, axis=0, weights=well_lit).astype(np.float32)
-    return Lighting(shade[:, None] + tinge - clear, trust, lit + clear)
+    nearness = [_under_lip(samples), np.exp(-samples.edge_mm / 0.5), *samples.hollow.T]
+    return [*by_normal, *by_place, lower, lower * back, lower * y, *nearness]
 
 
-def _explained(causes: list[Array], values: Array, weights: Array) -> Array:
-    """Return the part of the values (n, d) that a robust ridge regression on the causes explains."""
-    design = np.stack([np.ones_like(weights), *causes], axis=1)
-    some = slice(None, None, max(len(design) // SAMPLES, 1))
-    rows, wanted = design[some].astype(float), values[some]
-    ridge = np.diag([0] + [RIDGE] * len(causes))
+def _under_lip(samples: Samples) -> Array:
+    return np.exp(-samples.lip_mm / 2)
+
+
+def _some(samples: Samples) -> slice:
+    return slice(None, None, max(len(samples.seen) // SAMPLES, 1))
+
+
+def _regression(design: Array, values: Array, weights: Array) -> Array:
+    """Return the coefficients of a robust ridge regression of the values (n, d). The first column is free."""
+    rows, ridge = design.astype(float), np.diag([0] + [RIDGE] * (design.shape[1] - 1))
 
     def linearise(fit: Array, iteration: int) -> NormalEquations:
-        misses, weight = rows @ fit - wanted, weights[some]
+        misses, weight = rows @ fit - values, weights + 1e-6
         if iteration:
-            weight = weight * cauchy_weight(np.linalg.norm(misses, axis=1), OUTLIER) ** 2
+            scale = OUTLIER * np.sqrt(values.shape[1])
+            weight = weight * cauchy_weight(np.linalg.norm(misses, axis=1), scale) ** 2
         weighted = rows.T * weight / weight.sum()
         return NormalEquations(weighted @ rows + ridge, weighted @ misses + ridge @ fit)
 
-    fit, _ = gauss_newton(np.zeros((len(ridge), values.shape[1])), linearise, SolverOptions(steps=4))
-    return design @ fit.astype(np.float32)
+    fit, _ = gauss_newton(np.zeros((len(ridge), values.shape[1])), linearise, SolverOptions(steps=5))
+    return fit.astype(np.float32)
 
 
 def _quantile(values: Array, weights: Array, fraction: float) -> float:
     order = np.argsort(values)
-    return float(values[order[np.searchsorted(np.cumsum(weights[order]), fraction * weights.sum())]])
-
-
-def natural_shade(level: Array) -> Array:
-    """Return the part of the teeth's colour in the photos that is their own, and not the lamp's or the camera's."""
-    brightness = level @ LUMA
-    hue = level - brightness
-    yellow = hue @ YELLOW / (YELLOW @ YELLOW)
-    limit = YELLOW_RANGE[int(yellow > 0)]
-    cast = np.clip(hue - yellow * YELLOW, -0.15, 0.15)
-    yellow = limit * np.tanh(yellow / limit)
-    lightness = BRIGHTNESS_KEPT * np.clip(brightness, -0.9, 0.5) + WHITE_LIFT * max(-yellow, 0)
-    return lightness + yellow * YELLOW + CAST_KEPT * cast
-
-
-def natural_gum(level: Array, teeth_level: Array) -> Array | None:
-    """Return the gums' own colour, from their level in a photo and the teeth's. Return None if no gum is like it."""
-    light = teeth_level - natural_shade(teeth_level)
-    exposure = light @ LUMA
-    tint = GUM_CONTRAST * (level - exposure - LAMP_SHARE * (light - exposure))
-    if tint[0] - tint[1] < GREYEST_GUM:
-        return None
-    tint[2] = tint[1] + np.clip(tint[2] - tint[1], *GUM_BLUENESS)
-    return tint + np.clip(tint @ LUMA, *GUM_BRIGHTNESS) - tint @ LUMA
+    return float(values[order[np.searchsorted(np.cumsum(weights[order]), 0.9999 * fraction * weights.sum())]])

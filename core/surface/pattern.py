@@ -1,13 +1,12 @@
-"""The parts of our procedural enamel and gum: colours as logarithms, noise, and their conversion to finished maps."""
+"""The parts of our procedural enamel and gum: colours as logarithms, noise, and their conversion to whole numbers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from ..geometry.arrays import Array, unit
-from .texels import enlarged
-from .textures import Maps
 
 LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
 TILE = 512
@@ -23,29 +22,40 @@ BRIGHTEST = np.log(0.88)
 class ColourLimits:
     """How far a tissue's own log colour strays from its surroundings. Trust in a photo fades out over each range."""
 
+    glare: tuple[float, float]
+    """This is in blue, over the median nearby. Teeth and gums reflect little blue, so a lamp shows most in that."""
     lighter: tuple[float, float]
-    """This is in blue. Beyond it lies a broad reflection, or a tooth where the fit has gum."""
+    """This is in blue, over the whole tissue's. Beyond it lies a broad reflection, or a tooth where the fit has gum."""
     darker: tuple[float, float]
     """Beyond it lies a shadow, a fold, or a gap that the matte missed."""
-    redder: tuple[float, float]
-    """This is red over green, either way. Beyond it lies a lip or a retractor, or light that has bounced off one."""
-    fillings: Array | float = 0.0
-    """Each texel of the grid may be this much darker still."""
+    darkest: float
+    """Where the matte is sure, a filling or pigment may be this much darker still."""
+    pinker: tuple[float, float]
+    """Beyond it lies a lip, or light that has bounced off one."""
+    slip: int
+    """Two photos may put one mark this many texels of the grid apart."""
+    has_white_spots: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Pattern:
     """A tissue before any photo is seen.
 
-    On the texel grid: smooth log `colour`, `roughness`, and how `paintable` each texel is, from 0 to 1. At full size,
-    in 8 bits: the `marks` that multiply the colour (fissures, vessels), and the `normal` map.
+    On the texel grid: smooth log `colour`, `roughness`, how `paintable` each texel is, and its relief in mm. Photos
+    replace the `guessed_heights`, and give `furrow_mm` of depth for each unit of log darkness in their detail.
+    At full size: 8-bit `lines` (fissures, vessels), which photos replace too, and the two slopes of a fine `grain`.
     """
 
     colour: Array
     roughness: Array
     paintable: Array
-    marks: Array
-    normal: Array
+    heights: Array
+    guessed_heights: Array
+    furrow_mm: Array
+    lines: Array
+    line_colour: list[float]
+    line_slope: float
+    grain: Callable[[], list[Array]]
     limits: ColourLimits
 
 
@@ -77,29 +87,15 @@ def tiled(tile: Array, size: int) -> Array:
     return cv2.copyMakeBorder(tile, 0, max(size - TILE, 0), 0, max(size - TILE, 0), cv2.BORDER_WRAP)[:size, :size]
 
 
-def marks_of(amount: Array, colour: tuple[int, int, int]) -> Array:
-    """Turn an 8-bit amount (h, w) into a colour to multiply by: white where it is 0, and `colour` where it is 255."""
-    ramp = np.linspace([255, 255, 255], colour, 256).round().astype(np.uint8)
-    return cv2.LUT(cv2.cvtColor(amount, cv2.COLOR_GRAY2RGB), ramp[None])
+def quantised(picture: Array, deep: bool, scale: float = 1.0, offset: float = 0.0) -> Array:
+    """Return `scale * picture + offset`, from 0 to 1, in 8 bits, or in 16 if `deep`."""
+    top, kind = (0xFFFF, cv2.CV_16U) if deep else (0xFF, cv2.CV_8U)
+    return cv2.addWeighted(picture, scale * top, picture, 0, offset * top, dtype=kind)
 
 
-def normal_map(along_u: Array, along_v: Array) -> Array:
-    """Return an 8-bit tangent-space normal map from the relief's slopes, which it overwrites."""
+def normal_map(along_u: Array, along_v: Array, deep: bool = False) -> Array:
+    """Return a tangent-space normal map from the relief's slopes, which it overwrites."""
     upright = cv2.accumulateSquare(along_v, cv2.accumulateSquare(along_u, np.ones_like(along_u)))
     cv2.pow(upright, -0.5, upright)
-    tilts = [cv2.convertScaleAbs(cv2.multiply(s, upright, s), alpha=-127, beta=128) for s in (along_u, along_v)]
-    return cv2.merge([*tilts, cv2.convertScaleAbs(upright, alpha=127, beta=128)])
-
-
-def finished(pattern: Pattern, tint: Array) -> Maps:
-    """Return the maps of a pattern whose log colour is changed by `tint` (n, n, 3)."""
-    size = len(pattern.marks)
-    colour: Array = enlarged(pattern.colour, len(tint)) + tint
-    red, green, blue = cv2.split(colour)
-    colour -= np.maximum(np.maximum(np.maximum(red, green), blue) - np.float32(BRIGHTEST), 0)[..., None]
-    srgb = cv2.convertScaleAbs(cv2.exp(colour / 2.4), alpha=1.055 * 255, beta=-0.055 * 255)
-    return Maps(
-        cv2.multiply(enlarged(srgb, size, cv2.INTER_CUBIC), pattern.marks, scale=1 / 255),
-        pattern.normal,
-        enlarged(cv2.convertScaleAbs(pattern.roughness, alpha=255), size),
-    )
+    tilts = [quantised(cv2.multiply(slope, upright, slope), deep, -0.5, 0.5) for slope in (along_u, along_v)]
+    return cv2.merge([*tilts, quantised(upright, deep, 0.5, 0.5)])

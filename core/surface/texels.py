@@ -9,6 +9,7 @@ from scipy import sparse
 
 from ..geometry.arrays import Array
 from ..geometry.cameras import pixel_grid
+from ..geometry.laplacian import averaging
 from ..geometry.mesh import Mesh, triangulate, vertex_normals
 from ..render.caster import Caster, join_surfaces
 
@@ -39,6 +40,17 @@ class Texels:
         """Return for each vertex the sum of a picture (GRID, GRID, d) over the texels around it."""
         return self.from_vertices.T @ (picture * self.inside[..., None]).reshape(GRID * GRID, -1)
 
+    def spread(self, values: Array, rounds: int) -> Array:
+        """Blur values per vertex (n, d) along the surface, which a blur of the atlas would not do at its seams."""
+        for _ in range(rounds):
+            values = self._blur @ values
+        return values
+
+    @cached_property
+    def _blur(self) -> sparse.csr_array:
+        count = len(self.vertices)
+        return sparse.csr_array(0.2 * sparse.eye_array(count) + 0.8 * averaging(self.quads, count), dtype=np.float32)
+
     @cached_property
     def position(self) -> Array:
         return self.map(self.vertices)
@@ -64,7 +76,7 @@ class Texels:
 
     @cached_property
     def _core(self) -> Array:
-        return _nearest(cv2.erode(self.inside.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > 0)
+        return nearest_in(cv2.erode(self.inside.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > 0)
 
     def _steps(self, picture: Array) -> Array:
         """Return central differences. At an island's edge, take those of the nearest texel with all neighbours."""
@@ -78,7 +90,7 @@ def texels_of(meshes: list[Mesh]) -> Texels:
     corners = to_pixels(np.vstack([mesh.uv for mesh in meshes]), GRID).reshape(-1, 2)
     flat = Caster(np.c_[corners, np.ones(len(corners))], triangulate(np.arange(len(corners)).reshape(-1, 4)))
     hits = flat.cast(np.dstack([pixel_grid(GRID, GRID), np.zeros((GRID, GRID))]), np.array([0, 0, 1.0]))
-    nearest = _nearest(hits.found)
+    nearest = nearest_in(hits.found)
     triangle, weights = hits.triangle.ravel()[nearest], hits.weights.reshape(-1, 3)[nearest]
     matrix = weights.ravel(), triangulate(quads)[triangle].ravel(), np.arange(0, weights.size + 1, 3)
     return Texels(vertices, quads, owner, sparse.csr_array(matrix, (GRID * GRID, len(vertices))), nearest, hits.found)
@@ -92,7 +104,7 @@ def enlarged(picture: Array, size: int, interpolation: int = cv2.INTER_LINEAR) -
     return cv2.resize(picture, (size, size), interpolation=interpolation)
 
 
-def _nearest(mask: Array) -> Array:
+def nearest_in(mask: Array) -> Array:
     """Return for each texel the flat index of the nearest one in the mask."""
     labels = cv2.distanceTransformWithLabels((~mask).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[1]
     return np.r_[0, np.flatnonzero(mask)][labels]

@@ -7,19 +7,30 @@ import numpy as np
 from PIL import Image
 
 from ..geometry.arrays import Array
+from ..media.colour import to_display
 from ..storage.archives import undamaged
 
+KINDS, OPTIONAL_KINDS = ("colour", "normal", "roughness"), ("metallic", "translucency")
 JPEG_QUALITY = 95
 """With full-resolution chroma this keeps the fine slopes of a normal map, at a tenth of a PNG's time and size."""
 
 
 @dataclass(frozen=True, eq=False)
 class Maps:
-    """8-bit pictures, top row first: sRGB `colour`, tangent-space `normal` with green up, and grey `roughness`."""
+    """8-bit pictures, top row first: sRGB `colour`, tangent-space `normal` with green up, and grey `roughness`.
+
+    Teeth may also have grey maps of where they are `metallic`, and of their `translucency`. A deep bake has 16 bits.
+    """
 
     colour: Array
     normal: Array
     roughness: Array
+    metallic: Array | None = None
+    translucency: Array | None = None
+
+    @property
+    def pictures(self) -> dict[str, Array]:
+        return {kind: pixels for kind, pixels in vars(self).items() if pixels is not None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,20 +46,29 @@ def texture_path(folder: Path, atlas: str, kind: str) -> Path:
 
 
 def texture_paths(folder: Path) -> list[Path]:
-    return [texture_path(folder, atlas.name, kind.name) for atlas in fields(Textures) for kind in fields(Maps)]
+    """Return the maps that every textured result has."""
+    return [texture_path(folder, atlas.name, kind) for atlas in fields(Textures) for kind in KINDS]
+
+
+def optional_texture_paths(folder: Path) -> list[Path]:
+    return [texture_path(folder, "teeth", kind) for kind in OPTIONAL_KINDS]
 
 
 def save_textures(textures: Textures, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for atlas, maps in vars(textures).items():
-        for kind, pixels in vars(maps).items():
+        for kind, pixels in maps.pictures.items():
             path = texture_path(folder, atlas, kind)
-            Image.fromarray(pixels).save(path, quality=JPEG_QUALITY, subsampling=0)
+            Image.fromarray(to_display(pixels)).save(path, quality=JPEG_QUALITY, subsampling=0)
 
 
 def load_textures(folder: Path) -> Textures:
     def read(atlas: str, kind: str) -> Array:
         with undamaged(path := texture_path(folder, atlas, kind)), Image.open(path) as image:
-            return np.asarray(image.convert("L" if kind == "roughness" else "RGB"))
+            return np.asarray(image.convert("RGB" if kind in ("colour", "normal") else "L"))
 
-    return Textures(*(Maps(*(read(atlas.name, kind.name) for kind in fields(Maps))) for atlas in fields(Textures)))
+    def maps(atlas: str) -> Maps:
+        optional = (kind for kind in OPTIONAL_KINDS if texture_path(folder, atlas, kind).exists())
+        return Maps(**{kind: read(atlas, kind) for kind in (*KINDS, *optional)})
+
+    return Textures(maps("teeth"), maps("gums"))

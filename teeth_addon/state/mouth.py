@@ -131,8 +131,12 @@ class CuspidDelivery(PropertyGroup):
         description="The mesh of the teeth to replace. Needed only if Attach does not find them",
         poll=lambda settings, candidate: candidate.type == "MESH" and _is_character(settings, candidate),
     )
-    upper_bone = props.string(name="Head Bone", description="Carries the upper teeth. Needed only if it has no old teeth")
-    lower_bone = props.string(name="Jaw Bone", description="Carries the lower teeth. Needed only if it has no old teeth")
+    upper_bone = props.string(
+        name="Head Bone", description="Carries the upper teeth. Needed only if it has no old teeth"
+    )
+    lower_bone = props.string(
+        name="Jaw Bone", description="Carries the lower teeth. Needed only if it has no old teeth"
+    )
     whose_tongue = props.enum(name="Tongue", items=TONGUES)
     attached = props.pointer(CuspidAttachment)
 

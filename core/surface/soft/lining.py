@@ -54,7 +54,11 @@ def lay_lining(mouth: Mouth, arches: Arches) -> Mesh:
         for loop, ring in zip(buried.T, (gum.FORNIX, gum.WALL_RINGS - 3, gum.WALL_RINGS), strict=True):
             vertices[loop] = along_seam(sunk, row, ring)
     over_palate = lining.UPPER_BURIED[: 2 * (PALATE + END) - 1, 1:]
-    vertices[over_palate] += np.outer(np.sin(np.linspace(0, np.pi, len(over_palate))), [0.6, 1.2])[..., None] * [0, -1, 0.2]
+    vertices[over_palate] += np.outer(np.sin(np.linspace(0, np.pi, len(over_palate))), [0.6, 1.2])[..., None] * [
+        0,
+        -1,
+        0.2,
+    ]
     vertices[lining.CHEEKS] = _cheeks(mouth, vertices[lining.CHEEKS[:, 0]], vertices[lining.CHEEKS[:, -1]])
     _lay_floor(vertices, arches)
     vertices[lining.THROAT] = _throat(vertices[lining.THROAT[:, 0]], arches)

@@ -41,7 +41,9 @@ def spine_of(arches: Arches, stations: Array) -> tuple[Array, Array]:
     sizes = np.c_[half_width, np.r_[height, 16, 12], [8.0, 13.0, 17, 18, 16, 13]]
     keys = np.c_[(left + right) / 2, y, z, np.maximum(sizes, 3)]
     fine = np.linspace(0, 1, 61)
-    padded = np.pad(PchipInterpolator(np.linspace(0, 1, 6), keys)(fine), ((12, 12), (0, 0)), "reflect", reflect_type="odd")
+    padded = np.pad(
+        PchipInterpolator(np.linspace(0, 1, 6), keys)(fine), ((12, 12), (0, 0)), "reflect", reflect_type="odd"
+    )
     smooth = gaussian_filter1d(padded, 3, axis=0)[12:-12]
     points, sizes = np.hsplit(PchipInterpolator(fine, smooth)(stations), 2)
     return points, sizes
