@@ -59,13 +59,17 @@ SALIVA = {"Coat Weight": (0, 1), "Coat Roughness": (0.12, 0.02), "Specular IOR L
 """Each socket's value when dry and when wet. Water reflects sharply, over the broad sheen of a moist surface."""
 
 SOCKETS = {"colour": "Base Color", "roughness": "Roughness", "normal": "Normal"}
+SOCKETS |= {"metallic": "Metallic", "translucency": "Transmission Weight"}
+"""Only teeth have these two maps, and not in every result."""
+MOST_TRANSMISSION = 0.6
+"""The clearest enamel lets this share of the light straight through, and scatters the rest."""
 NODE_STEP = 300
 OPAQUE = "cuspid_opaque"
 """An attribute of a tooth that reduces subsurface scattering at its neck.
 
 Light there would be lost to the buried root, which would leave a grey line along the gum.
 """
-SHADE = "Cuspid Shade"
+SHADE, TRANSLUCENCY = "Cuspid Shade", "Cuspid Translucency"
 MIX_A, MIX_B, MIX_RESULT = 6, 7, 2
 """The indices of the Mix node's colour sockets, whose names it also uses for other types."""
 
@@ -97,7 +101,7 @@ def material(mouth: Collection, tissue: Tissue) -> Material:
 def update_textures(mouth: Collection, folder: Path) -> None:
     """Pack a result's maps in place of the last ones. Only the first bake adds nodes."""
     for tissue in (ENAMEL, GUM):
-        for row, channel in enumerate(SOCKETS):
+        for row, channel in enumerate(channels_in(folder, tissue)):
             first = parts.find(mouth, parts.TEXTURE, f"{tissue.atlas}_{channel}") is None
             image = pack_map(mouth, folder, tissue, channel)
             for shader in _shaders(material(mouth, tissue)):
@@ -106,6 +110,10 @@ def update_textures(mouth: Collection, folder: Path) -> None:
                     socket = socket.links[0].from_node.inputs[MIX_A]
                 if first and not socket.is_linked:
                     connect_map(shader, socket, channel, image, row)
+
+
+def channels_in(folder: Path, tissue: Tissue) -> list[str]:
+    return [channel for channel in SOCKETS if texture_path(folder, tissue.atlas, channel).is_file()]
 
 
 def pack_map(mouth: Collection, folder: Path, tissue: Tissue, channel: str, prefix: str = "") -> Image:
@@ -147,6 +155,11 @@ def scale_scattering(mouth: Collection, factor: float) -> None:
 def flatten(owner: Material, folder: Path, metres_per_unit: float) -> list[Image]:
     """Prepare a copy of a material for export, and return its maps, which become files in `folder` with the shade."""
     gains, written = {}, []
+    for shader in _shaders(owner):  # Exporters would make glass of the whole tooth.
+        for link in shader.inputs["Transmission Weight"].links:
+            if link.from_node.name == TRANSLUCENCY:
+                for node in [*(each.from_node for each in link.from_node.inputs[0].links), link.from_node]:
+                    owner.node_tree.nodes.remove(node)
     for shade in (node for node in nodes_of(owner, "MIX") if node.name == SHADE):
         gain = np.array(shade.inputs[MIX_B].default_value[:3])
         gains = {link.from_node: gain for link in shade.inputs[MIX_A].links}
@@ -173,8 +186,8 @@ def _add_before(shader: Node, column: int, row: int, kind: str, **settings: obje
 
 def _scatter_above_neck(shader: Node) -> None:
     tree = shader.id_data
-    neck = _add_before(shader, 2, 3, "ShaderNodeAttribute", attribute_name=OPAQUE)
-    weight = _add_before(shader, 1, 3, "ShaderNodeMath", operation="SUBTRACT", label="Subsurface Weight")
+    neck = _add_before(shader, 2, len(SOCKETS), "ShaderNodeAttribute", attribute_name=OPAQUE)
+    weight = _add_before(shader, 1, len(SOCKETS), "ShaderNodeMath", operation="SUBTRACT", label="Subsurface Weight")
     weight.inputs[0].default_value = shader.inputs["Subsurface Weight"].default_value
     tree.links.new(neck.outputs[2], weight.inputs[1])
     tree.links.new(weight.outputs[0], shader.inputs["Subsurface Weight"])
@@ -218,4 +231,8 @@ def connect_map(shader: Node, socket: NodeSocket, channel: str, image: Image, ro
         tree.links.new(output, normal.inputs["Color"])
         output = normal.outputs["Normal"]
         tree.links.new(output, shader.inputs["Coat Normal"])
+    if channel == "translucency":
+        amount = _add_before(shader, 1, row, "ShaderNodeMath", operation="MULTIPLY", name=TRANSLUCENCY, label=TRANSLUCENCY)
+        tree.links.new(output, amount.inputs[0])
+        amount.inputs[1].default_value, output = MOST_TRANSMISSION, amount.outputs[0]
     tree.links.new(output, socket)

@@ -9,7 +9,7 @@ from ....core.bridge import ALTERNATIVES_PICTURE, COMPARISONS
 from ....core.bridge.scene import TEXTURES, read_result
 from ...blender.nodes import nodes_of
 from ...scene import images, results, stand_ins
-from ...scene.materials import ENAMEL, GUM, SOCKETS, Tissue, material, pack_map
+from ...scene.materials import ENAMEL, GUM, Tissue, channels_in, material, pack_map
 from ...state import parts
 from ...state.mouth import Collection
 from ...state.paths import on_disk
@@ -55,7 +55,7 @@ def _retextured(mouth: Collection, tissue: Tissue, folder: Path) -> Material:
     copy = material(mouth, tissue).copy()
     copy.name = f"Cuspid Restored {tissue.name}"
     parts.remember(mouth, parts.MATERIAL, key, copy)
-    for channel in SOCKETS if (folder / TEXTURES).is_dir() else ():
+    for channel in channels_in(folder / TEXTURES, tissue):
         own = parts.find(mouth, parts.TEXTURE, f"{tissue.atlas}_{channel}")
         image = pack_map(mouth, folder / TEXTURES, tissue, channel, prefix=f"{parts.RESTORED}_")
         for node in nodes_of(copy, "TEX_IMAGE"):
