@@ -29,5 +29,5 @@ from ..result.reconstruction import Reconstruction
 from ..result.record import background_path
 from ..storage.staging import check_room, remove
 from ..storage.writer import check_savable, drafting, saving
-from ..surface.textures import texture_path, texture_paths
+from ..surface.textures import optional_texture_paths, texture_path, texture_paths
 from ..track.bite import separate_rows

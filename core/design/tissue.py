@@ -15,6 +15,7 @@ from ..model import template
 from ..model.mouth import Mouth, tooth_mesh
 from ..model.numbers import TEETH, row_of
 from ..surface.enamel import enamel
+from ..surface.finishing import multiplied
 from ..surface.gums import gum_vertices
 from ..surface.texels import GRID, enlarged, texels_of
 from ..surface.textures import Textures
@@ -65,6 +66,4 @@ def with_shades(textures: Textures, mouth: Mouth, shades: Mapping[int, float], u
     log = to_log(to_linear(cv2.resize(colour, (GRID, GRID), interpolation=cv2.INTER_AREA)))
     gain = from_log((unshaded if undo else shaded)(log, steps[texels_of(list(mouth.teeth.values())).mesh])) + 1e-6
     gain /= from_log(log) + 1e-6
-    return replace(
-        textures, teeth=replace(textures.teeth, colour=to_srgb(to_linear(colour) * enlarged(gain, len(colour))))
-    )
+    return replace(textures, teeth=replace(textures.teeth, colour=multiplied(colour, gain)))

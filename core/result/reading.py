@@ -24,7 +24,7 @@ from ..model.template import VERTEX_COUNT
 from ..storage.archives import MAKE_AGAIN, finite, read_arrays, require, undamaged, write_arrays
 from ..storage.folder import read_whole
 from ..storage.manifest import OF_RESULT, read_manifest
-from ..surface.textures import load_textures, texture_paths
+from ..surface.textures import load_textures, optional_texture_paths, texture_paths
 from .reconstruction import Reconstruction
 from .record import FORMAT, reconstruction_of, record_of
 from .scan_records import read_scans, write_scans
@@ -128,7 +128,8 @@ def _read(folder: Path, textures: bool) -> Reconstruction:
     if mouth.teeth.keys() != result.uncertainty_mm.keys():
         raise InputError(f"has other teeth than {RECORD}", "restore both from one copy of the result", folder / MESHES)
     maps = texture_paths(folder / TEXTURES) if (folder / TEXTURES).is_dir() else []
-    for path in [*maps, *(photo.path for photo in result.photos.values() if photo.path.exists())]:
+    optional = [*optional_texture_paths(folder / TEXTURES), *(photo.path for photo in result.photos.values())]
+    for path in [*maps, *filter(Path.exists, optional)]:
         _check_jpeg(path)
     return replace(result, mouth=mouth, textures=load_textures(folder / TEXTURES) if maps and textures else None)
 

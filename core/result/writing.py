@@ -20,7 +20,7 @@ from ..runtime.progress import Progress, part, silent
 from ..runtime.threads import in_pairs
 from ..storage.manifest import OF_RESULT, read_manifest
 from ..storage.writer import adopt, check_replaceable, replacing
-from ..surface.textures import save_textures, texture_paths
+from ..surface.textures import optional_texture_paths, save_textures, texture_paths
 from ..track.plate import plate_of
 from ..track.review import MOVIE, write_review
 from .clip import is_same_clip
@@ -95,7 +95,7 @@ def _adopt_result(folder: Path) -> list[str]:
         ("labels/{}.png", f"{DEPTH}/{{}}.exr", f"{MATTES}/{{}}.png"): frames,
         ("labels{}.json", "landmarks{}.json"): ["", *(f"-{row}" for row in ROWS)] if result.scans else [],
         ("{}",): [RECORD, MODEL, MOVIE, ALTERNATIVES_PICTURE, *STATE_FILES],
-        (f"{TEXTURES}/{{}}",): [path.name for path in texture_paths(Path())],
+        (f"{TEXTURES}/{{}}",): [path.name for path in texture_paths(Path()) + optional_texture_paths(Path())],
     }
     return adopt(folder, {form.format(key) for forms, keys in patterns.items() for form in forms for key in keys})
 

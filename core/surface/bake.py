@@ -1,4 +1,4 @@
-"""Textures from photos: the person's own colouring where a photo shows it, and our enamel and gum to match elsewhere."""
+"""Textures from photos: the person's own colouring where a photo shows it, and our enamel and gum elsewhere."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -133,7 +133,7 @@ def _teeth_maps(mouth: Mouth, atlas: Atlas, own: Enamel, exposures: list[Exposur
 
 
 def _gum_maps(mouth: Mouth, atlas: Atlas, melanin: Array, exposures: list[Exposure], shade: Array, deep: bool) -> Maps:
-    """Gums are measured against the teeth. As far as no photo shows them well, their level is what the face suggests."""
+    """Gums are measured against the teeth. Unless a photo shows them well, the face suggests their level."""
     pigments = [each.pigment for each in exposures if each.pigment is not None]
     expected = melanin * np.float32(np.median(pigments) if pigments else 0)
     layers = []

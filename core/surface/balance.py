@@ -31,7 +31,7 @@ class HuePrior:
         return np.linalg.inv(np.outer(self.along, self.along) + self.across**2 * np.eye(2))
 
 
-TEETH = HuePrior((0.0, 0.02), (0.05, -0.15), 0.035)
+TEETH = HuePrior((0.0, 0.02), (0.06, -0.19), 0.05)
 GUMS = HuePrior((0.15, -0.02), (0.3, 0.05), 0.12)
 """Teeth run from white to yellow, and gums from pale to red. Both are relative to our own pattern's."""
 SKIN = HuePrior((0.72, -0.36), (0.22, -0.13), 0.11)

@@ -1,4 +1,4 @@
-"""Blending the photos on one atlas: broad colour from all of them, fine detail from the best, and a fill for the rest."""
+"""Blending the photos on one atlas: broad colour from all of them, detail from the best, and a fill for the rest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

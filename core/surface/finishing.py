@@ -33,6 +33,13 @@ def finished(atlas: Atlas, painting: Painting, deep: bool) -> Maps:
     return Maps(srgb, normal, quantised(enlarged(pattern.roughness, size), deep))
 
 
+def multiplied(colour: Array, gain: Array) -> Array:
+    """Return an sRGB map of 8 or 16 bits whose light is multiplied by a smaller picture."""
+    root = cv2.addWeighted(colour, 1 / np.iinfo(colour.dtype).max, colour, 0, 0.055, dtype=cv2.CV_32F)
+    root *= enlarged(gain.astype(np.float32) ** (1 / 2.4), len(colour))
+    return quantised(root, colour.dtype == np.uint16, 1, -0.055)
+
+
 def _slopes(atlas: Atlas, painting: Painting, lines: Array) -> list[Array]:
     pattern, size, detail = atlas.pattern, atlas.size, painting.detail
     broad = atlas.texels.slope(pattern.heights + pattern.guessed_heights * (1 - painting.known))

@@ -37,8 +37,9 @@ class Atlas:
 class Samples:
     """One photo on one atlas. Each texel of the grid lies `at` a pixel of the `window`, which is part of the photo.
 
-    The camera looks along `heading`. The other arrays have a value for each texel that is `seen`. `colour` is the photo's log colour less the pattern's,
-    and `surround` is the same for the median of the blue around it. The `normal` is in the camera's frame.
+    The camera looks along `heading`. The other arrays have a value for each texel that is `seen`. `colour` is the
+    photo's log colour less the pattern's, and `surround` is the same for the median of the blue around it. The
+    `normal` is in the camera's frame.
     """
 
     window: Array

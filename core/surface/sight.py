@@ -108,7 +108,7 @@ def window_of(pixels: Array, corner: Array, end: Array, scale: float) -> tuple[A
 
 
 def _gum_carried_on(drawn: Array, picture: Array) -> Array:
-    """A matte ends soon after the teeth, short of the frenum. Beyond it, what joins the gum and is as red is gum too."""
+    """A matte ends soon after the teeth, short of the frenum. Beyond it, what joins the gum and is as red is gum."""
     gum, beyond = drawn == GUM, drawn == BEYOND
     labels = np.where(beyond, COVER, drawn).astype(np.uint8)
     if gum.any():

@@ -51,6 +51,7 @@ def texture_paths(folder: Path) -> list[Path]:
 
 
 def optional_texture_paths(folder: Path) -> list[Path]:
+    """Return the maps that a textured result may have as well."""
     return [texture_path(folder, "teeth", kind) for kind in OPTIONAL_KINDS]
 
 

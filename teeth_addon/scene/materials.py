@@ -7,6 +7,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 from bpy.types import Image, Material, NodeSocket, NodeTree
+from PIL import Image as Pillow
 
 from ...core.bridge.scene import texture_path
 from ..blender.borrowed import assign
@@ -103,6 +104,8 @@ def update_textures(mouth: Collection, folder: Path) -> None:
     for tissue in (ENAMEL, GUM):
         for row, channel in enumerate(channels_in(folder, tissue)):
             first = parts.find(mouth, parts.TEXTURE, f"{tissue.atlas}_{channel}") is None
+            if first and channel == "metallic" and _is_black(texture_path(folder, tissue.atlas, channel)):
+                continue  # The slider stays the artist's.
             image = pack_map(mouth, folder, tissue, channel)
             for shader in _shaders(material(mouth, tissue)):
                 socket = shader.inputs[SOCKETS[channel]]
@@ -178,6 +181,11 @@ def flatten(owner: Material, folder: Path, metres_per_unit: float) -> list[Image
     return written
 
 
+def _is_black(path: Path) -> bool:
+    with Pillow.open(path) as picture:
+        return not picture.getbbox()
+
+
 def _add_before(shader: Node, column: int, row: int, kind: str, **settings: object) -> Node:
     """Add a node this many columns to the left of the shader, and rows below it."""
     location = shader.location.x - column * NODE_STEP, shader.location.y - row * NODE_STEP
@@ -232,7 +240,9 @@ def connect_map(shader: Node, socket: NodeSocket, channel: str, image: Image, ro
         output = normal.outputs["Normal"]
         tree.links.new(output, shader.inputs["Coat Normal"])
     if channel == "translucency":
-        amount = _add_before(shader, 1, row, "ShaderNodeMath", operation="MULTIPLY", name=TRANSLUCENCY, label=TRANSLUCENCY)
+        amount = _add_before(
+            shader, 1, row, "ShaderNodeMath", operation="MULTIPLY", name=TRANSLUCENCY, label=TRANSLUCENCY
+        )
         tree.links.new(output, amount.inputs[0])
         amount.inputs[1].default_value, output = MOST_TRANSMISSION, amount.outputs[0]
     tree.links.new(output, socket)

@@ -15,6 +15,7 @@ from ...core.bridge.scene import (
     Reconstruction,
     background_path,
     deform_gums,
+    optional_texture_paths,
     texture_paths,
     write_state,
 )
@@ -78,10 +79,12 @@ def write_folder(mouth: Collection, folder: Path, textures: bool = False) -> Non
 
 
 def write_textures(mouth: Collection, folder: Path) -> None:
-    """Write the mouth's maps, if it has all of them."""
-    maps = {path: parts.find(mouth, parts.TEXTURE, path.stem) for path in texture_paths(folder)}
-    for path, image in maps.items() if all(maps.values()) else ():
-        _write_image(image, path)
+    """Write the mouth's maps, if it has all that a result needs."""
+    maps = parts.find_all(mouth, parts.TEXTURE)
+    if all(path.stem in maps for path in texture_paths(folder)):
+        for path in texture_paths(folder) + optional_texture_paths(folder):
+            if path.stem in maps:
+                _write_image(maps[path.stem], path)
 
 
 def _write_image(image: Image, path: Path) -> None:

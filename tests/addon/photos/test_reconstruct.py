@@ -257,7 +257,7 @@ def test_reconstructing_again_keeps_an_artists_work(opened):
     assert bpy.data.objects["Cuspid Rig"].animation_data.action
     assert lost.hide_render and remeshed.hide_render and tooth(21) != remeshed
     assert len(bpy.data.collections) == 1
-    assert len(bpy.data.images) == 6 + 3 + 1
+    assert len(bpy.data.images) == 7 + 3 + 1
 
 
 def test_deleted_teeth_return_and_a_cleared_mouth_makes_another(opened, sample_result):

@@ -109,12 +109,13 @@ def test_saliva_gathers_along_the_gum_line(mouth, plain):
     assert line_tilt > 2 * face_tilt
 
 
-def test_an_incisors_edge_is_greyer_than_its_body(mouth):
-    colour = bake(mouth, [], [], [], size=TEXELS).teeth.colour
+def test_an_incisors_edge_is_translucent_inside_an_opaque_halo(mouth):
+    teeth = bake(mouth, [], [], [], size=TEXELS).teeth
     midline = np.r_[template.TOP[template.GRID // 2 :, template.GRID // 2], template.RINGS[1:6, 0]]
-    shown = colours(colour, mouth.teeth[11], midline)
-    edge, body = shown[shown[:, 0].argmin()], shown[-1]
-    assert edge[0] < body[0] - 10 and edge[0] - edge[2] < 0.75 * (body[0] - body[2])
+    clear = colours(teeth.translucency, mouth.teeth[11], midline)
+    assert clear.max() > 120 and clear[-1] < 20 and clear[: clear.argmax()].min() < 0.5 * clear.max()
+    assert np.ptp(colours(teeth.colour, mouth.teeth[11], midline)[:, 0]) < 14
+    assert not colours(teeth.translucency, mouth.teeth[36], template.TOP).any()
 
 
 def test_no_lip_colour_reaches_a_tooth_even_where_the_matte_is_late(mouth, plain, studio):
@@ -194,5 +195,5 @@ def test_textures_read_back(plain, tmp_path):
     save_textures(plain, tmp_path)
     loaded = load_textures(tmp_path)
     for atlas in ("teeth", "gums"):
-        for kind, pixels in vars(getattr(plain, atlas)).items():
+        for kind, pixels in getattr(plain, atlas).pictures.items():
             assert np.abs(getattr(getattr(loaded, atlas), kind) - pixels.astype(float)).mean() < 3
