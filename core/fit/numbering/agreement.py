@@ -33,6 +33,7 @@ class AgreementSettings:
     usual_misfit_mm: float = 0.14  # A photo that its own teeth miss by more than this errs that much more.
     least_precision: float = 0.15  # A direction of which a photo says less than this, beside the prior, is dropped.
     shape_weight: float = 0.5  # Outlines err in long stretches, so their log odds count this much.
+    strangers_share: float = 0.5  # Two strangers' photos share this much of what they say, as the detector errs alike.
     misread_quadrant: float = 5.0  # The cost of two photos' disagreeing about a whole quadrant.
     miscount: float = 2.5  # One photo may outline a tooth that another denies, at this cost.
     colour_sd: float = 0.06  # Of a tooth's log colour from its neighbours', by light and by chance.
@@ -107,13 +108,17 @@ def testimony_of(view: PosedView, prior: Prior) -> Testimony:
     return Testimony(view, shape, cost, rows, weights * values, seen, vacancy_costs(view, shape), _colours(view))
 
 
-def agreement(a: Testimony, b: Testimony) -> float:
-    """Return the log odds that two readings are of one mouth, by their outlines, their gaps and their colouring."""
-    return _shape_odds(a, b) + _presence_odds(a, b) + _colour_odds(a.colours, b.colours)
+def agreement(a: Testimony, b: Testimony) -> tuple[float, float]:
+    """Return the log odds that two readings are of one mouth, and that they are of two, against being unrelated.
+
+    One mouth is known by its outlines, its gaps and its colouring.
+    """
+    one, two = _shape_odds(a, b)
+    return one + _presence_odds(a, b) + _colour_odds(a.colours, b.colours), two
 
 
-def _shape_odds(a: Testimony, b: Testimony) -> float:
-    """Return the log odds by the outlines. They may disagree about one quadrant, which one of them has miscounted."""
+def _shape_odds(a: Testimony, b: Testimony) -> tuple[float, float]:
+    """Return both odds by the outlines. Those of one mouth may disagree about a quadrant, which one has miscounted."""
     own_a, own_b = (1 + np.einsum("ij,ij->i", each.spread, each.rows) for each in (a, b))
 
     def odds(across: Array) -> float:
@@ -128,7 +133,7 @@ def _shape_odds(a: Testimony, b: Testimony) -> float:
         columns for columns in zip(a.by_quadrant, b.by_quadrant, strict=True) if all(each.any() for each in columns)
     )
     apart = [odds(across - of_b @ of_a.T) - SETTINGS.misread_quadrant for of_a, of_b in shared]
-    return float(np.logaddexp.reduce([odds(across), *apart]))
+    return float(np.logaddexp.reduce([odds(across), *apart])), odds(SETTINGS.strangers_share * across)
 
 
 def _presence_odds(a: Testimony, b: Testimony) -> float:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logsumexp
 
+from ...detect.face import same_person_odds
 from ...geometry.arrays import Array
+from ..view import PosedView
 
 
 @dataclass(frozen=True)
@@ -15,10 +17,26 @@ class PeopleSettings:
 
     second_person: float = 4.0  # Of the photos' showing more than one person,
     further_person: float = 2.0  # and then of each one more. Photos that say nothing of each other stay together.
+    retake: float = 2.5  # Of a second photo of the same biting surfaces, which few people's own sets have.
     neighbours: int = 4  # Photos repeat each other, so each has at most this many others' worth of weight.
 
 
 SETTINGS = PeopleSettings()
+
+
+def pair_odds(a: PosedView, b: PosedView, by_teeth: float) -> float:
+    """Return the log odds that two photos show one person, given the odds by their teeth.
+
+    Biting surfaces and outer faces have little in common but their numbers, so if either photo is miscounted, as the
+    detector expects some to be, their disagreeing says nothing.
+    """
+    if a.pose.is_occlusal != b.pose.is_occlusal:
+        counted = a.observation.certainty * b.observation.certainty
+        by_teeth = float(logsumexp([0, by_teeth], b=[1 - counted, counted]))
+    if a.evidence.mount:
+        return by_teeth
+    retaken = a.pose.is_occlusal and b.pose.is_occlusal and bool(set(a.contours.teeth) & set(b.contours.teeth))
+    return by_teeth + same_person_odds(a.observation.face, b.observation.face) - (SETTINGS.retake if retaken else 0)
 
 
 def group_by_person(odds: Array, vouched: Sequence[bool]) -> list[list[int]]:

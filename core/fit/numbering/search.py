@@ -8,7 +8,6 @@ from itertools import combinations, product
 import numpy as np
 from scipy.special import logsumexp
 
-from ...detect.face import same_person_odds
 from ...detect.observation import Observation
 from ...geometry.arrays import Array
 from ...model.hints import Hints
@@ -55,14 +54,14 @@ def search(readings: Sequence[Evidence], mean: Shape, hints: Hints) -> list[Grou
         return [{}]
     every, seen = [each for own in by_photo for each in own], [own[0].view.observation for own in by_photo]
     options = np.split(np.arange(len(every)), np.cumsum([len(own) for own in by_photo[:-1]], dtype=int))
-    odds = _pair_odds(every, options)
+    odds, as_strangers = _pair_odds(every, options)
 
     def one_mouth(i: int, j: int) -> float:
         """Return the log odds that two photos show one person, however each is read."""
         pairs = list(product(options[i], options[j]))
         costs = np.array([_own_costs([every[a], every[b]]) for a, b in pairs])
-        faces = 0 if by_photo[i][0].view.evidence.mount else same_person_odds(seen[i].face, seen[j].face)
-        return faces + float(logsumexp([odds[pair] for pair in pairs] - costs) - logsumexp(-costs))
+        one, two = (logsumexp([each[pair] for pair in pairs] - costs) for each in (odds, as_strangers))
+        return people.pair_odds(by_photo[i][0].view, by_photo[j][0].view, float(one - two))
 
     same, vouched = np.zeros((len(seen), len(seen))), np.array([bool(hints.view(each.photo.name)) for each in seen])
     for i, j in combinations(range(len(seen)), 2):
@@ -77,19 +76,19 @@ def search(readings: Sequence[Evidence], mean: Shape, hints: Hints) -> list[Grou
 
 
 def _pair_odds(every: Sequence[Candidate], options: Sequence[Array]) -> Array:
-    """Return the log odds that each two candidates agree. They are 0 for two photos that are not compared."""
+    """Return the `agreement` (2, n, n) of each two candidates. It is 0 for two photos that are not compared."""
     in_mirror = cache(Testimony.mirrored)
 
     @cache
-    def agreeing(a: Testimony, b: Testimony, one_flipped: bool) -> float:
+    def agreeing(a: Testimony, b: Testimony, one_flipped: bool) -> tuple[float, float]:
         return agreement(a, in_mirror(b) if one_flipped else b)
 
-    count, odds = len(options), np.zeros((len(every), len(every)))
+    count, odds = len(options), np.zeros((2, len(every), len(every)))
     steps = set(np.linspace(1, count // 2, SETTINGS.most_compared // 2).round())
     for i, j in combinations(range(count), 2):
         for a, b in product(options[i], options[j]) if {j - i, count - j + i} & steps else ():
-            odds[a, b] = agreeing(every[a].testimony, every[b].testimony, every[a].flipped != every[b].flipped)
-    return odds + odds.T
+            odds[:, a, b] = agreeing(every[a].testimony, every[b].testimony, every[a].flipped != every[b].flipped)
+    return odds + odds.swapaxes(1, 2)
 
 
 def _own_costs(chosen: Sequence[Candidate]) -> float:
