@@ -8,12 +8,14 @@ from pathlib import Path
 import bpy
 
 from ..core import cli
-from ..core.bridge import ROWS
+from ..core.bridge import MAP_FORMATS, MAP_SIZE, MAP_SIZES, ROWS, Delivery
 from ..core.errors import InputError
 from .blender.colour_spaces import using_scene_config
 from .features.export.formats import FORMATS
+from .features.export.request import Request
 from .state.paths import resolve_argument
 from .state.settings import Scene, current_context
+from .ui.jobs import Job, Steps
 
 RENDER_WIDTH = 640
 RENDER_WIDTHS = range(32, 4097)
@@ -43,6 +45,10 @@ def _add_delivery(parser: cli.Parser) -> None:
     add("--blend", type=_file(".blend"), metavar="FILE", help="save the scene, with the mouth in it")
     add("--export", type=_file(*FORMATS), action="append", default=[], metavar="FILE", help="repeat it for more files")
     add("--export-frames", type=int, nargs=2, metavar=("A", "B"), help="default: all that are keyed")
+    add("--export-maps", type=str.lower, choices=MAP_FORMATS, help="bake 16-bit maps for them; default: the JPEGs")
+    add("--export-map-size", type=int, choices=MAP_SIZES, help=f"of each of those maps; default: {MAP_SIZE}")
+    add("--export-udim", action="store_true", help="make those maps one set, with a tile for each atlas")
+    add("--export-levels", action="store_true", help="also write three levels of detail beside each file")
     add("--stl-row", choices=ROWS, help="default: both, biting")
     add("--join-rows", action="store_true", help="one mesh for each row")
     add("--shape-keys", action="store_true", help="add ARKit's four for the jaw")
@@ -87,6 +93,10 @@ def _check(options: Namespace) -> bool:
         ("--render-width", options.render_width, options.render, "--render"),
         ("--render-view", options.render_view, options.render or (options.blend and not bpy.data.filepath), "--render"),
         ("--export-frames", options.export_frames, animated, "an --export other than STL"),
+        ("--export-maps", options.export_maps, animated, "an --export other than STL"),
+        ("--export-levels", options.export_levels, animated, "an --export other than STL"),
+        ("--export-map-size", options.export_map_size, options.export_maps, "--export-maps"),
+        ("--export-udim", options.export_udim, options.export_maps, "--export-maps"),
         ("--stl-row", options.stl_row, stls, "--export FILE.stl"),
         ("--join-rows", options.join_rows, is_saved, "--blend or an --export other than STL"),
         ("--shape-keys", options.shape_keys, is_saved, "--blend or an --export other than STL"),
@@ -155,7 +165,6 @@ def _open(options: Namespace) -> None:
 
 def _deliver(scene: Scene, options: Namespace) -> None:
     from .features.character import actions as character
-    from .features.export.actions import export
     from .scene import rows
     from .state.stored import active_mouth
 
@@ -168,9 +177,27 @@ def _deliver(scene: Scene, options: Namespace) -> None:
         character.add_shape_keys(mouth)
     if options.join_rows:
         rows.join(mouth)
-    frames = range(options.export_frames[0], options.export_frames[1] + 1) if options.export_frames else None
-    for path in options.export:
-        export(scene, mouth, path, frames, [options.stl_row] if options.stl_row else ROWS)
+    if options.export:
+        _export(scene, options)
+
+
+def _export(scene: Scene, options: Namespace) -> None:
+    from .features.export.actions import export
+
+    size = options.export_map_size or MAP_SIZE
+    request = Request(
+        options.export,
+        frames=range(options.export_frames[0], options.export_frames[1] + 1) if options.export_frames else None,
+        rows=[options.stl_row] if options.stl_row else ROWS,
+        maps=Delivery(options.export_maps, size, options.export_udim) if options.export_maps else None,
+        levels=options.export_levels,
+    )
+
+    def steps(job: Job) -> Steps:
+        for remark in (yield from export(job, request)):
+            print(remark, file=sys.stderr)
+
+    Job(scene, steps).advance(wait=True)
 
 
 def _save(options: Namespace) -> None:

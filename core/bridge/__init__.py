@@ -4,6 +4,7 @@ Each module costs more to load than the one before. This one needs only the stan
 add-on is instant. `scene` and `packing` are for building a scene, and `correction` loads the solver.
 """
 
+from ..delivery import LEVELS, MAP_FORMATS, MAP_SIZE, MAP_SIZES, MAPS, MOST_TRANSMISSION, RECORD, TILES, Delivery
 from ..design import ALTERNATIVES, ALTERNATIVES_PICTURE, COMPARISONS, LIMITS
 from ..jobs import SAMPLE, TEXTURE_SIZE, TEXTURE_SIZES
 from ..media import spaces

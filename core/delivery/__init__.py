@@ -1,4 +1,4 @@
-"""What a pipeline asks for: deep maps, UDIMs and levels of detail. This file stays light: the command's help reads it."""
+"""What a pipeline asks for: deep maps, UDIMs and levels of detail. It stays light, as the command's help reads it."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ MAP_SIZE = 4096
 
 
 class Level(NamedTuple):
-    """The most `triangles` that a whole mouth has at a level of detail, and the most pixels along a side of its maps."""
+    """The most `triangles` of a whole mouth at a level of detail, and the most pixels along a side of its maps."""
 
     triangles: int
     map_size: int
@@ -23,6 +23,9 @@ TILES = {"teeth": 1001, "gums": 1002, "tongue": 1003, "lining": 1004}
 FIRST_TILE = 1001
 EMBEDDED_SIZE = 2048
 """A level's .glb holds maps of up to this size, in 8 bits."""
+
+MOST_TRANSMISSION = 0.6
+"""The clearest enamel lets this share of the light straight through, and scatters the rest."""
 
 RECORD, MESH, MAPS = "delivery.json", "mouth.obj", "maps"
 

@@ -22,7 +22,7 @@ def derived_maps(
     size = len(normal_map)
     yield "displacement", displacement_mm(raster, normal_map)
     yield "thickness", resized(raster.of_vertices(np.concatenate([thickness_mm(p.surface) for p in own])), size)
-    lit = {}
+    lit: dict[Part, Array] = {}
     for row in dict.fromkeys(part.row for part in own):
         shaded = [part for part in own if part.row == row]
         occluders = [part.surface for part in mouth if part.row == row] if row else [part.surface for part in shaded]

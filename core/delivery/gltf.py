@@ -1,12 +1,9 @@
-"""Binary glTF of any of a mouth's meshes, and the translucency that Blender's own exporter leaves out."""
+"""Binary glTF of any of a mouth's meshes."""
 
-import json
-import struct
 from collections.abc import Callable, Mapping
 from io import BytesIO
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import numpy as np
 import trimesh
@@ -16,6 +13,7 @@ from trimesh.visual.material import PBRMaterial
 from ..geometry.arrays import Array
 from ..geometry.surface import Surface
 from ..surface.textures import JPEG_QUALITY
+from . import MOST_TRANSMISSION
 
 Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
 """From the mouth's frame to one that has +Y up and faces +Z."""
@@ -27,14 +25,8 @@ PLAIN = {
 }
 """Linear colours for an atlas without maps."""
 PLAIN_ROUGHNESS = 0.25
-COAT, DIFFUSE_TRANSMISSION = "KHR_materials_clearcoat", "KHR_materials_diffuse_transmission"
+COAT, TRANSMISSION = "KHR_materials_clearcoat", "KHR_materials_transmission"
 WET = {"clearcoatFactor": 0.4, "clearcoatRoughnessFactor": 0.06}
-MOST_TRANSMITTED = 0.4
-"""The share of diffuse light that the most translucent enamel passes on. It is lost to a tooth lit from the front."""
-TRANSMITTED_COLOUR = [1.0, 0.82, 0.6]
-"""Enamel scatters blue back, so what passes through is amber."""
-TRANSLUCENCY_PX = 512
-"""That map is smooth, and glTF needs it as a PNG's alpha, which is slow to write."""
 
 Tree = dict[str, Any]
 Pictures = Mapping[str, bytes]
@@ -53,7 +45,10 @@ def write_glb(path: Path, meshes: Mapping[str, tuple[str, Surface]], pictures: M
     def finish(buffers: dict[Any, bytes], tree: Tree) -> None:
         def add(name: str, data: bytes) -> dict[str, int]:
             buffers[name] = data + bytes(-len(data) % 4)
-            return _add_texture(tree, name, data, {"bufferView": len(buffers) - 1})
+            images, kind = tree.setdefault("images", []), "png" if data.startswith(b"\x89PNG") else "jpeg"
+            tree.setdefault("textures", []).append({"source": len(images)})
+            images.append({"name": name, "mimeType": f"image/{kind}", "bufferView": len(buffers) - 1})
+            return {"index": len(images) - 1}
 
         for mesh in tree["meshes"]:
             attributes = mesh["primitives"][0]["attributes"]
@@ -63,34 +58,10 @@ def write_glb(path: Path, meshes: Mapping[str, tuple[str, Surface]], pictures: M
             if material["name"] in pictures:
                 _add_maps(tree, material, pictures[material["name"]], add)
 
-    scene = trimesh.Scene({name: _node(surface, materials[atlas]) for name, (atlas, surface) in meshes.items()})
+    nodes: dict[str, trimesh.Geometry]
+    nodes = {name: _node(surface, materials[atlas]) for name, (atlas, surface) in meshes.items()}
+    scene = trimesh.Scene(nodes)
     path.write_bytes(trimesh.exchange.gltf.export_glb(scene, include_normals=True, buffer_postprocessor=finish))
-
-
-def add_translucency(path: Path, pictures: Mapping[str, bytes], textures: Path) -> None:
-    """Give the named materials of a glTF file these translucency maps. A .gltf gets them as files in `textures`."""
-    content, is_binary = path.read_bytes(), path.suffix == ".glb"
-    length = struct.unpack_from("<I", content, 12)[0] if is_binary else 0
-    tree, binary = json.loads(content[20 : 20 + length] if is_binary else content), bytearray(content[28 + length :])
-
-    def add(name: str, data: bytes) -> dict[str, int]:
-        if not is_binary:
-            (file := textures / f"{name}.png").write_bytes(data)
-            return _add_texture(tree, name, data, {"uri": quote(file.relative_to(path.parent).as_posix())})
-        tree["bufferViews"].append({"buffer": 0, "byteOffset": len(binary), "byteLength": len(data)})
-        binary.extend(data + bytes(-len(data) % 4))
-        tree["buffers"][0]["byteLength"] = len(binary)
-        return _add_texture(tree, name, data, {"bufferView": len(tree["bufferViews"]) - 1})
-
-    for material in tree.get("materials", []):
-        if material["name"] in pictures:
-            _let_light_through(tree, material, pictures[material["name"]], add)
-    text = json.dumps(tree).encode()
-    if is_binary:
-        text += b" " * (-len(text) % 4)
-        chunks = struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(binary), b"BIN") + binary
-        text = struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
-    path.write_bytes(text)
 
 
 def encoded(picture: Array | Image.Image, file_format: str = "JPEG") -> bytes:
@@ -119,31 +90,13 @@ def _add_maps(tree: Tree, material: Tree, pictures: Pictures, add: AddTexture) -
     if "occlusion" in pictures:
         material["occlusionTexture"] = add(f"{atlas}_occlusion", pictures["occlusion"])
     if "translucency" in pictures:
-        _let_light_through(tree, material, pictures["translucency"], add)
-
-
-def _let_light_through(tree: Tree, material: Tree, picture: bytes, add: AddTexture) -> None:
-    """Light passes through and the picture behind does not. A viewer that lacks the extension shows opaque teeth."""
-    (image := Image.open(BytesIO(picture))).thumbnail((TRANSLUCENCY_PX, TRANSLUCENCY_PX))
-    alpha = Image.merge("LA", (Image.new("L", image.size, 255), image.convert("L")))
-    settings = {
-        "diffuseTransmissionFactor": MOST_TRANSMITTED,
-        "diffuseTransmissionColorFactor": TRANSMITTED_COLOUR,
-        "diffuseTransmissionTexture": add("teeth_transmission", encoded(alpha, "PNG")),
-    }
-    _extend(tree, material, DIFFUSE_TRANSMISSION, settings)
+        texture = add(f"{atlas}_translucency", pictures["translucency"])
+        _extend(tree, material, TRANSMISSION, {"transmissionFactor": MOST_TRANSMISSION, "transmissionTexture": texture})
 
 
 def _extend(tree: Tree, material: Tree, extension: str, settings: Tree) -> None:
     material.setdefault("extensions", {})[extension] = settings
     tree["extensionsUsed"] = sorted({*tree.get("extensionsUsed", ()), extension})
-
-
-def _add_texture(tree: Tree, name: str, data: bytes, place: Tree) -> dict[str, int]:
-    images, textures = tree.setdefault("images", []), tree.setdefault("textures", [])
-    images.append({"name": name, "mimeType": "image/png" if data.startswith(b"\x89PNG") else "image/jpeg", **place})
-    textures.append({"source": len(images) - 1})
-    return {"index": len(textures) - 1}
 
 
 def _node(surface: Surface, material: PBRMaterial) -> trimesh.Trimesh:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
+from ..errors import InputError
 from ..geometry.arrays import Array
 from ..media.colour import to_linear
 from ..media.exr import exr_spec
@@ -52,7 +54,7 @@ def meaning(kind: str, file_format: str) -> dict[str, Any]:
 
 
 def write_map(path: Path, kind: str, values: Array) -> None:
-    """Write a picture of 8-bit or 16-bit codes, or of floats in the kind's unit, in the format that the suffix names."""
+    """Write a picture of 8-bit or 16-bit codes, or of floats in the kind's unit, in the suffix's format."""
     import OpenImageIO as oiio
 
     file_format, values = path.suffix[1:], np.atleast_3d(values)
@@ -76,6 +78,20 @@ def write_map(path: Path, kind: str, values: Array) -> None:
     is_written = file.open(str(path), spec) and all(file.write_scanlines(y, y + len(b), 0, b) for y, b in bands)
     if not (is_written and file.close()):
         raise OSError(errno.EIO, " ".join(file.geterror().split()), str(path))
+
+
+def read_map(path: Path, largest: int) -> Array:
+    """Return a picture of data as a square of 16-bit codes (n, n, 3), with no more than `largest` along a side."""
+    import OpenImageIO as oiio
+
+    if not (file := oiio.ImageInput.open(str(path))):
+        raise InputError(f"cannot be read: {' '.join(oiio.geterror().split())}", "save it as a PNG", path)
+    codes = file.read_image(0, 0, 0, 3, "uint16")
+    file.close()
+    size = min(max(codes.shape[:2]), largest)
+    return cv2.resize(
+        np.broadcast_to(codes[..., :3], (*codes.shape[:2], 3)), (size, size), interpolation=cv2.INTER_AREA
+    )
 
 
 def tinted(colour: Array, gain: tuple[float, float, float]) -> Array:

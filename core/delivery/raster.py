@@ -50,7 +50,7 @@ class Raster:
 def rasterise(surface: Surface, size: int) -> Raster:
     """Return the raster for maps of this size. It is no larger than LARGEST."""
     size = min(size, LARGEST)
-    pixels, drawn = to_pixels(surface.uv, size), triangles_at(surface.uv, size)
+    pixels, drawn = _pixels(surface.uv, size), triangles_at(surface.uv, size)
     inside = drawn >= 0
     outside = (~inside).view(np.uint8)
     nearest = cv2.distanceTransformWithLabels(outside, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[1]
@@ -69,9 +69,14 @@ def rasterise(surface: Surface, size: int) -> Raster:
 def triangles_at(uv: Array, size: int) -> Array:
     """Return for each texel the index of a triangle (m, 3, 2) that touches it, or -1."""
     drawn = np.full((size, size), -1, np.int32)
-    for index, corners in enumerate(np.rint(to_pixels(uv, size) * 2**FRACTION_BITS).astype(np.int32)):
+    for index, corners in enumerate(np.rint(_pixels(uv, size) * 2**FRACTION_BITS).astype(np.int32)):
         cv2.fillConvexPoly(drawn, corners, index, shift=FRACTION_BITS)
     return drawn
+
+
+def _pixels(uv: Array, size: int) -> Array:
+    """Return where triangles (m, 3, 2) lie in a map that repeats, whichever tile they are in."""
+    return to_pixels(uv - np.floor(uv.mean(axis=1, keepdims=True)), size)
 
 
 def inner(a: Array, b: Array) -> Array:

@@ -47,11 +47,7 @@ def export(
         raise InputError("holds a result, which a delivery would replace", "choose another output folder", folder)
     check_replaceable(folder, (RECORD, MESH))
     textures, source, notes = _textures(result, size, stored, views, part(progress, 0, 0.4))
-    atlases = {
-        atlas: {kind: codes for kind, codes in vars(own).items() if codes is not None}
-        for atlas, own in vars(textures).items()
-        if atlas in names
-    }
+    atlases = {atlas: own.pictures for atlas, own in vars(textures).items() if atlas in names}
     for atlas in tints.keys() & atlases.keys():
         atlases[atlas]["colour"] = tinted(atlases[atlas]["colour"], tints[atlas])
     with replacing(folder) as staging:
@@ -81,6 +77,6 @@ def _textures(
     else:
         baked, source = replace(result, views=[], photos={}, mattes={}), "stock"
         notes = ["The result has neither photos nor maps, so the colours are Cuspid's own"]
-    textures = bake_textures(baked, views=views, size=size, progress=progress).textures
+    textures = bake_textures(baked, views=views, size=size, deep=True, progress=progress).textures
     assert textures
     return textures, source, notes

@@ -59,6 +59,11 @@ def srgb_name() -> str:
     return "sRGB" if "sRGB" in scene_names() else scene_name(spaces.built_in(spaces.SRGB)) or default_name(False)
 
 
+def linear_name() -> str:
+    """Return Blender's name for linear Rec.709."""
+    return scene_name(spaces.built_in(spaces.LINEAR)) or default_name(True)
+
+
 def set_space(block: Image | MovieClip, name: str) -> None:
     block.colorspace_settings.name = name  # type: ignore[assignment]  # The stubs know only Blender's usual names.
 

@@ -133,3 +133,8 @@ def clear_group(tree: NodeTree) -> NodeTree:
     tree.nodes.clear()
     bpy.data.batch_remove([image for image in used if not image.users])
     return tree
+
+
+def source_of(socket: Any) -> Node:
+    """Return the node that feeds a socket, or None."""
+    return socket.links[0].from_node if socket.is_linked else None

@@ -52,11 +52,17 @@ def pack_part(mouth: Collection, kind: parts.Kind[Image], key: str, data: bytes)
     return image
 
 
+def is_untouched(image: Image) -> bool:
+    """Return whether an image of ours is still packed as it was baked."""
+    is_packed = not image.is_dirty and image.packed_file is not None
+    return is_packed and hashlib.sha256(file_bytes(image)).hexdigest() == image.get(DIGEST)
+
+
 def discard(image: Image) -> None:
     """Remove an image of ours, unless the artist has painted on it or unpacked it."""
     if image.is_dirty:
         image.pack()
-    if image.packed_file and hashlib.sha256(file_bytes(image)).hexdigest() == image.get(DIGEST):
+    if is_untouched(image):
         bpy.data.images.remove(image)
     else:
         image.name += " (old)"
@@ -72,8 +78,16 @@ def decode(image: Image) -> Pillow.Image:
 
 
 def copy_to_file(image: Image, folder: Path, gain: Array | None = None) -> Image:
-    """Write the image as it is now into `folder`, with its linear colour multiplied by `gain`, and load that file."""
-    is_stored = not image.is_dirty and image.source == "FILE"
+    """Write the image as `write_as_shown` does, and load that file."""
+    loaded = bpy.data.images.load(str(write_as_shown(image, folder, gain)))
+    keeps_space = (_is_stored(image) and gain is None) or image.colorspace_settings.is_data
+    set_space(loaded, image.colorspace_settings.name if keeps_space else srgb_name())
+    return loaded
+
+
+def write_as_shown(image: Image, folder: Path, gain: Array | None = None) -> Path:
+    """Write the image as it is now to a new file in `folder`, with its linear colour multiplied by `gain`."""
+    is_stored = _is_stored(image)
     if is_stored and not (image.packed_file or on_disk(image.filepath_from_user()).is_file()):
         raise InputError("this texture is missing", "find it with File > External Data", image.filepath)
     folder.mkdir(exist_ok=True)
@@ -81,7 +95,7 @@ def copy_to_file(image: Image, folder: Path, gain: Array | None = None) -> Image
     stem = bpy.path.clean_name(re.sub(r"(\.\w{3,4})*$", "", image.name))
     names = (f"{stem}{f'_{number}' if number else ''}{suffix}" for number in itertools.count())
     path = next(folder / name for name in names if not (folder / name).exists())
-    if is_unchanged := is_stored and gain is None:
+    if is_stored and gain is None:
         path.write_bytes(file_bytes(image))
     else:
         pixels = np.empty((image.size[1], image.size[0], image.channels), np.float32)
@@ -91,7 +105,8 @@ def copy_to_file(image: Image, folder: Path, gain: Array | None = None) -> Image
         if not image.colorspace_settings.is_data:
             codes = to_srgb((colour if image.is_float else to_linear(codes)) * (1 if gain is None else gain))
         Pillow.fromarray(codes).save(path, quality=95, subsampling=0)
-    loaded = bpy.data.images.load(str(path))
-    keeps_space = is_unchanged or image.colorspace_settings.is_data
-    set_space(loaded, image.colorspace_settings.name if keeps_space else srgb_name())
-    return loaded
+    return path
+
+
+def _is_stored(image: Image) -> bool:
+    return not image.is_dirty and image.source == "FILE"

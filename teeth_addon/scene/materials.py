@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Image, Material, NodeSocket, NodeTree
 from PIL import Image as Pillow
 
+from ...core.bridge import MOST_TRANSMISSION
 from ...core.bridge.scene import texture_path
 from ..blender.borrowed import assign
 from ..blender.nodes import Node, add_node, main_shader, nodes_of, set_inputs
@@ -62,8 +63,6 @@ SALIVA = {"Coat Weight": (0, 1), "Coat Roughness": (0.12, 0.02), "Specular IOR L
 SOCKETS = {"colour": "Base Color", "roughness": "Roughness", "normal": "Normal"}
 SOCKETS |= {"metallic": "Metallic", "translucency": "Transmission Weight"}
 """Only teeth have these two maps, and not in every result."""
-MOST_TRANSMISSION = 0.6
-"""The clearest enamel lets this share of the light straight through, and scatters the rest."""
 NODE_STEP = 300
 OPAQUE = "cuspid_opaque"
 """An attribute of a tooth that reduces subsurface scattering at its neck.
@@ -158,11 +157,6 @@ def scale_scattering(mouth: Collection, factor: float) -> None:
 def flatten(owner: Material, folder: Path, metres_per_unit: float) -> list[Image]:
     """Prepare a copy of a material for export, and return its maps, which become files in `folder` with the shade."""
     gains, written = {}, []
-    for shader in _shaders(owner):  # Exporters would make glass of the whole tooth.
-        for link in shader.inputs["Transmission Weight"].links:
-            if link.from_node.name == TRANSLUCENCY:
-                for node in [*(each.from_node for each in link.from_node.inputs[0].links), link.from_node]:
-                    owner.node_tree.nodes.remove(node)
     for shade in (node for node in nodes_of(owner, "MIX") if node.name == SHADE):
         gain = np.array(shade.inputs[MIX_B].default_value[:3])
         gains = {link.from_node: gain for link in shade.inputs[MIX_A].links}
@@ -228,7 +222,7 @@ def _shaders(owner: Material) -> list[Node]:
     return nodes_of(owner, "BSDF_PRINCIPLED")
 
 
-def connect_map(shader: Node, socket: NodeSocket, channel: str, image: Image, row: int) -> None:
+def connect_map(shader: Node, socket: NodeSocket, channel: str, image: Image | None, row: int) -> None:
     tree = shader.id_data
     texture = _add_before(shader, 2, row, "ShaderNodeTexImage", image=image)
     output = texture.outputs["Color"]

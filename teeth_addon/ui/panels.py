@@ -57,7 +57,7 @@ def button(layout: UILayout, operator: type[Op], **options: Any) -> Op:
     return cast(Op, layout.operator(operator.bl_idname, **options))
 
 
-def draw_job(context: Context, layout: UILayout, operator: str) -> None:
+def draw_job(context: Context, layout: UILayout, operator: str, icon: Any = "PLAY") -> None:
     """Draw a panel's main button, or else the progress of the running job; and then the last refusal."""
     row = layout.row(align=True)
     row.scale_y = 1.6
@@ -65,7 +65,7 @@ def draw_job(context: Context, layout: UILayout, operator: str) -> None:
         row.progress(factor=Job.running.fraction, text=Job.running.step, translate=False)
         row.operator("cuspid.cancel", text="", icon="X")
     else:
-        row.operator(operator, icon="PLAY")
+        row.operator(operator, icon=icon)
     if error := context.scene.cuspid.error:
         box = layout.box()
         box.alert = True

@@ -36,10 +36,15 @@ STILL = 1e-6
 
 
 class ExportScene:
-    """A temporary scene of copies, which bear the names of their originals until `undo` closes."""
+    """A temporary scene of copies, which bear the names of their originals until `undo` closes.
 
-    def __init__(self, source: Scene, rig: RigObject, undo: ExitStack) -> None:
-        self.undo = undo
+    `meshes` and `materials` give the copy of each original. Their maps are files in the folder `textures`.
+    """
+
+    def __init__(self, source: Scene, rig: RigObject, textures: Path, undo: ExitStack) -> None:
+        self.undo, self.textures = undo, textures
+        self.meshes: dict[MeshObject, MeshObject] = {}
+        self.materials: dict[Material, Material] = {}
         self.metres = METRES_PER_MM / units_per_mm(source)
         place, rotation, _ = rig.matrix_world.decompose()
         self.size = rig.matrix_world.median_scale * self.metres
@@ -48,6 +53,7 @@ class ExportScene:
         self.scene = self.adopt(bpy.data.scenes.new("Cuspid"))
         self.scene.render.fps, self.scene.render.fps_base = source.render.fps, source.render.fps_base
         self.moves = False
+        self.has_deep_maps = False
 
     def adopt(self, block: Block, like: ID | None = None) -> Block:
         if like:
@@ -87,12 +93,12 @@ def export_scene(scene: Scene, mouth: Collection, frames: range, textures: Path)
         undo.enter_context(borrowed((each, "hide_viewport", False) for each in (rig, *meshes)))
         undo.callback(scene.frame_set, scene.frame_current)
         scene.frame_set(frames[0])
-        target = ExportScene(scene, rig, undo)
+        target = ExportScene(scene, rig, textures, undo)
         assign(target.scene, frame_start=frames[0], frame_end=frames[-1], frame_current=frames[0])
         skeleton = target.add(rig, rig.data.copy())
         skeleton.data.transform(target.export_from_rig)
-        copies = {mesh: _copy_mesh(target, mouth, mesh, skeleton) for mesh in meshes}
-        _copy_materials(target, list(copies.values()), textures)
+        target.meshes = {mesh: _copy_mesh(target, mouth, mesh, skeleton) for mesh in meshes}
+        _copy_materials(target)
         if camera:
             lens = target.add(camera, camera.data.copy())
             lens.data.clip_start *= target.metres
@@ -100,7 +106,7 @@ def export_scene(scene: Scene, mouth: Collection, frames: range, textures: Path)
             lens.parent = skeleton
             lens.matrix_basis = unscaled(target.export_from_rig @ camera.matrix_local)
         before = set(bpy.data.actions)
-        _bake_motion(target, scene, frames, rig, skeleton, copies)
+        _bake_motion(target, scene, frames, rig, skeleton)
         for action in set(bpy.data.actions) - before:
             target.adopt(action)
         yield target
@@ -152,25 +158,18 @@ def _copy_mesh(target: ExportScene, mouth: Collection, mesh: MeshObject, skeleto
     return copy
 
 
-def _copy_materials(target: ExportScene, meshes: list[MeshObject], folder: Path) -> None:
-    plain: dict[Material, Material] = {}
-    for slot in (slot for mesh in meshes for slot in mesh.material_slots if slot.material):
+def _copy_materials(target: ExportScene) -> None:
+    plain = target.materials
+    for slot in (slot for mesh in target.meshes.values() for slot in mesh.material_slots if slot.material):
         if (original := slot.material) not in plain:
             plain[original] = target.adopt(original.copy(), original)
-            for image in materials.flatten(plain[original], folder, target.metres):
+            for image in materials.flatten(plain[original], target.textures, target.metres):
                 target.adopt(image)
         slot.material = plain[original]
 
 
-def _bake_motion(
-    target: ExportScene,
-    scene: Scene,
-    frames: range,
-    rig: RigObject,
-    skeleton: Object,
-    copies: dict[MeshObject, MeshObject],
-) -> None:
-    places = []
+def _bake_motion(target: ExportScene, scene: Scene, frames: range, rig: RigObject, skeleton: Object) -> None:
+    copies, places = target.meshes, []
     poses: dict[str, list[Matrix]] = {bone.name: [] for bone in rig.data.bones}
     values: dict[MeshObject, list[Array]] = {mesh: [] for mesh in copies if mesh.data.shape_keys}
     # Only bones and values are read, so the meshes need not be deformed on every frame.

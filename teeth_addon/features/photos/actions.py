@@ -21,7 +21,7 @@ def reconstruct(job: Job) -> Steps:
     folder = yield from run_fit(job, f"--texture-size={job.scene.cuspid.texture_size}", job.scene.cuspid.output)
     result = open_result(job.scene, folder, "photos")
     mouth = active_mouth(job.scene)
-    if meshes.is_edited(mouth, result.mouth) or len(_ticked_views(job.scene)) < len(result.fitted_views):
+    if meshes.is_edited(mouth, result.mouth) or len(ticked_views(job.scene)) < len(result.fitted_views):
         results.fit_gums(mouth)
         yield from bake_textures(job)
 
@@ -35,7 +35,7 @@ def bake_textures(job: Job) -> Steps:
     mouth = active_mouth(job.scene)
     if not parts.find_all(mouth, parts.BACKGROUND):
         raise InputError("has no photos to bake from", "add some and reconstruct", mouth.name)
-    if not (views := _ticked_views(job.scene)):
+    if not (views := ticked_views(job.scene)):
         raise InputError("no photo is ticked for baking", "tick at least one in the list")
     given, baked = job.folder / "given", job.folder / "baked"
     results.write_folder(mouth, given)
@@ -86,6 +86,6 @@ def _photo_files(job: Job) -> list[Path]:
     return files
 
 
-def _ticked_views(scene: Scene) -> list[str]:
+def ticked_views(scene: Scene) -> list[str]:
     unticked = {photo.view for photo in scene.cuspid.photos if not photo.bake}
     return [name for name in parts.find_all(active_mouth(scene), parts.BACKGROUND) if name not in unticked]

@@ -3,9 +3,7 @@
 import json
 import math
 import shutil
-import subprocess
 from dataclasses import replace
-from pathlib import Path
 
 import bpy
 import bmesh
@@ -21,53 +19,8 @@ from cuspid.result.reading import write_meshes
 from cuspid.storage.manifest import OF_SAVED
 from cuspid.storage.writer import LOCK
 from tests.support.characters import character_creator, key_a_track, keyed_head, tooth, world
-
-VALIDATOR = Path(__file__).parents[2] / "validator"
-IMPORTERS = {
-    "glb": lambda path: bpy.ops.import_scene.gltf(filepath=path, disable_bone_shape=True),
-    "fbx": lambda path: bpy.ops.import_scene.fbx(filepath=path, anim_offset=0),
-    "usd": lambda path: bpy.ops.wm.usd_import(filepath=path),
-    "abc": lambda path: bpy.ops.wm.alembic_import(filepath=path, as_background_job=False),
-}
-
-
-def shown():
-    return [each for each in bpy.context.scene.objects if each.type == "MESH" and not each.hide_render]
-
-
-def snapshot(meshes, frames, metres=1.0):
-    """For each frame, every face corner's place in the world; then their UVs."""
-    corners = {each: np.array([loop.vertex_index for loop in each.data.loops]) for each in meshes}
-    places = []
-    for frame in frames:
-        bpy.context.scene.frame_set(frame)
-        places.append(np.vstack([world(each)[index] for each, index in corners.items()]) * metres)
-    uvs = [np.empty(2 * len(index), np.float32) for index in corners.values()]
-    for each, uv in zip(meshes, uvs, strict=True):
-        each.data.uv_layers[0].uv.foreach_get("vector", uv)
-    return np.hstack([*places, np.concatenate(uvs).reshape(-1, 2) / 10])
-
-
-def read_back(path):
-    bpy.ops.wm.read_homefile(use_empty=True)
-    IMPORTERS[{"gltf": "glb"}.get(path.suffix[1:], path.suffix[1:4])](str(path))
-    return shown()
-
-
-def assert_same(expected, found):
-    """Each corner has a twin within 0.02 mm on every frame and 0.0002 in UV, in whatever order."""
-    for some, all_of in ((expected[::23], found), (found[::23], expected)):
-        assert KDTree(all_of).query(some, p=np.inf, distance_upper_bound=2e-5)[0].max() < np.inf
-
-
-def complaints(path):
-    """The errors and warnings of Khronos's validator."""
-    if not (VALIDATOR / "node_modules").is_dir():
-        if not shutil.which("npm"):
-            pytest.skip("Khronos's validator needs Node.js")
-        subprocess.run([shutil.which("npm"), "install", "--no-package-lock"], cwd=VALIDATOR, check=True)
-    printed = subprocess.run(["node", VALIDATOR / "validate.js", path], check=True, capture_output=True).stdout
-    return {message["code"] for message in json.loads(printed)["issues"]["messages"] if message["severity"] < 2}
+from tests.support.exported import assert_same, read_back, shown, snapshot
+from tests.support.gltf import complaints
 
 
 def refit(folder, result, teeth):
@@ -167,7 +120,7 @@ def test_a_track_reads_back_in_metres_with_its_uvs_and_maps(addon, scene, sample
     assert len(meshes) == 30 and any("central" in each.name for each in meshes)
     assert_same(expected, snapshot(meshes, frames[::2]))
     if suffix == ".abc":
-        assert len(list((moved.parent / "mouth_textures").iterdir())) == 6
+        assert len(list((moved.parent / "mouth_textures").iterdir())) == 7
     else:
         assert sum(tuple(image.size) == (512, 512) for image in bpy.data.images) >= 6
 

@@ -67,8 +67,11 @@ CASES = {
     SCAN: ["--missing 14", "--prior prior.npz", "--texture-size 512", f"--row lower {REFUSED}"],
     "scan upper.ply --texture-size 512": ["--no-textures"],
 }
-TESTED_ELSEWHERE = {("replace", "--clear")}
-"""It changes what an earlier run left, which the tests of ranges check."""
+TESTED_ELSEWHERE = {
+    ("replace", "--clear"),
+    *(("export", option) for option in ("--maps", "--map-size", "--udim", "--levels", "--tint", "--view", "--stored")),
+}
+"""The tests of ranges check how the first changes what an earlier run left. Those of a delivery check the others."""
 
 
 @pytest.fixture(scope="module")
