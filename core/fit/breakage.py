@@ -9,9 +9,9 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from ..detect.matte import OPEN
 from ..geometry.arrays import Array, smoothstep
 from ..model import template
+from ..model.contact import outline_heights
 from ..model.numbers import TEETH, place_of
 from ..model.prior import INDEX
-from .matching import EDGES
 from .shape import IS_LOWER, Shape
 from .vacancy import facing, seen_teeth
 from .view import PosedView
@@ -56,7 +56,7 @@ def _lowering(views: Sequence[PosedView], shape: Shape, slot: int, settings: Bre
     depth, across, height = (shape.vertices[slot] @ axes.T).T
     first, last = np.percentile(across[template.IS_CROWN], [settings.side_percent, 100 - settings.side_percent])
     columns = np.linspace(first, last, settings.columns)
-    tops = _tops(across, height, columns)
+    tops = outline_heights(across, height, columns)
     heights = np.linspace(height[template.GUM_LINE].min(), tops, LEVELS)
     points = np.stack(np.broadcast_arrays(np.median(depth[template.TOP]), columns, heights), axis=-1) @ axes
     labels = np.array([view.shown_at(view.pose.to_camera(points[None], IS_LOWER[[slot]]))[0][0] for view in views])
@@ -72,10 +72,3 @@ def _lowering(views: Sequence[PosedView], shape: Shape, slot: int, settings: Bre
     lost_mm, tops = (np.interp(across, columns, gaussian_filter1d(values, 1.0)) for values in (lost_mm, tops))
     above = np.maximum(height - (tops - lost_mm - settings.squeezed_mm), 0)
     return -np.outer(above * lost_mm / (lost_mm + settings.squeezed_mm), axes[2])
-
-
-def _tops(across: Array, height: Array, columns: Array) -> Array:
-    """Return the height of the crown's outline in each column."""
-    (start, end), (low, high) = across[EDGES.T], height[EDGES.T]
-    share = (columns[:, None] - start) / (end - start + 1e-9)
-    return np.where((share >= 0) & (share <= 1), low + share * (high - low), -np.inf).max(axis=1)

@@ -7,14 +7,13 @@ from scipy.spatial import cKDTree
 
 from ..detect.matte import OPEN
 from ..geometry.arrays import Array, dot, unit
-from ..geometry.mesh import edges_of
 from ..model import template
+from ..model.contact import CROWN_EDGES
 from ..model.numbers import partner, place_of
 from .contours import Contours
 from .pose import Pose
 from .shape import IS_LOWER, SLOT, Shape
 
-EDGES = edges_of(template.CROWN_QUADS)
 COARSE = np.intersect1d(template.quads(2), template.CROWN_QUADS)
 
 APART = 1e4
@@ -89,8 +88,8 @@ def outline_of(shape: Shape, pose: Pose, slots: Array) -> Outline:
     facing = dot(normals, eyes[:, None] - vertices)
     front = facing > 0
 
-    tooth, edge = np.nonzero(front[:, EDGES[:, 0]] != front[:, EDGES[:, 1]])
-    a, b = EDGES[edge].T
+    tooth, edge = np.nonzero(front[:, CROWN_EDGES[:, 0]] != front[:, CROWN_EDGES[:, 1]])
+    a, b = CROWN_EDGES[edge].T
     t = (facing[tooth, a] / (facing[tooth, a] - facing[tooth, b]))[:, None]
     points = vertices[tooth, a] * (1 - t) + vertices[tooth, b] * t
     outward = normals[tooth, a] * (1 - t) + normals[tooth, b] * t

@@ -18,6 +18,7 @@ from . import breakage
 from .belief import with_heavy_tails
 from .breakage import with_breaks
 from .constraints.collisions import resolve_collisions
+from .constraints.contacts import seen_apart, with_broad_contacts
 from .constraints.hints import known_teeth, locked_teeth, restore_hints, with_edits, with_hints
 from .constraints.rig import align_to_rig, off_rig_views, rig_from_mouth
 from .constraints.size import calibrated_scale, measured_scale
@@ -93,7 +94,8 @@ def fit_mouth(
         return replace(unfitted, reason=reasons[seen])
 
     fit = Fit(
-        teeth=resolve_collisions(shape.by_tooth(shape.vertices)) | locked_teeth(hints),
+        teeth=resolve_collisions(with_broad_contacts(shape.by_tooth(shape.vertices), seen_apart(views)))
+        | locked_teeth(hints),
         views=[recorded(seen) for seen in observations],
         mattes=[placed[seen].matte if seen in placed else None for seen in observations],
         seen=seen_teeth(views),

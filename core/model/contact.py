@@ -7,13 +7,14 @@ from itertools import pairwise
 import numpy as np
 
 from ..geometry.arrays import Array, dot
-from ..geometry.mesh import vertex_normals
+from ..geometry.mesh import edges_of, vertex_normals
 from . import template
 from .numbers import ARCH, ROWS
 
 Pair = tuple[int, int]
 
 CROWN = np.flatnonzero(template.IS_CROWN)
+CROWN_EDGES = edges_of(template.CROWN_QUADS)
 CANDIDATES = 90
 """How many vertices of each crown, those nearest to the other, are searched."""
 
@@ -62,6 +63,13 @@ def contacts(
         return Contact((a, b), (near[i], far[i]), direction, float(gaps[i]))
 
     return [closest(a, b) for a, b in pairs]
+
+
+def outline_heights(across: Array, height: Array, columns: Array) -> Array:
+    """Return the height of a crown's outline in each column, or -inf beside it, from two coordinates per vertex."""
+    (start, end), (low, high) = across[CROWN_EDGES.T], height[CROWN_EDGES.T]
+    share = (columns[:, None] - start) / (end - start + 1e-9)
+    return np.where((share >= 0) & (share <= 1), low + share * (high - low), -np.inf).max(axis=1)
 
 
 def _squared_distances(a: Array, b: Array) -> Array:

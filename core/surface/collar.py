@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from ..geometry.arrays import Array, smoothstep, unit
 from ..model import gum_template as gum
+from ..model.contact import outline_heights
 from ..model.gum_template import ACROSS, ALONG
 from ..model.template import COLUMNS, GRID, GUM_LINE, GUM_RING, RINGS
 
@@ -26,17 +27,22 @@ FLANK_COLUMNS = 4.5
 ROOMY_MM = 2.4
 """Between gum lines closer than this, both collars narrow to leave room for the papilla."""
 
-PAPILLA_RISE_MM = 0.7
-"""Gum lines are drawn where a camera loses sight of them; a healthy papilla goes on up to the contact."""
+PAPILLA_RISE_MM = np.linspace(0.5, 2.3, 10)
+"""Gum lines are drawn where a camera loses sight of them, and a papilla goes on to the contact, by one of these.
+
+Where the photos show gums that have receded farther, it falls short and leaves a black triangle.
+"""
+CONTACT_MM = 0.15
+"""Crowns that look this close together are in contact."""
 
 PAPILLA_WIDTH_MM = 0.4
 MAX_PARTING_MM = 0.9
 """Where gum lines touch or cross, the papilla's sides go inside the teeth, so that it never turns inside out."""
 
-PAPILLA_SWELL_MM = 0.5
-"""A papilla is convex: it fills the embrasure out towards the faces of its teeth."""
+PAPILLA_SWELL = 0.01 * np.array([8, 11, 11, 7, 0, -7, -11, -11, -8])
+"""A papilla is convex: its ridge moves out towards the faces of its teeth by these shares of its length."""
 
-DIASTEMA_MM = (0.6, 2.0)
+DIASTEMA_MM = (0.2, 1.6)
 """Over this range of gaps between crowns, a papilla loses its point and becomes a saddle."""
 
 
@@ -99,14 +105,27 @@ def _raise_papilla(positions: Array, socket: int, first: Array, second: Array) -
     positions[gum.COLLARS[socket][:, -np.arange(ACROSS + 1)]] -= parting
     positions[gum.COLLARS[socket + 1][:, ALONG + np.arange(ACROSS + 1)]] += parting
     ridge_mm = (positions[sides[0]] + positions[sides[1]]) / 2
-    flanks = (tooth[RINGS[2:GUM_RING:2, c - 6 : c + 7]].reshape(-1, 3) for tooth, c in ((first, 36), (second, 12)))
-    gap = np.linalg.norm(next(flanks)[:, None] - next(flanks), axis=2).min()
-    arch = np.sin(np.linspace(0, np.pi, ACROSS + 1))[:, None]
-    rise = -unit(root_axis(first) + root_axis(second)) * PAPILLA_RISE_MM * arch * smoothstep(gap, *DIASTEMA_MM[::-1])
-    swell = PAPILLA_SWELL_MM * unit(ridge_mm[0] - ridge_mm[-1]) * np.linspace(1, -1, ACROSS + 1)[:, None]
+    biting = -unit(root_axis(first) + root_axis(second))
+    arch = np.sin(np.linspace(0, np.pi, ACROSS + 1))[:, None].clip(0) ** 0.5
+    rise = biting * _rise_mm(first, second, ridge_mm[ACROSS // 2], onward, biting) * arch
+    swell = np.outer(PAPILLA_SWELL, ridge_mm[0] - ridge_mm[-1])
     positions[ridge] = ridge_mm + rise + 1.12 * swell
     for side, shift in zip(sides, (np.arange(-1, -4, -1), np.arange(1, 4)), strict=True):
         positions[side] += 0.85 * rise + swell
         column = side[0] // (ACROSS + 1)
         for end in (0, -1):
             positions[gum.CREST[column + shift, end]] += np.outer([0.62, 0.28, 0.08], swell[end])
+
+
+def _rise_mm(first: Array, second: Array, start: Array, onward: Array, biting: Array) -> float:
+    """Return how far a papilla rises from `start` to close the embrasure that is seen between two crowns."""
+    axes = np.array([unit(onward - (onward @ biting) * biting), biting]).T
+    heights = np.r_[PAPILLA_RISE_MM, PAPILLA_RISE_MM[-1] + np.arange(0.5, 4, 0.5)]
+    near, far = (
+        outline_heights(((tooth - start) @ axes)[:, 1], side * (tooth - start) @ axes[:, 0], heights)
+        for tooth, side in ((first, 1), (second, -1))
+    )
+    gaps = -far - near
+    closed = gaps[: len(PAPILLA_RISE_MM)] < max(gaps.min(), 0) + CONTACT_MM
+    rise_mm = PAPILLA_RISE_MM[closed.argmax() if closed.any() else -1]
+    return float(rise_mm * smoothstep(gaps.min(), *DIASTEMA_MM[::-1]))

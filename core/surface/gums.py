@@ -18,7 +18,7 @@ from ..model.mouth import Mouth, gum_mesh, tooth_mesh
 from ..model.numbers import ARCH, ROWS, Row
 from ..model.prior import load_prior
 from .collar import place_collars, root_axis
-from .ridge import along_arch, swept_ridge
+from .ridge import along_arch, swept_ridge, with_frenum
 
 LID_CLEARANCE_MM = 1.2
 """The gum's lid is this far over the tips of the nearest roots, which leaves room for the wall to round off."""
@@ -64,6 +64,7 @@ def gum_vertices(row: Row, teeth: dict[int, Array]) -> Array:
     vertices = _faired(vertices, quads, list(sockets))
     if sockets:
         vertices = _with_sockets(_draped(vertices, quads, sockets), quads, sockets)
+    vertices = with_frenum(row, vertices)
     return vertices if row == "upper" else vertices * FLIP
 
 

@@ -53,6 +53,9 @@ SLOPE_MM = 15.0
 PALATE_SHELF_MM = 2.2
 """The palate's gum is thick, and stands out this far from the teeth before it climbs."""
 
+FRENUM_MM: dict[Row, float] = {"upper": 2.6, "lower": 1.2}
+"""The frenum stands out from the wall by about this much at the fornix."""
+
 PAD_MM = 5.5
 """A pad of gum of this length lies behind the last molar."""
 
@@ -121,6 +124,15 @@ def _eminences() -> Array:
     height = np.r_[EMINENCE_MM[::-1], EMINENCE_MM][column // gum.PITCH]
     ridges = gaussian_filter1d(height * np.sin(np.pi * column / gum.PITCH) ** 2 - 0.7 * height, 1.5)
     return np.outer(smoothstep(CLIMB, -0.05, 0.35) * smoothstep(CLIMB, 1.05, 0.55), ridges)
+
+
+def with_frenum(row: Row, vertices: Array) -> Array:
+    """Return a gum with the fold that ties it to the lip: a thread near the papilla, which fans out to the fornix."""
+    way = smoothstep(CLIMB, 0.2, 1.25)[:, None] * (1 - BURIED[:, None]) ** 3
+    fold = FRENUM_MM[row] * way * np.exp(-((FROM_MIDLINE / (0.8 + 2 * way**2)) ** 2))
+    folded = vertices.copy()
+    folded[WALL[:, OUTER], 1] -= fold
+    return folded
 
 
 def _lay_crest(vertices: Array, outer: Array, inner: Array) -> None:
