@@ -17,7 +17,7 @@ from ..runtime.progress import Progress, silent
 from . import breakage
 from .belief import with_heavy_tails
 from .breakage import with_breaks
-from .constraints.collisions import resolve_collisions
+from .constraints.collisions import part_crowns, resolve_collisions
 from .constraints.contacts import seen_apart, with_broad_contacts
 from .constraints.hints import known_teeth, locked_teeth, restore_hints, with_edits, with_hints
 from .constraints.rig import align_to_rig, off_rig_views, rig_from_mouth
@@ -93,9 +93,9 @@ def fit_mouth(
             return replace(unfitted, camera=view.camera, confidence=confidence, doubt=doubt, face=_landmarks(seen))
         return replace(unfitted, reason=reasons[seen])
 
+    touching = with_broad_contacts(part_crowns(shape.by_tooth(shape.vertices)), seen_apart(views))
     fit = Fit(
-        teeth=resolve_collisions(with_broad_contacts(shape.by_tooth(shape.vertices), seen_apart(views)))
-        | locked_teeth(hints),
+        teeth=resolve_collisions(touching) | locked_teeth(hints),
         views=[recorded(seen) for seen in observations],
         mattes=[placed[seen].matte if seen in placed else None for seen in observations],
         seen=seen_teeth(views),

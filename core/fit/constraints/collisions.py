@@ -9,10 +9,11 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ...geometry.arrays import Array, dot, unit
+from ...geometry.cameras import towards_eye
 from ...geometry.laplacian import averaging
 from ...geometry.mesh import edges_of, triangulate, vertex_normals
 from ...model import template
-from ...model.contact import Pair, contacts
+from ...model.contact import CROWN, Pair, neighbours
 from ...model.numbers import row_of
 from ...model.template import GUM_RING, RINGS
 from ...render.caster import Caster
@@ -28,7 +29,7 @@ class CollisionSettings:
     overshoot_mm: float = 0.005  # Added to each push, so that the rounds come to an end.
     reach_mm: float = 1.5  # Teeth whose bounding boxes are farther apart than this cannot come to meet.
     deepest_mm: float = 2.0  # No vertex is sought deeper inside another tooth, and no root bends more in one round.
-    facet_mm: float = 0.7  # Crowns that overlap by more than this are moved apart whole, as flattening would maim them.
+    facet_mm: float = 0.5  # Crowns that overlap by more than this are moved apart whole, as flattening would maim them.
     root_rounds: int = 30  # A root that bends away from one neighbour may meet the next.
     root_gap_mm: float = 0.6  # Bone lies between roots.
     root_slack_mm: float = 0.1  # Roots that lack less of that gap than this are left alone.
@@ -45,17 +46,33 @@ ROOT_RINGS = RINGS[GUM_RING + 3 :]
 TRIANGLES = triangulate(template.QUADS)
 EDGES = edges_of(TRIANGLES)
 AVERAGING = averaging(template.QUADS, template.VERTEX_COUNT)
+_HALF = towards_eye(*np.radians(np.mgrid[0:180:4, -32:33:4]).reshape(2, -1))
+HEADINGS = np.vstack([_HALF, -_HALF])
+"""Crowns may part in these directions, which are near to the biting plane. The second half oppose the first."""
+
+
+def part_crowns(teeth: dict[int, Array]) -> dict[int, Array]:
+    """Shift neighbours by the shortest way, until no crown's hull is deeper in another than a facet can take up."""
+    teeth = dict(teeth)
+    reach = {fdi: (tooth[CROWN[::3]] @ HEADINGS.T).max(axis=0) for fdi, tooth in teeth.items()}
+    for a, b in SETTINGS.rounds * neighbours(teeth):
+        overlaps = reach[a] + np.roll(reach[b], len(HEADINGS) // 2)
+        if (excess := overlaps.min() - SETTINGS.facet_mm) > 0:
+            for fdi, side in ((a, -0.5), (b, 0.5)):
+                shift = side * excess * HEADINGS[overlaps.argmin()]
+                teeth[fdi] = teeth[fdi] + shift
+                reach[fdi] += HEADINGS @ shift
+    return teeth
 
 
 def resolve_collisions(teeth: dict[int, Array], held: Collection[int] = ()) -> dict[int, Array]:
-    """Part crowns that are deep in each other, bend the unseen roots clear, and flatten what is left into facets.
+    """Bend the roots, which no photo shows, out of each other's way; then flatten what still overlaps into facets.
 
     The `held` teeth stay as they are, and the others give way to them.
     """
     teeth = {fdi: vertices.copy() for fdi, vertices in teeth.items()}
     pairs = [(a, b) for a, b in combinations(teeth, 2) if a not in held or b not in held]
     pairs = [(a, b) for a, b in pairs if _inside_box(teeth[a], teeth[b], SETTINGS.reach_mm).any()]
-    _part(teeth, [(a, b) for a, b in pairs if a not in held and b not in held])
     _bend_roots(teeth, [(a, b) for a, b in pairs if row_of(a) == row_of(b)], held)
     for pushes_of, at_least in ((_sunk, 1), (_crossing, 2)):
         troubled = pairs
@@ -67,17 +84,6 @@ def resolve_collisions(teeth: dict[int, Array], held: Collection[int] = ()) -> d
                 moved.add(fdi)
             troubled = [pair for pair in pairs if len(moved & set(pair)) >= at_least]
     return teeth
-
-
-def _part(teeth: dict[int, Array], pairs: list[Pair]) -> None:
-    """Shift teeth in place, until no crown is deeper in another than a facet can take up."""
-    for _ in range(SETTINGS.rounds):
-        deep = [contact for contact in contacts(teeth, pairs) if contact.gap_mm < -SETTINGS.facet_mm]
-        if not deep:
-            return
-        for contact in deep:
-            for fdi, side in zip(contact.teeth, (0.5, -0.5), strict=True):
-                teeth[fdi] -= side * (contact.gap_mm + 0.7 * SETTINGS.facet_mm) * contact.normal
 
 
 def _sunk(teeth: dict[int, Array], pairs: list[Pair]) -> dict[int, Array]:

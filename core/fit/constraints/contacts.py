@@ -5,10 +5,12 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from scipy.spatial import cKDTree
 
+from ...detect.matte import OPEN
 from ...geometry.arrays import Array, dot, smoothstep
 from ...geometry.mesh import vertex_normals
 from ...model import template
 from ...model.contact import CROWN, Pair, neighbours
+from ..contours import labels_at
 from ..view import PosedView
 from .collisions import CLEARANCE_MM
 
@@ -19,14 +21,22 @@ EMBRASURE_MM = 0.75
 as those of real scans."""
 DEEPEST_MM = 0.5
 """A deeper overlap is left to `resolve_collisions`."""
+SLIT_MM = (0.1, 1.0)
+"""Darkness of this width and length in a seam is a gap, and no mere embrasure."""
 
 
 def seen_apart(views: Sequence[PosedView]) -> set[Pair]:
-    """Return the neighbours that some photo shows with no seam between them, as across a diastema."""
+    """Return the neighbours that some photo shows with no seam between them, or with a dark slit along it."""
     apart = set()
     for view in views:
-        seams = set(zip(view.contours.tooth.tolist(), view.contours.across.tolist(), strict=True))
-        apart |= {(a, b) for a, b in neighbours(view.contours.teeth) if not {(a, b), (b, a)} & seams}
+        found, numbers = view.evidence.found, view.evidence.numbers
+        tooth, across = numbers[found.tooth], numbers[found.across]
+        beside = found.points + SLIT_MM[0] * view.pose.px_per_mm * found.normals
+        dark = labels_at(view.evidence.matte, beside) == OPEN
+        for a, b in neighbours(view.contours.teeth):
+            seam = ((tooth == a) & (across == b)) | ((tooth == b) & (across == a))
+            if not seam.any() or dark[seam].sum() * found.spacing_px / 2 > SLIT_MM[1] * view.pose.px_per_mm:
+                apart.add((a, b))
     return apart
 
 

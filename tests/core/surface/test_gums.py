@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial import cKDTree
 
 from cuspid.fit.constraints.collisions import resolve_collisions
+from cuspid.fit.constraints.contacts import with_broad_contacts
 from cuspid.geometry.arrays import dot, unit
 from cuspid.geometry.mesh import vertex_normals
 from cuspid.geometry.transforms import apply, rigid
@@ -120,3 +121,14 @@ def test_the_gum_closes_over_missing_teeth(missing):
         floor = gum_template.FLOORS[ARCH[row_of(fdi)].index(fdi)]
         assert gum.vertices[floor].mean(axis=(0, 1)) @ rootward < gum.vertices[socket].mean(axis=0) @ rootward
         assert np.linalg.norm(gum.vertices[socket].mean(axis=0) - MEAN[fdi][template.GUM_LINE].mean(axis=0)) < 3
+
+
+def test_papillae_leave_no_black_triangle_between_the_incisors():
+    mouth = with_gums(with_broad_contacts(MEAN))
+    for row, a, b in (("upper", 11, 21), ("lower", 41, 31)):
+        meshes = mouth.gums[row], mouth.teeth[a], mouth.teeth[b]
+        caster = Caster(*join_surfaces([(mesh.vertices, mesh.triangles) for mesh in meshes])[:2])
+        contact = MEAN[a][np.argmax(np.where(template.IS_CROWN, MEAN[a][:, 0], -np.inf))]
+        x, z = np.meshgrid(np.linspace(-1, 1, 101), np.linspace(contact[2], MEAN[a][template.GUM_LINE, 2].mean(), 50))
+        through = ~caster.cast(np.dstack([x, np.full_like(x, -99), z]), np.array([0, 1.0, 0])).found
+        assert 0.02 * through.sum(axis=1).max() < 0.15
