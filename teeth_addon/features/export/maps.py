@@ -16,7 +16,7 @@ from PIL import Image as Pillow
 from ....core.bridge import LEVELS, MAPS, RECORD, TILES, Delivery
 from ....core.bridge.levels import as_8_bits, joined, level_normals, rasterise, read_map, tile_corner, write_map
 from ....core.bridge.scene import TEXTURES
-from ...blender.arrays import read_array, write_array
+from ...blender.arrays import attribute, read_array, write_array
 from ...blender.borrowed import borrowed
 from ...blender.colour_spaces import linear_name, set_space, srgb_name
 from ...blender.nodes import Node, nodes_of, source_of
@@ -82,7 +82,7 @@ def move_to_tiles(copy: ExportScene, mouth: Collection) -> None:
         slots, sides = (
             read_array(data.polygons, name, 1, np.int32).ravel() for name in ("material_index", "loop_total")
         )
-        uv = data.uv_layers[0].uv
+        uv = attribute(data, data.uv_layers[0].name)  # The layer's own `uv` may be memory that the original shares.
         write_array(uv, "vector", read_array(uv, "vector", 2) + corners.take(slots.repeat(sides), 0, mode="clip"))
 
 

@@ -106,6 +106,7 @@ def test_the_command_links_usd_and_fbx_to_deep_udims_in_the_artists_shade(addon,
     files = [f"--export={tmp_path / 'sent' / name}" for name in ("a.usda", "a.fbx")]
     options = ["--export-maps=png", "--export-map-size=512", "--export-udim", "--export-frames", "1", "1"]
     assert addon.command.main(["deliver", *files, *options]) == 0
+    assert max(each.vector.x for each in bpy.data.objects["Row upper"].data.uv_layers[0].uv) <= 1
     sent = shutil.move(tmp_path / "sent", tmp_path / "moved")
     record = json.loads((sent / "a_maps/delivery.json").read_text())
     assert record["source"] == "photos" and {"displacement", "thickness", "occlusion", "id"} < record["maps"].keys()
