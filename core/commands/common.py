@@ -4,6 +4,7 @@ import glob
 import re
 from argparse import SUPPRESS, Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Protocol
 from ..errors import InputError
 from ..jobs import TEXTURE_SIZE, TextureSize
 from ..model.notation import DASH, parse_teeth
+from ..model.soft import SOFT_PARTS
 from ..runtime.progress import Progress, part
 from .parser import Parser, typed
 
@@ -32,6 +34,11 @@ class AddCommand(Protocol):
 def add_no_textures(parser: Parser) -> None:
     settings = {"dest": "texture_size", "action": "store_const", "const": None, "default": SUPPRESS}
     parser.add_argument("--no-textures", **settings, help="write no textures")
+
+
+def add_without(parser: Parser) -> None:
+    about = "leave out this soft part; repeat it for more"
+    parser.add_argument("--without", choices=SOFT_PARTS, action="append", default=[], help=about)
 
 
 def add_missing(parser: Parser) -> None:
@@ -107,6 +114,7 @@ def writing(make: Maker) -> Job:
         from ..result.writing import write_result
 
         result = make(options, part(progress, 0, 0.9))
+        result = replace(result, without=result.without.union(vars(options).get("without", ())))
         write_result(result, options.output, part(progress, 0.9, 1))
         return result
 

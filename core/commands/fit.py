@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def add_to(command: AddCommand) -> None:
-    command("demo", writing(_demo), "fit the sample photos that come with Cuspid")
+    common.add_without(command("demo", writing(_demo), "fit the sample photos that come with Cuspid"))
 
     parser = command("fit", writing(_fit), "fit teeth, gums and textures to photos of one person")
     add = parser.add_argument
@@ -32,8 +32,10 @@ def add_to(command: AddCommand) -> None:
     add("--prior", type=Path, metavar="FILE", help="tooth statistics to use in place of Cuspid's")
     add("--mouth", type=Path, metavar="RESULT", help="hold this result's teeth, as from a scan, and texture them")
     common.add_no_textures(parser)
+    common.add_without(parser)
 
-    add = command("bake", writing(_bake), "bake a result's textures again").add_argument
+    common.add_without(parser := command("bake", writing(_bake), "bake a result's textures again"))
+    add = parser.add_argument
     add("result", type=Path, metavar="RESULT", help="a result folder; it may also be OUT")
     add("--view", dest="views", action="append", metavar="NAME", help="bake from this view; repeat it. Default: all")
 

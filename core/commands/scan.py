@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..model.numbers import ROWS
 from ..runtime.progress import Progress
-from .common import AddCommand, add_missing, add_no_textures, prior_of, writing
+from .common import AddCommand, add_missing, add_no_textures, add_without, prior_of, writing
 
 if TYPE_CHECKING:
     from ..result.reconstruction import Reconstruction
@@ -20,6 +20,7 @@ def add_to(command: AddCommand) -> None:
     add_missing(parser)
     add("--prior", type=Path, metavar="FILE", help="tooth statistics to use in place of Cuspid's")
     add_no_textures(parser)
+    add_without(parser)
 
     add = command("learn", _learn, "estimate a prior from a folder of scans", texture_size=None).add_argument
     add("folder", type=Path, metavar="SCANS_DIR", help="one row to a file, with Teeth3DS labels beside it or not")

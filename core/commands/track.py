@@ -28,6 +28,7 @@ def add_to(command: AddCommand) -> None:
     hints = add("--hints", type=Path, metavar="FILE", help="the person to follow, the lens or a head track, as JSON")
     common.add_missing(parser)
     common.add_measure(parser)
+    common.add_without(parser)
     add("--save-labels", action="store_true", help="write the teeth's FDI numbers per pixel, for every frame")
     _add_clip_options(parser)
     parser.refuse(motion, lambda options: not options.mouth, "it moves the teeth of --mouth, so give that too")
@@ -71,6 +72,7 @@ def _track(options: Namespace, progress: Progress) -> "Reconstruction":
         texture_size=options.texture_size,
         movie=options.movie,
         labels=options.save_labels,
+        without=options.without,
         progress=progress,
     )
 
@@ -86,6 +88,7 @@ def _drive(options: Namespace, progress: Progress) -> "Reconstruction":
     tracked = read_result(options.motion, textures=False)
     track = replace(on_clip(tracked, options.clip, hints.space_of()), movie=options.movie, labels=options.save_labels)
     driven = drive(with_texture_size(as_hinted(mouth, hints), options.texture_size), replace(tracked, track=track))
+    driven = replace(driven, without=driven.without.union(options.without))
     write_result(driven, options.output, progress)
     return driven
 

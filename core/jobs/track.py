@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,7 @@ from ..model.hints import Hints
 from ..model.lips import STATE as LIPS
 from ..model.numbers import TEETH
 from ..model.prior import Prior, load_prior
+from ..model.soft import SoftPart
 from ..result.clip import relinked, with_fingerprints
 from ..result.reading import RECORD, read_result
 from ..result.reconstruction import Reconstruction
@@ -72,6 +73,7 @@ def track(
     texture_size: TextureSize = AUTO,
     movie: bool = True,
     labels: bool = False,
+    without: Collection[SoftPart] = (),
     progress: Progress = silent,
 ) -> Reconstruction:
     """Track a movie or an image sequence into the result folder `output`, going on from where a stopped run got to.
@@ -113,7 +115,8 @@ def track(
             found = with_lips(found, mouth.mouth, progress=part(progress, 0.88, 0.9), own=mouth.seen)
         outdated = numbers if outset.earlier else [*mouth.track.moments] if mouth.track else []
         hints = _hints_after(mouth.hints, hints, outdated)
-        write_result(replace(mouth, track=found, hints=hints), output, part(progress, 0.9, 1))
+        tracked = replace(mouth, track=found, hints=hints, without=mouth.without.union(without))
+        write_result(tracked, output, part(progress, 0.9, 1))
         shutil.rmtree(output / RESUME)
         return read_result(output)
 

@@ -19,6 +19,7 @@ from ..model.numbers import TEETH
 from ..model.prior import Prior, load_prior
 from ..model.restoration import Restoration
 from ..model.scan import Scan
+from ..model.soft import SoftPart
 from ..model.uncertainty import Uncertainty
 from ..surface.textures import Textures
 
@@ -38,6 +39,7 @@ class Reconstruction:
     The fields from `seen` to `coefficients` are the fit's own account of itself: see `fit.Fit`.
     With a `track`, the views are still those that the mouth was fitted to, whether photos or frames.
     `prior` is the one that `coefficients` are in, if that is not Cuspid's own.
+    `without` names the soft parts that are left out.
     """
 
     mouth: Mouth
@@ -58,6 +60,7 @@ class Reconstruction:
     prior: Prior | None = None
     restoration: Restoration | None = None
     scans: tuple[Scan, ...] = ()
+    without: frozenset[SoftPart] = frozenset()
 
     @property
     def fitted_views(self) -> list[View]:

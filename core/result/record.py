@@ -37,6 +37,8 @@ def record_of(result: Reconstruction) -> dict[str, Any]:
             for s in result.scans
         ]
         record |= {"scan_from_mouth": scans[0]["scan_from_mouth"], "scans": scans}
+    if result.without:
+        record["without"] = sorted(result.without)
     if result.restoration:
         record["restoration"] = result.restoration.to_json()
     if result.track:
@@ -62,6 +64,7 @@ def reconstruction_of(record: Record, mouth: Mouth, folder: Path) -> Reconstruct
         track=record.track.track() if record.track else None,
         uncertainty=record.posterior.uncertainty(),
         restoration=record.restoration.restoration() if record.restoration else None,
+        without=frozenset(record.without),
     )
 
 

@@ -17,6 +17,7 @@ from ..model.numbers import TEETH, Row
 from ..model.prior import PER_TOOTH
 from ..model.restoration import Mismatch, Restoration
 from ..model.schema import Tooth, array
+from ..model.soft import SoftPart
 from ..model.uncertainty import PHOTOS, Mixing, Uncertainty
 from ..storage.archives import LARGEST, require
 from ..track.fingerprint import decode_fingerprint
@@ -149,6 +150,7 @@ class Record(Entry):
     restoration: RestorationEntry | None = None
     scans: list[ScanEntry] = []
     track: TrackEntry | None = None
+    without: list[SoftPart] = []
 
     @model_validator(mode="before")
     @classmethod

@@ -13,6 +13,7 @@ from ..lips.pictures import DEPTH, MATTES, write_lips
 from ..model.footage import frame_name
 from ..model.mouth import Mouth, View
 from ..model.numbers import ROWS
+from ..model.soft import SOFT_MESHES
 from ..render.labels import label_image
 from ..render.overlay import overlay
 from ..render.visibility import MouthCaster
@@ -30,6 +31,7 @@ from .reading import HEAT_TYPE, RECORD, STATE_FILES, TEXTURES, read_without_mesh
 from .reconstruction import Reconstruction
 from .record import background_path
 from .scan_records import write_labels_and_landmarks
+from .soft import SOFT, save_soft_textures, soft_parts, soft_texture_paths
 
 MODEL = "mouth.glb"
 PICTURES = ("backgrounds", "overlays", PREVIEWS, COMPARISONS)
@@ -88,6 +90,7 @@ def _adopt_result(folder: Path) -> list[str]:
     except InputError:
         return []
     frames = list(map(frame_name, result.track.moments)) if result.track else []
+    maps = texture_paths, optional_texture_paths, soft_texture_paths
     patterns = {
         ("teeth/{}.ply", f"{SOLIDS}/{{}}.stl"): list(map(str, result.uncertainty_mm)),
         ("gums/{}.ply", f"{SOLIDS}/{{}}.stl"): ROWS,
@@ -95,7 +98,8 @@ def _adopt_result(folder: Path) -> list[str]:
         ("labels/{}.png", f"{DEPTH}/{{}}.exr", f"{MATTES}/{{}}.png"): frames,
         ("labels{}.json", "landmarks{}.json"): ["", *(f"-{row}" for row in ROWS)] if result.scans else [],
         ("{}",): [RECORD, MODEL, MOVIE, ALTERNATIVES_PICTURE, *STATE_FILES],
-        (f"{TEXTURES}/{{}}",): [path.name for path in texture_paths(Path()) + optional_texture_paths(Path())],
+        (f"{TEXTURES}/{{}}",): [path.name for paths in maps for path in paths(Path())],
+        (f"{SOFT}/{{}}.ply",): SOFT_MESHES,
     }
     return adopt(folder, {form.format(key) for forms, keys in patterns.items() for form in forms for key in keys})
 
@@ -110,7 +114,8 @@ def _has_clip(result: Reconstruction) -> bool:
 
 def _write_meshes(reconstruction: Reconstruction, folder: Path) -> None:
     mouth, textures = reconstruction.mouth, reconstruction.textures
-    for kind, meshes in (("teeth", mouth.teeth), ("gums", mouth.gums)):
+    soft = soft_parts(reconstruction)
+    for kind, meshes in (("teeth", mouth.teeth), ("gums", mouth.gums), (SOFT, soft)):
         for key, mesh in meshes.items():
             ply = trimesh.Trimesh(mesh.vertices, mesh.triangles, process=False)
             if isinstance(key, int):
@@ -118,6 +123,7 @@ def _write_meshes(reconstruction: Reconstruction, folder: Path) -> None:
             ply.export(_made_room(folder / kind / f"{key}.ply"))
     if textures:
         save_textures(textures, folder / TEXTURES)
+        save_soft_textures(reconstruction, soft, folder / TEXTURES)
     write_glb(folder / MODEL, mouth, folder / TEXTURES if textures else None)
 
 

@@ -1,0 +1,9 @@
+"""The names of a mouth's soft parts."""
+
+from typing import Literal, get_args
+
+SoftPart = Literal["tongue", "lining", "saliva"]
+SOFT_PARTS: tuple[SoftPart, ...] = get_args(SoftPart)
+"""Each of these can be left out."""
+SOFT_MESHES = "tongue", "lining", "saliva-upper", "saliva-lower"
+SOFT_ATLASES = "tongue", "lining"

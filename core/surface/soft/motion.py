@@ -1,0 +1,93 @@
+"""How the tongue and the lining move: their share of the jaw's motion, the tongue's bones, and its shapes."""
+
+import numpy as np
+
+from ...geometry.arrays import Array, smoothstep
+from ...geometry.laplacian import averaging, harmonic
+from ...model import lining_template as lining
+from ...model.mouth import Mouth
+from ...model.tongue_template import CHART, DIRECTION, QUADS, SPINE_LENGTH, STATION
+from .arches import arches_of, crest_points
+from .lining import throat_angles
+from .tongue import TIP_MM, spine_of
+
+ROOT_SHARE = 0.4
+"""The hyoid, which carries the tongue's root and the bottom of the throat, makes this share of the jaw's motion."""
+JOINTS = np.array([0.8, 0.55, 0.3, 0.05])
+"""The stations at which the tongue's bones start, from its root to its tip."""
+
+REACH_MM = 27.0
+"""In tongueOut the tip travels this far, which puts it about 8 mm beyond the lips."""
+OUT_THICKNESS_MM, OUT_NARROWING = 11.0, 0.06
+OVER_TEETH_MM = 1.2
+DROOP_MM = 3.5
+FLATTENING = 0.62
+"""In an open mouth the dorsum loses this share of its height over the biting plane."""
+
+
+def jaw_shares(name: str, vertices: Array, mouth: Mouth) -> Array:
+    """Return how much of the jaw's motion, from 0 to 1, each vertex of a soft mesh makes."""
+    if name not in ("tongue", "lining"):
+        return np.full(len(vertices), float(name.endswith("lower")))
+    back_y = arches_of(mouth).back_y
+    slung = 1 - (1 - ROOT_SHARE) * smoothstep(vertices[:, 1], back_y, back_y + 30)
+    if name == "tongue":
+        return slung
+    shares = np.zeros(lining.GRID_VERTEX_COUNT)
+    shares[lining.THROAT] = smoothstep(np.abs(throat_angles()), 0.75, 2.05)[:, None]
+    shares[lining.CHEEKS] = np.interp(
+        np.arange(lining.HIGH + 1), [lining.ROLL - 1, lining.HIGH - lining.ROLL + 1], [0, 1]
+    )
+    shares[lining.FLOOR] = shares[lining.LOWER_BURIED] = shares[lining.CAPS[-1]] = 1
+    shares[lining.UPPER_SEAM] = 0
+    free = np.searchsorted(lining.KEPT, lining.BACK[1:-1, 1:-1].ravel())
+    return harmonic(lining.QUADS, shares[lining.KEPT, None], free)[:, 0].clip(0, 1) * slung
+
+
+def tongue_joints(mouth: Mouth) -> Array:
+    """Return the ends (5, 3) of the tongue's bones, from its root to its tip."""
+    joints = spine_of(arches_of(mouth), JOINTS)[0]
+    return np.vstack([joints, joints[-1] - [0, TIP_MM + 1, 0]])
+
+
+def tongue_weights() -> Array:
+    """Return each vertex's share (n, 4) of each bone. What is left stays with the jaw: the root, and the underside
+    where it lies on the floor."""
+    along = CHART[:, 1] / SPINE_LENGTH + 0.5
+    past = np.transpose([smoothstep(along, joint + 0.16, joint - 0.16) for joint in JOINTS])
+    free = 1 - smoothstep(DIRECTION[:, 2], -0.3, -0.9) * smoothstep(STATION, 0, 0.35)
+    return -np.diff(past, axis=1, append=0) * free[:, None]
+
+
+def tongue_shapes(rest: Array, mouth: Mouth) -> dict[str, Array]:
+    """Return the moves (n, 3) of ARKit's tongueOut, and of two shapes that correct for what a blend cannot do.
+
+    tongueLift is the rise in tongueOut: it comes first, so that the tip goes over the lower teeth on its way out.
+    tongueFlat lowers the dorsum, which fills the palate's vault only while the mouth is shut.
+    """
+    arches = arches_of(mouth)
+    mean = averaging(QUADS, len(rest))
+    over = np.logaddexp(0, (rest[:, 2] - arches.bite_z) / 2) * 2
+    flat = np.zeros_like(rest)
+    flat[:, 2] = -FLATTENING * over * smoothstep(DIRECTION[:, 2], -0.4, 0.3)
+
+    length = arches.back_y - arches.front_y
+    back = (rest[:, 1] - arches.front_y) / length
+    tethered = smoothstep(DIRECTION[:, 2], -0.2, -0.9) * smoothstep(back, 0.1, 0.6)
+    out = rest + flat
+    out[:, 1] -= REACH_MM * smoothstep(back, 1.7, -0.1) * (1 - 0.85 * tethered)
+    out[:, 0] -= OUT_NARROWING * (rest[:, 0] - arches.middle_x)
+    crest = crest_points(mouth, "lower")[::2]
+    top_z = crest[crest[:, 1] < arches.front_y + 0.4 * length, 2].max()
+    front = rest[back < 0.3, 2]
+    slab = top_z + OVER_TEETH_MM + OUT_THICKNESS_MM * (rest[:, 2] - front.min()) / np.ptp(front)
+    out[:, 2] += smoothstep(out[:, 1], arches.front_y + 0.55 * length, arches.front_y + 3) * (slab - out[:, 2])
+    apart = np.linalg.norm(out[:, None, :2].astype(np.float32) - crest[:, :2].astype(np.float32), axis=2)
+    need = np.maximum((crest[:, 2] + OVER_TEETH_MM - 3 * np.maximum(apart - 1.5, 0)).max(axis=1) - out[:, 2], 0)
+    rise = need
+    for _ in range(25):
+        rise = np.maximum(need, 0.97 * (mean @ rise))
+    out[:, 2] += mean @ rise
+    lift = np.maximum(out - rest, 0) * [0, 0, 1]
+    out[:, 2] -= DROOP_MM * (np.maximum(arches.front_y - 8 - out[:, 1], 0) / (REACH_MM - 8)) ** 2
+    return {"tongueOut": out - rest, "tongueLift": lift, "tongueFlat": flat}
