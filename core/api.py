@@ -30,6 +30,7 @@ from .model.prior import load_prior
 from .result.previews import preview
 from .result.reading import read_result
 from .result.reconstruction import Reconstruction
+from .result.soft import soft_parts
 from .result.writing import write_result
 from .runtime.limits import limited
 
@@ -48,6 +49,7 @@ replace_teeth = limited(replace_teeth)
 restore = limited(restore)
 sample_posterior = limited(sample_posterior)
 scan = limited(scan)
+soft_parts = limited(soft_parts)
 texture = limited(texture)
 track = limited(track)
 write_result = limited(write_result)
@@ -81,6 +83,7 @@ __all__ = [
     "restore",
     "sample_posterior",
     "scan",
+    "soft_parts",
     "texture",
     "track",
     "write_landmarks",

@@ -22,13 +22,14 @@ from .features.footage import ui as footage
 from .features.photos import ui as photos
 from .features.replacement import ui as replacement
 from .features.scan import ui as scan
+from .features.soft import ui as soft
 from .features.uncertainty import ui as uncertainty
 from .state import attachment, mouth, paths, settings
 from .ui import jobs
 
 MODULES = (
     *(attachment, mouth, settings, photos, tools, correct, correct_panels, uncertainty),
-    *(footage, replacement, scan, design, character, export),
+    *(footage, replacement, scan, design, soft, character, export),
 )
 """The classes of these modules whose names begin with CUSPID or Cuspid are registered, in the order of the source."""
 GROUPS = (
@@ -37,6 +38,7 @@ GROUPS = (
     (bpy.types.Collection, "cuspid", mouth.CuspidMouth),
     (bpy.types.Collection, "cuspid_restore", mouth.CuspidRestore),
     (bpy.types.Collection, "cuspid_delivery", mouth.CuspidDelivery),
+    (bpy.types.Collection, "cuspid_soft", mouth.CuspidSoft),
 )
 """Everything that a .blend keeps is under one of these names."""
 HANDLERS = (
@@ -44,6 +46,7 @@ HANDLERS = (
     (handlers.load_pre, refit.before_history),
     (handlers.load_pre, jobs.cancel_before_load),
     (handlers.load_post, paths.follow_move),
+    (handlers.load_post, soft.after_load),
     (handlers.undo_pre, refit.before_history),
     (handlers.redo_pre, refit.before_history),
     (handlers.undo_post, refit.after_undo),

@@ -8,7 +8,7 @@ from pathlib import Path
 import bpy
 
 from ..core import cli
-from ..core.bridge import MAP_FORMATS, MAP_SIZE, MAP_SIZES, ROWS, Delivery
+from ..core.bridge import MAP_FORMATS, MAP_SIZE, MAP_SIZES, ROWS, SOFT_PARTS, Delivery
 from ..core.errors import InputError
 from .blender.colour_spaces import using_scene_config
 from .features.export.formats import FORMATS
@@ -37,6 +37,8 @@ def parser() -> cli.Parser:
     deliver = commands.add_parser("deliver", help=about, description=about)
     deliver.set_defaults(render=None, render_view=None, render_width=None)
     _add_delivery(deliver)
+    for each in (opener, deliver):
+        each.add_argument("--without", choices=SOFT_PARTS, action="append", default=[], help="switch this part off")
     return top
 
 
@@ -68,6 +70,7 @@ def main(argv: list[str]) -> int:
                 return code
         with cli.cancelled_by_sigterm():
             if options.command == "deliver":
+                _switch_off(current_context().scene, options)
                 _deliver(current_context().scene, options)
                 _save(options)
             elif needs_scene or options.command == "open":
@@ -148,6 +151,7 @@ def _open(options: Namespace) -> None:
     scene = current_context().scene
     scene.cuspid.footage.set_scene |= is_new
     result = open_result(scene, options.output)
+    _switch_off(scene, options)
     views = {view.name: view for view in result.fitted_views}
     view = views.get(options.render_view) if options.render_view else preview.frontal_view(result)
     if options.render_view and view is None:
@@ -161,6 +165,11 @@ def _open(options: Namespace) -> None:
     if is_new:
         preview.furnish(scene, result, view)
     _save(options)
+
+
+def _switch_off(scene: Scene, options: Namespace) -> None:
+    for name in vars(options).get("without", ()):
+        setattr(scene.cuspid.mouth.cuspid_soft, name, False)
 
 
 def _deliver(scene: Scene, options: Namespace) -> None:

@@ -18,6 +18,7 @@ from ..model.footage import FootageHints, Track, frame_name
 from ..model.gum_template import GUMS
 from ..model.hints import Hints
 from ..model.jaw import FROM_MOVEMENTS, HINGE_MM, MAX_OPENING, MOVEMENT_LIMITS, REACH_MM, moved_jaw, upper_from_lower
+from ..model.lining_template import IS_CHEEK
 from ..model.mouth import Mouth, View, gum_mesh, tooth_mesh
 from ..model.prior import load_prior
 from ..model.scan import SURE, Scan
@@ -29,5 +30,7 @@ from ..result.reconstruction import Reconstruction
 from ..result.record import background_path
 from ..storage.staging import check_room, remove
 from ..storage.writer import check_savable, drafting, saving
+from ..surface.soft.meshes import soft_meshes
+from ..surface.soft.motion import jaw_shares, tongue_joints, tongue_shapes, tongue_weights
 from ..surface.textures import optional_texture_paths, texture_path, texture_paths
 from ..track.bite import separate_rows

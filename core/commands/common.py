@@ -4,7 +4,6 @@ import glob
 import re
 from argparse import SUPPRESS, Namespace
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -114,8 +113,7 @@ def writing(make: Maker) -> Job:
         from ..result.writing import write_result
 
         result = make(options, part(progress, 0, 0.9))
-        result = replace(result, without=result.without.union(vars(options).get("without", ())))
-        write_result(result, options.output, part(progress, 0.9, 1))
+        write_result(result, options.output, part(progress, 0.9, 1), without=vars(options).get("without", ()))
         return result
 
     return summarising(write)

@@ -88,8 +88,7 @@ def _drive(options: Namespace, progress: Progress) -> "Reconstruction":
     tracked = read_result(options.motion, textures=False)
     track = replace(on_clip(tracked, options.clip, hints.space_of()), movie=options.movie, labels=options.save_labels)
     driven = drive(with_texture_size(as_hinted(mouth, hints), options.texture_size), replace(tracked, track=track))
-    driven = replace(driven, without=driven.without.union(options.without))
-    write_result(driven, options.output, progress)
+    write_result(driven, options.output, progress, without=options.without)
     return driven
 
 

@@ -22,9 +22,18 @@ METRES_PER_MM = 0.001
 PLAIN = {
     "teeth": (0.73, 0.63, 0.47, 1.0),
     "gums": (0.58, 0.21, 0.19, 1.0),
+    "tongue": (0.54, 0.16, 0.16, 1.0),
+    "lining": (0.48, 0.11, 0.11, 1.0),
 }
 """Linear colours for an atlas without maps."""
 PLAIN_ROUGHNESS = 0.25
+SALIVA = {
+    "baseColorFactor": (1.0, 1.0, 1.0, 0.04),
+    "metallicFactor": 1.0,
+    "roughnessFactor": 0.08,
+    "alphaMode": "BLEND",
+}
+"""A film of water is a faint mirror. Drawn as one, it needs no extension."""
 COAT, TRANSMISSION = "KHR_materials_clearcoat", "KHR_materials_transmission"
 WET = {"clearcoatFactor": 0.4, "clearcoatRoughnessFactor": 0.06}
 
@@ -41,6 +50,7 @@ def write_glb(path: Path, meshes: Mapping[str, tuple[str, Surface]], pictures: M
         atlas: PBRMaterial(atlas, baseColorFactor=colour, metallicFactor=0.0, roughnessFactor=PLAIN_ROUGHNESS)
         for atlas, colour in PLAIN.items()
     }
+    materials["saliva"] = PBRMaterial("saliva", **SALIVA)
 
     def finish(buffers: dict[Any, bytes], tree: Tree) -> None:
         def add(name: str, data: bytes) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """A mouth as the named meshes that are passed on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from ..geometry.mesh import Mesh
 from ..geometry.surface import Surface
 from ..model.mouth import Mouth
 from ..model.numbers import Row, name_of, row_of
+from ..model.soft import part_of, title_of
 from . import FIRST_TILE, TILES
 
 
@@ -36,3 +38,7 @@ def tile_corner(atlas: str) -> Array:
 def parts_of(mouth: Mouth) -> list[Part]:
     teeth = [Part(f"Tooth {n} {name_of(n)}", mesh, "teeth", row_of(n), n) for n, mesh in mouth.teeth.items()]
     return teeth + [Part(f"Gum {row}", mesh, "gums", row) for row, mesh in mouth.gums.items()]
+
+
+def parts_of_soft(soft: Mapping[str, Mesh]) -> list[Part]:
+    return [Part(title_of(name), mesh, part_of(name)) for name, mesh in soft.items()]

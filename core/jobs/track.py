@@ -115,8 +115,7 @@ def track(
             found = with_lips(found, mouth.mouth, progress=part(progress, 0.88, 0.9), own=mouth.seen)
         outdated = numbers if outset.earlier else [*mouth.track.moments] if mouth.track else []
         hints = _hints_after(mouth.hints, hints, outdated)
-        tracked = replace(mouth, track=found, hints=hints, without=mouth.without.union(without))
-        write_result(tracked, output, part(progress, 0.9, 1))
+        write_result(replace(mouth, track=found, hints=hints), output, part(progress, 0.9, 1), without=without)
         shutil.rmtree(output / RESUME)
         return read_result(output)
 

@@ -75,6 +75,8 @@ UV = np.vstack([patch.uv for patch in PATCHES])[_is_kept]
 
 BURIED = slice(-sum(len(patch.uv) for patch in PATCHES[-4:]), None)
 """The quads that lie inside the gums."""
+IS_CHEEK = np.isin(KEPT, CHEEKS[1:-1])
+"""Whether each of the mesh's vertices is of a cheek or a vestibule."""
 SEAMS = {"upper": np.searchsorted(KEPT, UPPER_SEAM), "lower": np.searchsorted(KEPT, LOWER_SEAM)}
 """The mesh's vertices at which it leaves each gum."""
 

@@ -1,16 +1,15 @@
 """A result's soft parts. They are made afresh from the rest whenever it is written, so any result can have them."""
 
-from collections.abc import Mapping
-from dataclasses import fields
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from PIL import Image
-
+from ..errors import InputError
 from ..geometry.mesh import Mesh
-from ..model.soft import SOFT_ATLASES
+from ..model.soft import SOFT_ATLASES, SOFT_PARTS, SoftPart
 from ..surface.soft.meshes import soft_meshes
 from ..surface.soft.textures import soft_maps
-from ..surface.textures import JPEG_QUALITY, Maps, texture_path
+from ..surface.textures import KINDS, Maps, texture_path
 from .reconstruction import Reconstruction
 
 SOFT = "soft"
@@ -23,6 +22,13 @@ def soft_parts(result: Reconstruction) -> dict[str, Mesh]:
     return soft_meshes(result.mouth, result.without)
 
 
+def leaving_out(result: Reconstruction, names: Collection[SoftPart]) -> Reconstruction:
+    """Return the result without these soft parts as well."""
+    if not set(names) <= set(SOFT_PARTS):
+        raise InputError(f"cannot leave out {names!r}", f"give a list from among {', '.join(SOFT_PARTS)}")
+    return replace(result, without=result.without.union(names))
+
+
 def soft_textures(result: Reconstruction, soft: Mapping[str, Mesh], size: int | None = None) -> dict[str, Maps]:
     """Return the maps of the tongue and the lining among these meshes, or none if the result has no textures."""
     if not result.textures:
@@ -32,11 +38,5 @@ def soft_textures(result: Reconstruction, soft: Mapping[str, Mesh], size: int | 
     return soft_maps(result.mouth, soft, result.textures, [pair for pair in photos if pair[0].path.exists()], size)
 
 
-def save_soft_textures(result: Reconstruction, soft: Mapping[str, Mesh], folder: Path) -> None:
-    for atlas, maps in soft_textures(result, soft).items():
-        for kind, pixels in vars(maps).items():
-            Image.fromarray(pixels).save(texture_path(folder, atlas, kind), quality=JPEG_QUALITY, subsampling=0)
-
-
 def soft_texture_paths(folder: Path) -> list[Path]:
-    return [texture_path(folder, atlas, kind.name) for atlas in SOFT_ATLASES for kind in fields(Maps)]
+    return [texture_path(folder, atlas, kind) for atlas in SOFT_ATLASES for kind in KINDS]

@@ -1,6 +1,7 @@
 """Write a whole result folder: its state, and the meshes and pictures that people and other programs open."""
 
 import shutil
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from ..lips.pictures import DEPTH, MATTES, write_lips
 from ..model.footage import frame_name
 from ..model.mouth import Mouth, View
 from ..model.numbers import ROWS
-from ..model.soft import SOFT_MESHES
+from ..model.soft import SOFT_MESHES, SoftPart
 from ..render.labels import label_image
 from ..render.overlay import overlay
 from ..render.visibility import MouthCaster
@@ -21,7 +22,7 @@ from ..runtime.progress import Progress, part, silent
 from ..runtime.threads import in_pairs
 from ..storage.manifest import OF_RESULT, read_manifest
 from ..storage.writer import adopt, check_replaceable, replacing
-from ..surface.textures import optional_texture_paths, save_textures, texture_paths
+from ..surface.textures import optional_texture_paths, save_maps, save_textures, texture_paths
 from ..track.plate import plate_of
 from ..track.review import MOVIE, write_review
 from .clip import is_same_clip
@@ -31,7 +32,7 @@ from .reading import HEAT_TYPE, RECORD, STATE_FILES, TEXTURES, read_without_mesh
 from .reconstruction import Reconstruction
 from .record import background_path
 from .scan_records import write_labels_and_landmarks
-from .soft import SOFT, save_soft_textures, soft_parts, soft_texture_paths
+from .soft import SOFT, leaving_out, soft_parts, soft_texture_paths, soft_textures
 
 MODEL = "mouth.glb"
 PICTURES = ("backgrounds", "overlays", PREVIEWS, COMPARISONS)
@@ -55,12 +56,19 @@ def prepare_output(folder: Path, *names: str) -> list[str]:
 
 
 def write_result(
-    reconstruction: Reconstruction, folder: Path | str, progress: Progress = silent, *, movie: Path | None = None
+    reconstruction: Reconstruction,
+    folder: Path | str,
+    progress: Progress = silent,
+    *,
+    movie: Path | None = None,
+    without: Collection[SoftPart] = (),
 ) -> None:
     """Write a result into `folder`, in place of any earlier one. Raises InputError rather than harm a user's file.
 
-    `movie` is an overlay of these same teeth and this track, which saves drawing it.
+    `movie` is an overlay of these same teeth and this track, which saves drawing it. `without` names those of "tongue",
+    "lining" and "saliva" to leave out.
     """
+    reconstruction = leaving_out(reconstruction, without)
     _adopt_result(Path(folder))
     with replacing(Path(folder)) as staging:
         progress(0, "Writing meshes")
@@ -123,8 +131,8 @@ def _write_meshes(reconstruction: Reconstruction, folder: Path) -> None:
             ply.export(_made_room(folder / kind / f"{key}.ply"))
     if textures:
         save_textures(textures, folder / TEXTURES)
-        save_soft_textures(reconstruction, soft, folder / TEXTURES)
-    write_glb(folder / MODEL, mouth, folder / TEXTURES if textures else None)
+        save_maps(soft_textures(reconstruction, soft), folder / TEXTURES)
+    write_glb(folder / MODEL, mouth, folder / TEXTURES if textures else None, soft)
 
 
 def _write_pictures(reconstruction: Reconstruction, folder: Path, progress: Progress) -> None:

@@ -1,5 +1,6 @@
 """A mouth's texture maps, in memory and as files."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -56,8 +57,12 @@ def optional_texture_paths(folder: Path) -> list[Path]:
 
 
 def save_textures(textures: Textures, folder: Path) -> None:
+    save_maps(vars(textures), folder)
+
+
+def save_maps(atlases: Mapping[str, Maps], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for atlas, maps in vars(textures).items():
+    for atlas, maps in atlases.items():
         for kind, pixels in maps.pictures.items():
             path = texture_path(folder, atlas, kind)
             Image.fromarray(to_display(pixels)).save(path, quality=JPEG_QUALITY, subsampling=0)

@@ -4,8 +4,9 @@
 """
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, cast
 
 import bpy
 from mathutils import Matrix
@@ -34,6 +35,15 @@ class Hook(Generic[P, T]):
     def connect(self, handler: Callable[P, T]) -> Callable[P, T]:
         self._handler = handler
         return handler
+
+    @contextmanager
+    def muted(self) -> Iterator[None]:
+        """Let properties be set without calling the function."""
+        handler, self._handler = self._handler, cast(Any, lambda *_: None)
+        try:
+            yield
+        finally:
+            self._handler = handler
 
     def __call__(self, *arguments: P.args, **options: P.kwargs) -> T:
         return self._handler(*arguments, **options)

@@ -15,6 +15,15 @@ ANCHORS = ".cuspid_anchors"
 """The hidden attribute that holds the anchors, in the object's frame."""
 KEY_ROTATIONS = "cuspid_turns"
 """A property of the mesh: the 3x3 rotation of each shape key that moves the jaw, in the object's frame."""
+JAW_SHARE = ".cuspid_jaw_share"
+"""A hidden attribute of a mesh that stretches: the share of the jaw's motion that each vertex makes."""
+
+
+def moved_with_jaw(data: bpy.types.Mesh, rest: Array, moved: Array) -> Array:
+    """Return what a mesh makes of a rigid motion of the jaw, which takes values per vertex from `rest` to `moved`."""
+    if JAW_SHARE not in data.attributes:
+        return moved
+    return rest + read_array(attribute(data, JAW_SHARE), "value", 1) * (moved - rest)
 
 
 def anchors_of(data: bpy.types.Mesh) -> Array:
@@ -31,7 +40,7 @@ def move_vertices(data: bpy.types.Mesh, change: Array) -> None:
     write_array(positions, "vector", read_array(positions, "vector") + change)
     for key in shape_keys(data):
         rotation = np.reshape(data.get(KEY_ROTATIONS, {}).get(key.name, np.eye(3)), (3, 3))
-        write_array(key.data, "co", read_array(key.data, "co") + change @ rotation.T)
+        write_array(key.data, "co", read_array(key.data, "co") + moved_with_jaw(data, change, change @ rotation.T))
     data.update()
 
 

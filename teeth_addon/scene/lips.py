@@ -13,6 +13,7 @@ from ..state import parts
 from ..state.mouth import Collection
 from . import meshes
 from .rig import bind
+from .soft import meshes as soft
 
 OFFSET = "cuspid_shift"
 """A property of the object: what was added to the plate's numbers to get the scene's frames."""
@@ -51,13 +52,11 @@ def refit_lips(mouth: Collection, track: Track) -> None:
 
 
 def _new_lips(mouth: Collection) -> MeshObject:
-    """Add the lips in a collection of their own, so that a view layer can leave them out."""
+    """Add the lips. They are for laying teeth over a plate, which has its own tongue and cheeks, so ours go off."""
     lips = parts.add_object(mouth, parts.LIPS, "", bpy.data.meshes.new("Cuspid Lips"))
-    if not (own := next((child for child in mouth.children if child.get(parts.LIPS)), None)):
-        mouth.children.link(own := bpy.data.collections.new("Cuspid Lips"))
-        own[parts.LIPS] = True
-    own.objects.link(lips)
-    mouth.objects.unlink(lips)
+    parts.move_apart(mouth, lips, parts.LIPS, "Cuspid Lips")
+    mouth.cuspid_soft.switch_off(soft.INTERIOR)
+    soft.show(mouth)
     assign(lips, is_holdout=True, display_type="WIRE")
     flesh = assign(bpy.data.materials.new("Cuspid Lips"), diffuse_color=FLESH)
     set_inputs(main_shader(flesh), {"Base Color": FLESH})

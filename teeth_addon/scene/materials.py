@@ -1,5 +1,6 @@
 """Enamel and gum: plain Principled shaders, which exporters understand, fed by the baked maps."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -98,9 +99,9 @@ def material(mouth: Collection, tissue: Tissue) -> Material:
     return made
 
 
-def update_textures(mouth: Collection, folder: Path) -> None:
+def update_textures(mouth: Collection, folder: Path, tissues: Iterable[Tissue] = (ENAMEL, GUM)) -> None:
     """Pack a result's maps in place of the last ones. Only the first bake adds nodes."""
-    for tissue in (ENAMEL, GUM):
+    for tissue in tissues:
         for row, channel in enumerate(channels_in(folder, tissue)):
             first = parts.find(mouth, parts.TEXTURE, f"{tissue.atlas}_{channel}") is None
             if first and channel == "metallic" and _is_black(texture_path(folder, tissue.atlas, channel)):
@@ -126,9 +127,10 @@ def pack_map(mouth: Collection, folder: Path, tissue: Tissue, channel: str, pref
     return image
 
 
-def apply_shades(mouth: Collection) -> None:
+def apply_shades(mouth: Collection, tissues: Iterable[Tissue] = (ENAMEL, GUM)) -> None:
     """Multiply each tissue's colour by its slider's shade, in a node that exists only while the slider is not 0."""
-    for tissue, amount in ((ENAMEL, mouth.cuspid_delivery.shade), (GUM, mouth.cuspid_delivery.gum_shade)):
+    for tissue in tissues:
+        amount = mouth.cuspid_delivery.shade if tissue is ENAMEL else mouth.cuspid_delivery.gum_shade
         owner = material(mouth, tissue)
         tree = owner.node_tree
         gain = np.exp(abs(amount) * np.array(tissue.darker if amount > 0 else tissue.lighter))
@@ -141,8 +143,8 @@ def apply_shades(mouth: Collection) -> None:
             _remove_shade(tree)
 
 
-def apply_wetness(mouth: Collection) -> None:
-    for tissue in (ENAMEL, GUM):
+def apply_wetness(mouth: Collection, tissues: Iterable[Tissue] = (ENAMEL, GUM)) -> None:
+    for tissue in tissues:
         for shader in _shaders(material(mouth, tissue)):
             _wet(shader, mouth.cuspid_delivery.wetness)
 

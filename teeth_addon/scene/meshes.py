@@ -8,6 +8,8 @@ from contextlib import AbstractContextManager
 
 import bpy
 import numpy as np
+from bpy.types import Material
+from mathutils import Vector
 
 from ...core.bridge import ROWS, Row, name_of, row_of
 from ...core.bridge.scene import (
@@ -127,24 +129,66 @@ def is_edited(mouth: Collection, fitted: Mouth) -> bool:
 
 
 def _update(mouth: Collection, kind: parts.MeshKind, key: object, mesh: Mesh, name: str, row: Row) -> MeshObject:
+    if not (part := move_part(mouth, kind, key, mesh)):
+        part = add_part(mouth, kind, key, mesh, name, material(mouth, ENAMEL if kind == parts.TOOTH else GUM))
+        follow_row(mouth, part, row)
+    return part
+
+
+def move_part(mouth: Collection, kind: parts.MeshKind, key: object, mesh: Mesh) -> MeshObject | None:
+    """Move an existing object to this mesh, keeping its edits. Return None if there is none that can be moved."""
     vertices = mesh.vertices * mouth.cuspid.units_per_mm
     part = parts.find(mouth, kind, key)
-    if part and _is_anchored(part.data, part.data):
-        if kind == parts.TOOTH:
-            _move(part.data, vertices - part.data[ORIGIN], mesh.quads)
-        else:  # A tooth's own transform is an edit, but a gum must meet the teeth wherever its object has been put.
-            _move(part.data, apply(np.array(rig_from(mouth, part).inverted_safe()), vertices), mesh.quads)
-        return part
+    if not (part and _is_anchored(part.data, part.data)):
+        return None
+    if kind == parts.GUM:  # It must meet the teeth wherever it has been put. Any other object's transform is an edit.
+        _move(part.data, apply(np.array(rig_from(mouth, part).inverted_safe()), vertices), mesh.quads)
+    else:
+        _move(part.data, vertices - part.data[ORIGIN], mesh.quads)
+    return part
+
+
+def add_part(mouth: Collection, kind: parts.MeshKind, key: object, mesh: Mesh, name: str, look: Material) -> MeshObject:
+    """Add an object of this mesh, in place of any earlier one."""
     parts.retire(mouth, kind, [key])
-    data = _new_mesh(name, vertices, mesh)
-    data.materials.append(material(mouth, ENAMEL if kind == parts.TOOTH else GUM))
+    data = _new_mesh(name, mesh.vertices * mouth.cuspid.units_per_mm, mesh)
+    data.materials.append(look)
     part = parts.add_object(mouth, kind, key, data)
     part.location = data[ORIGIN]
     add_subdivision(part)
+    return part
+
+
+def has_template(data: bpy.types.Mesh, mesh: Mesh) -> bool:
+    """Return whether a mesh was made from one with this many vertices, whatever the artist has done to it since."""
+    return has_property(data, TEMPLATE) and len(data[TEMPLATE]) == mesh.vertices.size
+
+
+def renew_mesh(mouth: Collection, part: MeshObject, mesh: Mesh) -> None:
+    """Give an object a new mesh with the old one's materials, and no weights or keys."""
+    old, data = part.data, _new_mesh(part.data.name, mesh.vertices * mouth.cuspid.units_per_mm, mesh)
+    for each in old.materials:
+        data.materials.append(each)
+    part.location += Vector(data[ORIGIN]) - Vector(old.get(ORIGIN, part.location))
+    part.data = data
+    for modifier in [each for each in part.modifiers if each.type == "ARMATURE"]:
+        part.modifiers.remove(modifier)
+    if not old.users:
+        name = old.name
+        bpy.data.meshes.remove(old)
+        data.name = name
+
+
+def follow_row(mouth: Collection, part: MeshObject, row: Row) -> None:
+    """Make a new mesh move with its row, by bone and by shape keys."""
     bind(mouth, part, row)
     if row == "lower":
         shapes.copy_jaw_keys(mouth, part)
-    return part
+
+
+def per_vertex(data: bpy.types.Mesh, values: Array) -> Array:
+    """Return values of the template's vertices for those of a mesh, which the artist may have cut or subdivided."""
+    return values[nearest(_template(data), anchors_of(data))]
 
 
 def _neck_opacity() -> Array:

@@ -18,7 +18,6 @@ from ..state.stored import active_mouth, store_result
 from . import marks, meshes, results
 from .cameras import align_to_cameras, update_cameras
 from .lips import refit_lips
-from .materials import update_textures
 from .plates import find_footage, show_track
 from .rig import build_rig, place_rig, units_per_mm
 from .scans import show_scans
@@ -36,7 +35,7 @@ def open_result(scene: Scene, folder: Path, origin: Origin = "elsewhere") -> Rec
     mouth = active_mouth(scene)
     results.set_gums(mouth, result.mouth.gums)
     if (folder / TEXTURES).is_dir():
-        update_textures(mouth, folder / TEXTURES)
+        results.set_textures(mouth, folder / TEXTURES)
     build_rig(mouth)
     show_scans(mouth, result.scans)
     if result.track:
@@ -71,6 +70,7 @@ def open_fit(scene: Scene, folder: Path, origin: Origin) -> Reconstruction:
     if origin == "elsewhere":
         marks.fill_sidebar(scene, result.hints)
         settings.unfitted, settings.correction = False, ""
+        mouth.cuspid_soft.switch_off(result.without)
     if settings.showing == "PHOTO":
         from .viewer import refresh  # It loads the solver.
 

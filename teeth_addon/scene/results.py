@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,10 +20,15 @@ from ...core.bridge.scene import (
     texture_paths,
     write_state,
 )
+from ...core.errors import InputError
 from ..state import parts
 from ..state.mouth import Collection
+from ..state.paths import scratch_folder
 from ..state.stored import store_result, stored_result
 from . import images, meshes, stand_ins
+from .materials import update_textures
+from .soft import meshes as soft
+from .soft.materials import soft_tissues, tissues_of
 
 _cached: dict[Hashable, Reconstruction] = {}
 """The result that was read last. Its key holds all that it depends on, so an undo needs no special care."""
@@ -55,23 +61,43 @@ def mark_changed(mouth: Collection) -> None:
 
 
 def set_gums(mouth: Collection, gums: Mapping[Row, Mesh]) -> None:
-    """Give the mouth gums that were deformed to its teeth."""
+    """Give the mouth gums that were deformed to its teeth, and lay its soft parts to them."""
     bpy.context.view_layer.update()
     meshes.update_gums(mouth, gums)
     mouth.cuspid.rough_gums = False
     mark_changed(mouth)
+    soft.lay(mouth)
+
+
+def set_textures(mouth: Collection, folder: Path) -> None:
+    """Give the mouth the maps in a result's folder of textures."""
+    update_textures(mouth, folder, tissues_of(mouth))
+    paint_soft(mouth)
+
+
+def paint_soft(mouth: Collection) -> None:
+    """Make the maps that a tongue or lining lacks, if the teeth and gums have theirs."""
+    bare = [each for each in soft_tissues(mouth) if not parts.find(mouth, parts.TEXTURE, f"{each.atlas}_colour")]
+    if bare and parts.find(mouth, parts.TEXTURE, "gums_colour"):
+        from ...core.bridge.painting import paint_soft_parts  # It loads a network.
+
+        with scratch_folder() as scratch, suppress(InputError):
+            write_folder(mouth, folder := scratch / "result", textures=True)
+            paint_soft_parts(folder)
+            update_textures(mouth, folder / TEXTURES, bare)
 
 
 def fit_gums(mouth: Collection) -> None:
     """Deform the gums to the teeth as the artist has left them."""
     set_gums(mouth, deform_gums(meshes.read_mouth(mouth).teeth))
+    paint_soft(mouth)
 
 
 def write_folder(mouth: Collection, folder: Path, textures: bool = False) -> None:
     """Write the mouth as it is now to a new result folder. Only a job that passes on `textures` needs them."""
     folder.mkdir()
     now = meshes.read_mouth(mouth)
-    write_state(replace(read(mouth), mouth=now), folder)
+    write_state(replace(read(mouth), mouth=now, without=mouth.cuspid_soft.without), folder)
     for name, image in parts.find_all(mouth, parts.BACKGROUND).items():
         _write_image(image, background_path(folder, name))
     if textures:

@@ -1,6 +1,8 @@
-"""The armature: a head bone for the upper row, and a jaw that hinges where a jaw does."""
+"""The armature: a head bone for the upper row, a jaw that hinges where a jaw does, and a chain for the tongue."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
 from math import radians
 from typing import Any
 
@@ -12,15 +14,18 @@ from mathutils import Matrix, Vector
 from ...core.bridge import ROWS, Row, row_of
 from ...core.bridge.scene import FROM_MOVEMENTS, HINGE_MM, MAX_OPENING, MOVEMENT_LIMITS, REACH_MM, Array
 from ...core.errors import InputError
-from ..blender.borrowed import assign
+from ..blender.borrowed import assign, borrowed
 from ..blender.types import MeshObject, RigObject
 from ..state import parts
 from ..state.mouth import Collection
-from ..state.parts import HEAD_BONE, JAW_BONE
+from ..state.parts import HEAD_BONE, JAW_BONE, TONGUE_BONES
 from ..state.settings import Scene
+from .anchors import JAW_SHARE
 
 JAW_POSE = "cuspid_jaw"
 """A property of each camera: the lower row's motion in that photo, as a 4x4 matrix in the rig's units."""
+JOINTS = "cuspid_joints"
+"""A property of the tongue's mesh: the ends of its bones, in the rig's frame."""
 
 SUBDIVISION = "Subdivision"
 
@@ -39,6 +44,7 @@ def build_rig(mouth: Collection) -> None:
     rig = parts.root(mouth)
     if not _has_bones(rig):
         _add_bones(rig, mouth.cuspid.units_per_mm)
+    add_tongue_bones(mouth)
     for row in ROWS:
         for part in meshes_of(mouth, row):
             bind(mouth, part, row)
@@ -52,9 +58,17 @@ def separate_meshes(mouth: Collection, row: Row) -> dict[int, MeshObject]:
 
 
 def meshes_of(mouth: Collection, row: Row) -> list[MeshObject]:
-    """Return all of a row's meshes, whether they are separate or joined, and shown or hidden."""
+    """Return all of a row's meshes, whether they are separate or joined, and shown or hidden.
+
+    The tongue and the lining count as the lower row's, since they move with it.
+    """
     whole = parts.find(mouth, parts.ROW, row)
-    return [*separate_meshes(mouth, row).values(), *([whole] if whole else [])]
+    soft = [part for name, part in parts.find_all(mouth, parts.SOFT).items() if row_of_soft(name) == row]
+    return [*separate_meshes(mouth, row).values(), *([whole] if whole else []), *soft]
+
+
+def row_of_soft(name: str) -> Row:
+    return "upper" if name.endswith("upper") else "lower"
 
 
 def rig_from(mouth: Collection, part: MeshObject) -> Matrix:
@@ -70,12 +84,16 @@ def add_subdivision(part: MeshObject) -> None:
 
 
 def bind(mouth: Collection, part: MeshObject, row: Row) -> None:
-    """Make a mesh follow its row's bone, if the rig is built and the mesh follows no armature yet."""
+    """Make a mesh follow its row's bone, if the rig is built and the mesh follows no armature yet.
+
+    A mesh that stretches has its own weights.
+    """
     rig = parts.root(mouth)
     if _has_bones(rig) and not any(modifier.type == "ARMATURE" for modifier in part.modifiers):
-        bone = HEAD_BONE if row == "upper" else JAW_BONE
-        group = part.vertex_groups.get(bone) or part.vertex_groups.new(name=bone)
-        group.add(range(len(part.data.vertices)), 1.0, "REPLACE")
+        if JAW_SHARE not in part.data.attributes:
+            bone = HEAD_BONE if row == "upper" else JAW_BONE
+            group = part.vertex_groups.get(bone) or part.vertex_groups.new(name=bone)
+            group.add(range(len(part.data.vertices)), 1.0, "REPLACE")
         assign(part.modifiers.new("Armature", "ARMATURE"), object=rig)
         if (subdivision := part.modifiers.find(SUBDIVISION)) >= 0:
             part.modifiers.move(subdivision, len(part.modifiers) - 1)
@@ -146,26 +164,66 @@ def _has_bones(rig: RigObject) -> bool:
     return HEAD_BONE in rig.data.bones and JAW_BONE in rig.data.bones
 
 
-def _add_bones(rig: RigObject, units_per_mm: float) -> None:
-    layer = bpy.context.view_layer
-    layer.update()
-    if rig.name not in layer.objects or not rig.visible_get():
-        raise InputError("is hidden or in another scene", "show it, then press Build Rig", rig.name)
+def _can_edit(rig: RigObject) -> bool:
+    bpy.context.view_layer.update()
+    return rig.name in bpy.context.view_layer.objects and rig.visible_get()
+
+
+@contextmanager
+def _edit_bones(rig: RigObject) -> Iterator[bpy.types.ArmatureEditBones]:
+    objects = bpy.context.view_layer.objects
     if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    active, layer.objects.active = layer.objects.active, rig
+    active, objects.active = objects.active, rig
     bpy.ops.object.mode_set(mode="EDIT")
-    bones = rig.data.edit_bones
-    hinge = Vector(HINGE_MM * units_per_mm)
-    # The jaw's own axes are left, forward and down, so that each channel is one of a jaw's movements.
-    for name, along, z_axis in ((HEAD_BONE, (0, 0, 1), (0, -1, 0)), (JAW_BONE, (0, -1, 0), (0, 0, -1))):
-        if name not in bones:
-            bone = bones.new(name)
-            bone.head, bone.tail = hinge, hinge + Vector(along) * BONE_MM * units_per_mm
-            bone.align_roll(z_axis)
-    bones[JAW_BONE].parent = bones[JAW_BONE].parent or bones[HEAD_BONE]
+    yield rig.data.edit_bones
     bpy.ops.object.mode_set(mode="OBJECT")
-    layer.objects.active = active or rig
+    objects.active = active or rig
+
+
+def add_tongue_bones(mouth: Collection) -> None:
+    """Give a rig that has a jaw the tongue's chain. While the rig cannot be edited, the tongue only follows the jaw."""
+    rig, tongue = parts.root(mouth), parts.find(mouth, parts.SOFT, "tongue")
+    if not (tongue and JOINTS in tongue.data and _has_bones(rig)) or any(
+        name in rig.data.bones for name in TONGUE_BONES
+    ):
+        return
+    with _shown(rig):
+        if _can_edit(rig):
+            with _edit_bones(rig) as bones:
+                parent = bones[JAW_BONE]
+                joints = np.reshape(tongue.data[JOINTS], (-1, 3)).tolist()
+                for name, (head, tail) in zip(TONGUE_BONES, pairwise(joints), strict=True):
+                    bone = assign(bones.new(name), head=head, tail=tail, parent=parent)
+                    bone.use_connect = name != TONGUE_BONES[0]
+                    bone.align_roll((0, 0, -1))
+                    parent = bone
+            for name in TONGUE_BONES:
+                rig.pose.bones[name].rotation_mode = "XYZ"
+
+
+@contextmanager
+def _shown(rig: RigObject) -> Iterator[None]:
+    with borrowed([(rig, "hide_viewport", False)]):
+        if is_hidden := rig.name in bpy.context.view_layer.objects and rig.hide_get():
+            rig.hide_set(False)
+        yield
+        if is_hidden:
+            rig.hide_set(True)
+
+
+def _add_bones(rig: RigObject, units_per_mm: float) -> None:
+    if not _can_edit(rig):
+        raise InputError("is hidden or in another scene", "show it, then press Build Rig", rig.name)
+    hinge = Vector(HINGE_MM * units_per_mm)
+    with _edit_bones(rig) as bones:
+        # The jaw's own axes are left, forward and down, so that each channel is one of a jaw's movements.
+        for name, along, z_axis in ((HEAD_BONE, (0, 0, 1), (0, -1, 0)), (JAW_BONE, (0, -1, 0), (0, 0, -1))):
+            if name not in bones:
+                bone = bones.new(name)
+                bone.head, bone.tail = hinge, hinge + Vector(along) * BONE_MM * units_per_mm
+                bone.align_roll(z_axis)
+        bones[JAW_BONE].parent = bones[JAW_BONE].parent or bones[HEAD_BONE]
     rig.data.display_type = "STICK"
     jaw = rig.pose.bones[JAW_BONE]
     assign(jaw, rotation_mode="XYZ", lock_scale=(True, True, True), use_custom_shape_bone_size=False)

@@ -1,4 +1,4 @@
-"""ARKit's four jaw shapes, as shape keys on the lower teeth and gum."""
+"""ARKit's four jaw shapes, as shape keys on the lower teeth and gum and on whatever follows them."""
 
 from collections.abc import Mapping
 from math import radians
@@ -12,7 +12,7 @@ from ..blender.arrays import read_array, shape_keys, write_array
 from ..blender.types import MeshObject
 from ..state import parts
 from ..state.mouth import Collection
-from .anchors import KEY_ROTATIONS
+from .anchors import KEY_ROTATIONS, moved_with_jaw
 from .rig import in_units, meshes_of, rig_from
 
 MOVEMENTS = {
@@ -84,6 +84,9 @@ def _shape(mouth: Collection, part: MeshObject, motions: Mapping[str, Matrix], b
     def local(motion: Matrix) -> Array:
         return np.array(rig_from_part.inverted_safe() @ motion @ rig_from_part)
 
+    def posed(motion: Matrix) -> Array:
+        return moved_with_jaw(data, basis, apply(local(motion), basis))
+
     for name, motion in motions.items():
         key: ShapeKey | None = data.shape_keys.key_blocks.get(name)
         sculpt = np.zeros(3)
@@ -91,10 +94,10 @@ def _shape(mouth: Collection, part: MeshObject, motions: Mapping[str, Matrix], b
             key = part.shape_key_add(name=name, from_mix=False)
             key.value = 0
         elif name in rotations:
-            sculpt = read_array(key.data, "co") - apply(local(before.get(name, motion)), basis)
+            sculpt = read_array(key.data, "co") - posed(before.get(name, motion))
         else:
             continue
-        write_array(key.data, "co", apply(local(motion), basis) + sculpt)
+        write_array(key.data, "co", posed(motion) + sculpt)
         rotations[name] = local(motion)[:3, :3].ravel().tolist()
     data[KEY_ROTATIONS] = {name: list(rotation) for name, rotation in rotations.items()}
     data.update()

@@ -13,9 +13,10 @@ from ..blender.borrowed import assign
 from ..blender.types import MeshObject
 from ..state import parts
 from ..state.mouth import Collection
-from . import rows, shapes
-from .meshes import quad_mesh
-from .rig import add_subdivision, bind
+from . import rows
+from .meshes import follow_row, quad_mesh
+from .rig import add_subdivision
+from .soft import meshes as soft
 
 
 def show(mouth: Collection, kind: parts.MeshKind) -> None:
@@ -28,6 +29,7 @@ def show(mouth: Collection, kind: parts.MeshKind) -> None:
     for stand_in in parts.find_all(mouth, kind).values():
         parts.set_shown(stand_in, True)
     mouth.cuspid_restore.shown = kind
+    soft.show(mouth)
 
 
 def hide(mouth: Collection) -> None:
@@ -42,7 +44,9 @@ def hide(mouth: Collection) -> None:
             parts.set_shown(hidden.mesh, True)
             hidden.mesh.hide_render = not hidden.rendered
     state.hidden.clear()
-    state.shown = ""
+    if state.shown:
+        state.shown = ""
+        soft.show(mouth)
 
 
 def discard(mouth: Collection, kind: parts.MeshKind) -> None:
@@ -67,9 +71,7 @@ def build(
             write_array(data.polygons, "material_index", is_gum, np.int32)
             built[row] = parts.add_object(mouth, kind, row, data)
             add_subdivision(built[row])
-            bind(mouth, built[row], row)
-            if row == "lower":
-                shapes.copy_jaw_keys(mouth, built[row])
+            follow_row(mouth, built[row], row)
     return built
 
 

@@ -26,6 +26,7 @@ from .colour import with_photo_spaces
 from .pictures import chosen_view, picture_of, shown_picture
 from .plates import scene_camera
 from .rig import build_rig, pose_jaw, release_jaw
+from .soft import meshes as soft
 
 NAME = "Cuspid Viewer"
 SOURCE = "cuspid_source"
@@ -46,7 +47,7 @@ def show_photo(scene: Scene, area: Area | None) -> None:
         settings.viewer = cast(CameraObject, bpy.data.objects.new(NAME, lens))
         settings.viewer.hide_select = settings.viewer.hide_render = True
         scene.collection.objects.link(settings.viewer)
-    settings.showing = "PHOTO"
+    _set_showing(scene, "PHOTO")
     try:
         refresh(scene)
     except InputError:
@@ -60,8 +61,14 @@ def show_footage(scene: Scene, area: Area | None) -> None:
     fixed = parts.find(settings.mouth, parts.PLATE_CAMERA) if settings.footage.camera == "FIXED" else None
     camera = fixed or scene_camera(scene)
     leave(scene)
-    settings.showing = "FOOTAGE"
+    _set_showing(scene, "FOOTAGE")
     _look(scene, area, camera)
+
+
+def _set_showing(scene: Scene, showing: str) -> None:
+    scene.cuspid.showing = showing
+    if scene.cuspid.mouth:
+        soft.show(scene.cuspid.mouth)
 
 
 def leave(scene: Scene) -> None:
@@ -74,7 +81,7 @@ def leave(scene: Scene) -> None:
                 space.region_3d.view_perspective = "PERSP"
     if scene.cuspid.mouth:
         release_jaw(scene.cuspid.mouth)
-    scene.cuspid.showing = "NONE"
+    _set_showing(scene, "NONE")
     _remove_viewer(scene)
 
 

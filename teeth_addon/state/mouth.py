@@ -1,6 +1,7 @@
 """What a .blend keeps of each mouth, on the collection that holds its objects."""
 
 import json
+from collections.abc import Iterable
 from math import radians
 from typing import TYPE_CHECKING, cast
 
@@ -8,7 +9,7 @@ import bpy
 from bpy.types import ID, Object, PropertyGroup
 from mathutils import Matrix
 
-from ...core.bridge import ALTERNATIVES, LIMITS, Edits
+from ...core.bridge import ALTERNATIVES, LIMITS, SOFT_PARTS, Edits, SoftPart
 from ..blender import props
 from ..blender.props import Hook
 from ..blender.types import MeshObject
@@ -16,6 +17,7 @@ from .attachment import TONGUES, CuspidAttachment
 
 shade_changed: "Hook[[Collection], None]" = Hook()
 wetness_changed: "Hook[[Collection], None]" = Hook()
+soft_switched: "Hook[[Collection], None]" = Hook()
 jaw_read: "Hook[[Collection, int], float]" = Hook()
 jaw_moved: "Hook[[Collection, int, float], None]" = Hook()
 
@@ -141,6 +143,35 @@ class CuspidDelivery(PropertyGroup):
     attached = props.pointer(CuspidAttachment)
 
 
+def _soft_switch(name: str, description: str) -> bool:
+    return props.boolean(
+        name=name,
+        description=description,
+        default=True,
+        options=set(),
+        update=lambda own, _: soft_switched(own.id_data),
+    )
+
+
+class CuspidSoft(PropertyGroup):
+    """Which soft parts the mouth has. One that is switched off is hidden, and keeps the artist's work."""
+
+    tongue = _soft_switch("Tongue", "Show, render and export the tongue")
+    lining = _soft_switch("Lining", "Show, render and export the cheeks, the floor, the soft palate and the throat")
+    saliva = _soft_switch("Saliva", "Show, render and export the wet line along the gums and between the teeth")
+    is_laid = props.boolean(description="The parts have been laid. A .blend from before there were any lacks this")
+
+    @property
+    def without(self) -> frozenset[SoftPart]:
+        return frozenset(name for name in SOFT_PARTS if not getattr(self, name))
+
+    def switch_off(self, names: Iterable[SoftPart]) -> None:
+        """Switch these parts off without making or hiding any, which is left to the caller."""
+        with soft_switched.muted():
+            for name in names:
+                setattr(self, name, False)
+
+
 if TYPE_CHECKING:
 
     class Collection(bpy.types.Collection):
@@ -149,6 +180,7 @@ if TYPE_CHECKING:
         cuspid: CuspidMouth
         cuspid_restore: CuspidRestore
         cuspid_delivery: CuspidDelivery
+        cuspid_soft: CuspidSoft
 
 else:
     Collection = bpy.types.Collection

@@ -24,6 +24,8 @@ TOOTH = MeshKind("tooth")
 GUM = MeshKind("gum")
 ROW = MeshKind("row")
 """A whole row of teeth, with its gum, in one mesh."""
+SOFT = MeshKind("soft")
+"""The keys are "tongue", "lining", "saliva-upper" and "saliva-lower"."""
 LIPS = MeshKind("lips")
 SCAN = MeshKind("scan")
 CUSPS = MeshKind("cusps")
@@ -41,6 +43,9 @@ UNDISTORTED = Kind[Image]("undistorted")
 PICTURE = Kind[Image]("restoration picture")
 
 HEAD_BONE, JAW_BONE = "head", "jaw"
+TONGUE_BONES = tuple(f"tongue_{number}" for number in range(1, 5))
+"""A chain under the jaw, from the tongue's root to its tip."""
+TONGUE_OUT = "tongueOut"
 CONFIDENCE = "confidence"
 """A keyed property of a tracked rig."""
 HELD = "held"
@@ -90,12 +95,22 @@ def add_object(mouth: Collection, kind: Kind[T], key: object, data: ID) -> T:
     return cast(T, added)
 
 
+def move_apart(mouth: Collection, part: Object, kind: str, name: str) -> bpy.types.Collection:
+    """Move an object to the mouth's collection for its kind, so that a view layer can leave those out."""
+    if not (own := next((child for child in mouth.children if child.get(kind)), None)):
+        mouth.children.link(own := bpy.data.collections.new(name))
+        own[kind] = True
+    own.objects.link(part)
+    mouth.objects.unlink(part)
+    return own
+
+
 def root(mouth: Collection) -> RigObject:
     """Return the armature that carries every other object and defines the mouth's frame. A deleted one is made anew."""
     if rig := find(mouth, RIG):
         return rig
     rig = add_object(mouth, RIG, "", bpy.data.armatures.new("Cuspid Rig"))
-    kinds: tuple[Kind[Any], ...] = TOOTH, GUM, CAMERA, PLATE_CAMERA
+    kinds: tuple[Kind[Any], ...] = TOOTH, GUM, SOFT, CAMERA, PLATE_CAMERA
     for orphan in (each for kind in kinds for each in find_all(mouth, kind).values()):
         if not _exists(orphan.parent):
             orphan.parent = rig

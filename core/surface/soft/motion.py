@@ -1,6 +1,7 @@
 """How the tongue and the lining move: their share of the jaw's motion, the tongue's bones, and its shapes."""
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from ...geometry.arrays import Array, smoothstep
 from ...geometry.laplacian import averaging, harmonic
@@ -21,8 +22,6 @@ REACH_MM = 27.0
 OUT_THICKNESS_MM, OUT_NARROWING = 11.0, 0.06
 OVER_TEETH_MM = 1.2
 DROOP_MM = 3.5
-FLATTENING = 0.62
-"""In an open mouth the dorsum loses this share of its height over the biting plane."""
 
 
 def jaw_shares(name: str, vertices: Array, mouth: Mouth) -> Array:
@@ -60,21 +59,16 @@ def tongue_weights() -> Array:
 
 
 def tongue_shapes(rest: Array, mouth: Mouth) -> dict[str, Array]:
-    """Return the moves (n, 3) of ARKit's tongueOut, and of two shapes that correct for what a blend cannot do.
+    """Return the moves (n, 3) of ARKit's tongueOut, and of tongueLift, which is the rise in it.
 
-    tongueLift is the rise in tongueOut: it comes first, so that the tip goes over the lower teeth on its way out.
-    tongueFlat lowers the dorsum, which fills the palate's vault only while the mouth is shut.
+    A blend moves in a straight line, so tongueLift comes first and takes the tip over the lower teeth on its way out.
     """
     arches = arches_of(mouth)
     mean = averaging(QUADS, len(rest))
-    over = np.logaddexp(0, (rest[:, 2] - arches.bite_z) / 2) * 2
-    flat = np.zeros_like(rest)
-    flat[:, 2] = -FLATTENING * over * smoothstep(DIRECTION[:, 2], -0.4, 0.3)
-
     length = arches.back_y - arches.front_y
     back = (rest[:, 1] - arches.front_y) / length
     tethered = smoothstep(DIRECTION[:, 2], -0.2, -0.9) * smoothstep(back, 0.1, 0.6)
-    out = rest + flat
+    out = rest.copy()
     out[:, 1] -= REACH_MM * smoothstep(back, 1.7, -0.1) * (1 - 0.85 * tethered)
     out[:, 0] -= OUT_NARROWING * (rest[:, 0] - arches.middle_x)
     crest = crest_points(mouth, "lower")[::2]
@@ -82,12 +76,13 @@ def tongue_shapes(rest: Array, mouth: Mouth) -> dict[str, Array]:
     front = rest[back < 0.3, 2]
     slab = top_z + OVER_TEETH_MM + OUT_THICKNESS_MM * (rest[:, 2] - front.min()) / np.ptp(front)
     out[:, 2] += smoothstep(out[:, 1], arches.front_y + 0.55 * length, arches.front_y + 3) * (slab - out[:, 2])
-    apart = np.linalg.norm(out[:, None, :2].astype(np.float32) - crest[:, :2].astype(np.float32), axis=2)
-    need = np.maximum((crest[:, 2] + OVER_TEETH_MM - 3 * np.maximum(apart - 1.5, 0)).max(axis=1) - out[:, 2], 0)
+    apart, nearest = cKDTree(crest[:, :2]).query(out[:, :2], 12)
+    over = crest[nearest, 2] + OVER_TEETH_MM - 3 * np.maximum(apart - 1.5, 0)
+    need = np.maximum(over.max(axis=1) - out[:, 2], 0)
     rise = need
     for _ in range(25):
         rise = np.maximum(need, 0.97 * (mean @ rise))
     out[:, 2] += mean @ rise
     lift = np.maximum(out - rest, 0) * [0, 0, 1]
     out[:, 2] -= DROOP_MM * (np.maximum(arches.front_y - 8 - out[:, 1], 0) / (REACH_MM - 8)) ** 2
-    return {"tongueOut": out - rest, "tongueLift": lift, "tongueFlat": flat}
+    return {"tongueOut": out - rest, "tongueLift": lift}

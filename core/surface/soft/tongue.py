@@ -19,8 +19,8 @@ TIP_MM, ROOT_MM = 10.0, 11.0
 """The tongue reaches this far beyond each end of its spine."""
 CLEARANCE_MM = 0.9
 """The tongue keeps this far from teeth, gums and lining, which covers the error of sampling them at its vertices."""
-UNDER_PALATE_MM = 4.5
-"""The dorsum is this far below the top of the vault: the space of Donders, and the sulcus."""
+DORSUM_MM = np.array([3.2, 5.6, 7.2, 6.6])
+"""The dorsum's height over the biting plane, from front to back. It lies low, as it does whenever a mouth is open."""
 SQUARENESS = 2.35
 """The exponent of the superellipse that is a section of the tongue."""
 SULCUS_MM = 1.3
@@ -36,9 +36,8 @@ def spine_of(arches: Arches, stations: Array) -> tuple[Array, Array]:
     right, left = arches.sides_at(y + np.array([2, 0, 0, 0, 0, 0]))
     half_width = (left - right) / 2 - [1.2, 0.8, 0.8, 1.5, 3.5, 7]
     z = arches.bite_z + np.array([-2.2, -2.6, -3.5, -6.0, -11.5, -20])
-    vault = arches.palate_z - UNDER_PALATE_MM - arches.bite_z
-    height = arches.bite_z + vault * np.array([0.36, 0.76, 1.0, 0.97]) - z[:4]
-    sizes = np.c_[half_width, np.r_[height, 16, 12], [8.0, 13.0, 17, 18, 16, 13]]
+    height = arches.bite_z + DORSUM_MM - z[:4]
+    sizes = np.c_[half_width, np.r_[height, 12, 11], [8.0, 13.0, 17, 18, 16, 13]]
     keys = np.c_[(left + right) / 2, y, z, np.maximum(sizes, 3)]
     fine = np.linspace(0, 1, 61)
     padded = np.pad(

@@ -142,12 +142,14 @@ class CUSPID_PT_look(MouthPanel):
 @shade_changed.connect
 def _apply_shades(mouth: Collection) -> None:
     from ...scene.materials import apply_shades
+    from ...scene.soft.materials import tissues_of
 
-    apply_shades(mouth)
+    apply_shades(mouth, tissues_of(mouth))
 
 
 @wetness_changed.connect
 def _apply_wetness(mouth: Collection) -> None:
     from ...scene.materials import apply_wetness
+    from ...scene.soft.materials import tissues_of
 
-    apply_wetness(mouth)
+    apply_wetness(mouth, tissues_of(mouth))

@@ -24,6 +24,7 @@ from ...scene import materials
 from ...scene.cameras import unscaled
 from ...scene.rig import rig_from, units_per_mm
 from ...scene.rows import shown_meshes
+from ...scene.soft import meshes as soft
 from ...state import parts
 from ...state.mouth import Collection
 from ...state.settings import Scene
@@ -88,6 +89,7 @@ def export_scene(scene: Scene, mouth: Collection, frames: range, textures: Path)
     meshes = [mesh for mesh in shown_meshes(mouth) if not mesh.hide_render]
     if not meshes:
         raise InputError("has no teeth or gums that render", "show them, or fit it again", mouth.name)
+    meshes += soft.rendered(mouth)
     camera = parts.find(mouth, parts.PLATE_CAMERA)
     with ExitStack() as undo:
         undo.enter_context(borrowed((each, "hide_viewport", False) for each in (rig, *meshes)))
@@ -114,7 +116,7 @@ def export_scene(scene: Scene, mouth: Collection, frames: range, textures: Path)
 
 def animated_frames(scene: Scene, mouth: Collection) -> range:
     """Return the frames that the keys of the mouth and of its parents span, or the scene's if there are no keys."""
-    blocks: list[ID] = [mesh.data.shape_keys for mesh in shown_meshes(mouth)]
+    blocks: list[ID] = [mesh.data.shape_keys for mesh in (*shown_meshes(mouth), *soft.rendered(mouth))]
     carrier: Object = parts.root(mouth)
     if head := mouth.cuspid_delivery.attached.keyed:
         blocks.append(head.data.shape_keys)

@@ -6,7 +6,6 @@ from pathlib import Path
 from ....core.bridge.scene import TEXTURES, write_state
 from ....core.errors import InputError
 from ...scene import images, marks, meshes, results
-from ...scene.materials import update_textures
 from ...scene.opening import open_fit, open_result
 from ...state import parts
 from ...state.paths import on_disk
@@ -41,7 +40,7 @@ def bake_textures(job: Job) -> Steps:
     results.write_folder(mouth, given)
     size = job.scene.cuspid.texture_size
     yield ["bake", str(given), f"--output={baked}", f"--texture-size={size}", *(f"--view={name}" for name in views)]
-    update_textures(active_mouth(job.scene), baked / TEXTURES)
+    results.set_textures(active_mouth(job.scene), baked / TEXTURES)
 
 
 def run_fit(job: Job, textures_option: str, output: str) -> Generator[list[str], None, Path]:
@@ -58,6 +57,8 @@ def run_fit(job: Job, textures_option: str, output: str) -> Generator[list[str],
     for flag, path in (("--labels", settings.labels), ("--cameras", settings.cameras)):
         if path:
             options.append(f"{flag}={on_disk(path)}")
+    if settings.mouth:
+        options += [f"--without={name}" for name in sorted(settings.mouth.cuspid_soft.without)]
     yield ["fit", *map(str, _photo_files(job)), *options]
     if job.scene.cuspid.correction == correction:
         job.scene.cuspid.unfitted = False

@@ -48,7 +48,7 @@ def build_studio(scene: Scene, mouth: Collection, sequences: PlateSequences) -> 
     studio.view_layers[0].update()
     excluded = {each.collection for each in _layers(scene.view_layers[0].layer_collection) if each.exclude} - {mouth}
     for layer in _layers(studio.view_layers[0].layer_collection):
-        layer.exclude = bool(layer.collection in excluded or layer.collection.get(parts.LIPS))
+        layer.exclude = bool(layer.collection in excluded or any(map(layer.collection.get, (parts.LIPS, parts.SOFT))))
     studio.view_layers[0].update()
     studio.camera = scene.camera
     render = studio.render

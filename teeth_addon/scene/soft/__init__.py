@@ -1,0 +1,1 @@
+"""The tongue, the lining and the saliva line in the scene."""
