@@ -33,7 +33,7 @@ def test_every_property_that_a_panel_draws_exists(addon):
     owners = [cls for cls in bpy.types.PropertyGroup.__subclasses__() if cls.__name__.startswith("Cuspid")]
     known = {
         prop.identifier
-        for cls in (*owners, bpy.types.Object, bpy.types.View3DShading)
+        for cls in (*owners, bpy.types.Object, bpy.types.ShapeKey, bpy.types.View3DShading)
         for prop in cls.bl_rna.properties
     }
     known |= set(bpy.ops.cuspid.export.get_rna_type().properties.keys())

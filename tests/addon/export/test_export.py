@@ -22,6 +22,8 @@ from tests.support.characters import character_creator, key_a_track, keyed_head,
 from tests.support.exported import assert_same, read_back, shown, snapshot
 from tests.support.gltf import complaints
 
+SOFT = "Tongue", "Lining", "Saliva upper", "Saliva lower"
+
 
 def refit(folder, result, teeth):
     write_meshes(replace(result.mouth, teeth=teeth), folder)
@@ -74,7 +76,7 @@ def test_rows_keep_the_track_and_an_artists_work_through_a_new_fit(
     bpy.ops.cuspid.add_shape_keys()
     separate = snapshot(shown(), frames[::4])
     bpy.ops.cuspid.join_rows()
-    assert sorted(each.name for each in shown()) == ["Row lower", "Row upper"]
+    assert sorted(each.name for each in shown()) == sorted(["Row lower", "Row upper", *SOFT])
     assert_same(separate, snapshot(shown(), frames[::4]))
 
     row = bpy.data.objects["Row upper"]
@@ -95,10 +97,10 @@ def test_rows_keep_the_track_and_an_artists_work_through_a_new_fit(
     np.testing.assert_allclose(addon.scene.meshes.read_mouth(mouth).teeth[21].vertices, sculpted, atol=0.01)
 
     bpy.ops.cuspid.open_result(directory=str(sample_result))
-    assert len(shown()) == 2 and KDTree(world(row) * 1000).query(result.mouth.teeth[17].vertices)[0].max() < 0.01
+    assert len(shown()) == 2 + len(SOFT) and KDTree(world(row) * 1000).query(result.mouth.teeth[17].vertices)[0].max() < 0.01
     assert row.data.materials[0].name == "Gold" and "Theirs" in row.modifiers
     bpy.ops.cuspid.separate_teeth()
-    assert len(shown()) == 30
+    assert len(shown()) == 30 + len(SOFT)
     np.testing.assert_allclose(world(tooth(21)) * 1000, sculpted - [2, 0, 0], atol=0.01)
 
 
@@ -117,10 +119,10 @@ def test_a_track_reads_back_in_metres_with_its_uvs_and_maps(addon, scene, sample
     assert {file.name for file in path.parent.glob(".*")} == {OF_SAVED, LOCK}
     moved = shutil.move(path.parent, tmp_path / "moved") / path.name
     meshes = read_back(moved)
-    assert len(meshes) == 30 and any("central" in each.name for each in meshes)
+    assert len(meshes) == 30 + len(SOFT) and any("central" in each.name for each in meshes)
     assert_same(expected, snapshot(meshes, frames[::2]))
     if suffix == ".abc":
-        assert len(list((moved.parent / "mouth_textures").iterdir())) == 7
+        assert len(list((moved.parent / "mouth_textures").iterdir())) == 7 + 6
     else:
         assert sum(tuple(image.size) == (512, 512) for image in bpy.data.images) >= 6
 
@@ -137,10 +139,11 @@ def test_an_attached_mouth_reads_back_moving_as_its_character_moves_it(addon, mo
     for frame in frames[::4]:
         root.location.x += 0.5
         root.keyframe_insert("location", frame=frame)
-    expected = snapshot([each for each in shown() if each.name in mouth.objects], frames[::2])
+    own = [each for each in shown() if each.name in mouth.all_objects]
+    expected = snapshot(own, frames[::2])
     bpy.ops.cuspid.export(filepath=str(path := tmp_path / f"mouth{suffix}"))
     meshes = read_back(path)
-    assert len(meshes) == 2
+    assert len(meshes) == len(own) > 2
     assert_same(expected, snapshot(meshes, frames[::2]))
 
 

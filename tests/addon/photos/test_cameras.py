@@ -33,6 +33,8 @@ def rendered(scene, path, fdi=None):
 
 
 def show_colours(scene):
+    soft = scene.cuspid.mouth.cuspid_soft
+    soft.tongue = soft.lining = soft.saliva = False  # Labels know nothing of them.
     numbered = bpy.context.view_layer.material_override = bpy.data.materials.new("Numbers")
     if numbered.node_tree is None:
         numbered.use_nodes = True

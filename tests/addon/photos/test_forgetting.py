@@ -56,7 +56,8 @@ def test_nothing_of_the_photos_or_the_footage_is_left_and_the_mouth_still_works(
     shutil.rmtree(home)
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "clean.blend"))
     settings = bpy.context.scene.cuspid
-    assert all(each.name.startswith(("teeth_", "gums_", "restored_")) for each in bpy.data.images if each.packed_file)
+    maps = "teeth_", "gums_", "tongue_", "lining_", "restored_"
+    assert all(each.name.startswith(maps) for each in bpy.data.images if each.packed_file)
     assert not addon.scene.results.read(settings.mouth).mattes
     np.testing.assert_allclose(world(tooth(41)), before, atol=1e-6)
     settings.mouth.cuspid_delivery.jaw_open = 0.3

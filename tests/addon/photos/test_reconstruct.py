@@ -63,7 +63,7 @@ def test_reconstruct_is_the_sum_of_its_steps(scene, result):
     bpy.ops.cuspid.reconstruct()
     assert [photo.status for photo in settings.photos] == 3 * ["FITTED"]
     jaw().rotation_euler.x = 0.2
-    assert len(stepwise) == len(TEETH) + 2
+    assert len(stepwise) == len(TEETH) + 2 + 4
     for name, vertices in stepwise.items():
         np.testing.assert_allclose(world(bpy.data.objects[name]), vertices, atol=2e-5)
     assert np.abs(pixels(colour_image()) - stepwise_colour).mean() < 0.005
@@ -150,6 +150,8 @@ def test_a_render_through_a_camera_lands_on_the_labels(scene, result_copy, resul
     bpy.ops.cuspid.open_result(directory=str(result_copy))
     bpy.ops.cuspid.look_through(view=view.name)
     assert tuple(scene.camera.data.background_images[0].image.size) == view.size
+    soft = scene.cuspid.mouth.cuspid_soft
+    soft.tongue = soft.lining = soft.saliva = False  # Labels know nothing of them.
     numbered = bpy.context.view_layer.material_override = bpy.data.materials.new("Numbers")
     if numbered.node_tree is None:
         numbered.use_nodes = True
@@ -256,8 +258,8 @@ def test_reconstructing_again_keeps_an_artists_work(opened):
     assert painted.use_fake_user and painted.pixels[:3] == (1, 0, 1) and colour_image() != painted
     assert bpy.data.objects["Cuspid Rig"].animation_data.action
     assert lost.hide_render and remeshed.hide_render and tooth(21) != remeshed
-    assert len(bpy.data.collections) == 1
-    assert len(bpy.data.images) == 7 + 3 + 1
+    assert len(bpy.data.collections) == 2
+    assert len(bpy.data.images) == 7 + 6 + 3 + 1
 
 
 def test_deleted_teeth_return_and_a_cleared_mouth_makes_another(opened, sample_result):
