@@ -14,7 +14,7 @@ from mathutils import Matrix, Vector
 from ...core.bridge import ROWS, Row, row_of
 from ...core.bridge.scene import FROM_MOVEMENTS, HINGE_MM, MAX_OPENING, MOVEMENT_LIMITS, REACH_MM, Array
 from ...core.errors import InputError
-from ..blender.borrowed import assign, borrowed
+from ..blender.borrowed import assign, borrowed, has_property
 from ..blender.types import MeshObject, RigObject
 from ..state import parts
 from ..state.mouth import Collection
@@ -184,7 +184,7 @@ def _edit_bones(rig: RigObject) -> Iterator[bpy.types.ArmatureEditBones]:
 def add_tongue_bones(mouth: Collection) -> None:
     """Give a rig that has a jaw the tongue's chain. While the rig cannot be edited, the tongue only follows the jaw."""
     rig, tongue = parts.root(mouth), parts.find(mouth, parts.SOFT, "tongue")
-    if not (tongue and JOINTS in tongue.data and _has_bones(rig)) or any(
+    if not (tongue and has_property(tongue.data, JOINTS) and _has_bones(rig)) or any(
         name in rig.data.bones for name in TONGUE_BONES
     ):
         return

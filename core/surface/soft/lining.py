@@ -48,7 +48,7 @@ HANGING = unit(np.array([0, 0.3, -1.0]))
 
 def lay_lining(mouth: Mouth, arches: Arches) -> Mesh:
     vertices = np.zeros((lining.GRID_VERTEX_COUNT, 3))
-    for row, buried in (("upper", lining.UPPER_BURIED[-2::-1]), ("lower", lining.LOWER_BURIED[:-1])):
+    for row, buried in zip(ROWS, (lining.UPPER_BURIED[-2::-1], lining.LOWER_BURIED[:-1]), strict=True):
         mesh = mouth.gums[row]
         sunk = mesh.vertices - SUNK_MM * vertex_normals(mesh.vertices, mesh.quads)
         for loop, ring in zip(buried.T, (gum.FORNIX, gum.WALL_RINGS - 3, gum.WALL_RINGS), strict=True):

@@ -16,6 +16,7 @@ from ...blender.borrowed import assign, borrowed
 from ...blender.types import MeshObject
 from ...scene.rig import meshes_of
 from ...scene.shapes import share_animation
+from ...state import parts
 from ...state.mouth import Collection
 from .export_scene import ExportScene
 
@@ -32,7 +33,8 @@ class Patch:
 def each_level(copy: ExportScene, mouth: Collection) -> Iterator[tuple[int, list[Patch]]]:
     """Put each level of detail in place of the scene's meshes in turn, and yield its number and its patches."""
     row_of = {mesh: row for row in ROWS for mesh in meshes_of(mouth, row)}
-    meshes = {mesh: row_of.get(original) for original, mesh in copy.meshes.items() if mesh.data.polygons}
+    soft = parts.find_all(mouth, parts.SOFT).values()
+    meshes = {mesh: row_of.get(own) for own, mesh in copy.meshes.items() if mesh.data.polygons and own not in soft}
     metres_per_mm = copy.size * mouth.cuspid.units_per_mm
     surfaces = [_surface(mesh.data, metres_per_mm) for mesh in meshes]
     parents = {mesh: mesh.parent for mesh in copy.meshes.values()}

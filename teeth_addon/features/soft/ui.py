@@ -35,5 +35,5 @@ class CUSPID_PT_soft(MouthPanel):
         for name in SOFT_PARTS:
             row.prop(mouth.cuspid_soft, name, toggle=True)
         tongue = parts.find(mouth, parts.SOFT, "tongue") if mouth.cuspid_soft.tongue else None
-        if tongue and (keys := tongue.data.shape_keys) and (out := keys.key_blocks.get(parts.TONGUE_OUT)):
-            layout.prop(out, "value", text="Tongue Out", slider=True)
+        if tongue and (keys := tongue.data.shape_keys) and parts.TONGUE_OUT in keys.key_blocks:
+            layout.prop(keys.key_blocks[parts.TONGUE_OUT], "value", text="Tongue Out", slider=True)

@@ -24,7 +24,7 @@ LINING = replace(GUM, name="Lining", atlas="lining", colour=(0.48, 0.11, 0.11, 1
 """It scatters and takes a shade as the gum does, so that no seam shows between them."""
 TISSUES = {tissue.atlas: tissue for tissue in (TONGUE, LINING)}
 
-FILM = {"Base Color": (1, 1, 1, 1), "Metallic": 1, "Roughness": 0.08, "Alpha": 0.04}
+WHITE, FILM_ROUGHNESS, FILM_ALPHA = (1, 1, 1, 1), 0.08, 0.04
 """A film of water is a faint mirror. Drawn as one, it is the same in every renderer and format, and casts no shade."""
 WATER_IOR = 1.34
 CHEEK = "cuspid_cheek"
@@ -58,13 +58,15 @@ def soft_material(mouth: Collection, name: str) -> Material:
 
 
 def _saliva() -> Material:
-    made = assign(bpy.data.materials.new("Cuspid Saliva"), diffuse_color=FILM["Base Color"][:3] + (FILM["Alpha"],))
-    assign(made, roughness=FILM["Roughness"], surface_render_method="BLENDED", use_backface_culling=True)
-    set_inputs(main_shader(made), FILM)
+    made = assign(bpy.data.materials.new("Cuspid Saliva"), diffuse_color=(*WHITE[:3], FILM_ALPHA))
+    assign(made, roughness=FILM_ROUGHNESS, surface_render_method="BLENDED", use_backface_culling=True)
+    set_inputs(
+        main_shader(made), {"Base Color": WHITE, "Metallic": 1, "Roughness": FILM_ROUGHNESS, "Alpha": FILM_ALPHA}
+    )
     b = Builder(made.node_tree, CORNER)
     from_outside = b.math("SUBTRACT", 1, b.node("ShaderNodeNewGeometry").outputs["Backfacing"])
     reflected = b.math("MULTIPLY", b.output("ShaderNodeFresnel", WATER_IOR), from_outside)
-    mirror = b.output("ShaderNodeBsdfAnisotropic", FILM["Base Color"], FILM["Roughness"])
+    mirror = b.output("ShaderNodeBsdfAnisotropic", WHITE, FILM_ROUGHNESS)
     _mix_for_cycles(b, made, reflected, b.output("ShaderNodeBsdfTransparent"), mirror)
     return made
 

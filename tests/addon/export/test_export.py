@@ -97,7 +97,10 @@ def test_rows_keep_the_track_and_an_artists_work_through_a_new_fit(
     np.testing.assert_allclose(addon.scene.meshes.read_mouth(mouth).teeth[21].vertices, sculpted, atol=0.01)
 
     bpy.ops.cuspid.open_result(directory=str(sample_result))
-    assert len(shown()) == 2 + len(SOFT) and KDTree(world(row) * 1000).query(result.mouth.teeth[17].vertices)[0].max() < 0.01
+    assert (
+        len(shown()) == 2 + len(SOFT)
+        and KDTree(world(row) * 1000).query(result.mouth.teeth[17].vertices)[0].max() < 0.01
+    )
     assert row.data.materials[0].name == "Gold" and "Theirs" in row.modifiers
     bpy.ops.cuspid.separate_teeth()
     assert len(shown()) == 30 + len(SOFT)
