@@ -13,7 +13,7 @@ TONGUES = [
 
 
 class CuspidHidden(PropertyGroup):
-    """A mesh that holds a character's old teeth, and whether it was hidden before."""
+    """A mesh that Attach hid, wholly or in part, and whether it was hidden before."""
 
     mesh = props.pointer(MeshObject)
     hide_viewport = props.boolean()
@@ -24,6 +24,7 @@ class CuspidLink(PropertyGroup):
     """The character's shape key that does what ours of this `name` does."""
 
     theirs = props.string()
+    is_added = props.boolean(description="Ours was made only to follow it")
 
 
 class CuspidCut(PropertyGroup):
@@ -45,10 +46,12 @@ class CuspidAttachment(PropertyGroup):
     keys_character = props.boolean(description="The keys on the character's jaw came from the mouth's track")
 
     summary = props.string()
+    fitting = props.string()
     verdict = props.string()
     cuts = props.collection(CuspidCut)
 
     hidden = props.collection(CuspidHidden)
+    switched_tongue = props.string(description="ON or OFF, if Attach switched our tongue so")
     parent = props.pointer(Object)
     parent_bone = props.string()
     parent_inverse = props.matrix()

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import bpy
-import numpy as np
 
 from ....core.bridge import row_of
 from ....core.bridge.scene import IS_CROWN
@@ -12,12 +11,14 @@ from ...blender.borrowed import assign
 from ...scene import shapes
 from ...scene.character import binding, jaw
 from ...scene.character.binding import bound_character, key_character
-from ...scene.character.survey import at_rest, old_teeth, survey
+from ...scene.character.survey import at_rest, named_keys, survey
 from ...scene.meshes import read_mouth
-from ...scene.rig import build_rig
+from ...scene.rig import build_rig, release_jaw
 from ...state.mouth import Collection
+from ...state.parts import TONGUE_OUT
 from ...state.settings import Scene
-from . import cuts, placing
+from . import cuts, fitting, hiding, placing
+from .poses import read_face
 
 
 def choose(mouth: Collection, character: str, old_teeth: str = "", upper_bone: str = "", lower_bone: str = "") -> None:
@@ -40,37 +41,68 @@ def attach(scene: Scene, mouth: Collection, corners: Sequence[Sequence[float]] |
         raise InputError("is not in this scene's view layer", "choose the character again", settings.character.name)
     character = survey(mouth, settings.character, settings.upper_bone, settings.lower_bone)
     build_rig(mouth)
-    old = old_teeth(character, settings.old_teeth)
     teeth = read_mouth(mouth).teeth
-    crowns = [tooth.vertices[IS_CROWN] for fdi, tooth in teeth.items() if row_of(fdi) == "upper"]
+    crowns = {fdi: tooth.vertices[IS_CROWN] for fdi, tooth in teeth.items() if row_of(fdi) == "upper"}
     if not crowns:
         raise InputError("has no upper teeth to place it by", "fit it again", mouth.name)
-    given = placing.corners_at_rest(character, corners, bool(old))
+    with hiding.shown(mouth):
+        plan = placing.plan(scene, mouth, character, crowns, corners)
     again = settings.attached.root == character.root and settings.attached.keys_character
     detach(mouth)
-    with at_rest(character):
+    with at_rest(plan.character):
         bpy.context.view_layer.update()
-        placement = placing.placement_of(scene, mouth, character, old, given, np.vstack(crowns))
-        binding.bind(mouth, character, old, placement)
+        binding.bind(mouth, plan.character, plan.old.lower_row if plan.old else {}, plan.placement)
+    settings.attached.summary = " ".join([plan.summary, *_replace_old_mouth(mouth, plan)])
     settings.attached.keys_character = again
     if jaw.track_curves(mouth) and not jaw.is_animated(bound_character(mouth)):
         key_character(mouth)
     scene.frame_set(scene.frame_current)
-    cuts.check(mouth)
+    check(mouth)
+
+
+def check(mouth: Collection) -> None:
+    """Fit our gums and lining under the character's skin as the rig stands now, and find where teeth cut its lips."""
+    character = bound_character(mouth)
+    release_jaw(mouth)
+    binding.remove_key(mouth, binding.FIT)
+    face = read_face(mouth, character)
+    fitting.fit_under_skin(mouth, face)
+    cuts.keep_cuts(mouth, face)
+    bpy.context.view_layer.update()
+
+
+def _replace_old_mouth(mouth: Collection, plan: placing.Plan) -> list[str]:
+    """Hide the old teeth and gums, and one of the two tongues. Return a sentence on that, if there were two."""
+    state, whose, old = mouth.cuspid_delivery.attached, mouth.cuspid_delivery.whose_tongue, plan.old
+    is_better = bool(old and old.has_tongue and (old.has_good_tongue or not mouth.cuspid_soft.tongue))
+    is_kept = whose == "CHARACTER" or (whose == "AUTO" and is_better)
+    if old:
+        hiding.hide(mouth, old.dental if is_kept else old.everything)
+    if mouth.cuspid_soft.tongue == is_kept and (is_kept or whose == "OURS"):
+        mouth.cuspid_soft.tongue, state.switched_tongue = not is_kept, "OFF" if is_kept else "ON"
+    theirs = named_keys(plan.character.meshes, [TONGUE_OUT]).get(TONGUE_OUT)
+    if theirs and TONGUE_OUT not in state.links:
+        binding.link(mouth, TONGUE_OUT, plan.character.keys(theirs)[0])
+    return ["It keeps its own tongue." if is_kept else "Our tongue replaces its own."] if old and old.has_tongue else []
 
 
 def detach(mouth: Collection) -> None:
     """Put the mouth back where it was, with its own animation, and show the old teeth again."""
     if mouth.cuspid_delivery.attached.is_bound:
-        placing.show_old_teeth(mouth)
+        hiding.show(mouth)
         binding.unbind(mouth)
+        if switched := mouth.cuspid_delivery.attached.switched_tongue:
+            mouth.cuspid_soft.tongue = switched == "OFF"
         mouth.cuspid_delivery.property_unset("attached")
         bpy.context.view_layer.update()
 
 
 def report(mouth: Collection) -> list[str]:
     state = mouth.cuspid_delivery.attached
-    return [state.summary, state.verdict, *(f"{entry.name}: {entry.teeth}." for entry in state.cuts)]
+    return [
+        *filter(None, (state.summary, state.fitting, state.verdict)),
+        *(f"{c.name}: {c.teeth}." for c in state.cuts),
+    ]
 
 
 def add_shape_keys(mouth: Collection) -> None:
@@ -78,5 +110,8 @@ def add_shape_keys(mouth: Collection) -> None:
     motions = shapes.typical_motions(mouth)
     state = mouth.cuspid_delivery.attached
     if state.is_bound:
-        motions |= shapes.motions_of(mouth) if state.keyed else jaw.shape_motions(mouth, bound_character(mouth), {})
+        motions |= {} if state.keyed else jaw.bone_motions(mouth, bound_character(mouth))
+        motions |= {name: each for name, each in shapes.motions_of(mouth).items() if state.keyed or name in state.links}
+        for entry in state.links:
+            entry.is_added &= entry.name not in shapes.MOVEMENTS
     shapes.add_shape_keys(mouth, motions)

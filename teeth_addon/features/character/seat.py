@@ -1,10 +1,13 @@
 """Where a mouth belongs in a head: on its old teeth, or behind the corners of its lips. All is in world units."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from ....core.bridge.scene import Array, Caster, rotation, unit
+from ....core.bridge.scene import Array, rotation, unit
+from .surface import caster_of
 
 FACINGS = np.array(
     [
@@ -22,13 +25,19 @@ FACING_BIAS = np.array([0.15, 0.1, 0, 0, 0, 0])
 
 HUMAN_RANGE = (0.85, 1.18)
 """A head whose teeth would be scaled by a factor within this range is taken to be of real size."""
+NARROWEST = 0.7
+"""Old teeth may be this much narrower than ours and still be a real head's, as artists draw an arch in at the sides."""
 MAX_TILT = np.radians(25)
+STATIONS = np.linspace(0, 0.6, 7)
+"""Two rows are compared between these depths, in their widths: as far back as the first molars."""
 BITE_BAND = 0.14
 """Crowns reach this far above the biting plane, as a share of the row's width."""
+INCISORS, EDGE = 0.11, 0.008
+"""The central incisors are within the first share of the row's width from its midline, and their edge is the second."""
 
 CORNERS_MM = 50.0
 """The corners of an adult's relaxed mouth are this far apart."""
-INCISORS_FROM_CORNERS_MM = np.array([0, -4.0, -2.0])
+INCISORS_FROM_CORNERS_MM = np.array([0, -3.0, -1.5])
 """The upper incisors stand a little ahead of the corners, and end just below the line of the lips."""
 LIP_MM = (9.0, 3.0)
 """The least thickness of flesh in front of the teeth, on the midline and anywhere else."""
@@ -43,38 +52,59 @@ class Seat:
     size: float
 
 
-@dataclass(frozen=True, eq=False)
-class Arch:
-    """An upper row's measures: where its `incisors` end, its `width`, and how its biting plane rises to the back."""
-
-    incisors: Array
-    width: float
-    tilt: float
-
-
-def arch_of(points: Array) -> Arch:
-    """Measure an upper row that faces -Y from its points, with or without gums and roots."""
-    extent = np.ptp(points[:, 0])
-    tilt = 0.0
-    for _ in range(3):
-        level = points @ rotation(np.array([tilt, 0, 0]))
-        low = level[level[:, 2] < level[:, 2].min() + 2 * BITE_BAND * extent]
-        back = (low[:, 1] - low[:, 1].min()) / max(np.ptp(low[:, 1]), 1e-12)
-        front, rear = (part[part[:, 2].argmin()] for part in (low[back <= 0.2], low[back >= 0.6 * back.max()]))
-        tilt = float(np.clip(tilt + np.arctan2(rear[2] - front[2], rear[1] - front[1]), -MAX_TILT, MAX_TILT))
-    level = points @ rotation(np.array([tilt, 0, 0]))
-    crowns = level[level[:, 2] < level[:, 2].min() + BITE_BAND * extent]
-    left, right = crowns[:, 0].max(), crowns[:, 0].min()
-    incisors = np.array([(left + right) / 2, crowns[:, 1].min(), level[:, 2].min()])
-    return Arch(rotation(np.array([tilt, 0, 0])) @ incisors, max(left - right, 0.75 * extent), tilt)
+def incisal_edge(points: Array) -> Array:
+    """Return the middle of the central incisors' edges, from the points of an upper row that faces -Y."""
+    width = np.ptp(points[:, 0])
+    front = points[points[:, 1] < points[:, 1].min() + 2 * INCISORS * width]
+    middle = (front[:, 0].min() + front[:, 0].max()) / 2
+    edges = []
+    for side in (1, -1):
+        aside = np.abs((front[:, 0] - middle) * side / width - INCISORS / 2)
+        tooth = front[aside <= aside.min() + INCISORS / 2]
+        edges.append(tooth[tooth[:, 2] <= tooth[:, 2].min() + EDGE * width].mean(axis=0))
+    return np.array([middle, *np.mean(edges, axis=0)[1:]])
 
 
-def on_teeth(own: Arch, points: Array, pieces: Array, frame: Array, sizes: tuple[float, ...]) -> Seat:
-    """Seat the mouth on old teeth, given each point's piece, the character's own axes, and the sizes of a real head."""
-    axes = _best_axes(frame, [_narrowing(points @ _axes(frame, facing)) for facing in FACINGS])
-    old = arch_of(_upper_row(points @ axes, pieces))
-    tilted = axes @ rotation(np.array([old.tilt - own.tilt, 0, 0]))
-    return Seat(tilted, axes @ old.incisors, _size(old.width / own.width, sizes))
+def on_teeth(crowns: Array, old: Array, axes: Array) -> Seat:
+    """Seat upper crowns, in mm from their incisal edge, on the points of an old upper row that has roughly these axes.
+
+    The old row may have gums and roots, or be a mere ribbon that ends at the premolars, so only the depth that both
+    have is compared.
+    """
+    size, width = np.ptp(old @ axes[:, 0]) / np.ptp(crowns[:, 0]), np.ptp(crowns[:, 0])
+    ours, tilt = _profile(crowns, width), 0.0
+    for _ in range(6):
+        level = old @ axes @ rotation(np.array([tilt, 0, 0]))
+        theirs = _profile((level - incisal_edge(level)) / size, width)
+        both = np.isfinite(ours + theirs).all(axis=1)
+        if both.sum() < 2:
+            break
+        size *= np.median(theirs[both, 0][1:] / ours[both, 0][1:])
+        depths = STATIONS[:-1][both] * width
+        rise = (theirs - ours)[both, 1] @ depths / (depths @ depths)
+        tilt = float(np.clip(tilt + np.arctan(rise), -MAX_TILT, MAX_TILT))
+    axes = axes @ rotation(np.array([tilt, 0, 0]))
+    return Seat(axes, axes @ incisal_edge(old @ axes), float(size))
+
+
+def nearer_real_size(seat: Seat, sizes: tuple[float, ...], cuts: Callable[[Seat], bool]) -> Seat:
+    """Give a seat on old teeth the first of these real sizes that is near its own, or as near to it as does not cut."""
+    real = next((size for size in sizes if NARROWEST < seat.size / size < HUMAN_RANGE[1]), seat.size)
+    if real <= seat.size:
+        return replace(seat, size=real)
+    tried = (replace(seat, size=size) for size in np.linspace(min(real, seat.size / HUMAN_RANGE[0]), seat.size, 7))
+    return next((each for each in tried if not cuts(each)), seat)
+
+
+def _profile(points: Array, width: float) -> Array:
+    """Return the crowns' width and lowest height between each pair of STATIONS, or NaN where the row has ended."""
+    profile = np.full((len(STATIONS) - 1, 2), np.nan)
+    for i, (front, back) in enumerate(pairwise(STATIONS * width)):
+        band = points[(points[:, 1] >= front) & (points[:, 1] < back)]
+        if len(band) and points[:, 1].max() >= back:
+            low = band[:, 2].min()
+            profile[i] = np.ptp(band[band[:, 2] < low + BITE_BAND * width, 0]), low
+    return np.where(profile[:, :1] > 0, profile, np.nan)
 
 
 def behind_corners(corners: Array, skin: Array, frame: Array, sizes: tuple[float, ...]) -> Seat:
@@ -84,7 +114,8 @@ def behind_corners(corners: Array, skin: Array, frame: Array, sizes: tuple[float
     near = skin[np.linalg.norm(skin.mean(axis=1) - middle, axis=1) < span]
     outward = unit(np.cross(near[:, 1] - near[:, 0], near[:, 2] - near[:, 0]).sum(axis=0))
     candidates = [_axes(frame, facing) for facing in FACINGS]
-    axes = _best_axes(frame, [2 * abs(each[:, 0] @ across) - each[:, 1] @ outward for each in candidates])
+    scores = [2 * abs(each[:, 0] @ across) - each[:, 1] @ outward for each in candidates]
+    axes = candidates[np.argmax(scores + FACING_BIAS)]
     left = across * np.sign(across @ axes[:, 0])
     back = unit(np.cross(axes[:, 2], left))
     axes = np.c_[left, back, np.cross(left, back)]
@@ -104,37 +135,9 @@ def clear_of_lips(seat: Seat, crowns_mm: Array, skin: Array) -> Seat:
     return Seat(seat.axes, seat.incisors + seat.axes[:, 1] * back_mm * seat.size, seat.size)
 
 
-def caster_of(triangles: Array) -> Caster:
-    """Return a ray caster for loose triangles (m, 3, 3)."""
-    return Caster(triangles.reshape(-1, 3), np.arange(3 * len(triangles)).reshape(-1, 3))
-
-
 def _axes(frame: Array, facing: Array) -> Array:
     forward, up = unit(facing @ frame.T)
     return np.c_[unit(np.cross(up, forward)), -forward, up]
-
-
-def _best_axes(frame: Array, scores: list[float]) -> Array:
-    return _axes(frame, FACINGS[np.argmax(scores + FACING_BIAS)])
-
-
-def _narrowing(points: Array) -> float:
-    """Return a score near 1 for an arch that faces -Y, whose points are further from its midline further back."""
-    centred = points - points.mean(axis=0)
-    sideways = np.abs(centred[:, 0])
-    return float(unit(sideways - sideways.mean()) @ unit(centred[:, 1]))
-
-
-def _upper_row(points: Array, pieces: Array) -> Array:
-    """Return the pieces above the plane between the rows. A single piece is cut there; a single row stays whole."""
-    slope, middle = np.polyfit(points[:, 1], points[:, 2], 1) if np.ptp(points[:, 1]) else (0, points[:, 2].mean())
-    height = points[:, 2] - slope * points[:, 1] - middle
-    pieces = np.unique(pieces, return_inverse=True)[1]
-    above = (np.bincount(pieces, height) / np.bincount(pieces) > 0.1 * height.std())[pieces]
-    if not above.any():
-        return np.c_[points[:, :2], points[:, 2] - np.minimum(height, 0)]
-    is_arch = (np.ptp(points[above, :2], axis=0) > 0.8 * np.ptp(points[:, :2], axis=0)).all()
-    return points[above] if is_arch else points
 
 
 def _size(measured: float, sizes: tuple[float, ...]) -> float:

@@ -10,6 +10,7 @@ from ...blender import props
 from ...blender.props import ONCE
 from ...scene import viewport
 from ...state import parts
+from ...state.attachment import TONGUES
 from ...state.mouth import Collection, jaw_moved, jaw_read
 from ...state.settings import Context
 from ...ui.operators import MouthOperator, SceneOperator
@@ -66,6 +67,7 @@ class CUSPID_OT_attach(MouthOperator):
     old_teeth = props.string(description="The name of the mesh of its teeth", options=ONCE)
     upper_bone = props.string(options=ONCE)
     lower_bone = props.string(options=ONCE)
+    tongue = props.enum(name="Tongue", items=TONGUES, options=ONCE)
     corners = props.points(size=(2, 3), description="The mouth's, in the world", options=ONCE)
 
     def work_on(self, context: Context, mouth: Collection) -> None:
@@ -73,6 +75,8 @@ class CUSPID_OT_attach(MouthOperator):
 
         if self.character:
             choose(mouth, self.character, self.old_teeth, self.upper_bone, self.lower_bone)
+        if self.properties.is_property_set("tongue"):
+            mouth.cuspid_delivery.whose_tongue = self.tongue
         corners = [list(corner) for corner in self.corners] if self.properties.is_property_set("corners") else None
         attach(context.scene, mouth, corners)
         self.report({"WARNING" if mouth.cuspid_delivery.attached.cuts else "INFO"}, " ".join(report(mouth)))
@@ -144,13 +148,13 @@ class CUSPID_OT_detach(MouthOperator):
 
 
 class CUSPID_OT_check_lips(MouthOperator):
-    """Move the character's jaw through its range, and list where teeth cut its lips"""
+    """Try the character's jaw and smile, fit the gums and lining under its skin, and list where teeth cut its lips"""
 
     bl_idname = "cuspid.check_lips"
     bl_label = "Check Lips Again"
 
     def work_on(self, context: Context, mouth: Collection) -> None:
-        from .cuts import check
+        from .actions import check
 
         check(mouth)
 
@@ -164,7 +168,7 @@ class CUSPID_OT_show_cut(MouthOperator):
     pose = props.string()
 
     def work_on(self, context: Context, mouth: Collection) -> None:
-        from .cuts import pose_character
+        from .poses import pose_character
 
         pose_character(mouth, self.pose)
         if cut := mouth.cuspid_delivery.attached.cuts.get(self.pose):
@@ -213,6 +217,7 @@ class CUSPID_PT_character(MouthPanel):
             return
         paragraph(context, layout, "Its armature or head:")
         layout.prop(settings, "character", text="")
+        layout.prop(settings, "whose_tongue")
         column = layout.column(align=True)
         column.scale_y = 1.3
         attach = column.row(align=True)
@@ -233,7 +238,7 @@ class CUSPID_PT_character(MouthPanel):
 
 def _draw_attached(context: Context, layout: UILayout, mouth: Collection) -> None:
     state = mouth.cuspid_delivery.attached
-    paragraph(context, layout, state.summary)
+    paragraph(context, layout, f"{state.summary} {state.fitting}".strip())
     box = layout.box()
     paragraph(context, box, state.verdict)
     for cut in state.cuts:

@@ -4,44 +4,52 @@ The rig is parented to the upper bone, so the artist can still nudge it. Its jaw
 constraint, or the lower meshes follow the head's shape keys through drivers.
 """
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
-from bpy.types import FCurve, Object, PoseBone
-from mathutils import Matrix, Vector
+from bpy.types import FCurve, Object, PoseBone, ShapeKey
+from mathutils import Matrix
 
-from ....core.bridge.scene import Array
+from ....core.bridge import ROWS
 from ....core.errors import InputError
-from ...blender.arrays import read_array
+from ...blender.arrays import shape_keys
 from ...blender.borrowed import assign
 from ...blender.curves import add_driver, curves_of
 from ...blender.types import MeshObject
 from ...state import parts
 from ...state.mouth import Collection
 from .. import materials, shapes
+from ..anchors import KEY_ROTATIONS
 from ..rig import meshes_of
 from . import jaw
-from .survey import Character, jaw_shapes, survey
+from .survey import Character, survey
 
 CONSTRAINT = "Cuspid Character"
+FIT = "Cuspid Fit"
+"""The shape key that fits our tissue into the character."""
 OWN_MOTION = ("location", "rotation_", "scale", f'pose.bones["{parts.HEAD_BONE}"]', f'pose.bones["{parts.JAW_BONE}"]')
 """Curves of the rig with these paths would carry the teeth out of the head."""
 
 
-def bind(mouth: Collection, character: Character, old: dict[MeshObject, Array], placement: Matrix) -> None:
-    """Bind the mouth at this world `placement` to a character at rest, whose `old` teeth may show how its jaw moves."""
+def bind(mouth: Collection, character: Character, lower_row: jaw.Moves, placement: Matrix) -> None:
+    """Bind the mouth at this world `placement` to a character at rest, given how its keys move its old lower row."""
     state, rig, root = mouth.cuspid_delivery.attached, parts.root(mouth), character.root
     state.parent, state.parent_bone = rig.parent, rig.parent_bone if rig.parent_type == "BONE" else ""
     state.parent_inverse, state.basis = (np.array(m).T.tolist() for m in (rig.matrix_parent_inverse, rig.matrix_basis))
     state.scale = placement.median_scale / rig.matrix_world.median_scale
-    upper = upper_bone(character, np.array(placement.translation))
+    upper = character.upper
     assign(state, is_bound=True, root=root, keyed=character.keyed, upper=upper, lower=character.lower)
     materials.scale_scattering(mouth, state.scale)
     _mute_own_motion(mouth)
     _parent_in_place(rig, root if upper or not character.keyed else character.keyed, upper, placement)
-    if character.keyed or shapes.motions_of(mouth):
-        shapes.add_shape_keys(mouth, jaw.shape_motions(mouth, character, old))
+    had = shapes.motions_of(mouth)
+    motions = jaw.bone_motions(mouth, character) if had and character.lower else {}
+    if motions := motions | jaw.key_motions(mouth, character, lower_row):
+        shapes.add_shape_keys(mouth, motions)
+    for name, theirs in character.links.items():
+        link(mouth, name, character.keys(theirs)[0], is_added=name not in had)
     if character.keyed:
-        _drive(mouth, character.keyed)
         return
     follower = bpy.data.objects.new("Cuspid Jaw Follower", None)
     mouth.objects.link(follower)
@@ -62,10 +70,12 @@ def unbind(mouth: Collection) -> None:
     bone: PoseBone | None = rig.pose.bones.get(parts.JAW_BONE)
     if bone and CONSTRAINT in bone.constraints:
         bone.constraints.remove(bone.constraints[CONSTRAINT])
-    if state.keyed:
-        for key in (key for part in meshes_of(mouth, "lower") for key in shapes.jaw_keys(part)):
-            key.driver_remove("value")
-            key.value = 0
+    linked = state.links.keys() or (shapes.MOVEMENTS if state.keyed else ())
+    for key in (key for name in linked for key in _our_keys(mouth, name)):
+        key.driver_remove("value")
+        key.value = 0
+    for name in (FIT, *(entry.name for entry in state.links if entry.is_added)):
+        remove_key(mouth, name)
     for curve in _own_motion(rig):
         curve.mute = False
     _parent(rig, state.parent, state.parent_bone)
@@ -94,20 +104,49 @@ def bound_character(mouth: Collection) -> Character:
     state = mouth.cuspid_delivery.attached
     if not (state.is_bound and state.root and state.root.users_collection):
         raise InputError("is not attached to a character", "attach it first", mouth.name)
-    return survey(mouth, state.keyed or state.root, state.upper, state.lower)
+    character = survey(mouth, state.keyed or state.root, state.upper, state.lower)
+    links = {entry.name: entry.theirs for entry in state.links if character.keys(entry.theirs)}
+    character = replace(character, links=character.links | links)
+    if not (character.lower or character.keyed):
+        raise InputError("has lost the shape key that opens its jaw", "attach the mouth again", state.root.name)
+    return character
 
 
-def upper_bone(character: Character, near: Array) -> str:
-    """Return the bone that carries the upper teeth, or "". For a head of shape keys, it is the skin's `near` them."""
-    if character.upper or character.root.type != "ARMATURE":
-        return character.upper
-    head, bones = character.keyed, character.root.data.bones
-    if head.parent_type == "BONE":
-        return head.parent_bone
-    local = np.array(head.matrix_world.inverted() @ Vector(near.tolist()))
-    vertex = head.data.vertices[int(np.linalg.norm(read_array(head.data.vertices, "co") - local, axis=1).argmin())]
-    weights = {head.vertex_groups[member.group].name: member.weight for member in vertex.groups}
-    return max((name for name in weights if name in bones), key=weights.__getitem__, default="")
+def link(mouth: Collection, name: str, theirs: ShapeKey, is_added: bool = False) -> None:
+    """Drive our shape keys of this name by one of the character's. Detach removes a key that `is_added` for it."""
+    assign(mouth.cuspid_delivery.attached.links.add(), name=name, theirs=theirs.name, is_added=is_added)
+    for key in _our_keys(mouth, name):
+        key.slider_min, key.slider_max = theirs.slider_min, theirs.slider_max
+        driver = add_driver(key, "value")
+        driver.type = "SUM"  # An expression would not run where scripts are not trusted.
+        target = driver.variables.new().targets[0]
+        assign(target, id_type="KEY", id=theirs.id_data, data_path=theirs.path_from_id("value"))
+
+
+def remove_key(mouth: Collection, name: str) -> None:
+    """Remove one of our shape keys from all of the mouth's meshes."""
+    for part in all_meshes(mouth):
+        is_listed = name in part.data.get(KEY_ROTATIONS, {})
+        if is_listed:
+            del part.data[KEY_ROTATIONS][name]
+        for key in shape_keys(part.data):
+            if key.name == name and (is_listed or name == FIT):  # A row that was joined later may not list that.
+                part.shape_key_remove(key)
+                if len(shape_keys(part.data)) == 1:
+                    part.shape_key_clear()
+                break
+    if name in mouth.get(shapes.MOTIONS, {}):
+        del mouth[shapes.MOTIONS][name]
+
+
+def all_meshes(mouth: Collection) -> list[MeshObject]:
+    """Return the meshes that the rig moves, whether they are separate or joined, and shown or hidden."""
+    return [part for row in ROWS for part in meshes_of(mouth, row)]
+
+
+def _our_keys(mouth: Collection, name: str) -> list[ShapeKey]:
+    keys_of = (lambda part: shape_keys(part.data)) if name == parts.TONGUE_OUT else shapes.jaw_keys
+    return [key for part in all_meshes(mouth) for key in keys_of(part) if key.name == name]
 
 
 def _parent(child: Object, parent: Object | None, bone: str) -> None:
@@ -121,16 +160,6 @@ def _parent_in_place(child: Object, parent: Object, bone: str, world: Matrix) ->
     bpy.context.view_layer.update()
     child.matrix_parent_inverse, child.matrix_basis = child.matrix_world.inverted_safe(), world
     bpy.context.view_layer.update()
-
-
-def _drive(mouth: Collection, head: MeshObject) -> None:
-    theirs = jaw_shapes(head)
-    for key in (key for part in meshes_of(mouth, "lower") for key in shapes.jaw_keys(part) if key.name in theirs):
-        key.slider_min, key.slider_max = theirs[key.name].slider_min, theirs[key.name].slider_max
-        driver = add_driver(key, "value")
-        driver.type = "SUM"  # An expression would not run where scripts are not trusted.
-        path = theirs[key.name].path_from_id("value")
-        assign(driver.variables.new().targets[0], id_type="KEY", id=head.data.shape_keys, data_path=path)
 
 
 def _own_motion(rig: Object) -> list[FCurve]:

@@ -16,13 +16,17 @@ from ...state import parts
 from ...state.mouth import Collection
 from .. import shapes
 from ..rig import in_units, movements_of
-from .survey import Character, jaw_shapes
+from .survey import Character
 
 INCISORS_MM = HINGE_MM * [1, 1, 0] - [0, REACH_MM, 0]
+INCISORS_REACH_MM = 6.0
 CHIN = 0.6
 """The skin that moves at least this share as far as any does is taken to lie on the jaw."""
 RIGID = 0.06
 """Skin tells where the jaw's pivot is if it strays from a rigid motion by less than this share of its travel."""
+
+Moves = dict[str, tuple[Array, Array]]
+"""By a shape key's name, points in the world and the steps that the key gives them."""
 
 
 def pose_of(mouth: Collection, character: Character, movements: Array) -> list[tuple[object, str, object]]:
@@ -34,7 +38,7 @@ def pose_of(mouth: Collection, character: Character, movements: Array) -> list[t
         channels = ("location", "rotation_euler", "rotation_quaternion", "scale")
         return [*((bone, name, getattr(bone, name).copy()) for name in channels), (bone, "matrix_basis", basis)]
     weights = _weights(mouth, movements)
-    return [(key, "value", weights[name]) for mesh in character.meshes for name, key in jaw_shapes(mesh).items()]
+    return [(key, "value", weights[name]) for name, key in character.jaw_keys]
 
 
 def is_animated(character: Character) -> bool:
@@ -60,31 +64,53 @@ def key_from_track(mouth: Collection, character: Character) -> None:
         key_poses(character.root.pose.bones[character.control], frames, bases)
         return
     weights = [_weights(mouth, movements) for movements in track]
-    for name, key in jaw_shapes(character.keyed).items():
+    for name, key in character.jaw_keys:
         key_curve(key.id_data, key.path_from_id("value"), 0, frames, [each[name] for each in weights])
 
 
-def shape_motions(mouth: Collection, character: Character, old: dict[MeshObject, Array]) -> dict[str, Matrix]:
-    """Return what each of ARKit's shapes does to this character's jaw, in the rig's frame. Call it at rest."""
-    if character.keyed is None:
-        pivot = _rig_from_control(mouth, character).translation
-        return {name: _about(mouth, pivot, np.array(full)) for name, full in shapes.MOVEMENTS.items()}
-    everything = np.ones(len(character.keyed.data.vertices), bool)
+def bone_motions(mouth: Collection, character: Character) -> dict[str, Matrix]:
+    """Return what each of ARKit's shapes would do to a jaw that is a bone, in the rig's frame."""
+    pivot = _rig_from_control(mouth, character).translation
+    return {name: _about(mouth, pivot, np.array(full)) for name, full in shapes.MOVEMENTS.items()}
+
+
+def key_motions(mouth: Collection, character: Character, lower_row: Moves) -> dict[str, Matrix]:
+    """Return what each of the character's linked keys does to its jaw, in the rig's frame. Call it at rest.
+
+    That is what it does to the old lower row, or else to the chin.
+    """
+    in_mm = np.array(parts.root(mouth).matrix_world.inverted())
+    in_mm[:3] /= mouth.cuspid.units_per_mm
     motions = {}
-    for name in jaw_shapes(character.keyed):
-        sources = *old.items(), (character.keyed, everything)
-        moves = [_moves(mouth, mesh, chosen, name) for mesh, chosen in sources if name in jaw_shapes(mesh)]
-        points, steps = next((move for move in moves if move[1].any()), moves[-1])
-        motions[name] = in_units(mouth, _jaw_motion(points, steps, np.array(shapes.MOVEMENTS[name])))
+    for name, theirs in character.links.items():
+        points, steps = lower_row.get(theirs) or _skin_moves(character.meshes_with(theirs)[0], theirs)
+        points, steps = apply(in_mm, points), steps @ in_mm[:3, :3].T
+        if theirs in lower_row:
+            motions[name] = in_units(mouth, _row_motion(points, steps))
+        else:
+            motions[name] = in_units(mouth, _jaw_motion(points, steps, np.array(shapes.MOVEMENTS[name])))
     return motions
 
 
-def _moves(mouth: Collection, mesh: MeshObject, chosen: Array, name: str) -> tuple[Array, Array]:
-    """Return where these vertices are in the mouth's frame, in mm, and how far a shape key moves them."""
-    key = jaw_shapes(mesh)[name]
-    matrix = np.array(parts.root(mouth).matrix_world.inverted() @ mesh.matrix_world)
-    start, end = (apply(matrix, read_array(each.data, "co")[chosen]) for each in (key.relative_key, key))
-    return start / mouth.cuspid.units_per_mm, (end - start) / mouth.cuspid.units_per_mm
+def _skin_moves(mesh: MeshObject, name: str) -> tuple[Array, Array]:
+    key = mesh.data.shape_keys.key_blocks[name]
+    start, end = (apply(np.array(mesh.matrix_world), read_array(each.data, "co")) for each in (key.relative_key, key))
+    return start, end - start
+
+
+def _rigid_fit(points: Array, steps: Array) -> Array:
+    centre, shift = points.mean(axis=0), steps.mean(axis=0)
+    rotation = Rotation.align_vectors(points + steps - centre - shift, points - centre)[0]
+    return rigid(rotation.as_rotvec(), shift, centre)
+
+
+def _row_motion(points: Array, steps: Array) -> Array:
+    """Fit a rigid motion to a row that a key may also bend. It is true at the incisors, which show most."""
+    motion = _rigid_fit(points, steps)
+    distances = np.linalg.norm(points - INCISORS_MM, axis=1)
+    front = distances < distances.min() + INCISORS_REACH_MM
+    motion[:3, 3] += (points + steps - apply(motion, points))[front].mean(axis=0)
+    return motion
 
 
 def _jaw_motion(points: Array, steps: Array, typical: Array) -> Array:
@@ -93,9 +119,7 @@ def _jaw_motion(points: Array, steps: Array, typical: Array) -> Array:
     points, steps = (values[lengths >= CHIN * lengths.max()] for values in (points, steps))
     kept = np.ones(len(points), bool)
     while kept.sum() >= max(0.3 * len(points), 8) and lengths.any():
-        centre, shift = points[kept].mean(axis=0), steps[kept].mean(axis=0)
-        rotation = Rotation.align_vectors((points + steps)[kept] - centre - shift, points[kept] - centre)[0]
-        motion = rigid(rotation.as_rotvec(), shift, centre)
+        motion = _rigid_fit(points[kept], steps[kept])
         errors = np.linalg.norm(apply(motion, points) - points - steps, axis=1)
         if errors[kept].max() < RIGID * lengths.max():
             return motion
@@ -111,7 +135,8 @@ def _weights(mouth: Collection, movements: Array) -> dict[str, float]:
     wanted = (apply(moved_jaw(movements * [1, 0, 0]), INCISORS_MM) - INCISORS_MM) * [0, 0, 1]
     wanted += [movements[2], -movements[1], 0]
     incisors, weights = Vector(INCISORS_MM * mouth.cuspid.units_per_mm), dict.fromkeys(shapes.MOVEMENTS, 0.0)
-    for name, motion in shapes.motions_of(mouth).items():
+    motions = shapes.motions_of(mouth)
+    for name, motion in ((name, motions[name]) for name in weights if name in motions):
         axis = {"jawOpen": 2, "jawForward": 1}.get(name, 0)
         reach = (motion @ incisors - incisors)[axis] / mouth.cuspid.units_per_mm
         weights[name] = float(np.clip(wanted[axis] / reach, 0, 1)) if reach else 0.0
@@ -154,4 +179,4 @@ def _tracked(mouth: Collection, frames: range) -> Iterator[Array]:
 def _channels(character: Character) -> tuple[Object | bpy.types.Key, tuple[str, ...]]:
     if character.keyed is None:
         return character.root, (character.root.pose.bones[character.control].path_from_id() + ".",)
-    return character.keyed.data.shape_keys, tuple(key.path_from_id() for key in jaw_shapes(character.keyed).values())
+    return character.keyed.data.shape_keys, tuple(key.path_from_id() for _, key in character.jaw_keys)

@@ -198,8 +198,8 @@ def test_what_cannot_be_attached_is_refused_and_nothing_moves(mouth):
         ({}, "no character"),
         ({"character": "Typo"}, "no such object"),
         ({"character": "Cuspid Rig"}, "part of this mouth"),
-        ({"character": "Statue"}, "no jawOpen"),
-        ({"character": rig.name}, "pick its head and jaw"),
+        ({"character": "Statue", "corners": CORNERS.tolist()}, "no jawOpen"),
+        ({"character": rig.name, "lower_bone": "Mandible"}, "two different bones"),
         ({"character": rig.name, "upper_bone": "Skull", "lower_bone": "Chin"}, "no bone Chin"),
         ({"character": rig.name, **bones}, "pick the mouth's corners"),
         ({"character": rig.name, **bones, "corners": [[0, 0, 0]] * 2}, "two different points"),
@@ -211,15 +211,15 @@ def test_what_cannot_be_attached_is_refused_and_nothing_moves(mouth):
     assert bpy.data.objects["Statue"].hide_render
 
 
-@given(tilt=st.floats(-0.3, 0.3), size=st.floats(0.01, 100), facing=st.integers(0, 5), seed=st.integers(0, 99))
-def test_the_seat_on_a_copy_of_the_teeth_is_where_they_are(addon, tilt, size, facing, seed):
-    seat = addon.features.character.seat
-    rng, (forward, up) = np.random.default_rng(seed), seat.FACINGS[facing]
+@given(tilt=st.floats(-0.3, 0.3), size=st.floats(0.01, 100), last=st.integers(5, 7), seed=st.integers(0, 99))
+def test_the_seat_on_a_copy_of_the_teeth_is_where_they_are_however_far_back_they_go(addon, tilt, size, last, seed):
+    seat, rng = addon.features.character.seat, np.random.default_rng(seed)
     frame, shift = rotation(rng.normal(size=3)), rng.normal(size=3) * 100 * size
-    axes = frame @ np.c_[np.cross(up, forward), -forward, up] @ rotation(np.array([tilt, 0, 0]))
-    own = seat.arch_of(np.vstack([points[IS_CROWN] for fdi, points in TEETH.items() if fdi < 30]))
-    old = np.vstack(list(TEETH.values())) @ axes.T * size + shift
-    found = seat.on_teeth(own, old, np.arange(len(TEETH)).repeat(len(IS_CROWN)), frame, ())
+    axes = frame @ rotation(np.array([tilt, 0, 0]))
+    crowns = np.vstack([points[IS_CROWN] for fdi, points in TEETH.items() if fdi < 30])
+    edge = seat.incisal_edge(crowns)
+    old = np.vstack([points for fdi, points in TEETH.items() if fdi < 30 and fdi % 10 <= last]) @ axes.T * size + shift
+    found = seat.on_teeth(crowns - edge, old, frame)
     assert found.size == pytest.approx(size, rel=0.02)
     np.testing.assert_allclose(found.axes, axes, atol=0.02)
-    assert np.linalg.norm(found.incisors - axes @ own.incisors * size - shift) < 0.7 * size
+    assert np.linalg.norm(found.incisors - axes @ edge * size - shift) < 0.3 * size
