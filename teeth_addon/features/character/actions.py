@@ -61,12 +61,12 @@ def attach(scene: Scene, mouth: Collection, corners: Sequence[Sequence[float]] |
 
 
 def check(mouth: Collection) -> None:
-    """Fit our gums and lining under the character's skin as the rig stands now, and find where teeth cut its lips."""
+    """Fit our gums and lining to the character as the rig stands now, and find where teeth cut its lips."""
     character = bound_character(mouth)
     release_jaw(mouth)
     binding.remove_key(mouth, binding.FIT)
     face = read_face(mouth, character)
-    fitting.fit_under_skin(mouth, face)
+    fitting.fit_tissue(mouth, face)
     cuts.keep_cuts(mouth, face)
     bpy.context.view_layer.update()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ....core.bridge.scene import Array, unit
-from .arch import ELLIPSE, Arch
+from .arch import ELLIPSE, Arch, radii_of
 from .surface import Surface, caster_of
 
 MIDDLE, RIM = 0.55, 0.8
@@ -40,7 +40,8 @@ def with_patches(surface: Surface, arch: Arch) -> Arch:
 
 def dissect(surface: Surface, arch: Arch, moves: Array, outer: Array) -> Anatomy:
     """Name the mouth's triangles, given masks of those that the jaw moves and of those that show from outside."""
-    units, local, radii = arch.units, arch.local(surface.centres), arch.radii(surface.centres)
+    units, local = arch.units, arch.local(surface.centres)
+    radii = radii_of(local)
 
     def share(mask: Array) -> Array:
         return surface.mean_by(units, mask)[units]

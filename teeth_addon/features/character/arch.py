@@ -46,11 +46,6 @@ class Arch:
         """Return points in the arch's axes, in its widths from its front."""
         return (points - self.front) @ self.axes / self.width
 
-    def radii(self, points: Array) -> Array:
-        """Return how far out points are, seen from above: 0 on the midline and 1 on the outside of the teeth."""
-        local = self.local(points)
-        return np.hypot(local[..., 0] / ELLIPSE[0], np.minimum(local[..., 1] / ELLIPSE[1] - 1, 0))
-
     def inside(self, surface: Surface) -> Array:
         """Return a mask of the triangles of the units that lie wholly in the mouth."""
         local = self.local(surface.corners)
@@ -59,11 +54,16 @@ class Arch:
 
     def on_rows(self, surface: Surface) -> Array:
         """Return a mask of the triangles in the mouth that lie along the front two thirds of the rows."""
-        along = (self.radii(surface.centres) > 0.7) & (self.local(surface.centres)[:, 1] < ELLIPSE[1])
-        return self.inside(surface) & along
+        local = self.local(surface.centres)
+        return self.inside(surface) & (radii_of(local) > 0.7) & (local[:, 1] < ELLIPSE[1])
 
     def flipped(self) -> "Arch":
         return replace(self, axes=self.axes * [-1, 1, -1])
+
+
+def radii_of(local: Array) -> Array:
+    """Return how far out points in an arch's frame are, from above: 0 on the midline and 1 outside the teeth."""
+    return np.hypot(local[..., 0] / ELLIPSE[0], np.minimum(local[..., 1] / ELLIPSE[1] - 1, 0))
 
 
 def find_arch(surface: Surface, named: Array, frames: list[Array]) -> Arch | None:

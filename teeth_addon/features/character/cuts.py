@@ -31,11 +31,11 @@ def keep_cuts(mouth: Collection, face: Face) -> None:
         return
     lower = []
     for pose in face.poses:
-        with posed(mouth, face, pose) as skin:
+        with posed(mouth, face, pose) as flesh:
             graph = bpy.context.evaluated_depsgraph_get()
             crowns = {fdi: crown_of(tooth.evaluated_get(graph)) for fdi, tooth in teeth.items()}
         lower.append([each[0] for fdi, each in crowns.items() if row_of(fdi) == "lower"])
-        if outside := cutting(crowns, skin, face.arch):
+        if outside := cutting(crowns, flesh[face.outer], face.arch):
             numbers, worst = ", ".join(map(str, sorted(outside))), max(outside.values(), key=len)
             assign(state.cuts.add(), name=pose, teeth=numbers, place=tuple(worst.mean(axis=0)))
     if lower[0] and not np.ptp(lower, axis=0).any():

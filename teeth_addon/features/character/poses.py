@@ -19,7 +19,7 @@ from ...state import parts
 from ...state.mouth import Collection
 from .arch import Arch
 from .controls import smile_keys
-from .skin import outer_skin
+from .skin import flesh_near, outer_skin
 from .surface import Surface, points_of, read_surface
 
 POSES = {
@@ -47,13 +47,15 @@ Settings = list[tuple[object, str, Any]]
 
 @dataclass(frozen=True, eq=False)
 class Face:
-    """A character as it shows with its jaw closed, where our `arch` is in it, a mask of the triangles of its `outer`
-    skin, and the settings that make it `smile`.
+    """A character as it shows with its jaw closed, where our `arch` is in it, and the settings that make it `smile`.
+
+    `near` masks the triangles of its flesh round the mouth, and `outer` masks those among them that are outer skin.
     """
 
     character: Character
     surface: Surface
     arch: Arch
+    near: Array
     outer: Array
     smile: Settings
 
@@ -69,14 +71,15 @@ def read_face(mouth: Collection, character: Character) -> Face:
         axes, width = unit(world_from_mm[:3, :3].T).T, ARCH_MM * float(np.linalg.norm(world_from_mm[:3, 0]))
         nothing = np.zeros(len(surface.triangles), bool)
         arch = Arch(axes, apply(world_from_mm, INCISORS_MM), width, surface.pieces, nothing)
-        return Face(character, surface, arch, outer_skin(surface, arch), _smile(character, surface, arch))
+        near = flesh_near(surface, arch)
+        return Face(character, surface, arch, near, outer_skin(surface, arch)[near], _smile(character, surface, arch))
 
 
 @contextmanager
 def posed(mouth: Collection, face: Face, pose: str) -> Iterator[Array]:
-    """Pose the character until the context ends. Give its outer skin's triangles (m, 3, 3) in the arch's frame."""
+    """Pose the character until the context ends. Give its `near` triangles (m, 3, 3) in the arch's frame."""
     with borrowed(_settings(mouth, face.character, pose, face.smile)):
-        yield face.arch.local(points_of(face.surface.spans))[face.surface.triangles[face.outer]]
+        yield face.arch.local(points_of(face.surface.spans))[face.surface.triangles[face.near]]
 
 
 def pose_character(mouth: Collection, pose: str) -> None:

@@ -21,18 +21,18 @@ MIN_RADIUS = 0.45
 """A piece with a smaller radius, in the arch's widths, is not skin: it may be a tongue, a stud or a card of hair."""
 
 
+def flesh_near(surface: Surface, arch: Arch, reach: float = NEAR) -> Array:
+    """Return a mask of the triangles of large pieces within this many of the arch's widths."""
+    is_large = (surface.spheres(surface.pieces)[1] > MIN_RADIUS * arch.width)[surface.pieces]
+    return is_large & (np.abs(arch.local(surface.corners)).min(axis=1).max(axis=1) < reach)
+
+
 def outer_skin(surface: Surface, arch: Arch) -> Array:
     """Return a mask of the triangles near the mouth that show from outside."""
-    local = arch.local(surface.corners)
-    is_large = (surface.spheres(surface.pieces)[1] > MIN_RADIUS * arch.width)[surface.pieces]
-    distances = np.abs(local).min(axis=1).max(axis=1)
-    near, caster = (
-        is_large & (distances < NEAR),
-        caster_of(local[(is_large | arch.inside(surface)) & (distances < REACH)]),
-    )
-    origins = local[near].mean(axis=1)[:, None] + 1e-3 * VIEWS
-    outer = np.zeros(len(near), bool)
-    outer[near] = (~caster.cast(origins, VIEWS).found).sum(axis=1) >= MIN_VIEWS
+    caster = caster_of(arch.local(surface.corners[flesh_near(surface, arch, REACH) | arch.inside(surface)]))
+    outer = flesh_near(surface, arch)
+    hits = caster.cast(arch.local(surface.centres[outer])[:, None] + 1e-3 * VIEWS, VIEWS)
+    outer[outer.copy()] = (~hits.found).sum(axis=1) >= MIN_VIEWS
     return outer
 
 
