@@ -12,7 +12,8 @@ import numpy as np
 
 from cuspid.geometry.arrays import Array
 from tests.support.characters import tooth, world
-from training.data import data_folder
+
+from .measures import DATA
 
 ROOT = Path(__file__).parents[1]
 EDGE_M = 0.0005
@@ -54,14 +55,16 @@ def main() -> None:
     for load in (avatar, ict):
         for result in results:
             bpy.ops.wm.read_homefile(use_empty=True)
-            character, incisors = load(data_folder() / "head")
+            character, incisors = load(DATA / "head")
             bpy.ops.cuspid.open_result(directory=str(result.absolute()))
             start = time.process_time()
             bpy.ops.cuspid.attach(character=character.name)
             seconds, state = time.process_time() - start, bpy.context.scene.cuspid.mouth.cuspid_delivery.attached
             off_mm = 1000 * np.linalg.norm(edge_of([world(tooth(fdi)) for fdi in (11, 21)]) - edge_of(incisors))
             cuts = "; ".join(f"{cut.name}: {cut.teeth}" for cut in state.cuts) or "none"
-            lines.append(f"| {load.__name__} | {result.name} | {off_mm:.2f} | {state.scale:.0%} | {cuts} | {seconds:.1f} |")
+            lines.append(
+                f"| {load.__name__} | {result.name} | {off_mm:.2f} | {state.scale:.0%} | {cuts} | {seconds:.1f} |"
+            )
     heading = "| Head | Mouth | From the old incisors, mm | Size | Cuts | CPU s |"
     print(heading, "|---|---|---|---|---|---|", *lines, sep="\n", file=sys.stderr)
     extension.unregister()

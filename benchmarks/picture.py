@@ -23,10 +23,10 @@ from training.sample.face import CORNER_MM, HALF_WIDTH_MM, face
 from training.sample.truth import ASSETS, DISTANCE_MM, FOCAL_35MM, JAW, true_camera, true_teeth
 
 ROOT = Path(__file__).parents[1]
-PANEL_PX = 600, 450
+PANEL_PX, GUTTER_PX = (600, 450), 6
 SMILE, LAUGH = np.radians([2.2, 13])
 """The face was modelled with its jaw open by the first angle."""
-LAUGH_VIEW_DEG, LAUGH_TARGET_MM = (24, 2), np.array([2, -13, -8])
+LAUGH_VIEW_DEG, LAUGH_TARGET_MM = (17, 0), np.array([2, -13, -8])
 
 
 def jaw_share(points: Array) -> Array:
@@ -92,7 +92,8 @@ def main() -> None:
     eye = LAUGH_TARGET_MM + DISTANCE_MM * 1.1 * towards_eye(*np.radians(LAUGH_VIEW_DEG))
     panels.append(render(head, SMILE, true_camera("front").camera_from_row["upper"]))
     panels.append(render(head, LAUGH, look_at(eye, LAUGH_TARGET_MM)))
-    Image.fromarray(np.hstack(panels)).save(options.output, quality=90)
+    framed = [ImageOps.expand(panel, (0, 0, GUTTER_PX, 0), "white") for panel in panels]
+    Image.fromarray(np.hstack(framed)[:, :-GUTTER_PX]).save(options.output, quality=90)
     extension.unregister()
 
 

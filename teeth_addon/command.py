@@ -13,6 +13,7 @@ from ..core.errors import InputError
 from .blender.colour_spaces import using_scene_config
 from .features.export.formats import FORMATS
 from .features.export.request import Request
+from .state.attachment import TONGUES
 from .state.paths import resolve_argument
 from .state.settings import Scene, current_context
 from .ui.jobs import Job, Steps
@@ -55,8 +56,15 @@ def _add_delivery(parser: cli.Parser) -> None:
     add("--join-rows", action="store_true", help="one mesh for each row")
     add("--shape-keys", action="store_true", help="add ARKit's four for the jaw")
     add("--attach", metavar="OBJECT", help="put the mouth in this armature or head of the .blend")
-    add("--old-teeth", default="", metavar="OBJECT", help="its teeth, if no name says which they are")
-    add("--bones", nargs=2, default=(), metavar=("HEAD", "JAW"), help="for rigs other than Rigify and CC")
+    add("--old-teeth", default="", metavar="OBJECT", help="its teeth, if they are not found")
+    add(
+        "--bones",
+        nargs=2,
+        default=(),
+        metavar=("HEAD", "JAW"),
+        help="the bones that carry the rows, if they are not found",
+    )
+    add("--tongue", type=str.lower, choices=[name.lower() for name, *_ in TONGUES], help="whose to keep; default: auto")
     add("--corners", type=float, nargs=6, metavar=tuple("XYZXYZ"), help="place it by the mouth's corners, in the world")
 
 
@@ -105,6 +113,7 @@ def _check(options: Namespace) -> bool:
         ("--shape-keys", options.shape_keys, is_saved, "--blend or an --export other than STL"),
         ("--old-teeth", options.old_teeth, options.attach, "--attach"),
         ("--bones", options.bones, options.attach, "--attach"),
+        ("--tongue", options.tongue, options.attach, "--attach"),
         ("--corners", options.corners, options.attach, "--attach"),
     ):
         if given and not needed:
@@ -180,6 +189,8 @@ def _deliver(scene: Scene, options: Namespace) -> None:
     mouth = active_mouth(scene)
     if options.attach:
         character.choose(mouth, options.attach, options.old_teeth, *options.bones)
+        if options.tongue:
+            mouth.cuspid_delivery.whose_tongue = options.tongue.upper()
         character.attach(scene, mouth, options.corners and (options.corners[:3], options.corners[3:]))
         print(*character.report(mouth), sep="\n", file=sys.stderr)
     if options.shape_keys:

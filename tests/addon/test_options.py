@@ -166,6 +166,7 @@ IDLE = {
     "--shape-keys": [],
     "--old-teeth": ["Teeth"],
     "--bones": ["Head", "Jaw"],
+    "--tongue": ["ours"],
     "--corners": ["1"] * 6,
 }
 """The extra options of `blender --command cuspid`, each with arguments under which it could do nothing."""

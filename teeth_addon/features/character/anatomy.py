@@ -14,6 +14,8 @@ TONGUE_RADIUS = 0.72
 """A tongue that is one piece with the gums is cut from them at this radius of the arch."""
 PALATE = 0.2
 """What fills the arch more than this many of its widths above the bite is a palate."""
+BOTH_ROWS = 0.5
+"""What is taller in front than this many of the arch's widths is both rows, even in one piece that nothing moves."""
 BITE_GAP = 0.08
 """Gums end at least this many of the arch's widths from the bite, where a mouth's bag goes on across it."""
 
@@ -61,6 +63,9 @@ def dissect(surface: Surface, arch: Arch, moves: Array, outer: Array) -> Anatomy
     if is_fused := bool(not tongue.any() and dorsum.any()):
         tongue = welded & (share(dorsum) > 0)
     rows = dental & (radii > MIDDLE) & (local[:, 1] < 0.8) & ~tongue
+    heights = local[rows & (local[:, 1] < ELLIPSE[1] / 2), 2]
+    if not moves[rows].any() and len(heights) and np.ptp(heights) > BOTH_ROWS:
+        moves = local[:, 2] < (heights.min() + heights.max()) / 2
     return Anatomy(dental & ~tongue, rows & ~moves, rows & moves, tongue, is_fused)
 
 

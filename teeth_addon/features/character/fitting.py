@@ -29,7 +29,7 @@ TRIED = ("Closed", "Open 24°", "Smile", "Laugh")
 UNDER_SKIN_MM, PAST_BAG_MM = 1.5, 1.5
 """Our tissue is moved until it is this far under the skin, and this far to the right side of the bag."""
 MOST_MM = 12.0
-"""No step moves anything further than this, beyond which it would be misshapen."""
+"""Nothing moves further than this, beyond which it would be misshapen."""
 SPREAD_MM = 10.0
 """A point that is moved takes those within this distance along, so that the surface stays smooth."""
 FROM_CROWNS_MM = (1.0, 5.0)
@@ -67,8 +67,10 @@ def fit_tissue(mouth: Collection, face: Face) -> None:
             tissue = _read_tissue(mouth, face, meshes)
         total = np.zeros_like(tissue.points)
         for stage in (_fit_to_bag, _fit_under_skin):
-            _move(tissue, face, steps := stage(mouth, face, tissue))
-            total += steps
+            wanted = total + stage(mouth, face, tissue)
+            wanted /= np.maximum(np.linalg.norm(wanted, axis=1, keepdims=True) * ARCH_MM / MOST_MM, 1)
+            _move(tissue, face, wanted - total)
+            total = wanted
     if (most_mm := np.linalg.norm(total, axis=1).max() * ARCH_MM) > UNSEEN_MM:
         state.fitting = f"Gums and lining are fitted to it by up to {most_mm:.1f} mm."
 
@@ -88,7 +90,7 @@ def _read_tissue(mouth: Collection, face: Face, meshes: list[MeshObject]) -> Tis
 
 
 def _fit_to_bag(mouth: Collection, face: Face, tissue: Tissue) -> Array:
-    """Return the steps that bring the palate, the floor and the throat inside the bag, and the lining's edge outside."""
+    """Return the steps that bring the palate, floor and throat inside the bag, and the lining's edge outside."""
     rest, edge = tissue.points, _open_edge(tissue.walls, len(tissue.points)) & tissue.is_lining
     is_deep = (radii_of(rest) < INSIDE_ARCH) | (rest[:, 1] > BEHIND_ARCH)
     is_deep &= (tissue.is_lining | tissue.is_gum) & (tissue.freedom > 0.5)

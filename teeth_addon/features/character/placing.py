@@ -10,7 +10,8 @@ from mathutils import Matrix
 
 from ....core.bridge.scene import Array, apply
 from ....core.errors import InputError
-from ...scene.character.survey import CORNER_BONES, Character, at_rest
+from ...blender.types import MeshObject
+from ...scene.character.survey import CORNER_BONES, Character, at_rest, expression_keys
 from ...scene.rig import units_per_mm
 from ...state.mouth import Collection
 from ...state.settings import Scene
@@ -18,6 +19,7 @@ from . import seat
 from .controls import Motion
 from .cuts import cutting
 from .finding import OldMouth, find_jaw_by_skin, find_mouth, own_axes, read_character
+from .surface import Surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +48,8 @@ def plan(
     if 11 in upper and 21 in upper:
         edge[0] = (upper[11][:, 0].max() + upper[21][:, 0].min()) / 2
     corners = None if picked is None else _unposed(character, np.array(picked, float))
+    character, surface, old = _find_at_rest(character, old_teeth)
     with at_rest(character):
-        bpy.context.view_layer.update()
-        surface = read_character(character, old_teeth)
-        character, old = find_mouth(character, surface, old_teeth)
         if old and corners is None:
             guide, found = "old teeth", seat.on_teeth(crowns - edge, old.upper_row, old.arch.axes)
             found = seat.nearer_real_size(found, sizes, partial(_cuts, old, [each - edge for each in upper.values()]))
@@ -68,6 +68,20 @@ def plan(
     placement.translation = found.incisors - found.axes @ edge * found.size
     summary = f"Attached to {root.name} by its {guide}, at {found.size / real:.0%} of real size."
     return Plan(character, old, placement, summary)
+
+
+def _find_at_rest(character: Character, old_teeth: MeshObject | None) -> tuple[Character, Surface, OldMouth | None]:
+    """Find the old mouth, and find it again if a key that has turned out to move the jaw was holding it open."""
+    with at_rest(character):
+        bpy.context.view_layer.update()
+        surface = read_character(character, old_teeth)
+        found, old = find_mouth(character, surface, old_teeth)
+        if any(key.value and not key.mute for key in expression_keys(found)):
+            return _find_at_rest(found, old_teeth)
+    for mesh, chosen in old.everything.items() if old else ():
+        if not (mesh.is_editable and (chosen.all() or mesh.data.is_editable)):
+            raise InputError("is linked from another file, so its teeth cannot be hidden", "make it local", mesh.name)
+    return found, surface, old
 
 
 def _cuts(old: OldMouth, crowns_mm: list[Array], found: seat.Seat) -> bool:

@@ -89,3 +89,9 @@ def test_mirrored_and_subdivided_teeth_are_measured_as_they_show(addon, scene):
     shown = addon.blender.arrays.world_points(teeth.evaluated_get(bpy.context.evaluated_depsgraph_get()))
     assert character.links["jawOpen"] == "k1" and list(old.dental) == [teeth] and old.dental[teeth].all()
     assert old.upper_row[:, 1].min() == pytest.approx(shown[:, 1].min(), abs=1e-4)
+
+
+def test_both_rows_in_one_piece_that_nothing_moves_are_parted_at_their_middle(addon, scene):
+    wall = heads.sheet("teeth", heads.horseshoe([(0, z) for z in range(-18, 19, 3)]), 0)
+    old = find(addon, heads.build([[heads.skin()], [wall]])[0])[1]
+    assert old.upper_row[:, 2].min() * 1000 == pytest.approx(heads.EDGE[2], abs=1)
