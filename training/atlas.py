@@ -1,7 +1,7 @@
 """Lay out the texture atlases of the mean teeth and gums: `python -m training.atlas`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -14,7 +14,7 @@ from cuspid.geometry.laplacian import averaging
 from cuspid.geometry.mesh import triangulate
 from cuspid.model import gum_template as gum
 from cuspid.model import template
-from cuspid.model.numbers import ROWS, Row, place_of, row_of
+from cuspid.model.numbers import ROWS, WISDOM_TEETH, Row, place_of, row_of, template_of
 from cuspid.model.prior import load_prior
 from cuspid.model.uv import STEPS
 from cuspid.surface.gums import gum_vertices
@@ -33,6 +33,7 @@ ROOT_ROUNDING = 10
 CELLS = 512
 GUTTER_CELLS = 2
 """Islands are packed on a grid, and this far apart: 8 texels or more at 2K."""
+EMPTY = np.zeros((0, 4, 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,9 +133,17 @@ def gum_islands(row: Row, vertices: Array) -> Iterator[Island]:
         yield Island(row, chosen, density * -1j * upright(corners, vertices[quads[chosen], 0]))
 
 
-def placed(islands: list[Island], cells_per_mm: float) -> list[Array] | None:
-    """Put each island in turn at the unit square's lowest free spot. Return None if they do not all fit."""
-    taken = np.zeros((CELLS, CELLS), np.float32)
+def covered(quads: Array, shape: tuple[int, int]) -> Array:
+    """Return 1 in each cell that these quads (m, 4, 2) cover."""
+    cells = np.zeros(shape, np.float32)
+    for quad in np.round(quads).astype(np.int32):
+        cv2.fillConvexPoly(cells, quad, 1)
+    return cells
+
+
+def placed(islands: list[Island], cells_per_mm: float, earlier: Array) -> list[Array] | None:
+    """Put each island at the lowest spot that the `earlier` quads leave free. Return None if there is none."""
+    taken = covered(earlier * CELLS, (CELLS, CELLS))
     result = []
     for island in islands:
         corners = np.stack([island.corners.real, island.corners.imag], axis=-1) * cells_per_mm
@@ -142,9 +151,7 @@ def placed(islands: list[Island], cells_per_mm: float) -> list[Array] | None:
         width, height = np.ceil(corners.max(axis=(0, 1))).astype(int) + GUTTER_CELLS
         if max(width, height) > CELLS:
             return None
-        shape = np.zeros((height, width), np.float32)
-        for quad in np.round(corners).astype(np.int32):
-            cv2.fillConvexPoly(shape, quad, 1)
+        shape = covered(corners, (height, width))
         padded = cv2.dilate(shape, np.ones((2 * GUTTER_CELLS + 1,) * 2))
         free = np.argwhere(cv2.matchTemplate(taken, padded, cv2.TM_CCORR) < 0.5)
         if not len(free):
@@ -155,11 +162,11 @@ def placed(islands: list[Island], cells_per_mm: float) -> list[Array] | None:
     return result
 
 
-def packed(islands: list[Island], quad_counts: dict[int | Row, int]) -> dict[int | Row, Array]:
+def packed(islands: list[Island], quad_counts: dict[int | Row, int], earlier: Array = EMPTY) -> dict[int | Row, Array]:
     """Return each mesh's coordinates (m, 4, 2) in the tightest atlas that holds all these islands."""
     islands = sorted(islands, key=lambda island: -np.ptp(island.corners.real) * np.ptp(island.corners.imag))
     cells_per_mm = 9.0
-    while (spots := placed(islands, cells_per_mm)) is None:
+    while (spots := placed(islands, cells_per_mm, earlier)) is None:
         cells_per_mm *= 0.98
     uv = {name: np.zeros((count, 4, 2), np.uint16) for name, count in quad_counts.items()}
     for island, spot in zip(islands, spots, strict=True):
@@ -167,13 +174,28 @@ def packed(islands: list[Island], quad_counts: dict[int | Row, int]) -> dict[int
     return uv
 
 
+def wisdom_uv(of_others: Array) -> Array:
+    """Return the wisdom teeth's coordinates, in the room that the other teeth's leave."""
+    prior, numbers = load_prior(), sorted(WISDOM_TEETH)
+    molars = prior.instance(prior.mean())
+    islands = [
+        replace(island, name=fdi)
+        for fdi in numbers
+        for island in tooth_islands(template_of(fdi), molars[template_of(fdi)])
+    ]
+    earlier = of_others.reshape(-1, 4, 2) / STEPS
+    return np.array(list(packed(islands, dict.fromkeys(numbers, len(template.QUADS)), earlier).values()))
+
+
 if __name__ == "__main__":
     prior = load_prior()
     teeth = prior.instance(prior.mean())
     of_teeth = [island for fdi in teeth for island in tooth_islands(fdi, teeth[fdi])]
     of_gums = [island for row in ROWS for island in gum_islands(row, gum_vertices(row, teeth))]
+    teeth_uv = np.array(list(packed(of_teeth, dict.fromkeys(teeth, len(template.QUADS))).values()))
     np.savez_compressed(
         ASSET,
-        teeth=np.array(list(packed(of_teeth, dict.fromkeys(teeth, len(template.QUADS))).values())),
+        teeth=teeth_uv,
+        wisdom=wisdom_uv(teeth_uv),
         **packed(of_gums, {row: len(gum.GUMS[row].quads) for row in ROWS}),
     )

@@ -41,8 +41,16 @@ def add_without(parser: Parser) -> None:
 
 
 def add_missing(parser: Parser) -> None:
-    settings = {"type": typed(partial(parse_teeth, wisdom=True)), "action": "extend", "default": []}
-    parser.add_argument("--missing", **settings, metavar="12,22", help="FDI numbers of teeth that the person lacks")
+    _add_teeth(parser, "--missing", "12,22", "FDI numbers of teeth that the person lacks")
+
+
+def add_present(parser: Parser) -> None:
+    _add_teeth(parser, "--present", "18,28", "teeth to build though no picture shows them, such as wisdom teeth")
+
+
+def _add_teeth(parser: Parser, option: str, example: str, about: str) -> None:
+    teeth = typed(partial(parse_teeth, wisdom=True))
+    parser.add_argument(option, type=teeth, action="extend", default=[], metavar=example, help=about)
 
 
 def add_measure(parser: Parser) -> None:
@@ -61,7 +69,8 @@ def hints_of(options: Namespace) -> "Hints":
 
     given = vars(options)
     typed = {name: given[name] for name in ("measure", "mirrored", "unmirrored", "colour_space") if name in given}
-    return gather_hints(given.get("hints"), " ".join(map(str, given.get("missing", ()))), **typed)
+    teeth = {name: " ".join(map(str, given.get(name, ()))) for name in ("missing", "present")}
+    return gather_hints(given.get("hints"), **teeth, **typed)
 
 
 def prior_of(options: Namespace) -> "Prior | None":

@@ -22,6 +22,7 @@ def add_to(command: AddCommand) -> None:
     add("photos", type=Path, nargs="+", metavar="PHOTO", help="files or folders, in any order")
     add("--labels", type=Path, metavar="DIR", help="your mattes, DIR/<stem>.png: FDI numbers, 1 gum, 2 lips, 0 unknown")
     common.add_missing(parser)
+    common.add_present(parser)
     common.add_measure(parser)
     add("--mirrored", action="append", default=[], metavar="NAME", help="a photo taken through a mirror, or flipped")
     add("--unmirrored", action="append", default=[], metavar="NAME", help="a photo that is known not to be")

@@ -27,6 +27,7 @@ def add_to(command: AddCommand) -> None:
     motion = add("--motion", type=Path, metavar="RESULT", help="track nothing: give --mouth this track of the clip")
     hints = add("--hints", type=Path, metavar="FILE", help="the person to follow, the lens or a head track, as JSON")
     common.add_missing(parser)
+    common.add_present(parser)
     common.add_measure(parser)
     common.add_without(parser)
     add("--save-labels", action="store_true", help="write the teeth's FDI numbers per pixel, for every frame")

@@ -13,7 +13,7 @@ from ..geometry.arrays import Array, smoothstep
 from ..media.colour import to_linear, to_srgb
 from ..model import template
 from ..model.mouth import Mouth, tooth_mesh
-from ..model.numbers import TEETH, row_of
+from ..model.numbers import in_order, row_of
 from ..surface.enamel import enamel
 from ..surface.finishing import multiplied
 from ..surface.gums import gum_vertices
@@ -33,7 +33,7 @@ def with_teeth(mouth: Mouth, new: Mapping[int, Array]) -> Mouth:
         roots = np.vstack([v[template.RINGS[template.GUM_RING :].ravel()] for f, v in new.items() if row_of(f) == row])
         share = smoothstep(cKDTree(roots).query(laid)[0], *GUM_REACH_MM[::-1])[:, None]
         gums[row] = replace(gums[row], vertices=gums[row].vertices + share * (laid - gums[row].vertices))
-    return Mouth(dict(sorted(teeth.items(), key=lambda pair: TEETH.index(pair[0]))), gums)
+    return Mouth(in_order(teeth), gums)
 
 
 def plain_albedo(mouth: Mouth) -> dict[int, Array]:

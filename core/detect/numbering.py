@@ -27,6 +27,8 @@ JOIN_APART = 5.0
 HALF_TOOTH = 0.65
 TOO_LONG = 10.0
 """The cost of calling two pieces one tooth, for each tooth's width by which they are over HALF_TOOTH apart."""
+MOLAR_SHARE = 0.6
+"""A piece that has this share of the largest one's area is a whole molar."""
 
 INCISOR_RATIO = -0.22
 INCISOR_SLOPE = 25.0
@@ -45,7 +47,7 @@ def number_pieces(pieces: Pieces, occlusal: bool) -> tuple[Array, Array]:
     if occlusal:
         along, incisors_on_top = _round_the_arch(pieces)
         chances = pieces.chances.sum(axis=1)
-        run = _best_run(pieces, along.argsort(), chances)
+        run = _with_three_molars(pieces, along.argsort(), _best_run(pieces, along.argsort(), chances))
         upper = _is_upper_arch(pieces, run)
         runs = [(run, FDI_AT[0 if upper else 1, :: 1 if incisors_on_top == upper else -1], chances)]
     else:
@@ -59,6 +61,19 @@ def number_pieces(pieces: Pieces, occlusal: bool) -> tuple[Array, Array]:
         for piece, position in run.items():
             numbers[piece], chance[piece] = number_at[position], chances[piece, position]
     return numbers, chance
+
+
+def _with_three_molars(pieces: Pieces, order: Array, run: dict[int, int]) -> dict[int, int]:
+    """Count on past a whole molar that the run leaves out. The network calls the last in any row a second molar."""
+    run = dict(run)
+    for outward, step, molars in ((order.tolist(), 1, (13, 14)), (order[::-1].tolist(), -1, (2, 1))):
+        large = [piece for piece in outward if piece in run or pieces.area[piece] > MOLAR_SHARE * pieces.area.max()]
+        for i, (before, piece, after) in enumerate(zip(large, large[1:], large[2:], strict=False)):
+            if piece not in run and run.get(after) in molars and run.get(before) == run[after] - step:
+                behind = {other: run.pop(other) + step for other in large[i + 2 :] if other in run}
+                run |= {piece: run[before] + step} | {other: at for other, at in behind.items() if 0 <= at < 16}
+                break
+    return run
 
 
 def _is_upper_arch(pieces: Pieces, run: dict[int, int]) -> bool:

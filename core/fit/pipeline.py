@@ -38,6 +38,7 @@ from .solver import FINE, RefineOptions, refine
 from .unseen import with_other_row_hidden
 from .vacancy import seen_teeth
 from .view import PosedView
+from .wisdom import with_wisdom_teeth
 
 APPROACH = replace(FINE, steps=5, stride=1.7, lenses_held=False)
 
@@ -109,7 +110,7 @@ def fit_mouth(
         fit = fit.resized(measured_scale(shape, hints.measurement), "measurement", prior)
     elif mm_per_unit and (scale := calibrated_scale(mm_per_unit)):
         fit = fit.resized(scale, "cameras", prior)
-    return with_edits(fit, hints, prior)
+    return with_edits(with_wisdom_teeth(fit, hints, prior), hints, prior)
 
 
 def numbered_draft(

@@ -16,7 +16,7 @@ from ..media.colmap import Mount
 from ..media.photo import Photo
 from ..model.jaw import HINGE_MM
 from ..model.mouth import View
-from ..model.numbers import TEETH
+from ..model.numbers import ALL_TEETH, TEETH, without_wisdom
 from ..model.prior import INDEX, SIZE, Coefficients, Prior
 from .belief import first_belief, resized, with_heavy_tails
 from .contours import contours_of
@@ -44,10 +44,10 @@ def resume_draft(
 
 
 def shape_of(teeth: Mapping[int, Array], coefficients: Coefficients, prior: Prior) -> Shape:
-    """Return the shape whose detail makes it exactly these teeth."""
+    """Return the shape whose detail makes it exactly these teeth, less any wisdom teeth."""
     plain = Shape(prior, coefficients, tuple(fdi for fdi in TEETH if fdi in teeth))
     detail = np.zeros_like(plain.vertices)
-    for fdi, vertices in teeth.items():
+    for fdi, vertices in without_wisdom(teeth).items():
         detail[INDEX[fdi]] = vertices - plain.vertices[INDEX[fdi]]
     return replace(plain, detail=detail)
 
@@ -60,7 +60,7 @@ def posed_view_of(view: View, photo: Photo, matte: Matte, shape: Shape) -> Posed
     calibrated = distortion.any() or K[0, 0] != K[1, 1]
     mount = Mount(Camera(K, distortion), np.eye(4), (Path(view.name), 0)) if calibrated else None
     evidence = Evidence(Observation(photo, matte, drawn=True), matte, found, np.arange(256), view.mirrored, mount)
-    evidence = evidence.renumbered(dict.fromkeys(set(TEETH) - set(shape.present), 0))
+    evidence = evidence.renumbered(dict.fromkeys(set(ALL_TEETH) - set(shape.present), 0))
     if not (shown := evidence.contours.teeth):
         return None
     return PosedView(evidence, _pose_of(view.camera, evidence, shape, SLOT[shown]))

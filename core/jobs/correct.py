@@ -15,19 +15,22 @@ from ..fit.constraints.placement import is_from_pins, matte_from_pins
 from ..fit.resume import posed_view_of, resume_draft, shape_of
 from ..fit.terms import usual_distance_mm
 from ..fit.view import PosedView
+from ..fit.wisdom import unseen_wisdom_tooth
 from ..geometry.arrays import Array
 from ..geometry.cameras import Camera, intrinsics, look_at, towards_eye
 from ..geometry.transforms import apply
 from ..media.photo import Photo
 from ..model.corrections import FRAME_MM, ViewHints
-from ..model.editing import move_teeth, offsets
+from ..model.editing import slide
 from ..model.edits import Edits
 from ..model.hints import Hints
 from ..model.jaw import FROM_MOVEMENTS, upper_from_lower
 from ..model.lock import pack_tooth
 from ..model.mouth import Mouth, View, tooth_mesh
-from ..model.numbers import TEETH
+from ..model.notation import tooth_number
+from ..model.numbers import TEETH, WISDOM_TEETH
 from ..model.prior import INDEX, SIZE, load_prior
+from ..model.wisdom import GUESSED_MM
 from ..result.reconstruction import Reconstruction
 from ..surface.gums import with_gums
 
@@ -50,16 +53,15 @@ def edit(result: Reconstruction, edits: Edits) -> Reconstruction:
 
 def apply_sliders(result: Reconstruction, edits: Edits) -> Reconstruction:
     """As `edit`, but quick, as the gums stay where they are."""
-    prior, before = result.statistics, result.coefficients
-    after = before + (offsets(edits, prior) - offsets(result.hints.edits, prior))
-    moved = _with_teeth(result, move_teeth(result.mouth.tooth_vertices, before, after, prior), after)
+    teeth, old = result.mouth.tooth_vertices, result.hints.edits
+    moved = _with_teeth(result, *slide(teeth, result.coefficients, old, edits, result.statistics))
     return replace(moved, hints=replace(result.hints, edits=edits))
 
 
 def locks(result: Reconstruction, teeth: Iterable[int]) -> dict[int, str]:
     """Return these teeth as they are, for `Hints.locked`. A known size and the sliders still apply on top."""
     plain = apply_sliders(result, Edits())
-    if gone := set(teeth := list(teeth)) - result.mouth.teeth.keys():
+    if gone := set(teeth := list(map(tooth_number, teeth))) - result.mouth.teeth.keys():
         raise InputError(f"this mouth has no tooth {min(gone)} to lock", "choose another")
     factor = 1 if result.size_from == "prior" else np.exp(-plain.coefficients[:, SIZE].mean())
     coefficients = resized(plain.coefficients, factor, result.statistics)
@@ -70,8 +72,13 @@ def with_tooth(result: Reconstruction, fdi: int, present: bool) -> Reconstructio
     """Return the result without a tooth, or with it as the prior places it. The gums stay as they are."""
     teeth = {number: tooth for number, tooth in result.mouth.teeth.items() if present or number != fdi}
     if present and fdi not in teeth:
-        teeth[fdi] = tooth_mesh(fdi, result.statistics.tooth(fdi, result.coefficients[INDEX[fdi]]))
-        errors_mm, confidence = result.uncertainty_mm | {fdi: UNFITTED_MM}, result.confidence | {fdi: 0.0}
+        prior, coefficients = result.statistics, result.coefficients
+        if fdi in WISDOM_TEETH:
+            vertices, error_mm = unseen_wisdom_tooth(fdi, result.mouth.tooth_vertices, prior, coefficients), GUESSED_MM
+        else:
+            vertices, error_mm = prior.tooth(fdi, coefficients[INDEX[fdi]]), UNFITTED_MM
+        teeth[fdi] = tooth_mesh(fdi, vertices)
+        errors_mm, confidence = result.uncertainty_mm | {fdi: error_mm}, result.confidence | {fdi: 0.0}
         result = replace(result, seen=result.seen - {fdi}, uncertainty_mm=errors_mm, confidence=confidence)
     return replace(result, mouth=Mouth(teeth, result.mouth.gums))
 
@@ -130,7 +137,7 @@ def is_tracked(result: Reconstruction, view: View) -> bool:
 
 
 def _with_teeth(result: Reconstruction, teeth: Mapping[int, Array], coefficients: Array) -> Reconstruction:
-    meshes = {fdi: replace(tooth, vertices=teeth[fdi]) for fdi, tooth in result.mouth.teeth.items()}
+    meshes = {fdi: replace(tooth, vertices=teeth.get(fdi, tooth.vertices)) for fdi, tooth in result.mouth.teeth.items()}
     return replace(result, mouth=Mouth(meshes, result.mouth.gums), coefficients=coefficients)
 
 

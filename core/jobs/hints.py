@@ -25,11 +25,14 @@ def gather_hints(
     mirrored: Collection[str] = (),
     unmirrored: Collection[str] = (),
     colour_space: str = "",
+    present: str = "",
 ) -> Hints:
     """Return the hints in a JSON file, with those that were typed on top."""
     hints = read_hints(file) if file else Hints()
     with within("missing teeth"):
         hints = replace(hints, missing=hints.missing.union(parse_teeth(missing, wisdom=True)))
+    with within("present teeth"):
+        hints = replace(hints, present=hints.present.union(parse_teeth(present, wisdom=True)))
     with within("measurement"):
         hints = replace(hints, measurement=parse_measurement(measure) if measure.strip() else hints.measurement)
     return replace(

@@ -37,7 +37,7 @@ def sample_posterior(
     known, mixing = sampled_uncertainty(draft_of(result), FINE, most_sweeps, seed, progress)
     if known is None:
         return replace(result, uncertainty=replace(result.uncertainty, mixing=mixing))
-    errors_mm = tooth_errors_mm(known)
+    errors_mm = result.uncertainty_mm | tooth_errors_mm(known)
     confidence = {fdi: confidence_of(mm) for fdi, mm in errors_mm.items()}
     return replace(result, uncertainty=replace(known, mixing=mixing), uncertainty_mm=errors_mm, confidence=confidence)
 

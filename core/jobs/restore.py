@@ -14,7 +14,7 @@ from ..fit.posterior.confidence import confidence_of, tooth_errors_mm
 from ..geometry.arrays import Array
 from ..model.mouth import check_topology
 from ..model.notation import tooth_number
-from ..model.numbers import row_of
+from ..model.numbers import row_of, without_wisdom
 from ..model.prior import INDEX, PER_TOOTH, Prior
 from ..model.restoration import Restoration
 from ..model.uncertainty import Uncertainty
@@ -83,9 +83,9 @@ def restore(
 def propose(result: Reconstruction, chosen: Collection[int], prior: Prior | None = None) -> Proposal:
     """Teeth that were restored before count as the person's own; those that were only inferred do not."""
     trusted = result.seen.union(result.restoration.teeth if result.restoration else ())
-    if not (trusted & result.mouth.teeth.keys()) - set(chosen):
+    teeth = without_wisdom(result.mouth.tooth_vertices)
+    if not (trusted & teeth.keys()) - set(chosen):
         raise InputError("no seen tooth is left to model the new ones on", "leave at least one unchosen")
-    teeth = result.mouth.tooth_vertices
     return proposing.propose(prior or result.statistics, teeth, result.coefficients, trusted, chosen)
 
 

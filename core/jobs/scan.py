@@ -1,6 +1,7 @@
 """Reconstruct a person's teeth and gums from a dental scan of one row, or of each."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..fit.posterior.confidence import confidence_of, tooth_errors_mm, uncertain
 from ..geometry.arrays import Array, smoothstep
 from ..geometry.transforms import apply
 from ..model.hints import Hints
-from ..model.numbers import ROWS, TEETH, Row, row_of
+from ..model.numbers import ROWS, TEETH, WISDOM_TEETH, Row, in_order, row_of
 from ..model.prior import Prior, load_prior
 from ..model.scan import Scan
 from ..model.uncertainty import Uncertainty
@@ -76,6 +77,13 @@ def scan(
         upper_from_lower = None
     whole = assemble_mouth(rows, statistics, upper_from_lower, missing)
     teeth = whole.shape.by_tooth(whole.shape.vertices)
+    wisdom_teeth = {
+        fdi: apply(whole.mouth_from_row[own], found.crowns[fdi].vertices)
+        for own, found in rows.items()
+        for fdi in (WISDOM_TEETH & found.crowns.keys()) - missing
+    }
+    teeth = in_order(teeth | wisdom_teeth)
+    whole = replace(whole, seen=whole.seen.union(wisdom_teeth))
     # Row by row, as an inferred row must not dent a scanned one, nor a bite that was scanned be changed.
     for own in ROWS:
         teeth |= resolve_collisions({fdi: vertices for fdi, vertices in teeth.items() if row_of(fdi) == own})

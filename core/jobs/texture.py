@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..design.tissue import with_teeth
 from ..errors import InputError
 from ..fit.outcome import resized_view
 from ..geometry.arrays import Array
@@ -14,7 +15,7 @@ from ..model.edits import Edits
 from ..model.hints import Hints
 from ..model.lock import pack_tooth
 from ..model.mouth import Mouth, check_topology
-from ..model.numbers import TEETH
+from ..model.numbers import TEETH, WISDOM_TEETH, in_order, without_wisdom
 from ..model.prior import INDEX, PER_TOOTH, ROTATION, SIZE, Prior
 from ..model.uncertainty import Uncertainty
 from ..result.reconstruction import Reconstruction
@@ -22,6 +23,7 @@ from ..runtime.progress import Progress, part, silent
 from ..surface.gums import with_gums
 from . import TEXTURE_SIZE
 from .bake import bake_textures
+from .correct import with_tooth
 from .known_mouth import as_hinted
 from .reconstruct import reconstruct
 
@@ -46,22 +48,28 @@ def texture(
     hints = hints or Hints()
     check_topology(Mouth(mouth.mouth.teeth, {}))
     mouth = as_hinted(mouth, replace(hints, present=frozenset()))
+    if asked := (hints.present & WISDOM_TEETH) - mouth.mouth.teeth.keys():
+        for fdi in sorted(asked):
+            mouth = with_tooth(mouth, fdi, present=True)
+        mouth = replace(mouth, mouth=with_teeth(mouth.mouth, {fdi: mouth.mouth.teeth[fdi].vertices for fdi in asked}))
     hints = replace(hints, measurement=None, edits=mouth.hints.edits)
     teeth = mouth.mouth.tooth_vertices
     held = [
         fdi
-        for fdi in teeth
+        for fdi in without_wisdom(teeth)
         if not mouth.scans or fdi in hints.locked or any(fdi in scan.vertex_labels for scan in mouth.scans)
     ]
     if not held:
         raise InputError("every tooth of the mouth is given as missing", "leave some to hold")
     locked = {fdi: pack_tooth(np.zeros(PER_TOOTH), teeth[fdi]) for fdi in held}
     missing = frozenset(TEETH) - teeth.keys()
+    wisdom_teeth = WISDOM_TEETH & teeth.keys()
+    unwanted = missing | WISDOM_TEETH - wisdom_teeth
     fitted = reconstruct(
         paths,
         labels=labels,
         cameras=cameras,
-        hints=replace(hints, missing=missing, present=hints.present - missing, locked=locked, edits=Edits()),
+        hints=replace(hints, missing=unwanted, present=hints.present - unwanted, locked=locked, edits=Edits()),
         prior=_centred(mouth.statistics, teeth, mouth.coefficients, held),
         texture_size=None,
         progress=part(progress, 0, 0.7),
@@ -69,11 +77,13 @@ def texture(
 
     # A calibration in real units resizes a fit, but these teeth keep their own size.
     shrink = float(np.exp(-fitted.coefficients[INDEX[held[0]], SIZE]))
-    free = {fdi: shrink * tooth.vertices for fdi, tooth in fitted.mouth.teeth.items() if fdi not in held}
+    free = {
+        fdi: shrink * tooth.vertices for fdi, tooth in without_wisdom(fitted.mouth.teeth).items() if fdi not in held
+    }
     coefficients = mouth.coefficients.copy()
     coefficients[[INDEX[fdi] for fdi in free]] += fitted.coefficients[[INDEX[fdi] for fdi in free]]
-    source = {fdi: mouth if fdi in held else fitted for fdi in TEETH if fdi in held or fdi in free}
-    unchanged = not free and len(held) == len(mouth.mouth.teeth)
+    source = in_order(dict.fromkeys([*held, *wisdom_teeth], mouth) | dict.fromkeys(free, fitted))
+    unchanged = not free and len(source) == len(teeth)
     result = replace(
         fitted,
         mouth=mouth.mouth if unchanged else with_gums({fdi: free.get(fdi, teeth[fdi]) for fdi in source}),

@@ -7,7 +7,7 @@ import numpy as np
 from ..geometry.arrays import Array
 from ..geometry.transforms import rotation
 from .edits import SHAPES, Edits
-from .numbers import ARCH, ROWS, TEETH, place_of, row_of
+from .numbers import ARCH, ROWS, TEETH, WISDOM_TEETH, place_of, row_of, template_of, without_wisdom
 from .prior import GUM, INDEX, MODES, ROTATION, SHAPE, SHIFT, SIZE, Coefficients, Prior
 
 FRONT = np.array([1, 1, 0.8, 0.5, 0.25, 0, 0])
@@ -32,6 +32,22 @@ def offsets(edits: Edits, prior: Prior) -> Coefficients:
         own[SIZE] += np.log1p(values.get("size", 0) / 100)
         own[GUM] += values.get("gum_line", 0)
     return change
+
+
+def slide(
+    teeth: Mapping[int, Array], before: Coefficients, old: Edits, new: Edits, prior: Prior
+) -> tuple[dict[int, Array], Coefficients]:
+    """Return the teeth and their coefficients once the sliders have gone from `old` to `new`.
+
+    A wisdom tooth has no sliders, and makes its second molar's share of the whole mouth's.
+    """
+    plain = before - offsets(old, prior)
+    after = before + (offsets(new, prior) - offsets(old, prior))
+    moved = move_teeth(without_wisdom(teeth), before, after, prior)
+    if wisdom_teeth := {template_of(fdi): teeth[fdi] for fdi in WISDOM_TEETH & teeth.keys()}:
+        start, end = (plain + offsets(Edits(edits.mouth), prior) for edits in (old, new))
+        moved |= {molar + 1: tooth for molar, tooth in move_teeth(wisdom_teeth, start, end, prior).items()}
+    return {fdi: moved[fdi] for fdi in teeth}, after
 
 
 def move_teeth(teeth: Mapping[int, Array], before: Coefficients, after: Coefficients, prior: Prior) -> dict[int, Array]:

@@ -13,7 +13,7 @@ from .corrections import ViewHints
 from .edits import Edits
 from .footage import FootageHints
 from .lock import unpack_tooth
-from .notation import WISDOM_TEETH, by_tooth, parse_named_teeth
+from .notation import by_tooth, parse_named_teeth
 from .schema import STRICT, Hint, Number, Tooth, teeth_in
 
 MEANING = "a measurement is one tooth's width, as 11=8.6, or the distance between two teeth's tips, as 13,23=34.5"
@@ -52,6 +52,7 @@ def _read_views(views: Any) -> dict[str, ViewHints]:
 @dataclass(frozen=True, config=STRICT)
 class Hints(Hint):
     """`missing` teeth are left out of the result, and `present` ones are in it whatever the photos suggest.
+    A wisdom tooth that is in neither is built only if a photo shows it.
 
     `mirrored` names the views taken through a mirror or saved flipped, and `unmirrored` those known not to be.
     For any other view, the fit decides where the rest can tell. `views` holds what is marked on each, by its name.
@@ -61,14 +62,12 @@ class Hints(Hint):
     leaves it to the file. They are looked for first in the OpenColorIO configuration `ocio`, if that file is there.
     """
 
-    missing: Annotated[
-        frozenset[int], PlainValidator(lambda teeth: frozenset(teeth_in(teeth, wisdom=True)) - WISDOM_TEETH)
-    ] = frozenset()
+    missing: Annotated[frozenset[int], PlainValidator(teeth_in)] = frozenset()
     mirrored: frozenset[str] = frozenset()
     unmirrored: frozenset[str] = frozenset()
     measurement: Measurement | None = None
     footage: FootageHints | None = None
-    present: Annotated[frozenset[int], PlainValidator(lambda teeth: frozenset(teeth_in(teeth)))] = frozenset()
+    present: Annotated[frozenset[int], PlainValidator(teeth_in)] = frozenset()
     views: Annotated[Mapping[str, ViewHints], PlainValidator(_read_views)] = field(default_factory=dict)
     locked: Annotated[Mapping[int, str], PlainValidator(by_tooth)] = field(default_factory=dict)
     edits: Annotated[

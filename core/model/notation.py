@@ -6,11 +6,9 @@ from numbers import Real
 from typing import Any
 
 from ..errors import InputError
-from .numbers import ARCH, ROWS, TEETH
+from .numbers import WHOLE_ARCH, WISDOM_TEETH
 
-WISDOM_TEETH = frozenset({18, 28, 38, 48})
-WHOLE_ARCHES = (18, *ARCH[ROWS[0]], 28), (48, *ARCH[ROWS[1]], 38)
-UNIVERSAL = dict(enumerate((*WHOLE_ARCHES[0], *reversed(WHOLE_ARCHES[1])), 1))
+UNIVERSAL = dict(enumerate((*WHOLE_ARCH["upper"], *reversed(WHOLE_ARCH["lower"])), 1))
 """The FDI number for each Universal one."""
 QUADRANTS = {"UR": 1, "UL": 2, "LL": 3, "LR": 4}
 
@@ -33,8 +31,8 @@ def tooth_number(tooth: object, wisdom: bool = False) -> int:
         fdi = UNIVERSAL[int(word[1:])]
     else:
         raise InputError(f"{word if word.isdecimal() else repr(tooth)} is not a tooth", USE_FDI)
-    if fdi not in TEETH and not wisdom:
-        raise InputError(f"FDI {fdi} is not a tooth that Cuspid builds", "choose one that is no wisdom tooth")
+    if fdi in WISDOM_TEETH and not wisdom:
+        raise InputError(f"FDI {fdi} is not a tooth that can be used here", "a wisdom tooth is only present or missing")
     return fdi
 
 
@@ -43,7 +41,7 @@ def parse_teeth(text: str, wisdom: bool = False) -> tuple[int, ...]:
     teeth: list[int] = []
     for ends in _entries(text):
         first, last = tooth_number(ends[0], wisdom), tooth_number(ends[-1], wisdom)
-        arch = next(arch for arch in WHOLE_ARCHES if first in arch)
+        arch = next(arch for arch in WHOLE_ARCH.values() if first in arch)
         if last not in arch:
             raise InputError(f"FDI {first} and {last} are in different rows", "give a range for each row")
         start, stop = sorted(map(arch.index, (first, last)))

@@ -39,6 +39,4 @@ class Scan:
         lines = [f"{self.name}: the {self.row} row, {len(found)} teeth, with a mean error of {self.error_mm:.2f} mm"]
         if self.worst_mm is not None:
             lines[0] += f" and a worst of {self.worst_mm:.2f} mm"
-        if wisdom := ", ".join(map(str, found[found % 10 == 8])):
-            lines.append(f"Wisdom teeth are labelled, but not built: {wisdom}")
         return lines

@@ -27,16 +27,17 @@ def array(*shape: int) -> PlainValidator:
     return PlainValidator(validate)
 
 
-def teeth_in(value: Any, wisdom: bool = False) -> tuple[int, ...]:
+def teeth_in(value: Any) -> frozenset[int]:
     """Return the FDI numbers in a list of teeth and ranges, or in a text that lists them."""
     if isinstance(value, Mapping) or not isinstance(value, Iterable):
         raise ValueError("expected a list of teeth")
     entries = [value] if isinstance(value, str) else value
-    return tuple(fdi for entry in entries for fdi in parse_teeth(str(entry), wisdom))
+    return frozenset(fdi for entry in entries for fdi in parse_teeth(str(entry), wisdom=True))
 
 
 Number = Annotated[float, BeforeValidator(parse_number)]
 Tooth = Annotated[int, PlainValidator(tooth_number)]
+AnyTooth = Annotated[int, PlainValidator(lambda tooth: tooth_number(tooth, wisdom=True))]
 Pixel = tuple[Number, Number]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..storage.archives import read_asset
-from .numbers import TEETH, Row
+from .numbers import TEETH, WISDOM_TEETH, Row
 
 STEPS = np.iinfo(np.uint16).max
 """Coordinates are stored as whole numbers up to this."""
@@ -23,6 +23,8 @@ def _stored() -> dict[str, Array]:
 
 def tooth_uv(fdi: int) -> Array:
     """Return (quads, 4, 2) for the tooth template's QUADS."""
+    if fdi in WISDOM_TEETH:
+        return _stored()["wisdom"][sorted(WISDOM_TEETH).index(fdi)] / STEPS
     return _stored()["teeth"][TEETH.index(fdi)] / STEPS
 
 

@@ -18,7 +18,7 @@ from ..media.photo import open_photo
 from ..model import lips
 from ..model.footage import Track
 from ..model.mouth import Mouth, View, check_topology
-from ..model.numbers import ROWS, TEETH
+from ..model.numbers import ALL_TEETH, ROWS
 from ..model.prior import read_prior, save_prior
 from ..model.template import VERTEX_COUNT
 from ..storage.archives import MAKE_AGAIN, finite, read_arrays, require, undamaged, write_arrays
@@ -145,7 +145,7 @@ def _fields(parts: Mapping[Any, Mesh | Matte]) -> dict[str, Array]:
 
 def _read_mouth(path: Path) -> Mouth:
     with read_arrays(path) as stored:
-        teeth = {fdi: _mesh(stored, fdi) for fdi in TEETH if f"{fdi}.vertices" in stored}
+        teeth = {fdi: _mesh(stored, fdi) for fdi in ALL_TEETH if f"{fdi}.vertices" in stored}
         gums = {row: _mesh(stored, row) for row in ROWS if f"{row}.vertices" in stored}
         require(len(stored) == 3 * (len(teeth) + len(gums)), "every array is of a tooth or a gum")
         return Mouth(teeth, gums)
@@ -183,7 +183,7 @@ def _read_by_tooth(path: Path, *shape: int) -> dict[int, Array]:
     if not path.exists():
         return {}
     with read_arrays(path) as stored:
-        require(set(map(int, stored)) <= set(TEETH), "teeth have FDI numbers")
+        require(set(map(int, stored)) <= set(ALL_TEETH), "teeth have FDI numbers")
         return {int(fdi): finite(values, *shape) for fdi, values in stored.items()}
 
 

@@ -16,7 +16,7 @@ from ..model.mouth import Landmarks, View
 from ..model.numbers import TEETH, Row
 from ..model.prior import PER_TOOTH
 from ..model.restoration import Mismatch, Restoration
-from ..model.schema import Tooth, array
+from ..model.schema import AnyTooth, Tooth, array
 from ..model.soft import SoftPart
 from ..model.uncertainty import PHOTOS, Mixing, Uncertainty
 from ..storage.archives import LARGEST, require
@@ -119,7 +119,7 @@ class PosteriorEntry(Entry):
 
 class RestorationEntry(Entry):
     teeth: dict[Tooth, Mismatch]
-    shades: dict[Tooth, Finite]
+    shades: dict[AnyTooth, Finite]
     pick: int
     sampling: Mixing | None
 
@@ -139,7 +139,7 @@ class Record(Entry):
     """`views` are those that the mouth was fitted to, which a tracked result's file calls `stills`."""
 
     format: Literal[1]
-    teeth: Annotated[dict[Tooth, ToothEntry], Field(min_length=1)]
+    teeth: Annotated[dict[AnyTooth, ToothEntry], Field(min_length=1)]
     bite_inferred: bool
     size_from: Literal["prior", "measurement", "cameras", "scan"]
     rig_from_mouth: Pose | None

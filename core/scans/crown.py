@@ -15,12 +15,12 @@ from ..geometry.laplacian import averaging
 from ..geometry.mesh import vertex_normals
 from ..geometry.transforms import rotation
 from ..model import template
+from ..model.numbers import template_of
 from ..model.prior import INDEX, ROTATION, Prior
 from ..model.template import GUM_LINE, GUM_RING, RINGS
 from ..solve.gauss_newton import SolverOptions, gauss_newton
 from ..solve.least_squares import NormalEquations, Residuals
 from ..solve.robust import cauchy_weight
-from .locating import template_of
 from .surface import Patch
 
 NEAR_CROWN = np.union1d(np.flatnonzero(template.IS_CROWN), RINGS[: GUM_RING + 4])

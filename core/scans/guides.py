@@ -5,10 +5,10 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from ..geometry.arrays import Array
+from ..model.numbers import template_of
 from .crown import Crown
 from .cusps import cusp_vertices
 from .landmarks import describe, shipped_landmarks
-from .locating import template_of
 from .surface import Patch
 
 Guide = tuple[Array, Array]

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from ..geometry.arrays import Array, unit
 from ..geometry.transforms import apply, rigid
-from ..model.numbers import Row, partner, place_of
+from ..model.numbers import Row, partner, template_of
 from ..model.prior import INDEX, Prior
 from .chart import CHART_FROM_MOUTH, grid, heights
 from .numbering import number_teeth
@@ -50,11 +50,6 @@ class Location:
 
 def mouth_from_chart(row: Row) -> Array:
     return CHART_FROM_MOUTH[row] @ rigid(np.zeros(3), np.array([0, CENTRE_Y_MM, 0]))
-
-
-def template_of(fdi: int) -> int:
-    """Return the tooth whose template is used for this one. A wisdom tooth has none of its own."""
-    return fdi - 1 if place_of(fdi) == 8 else fdi
 
 
 def locate(surface: Surface, prior: Prior, row: Row | None = None, missing: Collection[int] = ()) -> Location | None:

@@ -11,7 +11,7 @@ from ..geometry.arrays import Array, dot, smoothstep, unit
 from ..geometry.laplacian import averaging
 from ..geometry.mesh import Mesh, triangulate, vertex_normals
 from ..model import template
-from ..model.numbers import place_of, row_of
+from ..model.numbers import place_of, row_of, template_of
 from ..model.prior import INDEX, load_prior
 from ..render.caster import Caster
 from .pattern import (
@@ -115,7 +115,7 @@ class ToothCoordinates:
 
 def enamel(teeth: dict[int, Mesh], texels: Texels, size: int) -> Enamel:
     """The pattern is drawn on the mean teeth, so it follows any tooth of the template however that was reshaped."""
-    at = ToothCoordinates(*cv2.split(texels.map(np.vstack([_coordinates(fdi) for fdi in teeth]))))
+    at = ToothCoordinates(*cv2.split(texels.map(np.vstack([_coordinates(template_of(fdi)) for fdi in teeth]))))
     space = np.dstack([4 * at.across + 9 * texels.mesh.astype(np.float32), 4 * at.outward, at.below_tip])
     streaks = solid_noise(space * np.array([1, 1, 0.14], np.float32), 1.1, seed=1)
     clouds = solid_noise(space, 2.6, seed=2)
@@ -218,12 +218,13 @@ def _fissures(teeth: dict[int, Mesh], size: int) -> Array:
     picture = np.zeros((size, size), np.uint8)
     top = np.flatnonzero(np.isin(template.QUADS, np.r_[template.TOP.ravel(), template.RINGS[:8].ravel()]).all(axis=1))
     for fdi, mesh in teeth.items():
-        ends, biting = prior.fissures[fdi], prior.axes[INDEX[fdi], 2]
+        slot = INDEX[template_of(fdi)]
+        ends, biting = prior.fissures[template_of(fdi)], prior.axes[slot, 2]
         if not len(ends):
             continue
         ends, stains = _branched(ends, biting, rng)
         ends = ends + 0.08 * np.stack([solid_noise(ends, 1.3, seed) for seed in range(3)], axis=-1)
-        hits = Caster(prior.means[INDEX[fdi]], triangulate(template.QUADS[top])).cast(ends + 5 * biting, -biting)
+        hits = Caster(prior.means[slot], triangulate(template.QUADS[top])).cast(ends + 5 * biting, -biting)
         pixels = to_pixels(hits.blend(triangulate(mesh.uv[top])), size)
         lengths = np.linalg.norm(pixels[:, 1] - pixels[:, 0], axis=1)
         drawn = hits.found.all(axis=1) & (lengths < 3 * np.median(lengths))

@@ -15,8 +15,9 @@ from ..geometry.mesh import vertex_normals
 from ..model import gum_template as gum
 from ..model import template
 from ..model.mouth import Mouth, gum_mesh, tooth_mesh
-from ..model.numbers import ARCH, ROWS, Row
+from ..model.numbers import ROWS, WHOLE_ARCH, Row
 from ..model.prior import load_prior
+from . import pad
 from .collar import place_collars, root_axis
 from .ridge import along_arch, swept_ridge, with_frenum
 
@@ -56,21 +57,25 @@ def with_gums(teeth: dict[int, Array]) -> Mouth:
 
 
 def gum_vertices(row: Row, teeth: dict[int, Array]) -> Array:
-    sockets = _as_upper(row, teeth)
+    whole_row = _as_upper(row, teeth)
+    wisdom_teeth = {socket: tooth for socket, tooth in whole_row.items() if socket in pad.ENDS}
+    sockets = {socket: tooth for socket, tooth in whole_row.items() if socket not in pad.ENDS}
     quads = gum.GUMS[row].quads if row == "upper" else gum.GUMS[row].quads[:, ::-1]
     handles, targets = place_collars(sockets)
-    rest = swept_ridge(row, *_arch_curves(row, sockets, handles, targets))
+    rest = pad.drawn_out(row, swept_ridge(row, *_arch_curves(row, sockets, handles, targets)), wisdom_teeth)
+    margins, margins_mm = pad.place_margins(wisdom_teeth)
+    handles, targets = np.r_[handles, margins], np.r_[targets, margins_mm]
     vertices = _filled_out(_edited(rest, quads, handles, targets), rest, list(sockets))
-    vertices = _faired(vertices, quads, list(sockets))
+    vertices = _faired(vertices, quads, list(sockets), margins)
     if sockets:
-        vertices = _with_sockets(_draped(vertices, quads, sockets), quads, sockets)
+        vertices = _with_sockets(_draped(vertices, quads, whole_row, margins), quads, sockets)
     vertices = with_frenum(row, vertices)
     return vertices if row == "upper" else vertices * FLIP
 
 
 def _as_upper(row: Row, teeth: dict[int, Array]) -> dict[int, Array]:
     """Return a row's teeth by socket. The lower row is mirrored in the biting plane, so that one method serves both."""
-    present = {socket: teeth[fdi] for socket, fdi in enumerate(ARCH[row]) if fdi in teeth}
+    present = {socket: teeth[fdi] for socket, fdi in enumerate(WHOLE_ARCH[row], -1) if fdi in teeth}
     return present if row == "upper" else {s: tooth[template.MIRRORED] * FLIP for s, tooth in present.items()}
 
 
@@ -150,12 +155,12 @@ def _filled_out(vertices: Array, rest: Array, sockets: list[int]) -> Array:
     return filled
 
 
-def _faired(vertices: Array, quads: Array, sockets: list[int]) -> Array:
+def _faired(vertices: Array, quads: Array, sockets: list[int], margins: Array) -> Array:
     """Smooth away the creases at the collars and corners, without loss of volume (Taubin's method)."""
     mean = averaging(quads, len(vertices))
     give = np.ones((len(vertices), 1))
     give[gum.COLLARS[sockets, gum.ROLL]] = 0.1
-    give[gum.COLLARS[sockets, gum.MARGIN :]] = 0
+    give[gum.COLLARS[sockets, gum.MARGIN :]] = give[margins] = 0
     give[gum.PAPILLAE[[socket for socket in sockets if socket + 1 in sockets], 2:-2]] = 0
     give[gum.WALL[gum.FORNIX, gum.OUTER[4:-4]]] = give[gum.WALL[-1, gum.OUTER]] = give[gum.WALL.max() + 1 :] = 0
     for step in (0.6, -0.55) * FAIRING_ROUNDS:
@@ -163,15 +168,16 @@ def _faired(vertices: Array, quads: Array, sockets: list[int]) -> Array:
     return vertices
 
 
-def _draped(vertices: Array, quads: Array, sockets: dict[int, Array]) -> Array:
+def _draped(vertices: Array, quads: Array, teeth: dict[int, Array], margins: Array) -> Array:
     """Lift the wall, as a sheet would be lifted, wherever a root comes too near to it or through it."""
     rings = template.RINGS[template.GUM_RING + 1 :, ::2]
-    roots = np.array([tooth[rings] for tooth in sockets.values()])
+    roots = np.array([tooth[rings] for tooth in teeth.values()])
     roots = np.concatenate([roots, (roots[:, 1:] + roots[:, :-1]) / 2], axis=1).reshape(-1, 3)
-    floors = gum.FLOORS[list(sockets)].ravel()
+    sockets = [socket for socket in teeth if socket not in pad.ENDS]
+    floors = np.r_[gum.FLOORS[sockets].ravel(), margins]
     loose = np.ones(len(vertices))
-    loose[gum.COLLARS[list(sockets), gum.ROLL :]] = loose[floors] = 0
-    outside = np.setdiff1d(np.arange(len(vertices)), np.r_[floors, gum.COLLARS[list(sockets), gum.MARGIN :].ravel()])
+    loose[gum.COLLARS[sockets, gum.ROLL :]] = loose[floors] = 0
+    outside = np.setdiff1d(np.arange(len(vertices)), np.r_[floors, gum.COLLARS[sockets, gum.MARGIN :].ravel()])
     mean = averaging(quads, len(vertices))
     slack = loose * (mean @ (mean @ (mean @ loose))) ** 4
     for _ in range(3):

@@ -21,14 +21,16 @@ from cuspid.model import template
 from cuspid.model.hints import Hints
 from cuspid.model.jaw import upper_from_lower
 from cuspid.model.mouth import Mouth
-from cuspid.model.numbers import ROWS, TEETH, row_of
+from cuspid.model.numbers import ROWS, TEETH, WISDOM_TEETH, row_of
 from cuspid.model.prior import load_prior
+from cuspid.model.wisdom import seated, usual_wisdom_tooth
 from cuspid.render.visibility import MouthCaster
 from cuspid.surface.gums import with_gums
 
 SIZE = (480, 360)
 PRIOR = load_prior()
 MEAN = PRIOR.instance(PRIOR.mean())
+WISDOM = {fdi: seated(fdi, usual_wisdom_tooth(fdi, PRIOR, PRIOR.mean()), MEAN) for fdi in sorted(WISDOM_TEETH)}
 
 
 @cache

@@ -10,7 +10,7 @@ from ...geometry.arrays import Array, smoothstep
 from ...geometry.cameras import Camera
 from ...media.colour import to_linear
 from ...model.mouth import Mouth
-from ...model.numbers import ROWS, TEETH
+from ...model.numbers import ALL_TEETH, ROWS
 from ..images import blurred, from_log, to_log, weighted
 from ..optics import smeared
 from ..shade import shaded
@@ -39,7 +39,7 @@ class ToothRenderer:
     def __init__(
         self, mouth: Mouth, colour: Array, px_per_mm: float, shades: Mapping[int, float], kept: Collection[int]
     ) -> None:
-        self.steps, self.changed = np.zeros(256, np.float32), set(TEETH) - set(kept)
+        self.steps, self.changed = np.zeros(256, np.float32), set(ALL_TEETH) - set(kept)
         self.steps[list(shades)] = list(shades.values())
         self.surfaces, self.rays = Surfaces(mouth), int(np.ceil(RAYS_PER_MM / px_per_mm))
         size = min(len(colour), 2 ** int(np.ceil(np.log2(ALBEDO_PX_PER_MM * self.rays * px_per_mm))))

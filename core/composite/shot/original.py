@@ -9,7 +9,7 @@ import numpy as np
 from ...geometry.arrays import Array, unit
 from ...media.colour import to_linear
 from ...model.mouth import Mouth, tooth_mesh
-from ...model.numbers import TEETH
+from ...model.numbers import TEETH, in_order
 from ...model.prior import load_prior
 from ...surface.texels import GRID, texels_of
 from ..images import blurred, to_log
@@ -44,9 +44,9 @@ class OriginalTeeth:
         self._log = to_log(self.reduced(to_linear(colour)))
         # A tooth that the person lacks may yet be among the new ones, and need light.
         usual = load_prior().instance(load_prior().mean(), [fdi for fdi in TEETH if fdi not in mouth.teeth])
-        teeth = [mouth.teeth.get(fdi) or tooth_mesh(fdi, usual[fdi]) for fdi in TEETH]
-        texels, step = texels_of(teeth), GRID // self.size
-        self.owner = np.array(TEETH, np.uint8)[texels.mesh[::step, ::step]].ravel()
+        teeth = in_order(mouth.teeth | {fdi: tooth_mesh(fdi, vertices) for fdi, vertices in usual.items()})
+        texels, step = texels_of(list(teeth.values())), GRID // self.size
+        self.owner = np.array(list(teeth), np.uint8)[texels.mesh[::step, ::step]].ravel()
         maps = texels.position, texels.map(texels.normals), texels.map(np.tile(HEIGHT, (len(teeth), 1)))
         position, normal, height = (self.reduced(each).reshape(self.size**2, -1) for each in maps)
         self.causes = by_spot(position, self.owner > 30, height[:, 0])

@@ -13,7 +13,8 @@ from ...errors import InputError
 from ...geometry.arrays import Array
 from ...media.colmap import Mount
 from ...model.corrections import FEWEST_PINS
-from ...model.editing import move_teeth, offsets
+from ...model.editing import offsets, slide
+from ...model.edits import Edits
 from ...model.hints import Hints
 from ...model.lock import unpack_tooth
 from ...model.numbers import TEETH
@@ -105,8 +106,8 @@ def restore_hints(
 
 
 def with_edits(fit: Fit, hints: Hints, prior: Prior) -> Fit:
-    after = fit.coefficients + offsets(hints.edits, prior)
-    return replace(fit, coefficients=after, teeth=move_teeth(fit.teeth, fit.coefficients, after, prior))
+    teeth, coefficients = slide(fit.teeth, fit.coefficients, Edits(), hints.edits, prior)
+    return replace(fit, coefficients=coefficients, teeth=teeth)
 
 
 def locked_teeth(hints: Hints) -> dict[int, Array]:

@@ -12,7 +12,7 @@ from bpy.types import Area
 from numpy.typing import ArrayLike
 from PIL import Image as Pillow
 
-from ....core.bridge import Edits, row_of, tooth_number
+from ....core.bridge import WISDOM_TEETH, Edits, row_of, tooth_number
 from ....core.bridge.correction import GumFollower, Numbering, Picture, Pin, Pixel, correct
 from ....core.bridge.scene import (
     Hints,
@@ -214,11 +214,12 @@ def settle_gums(scene: Scene) -> None:
 
 
 def set_missing(scene: Scene, tooth: int, missing: bool) -> None:
-    settings, tooth = scene.cuspid, tooth_number(tooth)
+    settings, tooth = scene.cuspid, tooth_number(tooth, wisdom=True)
     hints, known = marks.sidebar_hints(scene, photos=False), set(json.loads(settings.present))
     gone = hints.missing | {tooth} if missing else hints.missing - {tooth}
     is_absent = settings.mouth and not parts.find(settings.mouth, parts.TOOTH, tooth)
-    present = known | {tooth} if is_absent and not missing and tooth not in hints.missing else known - {tooth}
+    must_ask = tooth in WISDOM_TEETH or (is_absent and tooth not in hints.missing)
+    present = known | {tooth} if must_ask and not missing else known - {tooth}
     replace(hints, missing=gone, present=frozenset(present - gone))  # This refuses a tooth that is also measured.
     settings.missing = ", ".join(map(str, sorted(gone)))
     settings.present = json.dumps(sorted(present))

@@ -4,7 +4,7 @@ import json
 
 from bpy.types import UILayout
 
-from ....core.bridge import MOUTH_SLIDERS, SHAPES, TEETH, name_of
+from ....core.bridge import MOUTH_SLIDERS, SHAPES, TEETH, WISDOM_TEETH, name_of
 from ...scene import viewport
 from ...state import parts
 from ...state.settings import Context, CuspidPhoto, CuspidSettings
@@ -105,6 +105,7 @@ class CUSPID_PT_teeth(ClosedPanel):
         else:
             paragraph(context, layout, "Mark any teeth that the person lacks.")
         draw_chart(context, layout, draw_tooth)
+        _draw_wisdom_teeth(layout, settings)
         if (fdi := settings.tooth) not in TEETH:
             return
         layout.label(text=f"{fdi} {name_of(fdi)}")
@@ -137,6 +138,17 @@ def _draw_tools(context: Context, layout: UILayout, settings: CuspidSettings, ph
         row = layout.row(align=True)
         row.prop(settings, "opacity")
         row.prop(settings, "show_outlines", text="", icon="OVERLAY")
+
+
+def _draw_wisdom_teeth(layout: UILayout, settings: CuspidSettings) -> None:
+    there = parts.find_all(settings.mouth, parts.TOOTH) if settings.mouth else json.loads(settings.present)
+    line = layout.split(factor=0.35)
+    line.label(text="Wisdom")
+    cells = line.row(align=True)
+    for fdi in sorted(WISDOM_TEETH):
+        is_there = fdi in set(map(int, there)) - typed_teeth(settings.missing)
+        toggle = button(cells, CUSPID_OT_set_missing, text=str(fdi), depress=is_there)
+        toggle.tooth, toggle.missing = fdi, is_there
 
 
 def _absent(settings: CuspidSettings) -> set[int]:

@@ -139,7 +139,7 @@ class CUSPID_OT_choose_tooth(Operator):
 
 
 class CUSPID_OT_set_missing(Correction):
-    """Say whether the person lacks this tooth. The gum closes over a missing one"""
+    """Say whether the person has this tooth. The gum closes over a missing one"""
 
     bl_idname = "cuspid.set_missing"
     bl_label = "Missing"

@@ -166,6 +166,20 @@ def test_sliders_move_teeth_and_gums_and_undo_takes_back_each_correction(opened,
     np.testing.assert_allclose(1000 * world(tooth(11)), result.mouth.teeth[11].vertices, atol=1e-3)
 
 
+def test_a_wisdom_tooth_is_added_to_the_rig_and_taken_out_again(addon, opened):
+    def gum_end():
+        return world(bpy.data.objects["Gum lower"])[:, 1].max()
+
+    short = gum_end()
+    ops.set_missing(tooth=38, missing=False)
+    assert tooth(38)["inferred"] and tooth(38).vertex_groups.keys() == tooth(37).vertex_groups.keys()
+    assert gum_end() > world(tooth(38))[:, 1].max() > short
+    assert addon.scene.marks.sidebar_hints(opened).present == {38}
+    ops.set_missing(tooth=38, missing=True)
+    assert gum_end() == pytest.approx(short, abs=1e-4)
+    assert addon.scene.marks.sidebar_hints(opened).missing == {38}
+
+
 def test_a_photo_that_shows_no_teeth_to_the_detector_is_placed_by_hand(scene, result, picture, tmp_path):
     Image.new("RGB", result.views[1].size, "tan").save(tmp_path / "left.png")
     ops.add_photos(directory=str(tmp_path))

@@ -1,5 +1,7 @@
 """Numbers from the network's chances, with no network."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -77,6 +79,14 @@ def test_an_arch_has_the_same_sides_either_way_up(row, incisors_on_top, leftmost
     numbers = number_pieces(pieces_at(arch(0.82, incisors_on_top), list(range(1, 15)), row), True)[0]
     assert numbers[0] == leftmost
     assert sorted(numbers) == sorted(FDI_AT[row, 1:-1])
+
+
+def test_three_whole_molars_in_a_row_end_in_a_wisdom_tooth():
+    centres = arch(0.82, incisors_on_top=True)
+    pieces = pieces_at([*centres, 2 * centres[-1] - centres[-2]], [*range(1, 14), 13, 14])
+    chances = pieces.chances * (np.arange(16) < 15)
+    chances[-2, :, 14] = 0
+    assert number_pieces(replace(pieces, chances=chances), True)[0][-4:].tolist() == [25, 26, 27, 28]
 
 
 def test_narrow_incisors_make_an_arch_the_lower_one():

@@ -67,8 +67,8 @@ def test_two_measurements_are_refused():
 
 
 def test_wisdom_teeth_may_be_missing():
-    assert gather_hints(missing="18, 12, LL8, 46-48").missing == {12, 46, 47}
-    assert Hints.from_json({"missing": [28, 12]}).missing == {12}
+    assert gather_hints(missing="18, 12, LL8, 46-48").missing == {12, 18, 38, 46, 47, 48}
+    assert Hints.from_json({"missing": [28, 12]}).missing == {12, 28}
 
 
 def test_json_may_hold_numbers_as_text():

@@ -5,13 +5,12 @@ import pytest
 
 from cuspid.geometry.mesh import triangulate
 from cuspid.model import template
-from cuspid.model.prior import load_prior
 from cuspid.render.caster import Caster
 from cuspid.surface.gums import with_gums
 from cuspid.surface.texels import texels_of
+from tests.support.drawn import MEAN, WISDOM
 
-PRIOR = load_prior()
-MOUTH = with_gums(PRIOR.instance(PRIOR.mean()))
+MOUTH = with_gums(MEAN | WISDOM)
 ATLASES = pytest.mark.parametrize("meshes", [MOUTH.teeth, MOUTH.gums], ids=["teeth", "gums"])
 
 

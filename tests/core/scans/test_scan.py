@@ -123,6 +123,19 @@ def test_a_spike_on_one_tooth_shows_in_the_worst_error_and_hardly_in_the_mean(tm
     assert found.error_mm < 0.05 and 1 < found.worst_mm < 2
 
 
+def test_a_scanned_wisdom_tooth_is_built_on_the_scan(tmp_path):
+    jaw = casts.jaws()["lower"]
+    wisdom = jaw.teeth[37].moved(np.array([1.5, 10.3, 1.0]))
+    gum = with_gums({fdi: tooth.vertices for fdi, tooth in (jaw.teeth | {38: wisdom}).items()}).gums["lower"]
+    jaw = replace(jaw, teeth=jaw.teeth | {38: wisdom}, gum=(gum.vertices, gum.triangles))
+    result = api.scan(casts.write(tmp_path / "a.ply", scanned(jaw, np.random.default_rng(0))), texture_size=None)
+    assert result.mouth.teeth.keys() - set(TEETH) == {38} <= result.seen
+    (scan,), tooth = result.scans, result.mouth.teeth[38]
+    assert (
+        np.median(Surface(tooth.vertices, tooth.triangles).tree.query(scan.vertices[scan.vertex_labels == 38])[0]) < 0.3
+    )
+
+
 def test_the_same_row_twice_the_wrong_row_and_both_in_one_file_are_refused(tmp_path):
     path = casts.write(tmp_path / "scan.ply", casts.scan_of("upper"))
     with pytest.raises(api.InputError, match="shows the upper row"):

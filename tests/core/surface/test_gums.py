@@ -9,12 +9,13 @@ from scipy.spatial import cKDTree
 
 from cuspid.fit.constraints.collisions import resolve_collisions
 from cuspid.fit.constraints.contacts import with_broad_contacts
+from cuspid.fit.wisdom import unseen_wisdom_tooth
 from cuspid.geometry.arrays import dot, unit
 from cuspid.geometry.mesh import vertex_normals
 from cuspid.geometry.transforms import apply, rigid
 from cuspid.model import gum_template, template
 from cuspid.model.mouth import Mouth
-from cuspid.model.numbers import ARCH, ROWS, TEETH, row_of
+from cuspid.model.numbers import ARCH, ROWS, TEETH, WISDOM_TEETH, row_of
 from cuspid.model.prior import load_prior
 from cuspid.render.caster import Caster, join_surfaces
 from cuspid.surface.gums import with_gums
@@ -39,7 +40,7 @@ def flaws(mouth, row):
     on_root = hits.found & (hits.blend(ring[triangles][..., None])[:, 0] > template.GUM_RING + 1)
     corners = vertices[triangles[hits.triangle]]
     from_inside = dot(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), directions) > 0
-    floors = gum_template.FLOORS[[ARCH[row].index(fdi) for fdi in teeth]]
+    floors = gum_template.FLOORS[[ARCH[row].index(fdi) for fdi in teeth if fdi in TEETH]]
     in_socket = np.isin(triangles[hits.triangle], floors).all(axis=1)
     return on_root.mean(), (hits.found & (owner[hits.triangle] == 0) & (from_inside | in_socket)).mean()
 
@@ -64,6 +65,18 @@ def test_each_gum_is_one_closed_surface_within_the_budget():
 def test_no_gap_and_no_poke_through_in_crowded_mouths(seed, missing):
     teeth = PRIOR.instance(PRIOR.sample(np.random.default_rng(seed)), sorted(set(TEETH) - missing))
     assert_sealed(with_gums(resolve_collisions(teeth)))
+
+
+@settings(max_examples=2)
+@given(st.integers(0, 10_000), st.sets(st.sampled_from([17, 26, 37, 47]), max_size=2))
+def test_the_gum_reaches_round_wisdom_teeth_and_stays_as_it_was_in_front(seed, missing):
+    coefficients = PRIOR.sample(np.random.default_rng(seed))
+    teeth = resolve_collisions(PRIOR.instance(coefficients, sorted(set(TEETH) - missing)))
+    mouth = with_gums(teeth | {fdi: unseen_wisdom_tooth(fdi, teeth, PRIOR, coefficients) for fdi in WISDOM_TEETH})
+    without = with_gums(teeth)
+    for row, gum in without.gums.items():
+        assert np.subtract(flaws(mouth, row), flaws(without, row)).max() < 3e-4
+        assert np.abs(mouth.gums[row].vertices - gum.vertices)[gum.vertices[:, 1] < -5].max() < 0.05
 
 
 @pytest.mark.parametrize(
