@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..delivery import LEVELS, MAP_FORMATS, MAP_SIZE, MAP_SIZES
 from ..errors import InputError
+from ..model.soft import SOFT_ATLASES
 from ..runtime.progress import Progress
 from .common import AddCommand
 from .parser import typed
@@ -42,6 +43,7 @@ def _export(options: Namespace, progress: Progress) -> list[str]:
     from ..jobs.export import export, has_photos
     from ..result.reading import TEXTURES, read_result, read_source
     from ..storage.manifest import OF_RESULT, own_files, read_manifest
+    from ..surface.textures import load_maps, texture_path
 
     if len(tints := dict(options.tints)) < len(options.tints):
         raise InputError("--tint is given twice for one atlas", "give it once")
@@ -52,5 +54,8 @@ def _export(options: Namespace, progress: Progress) -> list[str]:
     if has_photos(result) and not stored:
         result = read_source(options.result, textures=False)
     wanted = {"maps": options.maps, "size": options.map_size, "udim": options.udim, "levels": options.levels}
-    lines = export(result, options.output, **wanted, stored=stored, views=options.views, tints=tints, progress=progress)
+    folder = options.result / TEXTURES
+    kept = (atlas for atlas in SOFT_ATLASES if stored and texture_path(folder, atlas, "colour").exists())
+    sources = {"stored": stored, "views": options.views, "soft_maps": {each: load_maps(folder, each) for each in kept}}
+    lines = export(result, options.output, **wanted, **sources, tints=tints, progress=progress)
     return ["The result's maps have been painted on, so they were not baked again", *lines] if is_painted else lines

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from ..model.soft import SOFT_ATLASES
+
 MAP_FORMATS = ("png", "exr")
 MAP_SIZES = (512, 1024, 2048, 4096, 8192)
 MAP_SIZE = 4096
@@ -37,6 +39,10 @@ class Delivery(NamedTuple):
     size: int
     udim: bool
     levels: bool = False
+
+    def size_of(self, atlas: str) -> int:
+        """The tongue and the lining are seen in shade and out of focus, so their maps are half as wide."""
+        return self.size // 2 if atlas in SOFT_ATLASES else self.size
 
     def file_name(self, atlas: str, kind: str, level: int = 0) -> str:
         kind = f"{kind}_lod{level}" if level else kind

@@ -15,8 +15,8 @@ from .raster import Raster, fractions, inner, resized
 
 BROAD_MM = 4.0
 """Relief that is wider than about this returns to the mesh, which already has the broad shape."""
-FINE = 0.004
-"""In UV, the width beyond which the atlas leaves relief to the mesh: about that of a quad."""
+FINE = 0.008
+"""In UV, the width beyond which the atlas leaves relief to the mesh: about that of two quads."""
 LEAST_UPRIGHT = 0.25
 """It bounds the slope of a normal that lies on its side."""
 SEAM_TEXELS = 5

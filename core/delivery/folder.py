@@ -45,18 +45,18 @@ def write_delivery(
     kinds: dict[str, list[str]] = {}
     for done, (atlas, maps) in enumerate(atlases.items()):
         own = {index: part for index, part in enumerate(parts) if part.atlas == atlas}
-        raster = rasterise(joined([part.surface for part in own.values()]), wanted.size)
-        normal_map, light = _sized(maps["normal"], wanted.size), {}
-        given = ((kind, normal_map if kind == "normal" else _sized(maps[kind], wanted.size)) for kind in maps)
+        raster = rasterise(joined([part.surface for part in own.values()]), full := wanted.size_of(atlas))
+        normal_map, light = _sized(maps["normal"], full), {}
+        given = ((kind, normal_map if kind == "normal" else _sized(maps[kind], full)) for kind in maps)
         for step, (kind, values) in enumerate(chain(given, derived_maps(raster, [*own.values()], parts, normal_map))):
             progress(0.1 + 0.9 * (done + step / 12) / len(atlases), f"Writing the {atlas}: {kind}")
             write_map(folder / MAPS / wanted.file_name(atlas, kind), kind, values)
             kinds.setdefault(kind, []).append(atlas)
             if levels and kind in EMBEDDED:
-                light[kind] = as_8_bits(resized(values, min(wanted.size, EMBEDDED_SIZE)))
+                light[kind] = as_8_bits(resized(values, min(full, EMBEDDED_SIZE)))
         for number, level in levels.items():
             if reduced := [level[index] for index in own if index in level]:
-                normals = level_normals(raster, reduced, normal_map, size := min(wanted.size, LEVELS[number].map_size))
+                normals = level_normals(raster, reduced, normal_map, size := min(full, LEVELS[number].map_size))
                 write_map(folder / MAPS / wanted.file_name(atlas, "normal", number), "normal", normals)
                 size = min(size, EMBEDDED_SIZE)
                 pictures[number][atlas] = {kind: encoded(resized(each, size)) for kind, each in light.items()} | {
@@ -70,7 +70,7 @@ def write_delivery(
         "format": 1,
         "version": __version__,
         "source": source,
-        "size": wanted.size,
+        "sizes": {atlas: wanted.size_of(atlas) for atlas in atlases},
         "tiles": {atlas: TILES[atlas] if wanted.udim else FIRST_TILE for atlas in atlases},
         "mesh": MESH,
         "maps": {kind: meaning(kind, wanted.maps) | {"files": _files(wanted, kinds[kind], kind)} for kind in kinds},

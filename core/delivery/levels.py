@@ -5,6 +5,7 @@ crack can open there. The skin is then cut into its meshes again.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import manifold3d
@@ -22,6 +23,8 @@ FALLOFF = 3
 """Its error counts by this power of its texels per mm, which leaves a quarter for a molar and less for a gum."""
 LEAST_IMPORTANCE = 0.003
 """It is for what is hidden, and has next to no texels."""
+SOFT_IMPORTANCE = 0.02
+"""A mesh of no row, the tongue or the lining, has no outline that anyone knows. This leaves both a fifth of a level."""
 TILE_MARGIN = 1e-4
 """A UV stays this far inside its tile, so that no reader takes it for the next."""
 CRUMB_MM3 = 1.0
@@ -53,8 +56,9 @@ def levels_of(surfaces: Sequence[Surface], rows: Sequence[Row | None], last: int
     mesh, first = np.repeat(np.arange(len(counts)), counts), np.cumsum([0, *counts])
     shell = whole.shells
     skin, sources = _fused(whole, shell, np.array(rows, object)[mesh])
+    share = np.array([1 if row else SOFT_IMPORTANCE for row in rows])[mesh]
     density = np.abs(signed_areas(whole.uv)) / (np.linalg.norm(area_vectors(whole.corners), axis=1) + 1e-12)
-    importance = np.clip((np.sqrt(density) * FULL_DENSITY_MM) ** FALLOFF, LEAST_IMPORTANCE, 1)
+    importance = share * np.clip((np.sqrt(density) * FULL_DENSITY_MM) ** FALLOFF, LEAST_IMPORTANCE, 1)
     decimation = Decimation(skin, shell[sources], importance[sources])
     for number in range(1, last + 1):
         decimation.reduce_to(LEVELS[number].triangles)
@@ -76,10 +80,11 @@ def _fused(whole: Surface, shell: Array, rows: Array) -> tuple[Surface, Array]:
         for own in (np.flatnonzero(shell == number) for number in np.unique(shell[rows == row])):
             used, triangles = np.unique(whole.triangles[own], return_inverse=True)
             vertices, triangles = whole.vertices[used].astype(float), triangles.reshape(-1, 3).astype(np.uint64)
-            solid = manifold3d.Manifold(manifold3d.Mesh64(vertices, triangles, face_id=own.astype(np.uint64)))
-            if solid.volume() > CRUMB_MM3:  # An open mesh makes no solid, and stays as it is.
-                solids.append(solid)
-                is_loose[own] = False
+            with suppress(manifold3d.ManifoldError):  # An open mesh makes no solid, and stays as it is.
+                solid = manifold3d.Manifold(manifold3d.Mesh64(vertices, triangles, face_id=own.astype(np.uint64)))
+                if solid.volume() > CRUMB_MM3:
+                    solids.append(solid)
+                    is_loose[own] = False
         union = manifold3d.Manifold.batch_boolean(solids, manifold3d.OpType.Add)
         pieces += [piece.to_mesh64() for piece in union.decompose() if piece.volume() > CRUMB_MM3]
     surfaces = [Surface(whole.vertices, whole.triangles[is_loose], whole.uv[is_loose])]

@@ -4,16 +4,17 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ..delivery import LEVELS, MAP_FORMATS, MAP_SIZE, MAP_SIZES, MESH, RECORD, Delivery
+from ..delivery import LEVELS, MAP_FORMATS, MAP_SIZE, MAP_SIZES, MESH, RECORD, TILES, Delivery
 from ..delivery.folder import write_delivery
 from ..delivery.map_files import tinted
-from ..delivery.parts import parts_of
+from ..delivery.parts import parts_of, parts_of_soft
 from ..errors import InputError
 from ..result import reading
 from ..result.reconstruction import Reconstruction
+from ..result.soft import soft_parts, soft_textures
 from ..runtime.progress import Progress, part, silent
 from ..storage.writer import check_replaceable, replacing
-from ..surface.textures import Textures
+from ..surface.textures import Maps, Textures
 from .bake import bake_textures
 
 Gain = tuple[float, float, float]
@@ -30,28 +31,33 @@ def export(
     stored: bool = False,
     views: Collection[str] | None = None,
     tints: Mapping[str, Gain] | None = None,
+    soft_maps: Mapping[str, Maps] | None = None,
     progress: Progress = silent,
 ) -> list[str]:
     """Write a delivery into `folder`, in place of any earlier one, and return what to tell the user.
 
     `maps` is "png" or "exr". They are baked again from the `views` named, or else from all. If the photos are gone, or
     with `stored`, they come from the result's own maps. `tints` multiply the linear colour of an atlas.
+    The tongue's and the lining's maps are made afresh, but for those in `soft_maps`.
     """
-    folder, tints, parts = Path(folder), tints or {}, parts_of(result.mouth)
-    names = list(dict.fromkeys(each.atlas for each in parts))
+    folder, tints, wanted = Path(folder), tints or {}, Delivery(maps, size, udim, levels)
     choices: list[tuple[object, Collection[object]]] = [(maps, MAP_FORMATS), (size, MAP_SIZES)]
-    for given, known in [*choices, *((atlas, names) for atlas in tints)]:
+    for given, known in [*choices, *((atlas, TILES) for atlas in tints)]:
         if given not in known:
             raise InputError(f"cannot export with {given!r}", f"choose among {', '.join(map(str, known))}")
     if (folder / reading.RECORD).exists():
         raise InputError("holds a result, which a delivery would replace", "choose another output folder", folder)
     check_replaceable(folder, (RECORD, MESH))
     textures, source, notes = _textures(result, size, stored, views, part(progress, 0, 0.4))
-    atlases = {atlas: own.pictures for atlas, own in vars(textures).items() if atlas in names}
+    soft = {name: mesh for name, mesh in soft_parts(result).items() if name in TILES}
+    parts, own = parts_of(result.mouth) + parts_of_soft(soft), vars(textures) | dict(soft_maps or {})
+    if lacking := {name: mesh for name, mesh in soft.items() if name not in own}:
+        own |= soft_textures(replace(result, textures=textures), lacking, wanted.size_of(next(iter(lacking))))
+    atlases = {atlas: own[atlas].pictures for atlas in dict.fromkeys(each.atlas for each in parts)}
     for atlas in tints.keys() & atlases.keys():
         atlases[atlas]["colour"] = tinted(atlases[atlas]["colour"], tints[atlas])
     with replacing(folder) as staging:
-        write_delivery(staging, parts, atlases, Delivery(maps, size, udim, levels), source, part(progress, 0.4, 1))
+        write_delivery(staging, parts, atlases, wanted, source, part(progress, 0.4, 1))
     extras = (" as UDIMs" if udim else "") + (f", and {len(LEVELS)} levels of detail" if levels else "")
     return [*notes, f"{folder}: {maps.upper()} maps of {size} px{extras}"]
 

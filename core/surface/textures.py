@@ -69,12 +69,13 @@ def save_maps(atlases: Mapping[str, Maps], folder: Path) -> None:
 
 
 def load_textures(folder: Path) -> Textures:
-    def read(atlas: str, kind: str) -> Array:
+    return Textures(load_maps(folder, "teeth"), load_maps(folder, "gums"))
+
+
+def load_maps(folder: Path, atlas: str) -> Maps:
+    def read(kind: str) -> Array:
         with undamaged(path := texture_path(folder, atlas, kind)), Image.open(path) as image:
             return np.asarray(image.convert("RGB" if kind in ("colour", "normal") else "L"))
 
-    def maps(atlas: str) -> Maps:
-        optional = (kind for kind in OPTIONAL_KINDS if texture_path(folder, atlas, kind).exists())
-        return Maps(**{kind: read(atlas, kind) for kind in (*KINDS, *optional)})
-
-    return Textures(maps("teeth"), maps("gums"))
+    optional = (kind for kind in OPTIONAL_KINDS if texture_path(folder, atlas, kind).exists())
+    return Maps(**{kind: read(kind) for kind in (*KINDS, *optional)})

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Material
 
-from ....core.bridge import LEVELS, ROWS
+from ....core.bridge import LEVELS, ROWS, part_of
 from ....core.bridge.levels import Reduced, Surface, bind, levels_of
 from ....core.bridge.scene import Array
 from ...blender.arrays import read_array, shape_keys, triangles_of, write_array
@@ -32,9 +32,11 @@ class Patch:
 
 def each_level(copy: ExportScene, mouth: Collection) -> Iterator[tuple[int, list[Patch]]]:
     """Put each level of detail in place of the scene's meshes in turn, and yield its number and its patches."""
-    row_of = {mesh: row for row in ROWS for mesh in meshes_of(mouth, row)}
-    soft = parts.find_all(mouth, parts.SOFT).values()
-    meshes = {mesh: row_of.get(own) for own, mesh in copy.meshes.items() if mesh.data.polygons and own not in soft}
+    soft = {mesh: part_of(name) for name, mesh in parts.find_all(mouth, parts.SOFT).items()}
+    row_of = {mesh: row for row in ROWS for mesh in meshes_of(mouth, row) if mesh not in soft}
+    # A line of saliva is thinner than a level's error.
+    kept = [own for own, mesh in copy.meshes.items() if mesh.data.polygons and soft.get(own) != "saliva"]
+    meshes = {copy.meshes[own]: row_of.get(own) for own in kept}
     metres_per_mm = copy.size * mouth.cuspid.units_per_mm
     surfaces = [_surface(mesh.data, metres_per_mm) for mesh in meshes]
     parents = {mesh: mesh.parent for mesh in copy.meshes.values()}

@@ -51,11 +51,11 @@ class DeepMaps:
 def bake_maps(job: Job, wanted: Delivery) -> Generator[list[str], None, DeepMaps]:
     """Bake the mouth as it is now, from the ticked photos and in its shades. An artist's painting is kept instead."""
     mouth, given, baked = active_mouth(job.scene), job.folder / "given", job.folder / "baked"
-    results.write_folder(mouth, given, textures=True)
-    own = {path: parts.find(mouth, parts.TEXTURE, path.stem) for path in (given / TEXTURES).glob("*")}
-    painted = {path: image for path, image in own.items() if image and not images.is_untouched(image)}
-    for path, image in painted.items():
-        images.write_as_shown(image, job.folder).replace(path)
+    results.write_folder(mouth, given)
+    own = {key: each for key, each in parts.find_all(mouth, parts.TEXTURE).items() if key.partition("_")[0] in TILES}
+    painted = not all(map(images.is_untouched, own.values()))
+    for key, image in own.items():
+        images.write_as_shown(image, given / TEXTURES).replace(given / TEXTURES / f"{key}.jpg")
     options = [f"--output={baked}", f"--maps={wanted.maps}", f"--map-size={wanted.size}", *["--udim"] * wanted.udim]
     options += ["--stored"] if painted else [f"--view={name}" for name in ticked_views(job.scene)]
     for atlas, material in parts.find_all(mouth, parts.MATERIAL).items():
