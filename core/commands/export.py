@@ -7,7 +7,7 @@ from ..delivery import LEVELS, MAP_FORMATS, MAP_SIZE, MAP_SIZES
 from ..errors import InputError
 from ..model.soft import SOFT_ATLASES
 from ..runtime.progress import Progress
-from .common import AddCommand
+from .common import AddCommand, add_without
 from .parser import typed
 
 MOST_GAIN = 16
@@ -25,6 +25,7 @@ def add_to(command: AddCommand) -> None:
     add("--levels", action="store_true", help=f"also levels of detail of {counts} triangles, with their normal maps")
     about = "multiply an atlas's linear colour; repeat it"
     add("--tint", dest="tints", type=_tint, action="append", default=[], metavar="teeth=1,0.9,0.8", help=about)
+    add_without(parser)
     add = parser.either()
     add("--view", dest="views", action="append", metavar="NAME", help="bake from this view; repeat it. Default: all")
     add("--stored", action="store_true", help="use the result's own maps, and bake none")
@@ -42,6 +43,7 @@ def _tint(text: str) -> tuple[str, tuple[float, ...]]:
 def _export(options: Namespace, progress: Progress) -> list[str]:
     from ..jobs.export import export, has_photos
     from ..result.reading import TEXTURES, read_result, read_source
+    from ..result.soft import leaving_out
     from ..storage.manifest import OF_RESULT, own_files, read_manifest
     from ..surface.textures import load_maps, texture_path
 
@@ -53,6 +55,7 @@ def _export(options: Namespace, progress: Progress) -> list[str]:
     stored = options.stored or is_painted
     if has_photos(result) and not stored:
         result = read_source(options.result, textures=False)
+    result = leaving_out(result, options.without)
     wanted = {"maps": options.maps, "size": options.map_size, "udim": options.udim, "levels": options.levels}
     folder = options.result / TEXTURES
     kept = (atlas for atlas in SOFT_ATLASES if stored and texture_path(folder, atlas, "colour").exists())

@@ -92,6 +92,9 @@ def test_levels_move_as_the_mouth_does_and_leave_the_scene_as_it_was(addon, scen
         meshes = read_back(tmp_path / f"mouth_lod{number}.glb")
         assert 0.98 * level.triangles < sum(len(each.data.polygons) for each in meshes) <= level.triangles
         assert f"teeth_normal_lod{number}" in bpy.data.images and "teeth_normal" not in bpy.data.images
+        tongue = bpy.data.objects["Tongue"]
+        assert "tongueOut" in tongue.data.shape_keys.key_blocks and "tongue_4" in tongue.vertex_groups
+        assert "Lining" in bpy.data.objects and "Saliva upper" not in bpy.data.objects
         for frame, teeth in expected.items():
             bpy.context.scene.frame_set(frame)
             for fdi, full in teeth.items():
@@ -123,7 +126,7 @@ def test_the_command_links_usd_and_fbx_to_deep_udims_in_the_artists_shade(addon,
     film = material.GetSurfaceOutput("mtlx").GetConnectedSource()[0]
     assert film.GetInput("transmission_weight").HasConnectedSource()
     for name, tile in (("a.usda", "<UDIM>"), ("a.fbx", "1001")):
-        row = next(each for each in read_back(sent / name) if "upper" in each.name)
+        row = next(each for each in read_back(sent / name) if each.name.replace("_", " ").startswith("Row upper"))
         assert files_of(enamel())["Base Color"] == f"mouth_colour.{tile}.png"
         assert all(image.size[0] for image in bpy.data.images)
         tiles = {

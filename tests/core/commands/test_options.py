@@ -69,7 +69,8 @@ CASES = {
 }
 TESTED_ELSEWHERE = {
     ("replace", "--clear"),
-    *(("export", option) for option in ("--maps", "--map-size", "--udim", "--levels", "--tint", "--view", "--stored")),
+    *(("export", option) for option in ("--maps", "--map-size", "--udim", "--levels")),
+    *(("export", option) for option in ("--tint", "--view", "--stored", "--without")),
 }
 """The tests of ranges check how the first changes what an earlier run left. Those of a delivery check the others."""
 

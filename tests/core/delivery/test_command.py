@@ -75,20 +75,21 @@ def test_each_option_changes_what_is_written(sample_result, tmp_path, asked):
     for options in (
         ["--stored"],
         ["--stored", "--tint=teeth=1,1,0.5", "--maps=EXR"],
-        ["--view=front"],
+        ["--view=front", "--without=lining"],
         ["--view=left"],
     ):
         assert export(sample_result, "-o", tmp_path, *options) == 0
     stored, tinted, front, left = (atlases["teeth"]["colour"] for atlases, _, _ in asked)
     assert (tinted[..., :2] == stored[..., :2]).all() and tinted[..., 2].mean() < 0.8 * stored[..., 2].mean()
     assert not np.array_equal(front, left)
+    assert [list(atlases) for atlases, _, _ in asked[2:]] == [["teeth", "gums", "tongue"], list(TILES)]
     assert [(wanted.maps, source) for _, wanted, source in asked[1:3]] == [("exr", "stored"), ("png", "photos")]
 
 
 def test_painted_maps_are_kept_and_a_result_without_photos_uses_what_it_has(result_copy, tmp_path, asked):
-    Image.new("RGB", (512, 512), "white").save(result_copy / "textures/teeth_colour.jpg")
+    Image.new("RGB", (512, 512), "white").save(result_copy / "textures/tongue_colour.jpg")
     assert export(result_copy, "-o", tmp_path / "out") == 0
-    assert (asked[0][0]["teeth"]["colour"] == 255).all()
+    assert (asked[0][0]["tongue"]["colour"] == 255).all()
     shutil.rmtree(result_copy / "backgrounds")
     result = api.read_result(result_copy)
     assert "no photos" in api.export(result, tmp_path / "out", size=512)[0]

@@ -1,7 +1,6 @@
 """mouth.glb reads back in glTF's units and axes, with its textures the right way up."""
 
-import json
-import struct
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ from cuspid.model.prior import load_prior
 from cuspid.result.gltf import write_glb
 from cuspid.surface.gums import with_gums
 from cuspid.surface.textures import Maps, Textures, save_textures
+from tests.support.gltf import complaints, materials_of
 
 PRIOR = load_prior()
 MOUTH = with_gums(PRIOR.instance(PRIOR.mean(), (11, 21, 36)))
@@ -42,10 +42,31 @@ def test_textures_are_shared_and_the_right_way_up(tmp_path):
     u, v = MOUTH.teeth[11].uv[:, 0].T
     assert np.abs(shown[:, :2] - 255 * np.c_[u, 1 - v]).max() < 5
 
-    data = (tmp_path / "mouth.glb").read_bytes()
-    materials = json.loads(data[20 : 20 + struct.unpack_from("<I", data, 12)[0]])["materials"]
-    assert [material["name"] for material in materials] == ["teeth", "gums"]
-    for material in materials:
+    materials = materials_of(tmp_path / "mouth.glb")
+    assert list(materials) == ["teeth", "gums"]
+    for material in materials.values():
         assert "normalTexture" in material
         assert material["pbrMetallicRoughness"]["metallicFactor"] == 0
         assert "metallicRoughnessTexture" in material["pbrMetallicRoughness"]
+
+
+def test_metal_is_in_blue_beside_roughness_and_translucency_is_transmission(tmp_path):
+    grey, flat = np.full((16, 16), 60, np.uint8), np.full((16, 16, 3), (128, 128, 255), np.uint8)
+    plain = Maps(flat, flat, grey)
+    save_textures(Textures(replace(plain, metallic=4 * grey, translucency=grey), plain), tmp_path)
+    write_glb(path := tmp_path / "mouth.glb", MOUTH, tmp_path)
+    enamel = trimesh.load_scene(path).geometry["Tooth 11 upper right central incisor"].visual.material
+    assert enamel.metallicFactor == 1
+    assert enamel.metallicRoughnessTexture.getpixel((8, 8))[1:] == pytest.approx((60, 240), abs=2)
+    clear = [name for name, each in materials_of(path).items() if "KHR_materials_transmission" in each["extensions"]]
+    assert clear == ["teeth"] and complaints(path) == set()
+
+
+def test_each_tooth_and_gum_of_a_result_is_where_its_ply_is(sample_result):
+    meshes = trimesh.load_scene(sample_result / "mouth.glb").geometry
+    for path in (*sample_result.glob("teeth/*.ply"), *sample_result.glob("gums/*.ply")):
+        (mesh,) = (
+            each for name, each in meshes.items() if name.split()[:2] in (["Tooth", path.stem], ["Gum", path.stem])
+        )
+        x, up, forward = 1000 * mesh.triangles.T
+        assert np.allclose(np.transpose([x, -forward, up]), trimesh.load_mesh(path, process=False).triangles, atol=1e-3)
