@@ -15,8 +15,10 @@ from .raster import Raster, fractions, inner, resized
 
 BROAD_MM = 4.0
 """Relief that is wider than about this returns to the mesh, which already has the broad shape."""
-FINE = 0.008
-"""In UV, the width beyond which the atlas leaves relief to the mesh: about that of two quads."""
+FINE = 0.012
+"""In UV, the width beyond which the atlas leaves relief to the mesh: about that of three quads."""
+ALIAS_BLUR = 0.003
+"""In UV. The mesh is given slopes that are blurred by this, or it would take a fine ripple for a broad swell."""
 LEAST_UPRIGHT = 0.25
 """It bounds the slope of a normal that lies on its side."""
 SEAM_TEXELS = 5
@@ -31,7 +33,7 @@ def displacement_mm(raster: Raster, normal_map: Array) -> Array:
     metric = [
         [sign * inner(step, way) for way in raster.frames[:2]] for step, sign in zip(derivatives, (1, -1), strict=True)
     ]
-    coarse = resized(normal_map, grid)
+    coarse = cv2.GaussianBlur(resized(normal_map, grid), (0, 0), ALIAS_BLUR * grid)
     slopes = np.dstack([_slope(coarse, each)[raster.inside] for each in metric])[0] * [1, -1]
     heights = resized(raster.of_vertices(_on_mesh(raster.surface, raster.triangle[raster.inside], slopes)), size)
 
