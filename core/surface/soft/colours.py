@@ -12,6 +12,7 @@ from ...detect.network import padded_length
 from ...detect.reader import DARK, TONGUE, region_chances, shipped_reader
 from ...geometry.arrays import Array
 from ...geometry.mesh import Mesh
+from ...media.colour import to_display
 from ...media.photo import Photo
 from ...model import gum_template as gum
 from ...model.mouth import Mouth
@@ -75,7 +76,7 @@ def soft_colours(mouth: Mouth, textures: Textures, photos: Iterable[tuple[Photo,
 def _at_vertices(picture: Array, mesh: Mesh) -> Array:
     """Return a map's log colour (n, 3) at a mesh's vertices, as the mean over the middles of the quads round each."""
     x, y = np.rint(to_pixels(mesh.uv.mean(axis=1) % 1, len(picture))).astype(int).clip(0, len(picture) - 1).T
-    corners, colours = mesh.quads.ravel(), LOG_OF_SRGB[picture[y, x]].repeat(4, axis=0)
+    corners, colours = mesh.quads.ravel(), LOG_OF_SRGB[to_display(picture[y, x])].repeat(4, axis=0)
     return np.transpose([np.bincount(corners, channel) / np.bincount(corners) for channel in colours.T])
 
 

@@ -18,7 +18,7 @@ from .arches import Arches, crest_points
 
 SUNK_MM = 0.3
 """The seams lie this far inside the gums, so that no crack opens when both are subdivided."""
-ROLL_MM = np.array([[0, 0], [1.3, 0.9], [2.8, 1.1], [4.1, 0.5], [4.9, -0.8]])
+ROLL_MM = np.array([[0, 0], [0.8, 1.4], [2.0, 2.6], [3.7, 2.7], [4.9, 1.2]])
 """A vestibule's section: how far out from the gum's fornix, and how far on away from the teeth."""
 CHEEK_GAP_MM = (2.0, 7.5)
 """A cheek stands this far off the teeth at the arch's end, and at the corner of the mouth, as in a broad smile."""
@@ -41,7 +41,7 @@ THROAT_MM = np.array(
 """Every third ring of the throat, from the arches' own half width, palate, floor and end."""
 SQUARENESS = 2.5
 """The exponent of each ring's superellipse."""
-UVULA_MM = np.array([[3.1, 1.6], [2.6, 3.2], [2.5, 4.8], [2.6, 6.3], [2.3, 7.7], [1.5, 8.8]])
+UVULA_MM = np.array([[4.0, 1.3], [3.1, 2.8], [2.7, 4.3], [2.7, 5.8], [2.4, 7.1], [1.5, 8.2]])
 """The radius of each of the uvula's rings, and how far it hangs."""
 HANGING = unit(np.array([0, 0.3, -1.0]))
 

@@ -20,7 +20,7 @@ PER_MM = 0.007
 _PLAIN = log_colour(184, 94, 94)
 PALE, SOFT_PALATE, ARCH, PHARYNX, VENOUS, ARTERIOLE = (
     log_colour(*rgb) - _PLAIN
-    for rgb in ((204, 134, 126), (204, 128, 108), (180, 76, 82), (140, 62, 60), (134, 82, 108), (160, 54, 66))
+    for rgb in ((204, 130, 128), (200, 116, 108), (180, 76, 82), (140, 62, 60), (134, 82, 108), (160, 54, 66))
 )
 """Each is a change of log colour from the lining's own."""
 BLEND_MM = (0.8, 7.0)
@@ -29,7 +29,7 @@ GUTTER_PX = 2
 VESSEL_COUNT = 260
 
 
-def lining_maps(mesh: Mesh, colours: SoftColours, size: int) -> Maps:
+def lining_maps(mesh: Mesh, colours: SoftColours, size: int, deep: bool) -> Maps:
     colour, vascular, lumpy = _regions()
     colour += colours.lining
     seams = np.concatenate([lining.SEAMS[row] for row in ROWS])
@@ -38,15 +38,16 @@ def lining_maps(mesh: Mesh, colours: SoftColours, size: int) -> Maps:
     colour[lining.KEPT] += smoothstep(distance[:, :1], *BLEND_MM[::-1]) * (of_gum - colour[lining.KEPT])
     *channels, vascular, lumpy = cv2.split(_unwrapped(np.c_[colour, vascular, lumpy]))
     clouds, specks = noise(30, GRID, 11), noise(110, GRID, 12)
-    colour = np.dstack(channels) + (0.04 * clouds + 0.022 * specks)[..., None] * np.array([0.55, 1.25, 1.1])
+    colour = np.dstack(channels) + (0.06 * clouds + 0.035 * specks)[..., None] * np.array([0.55, 1.25, 1.1])
 
     rng = np.random.default_rng(13)
     paths = vessels(rng.random((VESSEL_COUNT, 2)), rng.uniform(0, 2 * np.pi, VESSEL_COUNT), 11 * PER_MM, 14)
     arterioles = lines(paths, 0.14 * PER_MM, size) * enlarged(vascular * (0.4 + 0.18 * clouds).clip(0), size)
     veins = enlarged(lines(paths[: VESSEL_COUNT // 3], 0.8 * PER_MM, GRID) * 0.3 * vascular, size)
-    relief = enlarged(0.09 * clouds + specks * (0.022 + 0.11 * lumpy), size, cv2.INTER_CUBIC) + 0.25 * veins
+    relief = enlarged(0.16 * clouds + specks * (0.035 + 0.05 * lumpy), size, cv2.INTER_CUBIC) + 0.25 * veins
+    relief += 0.006 * noise(400, size, 15)
     marks = [(arterioles, ARTERIOLE), (veins, VENOUS)]
-    return finished_maps(colour, marks, relief * PER_MM, 0.27 + 0.025 * specks)
+    return finished_maps(colour, marks, relief * PER_MM, 0.3 + 0.025 * specks + 0.2 * lumpy, deep)
 
 
 def _regions() -> tuple[Array, Array, Array]:

@@ -4,13 +4,13 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ...geometry.arrays import Array, smoothstep
-from ...geometry.laplacian import averaging, harmonic
+from ...geometry.laplacian import harmonic
 from ...model import lining_template as lining
 from ...model.mouth import Mouth
-from ...model.tongue_template import CHART, DIRECTION, QUADS, SPINE_LENGTH, STATION
+from ...model.tongue_template import CHART, DIRECTION, SPINE_LENGTH, STATION
 from .arches import arches_of, crest_points
 from .lining import throat_angles
-from .tongue import TIP_MM, spine_of
+from .tongue import TIP_MM, draped, spine_of
 
 ROOT_SHARE = 0.4
 """The hyoid, which carries the tongue's root and the bottom of the throat, makes this share of the jaw's motion."""
@@ -19,9 +19,11 @@ JOINTS = np.array([0.8, 0.55, 0.3, 0.05])
 
 REACH_MM = 27.0
 """In tongueOut the tip travels this far, which puts it about 8 mm beyond the lips."""
-OUT_THICKNESS_MM, OUT_NARROWING = 11.0, 0.06
-OVER_TEETH_MM = 1.2
-DROOP_MM = 3.5
+OUT_THICKNESS_MM, OUT_NARROWING = 14.5, 0.12
+"""The blade of the tongue is then at most this thick, and the whole has lost this share of its width."""
+OVER_TEETH_MM = 0.8
+ARCHING_MM, DROOP_MM = 5.0, 6.0
+"""Its body rises by the first, so that the dorsum is one curve, and its tip hangs over the lip by the second."""
 
 
 def jaw_shares(name: str, vertices: Array, mouth: Mouth) -> Array:
@@ -63,26 +65,22 @@ def tongue_shapes(rest: Array, mouth: Mouth) -> dict[str, Array]:
 
     A blend moves in a straight line, so tongueLift comes first and takes the tip over the lower teeth on its way out.
     """
-    arches = arches_of(mouth)
-    mean = averaging(QUADS, len(rest))
+    arches, crest = arches_of(mouth), crest_points(mouth, "lower")[::2]
     length = arches.back_y - arches.front_y
     back = (rest[:, 1] - arches.front_y) / length
-    tethered = smoothstep(DIRECTION[:, 2], -0.2, -0.9) * smoothstep(back, 0.1, 0.6)
+    tethered = smoothstep(rest[:, 2], arches.bite_z, arches.floor_z - 4) * smoothstep(back, 0, 0.8)
     out = rest.copy()
-    out[:, 1] -= REACH_MM * smoothstep(back, 1.7, -0.1) * (1 - 0.85 * tethered)
     out[:, 0] -= OUT_NARROWING * (rest[:, 0] - arches.middle_x)
-    crest = crest_points(mouth, "lower")[::2]
-    top_z = crest[crest[:, 1] < arches.front_y + 0.4 * length, 2].max()
-    front = rest[back < 0.3, 2]
-    slab = top_z + OVER_TEETH_MM + OUT_THICKNESS_MM * (rest[:, 2] - front.min()) / np.ptp(front)
-    out[:, 2] += smoothstep(out[:, 1], arches.front_y + 0.55 * length, arches.front_y + 3) * (slab - out[:, 2])
+    out[:, 1] -= REACH_MM * smoothstep(back, 1.7, -0.1) * (1 - 0.9 * tethered)
+    out[:, 2] += ARCHING_MM * (1 - tethered) * smoothstep(back, 1.6, 0.6)
+
+    edge_z = crest[crest[:, 1] < arches.front_y + 0.4 * length, 2].max()
+    front = rest[back < 0.28, 2]
+    blade = edge_z + OVER_TEETH_MM + OUT_THICKNESS_MM * (rest[:, 2] - front.min()) / np.ptp(front)
+    out[:, 2] += smoothstep(out[:, 1], arches.front_y + 0.75 * length, arches.front_y - 2) * (blade - out[:, 2])
     apart, nearest = cKDTree(crest[:, :2]).query(out[:, :2], 12)
-    over = crest[nearest, 2] + OVER_TEETH_MM - 3 * np.maximum(apart - 1.5, 0)
-    need = np.maximum(over.max(axis=1) - out[:, 2], 0)
-    rise = need
-    for _ in range(25):
-        rise = np.maximum(need, 0.97 * (mean @ rise))
-    out[:, 2] += mean @ rise
+    ground = (crest[nearest, 2] + OVER_TEETH_MM - 3 * np.maximum(apart - 1.5, 0)).max(axis=1)
+    out[:, 2] += draped(np.maximum(ground - out[:, 2], 0))
     lift = np.maximum(out - rest, 0) * [0, 0, 1]
-    out[:, 2] -= DROOP_MM * (np.maximum(arches.front_y - 8 - out[:, 1], 0) / (REACH_MM - 8)) ** 2
+    out[:, 2] -= DROOP_MM * (np.maximum(arches.front_y - 5 - out[:, 1], 0) / (REACH_MM - 5)) ** 2
     return {"tongueOut": out - rest, "tongueLift": lift}

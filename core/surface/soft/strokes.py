@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from ...geometry.arrays import Array
-from ..pattern import BRIGHTEST, normal_map
+from ...geometry.arrays import Array, smoothstep
+from ..pattern import BRIGHTEST, normal_map, quantised
 from ..texels import enlarged, to_pixels
 from ..textures import Maps
 
@@ -16,6 +16,20 @@ SUBPIXEL_BITS = 4
 def noise(cells: int, size: int, seed: int) -> Array:
     """Return a picture of noise of about unit variance, with this many random values across it."""
     return enlarged(np.random.default_rng(seed).standard_normal((cells, cells), np.float32), size, cv2.INTER_CUBIC)
+
+
+def bumps(spacing: float, size: int, seed: int) -> Array:
+    """Return a picture of close-packed domes, from -1 between them to 1. `spacing` is a share of the atlas.
+
+    Where the picture is too small to hold them, they fade.
+    """
+    cells = round(1 / spacing)
+    places = np.mgrid[:cells, :cells] + np.random.default_rng(seed).uniform(0.1, 0.9, (2, cells, cells))
+    places[1, ::2] = (places[1, ::2] + 0.5) % cells
+    free = np.ones((size, size), np.uint8)
+    free[tuple((places * size / cells).astype(int))] = 0
+    apart = cv2.distanceTransform(free, cv2.DIST_L2, 3) * np.float32(cells / size)
+    return np.maximum(1 - 5 * apart * apart, -1) * np.float32(smoothstep(np.array(spacing * size), 1.5, 4))
 
 
 def lines(paths: list[Array], width: float, size: int) -> Array:
@@ -38,9 +52,9 @@ def vessels(starts: Array, headings: Array, length: float, seed: int) -> list[Ar
     return paths
 
 
-def finished_maps(colour: Array, marks: list[tuple[Array, Array]], relief: Array, roughness: Array) -> Maps:
+def finished_maps(colour: Array, marks: list[tuple[Array, Array]], relief: Array, roughness: Array, deep: bool) -> Maps:
     """Return maps from a smooth log `colour`, up to four `marks` as (amount, change of log colour), and a `relief`
-    whose heights are shares of the atlas."""
+    whose heights are shares of the atlas. `deep` maps have 16 bits."""
     size = len(relief)
     amounts, changes = zip(*marks, strict=True)
     colour = cv2.add(
@@ -50,7 +64,7 @@ def finished_maps(colour: Array, marks: list[tuple[Array, Array]], relief: Array
     colour *= 1 / 2.4
     slopes = [cv2.Sobel(relief, -1, x, 1 - x, ksize=1, scale=(x - 0.5) * size) for x in (1, 0)]
     return Maps(
-        cv2.convertScaleAbs(cv2.exp(colour, colour), alpha=1.055 * 255, beta=-0.055 * 255),
-        normal_map(*slopes),
-        enlarged(cv2.convertScaleAbs(roughness, alpha=255), size),
+        quantised(cv2.exp(colour, colour), deep, 1.055, -0.055),
+        normal_map(slopes[0], slopes[1], deep),
+        enlarged(quantised(roughness, deep), size),
     )

@@ -15,7 +15,7 @@ from ...model.tongue_template import CHART, DIRECTION, QUADS, SPINE_LENGTH, STAT
 from ...render.caster import Caster, join_surfaces
 from .arches import Arches
 
-TIP_MM, ROOT_MM = 10.0, 11.0
+TIP_MM, ROOT_MM = 12.5, 11.0
 """The tongue reaches this far beyond each end of its spine."""
 CLEARANCE_MM = 0.9
 """The tongue keeps this far from teeth, gums and lining, which covers the error of sampling them at its vertices."""
@@ -32,12 +32,12 @@ _COARSE_CROWN = quads(2)[IS_CROWN[quads(2)].all(axis=1)]
 def spine_of(arches: Arches, stations: Array) -> tuple[Array, Array]:
     """Return the spine's points (n, 3) at stations from 0 to 1, and the tongue's half width, height and depth there."""
     first = arches.front_y + TIP_MM + CLEARANCE_MM
-    y = np.r_[first + (arches.back_y - first) * np.array([0, 0.3, 0.62, 0.95]), arches.back_y + np.array([8, 14.5])]
+    y = np.r_[first + (arches.back_y - first) * np.array([0, 0.3, 0.62, 0.95]), arches.back_y + np.array([7, 12.0])]
     right, left = arches.sides_at(y + np.array([2, 0, 0, 0, 0, 0]))
-    half_width = (left - right) / 2 - [1.2, 0.8, 0.8, 1.5, 3.5, 7]
-    z = arches.bite_z + np.array([-2.2, -2.6, -3.5, -6.0, -11.5, -20])
+    half_width = (left - right) / 2 + np.array([0.8, 1.2, 1.2, 0, -5, -11])
+    z = arches.bite_z + np.array([-2.2, -2.6, -3.5, -6.0, -11.0, -17.5])
     height = arches.bite_z + DORSUM_MM - z[:4]
-    sizes = np.c_[half_width, np.r_[height, 12, 11], [8.0, 13.0, 17, 18, 16, 13]]
+    sizes = np.c_[half_width, np.r_[height, 12, 10], [8.0, 13.0, 17, 18, 15, 11]]
     keys = np.c_[(left + right) / 2, y, z, np.maximum(sizes, 3)]
     fine = np.linspace(0, 1, 61)
     padded = np.pad(
@@ -57,7 +57,7 @@ def lay_tongue(mouth: Mouth, arches: Arches, lining: Mesh) -> Mesh:
     length = np.linalg.norm(spokes, axis=1)
     room = Caster(swollen, triangulate(faces)).cast(origins, unit(spokes)).distance
     need = np.clip(length - room, 0, 0.85 * length)
-    return tongue_mesh(origins + unit(spokes) * np.maximum(length - _draped(need), 0.1 * length)[:, None])
+    return tongue_mesh(origins + unit(spokes) * np.maximum(length - draped(need), 0.1 * length)[:, None])
 
 
 def _free_shape(arches: Arches) -> tuple[Array, Array]:
@@ -66,7 +66,8 @@ def _free_shape(arches: Arches) -> tuple[Array, Array]:
     step, growth = np.subtract(spine_of(arches, STATION + 0.01), (origins, sizes))
     backward = unit(step * [0, 1, 1])
     upward = np.cross([1.0, 0, 0], backward)
-    across, along, up = (DIRECTION / np.linalg.norm(DIRECTION, SQUARENESS, axis=1, keepdims=True)).T
+    section = np.linalg.norm(DIRECTION[:, ::2], SQUARENESS, axis=1)
+    across, along, up = DIRECTION.T / np.hypot(section, DIRECTION[:, 1])
     beyond_mm = along * np.where(along < 0, TIP_MM, ROOT_MM)
     # The ends go on tapering as the body does, or there would be a crease where they join it.
     taper = (growth / sizes / np.linalg.norm(step, axis=1, keepdims=True)).clip(-0.035, 0.035)
@@ -82,7 +83,7 @@ def _free_shape(arches: Arches) -> tuple[Array, Array]:
     return origins, spokes + (up * np.where(up > 0, height, depth))[:, None] * upward
 
 
-def _draped(need: Array) -> Array:
+def draped(need: Array) -> Array:
     """Return smooth dents that are at least as deep as each vertex needs."""
     mean = averaging(QUADS, len(need))
     dent = need

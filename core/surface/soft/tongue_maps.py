@@ -9,27 +9,27 @@ from ..pattern import log_colour
 from ..texels import enlarged
 from ..textures import Maps
 from .colours import SoftColours
-from .strokes import GRID, finished_maps, lines, noise, vessels
+from .strokes import GRID, bumps, finished_maps, lines, noise, vessels
 
 PER_MM = 0.0105
 """A millimetre of the tongue is about this share of the atlas."""
 _PLAIN = log_colour(194, 110, 112)
-COATED, MARGIN, UNDERSIDE = (log_colour(*rgb) - _PLAIN for rgb in ((204, 150, 144), (194, 98, 102), (178, 92, 100)))
+COATED, MARGIN, UNDERSIDE = (log_colour(*rgb) - _PLAIN for rgb in ((208, 150, 150), (194, 98, 102), (178, 92, 100)))
 KERATIN, FUNGIFORM, CREASE, VEIN = (
-    log_colour(*rgb) - _PLAIN for rgb in ((216, 164, 160), (190, 80, 86), (160, 74, 82), (112, 74, 112))
+    log_colour(*rgb) - _PLAIN for rgb in ((222, 160, 162), (190, 80, 86), (160, 74, 82), (112, 74, 112))
 )
 """Each is a change of log colour from the tongue's own."""
 
-FILIFORM_CELLS = 400
-"""This puts filiform papillae about 0.5 mm apart."""
+FILIFORM_MM = 0.48
+"""Filiform papillae are this far apart."""
 FUNGIFORM_COUNT, FUNGIFORM_MM = 420, 0.55
 VALLATE_COUNT, VALLATE_MM = 9, 2.3
 TERMINAL = 0.95
 """The V of the vallate papillae has its point this far back in the chart. Behind it lies the lingual tonsil."""
-HEIGHTS_MM = {"filiform": 0.075, "fungiform": 0.13, "crease": -0.22, "vein": 0.3}
+HEIGHTS_MM = {"filiform": 0.04, "fungiform": 0.13, "crease": -0.22, "vein": 0.3}
 
 
-def tongue_maps(colours: SoftColours, size: int) -> Maps:
+def tongue_maps(colours: SoftColours, size: int, deep: bool) -> Maps:
     u, v = np.meshgrid(*[(np.arange(GRID, dtype=np.float32) + 0.5) / GRID] * 2)
     x, y = (u % 0.5 - 0.25) / float(SCALE[0]), (0.5 - v) / float(SCALE[1])
     out = np.hypot(x, np.maximum(np.abs(y) - SPINE_LENGTH / 2, 0))
@@ -40,7 +40,7 @@ def tongue_maps(colours: SoftColours, size: int) -> Maps:
     furred = (dorsum - tonsil) * (0.45 + 0.55 * smoothstep(y, -2.3, -1.2))
     coat = furred * smoothstep(out + 0.06 * clouds, 0.9, 0.25) * smoothstep(y + 0.2 * clouds, -2.4, -0.2)
     coat *= colours.coating * (1 + 0.12 * clouds + 0.12 * specks)
-    mottle = (0.03 * clouds + 0.02 * specks)[..., None] * np.array([0.6, 1.2, 1.1])
+    mottle = (0.04 * clouds + 0.025 * specks)[..., None] * np.array([0.6, 1.2, 1.1])
     colour = (
         colours.tongue
         + mottle
@@ -48,19 +48,19 @@ def tongue_maps(colours: SoftColours, size: int) -> Maps:
     )
 
     fungiform = lines(_fungiform(), FUNGIFORM_MM * PER_MM, size)
-    filiform = noise(FILIFORM_CELLS, size, 3) * (1 - fungiform)
-    tips = filiform * enlarged(0.03 + 0.16 * furred + 0.24 * coat, size)
-    crease = lines(_creases(), 0.3 * PER_MM, size)
+    filiform = bumps(FILIFORM_MM * PER_MM, size, 3) * (1 - fungiform)
+    tips = filiform * enlarged((0.03 + 0.13 * furred + 0.2 * coat) * (1 + 0.3 * specks), size)
+    crease = lines(_creases(), 0.45 * PER_MM, size) * enlarged(inside * (0.6 + 0.22 * specks).clip(0), size)
     trunks, twigs = _veins()
-    vein = enlarged(lines(trunks, 2.0 * PER_MM, GRID) * (0.62 + 0.14 * clouds), size)
-    twig = lines(twigs, 0.25 * PER_MM, size) * enlarged(0.3 * under, size)
-    lumps = 0.05 * clouds + specks * (0.012 + 0.16 * tonsil + 0.02 * furred)
+    vein = enlarged(lines(trunks, 2.0 * PER_MM, GRID) * (0.36 + 0.1 * clouds), size)
+    twig = lines(twigs, 0.25 * PER_MM, size) * enlarged(0.14 * under, size)
+    lumps = 0.1 * clouds + specks * (0.016 + 0.16 * tonsil + 0.025 * furred)
     relief = enlarged(lumps, size, cv2.INTER_CUBIC) + filiform * enlarged(
         HEIGHTS_MM["filiform"] * (furred + 0.12), size
     )
     relief += HEIGHTS_MM["fungiform"] * fungiform + HEIGHTS_MM["crease"] * crease + HEIGHTS_MM["vein"] * vein
     marks = [(tips, KERATIN), (fungiform, 0.8 * FUNGIFORM), (crease, 0.6 * CREASE), (vein + twig, VEIN)]
-    return finished_maps(colour, marks, relief * PER_MM, 0.24 + 0.14 * furred + 0.14 * coat + 0.02 * specks)
+    return finished_maps(colour, marks, relief * PER_MM, 0.2 + 0.08 * furred + 0.14 * coat + 0.02 * specks, deep)
 
 
 def _in_atlas(chart: Array, island: int = 0) -> Array:
