@@ -21,7 +21,7 @@ class Patch:
     @property
     def uv(self) -> Array:
         """The coordinates (quads, 4, 2) of `grid_quads(grid)`."""
-        axes = (np.linspace(*self.box[axis::2], count) for axis, count in enumerate(self.grid.shape))
+        axes = (np.linspace(self.box[axis], self.box[axis + 2], count) for axis, count in enumerate(self.grid.shape))
         corners = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
         return corners[grid_quads(np.arange(self.grid.size).reshape(self.grid.shape))]
 

@@ -60,7 +60,7 @@ def soft_colours(mouth: Mouth, textures: Textures, photos: Iterable[tuple[Photo,
     own_gum = np.median([colours[gum.WALL[2:7, gum.OUTER]] for colours in gums.values()], axis=(0, 1, 2))
     expected = {TONGUE: USUAL_TONGUE, DARK: USUAL_LINING}
     expected = {kind: usual + AFTER_GUM * (own_gum - USUAL_GUM) for kind, usual in expected.items()}
-    seams = {row: along_seam(colours, row) for row, colours in gums.items()}
+    seams = {row: along_seam(colours, row, gum.FORNIX - 1) for row, colours in gums.items()}
     best = sorted(photos, key=lambda pair: -np.mean(pair[1].labels == OPEN))[:MOST_PHOTOS]
     readings = [reading for pair in best if (reading := _against_teeth(*pair))]
     if not (readings and mouth.teeth):

@@ -18,7 +18,7 @@ from .arches import Arches, crest_points
 
 SUNK_MM = 0.3
 """The seams lie this far inside the gums, so that no crack opens when both are subdivided."""
-ROLL_MM = np.array([[0, 0], [0.8, 1.4], [2.0, 2.6], [3.7, 2.7], [4.9, 1.2]])
+ROLL_MM = np.array([[0, 0], [0.45, 0.35], [1.8, 2.0], [3.6, 2.4], [4.9, 1.0]])
 """A vestibule's section: how far out from the gum's fornix, and how far on away from the teeth."""
 CHEEK_GAP_MM = (2.0, 7.5)
 """A cheek stands this far off the teeth at the arch's end, and at the corner of the mouth, as in a broad smile."""
@@ -48,18 +48,13 @@ HANGING = unit(np.array([0, 0.3, -1.0]))
 
 def lay_lining(mouth: Mouth, arches: Arches) -> Mesh:
     vertices = np.zeros((lining.GRID_VERTEX_COUNT, 3))
+    upper, lower = (along_seam(mouth.gums[row].vertices, row)[ALONG::-1] for row in ROWS)
+    vertices[lining.CHEEKS] = _cheeks(mouth, upper, lower)
     for row, buried in zip(ROWS, (lining.UPPER_BURIED[-2::-1], lining.LOWER_BURIED[:-1]), strict=True):
-        mesh = mouth.gums[row]
-        sunk = mesh.vertices - SUNK_MM * vertex_normals(mesh.vertices, mesh.quads)
-        for loop, ring in zip(buried.T, (gum.FORNIX, gum.WALL_RINGS - 3, gum.WALL_RINGS), strict=True):
-            vertices[loop] = along_seam(sunk, row, ring)
+        vertices[buried] = _inside_gum(mouth.gums[row], row)
     over_palate = lining.UPPER_BURIED[: 2 * (PALATE + END) - 1, 1:]
-    vertices[over_palate] += np.outer(np.sin(np.linspace(0, np.pi, len(over_palate))), [0.6, 1.2])[..., None] * [
-        0,
-        -1,
-        0.2,
-    ]
-    vertices[lining.CHEEKS] = _cheeks(mouth, vertices[lining.CHEEKS[:, 0]], vertices[lining.CHEEKS[:, -1]])
+    tucked_mm = np.outer(np.sin(np.linspace(0, np.pi, len(over_palate))), [0.6, 1.2])
+    vertices[over_palate] += tucked_mm[..., None] * [0, -1, 0.2]
     _lay_floor(vertices, arches)
     vertices[lining.THROAT] = _throat(vertices[lining.THROAT[:, 0]], arches)
     _hang_uvula(vertices)
@@ -80,6 +75,19 @@ def along_seam(values: Array, row: Row, ring: int = gum.FORNIX) -> Array:
     return np.vstack([np.transpose([np.interp(at, range(len(x)), x) for x in curve.T]) for curve, at in places])
 
 
+def _inside_gum(mesh: Mesh, row: Row) -> Array:
+    """Return the seam and the two loops (n, 3, 3) that go on from it round the root tips.
+
+    Along the vestibule the seam is a ring short of the fornix, so that the lining covers the gum's rim and leaves no
+    groove under it.
+    """
+    sunk = mesh.vertices - SUNK_MM * vertex_normals(mesh.vertices, mesh.quads)
+    rings = gum.FORNIX - 1, gum.FORNIX, gum.WALL_RINGS - 3, gum.WALL_RINGS
+    short, seam, *buried = (along_seam(sunk, row, ring) for ring in rings)
+    from_end = np.minimum(np.arange(len(seam)), ALONG - np.arange(len(seam)))
+    return np.stack([seam + smoothstep(from_end, 0, 3)[:, None] * (short - seam), *buried], axis=1)
+
+
 def _cheeks(mouth: Mouth, upper: Array, lower: Array) -> Array:
     """Return the grid between the two fornices. It rolls away from each, and passes outside every crown."""
     middle = gaussian_filter1d((upper + lower) / 2, 2, axis=0, mode="nearest")
@@ -97,7 +105,7 @@ def _cheeks(mouth: Mouth, upper: Array, lower: Array) -> Array:
     for seam, up in ((upper, 1), (lower, -1)):
         ripple = seam - gaussian_filter1d(seam, 2, axis=0, mode="nearest")
         ripple *= smoothstep(from_end, 0, 5)[:, None]
-        faded = ripple[:, None] * np.linspace(0, 1, ROLL + 1)[:, None]
+        faded = ripple[:, None] * np.linspace(-1 / (ROLL - 1), 1, ROLL + 1).clip(0)[:, None]
         rolls.append(seam[:, None] - faded + out * outward[:, None] + on * [0, 0, up])
     way = np.linspace(0, 1, HIGH - 2 * ROLL + 1)[1:-1, None]
     chord = rolls[0][:, -1:] * (1 - way) + rolls[1][:, -1:] * way
