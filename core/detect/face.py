@@ -40,16 +40,21 @@ PROFILE_WEIGHT, PROFILES_ALIKE = 0.25, 0.2
 
 @dataclass(frozen=True, eq=False)
 class Face:
-    """The head is `turn` radians from facing the camera, to either side. `landmarks` are in the photo's pixels.
+    """The head's `yaw` is in radians from facing the camera, as a `Pose`'s is. `landmarks` are in the photo's pixels.
 
     `look` is a unit vector that changes little with the light or the view. It is never stored, and is None in a picture
     that is too poor to compare. `others` counts the picture's other faces that show teeth.
     """
 
-    turn: float
+    yaw: float
     look: Array | None = None
     landmarks: Array | None = None
     others: int = 0
+
+    @property
+    def turn(self) -> float:
+        """The yaw to either side, which is the same in a mirror."""
+        return abs(self.yaw)
 
 
 def upright_odds(pixels: Array, box: Box) -> float:
@@ -65,14 +70,22 @@ def has_face(pixels: Array, box: Box) -> bool:
 
 
 def face_of(pixels: Array, box: Box) -> Face | None:
-    """Return the face round the teeth in an upright box, or None if the picture does not hold a whole one."""
+    """Return the face round the teeth in an upright box, or None if the picture does not hold its nose and chin.
+
+    One whose eyes are cut off gives only its yaw.
+    """
+
+    def shows(points: Array) -> bool:
+        return bool(((points > 0) & (points < size_of(pixels))).all())
+
     (points, whole), (flipped, mirror) = (_read(pixels, box, mirrored) for mirrored in (False, True))
-    points = (points + flipped[MIRRORED]) / 2
-    eyes = points[EYES] + EYES_SHOWN * (points[NASION] - points[SUBNASALE])
-    if softmax(whole[WAY] + mirror[WAY])[UPRIGHT] < SURE_FACE or not ((eyes > 0) & (eyes < size_of(pixels))).all():
+    if softmax(whole[WAY] + mirror[WAY])[UPRIGHT] < SURE_FACE:
         return None
-    look = None if is_grey(pixels) else unit(unit(whole[LOOK]) + unit(mirror[LOOK]))
-    return Face(min(abs(float(whole[TURN] - mirror[TURN])) / 2, np.pi / 2), look, points)
+    points = (points + flipped[MIRRORED]) / 2
+    yaw = float(np.clip((whole[TURN] - mirror[TURN]) / 2, -np.pi / 2, np.pi / 2))
+    if not shows(points[EYES] + EYES_SHOWN * (points[NASION] - points[SUBNASALE])):
+        return Face(yaw) if shows(points[[SUBNASALE, CHIN]]) else None
+    return Face(yaw, None if is_grey(pixels) else unit(unit(whole[LOOK]) + unit(mirror[LOOK])), points)
 
 
 def same_person_odds(a: Face | None, b: Face | None) -> float:

@@ -24,6 +24,8 @@ SEAM_BIAS = 1.0
 """These log odds are added to a seam's, because the network underrates faint seams."""
 JOIN_APART = 5.0
 """The cost of calling two pieces that do not touch one tooth."""
+SURE = (0.65, 0.9), (0.1, 1.0)
+"""A piece's weight rises with the network's confidence that it is a tooth at all."""
 HALF_TOOTH = 0.65
 TOO_LONG = 10.0
 """The cost of calling two pieces one tooth, for each tooth's width by which they are over HALF_TOOTH apart."""
@@ -103,9 +105,9 @@ def _round_the_arch(pieces: Pieces) -> tuple[Array, bool]:
 
 
 def _best_run(pieces: Pieces, order: Array, chances: Array) -> dict[int, int]:
-    """Return the position along the arch of each piece in `order` that is kept. Small pieces weigh less."""
+    """Return the position along the arch of each piece in `order` that is kept. Small or unsure ones weigh less."""
     usual_area = np.average(pieces.area[order], weights=pieces.area[order])
-    weight = np.minimum(1, np.sqrt(2 * pieces.area[order] / usual_area))
+    weight = np.minimum(1, np.sqrt(2 * pieces.area[order] / usual_area)) * np.interp(pieces.confidence[order], *SURE)
     gain = weight[:, None] * (LEAVE_OUT + np.log(chances[order] + 0.004))
 
     def step_costs(earlier: int, later: int) -> Array:

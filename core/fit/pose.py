@@ -62,6 +62,12 @@ class Pose:
     def is_occlusal(self) -> bool:
         return bool(abs(self.rotation[:, 2] @ unit(self.pivot_in_camera)) > OCCLUSAL_SINE)
 
+    @property
+    def yaw(self) -> float:
+        """The head's turn from facing the camera, in radians."""
+        left, back, _ = self.pivot_in_camera @ self.rotation
+        return float(np.arctan2(left, back))
+
     def eyes_of(self, lower: Array) -> Array:
         """Return where the camera is (n, 3) in the frame of each tooth's row. `lower` (n,) marks the lower teeth."""
         return self.eyes[lower.astype(int)]

@@ -40,7 +40,9 @@ def stranger(observation: Observation) -> str:
         return "its teeth do not match those of the other frames; it may show someone else"
     if observation.drawn:
         return f"{OTHER_TEETH}; check its FDI numbers, or whether it shows someone else"
-    return ANOTHER_FACE if observation.face else f"{OTHER_TEETH}, so it may show someone else; {KEEP}"
+    if observation.face and observation.face.look is not None:
+        return ANOTHER_FACE
+    return f"{OTHER_TEETH}, so it may show someone else; {KEEP}"
 
 
 def several_people(groups: Sequence[Sequence[Observation]]) -> InputError:

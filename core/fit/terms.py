@@ -193,12 +193,11 @@ def direction_residuals(index: int, view: PosedView) -> Iterator[Residuals]:
     """Hold the camera level with the mouth, unless it sees the biting surfaces, and at the yaw that the face shows."""
     pose, face, columns = view.pose, view.observation.face, view_columns(index)[ROTATION]
     ray = unit(pose.pivot_in_camera)
-    left, back, up = pose.rotation.T
+    up = pose.rotation[:, 2]
     if face or not pose.is_occlusal:
         yield residual(columns, np.cross(up, ray), up @ ray, 1 / CAMERA.level_sd_rad)
     if face and not view.evidence.mount:
-        yaw = np.arctan2(left @ ray, back @ ray)
-        miss = yaw - np.copysign(face.turn, yaw)
+        miss = pose.yaw - np.copysign(face.turn, pose.yaw)
         weight = cauchy_weight(miss, np.radians(CAMERA.face_yaw_tail_deg)) / np.radians(CAMERA.face_yaw_sd_deg)
         yield residual(columns, up, miss, weight)
 

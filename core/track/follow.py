@@ -6,18 +6,22 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from ..detect.box import Box
 from ..fit.constraints.pins import Pins
 from ..fit.shape import Shape
 from ..geometry.arrays import Array
 from ..geometry.cameras import Camera
+from ..geometry.transforms import apply
 from ..model.jaw import MOVEMENT_LIMITS
 from ..solve.gaussian import Gaussian
+from .crops import cropped
+from .face import BRIDGE
 from .flow import Flow
 from .keyframes import Keyframes
 from .motion import FaceMatches
 from .pins import update_by_pins
 from .plate import Plate
-from .state import JAW, NO_INFORMATION, ROLL, SIZE, Bound, StateSigma, pose_in, state_of
+from .state import JAW, NO_INFORMATION, POSITION, ROLL, SIZE, Bound, StateSigma, pose_in, state_of
 from .teeth import MouthMeasurement, measure_mouth
 from .unwrap import reference_of
 
@@ -34,6 +38,9 @@ class FilterSettings:
     max_blind_frames: int = 16  # The person is lost after this many frames with neither teeth nor face.
     cut_correlation: float = 0.75  # A frame less like the one before is a cut, if flow fails on it.
     sure_cut_correlation: float = 0.5  # This one is a cut even if flow does not fail.
+    mouth_mm: tuple[int, int] = (80, 50)  # In a close-up, this much round the mouth is sought in the next frame,
+    mouth_reach_mm: int = 12  # this far to each side,
+    mouth_correlation: float = 0.7  # and is found if it is this alike.
 
 
 FILTER = FilterSettings()
@@ -107,7 +114,8 @@ def follow(
     for frame, pixels in frames:
         previous_grey, grey = grey, grey_of(pixels)
         move, matches = flow.measure(grey, reference, camera) or (None, None)
-        other_move = Gaussian.independent(np.zeros(SIZE), FILTER.unseen_move.at(step.state))
+        shift = np.zeros(SIZE) if move else _close_up_shift(previous_grey, grey, camera, step.state)
+        other_move = Gaussian.independent(shift, FILTER.unseen_move.at(step.state))
         if is_given := frame in known.head and step.frame in known.head:
             motion = known.head[frame] @ np.linalg.inv(known.head[step.frame])
             move = other_move = _given_move(camera, step.state, motion, move)
@@ -175,6 +183,26 @@ def _given_move(camera: Camera, state: Array, motion: Array, by_flow: Gaussian |
     if by_flow:
         change[JAW], deviations[JAW] = by_flow.mean[JAW], np.sqrt(by_flow.covariance.diagonal()[JAW])
     return Gaussian.independent(change, deviations)
+
+
+def _close_up_shift(before: Array, after: Array, camera: Camera, state: Array) -> Array:
+    """Return the change of state by which the mouth has shifted, if the frame cuts off the face that flow follows.
+
+    Where that face is in the frame, something hides it, and what moves there may be a hand.
+    """
+    shift, pose = np.zeros(SIZE), pose_in(camera, state)
+    bridge = pose.pixels(apply(pose.camera_from_rows[0], BRIDGE[None]))[0]
+    if ((bridge > 0) & (bridge < before.shape[::-1])).all():
+        return shift
+    box = Box(state[POSITION], np.array([pose.px_per_mm, 0]), 0)
+    near = width, height = FILTER.mouth_mm
+    wide = width + 2 * FILTER.mouth_reach_mm, height + 2 * FILTER.mouth_reach_mm
+    mouth = cropped(before, box.picture_from_crop(1, near), near)
+    around = cropped(after, box.picture_from_crop(1, wide), wide)
+    _, best, _, corner = cv2.minMaxLoc(cv2.matchTemplate(around, mouth, cv2.TM_CCOEFF_NORMED))
+    if best > FILTER.mouth_correlation:
+        shift[POSITION] = np.subtract(corner, FILTER.mouth_reach_mm) * pose.px_per_mm
+    return shift
 
 
 def _correlation(before: Array, after: Array) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..detect.box import Box
 from ..detect.detector import matte_in
+from ..detect.face import Face, face_of
 from ..detect.finder import LEVELS_PX, proposals
 from ..detect.observation import Observation
 from ..detect.reader import refine_box
@@ -136,8 +137,10 @@ class Search:
         photo = Photo(frame_name(frame), self._plate.footage.file(frame), size, focal_px, lens="plate")
         hints = Hints(missing=frozenset(TEETH).difference(self._shape.present))
         for proposal in boxes:
-            matte = (box := refine_box(pixels, proposal)) and matte_in(pixels, box)
-            if matte and (evidence := first_reading(Observation(photo, matte), hints, {})):
+            if not ((box := refine_box(pixels, proposal)) and (matte := matte_in(pixels, box))):
+                continue
+            face = (whole := face_of(pixels, box)) and Face(whole.yaw)
+            if evidence := first_reading(Observation(photo, matte, face=face), hints, {}):
                 view = first_guess(evidence, self._shape)
                 misfit_mm = match(view.contours, self._shape, view.pose).misfit_mm
                 area_mm2 = sum(view.contours.areas.values()) / view.pose.px_per_mm**2

@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..detect.box import Box
+from ..detect.face import face_of
 from ..fit import resume
 from ..fit.contours import Contours
 from ..fit.matching import match
+from ..fit.pose import PER_VIEW, ROTATION
 from ..fit.posterior.confidence import confidence_of
 from ..fit.shape import IS_LOWER, Shape
-from ..fit.terms import outline_error_mm, outline_residuals
+from ..fit.terms import CAMERA, outline_error_mm, outline_residuals
 from ..geometry.arrays import Array
 from ..geometry.cameras import Camera
 from ..model.mouth import Mouth
@@ -22,7 +25,10 @@ from ..solve.robust import cauchy_weight
 from .bite import check_trackable
 from .lips import measure_lips
 from .mattes import matte_near
-from .state import NO_INFORMATION, Bound, StateSigma, measurement_of, pose_in, pose_jacobian
+from .state import NO_INFORMATION, POSITION, ROLL, Bound, StateSigma, measurement_of, pose_in, pose_jacobian
+
+SPAN_MM = 38.0
+"""The face network is given the scale by the usual width of the teeth that a smile shows."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,8 @@ class TeethSettings:
     """Matching is slow, so it is done again only once the state has moved this far."""
     bias: StateSigma = StateSigma(rotation_deg=(3, 2, 0.4), position_mm=0.05, log_scale=0.035, jaw_mm=(0.05, 1, 0.1))
     """As the lips come and go, a mouth that is slightly wrong seems to move by this much."""
+    turning_teeth: int = 8  # Fewer teeth of a row than this stand almost in a line, so the face gives the yaw instead,
+    few_teeth: StateSigma = StateSigma(rotation_deg=(0, 20, 0))  # and they may be out by this much more.
     use_lips: bool = True  # Where the lower teeth do not show, the gap between the lips tells the jaw's opening.
 
 
@@ -73,6 +81,8 @@ def measure_mouth(pixels: Array, camera: Camera, shape: Shape, expected: Gaussia
         if not seen and len(contours.teeth) >= TEETH.wide_search_teeth:
             tolerances_mm = TEETH.wide_tolerances_mm + TEETH.tolerances_mm
             seen = _OutlineFit(contours, camera, shape, TEETH.wide_search.widen(expected), tolerances_mm).solve()
+    if contours and seen and np.bincount(np.greater(contours.teeth, 30)).max() < TEETH.turning_teeth:
+        seen = _turned_by_face(seen, pixels, camera, near)
     seen = seen or MouthMeasurement(NO_INFORMATION, expected, 0.0)
     if seen.both_rows or not TEETH.use_lips:
         return seen
@@ -81,6 +91,18 @@ def measure_mouth(pixels: Array, camera: Camera, shape: Shape, expected: Gaussia
     if bound:
         belief *= bound.at(belief.mean)
     return MouthMeasurement(lips * seen.measurement, belief, seen.confidence, bound=bound)
+
+
+def _turned_by_face(seen: MouthMeasurement, pixels: Array, camera: Camera, expected: Gaussian) -> MouthMeasurement:
+    """Take the yaw from the face, if the frame shows one."""
+    pose = pose_in(camera, state := seen.belief.mean)
+    if not (face := face_of(pixels, Box(state[POSITION], np.array([SPAN_MM * pose.px_per_mm, 0]), state[ROLL]))):
+        return seen
+    by_pose, sd = np.zeros((1, PER_VIEW)), np.radians(CAMERA.face_yaw_sd_deg)
+    by_pose[0, ROTATION] = pose.rotation[:, 2] / sd
+    by_face = measurement_of(state, by_pose, np.array([pose.yaw - face.yaw]) / sd)
+    measurement = TEETH.few_teeth.widen(seen.measurement) * by_face
+    return replace(seen, measurement=measurement, belief=expected * measurement)
 
 
 @dataclass(eq=False)

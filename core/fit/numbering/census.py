@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -28,7 +29,8 @@ COARSE_TRIANGLES = triangulate(template.quads(2))
 class CensusSettings:
     """Costs are negative log probabilities."""
 
-    missing: float = 4.5  # Of a tooth's being gone.
+    missing: float = 4.5  # Of a tooth's being gone,
+    widening: float = 0.7  # or if it stood beside a gap, as about a third of the teeth that border one are gone too.
     outline_weight: float = 0.3  # A draft's own cost counts this much, as outlines err in long stretches,
     noise_share: float = 0.04  # and is this share uncertain, as it has not converged.
     gap_mm: float = 3.0  # A space between two teeth with consecutive numbers may have held one, if it is wider.
@@ -54,7 +56,7 @@ def take_census(views: Sequence[PosedView], mean: Shape, missing: Collection[int
     def cost(draft: Draft) -> float:
         shape, absent = draft.shape, set(TEETH) - {*draft.shape.present, *missing}
         vacancy = _denial(draft.views, shape)[SLOT[list(shape.present)]].sum()
-        return SETTINGS.outline_weight * draft.cost + vacancy + SETTINGS.missing * len(absent)
+        return SETTINGS.outline_weight * draft.cost + vacancy + _loss_cost(absent)
 
     closed, best = frozenset[int](), draft(frozenset())
     for gone in _promising_losses(views, best, missing)[: SETTINGS.trials] if best.views else ():
@@ -69,6 +71,12 @@ def lacking_by_vacancy(views: Sequence[PosedView], shape: Shape) -> set[int]:
     """Return the teeth that no photo outlines, and whose places are empty enough to outweigh the cost of a loss."""
     denial = _denial(views, shape)
     return {fdi for fdi in set(TEETH) - seen_teeth(views) if denial[INDEX[fdi]] > SETTINGS.missing}
+
+
+def _loss_cost(absent: Collection[int]) -> float:
+    """Return the prior cost of these teeth's being gone."""
+    widening = sum(a in absent and b in absent for arch in ARCH.values() for a, b in pairwise(arch))
+    return SETTINGS.missing * (len(absent) - widening) + SETTINGS.widening * widening
 
 
 def _denial(views: Sequence[PosedView], shape: Shape) -> Array:
@@ -87,9 +95,12 @@ def _promising_losses(views: Sequence[PosedView], draft: Draft, missing: Collect
         for each in contacts(teeth, neighbours(teeth))
         if abs(np.subtract(*each.teeth)) == 1
     }
+    absent = set(TEETH) - set(shape.present)
     for fdi in promise:
         moved = {new - 1 for view in detected for new in _moved_numbers(view, fdi)}
-        promise[fdi] = gains[SLOT[list(moved)]].sum() + denial[INDEX[fdi]] - SETTINGS.missing
+        promise[fdi] = (
+            gains[SLOT[list(moved)]].sum() + denial[INDEX[fdi]] + _loss_cost(absent) - _loss_cost({*absent, fdi})
+        )
         promise[fdi] += SETTINGS.cost_per_gap_mm * max(0, gaps.get(fdi, 0) - SETTINGS.gap_mm)
         if fdi in (31, 41):  # Lower front teeth are so alike that a gap anywhere among them is an incisor's.
             promise[fdi] += SETTINGS.missing * sum(

@@ -101,3 +101,9 @@ def test_numbers_never_run_backwards_along_a_row(guesses, random):
     positions = [FDI_AT[0].tolist().index(number) for number in numbers if number]
     assert positions
     assert positions == sorted(positions)
+
+
+def test_a_piece_that_is_hardly_a_tooth_does_not_give_its_number_to_a_sure_one():
+    pieces = pieces_at(in_line([0, 1, 1.6, 2.5, 3.5]), [4, 5, 6, 7, 8], seams={(1, 2): 0.03})
+    pieces.confidence[2] = 0.65
+    assert number_pieces(pieces, False)[0][[0, 1, 3, 4]].tolist() == [14, 13, 11, 21]

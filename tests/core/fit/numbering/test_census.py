@@ -5,9 +5,11 @@ from cuspid.model import template
 from cuspid.model.hints import Hints
 from cuspid.model.numbers import TEETH
 from tests.support.drawn import (
+    camera,
     error_mm,
     fitted,
     five_views,
+    labels_of,
     person,
     renumbered,
 )
@@ -60,3 +62,8 @@ def test_three_lower_incisors_are_found_though_the_photos_count_four():
     views["lower"] = renumbered(views["lower"], {42: 41, 43: 42, 44: 43})
     views["left"] = renumbered(views["left"], {42: 41, 43: 42})
     assert set(TEETH) - set(fitted(views).teeth) == {41}
+
+
+def test_a_gap_of_two_teeth_is_found_though_the_next_has_the_number_of_one():
+    front = labels_of(person(3, missing=(22, 23)), camera(0))
+    assert set(TEETH) - set(fitted({"front": renumbered(front, {24: 23, 25: 24, 26: 25, 27: 26})}).teeth) == {22, 23}
