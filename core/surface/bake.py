@@ -26,6 +26,7 @@ from .finishing import finished
 from .gingiva import gingiva
 from .lighting import Layer, lit
 from .marks import read_marks
+from .metal import metal_crowns, plated, without_metal
 from .pattern import LUMA, quantised
 from .sampling import Atlas, sample_photo
 from .sight import sight_of
@@ -122,14 +123,16 @@ def _exposure(
 
 
 def _teeth_maps(mouth: Mouth, atlas: Atlas, own: Enamel, exposures: list[Exposure], shade: Array, deep: bool) -> Maps:
-    readings = read_marks(agreeing([each.teeth for each in exposures]), atlas.pattern.limits)
+    crowns = metal_crowns([each.teeth for each in exposures], shade)
+    readings = read_marks(agreeing([without_metal(each.teeth, crowns) for each in exposures]), atlas.pattern.limits)
     painting = paint(atlas, readings, _tooth_kin(mouth), np.zeros((GRID, GRID, 3), np.float32))
     if any(each.is_grey for each in exposures):  # Then all are, and they tell only light from dark.
         to_grey = np.outer(LUMA, np.ones(3, np.float32))
         painting = replace(painting, broad=painting.broad @ to_grey, detail=painting.detail @ to_grey)
     painting, translucency = without_grey_edges(own, atlas.texels, painting)
-    maps = finished(atlas, replace(painting, broad=painting.broad + shade), deep)
-    return replace(maps, translucency=quantised(enlarged(translucency, atlas.size), deep))
+    atlas, painting, metal = plated(atlas, replace(painting, broad=painting.broad + shade), crowns)
+    metallic, clear = (quantised(enlarged(each, atlas.size), deep) for each in (metal, translucency * (1 - metal)))
+    return replace(finished(atlas, painting, deep), metallic=metallic, translucency=clear)
 
 
 def _gum_maps(mouth: Mouth, atlas: Atlas, melanin: Array, exposures: list[Exposure], shade: Array, deep: bool) -> Maps:

@@ -17,6 +17,15 @@ SAMPLES = 2000
 OUTLIER = 0.12
 """A texel whose log brightness misses by more is a stain, a filling or a cast shadow, and no guide to the light."""
 RIDGE = 0.002
+ALIKE, UNLIKE = 0.15, 0.1
+"""Each tooth's own brightness is held to the others' with this weight, and let go beyond this log difference.
+
+Light runs on from one tooth to the next, so a step between them is a dead tooth or a crown.
+"""
+LIT_TOOTH, FRONT_MM = (-0.9, -0.3), (45.0, 20.0)
+"""As a tooth's log shade and its distance behind the incisors cross these ranges, its darkness comes to be its own."""
+MOST_CAST, MOST_CAST_HUE = 1.0, 0.15
+"""A shadow that the smooth light misses changes a tooth's log brightness and hue by at most this much."""
 GUM_WEIGHT = 0.4
 """Gums vary more in colour than teeth, so they say less about the light."""
 SHADOW = (-1.9, -0.6)
@@ -65,7 +74,8 @@ def lit(tissues: Sequence[Samples]) -> tuple[list[Layer], Array]:
         clear = np.average(tinge, axis=0, weights=(trust + 1e-6) * np.exp(3 * dimness - 3 * _under_lip(samples)))
         layers.append(Layer(samples, shade[:, None] + tinge - clear.astype(np.float32), shade - bright, trust))
     hue = layers[0].level
-    return [replace(layer, light=layer.light + hue) for layer in layers], hue + bright
+    teeth, *others = (replace(layer, light=layer.light + hue) for layer in layers)
+    return [_with_cast_shadows(teeth), *others], hue + bright
 
 
 def relit(layer: Layer, agreed: Array) -> Layer:
@@ -86,15 +96,36 @@ def _shading(tissues: Sequence[Samples], brightness: list[Array], trusts: list[A
     """Return the log brightness that a tooth of our own colour would have at each texel of each tissue."""
     centre = tissues[0].position.mean(axis=0)
     designs = [np.stack([np.ones_like(each.trust), *_causes(each, centre)], axis=1) for each in tissues]
-    rows, wanted, weights = [], [], []
+    rows, wanted, weights, teeth = [], [], [], np.unique(tissues[0].mesh)
     for is_gum, (samples, design, own, trust) in enumerate(zip(tissues, designs, brightness, trusts, strict=True)):
         some = _some(samples)
         # The gum's own brightness is a free term. It is scaled up, so that the ridge does not hold it.
-        rows.append(np.pad(design[some], ((0, 0), (0, 1)), constant_values=10 * is_gum))
+        on_tooth = np.zeros((len(own[some]), len(teeth))) if is_gum else samples.mesh[some, None] == teeth
+        rows.append(np.c_[design[some], np.full(len(on_tooth), 10 * is_gum), on_tooth])
         wanted.append(own[some, None])
         weights.append(trust[some] * some.step * GUM_WEIGHT**is_gum)
-    fit = _regression(np.vstack(rows), np.vstack(wanted), np.concatenate(weights))
-    return [design @ fit[:-1, 0] for design in designs]
+    fit = _regression(np.vstack(rows), np.vstack(wanted), np.concatenate(weights), steps=len(teeth))
+    return [design @ fit[: design.shape[1], 0] for design in designs]
+
+
+def _with_cast_shadows(layer: Layer) -> Layer:
+    """A whole tooth that is off colour, far back or in the dark, more likely lies in a cheek's shadow than is dead."""
+    samples, light, colour = layer.samples, layer.light.copy(), layer.colour
+    enamel = lighter_half(colour, layer.trust)
+    for own in (np.flatnonzero(samples.mesh == tooth) for tooth in np.unique(samples.mesh)):
+        change = lighter_half(colour[own], layer.trust[own]) - enamel
+        brightness = change @ LUMA
+        cast = np.clip(brightness, -MOST_CAST, MOST_CAST) + np.clip(change - brightness, -MOST_CAST_HUE, MOST_CAST_HUE)
+        behind_mm = np.median(samples.position[own, 1]) - samples.position[:, 1].min()
+        belief = smoothstep(np.median(layer.shade[own]), *LIT_TOOTH) * smoothstep(behind_mm, *FRONT_MM)
+        light[own] += (1 - belief) * cast
+    return replace(layer, light=light)
+
+
+def lighter_half(colour: Array, trust: Array) -> Array:
+    """Return the typical colour of what is neither filling nor fissure."""
+    brightness = colour @ LUMA
+    return typical(colour, (trust + 1e-6) * (brightness >= _quantile(brightness, trust + 1e-6, 0.5)))
 
 
 def _tinge(samples: Samples, hue: Array, dimness: Array, trust: Array) -> Array:
@@ -122,9 +153,13 @@ def _some(samples: Samples) -> slice:
     return slice(None, None, max(len(samples.seen) // SAMPLES, 1))
 
 
-def _regression(design: Array, values: Array, weights: Array) -> Array:
-    """Return the coefficients of a robust ridge regression of the values (n, d). The first column is free."""
-    rows, ridge = design.astype(float), np.diag([0] + [RIDGE] * (design.shape[1] - 1))
+def _regression(design: Array, values: Array, weights: Array, steps: int = 0) -> Array:
+    """Return the coefficients of a robust ridge regression of the values (n, d).
+
+    The first column is free. The last `steps` each mark one tooth, and most of their coefficients are near 0.
+    """
+    rows, smooth = design.astype(float), design.shape[1] - steps
+    shares = (weights + 1e-6) @ rows[:, smooth:] / (weights + 1e-6).sum() + 1e-6
 
     def linearise(fit: Array, iteration: int) -> NormalEquations:
         misses, weight = rows @ fit - values, weights + 1e-6
@@ -132,9 +167,11 @@ def _regression(design: Array, values: Array, weights: Array) -> Array:
             scale = OUTLIER * np.sqrt(values.shape[1])
             weight = weight * cauchy_weight(np.linalg.norm(misses, axis=1), scale) ** 2
         weighted = rows.T * weight / weight.sum()
+        held = ALIKE * shares * cauchy_weight(fit[smooth:, 0], UNLIKE) ** 2
+        ridge = np.diag(np.r_[0, np.full(smooth - 1, RIDGE), held])
         return NormalEquations(weighted @ rows + ridge, weighted @ misses + ridge @ fit)
 
-    fit, _ = gauss_newton(np.zeros((len(ridge), values.shape[1])), linearise, SolverOptions(steps=5))
+    fit, _ = gauss_newton(np.zeros((design.shape[1], values.shape[1])), linearise, SolverOptions(steps=5))
     return fit.astype(np.float32)
 
 

@@ -47,6 +47,7 @@ class Samples:
     px_per_mm: float
     heading: Array
     seen: Array
+    mesh: Array
     colour: Array
     surround: Array
     trust: Array
@@ -108,6 +109,7 @@ def sample_photo(atlas: Atlas, camera: Camera, pixels: Array, sight: Sight) -> S
         px_per_mm=sight.px_per_mm,
         heading=camera.camera_from_row["upper"][2, :3],
         seen=seen,
+        mesh=of(texels.mesh),
         colour=LOG_OF_SRGB[of(look_up(sight.picture))] - own,
         surround=LOG_OF_SRGB[of(look_up(sight.surround))] - own[:, 2],
         trust=of(trust).astype(np.float32),
