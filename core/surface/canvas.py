@@ -11,7 +11,7 @@ from scipy import sparse
 from ..geometry.arrays import Array, smoothstep
 from .lighting import Layer, relit
 from .marks import Reading, resolved
-from .pattern import LOG_OF_SRGB
+from .pattern import LOG_OF_SRGB, LUMA
 from .sampling import Atlas
 from .texels import GRID, Texels, enlarged
 
@@ -153,7 +153,9 @@ def _filled(texels: Texels, sums: Array, kin: Kin) -> Array:
     level = over(overall, members @ sums, 8.0)[kin.region]
     level += over(np.zeros(3), members @ within(sums, level), 8.0)[kin.region]
     known = (members @ sums[:, 3:])[kin.region]
-    borrowed = overall + np.clip(level[kin.partner] - overall, -MAX_FILL_CHANGE, MAX_FILL_CHANGE)
+    change = level[kin.partner] - overall
+    darkness = np.minimum(change @ LUMA, 0)[:, None]  # This is more often the partner's filling than its shade.
+    borrowed = overall + np.clip(change - darkness, -MAX_FILL_CHANGE, MAX_FILL_CHANGE)
     level = texels.spread(over(borrowed, np.c_[level * known, known], 4.0), 10)
     wide = texels.spread(within(sums, level), 20)
     return over(level + over(over(np.zeros(3), wide[kin.partner], 0.12), wide, 0.03), sums, 0.02)

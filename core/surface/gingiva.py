@@ -27,7 +27,7 @@ FOLD = log_colour(134, 54, 62)
 """Mucosa is thinnest over its veins where it turns onto the lip."""
 PALATE = log_colour(198, 130, 122)
 VESSEL = log_colour(236, 198, 210)
-MELANIN = log_colour(104, 68, 66) - ATTACHED
+MELANIN = log_colour(108, 66, 70) - ATTACHED
 """Pigment darkens the attached gum by up to this much, and spares the margin and the mucosa."""
 
 ATTACHED_MM = {"upper": 5.8, "lower": 4.6}

@@ -22,9 +22,9 @@ ALIKE, UNLIKE = 0.15, 0.1
 
 Light runs on from one tooth to the next, so a step between them is a dead tooth or a crown.
 """
-LIT_TOOTH, FRONT_MM = (-0.9, -0.3), (45.0, 20.0)
-"""As a tooth's log shade and its distance behind the incisors cross these ranges, its darkness comes to be its own."""
-MOST_CAST, MOST_CAST_HUE = 1.0, 0.15
+LIT_TOOTH, FRONT_MM, FACE_TEXELS = (-0.9, -0.3), (45.0, 20.0), (200, 900)
+"""A tooth's darkness comes to be its own as its log shade, its depth in the mouth and its seen area cross these."""
+MOST_CAST, MOST_CAST_HUE = 1.0, 0.22
 """A shadow that the smooth light misses changes a tooth's log brightness and hue by at most this much."""
 GUM_WEIGHT = 0.4
 """Gums vary more in colour than teeth, so they say less about the light."""
@@ -109,16 +109,16 @@ def _shading(tissues: Sequence[Samples], brightness: list[Array], trusts: list[A
 
 
 def _with_cast_shadows(layer: Layer) -> Layer:
-    """A whole tooth that is off colour, far back or in the dark, more likely lies in a cheek's shadow than is dead."""
+    """A whole tooth that is off colour, far back, dim or half hidden, is more likely in a shadow than dead."""
     samples, light, colour = layer.samples, layer.light.copy(), layer.colour
     enamel = lighter_half(colour, layer.trust)
-    for own in (np.flatnonzero(samples.mesh == tooth) for tooth in np.unique(samples.mesh)):
+    for own in samples.by_mesh.values():
         change = lighter_half(colour[own], layer.trust[own]) - enamel
         brightness = change @ LUMA
         cast = np.clip(brightness, -MOST_CAST, MOST_CAST) + np.clip(change - brightness, -MOST_CAST_HUE, MOST_CAST_HUE)
         behind_mm = np.median(samples.position[own, 1]) - samples.position[:, 1].min()
         belief = smoothstep(np.median(layer.shade[own]), *LIT_TOOTH) * smoothstep(behind_mm, *FRONT_MM)
-        light[own] += (1 - belief) * cast
+        light[own] += (1 - belief * smoothstep(layer.trust[own].sum(), *FACE_TEXELS)) * cast
     return replace(layer, light=light)
 
 

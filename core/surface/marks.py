@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..geometry.arrays import Array, smoothstep
-from .lighting import Layer
+from .lighting import Layer, lighter_half
 from .pattern import LUMA, ColourLimits
 
 PINK = np.array([1, -1.6, 0.6], np.float32)
@@ -23,6 +23,8 @@ PLAINER_WEIGHT = 2.0
 APART_COSINE = 0.95
 """A highlight moves when the view turns by more than this, so a light patch that does not is a white spot."""
 SPOT_RISE = (0.04, 0.1)
+BELOW_LIGHTER_HALF = 0.2
+"""A tooth's lighter half includes its sheen, so plain enamel has this much less log blue."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +37,7 @@ class Reading:
 
 def read_marks(layers: Sequence[Layer], limits: ColourLimits) -> list[Reading]:
     """Take the trust from whatever is a highlight, cannot be the tissue's colour, or is missing from other photos."""
-    # Beside a dark filling the median is dark too, so a highlight must also outshine the tissue as a whole.
-    floors = [np.maximum(each.samples.surround - each.light[:, 2], each.level[2] - 0.15) for each in layers]
+    floors = list(map(_floor, layers))
     if limits.has_white_spots:
         floors = _above_white_spots(layers, floors)
     layers = [
@@ -48,6 +49,14 @@ def read_marks(layers: Sequence[Layer], limits: ColourLimits) -> list[Reading]:
 
 def resolved(px_per_mm: Array | float) -> Array:
     return smoothstep(np.asarray(px_per_mm), *RESOLVED_PX_PER_MM)
+
+
+def _floor(layer: Layer) -> Array:
+    """Beside a dark filling the median is dark too, so a highlight must also outshine the rest of its tooth."""
+    floor, colour = layer.samples.surround - layer.light[:, 2], layer.colour
+    for own in layer.samples.by_mesh.values():
+        floor[own] = np.maximum(floor[own], lighter_half(colour[own], layer.trust[own])[2] - BELOW_LIGHTER_HALF)
+    return floor
 
 
 def _above_white_spots(layers: Sequence[Layer], floors: list[Array]) -> list[Array]:

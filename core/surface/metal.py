@@ -27,6 +27,8 @@ This limit is on the median contrast in log brightness between the two blurs of 
 """
 GOLDEN, BROWN = -0.4, 0.4
 """Even the lighter half of gold has this much less log blue than enamel. Tartar and decay have this much more red."""
+MOTTLED = 0.3
+"""A metal keeps its hue in light and dark, while a decayed tooth's log red over green typically strays this far."""
 
 
 def metal_crowns(layers: Sequence[Layer], shade: Array) -> dict[int, Array]:
@@ -34,15 +36,17 @@ def metal_crowns(layers: Sequence[Layer], shade: Array) -> dict[int, Array]:
     seen: dict[int, list[Array]] = {}
     for layer in layers:
         colour, contrast, trust = layer.colour, _contrast(layer), layer.trust
-        for tooth in np.unique(layer.samples.mesh).tolist():
-            if (own := np.flatnonzero((layer.samples.mesh == tooth) & (trust > 0.3))).size:
+        for tooth, texels in layer.samples.by_mesh.items():
+            if (own := texels[trust[texels] > 0.3]).size:
                 hue, lighter = (HUE @ of(colour[own], trust[own]) for of in (typical, lighter_half))
-                seen.setdefault(tooth, []).append(np.r_[len(own), np.median(contrast[own]), hue, lighter[1]])
+                mottle = np.median(np.abs(colour[own] @ HUE[0] - hue[0]))
+                seen.setdefault(tooth, []).append(np.r_[len(own), np.median(contrast[own]), mottle, hue, lighter[1]])
     crowns = {}
     for tooth, views in seen.items():
         counts, features = np.array(views)[:, 0], np.array(views)[:, 1:]
-        contrast, red, blue, lighter_blue = np.average(features, axis=0, weights=counts)
-        if counts.sum() >= LEAST_TEXELS and red < BROWN and (contrast > MIRRORLIKE or max(blue, lighter_blue) < GOLDEN):
+        contrast, mottle, red, blue, lighter_blue = np.average(features, axis=0, weights=counts)
+        gleams = contrast > MIRRORLIKE or max(blue, lighter_blue) < GOLDEN
+        if gleams and counts.sum() >= LEAST_TEXELS and red < BROWN and mottle < MOTTLED:
             gold = (blue + HUE[1] @ (BODY + shade - STEEL)) / (HUE[1] @ (GOLD - STEEL))
             crowns[tooth] = mixed(STEEL, GOLD, np.clip(gold, 0, 1))
     return crowns

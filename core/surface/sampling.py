@@ -1,10 +1,12 @@
 """Sampling one photo at each texel of an atlas, and how far each sample can be trusted."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
+from ..detect.matte import GUM
 from ..geometry.arrays import Array, dot, smoothstep
 from ..geometry.cameras import Camera
 from ..geometry.transforms import apply
@@ -20,6 +22,10 @@ READABLE_COSINES = (0.15, 0.5)
 """A surface becomes readable as the cosine of its angle to the camera crosses this range."""
 OVERSAMPLING = 1.3
 """A photo is shrunk until it has this many pixels to a texel."""
+GRAIN_MM, VISIBLE_GRAIN = 0.3, 0.02
+"""Noise of this much log brightness would show in a texture, and is smoothed over this distance."""
+GRAIN_SIGMAS = 14.0
+"""Colours are mixed if their three channels together differ by about this many times the noise at the Sight's scale."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +64,11 @@ class Samples:
     edge_mm: Array
     lip_mm: Array
     hollow: Array
+
+    @cached_property
+    def by_mesh(self) -> dict[int, Array]:
+        """The indices of each mesh's samples."""
+        return {mesh: np.flatnonzero(self.mesh == mesh) for mesh in np.unique(self.mesh).tolist()}
 
     def picture(self, values: Array, elsewhere: float = 0.0) -> Array:
         """Lay out values for the seen texels (n, ...) on the grid."""
@@ -104,7 +115,7 @@ def sample_photo(atlas: Atlas, camera: Camera, pixels: Array, sight: Sight) -> S
     shape = (texels.from_vertices[seen] @ np.c_[texels.vertices, normals, lower]).astype(np.float32)
     own = of(atlas.pattern.colour)
     return Samples(
-        window=window.copy(),
+        window=_denoised(window, sight, float(window_from_photo[0, 0])),
         at=cv2.transform(at, window_from_photo[:2]),
         px_per_mm=sight.px_per_mm,
         heading=camera.camera_from_row["upper"][2, :3],
@@ -121,3 +132,12 @@ def sample_photo(atlas: Atlas, camera: Camera, pixels: Array, sight: Sight) -> S
         lip_mm=of(look_up(sight.lip_mm)),
         hollow=of(look_up(sight.hollow)),
     )
+
+
+def _denoised(window: Array, sight: Sight, scale: float) -> Array:
+    """Smooth away as much as the photo's noise, so that a dim room leaves no speckles. Marks stand out, and stay."""
+    if sight.grain < VISIBLE_GRAIN:
+        return window.copy()
+    reach_px = GRAIN_MM * sight.px_per_mm * scale
+    codes = sight.grain / 2.4 * np.median(sight.picture[sight.labels > GUM])
+    return cv2.bilateralFilter(window, min(2 * round(reach_px) + 3, 11), GRAIN_SIGMAS * codes, reach_px + 1)

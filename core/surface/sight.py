@@ -14,7 +14,7 @@ from ..model.numbers import row_of
 from ..model.template import GUM_LINE
 from ..render.labels import label_edges, teeth_box, window_from_picture
 from ..render.visibility import MouthCaster, rows_shown
-from .pattern import LOG_OF_SRGB
+from .pattern import LOG_OF_SRGB, LUMA
 from .texels import nearest_in
 
 PX_PER_MM = 6.0
@@ -37,6 +37,11 @@ BEYOND = 255
 """This label marks what lies outside the matte."""
 GUM_REDNESS = 0.6
 """Outside the matte, the gum goes on while it has this share of its log red over green."""
+OUTSIDE_VIEW = 0.6
+"""A camera whose axis rises or falls by less than this sine sees the gums' outer walls, and not the palate."""
+FOLD_RISE, FOLD_MM = 0.13, 0.8
+NEAREST_FOLD_MM, SHORTEST_FOLD_MM = 3.0, 10.0
+"""Where a lip starts, log brightness rises this much over this distance, this far from the teeth, along this length."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +49,8 @@ class Sight:
     """The mouth's part of a photo, with the `labels` on which fit and matte agree, and the `trust` in each pixel.
 
     `px_per_mm` is the photo's own scale, and `distance_mm` is from the camera. `surround` is the median of the same
-    tissue's blue. `hollow` has a channel for each of HOLLOW_MM, from -1 on a ridge to 1 in a cleft.
+    tissue's blue. `hollow` has a channel for each of HOLLOW_MM, from -1 on a ridge to 1 in a cleft. `grain` is the
+    noise, in log brightness.
     """
 
     from_photo: Array
@@ -58,6 +64,7 @@ class Sight:
     trust: Array
     surround: Array
     hollow: Array
+    grain: float
 
 
 def sight_of(mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Array, matte: Matte) -> Sight | None:
@@ -76,6 +83,8 @@ def sight_of(mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Array, m
     drawn = _gum_carried_on(
         cv2.warpAffine(matte.labels, warp, size, flags=cv2.INTER_NEAREST, borderValue=BEYOND), picture
     )
+    if abs(camera.camera_from_row["upper"][2, 2]) < OUTSIDE_VIEW:
+        drawn[(drawn == GUM) & _beyond_fold(drawn > UNKNOWN, picture, pitch_mm)] = COVER
     tissue = ~np.isin(drawn, (OPEN, COVER, UNKNOWN))
     labels, distance = np.zeros_like(drawn), np.zeros(drawn.shape, np.float32)
     labels[tissue], distance[tissue] = caster.see(
@@ -94,8 +103,10 @@ def sight_of(mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Array, m
     trust = smoothstep(edge_mm, blur_mm, blur_mm + FADE_MM) * smoothstep(lip_mm, blur_mm, blur_mm + LIP_SHADOW_MM)
     surround = _surround(picture[..., 2], np.where(edge_mm > blur_mm, labels, OPEN), pitch_mm)
     hollow = _hollow(distance.take(nearest_in(solid)), pitch_mm)
+    grain = _grain(picture, (labels > GUM) & (trust > 0.5))
+    covered = drawn == COVER
     return Sight(
-        from_photo, px_per_mm, picture, drawn == COVER, labels, distance, edge_mm, lip_mm, trust, surround, hollow
+        from_photo, px_per_mm, picture, covered, labels, distance, edge_mm, lip_mm, trust, surround, hollow, grain
     )
 
 
@@ -117,6 +128,35 @@ def _gum_carried_on(drawn: Array, picture: Array) -> Array:
         red = cv2.morphologyEx(red, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)) > 0  # Over the glints.
         labels[beyond & red & gum.take(nearest_in(~beyond))] = GUM
     return labels
+
+
+def _beyond_fold(teeth: Array, picture: Array, pitch_mm: float) -> Array:
+    """A lip that is held back is as red as gum. It starts at a long edge, where the fold's shade ends abruptly."""
+    if not teeth.any():
+        return teeth
+    here = pixel_grid(*teeth.shape[::-1]).astype(np.float32)
+    outward = here - here.reshape(-1, 2)[nearest_in(teeth)]
+    away_px = np.linalg.norm(outward, axis=2)
+    step = outward * (FOLD_MM / 2 / pitch_mm / np.maximum(away_px, 1))[..., None]
+    brightness = cv2.GaussianBlur(LOG_OF_SRGB[cv2.medianBlur(picture, 3)] @ LUMA, (0, 0), 1)
+    outer, inner = (
+        cv2.remap(brightness, at, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        for at in (here + step, here - step)
+    )
+    edges = (outer - inner > FOLD_RISE) & (away_px * pitch_mm > NEAREST_FOLD_MM)
+    _, pieces, boxes, _ = cv2.connectedComponentsWithStats(edges.view(np.uint8))
+    fold = (edges & (boxes[:, 2:4].max(axis=1) * pitch_mm > SHORTEST_FOLD_MM)[pieces]).view(np.uint8)
+    fold = cv2.dilate(fold, None, iterations=2)
+    crossed = (
+        cv2.remap(fold, here - share * outward, None, cv2.INTER_NEAREST) for share in np.arange(0, 0.8, 0.04, "f")
+    )
+    return sum(crossed) > 0
+
+
+def _grain(picture: Array, enamel: Array) -> float:
+    """Most enamel is smooth, so what typically differs from its neighbours is noise."""
+    green = LOG_OF_SRGB[picture[..., 1]]
+    return float(1.5 * np.median(np.abs(green - cv2.blur(green, (3, 3)))[enamel])) if enamel.any() else 0.0
 
 
 def _surround(blue: Array, labels: Array, pitch_mm: float) -> Array:
