@@ -1,11 +1,13 @@
-"""How well a bake predicts a photo that it was not given: `python -m benchmarks.colouring PHOTOS [--cuspid COMMAND]`.
+"""How well a bake predicts a photo that it was not given: `python -m benchmarks.colouring PHOTOS [--against COMMAND]`.
 
 Each photo in turn is left out of the bake. The base colour is drawn through that photo's camera, under one light for
 teeth and gums that is fitted to it. The error is the mean CIE76 distance, where the fit and the matte agree.
+An earlier release's COMMAND makes the fit, so that both releases bake onto the same meshes.
 """
 
 import argparse
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +16,7 @@ import cv2
 import numpy as np
 
 from cuspid import api
-from cuspid.detect.matte import GUM
+from cuspid.detect.matte import COVER, GUM
 from cuspid.geometry.arrays import Array, unit
 from cuspid.geometry.cameras import pixel_grid
 from cuspid.geometry.mesh import triangulate, vertex_normals
@@ -24,7 +26,7 @@ from cuspid.model.numbers import row_of
 from cuspid.render.caster import Caster, join_surfaces
 from cuspid.render.labels import label_edges
 from cuspid.render.visibility import rows_shown
-from cuspid.surface.texels import to_pixels
+from cuspid.surface.texels import nearest_in, to_pixels
 from cuspid.surface.textures import Textures
 
 WIDTH = 720
@@ -32,7 +34,10 @@ WIDTH = 720
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """A small copy of a photo, and the mesh's `uv`, `normal` and `point` at the pixels that are `shown`."""
+    """A small copy of a photo, and the mesh's `uv`, `normal` and `point` at the pixels that are `shown`.
+
+    `occlusion` says how deep each lies in hollows of three sizes, and how near to the lips.
+    """
 
     photo: Array
     shown: Array
@@ -40,6 +45,7 @@ class Comparison:
     uv: Array
     normal: Array
     point: Array
+    occlusion: Array
 
     def albedo(self, textures: Textures) -> Array:
         def looked_up(atlas: Array) -> Array:
@@ -51,8 +57,8 @@ class Comparison:
         return np.where(self.is_gum[:, None], looked_up(textures.gums.colour), looked_up(textures.teeth.colour))
 
     def render(self, textures: Textures) -> Array:
-        """Light the albedo by second-order harmonics of the normal and of the place, in each channel."""
-        albedo, terms = self.albedo(textures), [np.ones(len(self.uv))]
+        """Light the albedo by its occlusion and second-order harmonics of its normal and place, in each channel."""
+        albedo, terms = self.albedo(textures), [np.ones(len(self.uv)), *self.occlusion.T]
         for x, y, z in (self.normal.T, (self.point - self.point.mean(axis=0)).T / 20):
             terms += [x, y, z, x * y, x * z, y * z, x * x, y * y, z * z]
         design = np.transpose(terms)
@@ -86,36 +92,45 @@ def comparison_of(result: api.Reconstruction, name: str) -> Comparison:
     in_matte = apply(np.linalg.inv(matte.photo_from_matte), pixels).astype(np.float32)
     drawn = cv2.remap(matte.labels, in_matte, None, cv2.INTER_NEAREST)
     shown = hits.found & (label == drawn) & ~label_edges(drawn)
+    point = hits.blend(vertices[triangles])
+    depth, px_per_mm = point[..., 2].take(nearest_in(hits.found)), view.camera.K[0, 0] / scale / point[shown, 2].mean()
+    occlusion = [np.tanh((depth - cv2.blur(depth, (int(2 * mm * px_per_mm) | 1,) * 2)) / mm) for mm in (0.8, 2, 5)]
+    from_lips_mm = cv2.distanceTransform((drawn != COVER).view(np.uint8), cv2.DIST_L2, 3) / px_per_mm
     return Comparison(
         cv2.resize(result.photos[name].pixels(), size, interpolation=cv2.INTER_AREA),
         shown,
         label[shown] == GUM,
         hits.blend(triangulate(np.vstack([mesh.uv for _, _, mesh in parts])))[shown],
         unit(hits.blend(vertex_normals(vertices, quads)[triangles])[shown]),
-        hits.blend(vertices[triangles])[shown],
+        point[shown],
+        np.dstack([*occlusion, np.exp(-np.minimum(from_lips_mm, 50) / 2)])[shown],
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("--cuspid", default="cuspid", help="the command to measure, which may be an earlier release's")
+    parser.add_argument("--against", help="an earlier release's command")
     options = parser.parse_args()
+    commands = {"earlier": [options.against]} if options.against else {}
+    commands["this"] = [sys.executable, "-m", "cuspid"]
     with tempfile.TemporaryDirectory() as folder:
 
-        def run(*arguments: str | Path) -> api.Reconstruction:
-            subprocess.run([options.cuspid, *arguments], check=True, capture_output=True)
-            return api.read_result(folder)
+        def run(command: list[str], *arguments: str | Path) -> api.Reconstruction:
+            subprocess.run([*command, *arguments, "-o", Path(folder, arguments[0])], check=True, capture_output=True)
+            return api.read_result(Path(folder, arguments[0]))
 
-        whole = run("fit", options.photos, "-o", folder)
-        names, rows = [view.name for view in whole.fitted_views], []
-        print("Photo: teeth and gums with it left out, then with it in the bake")
-        for name in names:
-            without = run("bake", folder, "-o", folder, *(f"--view={other}" for other in names if other != name))
-            comparison = comparison_of(whole, name)
-            rows.append(np.r_[comparison.errors(without.textures), comparison.errors(whole.textures)])
-            print(name, rows[-1].round(2))
-        print("Mean", np.mean(rows, axis=0).round(2))
+        fitted = run(next(iter(commands.values())), "fit", options.photos)
+        comparisons = {view.name: comparison_of(fitted, view.name) for view in fitted.fitted_views}
+        print("Teeth and gums with the photo left out, then with it in the bake")
+        for release, command in commands.items():
+            whole, rows = run(command, "bake", Path(folder, "fit")).textures, []
+            for name, comparison in comparisons.items():
+                others = (f"--view={other}" for other in comparisons if other != name)
+                without = run(command, "bake", Path(folder, "fit"), *others).textures
+                rows.append(np.r_[comparison.errors(without), comparison.errors(whole)])
+                print(release, name, rows[-1].round(2))
+            print(release, "mean", np.mean(rows, axis=0).round(2))
 
 
 if __name__ == "__main__":

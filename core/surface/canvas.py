@@ -20,10 +20,16 @@ BROAD_ROUNDS = 8
 LEAST_CONTRAST = 0.35
 """A photo that resolves no detail keeps this share of it, as the rest is noise and the blur of edges."""
 SHARPEST_PX_PER_MM = 30.0
+DETAIL_COSINES, MARK_DARKNESS = (0.25, 0.7), (0.12, 0.3)
+"""At a slant, a small error in the surface moves detail far.
+
+It is believed as the view's cosine crosses the first range, or as its log darkness crosses the second.
+"""
 WINNING_POWER = 6
 """A view's share of the detail goes as this power of its weight, so that two are mixed only where they are a match."""
 MAX_FILL_CHANGE = 0.22
 """An unseen part takes at most this much log colour from elsewhere: a tooth's shade, but not its filling."""
+PATCH_TEXELS = 1.5
 TILE, MARGIN = 32, 1
 """Detail is painted in tiles of this many texels of the grid, each with this margin."""
 
@@ -89,8 +95,10 @@ def paint(atlas: Atlas, readings: Sequence[Reading], kin: Kin, expected: Array) 
     sharpest = max(reading.layer.samples.px_per_mm for reading in readings)
     zoom = max(min(atlas.size // GRID, int(np.ceil(1.5 * sharpest * np.median(texels.pitch_mm)))), 1)
     detail = np.zeros((zoom * GRID, zoom * GRID, 3), np.float32)
+    painted = np.zeros((GRID, GRID), np.float32)
     for reading, share, own in zip(readings, shares, own_broads, strict=True):
-        _add_detail(detail, atlas, reading, share * scale, own)
+        painted += _add_detail(detail, atlas, reading, share * scale, own)
+    broad += _patches(detail, painted)
     return Painting(broad, detail, texels.map(smoothstep(sharp.max(axis=1), 0.08, 0.4)))
 
 
@@ -115,12 +123,18 @@ def _at_vertices(texels: Texels, layer: Layer, colour: Array) -> Array:
     return (texels.from_vertices[samples.seen].T @ values).astype(np.float32)
 
 
-def _add_detail(detail: Array, atlas: Atlas, reading: Reading, share: Array, broad: Array) -> None:
-    """Add a photo's `share` of how its colour differs from its own `broad` one, where that is no highlight."""
+def _add_detail(detail: Array, atlas: Atlas, reading: Reading, share: Array, broad: Array) -> Array:
+    """Add a photo's `share` of how its colour differs from its own `broad` one, where that is no highlight.
+
+    Return what is left of the share without the highlights.
+    """
     samples, light, zoom = reading.layer.samples, reading.layer.light, len(detail) // GRID
     # Eroded, the share stays within the texels whose light is known when it is enlarged.
     inside = cv2.erode(samples.picture(np.ones_like(samples.trust)).take(atlas.texels.nearest), None)
-    share = share.take(atlas.texels.nearest) * inside * _contrast(samples.px_per_mm)
+    is_mark = smoothstep((broad - reading.layer.colour) @ LUMA, *MARK_DARKNESS)
+    belief = np.maximum(smoothstep(samples.facing, *DETAIL_COSINES), is_mark) * _contrast(samples.px_per_mm)
+    painted = share.take(atlas.texels.nearest) * inside
+    share = painted * samples.picture(belief).take(atlas.texels.nearest)
     under = samples.picture(np.c_[light + broad, reading.floor - broad[:, 2]]).reshape(-1, 4)[atlas.texels.nearest]
     under[..., :3] += atlas.pattern.colour
     grids = under, np.dstack([samples.at, share])
@@ -133,8 +147,19 @@ def _add_detail(detail: Array, atlas: Atlas, reading: Reading, share: Array, bro
         below, where = (enlarged(each[y : y + TILE + 2 * MARGIN, x : x + TILE + 2 * MARGIN], side) for each in grids)
         seen = cv2.remap(samples.window, where[..., :2], None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
         change = cv2.LUT(seen, LOG_OF_SRGB) - below[..., :3]
-        weight = where[..., 2] * cv2.erode(smoothstep(change[..., 2] - below[..., 3], *glare[::-1]), fringe)
-        detail[zoom * y : zoom * (y + TILE), zoom * x : zoom * (x + TILE)] += (change * weight[..., None])[kept, kept]
+        matt = cv2.erode(smoothstep(change[..., 2] - below[..., 3], *glare[::-1]), fringe)
+        change *= (where[..., 2] * matt)[..., None]
+        detail[zoom * y : zoom * (y + TILE), zoom * x : zoom * (x + TILE)] += change[kept, kept]
+        painted[y : y + TILE, x : x + TILE] *= enlarged(matt[kept, kept], TILE, cv2.INTER_AREA)
+    return painted
+
+
+def _patches(detail: Array, painted: Array) -> Array:
+    """Return the detail round each hole that a highlight left, to fill it. Beside a filling, broad colour is too dark."""
+    near, weight = (
+        cv2.GaussianBlur(enlarged(each, GRID, cv2.INTER_AREA), (0, 0), PATCH_TEXELS) for each in (detail, painted)
+    )
+    return near * (np.maximum(1 - painted, 0) / (weight + 0.1))[..., None]
 
 
 def _filled(texels: Texels, sums: Array, kin: Kin) -> Array:

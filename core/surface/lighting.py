@@ -16,7 +16,7 @@ SAMPLES = 2000
 """About this many texels of each tissue are enough to fit the light."""
 OUTLIER = 0.12
 """A texel whose log brightness misses by more is a stain, a filling or a cast shadow, and no guide to the light."""
-RIDGE = 0.002
+RIDGE = 0.006
 ALIKE, UNLIKE = 0.15, 0.1
 """Each tooth's own brightness is held to the others' with this weight, and let go beyond this log difference.
 
@@ -24,10 +24,12 @@ Light runs on from one tooth to the next, so a step between them is a dead tooth
 """
 LIT_TOOTH, FRONT_MM, FACE_TEXELS = (-0.9, -0.3), (45.0, 20.0), (200, 900)
 """A tooth's darkness comes to be its own as its log shade, its depth in the mouth and its seen area cross these."""
-MOST_CAST, MOST_CAST_HUE = 1.0, 0.22
+MOST_CAST, MOST_CAST_HUE = 1.0, 0.16
 """A shadow that the smooth light misses changes a tooth's log brightness and hue by at most this much."""
 GUM_WEIGHT = 0.4
 """Gums vary more in colour than teeth, so they say less about the light."""
+GUM_TINGE = 0.5
+"""Gums really are redder in their hollows, so only this share of that is taken for the light's."""
 SHADOW = (-1.9, -0.6)
 """Over this range of log shade a texel goes from useless to well lit. Deep in the mouth, the light is reddened."""
 BLACK = (-4.5, -3)
@@ -70,7 +72,7 @@ def lit(tissues: Sequence[Samples]) -> tuple[list[Layer], Array]:
     for samples, own, shade in zip(tissues, brightness, shades, strict=True):
         trust = samples.trust * smoothstep(shade - bright, *SHADOW) * smoothstep(shade, *BLACK)
         dimness = np.minimum(shade - bright, 0)
-        tinge = _tinge(samples, samples.colour - own[:, None], dimness, trust)
+        tinge = _tinge(samples, samples.colour - own[:, None], dimness, trust) * (GUM_TINGE if layers else 1)
         clear = np.average(tinge, axis=0, weights=(trust + 1e-6) * np.exp(3 * dimness - 3 * _under_lip(samples)))
         layers.append(Layer(samples, shade[:, None] + tinge - clear.astype(np.float32), shade - bright, trust))
     hue = layers[0].level
