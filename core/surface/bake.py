@@ -90,10 +90,12 @@ def bake(
     exposures = [each for each in exposures if not each.is_grey] or exposures
 
     progress(0.7, "Filling in what no photo shows")
-    shade = sum(each.shade * each.weight for each in exposures) / (sum(each.weight for each in exposures) + 1e-9)
+    weights = np.array([each.weight for each in exposures])
+    shades = np.reshape([each.shade for each in exposures], (-1, 3))
+    shade = (weights @ shades / (weights.sum() + 1e-9)).astype(np.float32)
     jobs = (
-        lambda: _teeth_maps(mouth, teeth, own_enamel, exposures, np.float32(shade), deep),
-        lambda: _gum_maps(mouth, gums, melanin, exposures, np.float32(shade), deep),
+        lambda: _teeth_maps(mouth, teeth, own_enamel, exposures, shade, deep),
+        lambda: _gum_maps(mouth, gums, melanin, exposures, shade, deep),
     )
     return Textures(*in_pairs(lambda job: job(), jobs))
 
@@ -119,7 +121,7 @@ def _exposure(
     shade = np.zeros(3) if grey else own_shade(level, gum_level, gum_weight, face)
     frontal = max(camera.camera_from_row["upper"][2, 1], 0) ** 4
     weight = float(on_teeth.trust.sum() * (frontal + INDIRECT_SHARE))
-    return Exposure(on_teeth, on_gums, grey, shade, weight, gum_weight, face and pigment_of(face, level))
+    return Exposure(on_teeth, on_gums, grey, shade, weight, gum_weight, pigment_of(face, level) if face else None)
 
 
 def _teeth_maps(mouth: Mouth, atlas: Atlas, own: Enamel, exposures: list[Exposure], shade: Array, deep: bool) -> Maps:

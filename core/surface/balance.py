@@ -105,9 +105,10 @@ def own_shade(teeth: Array, gums: Array, gum_weight: float, face: Complexion | N
     red, blue = HUE @ teeth - lamp
     hue = np.array([red, 0, blue])
     # Teeth are dull only if the tissue round them is not dim too.
-    exposure = (face.skin @ LUMA - FAIR_SKIN) * (1 - gum_weight) if face else 0
-    exposure += (teeth + gums) @ LUMA * gum_weight
-    brightness = teeth @ LUMA - np.clip(exposure, min(teeth @ LUMA, 0), 0)
+    exposure = float(face.skin @ LUMA - FAIR_SKIN) * (1 - gum_weight) if face else 0.0
+    exposure += float((teeth + gums) @ LUMA) * gum_weight
+    brightness = float(teeth @ LUMA)
+    brightness -= np.clip(exposure, min(brightness, 0), 0)
     return hue - hue @ LUMA + BRIGHTNESS_KEPT * np.clip(brightness, -0.6, 0.5) + WHITE_LIFT * max(blue - red, 0)
 
 

@@ -155,7 +155,7 @@ def _add_detail(detail: Array, atlas: Atlas, reading: Reading, share: Array, bro
 
 
 def _patches(detail: Array, painted: Array) -> Array:
-    """Return the detail round each hole that a highlight left, to fill it. Beside a filling, broad colour is too dark."""
+    """Fill each hole that a highlight left from the detail round it. Beside a filling, broad colour is too dark."""
     near, weight = (
         cv2.GaussianBlur(enlarged(each, GRID, cv2.INTER_AREA), (0, 0), PATCH_TEXELS) for each in (detail, painted)
     )

@@ -38,7 +38,7 @@ FOSSA = log_colour(192, 166, 124)
 FLUSH = log_colour(232, 186, 164)
 """Light that has come through the gum leaves by the enamel next to it."""
 ROOT = log_colour(204, 176, 130)
-FISSURE_STAIN = log_colour(176, 151, 128)
+FISSURE_STAIN = log_colour(182, 159, 138)
 
 WARMTH = (0.0, 0.06, 0.3, 0.16, 0.16, 0.22, 0.25)
 TRANSLUCENCY = (0.7, 0.7, 0.3, 0.12, 0.08, 0.0, 0.0)

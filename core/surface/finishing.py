@@ -20,7 +20,9 @@ def finished(atlas: Atlas, painting: Painting, deep: bool) -> Maps:
     """Return the maps in 8 bits, or in 16 if `deep`. Our own fissures, vessels and folds give way to the photos'."""
     pattern, size = atlas.pattern, atlas.size
     lines = cv2.multiply(pattern.lines, enlarged(1 - painting.known, size), scale=1 / 255, dtype=cv2.CV_32F)
-    normal = normal_map(*_slopes(atlas, painting, lines), deep=deep)
+    along_u, along_v = _slopes(atlas, painting, lines)
+    normal = normal_map(along_u, along_v, deep)
+    del along_u, along_v
     colour: Array = enlarged(pattern.colour + painting.broad, len(painting.detail)) + painting.detail
     colour = enlarged(colour, size, cv2.INTER_CUBIC) if len(colour) != size else colour
     channels = [

@@ -17,7 +17,7 @@ SAMPLES = 2000
 OUTLIER = 0.12
 """A texel whose log brightness misses by more is a stain, a filling or a cast shadow, and no guide to the light."""
 RIDGE = 0.006
-ALIKE, UNLIKE = 0.15, 0.1
+ALIKE, UNLIKE = 0.5, 0.1
 """Each tooth's own brightness is held to the others' with this weight, and let go beyond this log difference.
 
 Light runs on from one tooth to the next, so a step between them is a dead tooth or a crown.
@@ -68,7 +68,7 @@ def lit(tissues: Sequence[Samples]) -> tuple[list[Layer], Array]:
     brightness = [samples.colour @ LUMA for samples in tissues]
     shades = _shading(tissues, brightness, [samples.trust for samples in tissues])
     bright = _quantile(shades[0], tissues[0].trust, 0.85)
-    layers = []
+    layers: list[Layer] = []
     for samples, own, shade in zip(tissues, brightness, shades, strict=True):
         trust = samples.trust * smoothstep(shade - bright, *SHADOW) * smoothstep(shade, *BLACK)
         dimness = np.minimum(shade - bright, 0)

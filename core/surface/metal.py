@@ -14,7 +14,7 @@ from .lighting import Layer, lighter_half, typical
 from .pattern import LUMA, mixed
 from .sampling import Atlas
 
-STEEL, GOLD = np.log(np.float32([[0.62, 0.6, 0.56], [0.88, 0.64, 0.26]]))
+STEEL, GOLD = np.log([[0.62, 0.6, 0.56], [0.88, 0.64, 0.26]])
 POLISH = 0.2
 """This is a crown's roughness."""
 LEAST_TEXELS = 200

@@ -109,7 +109,7 @@ def sample_photo(atlas: Atlas, camera: Camera, pixels: Array, sight: Sight) -> S
 
     corner = np.maximum(of(at).min(axis=0) - sight.px_per_mm, 0).astype(int)
     end = np.minimum(of(at).max(axis=0) + sight.px_per_mm + 1, pixels.shape[1::-1]).astype(int)
-    texels_per_mm = atlas.size / GRID / np.percentile(of(texels.pitch_mm), 10)
+    texels_per_mm = atlas.size / GRID / float(np.percentile(of(texels.pitch_mm), 10))
     window, window_from_photo = window_of(pixels, corner, end, min(OVERSAMPLING * texels_per_mm / sight.px_per_mm, 1))
     lower = np.array([row == "lower" for row in atlas.rows])[texels.owner]
     shape = (texels.from_vertices[seen] @ np.c_[texels.vertices, normals, lower]).astype(np.float32)

@@ -150,7 +150,7 @@ def _beyond_fold(teeth: Array, picture: Array, pitch_mm: float) -> Array:
     crossed = (
         cv2.remap(fold, here - share * outward, None, cv2.INTER_NEAREST) for share in np.arange(0, 0.8, 0.04, "f")
     )
-    return sum(crossed) > 0
+    return np.any(list(crossed), axis=0)
 
 
 def _grain(picture: Array, enamel: Array) -> float:

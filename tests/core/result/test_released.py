@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from cuspid import api, cli
+from cuspid.surface.bake import bake
 from tests.support import stored
 
 FRAMES = [1, 2, 3, 4, 5, 6]
@@ -70,7 +71,9 @@ def test_a_result_is_baked_again_in_its_own_folder(project):
     assert cli.main(["bake", "result", "-o", "result", "--texture-size=512"]) == 0
     after = api.read_result("result")
     assert (project / "result" / "mouth.glb").is_file() and after.hints.to_json() == before.hints.to_json()
-    assert np.abs(after.textures.teeth.colour - before.textures.teeth.colour.astype(float)).mean() < 3
+    own, stock = api.bake_textures(before, size=512).textures, bake(before.mouth, [], [], [], size=512)
+    colour = after.textures.teeth.colour.astype(float)
+    assert np.abs(colour - own.teeth.colour).mean() < 1 < 3 < np.abs(colour - stock.teeth.colour).mean()
 
 
 @pytest.mark.parametrize("name", ["track", "track-of-mouth"])

@@ -2,90 +2,16 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import pytest
-from PIL import Image
 
-from cuspid.detect.matte import COVER, GUM, OPEN, Matte
+from cuspid.detect.matte import COVER, GUM, OPEN
 from cuspid.errors import InputError
-from cuspid.geometry.cameras import Camera, intrinsics, look_at, pixel_grid
-from cuspid.geometry.transforms import apply
-from cuspid.media.photo import open_photo
 from cuspid.model import template
-from cuspid.model.jaw import upper_from_lower
-from cuspid.model.mouth import Mouth, View
-from cuspid.model.prior import load_prior
-from cuspid.render.visibility import MouthCaster
+from cuspid.model.mouth import Mouth
 from cuspid.surface.bake import bake
-from cuspid.surface.gums import with_gums
-from cuspid.surface.texels import to_pixels
 from cuspid.surface.textures import load_textures, save_textures
-
-SIZE = (640, 400)
-TEXELS = 512
-ENAMEL, GINGIVA, LIP = np.array([0.7, 0.6, 0.42]), np.array([0.5, 0.19, 0.18]), np.array([0.6, 0.05, 0.1])
-PINK = np.array([1, -1.6, 0.6])
-"""Blind to brightness, and to the yellow of a tooth's neck."""
-FACE = template.RINGS[3:14, np.arange(-6, 7)]
-MIDDLE = template.RINGS[8, 0]
-
-
-@pytest.fixture(scope="module")
-def mouth():
-    prior = load_prior()
-    return with_gums(prior.instance(prior.mean()))
-
-
-class Studio:
-    """Flat-coloured photos of a mouth, which darken towards its back. A test changes `light` and `labels`."""
-
-    def __init__(self, mouth, folder, eye=(0, -200, 0)):
-        pose = look_at(np.array(eye, float), np.array([0, -10.0, 0]))
-        self.mouth, self.folder = mouth, folder
-        self.camera = Camera(
-            intrinsics(1900, SIZE), np.zeros(5), {"upper": pose, "lower": pose @ upper_from_lower(0.05)}
-        )
-        self.labels, distance = MouthCaster(mouth).see(self.camera, pixel_grid(*SIZE))
-        self.shade = np.exp((distance.min() - distance) / 22)[..., None]
-        self.light = np.where((self.labels == GUM)[..., None], GINGIVA, ENAMEL) * self.shade
-
-    def pixel(self, fdi, vertex):
-        point = apply(self.camera.camera_from_row["upper"], self.mouth.teeth[fdi].vertices[vertex])
-        return self.camera.project(point)
-
-    def disc(self, fdi, vertex, radius_px):
-        return np.linalg.norm(pixel_grid(*SIZE) - self.pixel(fdi, vertex), axis=2) < radius_px
-
-    def shot(self, name="photo"):
-        path = self.folder / f"{name}.png"
-        Image.fromarray((255 * np.clip(self.light, 0, 1) ** (1 / 2.2)).round().astype(np.uint8)).save(path)
-        return View(name, str(path), SIZE, self.camera), open_photo(path, name), Matte(self.labels, np.eye(3))
-
-    def baked(self, *others):
-        return bake(self.mouth, *zip(self.shot(), *others, strict=True), size=TEXELS)
-
-
-def colours(picture, mesh, vertices):
-    """The picture's colours at these vertices, (n, 3)."""
-    uv = np.zeros((len(mesh.vertices), 2))
-    uv[mesh.quads] = mesh.uv
-    at = to_pixels(uv[np.ravel(vertices)], len(picture)).astype(np.float32)
-    return cv2.remap(picture, at[None], None, cv2.INTER_LINEAR)[0].astype(float)
-
-
-def tooth_change(mouth, first, second, fdi, vertices=FACE):
-    return np.subtract(*(colours(each.teeth.colour, mouth.teeth[fdi], vertices) for each in (first, second)))
-
-
-@pytest.fixture(scope="module")
-def plain(mouth, tmp_path_factory):
-    return Studio(mouth, tmp_path_factory.mktemp("plain")).baked()
-
-
-@pytest.fixture
-def studio(mouth, tmp_path):
-    return Studio(mouth, tmp_path)
+from tests.support.studio import FACE, LIP, MIDDLE, PINK, TEXELS, Studio, colours, tooth_change
 
 
 def test_the_dark_of_the_mouth_is_not_baked(mouth, plain, studio):
