@@ -45,6 +45,8 @@ def export(
     for given, known in [*choices, *((atlas, TILES) for atlas in tints)]:
         if given not in known:
             raise InputError(f"cannot export with {given!r}", f"choose among {', '.join(map(str, known))}")
+    if absent := tints.keys() & result.without:
+        raise InputError(f"the {min(absent)} is left out, so it cannot be tinted", "give no tint for it")
     if (folder / reading.RECORD).exists():
         raise InputError("holds a result, which a delivery would replace", "choose another output folder", folder)
     check_replaceable(folder, (RECORD, MESH))

@@ -12,7 +12,7 @@ UNIVERSAL = dict(enumerate((*WHOLE_ARCH["upper"], *reversed(WHOLE_ARCH["lower"])
 """The FDI number for each Universal one."""
 QUADRANTS = {"UR": 1, "UL": 2, "LL": 3, "LR": 4}
 
-USE_FDI = "use FDI numbers 11-17, 21-27, 31-37 or 41-47, or mark another notation, as #8 or UR1"
+USE_FDI = "use FDI numbers 11-18, 21-28, 31-38 or 41-48, or mark another notation, as #8 or UR1"
 DASH = re.compile(r"\s*[-\u2010-\u2015\u2212]\s*")
 SPACE_AFTER_MARK = re.compile(r"(#|[UL][LR])\s+", re.IGNORECASE)
 SEPARATOR = re.compile(r"[\s,;\u3001\uff0c]+")

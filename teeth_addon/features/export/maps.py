@@ -59,7 +59,8 @@ def bake_maps(job: Job, wanted: Delivery) -> Generator[list[str], None, DeepMaps
     options = [f"--output={baked}", f"--maps={wanted.maps}", f"--map-size={wanted.size}", *["--udim"] * wanted.udim]
     options += ["--stored"] if painted else [f"--view={name}" for name in ticked_views(job.scene)]
     for atlas, material in parts.find_all(mouth, parts.MATERIAL).items():
-        if atlas in TILES and (shade := material.node_tree and material.node_tree.nodes.get(materials.SHADE)):
+        is_exported = atlas in TILES and atlas not in mouth.cuspid_soft.without
+        if is_exported and (shade := material.node_tree and material.node_tree.nodes.get(materials.SHADE)):
             gain = cast(Node, shade).inputs[materials.MIX_B].default_value[:3]
             options.append(f"--tint={atlas}={','.join(map(str, gain))}")
     yield ["export", str(given), *options]

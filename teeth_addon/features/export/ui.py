@@ -134,12 +134,13 @@ class CUSPID_OT_export(FileSaver, JobOperator):
             raise InputError("no file is named", "give filepath, as teeth.glb")
         path = on_disk(self.filepath)
         is_stl, is_deep, is_set = path.suffix.lower() == ".stl", self.maps != "JPEG", self.properties.is_property_set
+        is_sized = self.udim or is_set("map_size")
         # The file browser remembers the settings that it hides, so only a script is refused them.
         for is_idle, fault, remedy in (
             (not is_stl and self.rows != "BOTH", "only an STL can hold one row", "leave out rows"),
             (is_stl and is_set("frames"), "an STL holds no animation", "leave out frames"),
             (is_stl and (is_deep or self.levels), "an STL has no maps and one level", "leave out maps and levels"),
-            (not is_deep and (self.udim or is_set("map_size")), "JPEGs are not baked again", "give maps as PNG or EXR"),
+            (not is_deep and is_sized, "size and UDIMs are not for JPEGs", "give maps as PNG or EXR"),
         ):
             if is_idle and not (self.is_browsing or self.is_chosen):
                 raise InputError(fault, remedy, path)

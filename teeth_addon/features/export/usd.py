@@ -7,6 +7,7 @@ from typing import Any, cast
 import bpy
 from bpy.types import Material
 
+from ....core.bridge.scene import remove
 from ...blender.nodes import nodes_of, source_of
 from ...scene.materials import TRANSLUCENCY
 from .export_scene import ExportScene
@@ -43,6 +44,7 @@ def write_usd(path: Path, copy: ExportScene) -> None:
         )
     finally:
         bpy.utils.unregister_class(cast(Any, Finish))
+    remove(path.with_name("textures"))  # Blender copies a MaterialX network's maps there, and links to the originals.
 
 
 def _set_opacity(context: Any, material: Material, exported: Any) -> None:

@@ -114,7 +114,7 @@ def test_the_command_links_usd_and_fbx_to_deep_udims_in_the_artists_shade(addon,
     record = json.loads((sent / "a_maps/delivery.json").read_text())
     assert record["source"] == "photos" and {"displacement", "thickness", "occlusion", "id"} < record["maps"].keys()
     assert all((sent / "a_maps" / name).exists() for kind in record["maps"].values() for name in kind["files"].values())
-    assert not (sent / "a_textures").exists()
+    assert {path.name for path in sent.glob("[!.]*")} == {"a.usda", "a.fbx", "a_maps"}
     assert not [name for name in ("a.usda", "a.fbx") if tmp_path.name.encode() in (sent / name).read_bytes()]
     plain, shaded = (
         np.asarray(Image.open(path)).mean(axis=(0, 1))
@@ -147,6 +147,14 @@ def test_deep_maps_keep_what_the_artist_has_painted_and_not_yet_saved(addon, sce
         _, given, *options = next(job._steps)
         assert "--stored" in options and (api.read_result(given).textures.teeth.colour == (0, 255, 0)).all()
     assert image.is_dirty
+
+
+def test_a_part_that_is_switched_off_is_not_tinted(addon, scene, mouth):
+    mouth.cuspid_delivery.gum_shade = 1
+    mouth.cuspid_soft.tongue = False
+    bake = partial(addon.features.export.maps.bake_maps, wanted=Delivery("exr", 512, udim=False))
+    with closing(addon.ui.jobs.Job(scene, bake)) as job:
+        assert {word.split("=")[1] for word in next(job._steps) if word.startswith("--tint")} == {"gums", "lining"}
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,7 @@ def test_a_bad_request_is_refused_and_harms_nothing(result_copy, tmp_path, asked
         (result_copy,),
         (mine,),
         (tmp_path / "out", "--tint=lips=1,1,1"),
+        (tmp_path / "out", "--tint=tongue=1,1,0.5", "--without=tongue"),
         (tmp_path / "out", "--tint=teeth=1,nan,1"),
         (tmp_path / "out", "--view=typo"),
         (tmp_path / "out", "--view=front", "--stored"),
