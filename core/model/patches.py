@@ -42,7 +42,7 @@ class Sewing:
         return np.vstack([grid, grid[0]])
 
     def cap(self, tube: Array, width: int, start: int = 0) -> Array:
-        """Return the grid that closes a tube's last ring. Its first column has `width` quads, from the place `start`."""
+        """Return the grid that closes a tube's last ring. Its first column has `width` quads from `start`."""
         loop = np.roll(tube[:-1, -1], -start - width - 1)[::-1]
         grid = np.pad(self.grid(width - 1, len(loop) // 2 - width - 1), 1)
         grid.flat[border(np.arange(grid.size).reshape(grid.shape))] = loop

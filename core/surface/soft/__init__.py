@@ -1,1 +1,1 @@
-"""The soft parts of a mouth: tongue, lining and saliva. They follow from the teeth and gums, so no result stores them."""
+"""A mouth's soft parts: tongue, lining and saliva. They follow from the teeth and gums, so no state holds them."""

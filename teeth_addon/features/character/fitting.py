@@ -68,7 +68,7 @@ def fit_tissue(mouth: Collection, face: Face) -> None:
         total = np.zeros_like(tissue.points)
         for stage in (_fit_to_bag, _fit_under_skin):
             wanted = total + stage(mouth, face, tissue)
-            wanted /= np.maximum(np.linalg.norm(wanted, axis=1, keepdims=True) * ARCH_MM / MOST_MM, 1)
+            wanted = wanted / np.maximum(np.linalg.norm(wanted, axis=1, keepdims=True) * ARCH_MM / MOST_MM, 1)
             _move(tissue, face, wanted - total)
             total = wanted
     if (most_mm := np.linalg.norm(total, axis=1).max() * ARCH_MM) > UNSEEN_MM:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cuspid.detect.matte import GUM
+from cuspid.detect.matte import COVER, GUM
 from cuspid.model import gum_template, template
 from cuspid.surface.bake import bake
 from cuspid.surface.balance import HUE, Complexion, own_shade, pigment_of
