@@ -26,7 +26,7 @@ FIRST_TILE = 1001
 EMBEDDED_SIZE = 2048
 """A level's .glb holds maps of up to this size, in 8 bits."""
 
-MOST_TRANSMISSION = 0.6
+MOST_TRANSMISSION = 0.45
 """The clearest enamel lets this share of the light straight through, and scatters the rest."""
 
 RECORD, MESH, MAPS = "delivery.json", "mouth.obj", "maps"

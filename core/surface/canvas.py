@@ -19,6 +19,8 @@ BROAD_ROUNDS = 8
 """Broad colour is blurred over about a millimetre, which is more than two views of a point are apart."""
 LEAST_CONTRAST = 0.35
 """A photo that resolves no detail keeps this share of it, as the rest is noise and the blur of edges."""
+PURPLE = np.array([0.6, -0.78, 0.18], np.float32)
+"""This direction of log colour is square to the two in which enamel varies: darker, and yellower."""
 SHARPEST_PX_PER_MM = 30.0
 DETAIL_COSINES, MARK_DARKNESS = (0.25, 0.7), (0.12, 0.3)
 """At a slant, a small error in the surface moves detail far.
@@ -107,7 +109,12 @@ def _believed(layer: Layer, expected: Array) -> Array:
     samples, level = layer.samples, layer.level
     clear = smoothstep(layer.shade, -0.8, -0.25) * smoothstep(samples.lip_mm, 0.5, 2)
     belief = np.maximum(clear, _contrast(samples.px_per_mm))
-    return level + belief[:, None] * (layer.colour - level) - samples.of(expected)
+    return level + belief[:, None] * (layer.colour - level) @ _true_hues(samples.px_per_mm) - samples.of(expected)
+
+
+def _true_hues(px_per_mm: float) -> Array:
+    """Return a matrix that drops a small photo's green and purple blotches. A JPEG has colour at half its size."""
+    return np.eye(3, dtype=np.float32) - (1 - float(resolved(px_per_mm / 2))) * np.outer(PURPLE, PURPLE)
 
 
 def _contrast(px_per_mm: float) -> float:
@@ -140,6 +147,7 @@ def _add_detail(detail: Array, atlas: Atlas, reading: Reading, share: Array, bro
     grids = under, np.dstack([samples.at, share])
     grids = tuple(cv2.copyMakeBorder(each, *[MARGIN] * 4, cv2.BORDER_REPLICATE) for each in grids)
     glare, fringe = atlas.pattern.limits.glare, np.ones((zoom | 1, zoom | 1), np.uint8)
+    hues = _true_hues(samples.px_per_mm)
     side, kept = zoom * (TILE + 2 * MARGIN), slice(zoom * MARGIN, -zoom * MARGIN)
     for y, x in product(range(0, GRID, TILE), repeat=2):
         if share[y : y + TILE, x : x + TILE].max() < 0.02:
@@ -148,7 +156,7 @@ def _add_detail(detail: Array, atlas: Atlas, reading: Reading, share: Array, bro
         seen = cv2.remap(samples.window, where[..., :2], None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
         change = cv2.LUT(seen, LOG_OF_SRGB) - below[..., :3]
         matt = cv2.erode(smoothstep(change[..., 2] - below[..., 3], *glare[::-1]), fringe)
-        change *= (where[..., 2] * matt)[..., None]
+        change = cv2.transform(change, hues) * (where[..., 2] * matt)[..., None]
         detail[zoom * y : zoom * (y + TILE), zoom * x : zoom * (x + TILE)] += change[kept, kept]
         painted[y : y + TILE, x : x + TILE] *= enlarged(matt[kept, kept], TILE, cv2.INTER_AREA)
     return painted

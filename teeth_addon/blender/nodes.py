@@ -108,6 +108,14 @@ def main_shader(owner: Material | World) -> Node:
     return nodes_of(owner, "BSDF_PRINCIPLED", "BACKGROUND")[0]
 
 
+def mix_for_cycles(b: Builder, owner: Material, share: NodeSocket, first: NodeSocket, second: NodeSocket) -> None:
+    """Give Cycles an output of its own, which mixes two shaders. Exporters and EEVEE keep the plain one."""
+    plain = nodes_of(owner, "OUTPUT_MATERIAL")[0]
+    mixed = b.output("ShaderNodeMixShader", share, first, second)
+    b.node("ShaderNodeOutputMaterial", mixed, target="CYCLES", label="Output for Cycles")
+    assign(plain, is_active_output=True, label="Output for EEVEE and Export")
+
+
 def compositor_of(scene: Any) -> NodeTree | None:
     return scene.node_tree if IS_BLENDER_4 else scene.compositing_node_group
 

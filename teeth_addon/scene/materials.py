@@ -13,7 +13,7 @@ from PIL import Image as Pillow
 from ...core.bridge import MOST_TRANSMISSION
 from ...core.bridge.scene import texture_path
 from ..blender.borrowed import assign
-from ..blender.nodes import Node, add_node, main_shader, nodes_of, set_inputs
+from ..blender.nodes import Builder, Node, add_node, main_shader, mix_for_cycles, nodes_of, set_inputs
 from ..state import parts
 from ..state.mouth import Collection
 from . import images
@@ -42,7 +42,7 @@ ENAMEL = Tissue(
     roughness=0.3,
     ior=1.62,
     subsurface=1.0,
-    scatter_mm=(9.0, 7.8, 6.2),
+    scatter_mm=(5.0, 4.0, 3.0),
     lighter=(0.1, 0.17, 0.29),
     darker=(-0.14, -0.3, -0.68),
 )
@@ -64,7 +64,12 @@ SALIVA = {"Coat Weight": (0, 1), "Coat Roughness": (0.12, 0.02), "Specular IOR L
 SOCKETS = {"colour": "Base Color", "roughness": "Roughness", "normal": "Normal"}
 SOCKETS |= {"metallic": "Metallic", "translucency": "Transmission Weight"}
 """Only teeth have these two maps, and not in every result."""
-NODE_STEP = 300
+NODE_STEP, CORNER = 300, (0, 700)
+GLOW = (0.66, 0.55, 0.4, 1)
+"""Each face of a tooth lets this much of a lamp's light by.
+
+Cycles scatters light only within one object, so contacts and teeth under an overbite would else be grey.
+"""
 OPAQUE = "cuspid_opaque"
 """An attribute of a tooth that reduces subsurface scattering at its neck.
 
@@ -95,6 +100,9 @@ def material(mouth: Collection, tissue: Tissue) -> Material:
     _wet(shader, mouth.cuspid_delivery.wetness)
     if tissue is ENAMEL:
         _scatter_above_neck(shader)
+        b = Builder(made.node_tree, CORNER)
+        is_shadow = b.node("ShaderNodeLightPath").outputs["Is Shadow Ray"]
+        mix_for_cycles(b, made, is_shadow, shader.outputs[0], b.output("ShaderNodeBsdfTransparent", GLOW))
     parts.remember(mouth, parts.MATERIAL, tissue.atlas, made)
     return made
 

@@ -38,14 +38,14 @@ from ...state.settings import Scene
 ASPECT = 4 / 3
 MARGIN = 1.25
 """A panel spans this many times the extent of the crowns."""
-SAMPLES = 16
+SAMPLES, BOUNCES = 16, 4
 
 FRONT_EYE_MM = np.array([0.0, -300.0, 10.0])
 FRAME_PX = 1600, 1200
 SIDE_EYE_MM = np.array([230.0, -190.0, 25.0])
 SIDE_OPENING = radians(14)
 
-SUNS = (((-12, -18), 1.7, 14), ((6, 28), 1.1, 45))
+SUNS = (((-6, -14), 1.65, 14), ((5, 20), 1.1, 45))
 """A key and a fill light: degrees down and to the right of the camera's axis, strength, and width in degrees."""
 SKY = 0.35
 BACKDROP = (38, 38, 42)
@@ -150,6 +150,7 @@ def _studio(mouth: Collection) -> Iterator[Scene]:
     light(scene, scene.camera)
     scene.render.film_transparent = scene.render.use_persistent_data = True
     assign(scene.cycles, samples=SAMPLES, denoising_prefilter="FAST", denoising_quality="BALANCED")
+    assign(scene.cycles, max_bounces=BOUNCES, caustics_reflective=False)
     before = {bone: bone.matrix_basis.copy() for bone in rig.pose.bones}
     if action := rig.animation_data.action if rig.animation_data else None:
         rig.animation_data.action = None

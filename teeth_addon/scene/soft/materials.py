@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 import bpy
-from bpy.types import Material, NodeSocket
+from bpy.types import Material
 
 from ...blender.borrowed import assign
-from ...blender.nodes import Builder, Node, main_shader, nodes_of, set_inputs
+from ...blender.nodes import Builder, main_shader, mix_for_cycles, set_inputs
 from ...state import parts
 from ...state.mouth import Collection
-from ..materials import ENAMEL, GUM, Tissue, apply_shades, material
+from ..materials import CORNER, ENAMEL, GUM, Tissue, apply_shades, material
 
 TONGUE = replace(
     GUM,
@@ -29,7 +29,6 @@ WHITE, FILM_ROUGHNESS, FILM_ALPHA = (1, 1, 1, 1), 0.08, 0.04
 WATER_IOR = 1.34
 CHEEK = "cuspid_cheek"
 """An attribute of the lining: 1 where it lets light in if it is cut away."""
-CORNER = (0, 700)
 
 
 def soft_tissues(mouth: Collection) -> list[Tissue]:
@@ -67,7 +66,7 @@ def _saliva() -> Material:
     from_outside = b.math("SUBTRACT", 1, b.node("ShaderNodeNewGeometry").outputs["Backfacing"])
     reflected = b.math("MULTIPLY", b.output("ShaderNodeFresnel", WATER_IOR), from_outside)
     mirror = b.output("ShaderNodeBsdfAnisotropic", WHITE, FILM_ROUGHNESS)
-    _mix_for_cycles(b, made, reflected, b.output("ShaderNodeBsdfTransparent"), mirror)
+    mix_for_cycles(b, made, reflected, b.output("ShaderNodeBsdfTransparent"), mirror)
     return made
 
 
@@ -91,10 +90,4 @@ def _cut_away(lining: Material) -> None:
     cheek = b.node("ShaderNodeAttribute", attribute_name=CHEEK).outputs[2]
     to_light = b.math("MULTIPLY", b.math("MULTIPLY", is_outside, cheek), b.math("SUBTRACT", 1, is_seen))
     gone = b.math("MULTIPLY_ADD", is_seen, geometry["Backfacing"], to_light)
-    _mix_for_cycles(b, lining, gone, main_shader(lining).outputs[0], b.output("ShaderNodeBsdfTransparent"))
-
-
-def _mix_for_cycles(b: Builder, owner: Material, share: NodeSocket, first: NodeSocket, second: NodeSocket) -> None:
-    plain: Node = nodes_of(owner, "OUTPUT_MATERIAL")[0]
-    b.node("ShaderNodeOutputMaterial", b.output("ShaderNodeMixShader", share, first, second), target="CYCLES")
-    plain.is_active_output = True
+    mix_for_cycles(b, lining, gone, main_shader(lining).outputs[0], b.output("ShaderNodeBsdfTransparent"))
