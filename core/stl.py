@@ -30,6 +30,6 @@ def write_stl(path: Path | str, mouth: Mouth, rows: Collection[Row] = ROWS) -> N
             triangles = triangles[:, ::-1].copy()
         solids.append(manifold3d.Manifold(manifold3d.Mesh(vertices, triangles)))
     union = manifold3d.Manifold.batch_boolean(solids, manifold3d.OpType.Add).as_original().simplify(SLIVER_MM)
-    pieces = [piece.to_mesh() for piece in union.decompose() if piece.volume() > CRUMB_MM3]
-    skins = [trimesh.Trimesh(piece.vert_properties, piece.tri_verts, process=False) for piece in pieces]
-    trimesh.util.concatenate(skins).export(path, file_type="stl")
+    skin = union.to_mesh()
+    pieces = trimesh.Trimesh(skin.vert_properties, skin.tri_verts).split(repair=False)
+    trimesh.util.concatenate([piece for piece in pieces if piece.volume > CRUMB_MM3]).export(path, file_type="stl")

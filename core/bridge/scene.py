@@ -4,7 +4,7 @@ from ..composite.shot import GUM_FADE_MM, HOLLOW, HOLLOW_MM, HOLLOW_SIGMA_MM
 from ..composite.shot.files import Placement, read_placements, sequence_path
 from ..geometry.arrays import Array, smoothstep, unit
 from ..geometry.cameras import Camera, intrinsics, look_at, pixel_grid
-from ..geometry.mesh import Mesh, edges_of
+from ..geometry.mesh import Mesh
 from ..geometry.transforms import apply, rigid, rotation
 from ..jobs.gums import deform_gums
 from ..jobs.hints import gather_hints, read_hints, with_colour_settled
@@ -22,7 +22,7 @@ from ..model.lining_template import IS_CHEEK
 from ..model.mouth import Mouth, View, gum_mesh, tooth_mesh
 from ..model.prior import load_prior
 from ..model.scan import SURE, Scan
-from ..model.template import APEX, CROWN_QUADS, GUM_RING, IS_CROWN, QUADS, RINGS, VERTEX_COUNT
+from ..model.template import APEX, GUM_RING, IS_CROWN, QUADS, RINGS, VERTEX_COUNT
 from ..model.uv import gum_uv, tooth_uv
 from ..render.caster import Caster
 from ..result.reading import TEXTURES, read_result, write_state

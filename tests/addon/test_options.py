@@ -170,7 +170,7 @@ IDLE = {
     "--corners": ["1"] * 6,
 }
 """The extra options of `blender --command cuspid`, each with arguments under which it could do nothing."""
-HEEDED_ALONE = {"--help", "--render", "--blend", "--export", "--attach"}
+HEEDED_ALONE = {"--help", "--render", "--blend", "--export", "--attach", "--without"}
 
 
 def test_an_extra_option_of_the_command_that_could_do_nothing_is_refused(addon, scene, tmp_path, capsys, monkeypatch):
@@ -193,7 +193,7 @@ def test_each_extra_option_of_the_command_changes_what_is_written(addon, scene, 
 
     plain = written(".glb")
     assert written(".glb") == plain
-    for arguments in (["--join-rows"], ["--shape-keys"], ["--export-frames", "1001", "1001"]):
+    for arguments in (["--join-rows"], ["--shape-keys"], ["--export-frames", "1001", "1001"], ["--without=saliva"]):
         assert written(".glb", *arguments) != plain, arguments
     assert written(".stl", "--stl-row=upper") != written(".stl", "--stl-row=lower")
     assert written(".png", "--render-width=32") != written(".png", "--render-width=32", "--render-view=left")

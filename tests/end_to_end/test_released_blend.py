@@ -61,5 +61,7 @@ def test_a_range_tracked_again_keeps_the_other_frames_and_the_lips(project):
 
 def test_its_mouth_is_exported_with_its_textures(project):
     assert bpy.ops.cuspid.export(filepath=str(project / "mouth.glb")) == {"FINISHED"}
-    meshes = trimesh.load(project / "mouth.glb").geometry.values()
+    meshes = trimesh.load(project / "mouth.glb").geometry
+    assert meshes.pop("Saliva upper") and meshes.pop("Saliva lower")
+    meshes = meshes.values()
     assert len(meshes) == 22 and all(mesh.visual.material.baseColorTexture.size == (512, 512) for mesh in meshes)

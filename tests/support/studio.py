@@ -28,8 +28,8 @@ MIDDLE = template.RINGS[8, 0]
 class Studio:
     """Flat-coloured photos of a mouth, which darken towards its back. A test changes `light` and `labels`."""
 
-    def __init__(self, mouth, folder, eye=(0, -200, 0), rows=("upper", "lower")):
-        pose = look_at(np.array(eye, float), np.array([0, -10.0, 0]))
+    def __init__(self, mouth, folder, eye=(0, -200, 0), rows=("upper", "lower"), target=(0, -10, 0)):
+        pose = look_at(np.array(eye, float), np.array(target, float))
         self.mouth, self.folder = mouth, folder
         self.camera = Camera(
             intrinsics(1900, SIZE), np.zeros(5), {"upper": pose, "lower": pose @ upper_from_lower(0.05)}

@@ -102,6 +102,8 @@ def _promising_losses(views: Sequence[PosedView], draft: Draft, missing: Collect
             gains[SLOT[list(moved)]].sum() + denial[INDEX[fdi]] + _loss_cost(absent) - _loss_cost({*absent, fdi})
         )
         promise[fdi] += SETTINGS.cost_per_gap_mm * max(0, gaps.get(fdi, 0) - SETTINGS.gap_mm)
+        if fdi - 1 in absent and place_of(fdi) > 2:  # The first draft has drawn this tooth to wherever the gap ends.
+            promise[fdi] = max(promise[fdi], SETTINGS.widening)
         if fdi in (31, 41):  # Lower front teeth are so alike that a gap anywhere among them is an incisor's.
             promise[fdi] += SETTINGS.missing * sum(
                 later not in teeth or denial[INDEX[later]] > 0 for later in range(fdi + 1, fdi + 4)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from scipy.special import softmax
 
 from ...geometry.arrays import Array, unit
 from ...geometry.mesh import Mesh, triangulate
@@ -21,6 +22,10 @@ FILM_MM = np.array([-0.03, 0.03, 0.05, 0.03, -0.03])
 """It lies at least this far over the tissue. Its edges are sunk, so that none shows."""
 PROBE_MM = 1.6
 """A crease is sounded from this far outside it, and to this far beyond where it is expected."""
+ASIDE_MM = 0.01
+"""A ray that is aimed at a vertex of the margin may slip between its triangles."""
+LEVEL_MM = 0.1
+"""Soundings that differ by less than this are equally deep."""
 EMBRASURE_ROWS = 7
 EMBRASURE_REACH = 0.6
 """Saliva climbs this share of the way from a papilla to the biting edges."""
@@ -55,7 +60,7 @@ def _meniscus(caster: Caster, line: Array, outward: Array) -> Array:
     """Return a strip (n, 5, 3) over the crease along a line, as it is seen from `outward`. Its ends taper."""
     sideways = unit(np.cross(outward, np.gradient(line, axis=0)))
     width = WIDTH_MM * np.sin(np.linspace(0.25, np.pi - 0.25, len(line)))[:, None] ** 0.5
-    points = line[:, None] + (width * ACROSS)[..., None] * sideways[:, None]
+    points = line[:, None] + (width * ACROSS + ASIDE_MM)[..., None] * sideways[:, None]
     outward = np.broadcast_to(outward, line.shape)[:, None]
     height = PROBE_MM - caster.cast(points + PROBE_MM * outward, -outward).distance
     height = np.where(height > -PROBE_MM, height, 0).clip(-WIDTH_MM, WIDTH_MM)
@@ -78,7 +83,8 @@ def _embrasures(caster: Caster, papilla: Array, first: Array, second: Array) -> 
     for side in (outward, -outward):
         depth = caster.cast(fan + reach * side, -side).distance.clip(0, reach + PROBE_MM)
         if (depth == reach + PROBE_MM).sum(axis=1).mean() * 0.15 < WIDTH_MM / 3:
-            crease = fan[range(len(fan)), gaussian_filter1d(depth, 1, axis=1, mode="nearest").argmax(axis=1)]
+            deepest = softmax(gaussian_filter1d(depth, 1, axis=1, mode="nearest") / LEVEL_MM, axis=1)
+            crease = (fan * deepest[..., None]).sum(axis=1)
             banks = np.sort(depth, axis=1)[:, -4:-3]
             line = gaussian_filter1d(crease + (reach - banks) * side, 0.6, axis=0, mode="nearest")
             strips.append(_meniscus(caster, line, side))

@@ -76,8 +76,9 @@ def test_a_blends_mouth_leaves_it_with_its_photos_and_textures(addon, mouth, sec
         ("mattes", lambda text: text[:1001], "damaged"),
     ],
 )
-def test_a_newer_or_damaged_blend_is_refused(mouth, name, change, words):
+def test_a_newer_or_damaged_blend_is_refused(addon, mouth, name, change, words):
     setattr(mouth.cuspid, name, change(getattr(mouth.cuspid, name)))
+    addon.scene.results.mark_changed(mouth)
     for operator in (bpy.ops.cuspid.bake_textures, bpy.ops.cuspid.toggle_heat_map):
         with pytest.raises(RuntimeError):
             operator()

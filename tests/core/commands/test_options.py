@@ -25,10 +25,11 @@ REPLACE = "replace track --clip shot.mp4 --mouth track --frames 2"
 SCAN = "scan upper.ply --no-textures"
 
 CASES = {
-    "demo": ["--texture-size 512"],
+    "demo": ["--texture-size 512", "--without tongue"],
     FIT: [
         *("--missing 12", "--measure 11=9,2", "--mirrored front", "--colour-space Rec.1886", "--hints edits.json"),
         *("--prior prior.npz", "--mouth result", "--labels labels", "--texture-size 512"),
+        *("--present 18", "--without lining"),
         *(f"{option} {REFUSED}" for option in ("--cameras labels", "--unmirrored typo")),
     ],
     f"{FIT} --missing 12": ["--missing 22"],
@@ -38,7 +39,7 @@ CASES = {
     "fit front.jpg --texture-size 512": ["--no-textures"],
     TRACK_MOUTH: [
         *("--missing 12", "--frames 2", "--hints edits.json", "--colour-space Rec.1886", "--save-labels"),
-        *("--texture-size 1024", "--no-textures"),
+        *("--texture-size 1024", "--no-textures", "--present 18", "--without saliva"),
         *(
             f"{option} {REFUSED}"
             for option in ("--measure 11=9", "--prior prior.npz", "--keep track", "--hints box.json")
@@ -56,7 +57,7 @@ CASES = {
         *(f"{option} {REFUSED}" for option in ("--hints edits.json", "--retrack", "--colour-space Rec.1886")),
     ],
     "lips shot.mp4 --track track": ["--no-movie", "--no-textures", f"--track result {REFUSED}"],
-    "bake result --texture-size 512": ["--view front", f"--texture-size 1024 {REFUSED}"],
+    "bake result --texture-size 512": ["--view front", "--without tongue", f"--texture-size 1024 {REFUSED}"],
     "posterior result": ["--seed 1", "--texture-size 1024"],
     WHITEN: [
         *("--texture-size 1024", "--no-textures"),
@@ -64,7 +65,7 @@ CASES = {
     ],
     RESTORE: ["--teeth 22", "--width -0,5", "--length 0,5", "--shade 2", "--prior prior.npz"],
     REPLACE: [f"{option} {REFUSED}" for option in ("--frames 3", "--clip short", "--mouth result", "--stages")],
-    SCAN: ["--missing 14", "--prior prior.npz", "--texture-size 512", f"--row lower {REFUSED}"],
+    SCAN: ["--missing 14", "--prior prior.npz", "--texture-size 512", "--without saliva", f"--row lower {REFUSED}"],
     "scan upper.ply --texture-size 512": ["--no-textures"],
 }
 TESTED_ELSEWHERE = {

@@ -95,7 +95,7 @@ def test_gold_and_polished_steel_are_metal_of_their_own_colours(mouth, studio):
 
 
 def test_a_photographed_fissure_replaces_our_own_in_colour_and_relief(mouth, tmp_path):
-    studio, molar = Studio(mouth, tmp_path, eye=(0, -20, -200), rows=["upper"]), mouth.teeth[16]
+    studio, molar = Studio(mouth, tmp_path, eye=(0, -10, -200), rows=["upper"], target=(0, 4, 0)), mouth.teeth[16]
     stock, smooth = bake(mouth, [], [], [], size=2 * TEXELS), studio.baked(size=2 * TEXELS)
     line = template.TOP[template.GRID // 2]
     drawn = np.zeros(SIZE[::-1], np.uint8)
