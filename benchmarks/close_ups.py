@@ -36,7 +36,7 @@ def sheet(addon: str, folder: Path, width: int) -> Image.Image:
             preview._aim(scene, mouth, each, box, size)
             renders.append(preview._render(scene))
     others = [each for each in result.fitted_views if each is not view] or [view]
-    inner = min(others, key=lambda each: each.camera.camera_from_row["upper"][2, 1])
+    inner = min(others, key=lambda each: each.camera.camera_from_row["lower"][2, 2])
     last = preview.pinhole_photo(result.photos[inner.name], inner.camera).crop(preview._box(result, inner.camera))
     photos = [each.resize(size, Image.LANCZOS) for each in (photo.crop(front), photo.crop(macro), last)]
     return Image.fromarray(np.vstack([np.hstack(photos), np.hstack(renders)]))

@@ -57,7 +57,7 @@ def _panels(output: Path) -> Iterator[Image.Image]:
         for stretch in np.array_split(np.array(layers), min(count, len(layers))):
             yield _composite(max(stretch, key=lambda path: path.stat().st_size))
     elif result:
-        facing = {view.name: view.camera.camera_from_row["upper"][2, 1] for view in result.views if view.camera}
+        facing = {view.name: view.camera.frontal for view in result.views if view.camera}
         for name in sorted(facing, key=facing.__getitem__, reverse=True)[:count]:
             if (path := f"{COMPARISONS}/{name}.jpg") in names:
                 yield from map(Image.fromarray, np.array_split(np.asarray(Image.open(output / path)), 2, axis=1))

@@ -31,6 +31,11 @@ class Camera:
     def focal_px(self) -> float:
         return float(self.K[0, 0])
 
+    @property
+    def frontal(self) -> float:
+        """The cosine of the angle from straight ahead, for the row that is seen most aslant."""
+        return min(float(pose[2, 1]) for pose in self.camera_from_row.values())
+
     @cached_property
     def centred_size(self) -> tuple[int, int]:
         """The size of the picture whose middle the axis passes through, as a pinhole's does."""

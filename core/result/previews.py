@@ -78,7 +78,7 @@ def _write_solids(mouth: Mouth, restoration: Restoration, folder: Path) -> None:
 
 def _frontal(view: View) -> float:
     """Return nearly 1 for a photo from the front, and little for one of the biting surfaces."""
-    return max(view.camera.camera_from_row["upper"][2, 1], 0.1) ** 2 if view.camera else 0.0
+    return max(view.camera.frontal, 0.1) ** 2 if view.camera else 0.0
 
 
 def _alternative_panels(

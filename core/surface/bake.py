@@ -18,6 +18,7 @@ from ..model.numbers import partner, row_of
 from ..render.visibility import MouthCaster
 from ..runtime.progress import Progress, silent
 from ..runtime.threads import in_pairs
+from .alignment import aligned
 from .balance import complexion_of, own_shade, pigment_of
 from .canvas import Kin, agreeing, paint
 from .choosing import best_views
@@ -119,14 +120,15 @@ def _exposure(
         gum_level, gum_weight = on_gums.level, area_mm2 / (area_mm2 + CLEAR_GUM_MM2)
     face = complexion_of(camera, pixels, sight, level)
     shade = np.zeros(3) if grey else own_shade(level, gum_level, gum_weight, face)
-    frontal = max(camera.camera_from_row["upper"][2, 1], 0) ** 4
+    frontal = max(sight.heading[1], 0) ** 4
     weight = float(on_teeth.trust.sum() * (frontal + INDIRECT_SHARE))
     return Exposure(on_teeth, on_gums, grey, shade, weight, gum_weight, pigment_of(face, level) if face else None)
 
 
 def _teeth_maps(mouth: Mouth, atlas: Atlas, own: Enamel, exposures: list[Exposure], shade: Array, deep: bool) -> Maps:
     crowns = metal_crowns([each.teeth for each in exposures], shade)
-    readings = read_marks(agreeing([without_metal(each.teeth, crowns) for each in exposures]), atlas.pattern.limits)
+    layers = aligned([without_metal(each.teeth, crowns) for each in exposures])
+    readings = read_marks(agreeing(layers), atlas.pattern.limits)
     painting = paint(atlas, readings, _tooth_kin(mouth), np.zeros((GRID, GRID, 3), np.float32))
     if any(each.is_grey for each in exposures):  # Then all are, and they tell only light from dark.
         to_grey = np.outer(LUMA, np.ones(3, np.float32))
@@ -146,7 +148,7 @@ def _gum_maps(mouth: Mouth, atlas: Atlas, melanin: Array, exposures: list[Exposu
         if layer := each.gums:
             level = layer.level - np.average(layer.samples.of(expected), axis=0, weights=layer.trust + 1e-6)
             layers.append(replace(layer, light=layer.light + level - each.gum_weight * (level + shade)))
-    readings = read_marks(agreeing(layers), atlas.pattern.limits)
+    readings = read_marks(agreeing(aligned(layers)), atlas.pattern.limits)
     return finished(atlas, paint(atlas, readings, _gum_kin(mouth), expected), deep)
 
 

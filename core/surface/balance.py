@@ -67,7 +67,7 @@ class Complexion:
 def complexion_of(camera: Camera, pixels: Array, sight: Sight, teeth: Array) -> Complexion | None:
     """Return the colours round the mouth, or None if the photo has no face there. `teeth` is their level in it."""
     pose = camera.camera_from_row["upper"]
-    sides = [side for side in (-1, 1) if pose[2, :3] @ [-0.5 * side, 0.87, 0] > 0.6]
+    sides = [side for side in (-1, 1) if sight.heading @ [-0.5 * side, 0.87, 0] > 0.6]
     if not sides:
         return None
     at = camera.project(apply(pose, np.vstack([CHEEK_MM * [side, 1, 1] for side in sides])))

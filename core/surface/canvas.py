@@ -31,6 +31,8 @@ WINNING_POWER = 6
 """A view's share of the detail goes as this power of its weight, so that two are mixed only where they are a match."""
 MAX_FILL_CHANGE = 0.22
 """An unseen part takes at most this much log colour from elsewhere: a tooth's shade, but not its filling."""
+FRINGE = (0.0, 0.5)
+"""A vertex with less trust than this is at the edge of what photos show, where they are most often wrong."""
 PATCH_TEXELS = 1.5
 TILE, MARGIN = 32, 1
 """Detail is painted in tiles of this many texels of the grid, each with this margin."""
@@ -108,8 +110,8 @@ def _believed(layer: Layer, expected: Array) -> Array:
     """Return a layer's colour less the expected one. In a small photo, what varies in the shade is mostly the shade."""
     samples, level = layer.samples, layer.level
     clear = smoothstep(layer.shade, -0.8, -0.25) * smoothstep(samples.lip_mm, 0.5, 2)
-    belief = np.maximum(clear, _contrast(samples.px_per_mm))
-    return level + belief[:, None] * (layer.colour - level) @ _true_hues(samples.px_per_mm) - samples.of(expected)
+    belief = np.maximum(clear, _contrast(samples.clean_px_per_mm))
+    return level + belief[:, None] * (layer.colour - level) @ _true_hues(samples.clean_px_per_mm) - samples.of(expected)
 
 
 def _true_hues(px_per_mm: float) -> Array:
@@ -139,7 +141,7 @@ def _add_detail(detail: Array, atlas: Atlas, reading: Reading, share: Array, bro
     # Eroded, the share stays within the texels whose light is known when it is enlarged.
     inside = cv2.erode(samples.picture(np.ones_like(samples.trust)).take(atlas.texels.nearest), None)
     is_mark = smoothstep((broad - reading.layer.colour) @ LUMA, *MARK_DARKNESS)
-    belief = np.maximum(smoothstep(samples.facing, *DETAIL_COSINES), is_mark) * _contrast(samples.px_per_mm)
+    belief = np.maximum(smoothstep(samples.facing, *DETAIL_COSINES), is_mark) * _contrast(samples.clean_px_per_mm)
     painted = share.take(atlas.texels.nearest) * inside
     share = painted * samples.picture(belief).take(atlas.texels.nearest)
     under = samples.picture(np.c_[light + broad, reading.floor - broad[:, 2]]).reshape(-1, 4)[atlas.texels.nearest]
@@ -147,7 +149,7 @@ def _add_detail(detail: Array, atlas: Atlas, reading: Reading, share: Array, bro
     grids = under, np.dstack([samples.at, share])
     grids = tuple(cv2.copyMakeBorder(each, *[MARGIN] * 4, cv2.BORDER_REPLICATE) for each in grids)
     glare, fringe = atlas.pattern.limits.glare, np.ones((zoom | 1, zoom | 1), np.uint8)
-    hues = _true_hues(samples.px_per_mm)
+    hues = _true_hues(samples.clean_px_per_mm)
     side, kept = zoom * (TILE + 2 * MARGIN), slice(zoom * MARGIN, -zoom * MARGIN)
     for y, x in product(range(0, GRID, TILE), repeat=2):
         if share[y : y + TILE, x : x + TILE].max() < 0.02:
@@ -191,4 +193,5 @@ def _filled(texels: Texels, sums: Array, kin: Kin) -> Array:
     borrowed = overall + np.clip(change - darkness, -MAX_FILL_CHANGE, MAX_FILL_CHANGE)
     level = texels.spread(over(borrowed, np.c_[level * known, known], 4.0), 10)
     wide = texels.spread(within(sums, level), 20)
-    return over(level + over(over(np.zeros(3), wide[kin.partner], 0.12), wide, 0.03), sums, 0.02)
+    own = sums * smoothstep(sums[:, 3:], *FRINGE)
+    return over(level + over(over(np.zeros(3), wide[kin.partner], 0.12), wide, 0.03), own, 0.02)

@@ -71,6 +71,7 @@ LIMITS = ColourLimits(
     pinker=(0.22, 0.5),
     slip=2,
     has_white_spots=True,
+    overhung=False,
 )
 
 

@@ -23,15 +23,17 @@ def finished(atlas: Atlas, painting: Painting, deep: bool) -> Maps:
     along_u, along_v = _slopes(atlas, painting, lines)
     normal = normal_map(along_u, along_v, deep)
     del along_u, along_v
-    colour: Array = enlarged(pattern.colour + painting.broad, len(painting.detail)) + painting.detail
-    colour = enlarged(colour, size, cv2.INTER_CUBIC) if len(colour) != size else colour
-    channels = [
-        cv2.scaleAdd(lines, tint, each) for each, tint in zip(cv2.split(colour), pattern.line_colour, strict=True)
-    ]
+    channels = []
+    for i, tint in enumerate(pattern.line_colour):
+        colour = (
+            enlarged(pattern.colour[..., i] + painting.broad[..., i], len(painting.detail)) + painting.detail[..., i]
+        )
+        channels.append(cv2.scaleAdd(lines, tint, enlarged(colour, size, cv2.INTER_CUBIC)))
     del colour, lines
     excess = cv2.max(cv2.max(cv2.max(channels[0], channels[1]), channels[2]), float(BRIGHTEST))
-    encoded = [cv2.exp(cv2.addWeighted(each, 1 / 2.4, excess, -1 / 2.4, BRIGHTEST / 2.4)) for each in channels]
-    srgb = cv2.merge([quantised(each, deep, 1.055, -0.055) for each in encoded])
+    for each in channels:
+        cv2.exp(cv2.addWeighted(each, 1 / 2.4, excess, -1 / 2.4, BRIGHTEST / 2.4, each), each)
+    srgb = cv2.merge([quantised(each, deep, 1.055, -0.055) for each in channels])
     return Maps(srgb, normal, quantised(enlarged(pattern.roughness, size), deep))
 
 

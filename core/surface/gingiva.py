@@ -42,6 +42,7 @@ LIMITS = ColourLimits(
     pinker=(1.0, 1.6),
     slip=3,
     has_white_spots=False,
+    overhung=True,
 )
 RUGAE_MM = 0.5
 RUGA_PITCH_MM = 3.3

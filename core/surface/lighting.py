@@ -173,7 +173,7 @@ def _regression(design: Array, values: Array, weights: Array, steps: int = 0) ->
         ridge = np.diag(np.r_[0, np.full(smooth - 1, RIDGE), held])
         return NormalEquations(weighted @ rows + ridge, weighted @ misses + ridge @ fit)
 
-    fit, _ = gauss_newton(np.zeros((design.shape[1], values.shape[1])), linearise, SolverOptions(steps=5))
+    fit, _ = gauss_newton(np.zeros((design.shape[1], values.shape[1])), linearise, SolverOptions(steps=8))
     return fit.astype(np.float32)
 
 

@@ -14,6 +14,8 @@ PINK = np.array([1, -1.6, 0.6], np.float32)
 """Lips and gums differ from enamel in this direction. Stains, tartar and gold, which are brown or yellow, do not."""
 SURE_EDGE_MM = (0.3, 0.9)
 """Over this distance from an edge the matte becomes sure, and a dark patch is no gap that it missed."""
+UNDER_LIP_MM = (3.5, 1.5)
+"""As it comes this near to a lip or a retractor, a dark patch is taken for their shadow."""
 RESOLVED_PX_PER_MM = (1.5, 7.0)
 """Over this range a photo goes from only tinting a tooth to giving its stains and fillings."""
 DISAGREEMENT = (0.1, 0.26)
@@ -82,10 +84,11 @@ def _plausibility(layer: Layer, floor: Array, limits: ColourLimits) -> Array:
     samples, variation = layer.samples, layer.colour - layer.level
     sure = smoothstep(samples.edge_mm, *SURE_EDGE_MM) * resolved(samples.px_per_mm * samples.facing)
     darker = np.maximum(-variation @ LUMA, 0)
+    under_lip = limits.overhung * smoothstep(samples.lip_mm, *UNDER_LIP_MM)
     plausibility = (
         smoothstep(layer.colour[:, 2] - floor, *limits.glare[::-1])
         * smoothstep(variation[:, 2], *limits.lighter[::-1])
-        * smoothstep(darker - limits.darkest * sure, *limits.darker[::-1])
+        * smoothstep(darker * (1 + 2 * under_lip) - limits.darkest * sure * (1 - under_lip), *limits.darker[::-1])
         * smoothstep(variation @ PINK - 0.1 * darker, *limits.pinker[::-1])
     )
     return samples.of(cv2.erode(samples.picture(plausibility, 1), None))  # Each doubt has a fringe.

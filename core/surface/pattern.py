@@ -35,6 +35,8 @@ class ColourLimits:
     slip: int
     """Two photos may put one mark this many texels of the grid apart."""
     has_white_spots: bool
+    overhung: bool
+    """Whether lips and retractors stand off the tissue, and so cast a wide shadow on it."""
 
 
 @dataclass(frozen=True, eq=False)

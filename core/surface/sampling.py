@@ -24,6 +24,8 @@ OVERSAMPLING = 1.3
 """A photo is shrunk until it has this many pixels to a texel."""
 GRAIN_MM, VISIBLE_GRAIN = 0.3, 0.02
 """Noise of this much log brightness would show in a texture, and is smoothed over this distance."""
+CLEAN_GRAIN = 0.013
+"""A photo with more noise than this tells only as much as a smaller, clean one."""
 GRAIN_SIGMAS = 14.0
 """Colours are mixed if their three channels together differ by about this many times the noise at the Sight's scale."""
 
@@ -51,6 +53,7 @@ class Samples:
     window: Array
     at: Array
     px_per_mm: float
+    clean_px_per_mm: float
     heading: Array
     seen: Array
     mesh: Array
@@ -118,7 +121,8 @@ def sample_photo(atlas: Atlas, camera: Camera, pixels: Array, sight: Sight) -> S
         window=_denoised(window, sight, float(window_from_photo[0, 0])),
         at=cv2.transform(at, window_from_photo[:2]),
         px_per_mm=sight.px_per_mm,
-        heading=camera.camera_from_row["upper"][2, :3],
+        clean_px_per_mm=sight.px_per_mm / max(sight.grain / CLEAN_GRAIN, 1),
+        heading=sight.heading,
         seen=seen,
         mesh=of(texels.mesh),
         colour=LOG_OF_SRGB[of(look_up(sight.picture))] - own,

@@ -28,6 +28,10 @@ EDGE_PX = 1.3
 FADE_MM = 0.3
 LIP_SHADOW_MM = 1.4
 """Lips shade and redden what lies just under them."""
+LIP_DOUBT_MM = (2.0, 8.0), (0.0, 1.6)
+"""By its distance from the teeth, a lip's edge is this much less sure, and its shadow this much wider."""
+BESIDE_ARCH_MM = 2.0
+"""In a photo of the biting surfaces, what lies further than this outside the arch is cheek."""
 
 SURROUND_MM = 3.4
 """A highlight stands out against the median of a window of this size."""
@@ -48,13 +52,14 @@ NEAREST_FOLD_MM, SHORTEST_FOLD_MM = 3.0, 10.0
 class Sight:
     """The mouth's part of a photo, with the `labels` on which fit and matte agree, and the `trust` in each pixel.
 
-    `px_per_mm` is the photo's own scale, and `distance_mm` is from the camera. `surround` is the median of the same
-    tissue's blue. `hollow` has a channel for each of HOLLOW_MM, from -1 on a ridge to 1 in a cleft. `grain` is the
-    noise, in log brightness.
+    `px_per_mm` is the photo's own scale. The camera looks along `heading`, in the frame of a row that it shows, and
+    `distance_mm` is from it. `surround` is the median of the same tissue's blue. `hollow` has a channel for each of
+    HOLLOW_MM, from -1 on a ridge to 1 in a cleft. `grain` is the noise, in log brightness.
     """
 
     from_photo: Array
     px_per_mm: float
+    heading: Array
     picture: Array
     covered: Array
     labels: Array
@@ -83,8 +88,18 @@ def sight_of(mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Array, m
     drawn = _gum_carried_on(
         cv2.warpAffine(matte.labels, warp, size, flags=cv2.INTER_NEAREST, borderValue=BEYOND), picture
     )
-    if abs(camera.camera_from_row["upper"][2, 2]) < OUTSIDE_VIEW:
-        drawn[(drawn == GUM) & _beyond_fold(drawn > UNKNOWN, picture, pitch_mm)] = COVER
+
+    def mm_from(mask: Array) -> Array:
+        return np.minimum(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3) * pitch_mm, 20)
+
+    if not (teeth := drawn > UNKNOWN).any():
+        return None
+    heading = camera.camera_from_row[rows[0]][2, :3]
+    if abs(heading[2]) < OUTSIDE_VIEW:
+        drawn[(drawn == GUM) & _beyond_fold(teeth, drawn == COVER, picture, pitch_mm)] = COVER
+    else:
+        arch = cv2.fillConvexPoly(np.zeros_like(drawn), cv2.convexHull(cv2.findNonZero(teeth.view(np.uint8))), 1)
+        drawn[(drawn == GUM) & (mm_from(arch > 0) > BESIDE_ARCH_MM)] = OPEN
     tissue = ~np.isin(drawn, (OPEN, COVER, UNKNOWN))
     labels, distance = np.zeros_like(drawn), np.zeros(drawn.shape, np.float32)
     labels[tissue], distance[tissue] = caster.see(
@@ -95,19 +110,16 @@ def sight_of(mouth: Mouth, caster: MouthCaster, camera: Camera, pixels: Array, m
     if not labels.any():
         return None
 
-    def mm_from(mask: Array) -> Array:
-        return np.minimum(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3) * pitch_mm, 20)
-
     edge_mm, lip_mm = mm_from(label_edges(labels) | (labels == OPEN)), mm_from(drawn == COVER)
     blur_mm = max(EDGE_MM, EDGE_PX / px_per_mm) - 0.5 / PX_PER_MM
-    trust = smoothstep(edge_mm, blur_mm, blur_mm + FADE_MM) * smoothstep(lip_mm, blur_mm, blur_mm + LIP_SHADOW_MM)
+    doubt_mm = np.interp(mm_from(teeth), *LIP_DOUBT_MM).astype(np.float32)
+    trust = smoothstep(edge_mm, blur_mm, blur_mm + FADE_MM)
+    trust *= smoothstep((lip_mm - blur_mm - doubt_mm) / (LIP_SHADOW_MM + doubt_mm), 0, 1)
     surround = _surround(picture[..., 2], np.where(edge_mm > blur_mm, labels, OPEN), pitch_mm)
     hollow = _hollow(distance.take(nearest_in(solid)), pitch_mm)
     grain = _grain(picture, (labels > GUM) & (trust > 0.5))
-    covered = drawn == COVER
-    return Sight(
-        from_photo, px_per_mm, picture, covered, labels, distance, edge_mm, lip_mm, trust, surround, hollow, grain
-    )
+    pictures = picture, drawn == COVER, labels, distance, edge_mm, lip_mm, trust, surround, hollow
+    return Sight(from_photo, px_per_mm, heading, *pictures, grain)
 
 
 def window_of(pixels: Array, corner: Array, end: Array, scale: float) -> tuple[Array, Array]:
@@ -130,10 +142,11 @@ def _gum_carried_on(drawn: Array, picture: Array) -> Array:
     return labels
 
 
-def _beyond_fold(teeth: Array, picture: Array, pitch_mm: float) -> Array:
-    """A lip that is held back is as red as gum. It starts at a long edge, where the fold's shade ends abruptly."""
-    if not teeth.any():
-        return teeth
+def _beyond_fold(teeth: Array, cover: Array, picture: Array, pitch_mm: float) -> Array:
+    """A lip that is held back is as red as gum. It starts at a long edge, where the fold's shade ends abruptly.
+
+    Nothing beyond such an edge is gum, and nor is anything beyond what the matte calls `cover`.
+    """
     here = pixel_grid(*teeth.shape[::-1]).astype(np.float32)
     outward = here - here.reshape(-1, 2)[nearest_in(teeth)]
     away_px = np.linalg.norm(outward, axis=2)
@@ -146,7 +159,7 @@ def _beyond_fold(teeth: Array, picture: Array, pitch_mm: float) -> Array:
     edges = (outer - inner > FOLD_RISE) & (away_px * pitch_mm > NEAREST_FOLD_MM)
     _, pieces, boxes, _ = cv2.connectedComponentsWithStats(edges.view(np.uint8))
     fold = (edges & (boxes[:, 2:4].max(axis=1) * pitch_mm > SHORTEST_FOLD_MM)[pieces]).view(np.uint8)
-    fold = cv2.dilate(fold, None, iterations=2)
+    fold = cv2.dilate(fold, None, iterations=2) | cover
     crossed = (
         cv2.remap(fold, here - share * outward, None, cv2.INTER_NEAREST) for share in np.arange(0, 0.8, 0.04, "f")
     )

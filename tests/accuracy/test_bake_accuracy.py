@@ -110,7 +110,7 @@ def rms(errors):
 
 
 def test_the_front_teeth_get_their_own_pattern(errors):
-    assert rms(on_faces(errors, FRONT)) < 0.077
+    assert rms(on_faces(errors, FRONT)) < 0.067
 
 
 def test_the_premolars_get_their_own_pattern(errors):
@@ -118,15 +118,15 @@ def test_the_premolars_get_their_own_pattern(errors):
 
 
 def test_no_tooth_is_lighter_or_darker_than_its_neighbours(errors):
-    assert rms(on_faces(errors, FRONT + PREMOLARS).mean(axis=1)) < 0.041
+    assert rms(on_faces(errors, FRONT + PREMOLARS).mean(axis=1)) < 0.039
 
 
 def test_highlights_leave_no_light_spots(errors):
-    assert np.quantile(on_faces(errors, FRONT)[..., 2], 0.99) < 0.205
+    assert np.quantile(on_faces(errors, FRONT)[..., 2], 0.99) < 0.194
 
 
 def test_what_the_matte_missed_is_not_baked(errors):
-    assert rms(on_faces(errors, [12])) < 0.088
+    assert rms(on_faces(errors, [12])) < 0.081
 
 
 def test_the_teeth_get_their_own_hue(errors):
@@ -135,4 +135,4 @@ def test_the_teeth_get_their_own_hue(errors):
 
 
 def test_the_gums_get_their_own_colour(errors):
-    assert rms([errors[row][ATTACHED_GUM] for row in ROWS]) < 0.137
+    assert rms([errors[row][ATTACHED_GUM] for row in ROWS]) < 0.076

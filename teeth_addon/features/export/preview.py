@@ -53,7 +53,7 @@ BACKDROP = (38, 38, 42)
 
 def frontal_view(result: Reconstruction) -> View | None:
     """Return the fitted view from most nearly straight ahead. A mouth from scans has none."""
-    return max(result.fitted_views, key=lambda view: view.camera.camera_from_row["upper"][2, 1], default=None)
+    return max(result.fitted_views, key=lambda view: view.camera.frontal, default=None)
 
 
 def render_preview(mouth: Collection, result: Reconstruction, view: View | None, width: int) -> Pillow.Image:

@@ -160,3 +160,23 @@ def test_only_dark_skin_with_dark_lips_suggests_pigment():
     fair, dark = np.full(3, -1.0), np.full(3, -3.0)
     faces = Complexion(dark, dark), Complexion(fair, dark), Complexion(dark, fair)
     assert [pigment_of(face, np.zeros(3)) for face in faces] == [1, 0, 0]
+
+
+def test_a_speck_that_two_views_set_apart_lands_where_the_squarer_one_has_it(mouth, studio, tmp_path):
+    aslant, centre = Studio(mouth, tmp_path, eye=(-130, -160, 0)), mouth.teeth[11].vertices[MIDDLE]
+    clean = studio.baked(aslant.shot("aslant"), size=2 * TEXELS)
+    studio.light[studio.ball(11, centre, 0.4)] *= 0.4
+    studio.light[studio.ball(11, centre, 1.2) & ~studio.ball(11, centre, 0.4)] = (
+        1  # A highlight hides it from the bake.
+    )
+    aslant.light[aslant.ball(11, centre + [0.1, 0, 0.55], 0.4)] *= 0.4
+    marked = studio.baked(aslant.shot("aslant"), size=2 * TEXELS)
+    assert log_change(marked, clean, mouth.teeth[11], [MIDDLE])[1] < 0.7 * np.log(0.4)
+
+
+def test_a_photo_of_the_lower_biting_surfaces_has_little_say_in_the_shade(mouth, studio, plain, tmp_path):
+    above = Studio(mouth, tmp_path, eye=(0, -20, 200), rows=["lower"], target=(0, 0, 0))
+    above.camera.camera_from_row["upper"] = studio.camera.camera_from_row["upper"]  # A hidden row's pose is a guess.
+    above.light *= [1, 0.85, 0.6]
+    assert above.camera.frontal < 0.2
+    assert np.abs(tooth_change(mouth, studio.baked(above.shot("above")), plain, 11).mean(axis=0)).max() < 3
