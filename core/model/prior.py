@@ -52,6 +52,13 @@ class Prior:
         """The middle of each mean crown, about which it turns and scales."""
         return self.means[:, template.IS_CROWN].mean(axis=1)
 
+    @cached_property
+    def is_symmetric(self) -> bool:
+        """Whether the teeth stand and vary as their mirror image does. Those of a known mouth do not."""
+        variances = self.covariance.diagonal().reshape(len(TEETH), -1)
+        stand_alike = np.allclose(self.centres[PARTNERS] * MIRROR, self.centres, atol=0.05)
+        return stand_alike and np.allclose(variances[PARTNERS], variances, rtol=0.01)
+
     def mean(self) -> Coefficients:
         return np.zeros((len(TEETH), PER_TOOTH))
 

@@ -25,6 +25,7 @@ class CandidateSettings:
     renumbered: float = 4.0  # Of the detector's having numbered a whole row wrongly.
     other_incisor: float = 1.0  # Of a gap among the lower front teeth being a central incisor's, and not as numbered.
     mirrored: float = 10.0  # Of a mirrored view from the front or the side, which a symmetric mouth suits well.
+    mirrored_arch: float = 0.7  # Of the biting surfaces' having been taken through a mirror.
     suspect_mm: float = 0.22  # A photo that its own teeth miss by less than this is numbered rightly.
     worst_misfit_mm: float = 0.5  # A reading that they miss by more than this is no row of teeth,
     worst_misfit_px: float = 0.5  # unless the photo is so small that this is more.
@@ -53,16 +54,22 @@ def candidates_of(evidence: Evidence, mean: Shape, hints: Hints, may_flip: bool)
     """Return those readings that fit a row of teeth, and if it `may_flip`, their mirror images."""
     may_flip &= not evidence.mount and evidence.photo.name not in {*hints.mirrored, *hints.unmirrored}
     marked, found = hints.view(evidence.photo.name), []
-    for testimony, cost in _testimonies(evidence, mean, hints, may_flip):
-        view, shape = testimony.view, testimony.shape
-        if _is_row(view, shape):
-            cost += CENSUS.outline_weight * testimony.cost + _pin_cost(view, shape, marked)
-            cost += vacancy.SETTINGS.cost * bool(vacancy.stray_teeth(view, shape))
-            found.append(Candidate(replace(testimony, shape=mean), cost))
-    return found + [replace(each, flipped=True) for each in found if may_flip and not evidence.observation.drawn]
+    # An artist's numbers keep their sides in a mirror, and so do a known mouth's teeth. Then a flip needs its own fit.
+    has_sides = evidence.observation.drawn or not mean.prior.is_symmetric
+    for reading in (evidence, mirrored(evidence)) if may_flip and has_sides else (evidence,):
+        for testimony, cost in _testimonies(reading, mean, hints):
+            view, shape = testimony.view, testimony.shape
+            if reading is not evidence:
+                is_usual = view.pose.is_occlusal and not evidence.observation.drawn
+                cost += SETTINGS.mirrored_arch if is_usual else SETTINGS.mirrored
+            if _is_row(view, shape):
+                cost += CENSUS.outline_weight * testimony.cost + _pin_cost(view, shape, marked)
+                cost += vacancy.SETTINGS.cost * bool(vacancy.stray_teeth(view, shape))
+                found.append(Candidate(replace(testimony, shape=mean), cost))
+    return found + [replace(each, flipped=True) for each in found if may_flip and not has_sides]
 
 
-def _testimonies(evidence: Evidence, mean: Shape, hints: Hints, may_flip: bool) -> Iterator[tuple[Testimony, float]]:
+def _testimonies(evidence: Evidence, mean: Shape, hints: Hints) -> Iterator[tuple[Testimony, float]]:
     """Yield the first reading, and others where there is cause to doubt it, each with its cost before any fit."""
 
     def of(reading: Evidence) -> Testimony:
@@ -71,8 +78,6 @@ def _testimonies(evidence: Evidence, mean: Shape, hints: Hints, may_flip: bool) 
     marked, guess = hints.view(evidence.photo.name), first_guess(evidence, mean)
     yield (first := testimony_of(guess, mean.prior)), 0.0
     if evidence.observation.drawn:
-        # An artist's numbers keep their sides in a mirror, so the photo must be fitted again.
-        yield from [(of(mirrored(evidence)), SETTINGS.mirrored)] if may_flip else []
         return
     margin = SETTINGS.noise_share * CENSUS.outline_weight * first.cost
     if turned := turned_reading(evidence, hints):

@@ -24,8 +24,7 @@ from .readings import mirrored
 class SearchSettings:
     """Costs are negative log probabilities."""
 
-    mirrored_arches: float = 0.7  # Of the biting surfaces' having been taken through a mirror,
-    unlike_arches: float = 2.0  # and for each one that differs in that from the rest.
+    unlike_arches: float = 2.0  # Of one view of biting surfaces being mirrored when the rest are not, or the reverse.
     most_against: float = 8.0  # One photo counts no more than this against a reading of another.
     most_compared: int = 12  # Each photo is compared with about this many others, so that the time grows linearly.
 
@@ -95,7 +94,9 @@ def _own_costs(chosen: Sequence[Candidate]) -> float:
     """Return the cost of these readings by themselves, with that of their mirrors."""
     arches = [each.flipped for each in chosen if each.view.pose.is_occlusal]
     flipped, plain = sum(arches), len(arches) - sum(arches)
-    of_arches = min(SETTINGS.unlike_arches * flipped, SETTINGS.mirrored_arches + SETTINGS.unlike_arches * plain)
+    of_arches = min(
+        SETTINGS.unlike_arches * flipped, candidates.SETTINGS.mirrored_arch + SETTINGS.unlike_arches * plain
+    )
     of_others = candidates.SETTINGS.mirrored * (sum(each.flipped for each in chosen) - flipped)
     return sum(each.cost for each in chosen) + of_arches + of_others
 

@@ -64,6 +64,16 @@ def test_both_biting_surfaces_through_a_mirror_give_the_same_teeth(views):
     assert error_mm(fit.teeth, fitted(views).teeth) < 0.05
 
 
+def test_a_known_mouth_tells_by_its_own_asymmetry_which_view_is_mirrored():
+    teeth = person(5)
+    views = five_views(teeth)
+    views = {"front": views["front"], "upper": in_a_mirror(views["upper"]), "lower": views["lower"]}
+    known = replace(PRIOR, means=np.array(list(teeth.values())), covariance=0.03 * PRIOR.covariance)
+    assert PRIOR.is_symmetric and not known.is_symmetric
+    fit = fit_mouth([observed(name, labels) for name, labels in views.items()], known, Hints())
+    assert [(view.mirrored, view.doubtful) for view in fit.views] == [(False, False), (True, False), (False, False)]
+
+
 def test_the_frontal_view_sets_left_and_right_unless_it_is_hinted(views):
     flipped = views | {"front": in_a_mirror(views["front"])}
     assert [view.mirrored for view in fitted(flipped).views] == [False, True, True, True, True]
