@@ -25,7 +25,7 @@ from .choosing import best_views
 from .enamel import Enamel, enamel
 from .finishing import finished
 from .gingiva import gingiva
-from .lighting import Layer, lit
+from .lighting import Layer, lighter_half, lit
 from .marks import read_marks
 from .metal import metal_crowns, plated, without_metal
 from .pattern import LUMA, quantised
@@ -141,8 +141,7 @@ def _teeth_maps(mouth: Mouth, atlas: Atlas, own: Enamel, exposures: list[Exposur
 
 def _gum_maps(mouth: Mouth, atlas: Atlas, melanin: Array, exposures: list[Exposure], shade: Array, deep: bool) -> Maps:
     """Gums are measured against the teeth. Unless a photo shows them well, the face suggests their level."""
-    pigments = [each.pigment for each in exposures if each.pigment is not None]
-    expected = melanin * np.float32(np.median(pigments) if pigments else 0)
+    expected = melanin * np.float32(_pigment(melanin, exposures, shade))
     layers = []
     for each in exposures:
         if layer := each.gums:
@@ -150,6 +149,17 @@ def _gum_maps(mouth: Mouth, atlas: Atlas, melanin: Array, exposures: list[Exposu
             layers.append(replace(layer, light=layer.light + level - each.gum_weight * (level + shade)))
     readings = read_marks(agreeing(aligned(layers)), atlas.pattern.limits)
     return finished(atlas, paint(atlas, readings, _gum_kin(mouth), expected), deep)
+
+
+def _pigment(melanin: Array, exposures: list[Exposure], shade: Array) -> float:
+    """Return the pigment that the faces suggest. Shadows only darken, so gum that shows lighter than that has less."""
+    by_face = [each.pigment for each in exposures if each.pigment is not None]
+    at_most = [
+        (lighter_half(gums.colour, gums.trust) + shade) @ LUMA / np.median(gums.samples.of(melanin) @ LUMA)
+        for each in exposures
+        if (gums := each.gums)
+    ]
+    return max(min(np.median(by_face or [0]), np.median(at_most or [1])), 0)
 
 
 def _tooth_kin(mouth: Mouth) -> Kin:

@@ -27,8 +27,8 @@ FOLD = log_colour(134, 54, 62)
 """Mucosa is thinnest over its veins where it turns onto the lip."""
 PALATE = log_colour(198, 130, 122)
 VESSEL = log_colour(236, 198, 210)
-MELANIN = log_colour(108, 66, 70) - ATTACHED
-"""Pigment darkens the attached gum by up to this much, and spares the margin and the mucosa."""
+MELANIN = log_colour(106, 60, 58) - ATTACHED
+"""Pigment darkens the attached gum by up to this much, the margin less, and the mucosa hardly."""
 
 ATTACHED_MM = {"upper": 5.8, "lower": 4.6}
 """Loose mucosa starts this far from the middle of the scalloped gum line."""
@@ -62,9 +62,8 @@ def gingiva(mouth: Mouth, texels: Texels, size: int) -> tuple[Pattern, Array]:
     streaks = solid_noise(texels.position * np.array([1, 1, 0.6], np.float32), 2.8, seed=10)
     wander_mm = 0.45 * (clouds + streaks) + 0.2 * specks - 1.2 * over_root
     mucosa = smoothstep(past_junction + wander_mm, -2.6, 4) * (1 - palate)
-    frenum = (
-        np.exp(-((sideways / (0.4 + 0.035 * np.maximum(past_junction + 2, 0) ** 2)) ** 2)) * (behind < 4) * (1 - palate)
-    )
+    frenum_mm = 0.8 + 0.05 * np.maximum(past_junction + 2, 0) ** 2
+    frenum = np.exp(-(((sideways + 0.3 * streaks) / frenum_mm) ** 2)) * (behind < 4) * (1 - palate)
     frenum *= smoothstep(past_junction, -2.5, 2) * smoothstep(past_junction, 9, 3)
     folds = palate * _palate_folds(sideways, behind, from_tooth, clouds, specks)
 
@@ -74,7 +73,7 @@ def gingiva(mouth: Mouth, texels: Texels, size: int) -> tuple[Pattern, Array]:
     colour = mixed(colour, MUCOSA, mucosa * (1 - 0.3 * over_root - 0.2 * frenum))
     colour = mixed(colour, FOLD, mucosa * smoothstep(past_junction + 0.7 * wander_mm, 0, 12) * (1 - 0.3 * frenum))
     colour = mixed(colour, FREE_GUM, 0.35 * smoothstep(from_tooth, 1.1, 0.3) * smoothstep(from_tooth, 0, 0.4))
-    colour = mixed(colour, THIN, 0.6 * smoothstep(from_tooth, 0.45, 0.05))
+    colour = mixed(colour, THIN, 0.4 * smoothstep(from_tooth, 0.45, 0.05))
     colour += (0.022 * specks + 0.03 * streaks * mucosa)[..., None] * np.array([0.5, 1.2, 1.1], np.float32)
     colour += (0.035 * clouds * mucosa)[..., None] * np.array([1.3, 0.6, -0.4], np.float32)
 
@@ -95,7 +94,7 @@ def gingiva(mouth: Mouth, texels: Texels, size: int) -> tuple[Pattern, Array]:
         grain=partial(_stipple, stippled, size),
         limits=LIMITS,
     )
-    band = smoothstep(from_tooth + 0.15 * specks, -0.3, 1.3) * (1 - 0.85 * mucosa) * (1 - 0.7 * palate)
+    band = smoothstep(from_tooth + 0.15 * specks, -1.1, 1.1) * (1 - 0.85 * mucosa) * (1 - 0.7 * palate)
     patches = np.clip(0.85 + 0.12 * clouds + 0.05 * streaks + 0.04 * specks - 0.012 * behind, 0, 1.1)
     return pattern, (0.12 + 0.88 * band * patches)[..., None] * MELANIN
 

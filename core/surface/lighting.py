@@ -24,7 +24,7 @@ Light runs on from one tooth to the next, so a step between them is a dead tooth
 """
 LIT_TOOTH, FRONT_MM, FACE_TEXELS = (-0.9, -0.3), (45.0, 20.0), (200, 900)
 """A tooth's darkness comes to be its own as its log shade, its depth in the mouth and its seen area cross these."""
-MOST_CAST, MOST_CAST_HUE = 1.0, 0.16
+MOST_CAST, MOST_CAST_HUE = 1.0, 0.28
 """A shadow that the smooth light misses changes a tooth's log brightness and hue by at most this much."""
 GUM_WEIGHT = 0.4
 """Gums vary more in colour than teeth, so they say less about the light."""

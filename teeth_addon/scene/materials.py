@@ -70,6 +70,8 @@ GLOW = (0.66, 0.55, 0.4, 1)
 
 Cycles scatters light only within one object, so contacts and teeth under an overbite would else be grey.
 """
+CLEAR_BELOW = 0.25
+"""Where OPAQUE is more than this no lamp shines through, or the gum's margin would glow."""
 OPAQUE = "cuspid_opaque"
 """An attribute of a tooth that reduces subsurface scattering at its neck.
 
@@ -102,7 +104,9 @@ def material(mouth: Collection, tissue: Tissue) -> Material:
         _scatter_above_neck(shader)
         b = Builder(made.node_tree, CORNER)
         is_shadow = b.node("ShaderNodeLightPath").outputs["Is Shadow Ray"]
-        mix_for_cycles(b, made, is_shadow, shader.outputs[0], b.output("ShaderNodeBsdfTransparent", GLOW))
+        neck = b.node("ShaderNodeAttribute", attribute_name=OPAQUE).outputs[2]
+        passes = b.math("MULTIPLY", is_shadow, b.math("LESS_THAN", neck, CLEAR_BELOW))
+        mix_for_cycles(b, made, passes, shader.outputs[0], b.output("ShaderNodeBsdfTransparent", GLOW))
     parts.remember(mouth, parts.MATERIAL, tissue.atlas, made)
     return made
 

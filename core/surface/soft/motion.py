@@ -17,12 +17,12 @@ ROOT_SHARE = 0.4
 JOINTS = np.array([0.8, 0.55, 0.3, 0.05])
 """The stations at which the tongue's bones start, from its root to its tip."""
 
-REACH_MM = 27.0
-"""In tongueOut the tip travels this far, which puts it about 8 mm beyond the lips."""
-OUT_THICKNESS_MM, OUT_NARROWING = 14.5, 0.12
+REACH_MM = 31.0
+"""In tongueOut the tip travels this far, which puts it about 12 mm beyond the lips."""
+OUT_THICKNESS_MM, OUT_NARROWING = 11.5, 0.08
 """The blade of the tongue is then at most this thick, and the whole has lost this share of its width."""
 OVER_TEETH_MM = 0.8
-ARCHING_MM, DROOP_MM = 5.0, 6.0
+ARCHING_MM, DROOP_MM = 2.5, 10.0
 """Its body rises by the first, so that the dorsum is one curve, and its tip hangs over the lip by the second."""
 
 

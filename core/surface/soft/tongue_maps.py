@@ -26,7 +26,7 @@ FUNGIFORM_COUNT, FUNGIFORM_MM = 420, 0.55
 VALLATE_COUNT, VALLATE_MM = 9, 2.3
 TERMINAL = 0.95
 """The V of the vallate papillae has its point this far back in the chart. Behind it lies the lingual tonsil."""
-HEIGHTS_MM = {"filiform": 0.04, "fungiform": 0.13, "crease": -0.22, "vein": 0.3}
+HEIGHTS_MM = {"filiform": 0.022, "fungiform": 0.07, "crease": -0.22, "vein": 0.3}
 
 
 def tongue_maps(colours: SoftColours, size: int, deep: bool) -> Maps:
@@ -54,12 +54,12 @@ def tongue_maps(colours: SoftColours, size: int, deep: bool) -> Maps:
     trunks, twigs = _veins()
     vein = enlarged(lines(trunks, 2.0 * PER_MM, GRID) * (0.36 + 0.1 * clouds), size)
     twig = lines(twigs, 0.25 * PER_MM, size) * enlarged(0.14 * under, size)
-    lumps = 0.1 * clouds + specks * (0.016 + 0.16 * tonsil + 0.025 * furred)
+    lumps = 0.08 * clouds + specks * (0.012 + 0.16 * tonsil + 0.012 * furred)
     relief = enlarged(lumps, size, cv2.INTER_CUBIC) + filiform * enlarged(
         HEIGHTS_MM["filiform"] * (furred + 0.12), size
     )
     relief += HEIGHTS_MM["fungiform"] * fungiform + HEIGHTS_MM["crease"] * crease + HEIGHTS_MM["vein"] * vein
-    marks = [(tips, KERATIN), (fungiform, 0.8 * FUNGIFORM), (crease, 0.6 * CREASE), (vein + twig, VEIN)]
+    marks = [(tips, KERATIN), (fungiform, 0.35 * FUNGIFORM), (crease, 0.6 * CREASE), (vein + twig, VEIN)]
     return finished_maps(colour, marks, relief * PER_MM, 0.2 + 0.08 * furred + 0.14 * coat + 0.02 * specks, deep)
 
 

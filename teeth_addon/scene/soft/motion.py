@@ -19,7 +19,7 @@ WEIGHT_STEPS = 500
 MOVES = ".cuspid_moves_{}"
 """A hidden attribute of the tongue: how far Cuspid last had each vertex move in one of its shape keys."""
 LIFT = "tongueLift"
-LIFTED_BY = 0.14
+LIFTED_BY = 0.12
 """The tongue has risen over the lower teeth by this much of tongueOut, which is before its tip would reach them."""
 
 
