@@ -162,13 +162,20 @@ def test_only_dark_skin_with_dark_lips_suggests_pigment():
     assert [pigment_of(face, np.zeros(3)) for face in faces] == [1, 0, 0]
 
 
+def test_pink_gum_in_a_photo_overrules_the_pigment_that_a_face_suggests(mouth, studio, plain, monkeypatch):
+    monkeypatch.setattr("cuspid.surface.bake.complexion_of", lambda *_: Complexion(*np.full((2, 3), -4.0)))
+    unseen = gum_template.WALL[3, gum_template.INNER]
+    assert log_change(studio.baked(), plain, mouth.gums["lower"], unseen, "gums")[1] > -0.25
+    studio.labels[studio.labels == GUM] = COVER
+    assert log_change(studio.baked(), plain, mouth.gums["lower"], unseen, "gums")[1] < -0.5
+
+
 def test_a_speck_that_two_views_set_apart_lands_where_the_squarer_one_has_it(mouth, studio, tmp_path):
     aslant, centre = Studio(mouth, tmp_path, eye=(-130, -160, 0)), mouth.teeth[11].vertices[MIDDLE]
     clean = studio.baked(aslant.shot("aslant"), size=2 * TEXELS)
     studio.light[studio.ball(11, centre, 0.4)] *= 0.4
-    studio.light[studio.ball(11, centre, 1.2) & ~studio.ball(11, centre, 0.4)] = (
-        1  # A highlight hides it from the bake.
-    )
+    highlight = studio.ball(11, centre, 1.2) & ~studio.ball(11, centre, 0.4)
+    studio.light[highlight] = 1
     aslant.light[aslant.ball(11, centre + [0.1, 0, 0.55], 0.4)] *= 0.4
     marked = studio.baked(aslant.shot("aslant"), size=2 * TEXELS)
     assert log_change(marked, clean, mouth.teeth[11], [MIDDLE])[1] < 0.7 * np.log(0.4)
