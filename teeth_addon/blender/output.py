@@ -16,5 +16,6 @@ def silent_output() -> Iterator[None]:
             os.dup2(nowhere.fileno(), 1)
         yield
     finally:
+        sys.stdout.flush()
         os.dup2(original, 1)
         os.close(original)

@@ -39,13 +39,13 @@ CASES = {
     "fit front.jpg --texture-size 512": ["--no-textures"],
     TRACK_MOUTH: [
         *("--missing 12", "--frames 2", "--hints edits.json", "--colour-space Rec.1886", "--save-labels"),
-        *("--texture-size 1024", "--no-textures", "--present 18", "--without saliva"),
+        *("--texture-size 1024", "--no-textures", "--without saliva", f"--present 18 {REFUSED}"),
         *(
             f"{option} {REFUSED}"
             for option in ("--measure 11=9", "--prior prior.npz", "--keep track", "--hints box.json")
         ),
     ],
-    TRACK_ALONE: ["--mouth result", "--missing 12", "--measure 11=9", "--prior prior.npz"],
+    TRACK_ALONE: ["--mouth result", "--missing 12", "--present 18", "--measure 11=9", "--prior prior.npz"],
     TRACK_RANGE: ["--missing 12", *(f"{option} {REFUSED}" for option in ("--prior prior.npz", "--retrack"))],
     "track shot.mp4 --mouth result --frames 2": ["--no-movie", "--motion track " + REFUSED],
     DRIVE: [
