@@ -99,9 +99,8 @@ answer([list(bpy.ops.cuspid.export(filepath=path)) for path in sys.argv[1:]])
 """
     assert blender(script, r"//exports\mouth.usda", r"//exports\mouth.glb") == [["FINISHED"]] * 2
     textures = {file.name for file in (project / "exports" / "mouth_textures").iterdir()}
-    assert textures == {
-        f"{part}_{kind}.jpg" for part in ("teeth", "gums") for kind in ("colour", "normal", "roughness")
-    }
+    parts, kinds = ("teeth", "gums", "tongue", "lining"), ("colour", "normal", "roughness")
+    assert textures == {"teeth_translucency.jpg", *(f"{part}_{kind}.jpg" for part in parts for kind in kinds)}
     assert all(f"mouth_textures/{name}@" in (project / "exports" / "mouth.usda").read_text() for name in textures)
     assert (project / "exports" / "mouth.glb").read_bytes().count(b'"image/') == len(textures)
 
