@@ -38,7 +38,7 @@ from ...state.settings import Scene
 ASPECT = 4 / 3
 MARGIN = 1.25
 """A panel spans this many times the extent of the crowns."""
-SAMPLES, BOUNCES = 16, 4
+SAMPLES, BOUNCES = 10, 4
 
 FRONT_EYE_MM = np.array([0.0, -300.0, 10.0])
 FRAME_PX = 1600, 1200
