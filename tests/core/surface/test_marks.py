@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cuspid.design.tissue import with_shades
 from cuspid.detect.matte import COVER, GUM
 from cuspid.model import gum_template, template
 from cuspid.surface.bake import bake
@@ -79,6 +80,12 @@ def test_a_highlight_a_shadow_and_a_lip_leave_no_patch(mouth, planted, fdi):
 
 def test_no_mark_is_taken_for_metal(planted):
     assert not planted[0].teeth.metallic.any()
+
+
+def test_whitening_leaves_a_gold_crown_as_it_is(mouth, studio):
+    studio.light[studio.labels == 22] = 0.6, 0.44, 0.17
+    whitened = with_shades(baked := studio.baked(), mouth, {12: 6, 22: 6})
+    assert np.abs(tooth_change(mouth, whitened, baked, 22)).max() < 2 < tooth_change(mouth, whitened, baked, 12).mean()
 
 
 def test_gold_and_polished_steel_are_metal_of_their_own_colours(mouth, studio):
