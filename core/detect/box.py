@@ -7,15 +7,15 @@ import cv2
 import numpy as np
 
 from ..geometry.arrays import Array
+from ..geometry.transforms import apply
 from ..model.numbers import is_left, partner, place_of, row_of
 
 WIDTH_PER_HEIGHT = 1.3
 """A box taller than this, such as a whole arch, is framed by its height."""
 MIN_SPAN_TEETH = 6.0
 """A profile shows only three teeth. Framing it this many teeth wide keeps the lips in sight."""
-MAX_CROP_PER_PICTURE = 8
-SMALL_PICTURE_PX = 2_000_000
-"""A crop is sampled at no more than that many times the picture's pixels, or this number if it has fewer."""
+FINEST = 3
+"""A crop is sampled at most this many times along each side of a pixel. For more, the picture is shrunk first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,13 +90,25 @@ def zoom(factor: float) -> Array:
 def crop(pixels: Array, picture_from_crop: Array, size: tuple[int, int]) -> Array:
     """Resample a crop without aliasing. It is black outside the picture, and its cost follows its area there."""
     finer = int(np.ceil(scale_of(picture_from_crop) - 0.25)) or 1
-    # A long, thin picture fills little of its crop, which would otherwise take gigabytes.
-    most_px = MAX_CROP_PER_PICTURE * max(pixels.shape[0] * pixels.shape[1], SMALL_PICTURE_PX)
-    finer = min(finer, int(np.sqrt(most_px / (size[0] * size[1]))) or 1)
+    if finer > FINEST:
+        part, picture_from_part = _shrunk_part(pixels, picture_from_crop, size, finer // 2)
+        return crop(part, np.linalg.solve(picture_from_part, picture_from_crop), size)
     matrix = picture_from_crop @ zoom(1 / finer)
     flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_LINEAR if finer > 1 else cv2.INTER_CUBIC)
     fine = cv2.warpAffine(pixels, matrix[:2], (size[0] * finer, size[1] * finer), flags=flags)
     return cv2.resize(fine, size, interpolation=cv2.INTER_AREA)
+
+
+def _shrunk_part(pixels: Array, picture_from_crop: Array, size: tuple[int, int], factor: int) -> tuple[Array, Array]:
+    """Return what a crop needs of a picture, a whole `factor` smaller, and the 3x3 matrix that takes it back."""
+    corners = apply(picture_from_crop, np.array([[-1.0, -1], [-1, size[1]], [size[0], -1], size]))
+    start, end = np.clip([corners.min(axis=0) - factor, corners.max(axis=0) + factor], 0, size_of(pixels)).astype(int)
+    (x, y), (width, height) = start, (end - start) // factor
+    picture_from_part = zoom(factor) + np.outer([x, y, 0], [0, 0, 1])
+    if not (width and height):
+        return np.zeros_like(pixels[:1, :1]), picture_from_part
+    part = pixels[y : y + height * factor, x : x + width * factor]
+    return cv2.resize(part, (width, height), interpolation=cv2.INTER_AREA), picture_from_part
 
 
 def crop_labels(labels: Array, picture_from_crop: Array, size: tuple[int, int], outside: int) -> Array:

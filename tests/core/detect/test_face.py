@@ -119,7 +119,8 @@ def test_another_face_is_rejected_unless_the_artist_has_marked_it(tmp_path, leni
 
 def test_of_two_smiling_faces_the_result_names_the_one_that_it_took(tmp_path, lenient):
     one = open_photo(portrait(tmp_path / "one.jpg", 0, FRECKLED)).pixels()
-    Image.fromarray(np.hstack([one, one[:, ::-1]])).save(tmp_path / "two.jpg")
+    with_foreheads = np.pad(np.hstack([one, one[:, ::-1]]), ((128, 0), (0, 0), (0, 0)), "edge")
+    Image.fromarray(with_foreheads).save(tmp_path / "two.jpg")
     result = api.reconstruct([tmp_path / "two.jpg"], texture_size=None)
     api.write_result(result, tmp_path / "out")
     face = api.read_result(tmp_path / "out").views[0].face
