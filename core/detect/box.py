@@ -14,7 +14,7 @@ WIDTH_PER_HEIGHT = 1.3
 """A box taller than this, such as a whole arch, is framed by its height."""
 MIN_SPAN_TEETH = 6.0
 """A profile shows only three teeth. Framing it this many teeth wide keeps the lips in sight."""
-FINEST = 3
+FINEST = 6
 """A crop is sampled at most this many times along each side of a pixel. For more, the picture is shrunk first."""
 
 
