@@ -159,7 +159,7 @@ def _pigment(melanin: Array, exposures: list[Exposure], shade: Array) -> float:
         for each in exposures
         if (gums := each.gums)
     ]
-    return max(min(np.median(by_face or [0]), np.median(at_most or [1])), 0)
+    return float(max(min(np.median(by_face or [0]), np.median(at_most or [1])), 0))
 
 
 def _tooth_kin(mouth: Mouth) -> Kin:
