@@ -1,7 +1,5 @@
 """What the add-on needs to build a scene from a result, and to read one back."""
 
-from ..composite.shot import GUM_FADE_MM, HOLLOW, HOLLOW_MM, HOLLOW_SIGMA_MM
-from ..composite.shot.files import Placement, read_placements, sequence_path
 from ..geometry.arrays import Array, smoothstep, unit
 from ..geometry.cameras import Camera, intrinsics, look_at, pixel_grid
 from ..geometry.mesh import Mesh

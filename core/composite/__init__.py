@@ -1,1 +1,1 @@
-"""Teeth put into one picture: the old ones painted out, and the new ones lit, blurred and grained to match it."""
+"""The compositor. It shows the difference between two mouths in a picture of the first, by carrying its pixels."""

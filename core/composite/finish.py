@@ -1,64 +1,149 @@
-"""Procedural detail for a tooth that has no mirror tooth to copy: lobes, streaks, a clear edge, and a wet gloss."""
+"""Giving teeth their new material: colour, shade, relief, gloss and metal."""
 
-from dataclasses import dataclass
-
+import cv2
 import numpy as np
 
-from ..geometry.arrays import Array, smoothstep, unit
-from ..model import template
-from ..model.numbers import place_of
-from ..surface.pattern import solid_noise
-from .detail_transfer import HIGHLIGHT, ToothDetail, highlights
+from ..geometry.arrays import Array, dot, smoothstep, unit
+from ..surface.pattern import LUMA, solid_noise
+from .change import Change
+from .environment import diffused, mirrored
+from .images import blurred, box_of, from_log, mixed, spread, weighted
+from .materials import PLAIN_ENAMEL
+from .metal import reflections
+from .plate import Plate
+from .shade import shaded
 from .surfaces import GBuffer
 
-CLEAR = np.array([-0.09, -0.07, -0.02], np.float32)
-"""An incisor loses this log colour where no dentine lies behind its enamel."""
 GLOSS_RADIANS = 0.06
 """A wet surface still shows the lamp this far from the mirror direction."""
 RIPPLE = 0.045
 """Ripples of this slope break a highlight up."""
+BUMP = 1.2
+"""A bump that tilts a surface towards the lamp by a radian adds this much log brightness."""
+MIRRORED = 0.05
+"""Wet enamel mirrors this share of the light."""
+ON_METAL = 4.0
+"""Metal makes the plate's own highlights this many times as bright."""
+HEADROOM = 0.5
+"""In a plate that does not clip, white is taken to be this much log light above the teeth."""
+GAIN, TILT, METAL, METALLIC, ROUGHNESS, GLOSSIER, STEPS, WAS_METAL = (
+    slice(3),
+    slice(3, 5),
+    slice(5, 8),
+    8,
+    9,
+    10,
+    11,
+    12,
+)
+"""The channels of what the change does to each pixel."""
 
 
-@dataclass(frozen=True, eq=False)
-class Gloss:
-    """The `normal` (3,) that mirrors the lamp into the camera, and the linear light that a highlight adds."""
+def finished(
+    plate: Plate,
+    change: Change,
+    gbuffer: GBuffer,
+    labels: Array,
+    diffuse: Array,
+    gloss: Array,
+    known: Array | float,
+    around: Array,
+) -> Array:
+    """Return the linear colour (h, w, 3) of the teeth with these `labels`, from their `diffuse` log colour and gloss.
 
-    normal: Array
-    strength: float
+    Highlights are made up as far as the gloss is not `known`. `around` is what metal mirrors.
+    """
+    look, window, teeth = change.look, plate.window, gbuffer.is_tooth & (gbuffer.labels == labels)
+    made = _differences(plate, change, gbuffer, labels)
+    white = 0.0 if plate.clips else max(float(plate.light.level @ LUMA) + HEADROOM, 0)
+    log = _lifted(shaded(diffuse - white, made[..., STEPS]), made[..., GAIN]) + white
+    gloss = weighted(gloss, np.minimum(made[..., GLOSSIER], 1.5))
+    unknown = 1 - known + np.maximum(made[..., GLOSSIER] - 1.5, 0)
+    is_plain = not (made[..., TILT].any() or made[..., METALLIC].any() or unknown[teeth].any())
+    if not teeth.any() or (is_plain and look.environment is None):
+        return _graded(from_log(log) + gloss, change)
+
+    def picture(values: Array) -> Array:
+        return blurred(spread(values.astype(np.float32), teeth), plate.blur_px * look.softness)
+
+    points, own = gbuffer[teeth], made[teeth]
+    normals = unit(points.normal + np.pad(own[:, TILT] + _ripples(points), ((0, 0), (0, 1))))
+    if own[:, TILT].any():
+        bumps = own[:, TILT] @ unit(plate.lamp.normal[:2] - [0, 0.1])
+        log = log + BUMP * picture(bumps)[..., None]
+        gloss = weighted(gloss, picture(np.exp(np.clip(8 * bumps, -2, 0.7))))
+    if look.environment is None:
+        gloss = gloss + (picture(_shine(normals, plate)) * unknown * np.minimum(made[..., GLOSSIER], 1))[..., None]
+    else:
+        before = plate.light.level + plate.light.by_direction(points.normal, points.facing)
+        log = log + picture(np.log(diffused(look.environment, normals) * PLAIN_ENAMEL + 1e-5) - before)
+        rays = np.array([0, 0, 1], np.float32) - 2 * normals[:, 2:] * normals
+        gloss = picture(MIRRORED * mirrored(look.environment, rays, own[:, ROUGHNESS]) * own[:, [GLOSSIER]].clip(0, 2))
+    colour = from_log(log) + gloss
+    if (metal := teeth & (made[..., METALLIC] > 0)).any():
+        its = metal[teeth]
+        light = reflections(plate, change, around, metal, points.distance[its], normals[its], own[its, ROUGHNESS])
+        tint = np.exp(own[its, METAL])
+        grazing = (1 - points.facing[its, None].clip(0, 1)) ** 5
+        light = spread((light * (tint + (1 - tint) * grazing)).astype(np.float32), metal)
+        light = blurred(light, max(plate.blur_px * look.softness, 0.05 * window.px_per_mm))
+        colour = mixed(colour, light + ON_METAL * gloss * np.exp(made[..., METAL]), made[..., METALLIC])
+    return _graded(colour, change)
 
 
-def gloss_of(details: ToothDetail, gbuffer: GBuffer) -> Gloss:
-    """Estimate the gloss from the highlights on the teeth that a picture shows."""
-    window = details.window
-    rise = highlights(details.residue, window.px_per_mm) * details.sound * (gbuffer.facing > 0.5)
-    weights = smoothstep(rise, *HIGHLIGHT)
-    normal = unit(np.tensordot(weights, gbuffer.normal) + [0, 0, -1])
-    added = (window.linear[..., 2] * -np.expm1(-rise))[weights > 0.2]
-    return Gloss(normal, float(np.quantile(added, 0.9)) if len(added) > 3 else 0.0)
+def _differences(plate: Plate, change: Change, gbuffer: GBuffer, labels: Array) -> Array:
+    """Return the change of each pixel's material, in the channels from GAIN on."""
+    made, after = np.zeros((*labels.shape, WAS_METAL + 1), np.float32), change.after
+    made[..., GLOSSIER], made[..., ROUGHNESS] = 1, 0.25
+    for fdi in np.flatnonzero(np.bincount(labels.ravel())[1:]) + 1:
+        box = box_of(labels == fdi)
+        pixels, own = labels[box] == fdi, gbuffer.labels[box] == fdi
+        if own.any() and fdi in after.mouth.teeth:
+            uv = gbuffer.uv[box]
+            old, new = change.materials(int(fdi), uv[own], plate.window.px_per_mm / max(plate.blur_px, 1))
+            tilt = new.tilt - old.tilt
+            if tilt.any():
+                along = unit(np.stack([cv2.Sobel(uv, -1, x, 1 - x)[own] for x in (1, 0)], axis=2))
+                tilt = dot(tilt[:, None], along.swapaxes(1, 2))
+            is_new = new.metallic * (fdi in change.redrawn or new.metallic > old.metallic)
+            glossier = ((old.roughness + 0.1) / (new.roughness + 0.1)) ** 2
+            values = (
+                new.colour - old.colour,
+                tilt,
+                new.colour,
+                is_new,
+                new.roughness,
+                glossier,
+                0 * is_new,
+                old.metallic,
+            )
+            near = spread(np.column_stack(values), own)
+            near[..., GAIN] = blurred(near[..., GAIN], plate.blur_px * change.look.softness)
+            made[box][pixels] = near[pixels]
+        made[box][pixels, GLOSSIER] *= after.wetness.get(fdi, 1)
+        made[box][pixels, STEPS] = change.steps(int(fdi)) * (1 - made[box][pixels, WAS_METAL])
+    return made
 
 
-def finish(fdi: int, vertices: Array, gbuffer: GBuffer, mask: Array, gloss: Gloss) -> tuple[Array, Array]:
-    """Return the log colour (n, 3) and then the linear light (n,) to add at the mask's pixels."""
-    rings = vertices[template.RINGS]
-    along, side = (
-        unit(rings[0].mean(axis=0) - rings[template.GUM_RING].mean(axis=0)),
-        np.diff(rings[4, [-12, 12]], axis=0)[0],
-    )
-    local = (vertices - rings[4].mean(axis=0)) @ np.c_[2 * side / (side @ side), along]
-    across, up = gbuffer.on(mask, local).T
-    below_tip, spot = local[:, 1].max() - up, np.c_[4 * across, up, np.full_like(up, fdi)]
-    streaks, threads = (solid_noise(spot * [1, 0.1, 1], mm, seed) for seed, mm in enumerate((2.0, 0.6)))
-    clouds, grains = (solid_noise(spot * [1, 1.6, 1], mm, seed) for seed, mm in enumerate((3.0, 0.55), 2))
-    lobes = np.sin(9 * across) * smoothstep(below_tip, 8, 3) * (place_of(fdi) <= 2)
-    clear_mm = 2.0 - 0.3 * np.cos(9 * across) + 0.25 * streaks + 1.6 * smoothstep(np.abs(across), 0.55, 0.95)
-    clear = smoothstep(below_tip / clear_mm, 1.5, 0.5) * smoothstep(below_tip, 0.25, 0.8) * (place_of(fdi) <= 2)
-    mottle = (
-        0.011 * streaks + 0.005 * threads + 0.006 * clouds + 0.012 * np.cos(9 * across) * smoothstep(below_tip, 8, 3)
-    )
-    tilt = np.c_[
-        0.04 * lobes + RIPPLE * (0.5 * streaks + 0.25 * threads + 0.12 * grains), RIPPLE * (clouds + 0.4 * grains)
-    ]
-    # A ripple is long from the gum to the edge, and so are its highlights.
-    off = np.linalg.norm((gbuffer.normal[mask, :2] + tilt - gloss.normal[:2]) * [2.2, 0.5], axis=1)
-    shine = gloss.strength * (0.75 * np.exp(-((off / GLOSS_RADIANS) ** 2)) + 0.2 * np.exp(-off / 0.25))
-    return clear[:, None] * CLEAR + mottle[:, None] * [0.8, 1, 1.5], shine
+def _lifted(log: Array, gain: Array) -> Array:
+    """Add a gain to log colours, easing off before white so that their form is kept."""
+    rise, room = np.maximum(gain.max(axis=2), 0), np.maximum(-log.max(axis=2), 0.02)
+    return log + gain - (rise + room * np.expm1(-rise / room))[..., None] * (gain > 0)
+
+
+def _ripples(points: GBuffer) -> Array:
+    """Return the slopes (n, 2) of the enamel's fine relief, which is long from the gum to the edge."""
+    spot = points.position
+    streaks, threads = (solid_noise(spot * [1, 1, 0.15], mm, seed) for seed, mm in enumerate((2.4, 0.8)))
+    clouds, grains = (solid_noise(spot * [1, 1, 1.3], mm, seed) for seed, mm in enumerate((3.0, 0.7), 2))
+    return RIPPLE * np.c_[0.5 * streaks + 0.2 * threads + 0.1 * grains, 0.6 * clouds + 0.2 * grains]
+
+
+def _shine(normals: Array, plate: Plate) -> Array:
+    """Return the light (n,) that the plate's lamp adds."""
+    off = np.linalg.norm((normals[:, :2] - plate.lamp.normal[:2]) * [1.8, 0.7], axis=1)
+    return plate.lamp.strength * (0.75 * np.exp(-((off / GLOSS_RADIANS) ** 2)) + 0.1 * smoothstep(off, 0.5, 0))
+
+
+def _graded(colour: Array, change: Change) -> Array:
+    return colour * np.array(change.look.tint, np.float32) * np.float32(2**change.look.exposure)

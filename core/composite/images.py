@@ -54,18 +54,18 @@ def rounded(mask: Array, radius_px: float) -> Array:
 def filled(values: Array, weights: Array) -> Array:
     """Keep values (h, w, d) where their weights (h, w) are 1, and spread them smoothly to where those fall to 0."""
 
-    def spread(sums: Array, total: Array) -> Array:
+    def pulled(sums: Array, total: Array) -> Array:
         if max(total.shape) == 1:
             return sums / np.maximum(total, 1e-12)
         if total.min() >= 1:
             return sums
         less, lesser = (_halved(cv2.GaussianBlur(each, (3, 3), 0)) for each in (sums, total))
         gain = 1 / np.maximum(lesser, 0.5)
-        around = spread(weighted(less.reshape(*gain.shape, -1), gain), lesser * gain)
+        around = pulled(weighted(less.reshape(*gain.shape, -1), gain), lesser * gain)
         return sums + weighted(cv2.resize(around, total.shape[::-1]).reshape(sums.shape), 1 - total)
 
     weights = np.asarray(weights, np.float32)
-    return spread(weighted(np.asarray(values, np.float32), weights), weights)
+    return pulled(weighted(np.asarray(values, np.float32), weights), weights)
 
 
 def local_mean(values: Array, weights: Array, sigma_px: float) -> Array:
@@ -85,9 +85,31 @@ def snapped(mask: Array, guide: Array, radius_px: float) -> Array:
     return smoothstep(fitted, 0.25, 0.75)
 
 
+def signed_px(mask: Array) -> Array:
+    """Return the distance from each pixel to a mask's outline, which is positive inside it."""
+    return np.where(mask, distance_px(~mask) - 0.5, 0.5 - distance_px(mask))
+
+
 def sampled(picture: Array, at: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
-    """Sample a picture at float32 pixels (h, w, 2). It is 0 beyond its edges."""
-    return cv2.remap(np.asarray(picture, np.float32), at, None, interpolation)
+    """Sample a picture at float32 pixels (h, w, 2). Its edges run on beyond it."""
+    return cv2.remap(np.asarray(picture, np.float32), at, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
+
+
+def sampled_at(picture: Array, pixels: Array) -> Array:
+    """Sample a picture at a list of pixels (n, 2), in rows because OpenCV takes no map with a side above 32766."""
+    rows = np.pad(pixels.astype(np.float32), ((0, 256 - len(pixels) % 256), (0, 0))).reshape(-1, 256, 2)
+    return sampled(picture, rows).reshape(-1, *picture.shape[2:])[: len(pixels)]
+
+
+def spread(values: Array, mask: Array) -> Array:
+    """Return a picture that has these values (n, d) at the mask's pixels, and around them those of the nearest."""
+    return values.take(nearest_of(mask), axis=0)
+
+
+def nearest_of(mask: Array) -> Array:
+    """Return for each pixel the nearest one in the mask, as an index into the list of those."""
+    beyond = (~mask).view(np.uint8)
+    return cv2.distanceTransformWithLabels(beyond, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[1] - 1
 
 
 def _halved(picture: Array) -> Array:

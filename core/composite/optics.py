@@ -7,8 +7,8 @@ import numpy as np
 
 from ..geometry.arrays import Array, dot, unit
 from ..render.labels import label_edges
-from .images import BLACK, blurred, weighted
-from .window import Window, over
+from .images import BLACK, blurred
+from .window import Window
 
 SOFTNESS_MM = (0.02, 0.4)
 """A measured blur is held to this range."""
@@ -80,22 +80,11 @@ def grain_between(linear: Array, other: Array, mask: Array) -> Array:
     return _covariance(_finest(_root(linear) - _root(other))[mask]) / 2
 
 
-def grained(layer: Array, under: Array, grain: Array, seed: int) -> Array:
-    """Add to a full-size layer as much noise as it lacks of the `grain`, once it is laid over `under`."""
-    solid = cv2.erode(layer[..., 3], np.ones((5, 5))) > 0.99
-    return with_noise(layer, noise_like(grain - grain_of(over(layer, under), solid), solid.shape, seed))
-
-
 def noise_like(grain: Array, shape: tuple[int, ...], seed: int) -> Array:
     """Return noise (h, w, 3) with this covariance, to add to a picture's square root."""
     sizes, axes = np.linalg.eigh(grain)
     noise = blurred(np.random.default_rng(seed).standard_normal((*shape, 3), np.float32), GRAIN_PX)
     return cv2.transform(noise, axes * np.sqrt(np.maximum(sizes, 0)) / (_finest(noise).std() + 1e-9))
-
-
-def with_noise(layer: Array, noise: Array) -> Array:
-    colour = layer[..., :3] + 2 * np.sqrt(np.maximum(weighted(layer[..., :3], layer[..., 3]), 0)) * noise
-    return np.dstack([np.maximum(colour, 0), layer[..., 3]])
 
 
 def _root(linear: Array) -> Array:

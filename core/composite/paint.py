@@ -1,112 +1,185 @@
-"""Painting teeth out of one picture: what lay behind them is made up from the gum, teeth and dark around them."""
+"""The clean plate: teeth painted out, and the gum moved. What they hid is made up from the rest of the mouth."""
 
-from collections.abc import Collection
+from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from ..detect.matte import COVER, GUM, OPEN, UNKNOWN
+from ..detect.matte import COVER, GUM, OPEN
 from ..geometry.arrays import Array, smoothstep
-from ..model.numbers import ARCH, place_of, row_of
+from ..geometry.cameras import pixel_grid
+from ..model.numbers import row_of
 from ..surface.pattern import LUMA, solid_noise
-from .images import Box, blurred, box_of, filled, from_log, local_mean, mixed
-from .surfaces import GBuffer
-from .window import Window, layer_of
+from .carry import Enamel, carried, lit
+from .images import blurred, filled, from_log, local_mean, mixed, rounded, sampled, spread, weighted
+from .plate import Plate
+from .surfaces import FAR_MM, GBuffer
+from .surroundings import clear_dark
+from .window import among, layer_of
 
-FRINGE_MM = (0.3, 0.6)
-"""Around an old tooth, its glow and the matte's error are painted out too."""
-USUAL_GUM = np.log([0.62, 0.2, 0.22], dtype=np.float32)
-USUAL_HIDDEN = np.log([0.3, 0.19, 0.16], dtype=np.float32)
-USUAL_DARK = np.log([0.07, 0.022, 0.025], dtype=np.float32)
-"""These are relative to the teeth's brightness, and are used where a picture shows no such thing."""
-SEAM = np.array([-0.55, -0.7, -0.9], np.float32)
-"""Enamel loses this log colour where it meets another tooth."""
-DARK_REACH_MM = (3.0, 10.0)
-"""Over this range, the dark that a picture shows gives way to the usual one."""
-ODD_GUM = (0.3, 0.6)
-"""A pixel counts as a root, a stain or a socket as it differs this much in log colour from the gum around it."""
-
-
-def teeth_level(window: Window) -> float:
-    """Return the log brightness of well-lit teeth."""
-    return float(np.quantile(window.log[window.is_tooth if window.is_tooth.any() else ...] @ LUMA, 0.7))
-
-
-def sound_gum(window: Window, spoilt: Array) -> Array:
-    """Return from 0 to 1 where the picture shows plain gum. `spoilt` marks where it surely does not."""
-    gum = (window.labels == GUM) & ~spoilt & (window.mm_from(window.is_tooth | (window.labels == OPEN)) > 0.15)
-    trust, smooth = gum.astype(np.float32), blurred(window.log, 0.08 * window.px_per_mm)
-    for _ in range(2 if gum.any() else 0):
-        odd = smooth - local_mean(window.log, trust, 2.5 * window.px_per_mm)
-        oddness = np.maximum(-0.7 * odd @ LUMA, 1.6 * (odd[..., 1] - odd[..., 2]))
-        trust = gum * smoothstep(oddness, *ODD_GUM[::-1])
-    return trust
+FRINGE_MM = (0.15, 0.45)
+"""Beyond an old tooth's blur, its glow and the matte's error are painted out over this range."""
+REACH_MM = (0.9, 1.7)
+"""The gum follows its mesh near to the teeth that change, and over this range comes to rest."""
+GUM_BEHIND_MM = (3.0, 8.0)
+"""Over this range behind the old teeth, gum fades into the dark of the mouth."""
+DIMMING_MM = 9.0
+"""Light that passes between teeth loses a unit of log brightness over this distance."""
+SOCKET, SOCKET_MM = np.array([-0.9, -2.0, -1.9], np.float32), (0.2, 1.6)
+"""Gum that lay this deep inside a tooth that is gone is a socket, and loses this log colour."""
+JOIN_MM, JOIN_DOUBT = (2.5, 0.8), 0.04
+"""Over these distances, the smoothed inside of the mouth blends into what the picture shows, such as a tongue."""
+TONGUE = np.array([-1.1, -1.35, -1.3], np.float32)
+"""Right behind a gap, the tongue has this log colour against the gum."""
 
 
-def gum_colour(window: Window, sound: Array, level: float) -> Array:
-    """Return the log colour (h, w, 3) that the gum has, or would have beside teeth of this `level`."""
-    if sound.sum() < window.px_per_mm**2:
-        return np.broadcast_to(level + USUAL_GUM, window.log.shape) - np.exp(-window.lip_mm / 2)[..., None]
-    return local_mean(window.log, sound, 0.5 * window.px_per_mm)
+@dataclass(frozen=True, eq=False)
+class Paint:
+    """In the window: the linear colour of the mouth's `inside` and of the `lips`, each as if it filled its pixels.
+
+    They cover the share `alpha` of the plate. `labels` are what then shows, and `hole` is where old teeth were.
+    """
+
+    inside: Array
+    lips: Array
+    alpha: Array
+    hole: Array
+    labels: Array
 
 
-def gum_finish(window: Window, sound: Array, gbuffer: GBuffer) -> Array:
+def glow_mm(plate: Plate) -> float:
+    """Return how far a tooth's light reaches beyond its outline."""
+    smear_px = plate.scale * plate.shutter * max(float(np.linalg.norm(each)) for each in plate.motion.values()) / 2
+    return min((1.5 * plate.blur_px + smear_px) / plate.window.px_per_mm, 1.2)
+
+
+def painted_out(enamel: Enamel, behind: GBuffer, disturbed: Array, near_mm: Array) -> Paint:
+    """Paint out the teeth that move or go, as far as they are `disturbed`. `near_mm` is the distance from any of them."""
+    plate, change = enamel.plate, enamel.change
+    window, was, mm, glow = plate.window, plate.gbuffer, plate.window.px_per_mm, glow_mm(plate)
+    going = change.moved | change.gone
+    old = window.shows(going)
+    old |= among(was.labels, going) & (window.labels <= GUM) & (window.mm_from(old) < 0.5) & (window.labels == OPEN)
+    old_mm = window.mm_from(old)
+    hole = smoothstep(old_mm - glow, *FRINGE_MM[::-1]) * disturbed
+    depth = _depth_of(was)
+
+    inside = _dark(plate, old_mm > glow + FRINGE_MM[1])
+    if change.gone and old.any():
+        inside = _with_tongue(enamel, inside, hole * (window.mm_from(window.shows(change.gone)) < 1), depth)
+    colour, share, moved = _gum(enamel, behind, depth, old_mm - glow, near_mm)
+    inside = mixed(from_log(inside), from_log(colour), share)
+    labels = np.where(share > 0.5, GUM, OPEN).astype(np.uint8)
+
+    staying = window.is_tooth & ~old
+    beside = set(np.unique(behind.labels[(hole > 0) & behind.is_tooth]).tolist())
+    teeth = carried(enamel, behind, beside, smoothstep(old_mm - glow, 0.8, 0.3))
+    solid = rounded((teeth.inside_mm > 0) | staying, 0.12 * mm) * np.maximum(teeth.opacity, staying)
+    unlit = np.maximum(np.minimum(spread_depth(behind) - depth, 20) - 2, 0) / DIMMING_MM * smoothstep(old_mm, 0.5, 0)
+    log = teeth.detail + lit(plate, behind, window.lip_mm) - blurred(unlit, 0.3 * mm)[..., None]
+    # A neighbour keeps its own pixels, unless the old tooth overlapped it.
+    overlapped = blurred(spread_depth(behind) > depth + 0.6, 0.2 * mm) * (teeth.labels > 0)
+    own = staying * (1 - overlapped * smoothstep(old_mm - glow, 0.45, 0.15))
+    drawn = np.where((teeth.labels > 0)[..., None], from_log(log) + teeth.gloss, window.linear)
+    inside = mixed(inside, mixed(drawn, window.linear, own), blurred(solid, plate.blur_px))
+    labels = np.where(staying, window.labels, np.where(solid > 0.5, teeth.labels, labels))
+
+    lips = from_log(filled(window.log, (window.labels == COVER) & (old_mm > glow) & (plate.showing < 0.1)))
+    # A lip keeps the shadow along its edge.
+    lips = weighted(lips, np.clip(window.linear @ LUMA / (lips @ LUMA + 1e-6), 0, 1))
+    alpha = np.maximum(hole * (1 - blurred(own, 0.7) ** 2 * own), moved * (1 - plate.enamel * staying))
+    alpha *= np.maximum(plate.showing, smoothstep(old_mm, 1.5 * glow + 0.05, glow) * hole)
+    is_painted = (alpha > 0.5) & (window.labels != COVER)
+    return Paint(inside, lips, alpha, hole * old, np.where(is_painted, labels, window.labels))
+
+
+def spread_depth(gbuffer: GBuffer) -> Array:
+    """Return the distance of the nearest pixel that shows a tooth."""
+    teeth = gbuffer.is_tooth
+    return spread(gbuffer.distance[teeth], teeth) if teeth.any() else np.full(teeth.shape, FAR_MM, np.float32)
+
+
+def _depth_of(gbuffer: GBuffer) -> Array:
+    """Return the distance of the surface that teeth make together, across their gaps."""
+    return filled(np.where(gbuffer.is_tooth, gbuffer.distance, 0)[..., None], gbuffer.is_tooth)[..., 0]
+
+
+def _dark(plate: Plate, unspoilt: Array) -> Array:
+    """Return the log colour of the mouth's inside, bent to meet the picture's own. A few such pixels do little."""
+    window, steady = plate.window, plate.enlarged(plate.dark)
+    weights = clear_dark(window) * unspoilt * smoothstep(window.lip_mm, 0.3, 1)
+    sums, bend = layer_of(window.log - steady, weights), np.zeros((*weights.shape, 4), np.float32)
+    for mm in JOIN_MM:
+        near = blurred(sums, mm * window.px_per_mm)
+        bend = weighted(near + JOIN_DOUBT * bend, 1 / (near[..., 3] + JOIN_DOUBT))
+    return steady + bend[..., :3]
+
+
+def _with_tongue(enamel: Enamel, dark: Array, gap: Array, depth: Array) -> Array:
+    """Return the dark with the tongue and the lining in it, as far as the picture shows nothing of them nearby."""
+    plate, window = enamel.plate, enamel.plate.window
+    soft = enamel.change.inside.render(plate.camera, window, window.mm_from(gap > 0) < 1)
+    if not (met := soft.labels == GUM).any():
+        return dark
+    points = soft[met]
+    form = np.log(0.25 + 0.75 * points.facing.clip(0)) - np.maximum(points.distance - depth[met] - 6, 0) / DIMMING_MM
+    form += 0.08 * solid_noise(points.position, 1.2, 0) + 0.12 * solid_noise(points.position, 5.0, 1)
+    log = plate.enlarged(plate.gum) + TONGUE + blurred(spread(form, met), 0.2 * window.px_per_mm)[..., None]
+    # The teeth on either side shade it.
+    log += 0.9 * (blurred(gap, 1.2 * window.px_per_mm)[..., None] - 1)
+    made = np.logaddexp(log, np.minimum(dark, log) - 1)
+    return mixed(dark, np.logaddexp(made, dark - 0.7), smoothstep(window.mm_from(clear_dark(window)), 0.5, 4))
+
+
+def _gum(enamel: Enamel, behind: GBuffer, depth: Array, old_mm: Array, near_mm: Array) -> tuple[Array, Array, Array]:
+    """Return the gum's log colour, its share of each pixel behind the teeth, and how far the plate's own has moved."""
+    plate, change = enamel.plate, enamel.change
+    window, mm, mesh = plate.window, plate.window.px_per_mm, behind.labels == GUM
+    real = window.labels == GUM
+    flow = _gum_flow(enamel, behind, near_mm)
+    at = pixel_grid(*real.shape[::-1]).astype(np.float32) + flow
+    sure = real * smoothstep(old_mm, 0, 0.15) * smoothstep(window.lip_mm, 0, 0.3)
+    usual = plate.enlarged(plate.gum)
+    own = filled(window.log - usual, np.maximum(sure, 0.02)[...] * (sure > 0) + 1e-4)
+    seen = sampled(blurred(sure, 0.15 * mm), at)
+    colour = sampled(usual + weighted(own, smoothstep(window.mm_from(sure > 0.5), 1.5, 0)), at, cv2.INTER_CUBIC)
+    if mesh.any():
+        colour += weighted(_gum_relief(plate, behind, sure), 1 - seen)
+    for row in {row_of(fdi) for fdi in change.gone} if mesh.any() else ():
+        if not (change.look.healed or row in change.shifted_gums):
+            inner = mesh & (behind.lower == (row == "lower")) & among(plate.gbuffer.labels, change.gone)
+            colour += SOCKET * blurred(inner * smoothstep(behind.distance - depth, *SOCKET_MM), 0.2 * mm)[..., None]
+    beyond_mm = np.where(mesh, behind.distance - depth, 99).clip(0, 20)
+    colour -= (blurred(beyond_mm * mesh, 0.3 * mm) / DIMMING_MM * (1 - seen))[..., None]
+    share = blurred(mesh * smoothstep(beyond_mm, *GUM_BEHIND_MM[::-1]), max(0.12 * mm, plate.blur_px))
+    share = np.maximum(share, sampled(blurred(rounded(real, 0.15 * mm), plate.blur_px), at))
+    moved = smoothstep(np.linalg.norm(flow, axis=2) / mm, 0.02, 0.1)
+    return colour, share, moved * blurred(real | (sampled(real, at) > 0.5), 0.1 * mm)
+
+
+def _gum_flow(enamel: Enamel, behind: GBuffer, near_mm: Array) -> Array:
+    """Return the offset (h, w, 2) from each pixel of the gum to where that point was."""
+    plate, change = enamel.plate, enamel.change
+    window, flow = plate.window, np.zeros((*near_mm.shape, 2), np.float32)
+    front = (behind.labels == GUM) & (plate.gbuffer.labels == GUM)
+    for row in change.shifted_gums:
+        own = front & (behind.lower == (row == "lower"))
+        was = plate.to_window(row, behind[own].between(change.before.mouth.gums[row].vertices))
+        flow[own] = was - np.argwhere(own)[:, ::-1]
+        if row in map(row_of, change.moved | change.gone):
+            flow[own] *= smoothstep(near_mm[own], *REACH_MM[::-1])[:, None]
+    if not flow.any():
+        return flow
+    flow = local_mean(flow, front, 0.4 * window.px_per_mm)
+    return weighted(flow, smoothstep(near_mm, 1.9, REACH_MM[1])) if change.moved or change.gone else flow
+
+
+def _gum_relief(plate: Plate, gbuffer: GBuffer, sure: Array) -> Array:
     """Return the log colour (h, w, 3) that gives painted gum the mesh's form and the picture's stipple."""
-    mm, gum = window.px_per_mm, (gbuffer.labels == GUM).astype(np.float32)
-    form = gum * (gbuffer.facing - local_mean(gbuffer.facing[..., None], gum, 1.2 * mm)[..., 0])
-    fine = np.abs(window.log[..., 1] - blurred(window.log[..., 1], 0.4 * mm))[sound > 0.9]
-    stipple, points = np.zeros_like(gum), gbuffer.position[gum > 0]
-    stipple[gum > 0] = sum(solid_noise(points, wavelength, seed) for seed, wavelength in enumerate((0.5, 1.1, 2.4)))
-    relief = 0.45 * blurred(form, 0.15 * mm) + 0.5 * (np.median(fine) if len(fine) else 0.02) * stipple
-    return relief[..., None] * np.array([0.6, 1.1, 1.05], np.float32)
-
-
-def dark_colour(window: Window, dark: Array, level: float) -> Array:
-    """Return the log colour (h, w, 3) behind teeth of this `level`, from the pixels that show the `dark`."""
-    return mixed(filled(window.log, dark), level + USUAL_DARK, smoothstep(window.mm_from(dark), *DARK_REACH_MM))
-
-
-def mended_lips(window: Window, old_mm: Array, on_lips: Array, glow_mm: float) -> tuple[Array, Array]:
-    """Return the lips' linear colour without the glow of teeth `old_mm` away, and a mask of where paint may go."""
-    colour = from_log(filled(window.log, (window.labels == COVER) & (old_mm > glow_mm)))
-    return colour, np.maximum(1 - on_lips, smoothstep(old_mm, 1.6 * glow_mm, glow_mm))
-
-
-def _tooth_colour(window: Window, fdi: int, clear: Array, box: Box) -> Array:
-    """Return a tooth's log colour over a box. If it does not show, return its row's, or that of a shadowed tooth."""
-    for labels in ([fdi], ARCH[row_of(fdi)]):
-        if (shown := window.shows(labels)).any() and (inside := (window.mm_from(~shown) > 0.2) & clear).any():
-            wanted, colour = inside.copy(), np.empty_like(window.log)
-            wanted[box] = True
-            both = box_of(wanted)
-            colour[both] = filled(window.log[both], inside[both])
-            return colour[box]
-    return teeth_level(window) + USUAL_HIDDEN
-
-
-def painted_out(
-    window: Window, gone: Collection[int], behind: GBuffer, gum: Array, gum_log: Array, blur_px: float
-) -> Array:
-    """Return the layer that hides the `gone` teeth. `behind` is the rest of the mouth, with its gum at `gum`."""
-    old = window.shows(gone)
-    if not old.any():
-        return layer_of(0, np.zeros(old.shape))
-    old_mm, lips, mm = window.mm_from(old), window.labels == COVER, window.px_per_mm
-    # A tooth that is uncovered is mended as far as the old one's shadow fell on it.
-    uncovered = [fdi for fdi in np.unique(behind.labels[window.mm_from(~old) > 0.5]) if fdi > UNKNOWN]
-    staying = window.is_tooth & ~old & ~window.shows(uncovered)
-    alpha = smoothstep(old_mm, *FRINGE_MM[::-1]) * (1 - window.soft(staying))
-    on_lips, glow_mm = blurred(window.soft(lips), blur_px), 0.05 + 2 * blur_px / mm
-    lip_colour, allowed = mended_lips(window, old_mm, on_lips, glow_mm)
-    alpha *= allowed
-    # Beside a back tooth, a cheek is no different from the rest of what lies behind.
-    cheek = lips & (window.mm_from(window.shows([fdi for fdi in gone if place_of(fdi) > 4])) < 2)
-    dark = ((window.labels == OPEN) | cheek) & (window.mm_from(window.is_tooth) > FRINGE_MM[0])
-    linear = from_log(dark_colour(window, dark, teeth_level(window)))
-    seams = 0.6 * blurred(np.exp(-behind.edge_mm(window) / 0.12), 0.06 * mm)[..., None] * SEAM
-    for fdi in set(np.unique(behind.labels[alpha > 0]).tolist()) - {OPEN, GUM}:
-        box = box_of(behind.labels == fdi, int(mm))
-        share = blurred(window.mm_from(behind.labels[box] == fdi) < 0.3, 0.1 * mm)
-        colour = _tooth_colour(window, fdi, old_mm > FRINGE_MM[0], box)
-        linear[box] = mixed(linear[box], from_log(colour + seams[box]), share)
-    linear = mixed(linear, from_log(gum_log), blurred(gum, 0.12 * mm))
-    return layer_of(mixed(linear, lip_colour, on_lips), alpha)
+    window, gum = plate.window, gbuffer.labels == GUM
+    mm, facing = window.px_per_mm, spread(gbuffer.facing[gum], gum)
+    fine = np.abs(window.log[..., 1] - blurred(window.log[..., 1], 0.4 * mm))[sure > 0.9]
+    stipple, points = np.zeros_like(facing), gbuffer.position[gum]
+    stipple[gum] = sum(solid_noise(points, wavelength, seed) for seed, wavelength in enumerate((0.5, 1.1, 2.4)))
+    relief = 0.6 * (facing - blurred(facing, 1.2 * mm)) + 0.5 * (np.median(fine) if len(fine) else 0.02) * stipple
+    return blurred(relief, max(plate.blur_px, 0.05 * mm))[..., None] * np.array([0.7, 1.1, 1.05], np.float32)

@@ -24,11 +24,3 @@ def shaded(log: Array, steps: Array | float) -> Array:
     headroom = np.maximum(-hued.max(axis=-1), 1e-3)
     lift = -headroom * np.expm1(-LIGHTER * lighter / headroom)
     return (hued + lift[..., None] + np.multiply.outer(darker, YELLOWER - LIGHTER)).astype(np.float32)
-
-
-def unshaded(log: Array, steps: Array | float) -> Array:
-    """Return the colours that `shaded` would turn into these."""
-    before = log
-    for _ in range(10):
-        before = before + log - shaded(before, steps)
-    return before

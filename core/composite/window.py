@@ -10,11 +10,13 @@ import numpy as np
 from ..detect.matte import COVER, UNKNOWN, Matte
 from ..geometry.arrays import Array
 from ..geometry.cameras import pixel_grid
-from ..media.colour import to_linear, to_srgb
+from ..media.colour import to_linear
 from ..model.numbers import ARCH
 from ..render.labels import window_from_picture
 from .images import Box, distance_px, snapped, to_log, weighted
 
+COARSEST_PX_PER_MM = 5.0
+"""With fewer rays than this, an edge would crawl."""
 SNAP_MM = 0.2
 """A matte's edge may be this far from the picture's."""
 
@@ -78,11 +80,17 @@ def window_on(pixels: Array, matte: Matte, corner: Array, end: Array, px_per_mm:
     return Window(corner, end, px_per_mm * scale, linear, cv2.medianBlur(labels, 3))
 
 
-def resampled(pixels: Array, corner: Array, end: Array, scale: float) -> Array:
+def window_scale(px_per_mm: float, finest: float) -> float:
+    """Return the scale of a picture's window: a whole number that is fine enough, or less than 1 to reach `finest`."""
+    return min(np.ceil(COARSEST_PX_PER_MM / px_per_mm), finest / px_per_mm)
+
+
+def resampled(pixels: Array, corner: Array, end: Array, scale: Array | float) -> Array:
     """Return part of a picture, as linear light."""
     size = np.maximum(np.rint((end - corner) * scale), 1).astype(int).tolist()
     part = pixels[corner[1] : end[1], corner[0] : end[0]]
-    return to_linear(cv2.resize(part, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC))
+    light = to_linear(cv2.resize(part, size, interpolation=cv2.INTER_AREA) if np.max(scale) < 1 else part)
+    return np.maximum(cv2.resize(light, size, interpolation=cv2.INTER_CUBIC), 0)
 
 
 def among(labels: Array, chosen: Collection[int]) -> Array:
@@ -100,10 +108,3 @@ def layer_of(linear: Array | float, alpha: Array) -> Array:
 def over(layer: Array, under: Array) -> Array:
     """Lay a layer over another, or over a linear picture."""
     return layer[..., : under.shape[2]] + weighted(under, 1 - layer[..., 3])
-
-
-def laid_over(layer: Array, pixels: Array, box: Box) -> Array:
-    """Return an 8-bit sRGB or linear picture with a layer over its box. Where that is clear, nothing changes."""
-    picture, light = pixels.copy(), over(layer, to_linear(pixels[box]))
-    np.copyto(picture[box], to_srgb(light) if pixels.dtype == np.uint8 else light, where=layer[..., 3:] > 0)
-    return picture

@@ -8,13 +8,12 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..composite.images import from_log, to_log
-from ..composite.shade import shaded, unshaded
+from ..composite.shade import shaded
 from ..geometry.arrays import Array, smoothstep
 from ..media.colour import to_linear, to_srgb
 from ..model import template
 from ..model.mouth import Mouth, tooth_mesh
 from ..model.numbers import in_order, row_of
-from ..surface.enamel import SEEN_THROUGH, enamel
 from ..surface.finishing import multiplied
 from ..surface.gums import gum_vertices
 from ..surface.texels import GRID, enlarged, texels_of
@@ -22,8 +21,6 @@ from ..surface.textures import Textures
 
 GUM_REACH_MM = (3.0, 6.0)
 """The gum is laid anew this near to a new tooth's neck and root, and stays as it was this far from them."""
-MORE_OPAQUE = 0.5
-"""A preview takes this share of the grey out of a new edge, as it draws a clear edge of its own."""
 
 
 def with_teeth(mouth: Mouth, new: Mapping[int, Array]) -> Mouth:
@@ -38,17 +35,8 @@ def with_teeth(mouth: Mouth, new: Mapping[int, Array]) -> Mouth:
     return Mouth(in_order(teeth), gums)
 
 
-def plain_albedo(mouth: Mouth) -> dict[int, Array]:
-    """Return the log colour of the stock enamel at each vertex."""
-    texels = texels_of(list(mouth.teeth.values()))
-    own = enamel(mouth.teeth, texels, GRID)
-    colour = own.pattern.colour - MORE_OPAQUE * own.translucency[..., None] * SEEN_THROUGH
-    sums = texels.gather(np.dstack([colour, np.ones(colour.shape[:2])])) + 1e-6 * np.r_[colour.mean(axis=(0, 1)), 1]
-    return dict(zip(mouth.teeth, (sums[:, :3] / sums[:, 3:]).reshape(len(mouth.teeth), -1, 3), strict=True))
-
-
 def in_the_old_colours(baked: Textures, old: Textures, mouth: Mouth, new: Collection[int]) -> Textures:
-    """Keep the old texture on the other teeth, and tint the `new` ones to match, as a fresh bake shifts the shade."""
+    """Keep the old texture on the other teeth and the gums, and tint the `new` ones to match, as a fresh bake shifts the shade."""
     fresh, size = baked.teeth.colour, len(baked.teeth.colour)
     kept = ~np.isin(list(mouth.teeth), list(new))[texels_of(list(mouth.teeth.values())).mesh]
 
@@ -58,16 +46,16 @@ def in_the_old_colours(baked: Textures, old: Textures, mouth: Mouth, new: Collec
     before = enlarged(old.teeth.colour, size, cv2.INTER_AREA)
     stays = enlarged(kept.view(np.uint8), size, cv2.INTER_NEAREST_EXACT)[..., None]
     colour = np.where(stays, before, to_srgb(to_linear(fresh) * (level(old) / level(baked))))
-    return replace(baked, teeth=replace(baked.teeth, colour=colour))
+    return replace(old, teeth=replace(baked.teeth, colour=colour))
 
 
-def with_shades(textures: Textures, mouth: Mouth, shades: Mapping[int, float], undo: bool = False) -> Textures:
-    """Make these teeth so many steps lighter, or undo that. Metal stays as it is."""
+def with_shades(textures: Textures, mouth: Mouth, shades: Mapping[int, float]) -> Textures:
+    """Make these teeth so many steps lighter. Metal stays as it is."""
     if not any(shades.values()):
         return textures
     colour, steps = textures.teeth.colour, np.array([shades.get(fdi, 0) for fdi in mouth.teeth], np.float32)
     log = to_log(to_linear(cv2.resize(colour, (GRID, GRID), interpolation=cv2.INTER_AREA)))
-    gain = from_log((unshaded if undo else shaded)(log, steps[texels_of(list(mouth.teeth.values())).mesh])) + 1e-6
+    gain = from_log(shaded(log, steps[texels_of(list(mouth.teeth.values())).mesh])) + 1e-6
     gain /= from_log(log) + 1e-6
     if (metallic := textures.teeth.metallic) is not None:
         gain **= 1 - enlarged(metallic, GRID, cv2.INTER_AREA)[..., None] / np.iinfo(metallic.dtype).max

@@ -1,33 +1,33 @@
 """Put other teeth into the frames of a tracked shot."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from ..composite.images import to_log
+from ..composite.change import Change
+from ..composite.compositor import composite
+from ..composite.images import box_of
+from ..composite.layers import Layers
+from ..composite.look import Look
+from ..composite.materials import Dentition
+from ..composite.plate import Plate
 from ..composite.shot.analysis import PlateFrame
-from ..composite.shot.casting import ToothRenderer
-from ..composite.shot.files import RECORD as STAGES_RECORD
-from ..composite.shot.files import Placement, write_placements, write_plate_layers
-from ..composite.shot.layers import PlateLayers
 from ..composite.shot.method import TrackedClip
-from ..composite.shot.original import PLAIN_ENAMEL, sample_atlas
+from ..composite.shot.stages import PLATES, write_plate
 from ..composite.shot.steady import REACH
-from ..composite.window import laid_over
-from ..design.tissue import with_shades
 from ..detect.box import size_of
 from ..errors import InputError
-from ..geometry.arrays import Array
 from ..lips.method import with_lips
-from ..media.colour import to_linear, to_srgb
 from ..media.exr import write_rgb, write_rgba
 from ..model.corrections import is_frame
 from ..model.edits import Edits
 from ..model.footage import frame_name
 from ..result.clip import on_clip
-from ..result.reading import RECORD
+from ..result.previews import dentitions_of
+from ..result.reading import RECORD, write_state
 from ..result.reconstruction import Reconstruction
 from ..runtime.progress import Progress, part, silent
 from ..runtime.threads import in_pairs
@@ -36,8 +36,8 @@ from ..track.plate import plate_of
 from .correct import edit
 
 LAYERS, COMPOSITES = "layers", "composites"
-SAME_MM, SAME_COLOUR = 0.02, 0.04
-"""A tooth that has moved less than this, and whose mean log albedo differs by less than that, has not changed."""
+ORIGINAL = "original"
+"""In a folder of stages, this holds the meshes and maps of the teeth that the plate shows."""
 
 
 def replace_teeth(
@@ -48,6 +48,7 @@ def replace_teeth(
     frames: range | None = None,
     clip: Path | str | None = None,
     clear: bool = False,
+    look: Look | None = None,
     progress: Progress = silent,
 ) -> list[str]:
     """Put the teeth of `mouth` into the shot that `result` tracks: a layer and a composite for each frame.
@@ -58,18 +59,16 @@ def replace_teeth(
     keep_others = frames is not None and not clear
     notes = _prepare(Path(output), _numbers(result, frames), keep_others)
     shot, numbers, progress = _shot(result, frames, clip, progress)
-    if result.textures and mouth.textures:
-        colour, shades = mouth.textures.teeth.colour, dict[int, float]()
-    else:
-        colour, shades = _filmed(result), dict(_shades(mouth))
-    kept = [fdi for fdi in _unchanged(shot, mouth, colour) if not shades.get(fdi)]
-    teeth = ToothRenderer(mouth.mouth, colour, shot.px_per_mm, shades, kept)
+    change = Change(filmed(result), dentitions_of(mouth)[1], look)
+
+    def write(frame: PlateFrame, plate: Plate | None) -> None:
+        _write_frame(folder, frame, composite(plate, change) if plate else None)
+
     with replacing(Path(output), keep_others) as folder:
         for name in (LAYERS, COMPOSITES):
             (folder / name).mkdir()
-        count = len(list(in_pairs(lambda each: _write_frame(folder, teeth, *each), _reported(shot, numbers, progress))))
-    changed = teeth.changed & {*mouth.mouth.teeth, *result.mouth.teeth}
-    return [*notes, f"{output}: {count} frames, with {len(changed)} teeth changed", *_faults(shot)]
+        count = len(list(in_pairs(lambda each: write(*each), _reported(shot, numbers, progress))))
+    return [*notes, f"{output}: {count} frames, with {len(change.teeth)} teeth changed", *_faults(shot)]
 
 
 def write_stages(
@@ -83,13 +82,21 @@ def write_stages(
     """Write all that Blender needs to put any teeth into the shot that `result` tracks."""
     notes = _prepare(Path(output), [], keep_others=False)
     shot, numbers, progress = _shot(result, frames, clip, progress)
-    placings: dict[int, Placement] = {}
+    original = filmed(result)
     with replacing(Path(output)) as folder:
-        for frame, stage in _reported(shot, numbers, progress):
-            if stage:
-                placings[frame.number] = write_plate_layers(folder, frame.number - numbers[0], stage, shot.track.size)
-        write_placements(folder, range(numbers[0], numbers[-1] + 1), placings)
-    return [*notes, f"{output}: the lips are open on {len(placings)} of {len(numbers)} frames", *_faults(shot)]
+        (folder / ORIGINAL).mkdir()
+        write_state(replace(result, mouth=original.mouth, photographed=None, track=None), folder / ORIGINAL)
+        plates = (plate for _, plate in _reported(shot, numbers, progress) if plate)
+        count = len(list(in_pairs(lambda plate: write_plate(folder, plate), plates)))
+    return [*notes, f"{output}: the mouth is in {count} of {len(numbers)} frames", *_faults(shot)]
+
+
+def filmed(result: Reconstruction) -> Dentition:
+    """Return the teeth as the plate shows them, whatever the sliders or a restoration have made of them since."""
+    before = dentitions_of(result)[0]
+    if not result.hints.edits:
+        return before
+    return replace(before, mouth=edit(replace(result, mouth=before.mouth), Edits()).mouth)
 
 
 def _numbers(result: Reconstruction, frames: range | None) -> list[int]:
@@ -110,8 +117,10 @@ def _prepare(output: Path, numbers: list[int], keep_others: bool) -> list[str]:
         return [f"{folder}/{name}.{suffix}" for name in names for folder, suffix in kinds]
 
     held = files(path.stem for path in output.glob(f"{LAYERS}/*.exr") if is_frame(path.stem))
-    if (output / STAGES_RECORD).exists():
-        held += [STAGES_RECORD, *(f"{path.parent.name}/{path.name}" for path in output.glob("*/*_??????.exr"))]
+    if (output / PLATES).is_dir():
+        held += [
+            path.relative_to(output).as_posix() for kind in (PLATES, ORIGINAL) for path in output.glob(f"{kind}/**/*.*")
+        ]
     notes = adopt(output, held)
     check_replaceable(output, files(map(frame_name, numbers)), keep_others)
     return notes
@@ -128,41 +137,17 @@ def _shot(
     footage = plate_of(track := on_clip(result, clip)).footage
     if not footage.sources.keys() & numbers:
         raise InputError(f"has frames {min(footage.sources)}-{max(footage.sources)}", "choose among those", clip)
-    # The plate shows the teeth as they were fitted, whatever the sliders have made of them since.
-    mouth = (edit(result, Edits()) if result.hints.edits else result).mouth
+    mouth = filmed(result).mouth
     surest = max(track.moments.items(), key=lambda each: each[1].confidence)[0]
     needed = {surest, *range(numbers[0] - REACH, numbers[-1] + REACH + 1)} & track.moments.keys()
     share = 0.3 * sum(not track.moments[number].lips for number in needed) / len(needed)
     track = with_lips(track, mouth, needed, part(progress, 0, share), result.seen)
-    return TrackedClip(track, footage, mouth, _filmed(result)), numbers, part(progress, share, 1)
+    return TrackedClip(track, footage, mouth), numbers, part(progress, share, 1)
 
 
-def _filmed(result: Reconstruction) -> Array:
-    """Return the teeth's colour map as the plate shows them, which is before any whitening."""
-    if not result.textures:
-        return to_srgb(np.full((4, 4, 3), PLAIN_ENAMEL))
-    return with_shades(result.textures, result.mouth, _shades(result), undo=True).teeth.colour
-
-
-def _shades(result: Reconstruction) -> Mapping[int, float]:
-    return result.restoration.shades if result.restoration else {}
-
-
-def _unchanged(shot: TrackedClip, new: Reconstruction, colour: Array) -> Iterator[int]:
-    original = shot.original
-    log = to_log(original.reduced(to_linear(colour)))
-    for fdi, old in original.mouth.teeth.items():
-        if (tooth := new.mouth.teeth.get(fdi)) and tooth.vertices.shape == old.vertices.shape:
-            change = (sample_atlas(log, tooth.uv) - original.albedo[fdi][old.quads]).mean(axis=(0, 1))
-            if np.abs(tooth.vertices - old.vertices).max() < SAME_MM and np.abs(change).max() < SAME_COLOUR:
-                yield fdi
-
-
-def _reported(
-    shot: TrackedClip, numbers: list[int], progress: Progress
-) -> Iterable[tuple[PlateFrame, PlateLayers | None]]:
+def _reported(shot: TrackedClip, numbers: list[int], progress: Progress) -> Iterable[tuple[PlateFrame, Plate | None]]:
     progress(0, "Learning the light")
-    for i, (frame, stage) in enumerate(shot.plate_layers_of(numbers)):
+    for i, (frame, stage) in enumerate(shot.plates(numbers)):
         progress(i / len(numbers), f"Matching frame {frame.number}")
         yield frame, stage
 
@@ -171,14 +156,16 @@ def _faults(shot: TrackedClip) -> list[str]:
     return [fault.replace("interpolated", "left out") for fault in sorted(shot.footage.faults)]
 
 
-def _write_frame(folder: Path, teeth: ToothRenderer, frame: PlateFrame, stage: PlateLayers | None) -> None:
-    layer, (x, y) = (teeth.layer(stage, frame.camera), stage.corner) if stage else (np.zeros((0, 0, 4)), (0, 0))
-    name, (height, width, _) = frame_name(frame.number), layer.shape
+def _write_frame(folder: Path, frame: PlateFrame, layers: Layers | None) -> None:
+    name, layer, (x, y) = frame_name(frame.number), np.zeros((0, 0, 4)), (0, 0)
+    if layers and layers.layer.any():
+        box = box_of(layers.layer[..., 3] > 0)
+        layer, (x, y) = layers.layer[box], layers.plate.window.corner + [box[1].start, box[0].start]
     write_rgba(folder / LAYERS / f"{name}.exr", layer, size_of(frame.pixels), (x, y))
-    composite = laid_over(layer, frame.pixels, np.s_[y : y + height, x : x + width]) if layer.size else frame.pixels
-    if composite.dtype == np.uint8:
+    picture = layers.laid_over(frame.pixels) if layers and layer.size else frame.pixels
+    if picture.dtype == np.uint8:
         (folder / COMPOSITES / f"{name}.png").write_bytes(
-            cv2.imencode(".png", cv2.cvtColor(composite, cv2.COLOR_RGB2BGR))[1].data
+            cv2.imencode(".png", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].data
         )
     else:
-        write_rgb(folder / COMPOSITES / f"{name}.exr", composite)
+        write_rgb(folder / COMPOSITES / f"{name}.exr", picture)

@@ -128,6 +128,7 @@ def _with(result: Reconstruction, proposal: Proposal, new: Mapping[int, Array]) 
     return replace(
         result,
         mouth=with_teeth(result.mouth, new),
+        photographed=result.photographed or result.mouth,
         seen=result.seen - new.keys(),
         uncertainty_mm=result.uncertainty_mm | errors_mm,
         confidence=result.confidence | {fdi: confidence_of(mm) for fdi, mm in errors_mm.items()},

@@ -8,11 +8,14 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ..composite.replace import replaced
-from ..composite.view import Replacement
-from ..composite.whiten import whitened
+from ..composite.change import Change
+from ..composite.compositor import composite
+from ..composite.look import Look
+from ..composite.materials import Dentition
+from ..composite.photo import photo_plate
+from ..composite.surfaces import Surfaces
 from ..design import ALTERNATIVES_PICTURE, COMPARISONS, PREVIEWS, SOLIDS
-from ..design.tissue import plain_albedo, with_teeth
+from ..design.tissue import with_teeth
 from ..detect.matte import UNKNOWN, Matte
 from ..geometry.arrays import Array
 from ..geometry.transforms import apply
@@ -35,10 +38,11 @@ def write_restoration(result: Reconstruction, restoration: Restoration, folder: 
     views = [view for view in result.fitted_views if view.name in result.mattes]
     if not views:
         return
-    replacement, changed = replacement_of(result), {}
+    change, changed = Change(*dentitions_of(result)), {}
+    original = Surfaces(change.before.mouth)
 
     def write(view: View) -> None:
-        before, after = result.photos[view.name].pixels(), preview(result, view, replacement)
+        before, (after,) = result.photos[view.name].pixels(), _shown(result, view, [change], original)
         _save(Image.fromarray(after), folder / PREVIEWS / f"{view.name}.jpg")
         if count := cv2.countNonZero(cv2.absdiff(before, after).reshape(len(before), -1)):
             panels = [_panel(*pair, result.mattes[view.name]) for pair in ((before, "Before"), (after, "After"))]
@@ -50,22 +54,26 @@ def write_restoration(result: Reconstruction, restoration: Restoration, folder: 
     if changed and len(restoration.alternatives) > 1:
         progress(0.8, "Drawing alternatives")
         best = max(views, key=lambda view: changed.get(view, 0))
-        _save(_sheet(list(_alternative_panels(result, restoration, best, replacement))), folder / ALTERNATIVES_PICTURE)
+        _save(_sheet(list(_alternative_panels(result, restoration, best, original))), folder / ALTERNATIVES_PICTURE)
 
 
-def replacement_of(result: Reconstruction) -> Replacement:
+def preview(result: Reconstruction, view: View, look: Look | None = None) -> Array:
+    """Return a fitted photo with the restored teeth, as 8-bit sRGB."""
+    before, after = dentitions_of(result)
+    return _shown(result, view, [Change(before, after, look)], Surfaces(before.mouth))[0]
+
+
+def dentitions_of(result: Reconstruction) -> tuple[Dentition, Dentition]:
+    """Return the teeth as the result's pictures show them, and as they now are."""
     restoration = result.restoration or Restoration({}, {})
-    albedo = plain_albedo(result.mouth) if restoration.teeth else {}
-    return Replacement(result.mouth, frozenset(restoration.teeth), albedo, restoration.shades)
+    now = Dentition(result.mouth, result.textures, restoration.shades, frozenset(restoration.teeth))
+    return Dentition(result.photographed or result.mouth, result.textures, restoration.shades), now
 
 
-def preview(result: Reconstruction, view: View, replacement: Replacement | None = None) -> Array:
-    """Return a fitted photo with the restored teeth, as 8-bit sRGB. Photos may share one `replacement`."""
+def _shown(result: Reconstruction, view: View, changes: Sequence[Change], original: Surfaces) -> list[Array]:
     pixels, matte = result.photos[view.name].pixels(), result.mattes.get(view.name)
-    if not (view.camera and matte):
-        return pixels
-    replacement = replacement or replacement_of(result)
-    return replaced(replacement, pixels, matte, view.camera, whitened(pixels, matte, replacement.shades))
+    plate = view.camera and matte and photo_plate(pixels, matte, view.camera, changes[0].before.mouth, original)
+    return list(in_pairs(lambda change: composite(plate, change).laid_over(pixels) if plate else pixels, changes))
 
 
 def _write_solids(mouth: Mouth, restoration: Restoration, folder: Path) -> None:
@@ -82,10 +90,11 @@ def _frontal(view: View) -> float:
 
 
 def _alternative_panels(
-    result: Reconstruction, restoration: Restoration, view: View, replacement: Replacement
+    result: Reconstruction, restoration: Restoration, view: View, original: Surfaces
 ) -> Iterator[Image.Image]:
-    offers = (replace(replacement, mouth=with_teeth(result.mouth, teeth)) for teeth in restoration.alternatives)
-    for number, pixels in enumerate(in_pairs(lambda offer: preview(result, view, offer), offers)):
+    before, after = dentitions_of(result)
+    offers = [Change(before, replace(after, mouth=with_teeth(after.mouth, each))) for each in restoration.alternatives]
+    for number, pixels in enumerate(_shown(result, view, offers, original)):
         yield _panel(pixels, f"Alternative {number}" if number else "Most probable", result.mattes[view.name])
 
 

@@ -37,7 +37,8 @@ HEAT = "state/uncertainty.npz"
 CANDIDATES = "state/alternatives.npz"
 PRIOR = "state/prior.npz"
 SCANS = "state/scans.npz"
-STATE_FILES = (MESHES, MATTES, HEAT, CANDIDATES, PRIOR, SCANS, lips.STATE)
+PHOTOGRAPHED = "state/photographed.npz"
+STATE_FILES = (MESHES, PHOTOGRAPHED, MATTES, HEAT, CANDIDATES, PRIOR, SCANS, lips.STATE)
 UNSTORED = ("kinds", "colours")
 """Only the search for a fit uses these parts of a matte, and a new fit detects them again."""
 TEXTURES = "textures"
@@ -62,6 +63,8 @@ def write_without_meshes(result: Reconstruction, folder: Path) -> None:
     if result.restoration and (sets := result.restoration.alternatives):
         stacks = {str(fdi): np.array([teeth[fdi] for teeth in sets]) for fdi in sets[0]}
         write_arrays(folder / CANDIDATES, stacks, compressed=False)
+    if mouth := result.photographed:
+        write_arrays(folder / PHOTOGRAPHED, _fields(mouth.teeth) | _fields(mouth.gums))
     if result.prior:
         save_prior(result.prior, folder / PRIOR)
     if result.scans:
@@ -109,6 +112,7 @@ def read_without_meshes(folder: Path, mouth: Mouth) -> Reconstruction:
         track=result.track and _with_lips(result.track, folder / lips.STATE),
         mattes=_read_mattes(folder / MATTES, result.views),
         uncertainty=replace(result.uncertainty, vertex_mm=_read_by_tooth(folder / HEAT, -1)),
+        photographed=_read_mouth(folder / PHOTOGRAPHED) if (folder / PHOTOGRAPHED).exists() else None,
         prior=read_prior(folder / PRIOR, MAKE_AGAIN) if (folder / PRIOR).exists() else None,
         restoration=restoration and replace(restoration, alternatives=_read_alternatives(folder / CANDIDATES)),
         scans=read_scans(checked.scans, folder / SCANS) if checked.scans else (),

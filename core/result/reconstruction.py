@@ -39,6 +39,7 @@ class Reconstruction:
     The fields from `seen` to `coefficients` are the fit's own account of itself: see `fit.Fit`.
     With a `track`, the views are still those that the mouth was fitted to, whether photos or frames.
     `prior` is the one that `coefficients` are in, if that is not Cuspid's own.
+    `photographed` is the mouth that the photos show, where a restoration has since changed it.
     `without` names the soft parts that are left out.
     """
 
@@ -61,6 +62,7 @@ class Reconstruction:
     restoration: Restoration | None = None
     scans: tuple[Scan, ...] = ()
     without: frozenset[SoftPart] = frozenset()
+    photographed: Mouth | None = None
 
     @property
     def fitted_views(self) -> list[View]:

@@ -1,7 +1,7 @@
-"""Analysing one frame of a plate by itself: where its teeth are, their light, and what lies around them."""
+"""Reading one frame of a clip by itself: where its teeth are, their light, and what lies around them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -16,41 +16,35 @@ from ...geometry.transforms import apply
 from ...media.colour import to_display, to_linear
 from ...model.numbers import ROWS, Row
 from ...surface.pattern import LUMA
-from ..images import blurred
-from ..light import Light, light_of
+from ..gloss import lamp_of
+from ..light import even_light, light_of
 from ..optics import edge_blurs
-from ..paint import FRINGE_MM, dark_colour, gum_colour, sound_gum, teeth_level
-from ..surfaces import GBuffer
-from ..window import Window, resampled
-from . import HOLLOW, HOLLOW_MM, HOLLOW_SIGMA_MM
-from .original import OriginalTeeth
+from ..plate import MARGIN_MM, Plate, front_of, numbered, px_per_mm_of, within_reach
+from ..surfaces import Surfaces
+from ..surroundings import lip_colour, surroundings
+from ..window import Window, resampled, window_scale
 
-FRONT = np.array([0.0, -20.0, 0.0])
-"""This point of the mouth's frame lies between the incisors."""
-BACK_MM = (-12.0, -6.0)
-"""This range of the mouth's y runs from the canines to the premolars."""
-PX_PER_MM = (4.0, 10.0)
-"""A frame is enlarged a whole number of times to reach the first scale, or reduced to the second."""
+FINEST_PX_PER_MM = 14.0
 READER_PX_PER_MM, READER_MM = 4.3, (59.0, 27.0)
 """The network is shown teeth at the size that it learnt, with the lips round them."""
-MARGIN_MM = 2.5
-CHART, CHART_MM = (96, 64), 1.0
-"""The chart is a picture of the mouth's inside that is fixed to the head. It has this size, and pixels this wide."""
-SAMPLES = 1000
+READER_MARGIN_MM = 2.5
 AMPLE_MM2 = 100.0
 """This much enamel tells the light well."""
-AMPLE_GUM_MM2, REDDER = 10.0, np.array([-0.25, -0.4, -0.3], np.float32)
-"""Until a frame shows about this much gum, the gum's log colour is that of the lips plus this."""
+ROW_MM2 = (2.0, 12.0)
+"""A row counts as in view as this much of its enamel shows."""
 SKIN_LEVEL = 0.3
 """Where no teeth show, they are taken to have this log brightness against the lips around them."""
+SURE = (0.15, 0.6)
+"""A pixel counts as enamel over this range of the network's probability."""
 
 
 @dataclass(frozen=True, eq=False)
 class PlateFrame:
-    """One frame of the plate, whose `pixels` are 8-bit sRGB or linear floats.
+    """One frame of the clip, whose `pixels` are 8-bit sRGB or linear floats.
 
-    `opening`, with its top left pixel at `corner`, is 255 where the mouth's inside shows. `motion` is how far each row
-    moves in a frame, in pixels (x, y).
+    `opening`, with its top left pixel at `corner`, is 255 where the mouth's inside shows. `line` (n, 2) is the lips'
+    inner edge. `motion` is how far each row moves in a frame, in pixels (x, y). If the artist drew the opening, it
+    `is_final`; otherwise enamel that shows just outside it widens it.
     """
 
     number: int
@@ -58,130 +52,95 @@ class PlateFrame:
     camera: Camera
     corner: Array
     opening: Array
+    line: Array
     motion: Mapping[Row, Array]
+    is_final: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class FrameAnalysis:
-    """The part of a frame around the lips' opening: its `linear` pixels, what is `showing`, and a labelled `window`.
+    """A `plate` from one frame alone. Its light has the weight `evidence`, from 0 to about 1.
 
-    `enamel` is the probability of a tooth. `light` has the weight `evidence`, from 0 to about 1. `chart` holds the log
-    colours of the dark and then of the gum, and `blurs` is what `edge_blurs` returns.
+    `lip_level` is the lips' log brightness, and `blurs` is what `edge_blurs` returns.
     """
 
-    camera: Camera
-    motion: Mapping[Row, Array]
-    linear: Array
-    showing: Array
-    window: Window
-    gbuffer: GBuffer
-    enamel: Array
-    light: Light | None
+    plate: Plate
     evidence: float
     lip_level: float
-    chart: Array
-    chart_weights: Array
-    window_from_chart: Array
-    gum: Array
     blurs: Array
 
-    @property
-    def scale(self) -> float:
-        """The window's pixels per pixel of the plate."""
-        return float(self.window.from_picture[0, 0])
 
-    @property
-    def front(self) -> Array:
-        return front_of(self.camera, "upper")
-
-
-def px_per_mm_of(camera: Camera) -> float:
-    return float(camera.K[0, 0] / max(apply(camera.camera_from_row["upper"], FRONT)[2], 1))
-
-
-def front_of(camera: Camera, row: Row, offsets: Array | float = 0.0) -> Array:
-    """Return the pixels of the points at these offsets from FRONT."""
-    return camera.project(apply(camera.camera_from_row[row], FRONT + offsets))
-
-
-def hollows(gbuffer: GBuffer, px_per_mm: float) -> Array:
-    """Return the log colour (h, w, 3) that teeth lose in their seams, and where other teeth overhang them."""
-    teeth = gbuffer.labels > UNKNOWN
-    distance = np.where(teeth, gbuffer.distance - gbuffer.distance.min(initial=1e6), np.float32(0))
-    sums, total = (blurred(each, HOLLOW_SIGMA_MM * px_per_mm) for each in (distance, teeth))
-    share = np.clip((distance - sums / np.maximum(total, 1e-4)) / HOLLOW_MM, 0, 1)
-    return cv2.transform(share, np.array(HOLLOW)[:, None])
-
-
-def analyse_frame(frame: PlateFrame, original: OriginalTeeth, usual_px_per_mm: float) -> FrameAnalysis | None:
-    """Return None if the lips are shut. The window's scale follows the clip's usual one, so that it never jumps."""
+def analyse_frame(frame: PlateFrame, original: Surfaces, usual_px_per_mm: float) -> FrameAnalysis | None:
+    """Return None if the mouth is out of the picture. The window's scale follows the clip's, so that it never jumps."""
     x, y, width, height = cv2.boundingRect(frame.opening)
-    if not width:
+    points = np.vstack([frame.line, *([frame.corner + [[x, y], [x + width, y + height]]] if width else [])])
+    px_per_mm, size = px_per_mm_of(frame.camera), frame.pixels.shape[1::-1]
+    margin = np.array([READER_MARGIN_MM + 1.5, MARGIN_MM]) * px_per_mm + 3
+    corner, end = np.clip([points.min(axis=0) - margin, points.max(axis=0) + margin], 0, size).astype(int)
+    if (end - corner).min() < 8:
         return None
-    px_per_mm, first = px_per_mm_of(frame.camera), frame.corner + [x, y]
-    margin, size = int(MARGIN_MM * px_per_mm) + 3, np.array(frame.pixels.shape[1::-1])
-    corner, end = np.maximum(first - margin, 0), np.minimum(first + [width, height] + margin, size)
+    scale = window_scale(usual_px_per_mm, FINEST_PX_PER_MM)
+    linear = resampled(frame.pixels, corner, end, scale)
+    window = Window(corner, end, px_per_mm * scale, linear, np.full(linear.shape[:2], COVER, np.uint8))
     shift = np.c_[np.eye(2), frame.corner - corner]
     showing = cv2.warpAffine(frame.opening, shift, (end - corner).tolist()).astype(np.float32) / 255
-    scale = min(np.ceil(PX_PER_MM[0] / usual_px_per_mm), PX_PER_MM[1] / usual_px_per_mm)
-    linear = resampled(frame.pixels, corner, end, scale)
-    labels = np.full(linear.shape[:2], COVER, np.uint8)
-    window = Window(corner, end, px_per_mm * scale, linear, labels)
+    showing = cv2.resize(showing, linear.shape[1::-1])
 
-    inside = cv2.resize(showing, labels.shape[::-1]) > 0.5
-    gbuffer = original.surfaces.render(frame.camera, window, ROWS, window.mm_from(inside) < 0.5)
-    gum, enamel = _chances(frame, window, px_per_mm)
-    teeth = np.where(gbuffer.labels > UNKNOWN, gbuffer.labels, UNKNOWN)
-    labels[inside] = np.where(enamel > 0.5, teeth, np.where(gum > 0.5, GUM, OPEN))[inside]
+    gum, enamel = _chances(frame, window, px_per_mm, points) if width else np.zeros((2, *showing.shape), np.float32)
+    if not frame.is_final:
+        showing = np.maximum(
+            showing, smoothstep(enamel, 0.3, 0.8) * smoothstep(window.mm_from(showing > 0.5), 1.2, 0.6)
+        )
+    inside = showing > 0.5
+    window = replace(window, labels=np.where(inside, np.where(gum > 0.5, GUM, OPEN), COVER).astype(np.uint8))
+    gbuffer = original.render(frame.camera, window, within_reach(window))
+    window = replace(window, labels=numbered(window, inside & (enamel > np.mean(SURE)), gbuffer))
 
-    light = light_of(window, gbuffer, original.albedo, original.mouth.teeth, FRONT[None], SAMPLES)
-    evidence = np.count_nonzero(labels > UNKNOWN) / window.px_per_mm**2 / AMPLE_MM2 if light else 0.0
-    lips = window.log[~inside & (window.mm_from(inside) < MARGIN_MM)]
-    lip_colour = (lips if len(lips) else window.log.reshape(-1, 3)).mean(axis=0)
-    lip_level = float(lip_colour @ LUMA)
-    level = lip_level + SKIN_LEVEL
-    level += float(smoothstep(np.array(evidence), 0, 0.3)) * (teeth_level(window) - level)
-    sound, window_from_chart = sound_gum(window, ~inside), _window_from_chart(frame.camera, window)
-    front = (gbuffer.labels > UNKNOWN) & (gbuffer.position[..., 1] < BACK_MM[1])
-    clear = window.mm_from(window.is_tooth | (enamel > 0.2) | (labels == GUM) | front) > FRINGE_MM[1]
-    dark = (labels == OPEN) & clear
-    gum_mm2 = float(sound.sum()) / window.px_per_mm**2
-    gum = lip_colour + REDDER
-    gum = gum + gum_mm2 / (gum_mm2 + AMPLE_GUM_MM2) * (gum_colour(window, sound, level) - gum)
-    colours = np.dstack([dark_colour(window, dark, level), gum]).astype(np.float32)
-    flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-    chart, near = (
-        cv2.warpAffine(each, window_from_chart, CHART, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        for each in (colours, 1 / (1 + window.mm_from(inside) ** 2))
+    lip_level, light = float(lip_colour(window) @ LUMA), light_of(window, gbuffer)
+    areas_mm2 = [np.count_nonzero(own) / window.px_per_mm**2 for own in (window.labels > UNKNOWN, window.is_lower)]
+    evidence, light = areas_mm2[0] / AMPLE_MM2 if light else 0.0, light or even_light(lip_level + SKIN_LEVEL)
+    dark, gum = surroundings(window, float(light.level @ LUMA))
+    parting = inside.astype(np.uint8)
+    cv2.polylines(parting, [np.rint(apply(window.from_picture, frame.line)).astype(np.int32)], True, [not width], 2)
+    plate = Plate(
+        number=frame.number,
+        size=(size[0], size[1]),
+        camera=frame.camera,
+        linear=to_linear(frame.pixels[window.box]),
+        window=window,
+        gbuffer=gbuffer,
+        showing=showing,
+        enamel=smoothstep(enamel, *SURE) * (showing > 0),
+        parting=inside | parting.view(bool),
+        shown=dict(zip(ROWS, smoothstep(np.array([np.subtract(*areas_mm2), areas_mm2[1]]), *ROW_MM2), strict=True)),
+        dark=dark,
+        gum=gum,
+        light=light,
+        lamp=lamp_of(window, gbuffer),
+        focus_px=0.0,
+        shutter=0.0,
+        motion=frame.motion,
+        grain=np.zeros((3, 3)),
+        clips=frame.pixels.dtype == np.uint8,
     )
-    own = to_linear(frame.pixels[window.box])
-    blurs = edge_blurs(window, [scale * frame.motion[row] for row in ROWS])
-    return FrameAnalysis(
-        *(frame.camera, frame.motion, own, showing, window, gbuffer, enamel, light, evidence, lip_level),
-        *(chart, near, window_from_chart, sound, blurs),
-    )
+    return FrameAnalysis(plate, evidence, lip_level, edge_blurs(window, [scale * frame.motion[row] for row in ROWS]))
 
 
-def _chances(frame: PlateFrame, window: Window, px_per_mm: float) -> tuple[Array, Array]:
-    """Return the probability of gum and of a tooth at each pixel of the window. The network is shown square pixels."""
+def _chances(frame: PlateFrame, window: Window, px_per_mm: float, mouth: Array) -> tuple[Array, Array]:
+    """Return the probability of gum and of a tooth at each pixel of the window, round these pixels (n, 2) of the mouth.
+
+    The network is shown square pixels.
+    """
     aspect = np.array([1, frame.camera.K[1, 1] / frame.camera.K[0, 0]])
     up = np.diff(front_of(frame.camera, "upper", np.array([[0, 0, 0], [0, 0, 1.0]])), axis=0)[0] / aspect
     roll = np.arctan2(up[0], -up[1])
     turned = np.abs([[np.cos(roll), np.sin(roll)], [np.sin(roll), np.cos(roll)]])
-    extent_mm = np.clip(turned @ ((window.end - window.corner) / aspect / px_per_mm), READER_MM, 110)
+    extent_mm = np.clip(turned @ (np.ptp(mouth, axis=0) / aspect / px_per_mm + 2 * READER_MARGIN_MM), READER_MM, 110)
     size = padded_length(extent_mm[0] * READER_PX_PER_MM), padded_length(extent_mm[1] * READER_PX_PER_MM)
-    box = Box((window.corner + window.end - 1) / 2 / aspect, np.array([px_per_mm, 0]), roll)
+    box = Box((mouth.min(axis=0) + mouth.max(axis=0)) / 2 / aspect, np.array([px_per_mm, 0]), roll)
     picture_from_crop = np.diag([*aspect, 1]) @ box.picture_from_crop(READER_PX_PER_MM, size)
     (fine,) = run("reader", to_display(crop(frame.pixels, picture_from_crop, size)), "fine")
     to_window = (window.from_picture @ picture_from_crop)[:2]
     chances = np.ascontiguousarray(region_chances(fine)[..., [GUM, TOOTH]])
     gum, tooth = cv2.split(cv2.warpAffine(chances, to_window, window.labels.shape[::-1]))
     return gum, tooth
-
-
-def _window_from_chart(camera: Camera, window: Window) -> Array:
-    """Return a matrix (2, 3). The chart faces the camera, and rolls with the head."""
-    middle, above = apply(window.from_picture, front_of(camera, "upper", np.array([[0, 0, 0], [0, 0, 1.0]])))
-    x, y = (middle - above) / (np.linalg.norm(middle - above) + 1e-9) * window.px_per_mm * CHART_MM
-    turn = np.array([[y, x], [-x, y]])
-    return np.c_[turn, middle - turn @ (np.array(CHART) * [0.5, 0.35])]

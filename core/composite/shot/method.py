@@ -1,4 +1,4 @@
-"""Turning a tracked clip with its lips into a stream of plate layers."""
+"""Turning a tracked clip with its lips into a stream of plates."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -15,9 +15,9 @@ from ...model.footage import Track
 from ...model.mouth import Mouth
 from ...model.numbers import ROWS, Row
 from ...runtime.threads import ahead
-from .analysis import FrameAnalysis, PlateFrame, analyse_frame, front_of, px_per_mm_of
-from .layers import PlateLayers, plate_layers
-from .original import OriginalTeeth
+from ..plate import Plate, front_of, px_per_mm_of
+from ..surfaces import Surfaces
+from .analysis import FrameAnalysis, PlateFrame, analyse_frame
 from .steady import REACH, steadied
 
 KEYS, KEYS_APART = 4, 8
@@ -25,12 +25,12 @@ KEYS, KEYS_APART = 4, 8
 
 
 class TrackedClip:
-    """A `track` whose moments have lips, its `footage`, and the `mouth` that it shows, with that mouth's albedo."""
+    """A `track` whose moments have lips, its `footage`, and the `mouth` that it shows."""
 
-    def __init__(self, track: Track, footage: Footage, mouth: Mouth, colour: Array) -> None:
+    def __init__(self, track: Track, footage: Footage, mouth: Mouth) -> None:
         self.track, self.footage = track, footage
         self.px_per_mm = float(np.median([px_per_mm_of(self.camera(number)) for number in track.moments]))
-        self.original = OriginalTeeth(mouth, colour, self.px_per_mm)
+        self.original = Surfaces(mouth)
         self.is_deep = bool(footage.space) or (not footage.is_movie and is_deep(footage.path))
 
     def camera(self, number: int) -> Camera:
@@ -38,14 +38,14 @@ class TrackedClip:
         assert camera
         return camera
 
-    def plate_layers_of(self, numbers: Sequence[int]) -> Iterator[tuple[PlateFrame, PlateLayers | None]]:
-        """Yield each of these rising frames that can be read, with its layers, or with None where the lips are shut.
+    def plates(self, numbers: Sequence[int]) -> Iterator[tuple[PlateFrame, Plate | None]]:
+        """Yield each of these rising frames that can be read, with its plate, or with None where it has no mouth.
 
-        A frame's layers are the same whichever other frames are asked for.
+        A frame's plate is the same whichever other frames are asked for.
         """
         wanted, waiting = set(numbers), deque[PlateFrame | None]()
         span = range(numbers[0] - REACH, numbers[-1] + REACH + 1)
-        keys = [each for each in map(self._analyse, self._frames(self._clearest())) if each and each.light]
+        keys = [each for each in map(self._analyse, self._frames(self._clearest())) if each and each.evidence]
 
         def analyses() -> Iterator[tuple[FrameAnalysis | None]]:
             frames = self._frames(span)
@@ -58,14 +58,14 @@ class TrackedClip:
 
         def checked() -> Iterator[FrameAnalysis | None]:
             for (analysis,) in ahead(analyses()):
-                if analysis and not keys:
+                if analysis and analysis.plate.showing.any() and not keys:
                     cause = "no frame shows enough of the tracked teeth to learn their light from"
                     raise InputError(cause, "include one with a smile", self.footage.path)
                 yield analysis
 
-        for found in steadied(checked(), keys, self.original):
+        for found in steadied(checked(), keys):
             if (frame := waiting.popleft()) and frame.number in wanted:
-                yield frame, plate_layers(found, self.original, frame.number) if found else None
+                yield frame, found
 
     def _analyse(self, frame: PlateFrame | None) -> FrameAnalysis | None:
         return analyse_frame(frame, self.original, self.px_per_mm) if frame else None
@@ -88,7 +88,9 @@ class TrackedClip:
         numbers = [number for number in numbers if number in self.track.moments and number in self.footage.sources]
         for number, pixels in (self.footage.light if self.is_deep else self.footage.frames)(numbers):
             motion = {row: self._motion(number, row) for row in ROWS}
-            yield PlateFrame(number, pixels, self.camera(number), *self._opening(number), motion)
+            lips = self.track.moments[number].lips
+            line = lips.line if lips else np.zeros((1, 2))
+            yield PlateFrame(number, pixels, self.camera(number), *self._opening(number), line, motion)
 
     def _motion(self, number: int, row: Row) -> Array:
         """Return a row's motion in pixels per frame. Of the two steps around a frame, one far longer is a cut."""

@@ -1,0 +1,76 @@
+"""A mouth with its materials, and what those are at any point of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from ..detect.matte import GUM
+from ..geometry.arrays import Array
+from ..media.colour import to_linear
+from ..model.mouth import Mouth
+from ..surface.textures import Maps, Textures
+from .images import sampled_at, to_log
+
+PLAIN_ENAMEL, PLAIN_ROUGHNESS = (0.76, 0.68, 0.54), 0.25
+"""Teeth that have no textures have this linear albedo, and this roughness."""
+TEXELS_PER_PX_PER_MM = 64
+"""An atlas is reduced to this many texels a side for each pixel per mm, so that it does not alias."""
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """Values at some points: the log `colour` (n, 3), and the normal's `tilt` (n, 2) along u and v."""
+
+    colour: Array
+    metallic: Array
+    roughness: Array
+    tilt: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Dentition:
+    """A mouth and its materials. Any further meshes, of any topology, are teeth 19, 29, 39 or 49.
+
+    `shades` are the steps by which teeth are lighter than they were photographed, which the `textures` already hold.
+    `restored` teeth are new ones. By FDI number or GUM, `maps` are used in place of the textures, and `wetness`
+    multiplies the gloss.
+    """
+
+    mouth: Mouth
+    textures: Textures | None = None
+    shades: Mapping[int, float] = field(default_factory=dict)
+    restored: frozenset[int] = frozenset()
+    maps: Mapping[int, Maps] = field(default_factory=dict)
+    wetness: Mapping[int, float] = field(default_factory=dict)
+    _reduced: dict[tuple[Maps, int], tuple[Array, Array]] = field(default_factory=dict, init=False)
+
+    def maps_of(self, part: int) -> Maps | None:
+        return self.maps.get(part) or (self.textures and (self.textures.gums if part == GUM else self.textures.teeth))
+
+    def material(self, part: int, uv: Array, px_per_mm: float) -> Material:
+        """Return the material of a tooth or the GUM at texture coordinates (n, 2), in a picture of this scale."""
+        if not (maps := self.maps_of(part)):
+            plain = np.tile(np.r_[to_log(np.array(PLAIN_ENAMEL)), 0, PLAIN_ROUGHNESS, 0, 0], (len(uv), 1)).astype("f4")
+            return Material(plain[:, :3], plain[:, 3], plain[:, 4], plain[:, 5:])
+        size = 2 ** round(np.log2(TEXELS_PER_PX_PER_MM * px_per_mm))
+        if (maps, size) not in self._reduced:
+            self._reduced[maps, size] = _reduced(maps, size)
+        colour, rest = (sample_atlas(atlas, uv) for atlas in self._reduced[maps, size])
+        return Material(colour, rest[:, 0], rest[:, 1], 2 * rest[:, 2:] - 1)
+
+
+def sample_atlas(atlas: Array, uv: Array) -> Array:
+    """Sample a square picture at texture coordinates (..., 2)."""
+    at = (uv.reshape(-1, 2) * [1, -1] + [0, 1]) * len(atlas) - 0.5
+    return sampled_at(atlas, at).reshape(*uv.shape[:-1], *atlas.shape[2:])
+
+
+def _reduced(maps: Maps, size: int) -> tuple[Array, Array]:
+    def small(picture: Array) -> Array:
+        return cv2.resize(picture, (size, size), interpolation=cv2.INTER_AREA)
+
+    metallic = np.zeros_like(maps.roughness) if maps.metallic is None else maps.metallic
+    data = [small(each) / np.float32(np.iinfo(each.dtype).max) for each in (metallic, maps.roughness, maps.normal)]
+    return to_log(to_linear(small(maps.colour))), np.ascontiguousarray(np.dstack(data)[..., :4])

@@ -1,0 +1,43 @@
+"""What a polished tooth mirrors: its neighbours and the lips as the plate shows them, and the room between the lips."""
+
+import numpy as np
+
+from ..geometry.arrays import Array, dot, smoothstep, unit
+from ..geometry.transforms import apply
+from .change import Change
+from .environment import environment_of, mirrored
+from .images import blurred, sampled_at
+from .plate import Plate
+
+LIPS_AHEAD_MM = 3.0
+"""The lips' opening is taken to lie this far in front of a tooth."""
+LIPS_INSIDE = 0.3
+"""The side of a lip that faces the teeth has this share of the light of the side that faces the camera."""
+NEIGHBOURS = 0.75
+"""And the side of a neighbour has this share."""
+FARTHEST_MM, CLEAR_MM = 14.0, 0.15
+
+
+def reflections(
+    plate: Plate, change: Change, around: Array, mask: Array, distance: Array, normals: Array, roughness: Array
+) -> Array:
+    """Return the light (n, 3) that the mask's pixels mirror. `around` is the window without the teeth that are drawn."""
+    window, camera = plate.window, plate.camera
+    views = camera.rays(window.picture_pixels[mask]).astype(np.float32)
+    points, rays = views * distance[:, None], unit(views - 2 * dot(views, normals)[:, None] * normals)
+    environment = change.look.environment
+    light = mirrored(environment_of(plate) if environment is None else environment, rays, roughness)
+
+    def seen(picture: Array, reach_mm: Array) -> Array:
+        return sampled_at(picture, apply(window.from_picture, camera.project(points + rays * reach_mm[:, None])))
+
+    soft = blurred(around, 0.4 * window.px_per_mm)
+    outward = -dot(rays, views)
+    to_lips = np.minimum(LIPS_AHEAD_MM / np.maximum(outward, 0.05), FARTHEST_MM)
+    escapes = seen(blurred(plate.showing, 0.5 * window.px_per_mm), to_lips) * smoothstep(outward, -0.1, 0.25)
+    beyond_lips = 1 - plate.showing[mask]
+    escapes = np.maximum(escapes, beyond_lips * smoothstep(outward, -0.3, 0.1))
+    light = light * escapes[:, None] + LIPS_INSIDE * seen(soft, to_lips) * (1 - escapes[:, None])
+    reach_mm = change.behind.reach(camera, points + CLEAR_MM * normals, rays)
+    hits = smoothstep(reach_mm, FARTHEST_MM, FARTHEST_MM / 2)[:, None]
+    return light + hits * (NEIGHBOURS * seen(soft, np.minimum(reach_mm + 0.5, FARTHEST_MM)) - light)
