@@ -112,7 +112,7 @@ def _other_lip(plate: Plate, row: Row) -> Array:
         shifted = cv2.warpAffine(swept, np.c_[np.eye(2), way * step], swept.shape[::-1], flags=cv2.INTER_NEAREST)
         swept, step = swept | shifted, 2 * step
     inside = rounded(swept, 0.2 * window.px_per_mm)
-    return blurred(inside, plate.blur_px)
+    return blurred(inside, plate.blur_px) * plate.clear
 
 
 def _disturbed(plate: Plate, change: Change, teeth: Teeth) -> Array:

@@ -54,6 +54,7 @@ def photo_plate(pixels: Array, matte: Matte, camera: Camera, mouth: Mouth, surfa
         window=window,
         gbuffer=gbuffer,
         showing=1 - lips,
+        clear=np.ones_like(lips),
         enamel=window.soft(window.is_tooth),
         parting=window.labels != COVER,
         shown={row: float(row in rows) for row in ROWS},

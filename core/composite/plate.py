@@ -32,7 +32,8 @@ class Plate:
     """The part of a picture of `size` that holds the mouth. `linear` is its own pixels, and all else is in the `window`.
 
     The window's labels are what the picture shows, and the `gbuffer` is the meshes that were fitted to it. From 0 to 1,
-    `showing` is the share of a pixel that lips do not hide, and `enamel` the share that is a tooth. The `parting` is
+    `showing` is the share of a pixel that lips do not hide, `clear` that which no
+    holdout hides, and `enamel` the share that is a tooth. The `parting` is
     the opening, or the line where shut lips meet. `shown` is how sure, from 0 to 1, it is that each row is in view.
     `dark` and `gum` are small pictures of the log colour that the
     mouth's inside and the gum have, or would have. Blur is a Gaussian of `focus_px` of the picture's pixels, and
@@ -46,6 +47,7 @@ class Plate:
     window: Window
     gbuffer: GBuffer
     showing: Array
+    clear: Array
     enamel: Array
     parting: Array
     shown: Mapping[Row, float]

@@ -44,7 +44,8 @@ class PlateFrame:
 
     `opening`, with its top left pixel at `corner`, is 255 where the mouth's inside shows. `line` (n, 2) is the lips'
     inner edge. `motion` is how far each row moves in a frame, in pixels (x, y). If the artist drew the opening, it
-    `is_final`; otherwise enamel that shows just outside it widens it.
+    `is_final`; otherwise enamel that shows just outside it widens it. The artist's `holdout`, of the frame's size, is
+    255 over what hides every tooth, even one in front of a lip.
     """
 
     number: int
@@ -55,6 +56,7 @@ class PlateFrame:
     line: Array
     motion: Mapping[Row, Array]
     is_final: bool = False
+    holdout: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +93,10 @@ def analyse_frame(frame: PlateFrame, original: Surfaces, usual_px_per_mm: float)
         showing = np.maximum(
             showing, smoothstep(enamel, 0.3, 0.8) * smoothstep(window.mm_from(showing > 0.5), 1.2, 0.6)
         )
+    clear = np.ones_like(showing)
+    if frame.holdout is not None:
+        clear -= cv2.resize(frame.holdout[window.box], linear.shape[1::-1]) / np.float32(255)
+    showing *= clear
     inside = showing > 0.5
     window = replace(window, labels=np.where(inside, np.where(gum > 0.5, GUM, OPEN), COVER).astype(np.uint8))
     gbuffer = original.render(frame.camera, window, within_reach(window))
@@ -110,6 +116,7 @@ def analyse_frame(frame: PlateFrame, original: Surfaces, usual_px_per_mm: float)
         window=window,
         gbuffer=gbuffer,
         showing=showing,
+        clear=clear,
         enamel=smoothstep(enamel, *SURE) * (showing > 0),
         parting=inside | parting.view(bool),
         shown=dict(zip(ROWS, smoothstep(np.array([np.subtract(*areas_mm2), areas_mm2[1]]), *ROW_MM2), strict=True)),

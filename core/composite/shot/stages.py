@@ -16,7 +16,7 @@ from ..window import Window, resampled
 
 PLATES = "plates"
 SET_UP_AGAIN = "set the replacement up again"
-SHARES, ARRAYS, NUMBERS = ("showing", "enamel"), ("linear", "parting", "dark", "gum", "grain"), ("focus_px", "shutter")
+SHARES, ARRAYS, NUMBERS = ("showing", "clear", "enamel"), ("linear", "parting", "dark", "gum", "grain"), ("focus_px", "shutter")
 
 
 def plate_path(folder: Path, number: int) -> Path:
