@@ -21,7 +21,8 @@ def add_to(command: AddCommand) -> None:
 
 
 def _replace(options: Namespace, progress: Progress) -> list[str]:
-    from ..jobs.replace import replace_teeth, write_stages
+    from ..jobs.replace import replace_teeth
+    from ..jobs.stages import write_stages
     from ..result.reading import read_result
 
     result, shot = read_result(options.result), {"frames": options.frames, "clip": options.clip}

@@ -1,0 +1,96 @@
+"""What `replace` and its stages share: the tracked shot, opened, and the folder that they write into."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from ..composite.materials import Dentition
+from ..composite.plate import Plate
+from ..composite.shot.analysis import PlateFrame
+from ..composite.shot.method import TrackedClip
+from ..composite.shot.stages import PLATES
+from ..composite.shot.steady import REACH
+from ..errors import InputError
+from ..lips.method import with_lips
+from ..model.corrections import is_frame
+from ..model.edits import Edits
+from ..model.footage import frame_name
+from ..result.clip import on_clip
+from ..result.previews import dentitions_of
+from ..result.reading import RECORD
+from ..result.reconstruction import Reconstruction
+from ..runtime.progress import Progress, part
+from ..storage.writer import adopt, check_replaceable
+from ..track.plate import plate_of
+from .correct import edit
+
+LAYERS, COMPOSITES = "layers", "composites"
+ORIGINAL = "original"
+"""In a folder of stages, this holds the meshes and maps of the teeth that the plate shows."""
+
+
+def filmed(result: Reconstruction) -> Dentition:
+    """Return the teeth as the plate shows them, whatever the sliders or a restoration have made of them since."""
+    before = dentitions_of(result)[0]
+    if not result.hints.edits:
+        return before
+    return replace(before, mouth=edit(replace(result, mouth=before.mouth), Edits()).mouth)
+
+
+def frame_numbers(result: Reconstruction, frames: range | None) -> list[int]:
+    if not (track := result.track):
+        raise InputError("the result has no track, so there is no shot to put teeth into", "track a clip first")
+    if not (numbers := [number for number in track.moments if frames is None or number in frames]):
+        raise InputError(f"the track has frames {min(track.moments)}-{max(track.moments)}", "choose among those")
+    return numbers
+
+
+def prepare_folder(output: Path, numbers: list[int], keep_others: bool) -> list[str]:
+    """Refuse now a folder in which these frames are bound to be refused. Return what to tell the user."""
+    if (output / RECORD).exists():
+        raise InputError("holds a result, which would be lost", "choose another output folder", output)
+
+    def files(names: Iterable[str]) -> list[str]:
+        kinds = (LAYERS, "exr"), (COMPOSITES, "png"), (COMPOSITES, "exr")
+        return [f"{folder}/{name}.{suffix}" for name in names for folder, suffix in kinds]
+
+    held = files(path.stem for path in output.glob(f"{LAYERS}/*.exr") if is_frame(path.stem))
+    if (output / PLATES).is_dir():
+        held += [
+            path.relative_to(output).as_posix() for kind in (PLATES, ORIGINAL) for path in output.glob(f"{kind}/**/*.*")
+        ]
+    notes = adopt(output, held)
+    check_replaceable(output, files(map(frame_name, numbers)), keep_others)
+    return notes
+
+
+def open_shot(
+    result: Reconstruction, frames: range | None, clip: Path | str | None, progress: Progress
+) -> tuple[TrackedClip, list[int], Progress]:
+    """Return the shot with its lips, the numbers of the frames to do, and the progress that is left for them."""
+    numbers = frame_numbers(result, frames)
+    assert result.track
+    if not (clip := Path(clip or result.track.clip)).exists():
+        raise InputError("the tracked clip is not there", "say where it now is with --clip", clip)
+    footage = plate_of(track := on_clip(result, clip)).footage
+    if not footage.sources.keys() & numbers:
+        raise InputError(f"has frames {min(footage.sources)}-{max(footage.sources)}", "choose among those", clip)
+    mouth = filmed(result).mouth
+    surest = max(track.moments.items(), key=lambda each: each[1].confidence)[0]
+    needed = {surest, *range(numbers[0] - REACH, numbers[-1] + REACH + 1)} & track.moments.keys()
+    share = 0.3 * sum(not track.moments[number].lips for number in needed) / len(needed)
+    track = with_lips(track, mouth, needed, part(progress, 0, share), result.seen)
+    return TrackedClip(track, footage, mouth), numbers, part(progress, share, 1)
+
+
+def reported_plates(
+    shot: TrackedClip, numbers: list[int], progress: Progress
+) -> Iterable[tuple[PlateFrame, Plate | None]]:
+    progress(0, "Learning the light")
+    for i, (frame, stage) in enumerate(shot.plates(numbers)):
+        progress(i / len(numbers), f"Matching frame {frame.number}")
+        yield frame, stage
+
+
+def footage_faults(shot: TrackedClip) -> list[str]:
+    return [fault.replace("interpolated", "left out") for fault in sorted(shot.footage.faults)]
