@@ -17,7 +17,6 @@ from ..surface.pattern import LUMA
 from .change import Change
 from .gloss import highlights
 from .images import Box, blurred, box_of, filled, local_mean, mixed, sampled, signed_px, spread, to_log, weighted
-from .light import hollows
 from .plate import MISFIT_MM, Plate
 from .stains import without_stains
 from .surfaces import GBuffer, is_template, template_vertices
@@ -56,7 +55,7 @@ def lit(plate: Plate, gbuffer: GBuffer, lip_mm: Array) -> Array:
     if not teeth.any():
         return np.zeros_like(window.linear) + plate.light.level
     light = plate.light.on(gbuffer[teeth], window.mm_from(label_edges(gbuffer.labels))[teeth], lip_mm[teeth])
-    light += hollows(gbuffer, window.px_per_mm)[teeth]
+    light += plate.light.hollows(gbuffer, window.px_per_mm)[teeth]
     return blurred(spread(light, teeth), max(plate.blur_px, 0.12 * window.px_per_mm))
 
 

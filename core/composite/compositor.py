@@ -14,7 +14,6 @@ from .change import Change
 from .finish import finished
 from .images import blurred, from_log, mixed, rounded, spread, weighted
 from .layers import Layers, unchanged
-from .light import hollows
 from .optics import grain_of, noise_like, smeared
 from .paint import painted_out
 from .plate import MARGIN_MM, Plate, within_reach
@@ -59,10 +58,11 @@ def _with_moved(enamel: Enamel) -> Layers:
     if passing.any():
         over_lip = blurred(among(gbuffer.labels, change.in_front) * (window.mm_from(passing > 0.5) < 2), 0.7 * mm)
         lip_mm = lip_mm + over_lip * np.maximum(NEAR_LIP_MM - lip_mm, 0)
-    diffuse = teeth.detail + lit(plate, gbuffer, lip_mm) + _creases(plate, change, teeth, paint.labels)
+    diffuse = teeth.detail + lit(plate, gbuffer, lip_mm)
     around = mixed(window.linear, mixed(paint.lips, paint.inside, plate.showing), paint.alpha)
     labels = teeth.labels * (teeth.inside_mm > -1)
     colour = finished(plate, change, gbuffer, labels, diffuse, teeth.gloss, teeth.known, around)
+    colour *= np.exp(_creases(plate, change, teeth, paint.labels))
     colour = mixed(
         colour, blurred(colour, plate.blur_px), blurred(label_edges(teeth.labels), plate.blur_px).clip(0, 0.5) * 2
     )
@@ -152,7 +152,7 @@ def _creases(plate: Plate, change: Change, teeth: Teeth, behind: Array) -> Array
     seams = label_edges(labels) & (window.mm_from(labels < UNKNOWN) > 0.15)
     near = [np.exp(-window.mm_from(mask) / mm) for mask, mm in ((seams, 0.12), (labels == GUM, 0.3))]
     creases = cv2.transform(cv2.merge([blurred(each, plate.blur_px) for each in near]), np.c_[SEAM, SULCUS])
-    return weighted(creases, among(teeth.labels, change.fresh))
+    return weighted(creases, among(teeth.labels, change.fresh) * plate.light.contrast**2)
 
 
 def _shadow(
@@ -160,6 +160,7 @@ def _shadow(
 ) -> Array:
     """Return the log colour that the clean plate loses under the new teeth, or gains where old ones shaded it."""
     window, mm = plate.window, plate.window.px_per_mm
+    hollows = plate.light.hollows
     before = mixed(hollows(plate.gbuffer, mm), hollows(behind, mm), hole)
     stays = (labels >= UNKNOWN) & ~among(gbuffer.labels, change.moved) & gbuffer.is_tooth
     shadow = blurred(weighted(hollows(gbuffer, mm) - before, stays), 0.15 * mm + plate.blur_px)

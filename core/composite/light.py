@@ -19,8 +19,6 @@ from .images import blurred
 from .surfaces import GBuffer
 from .window import Window
 
-ALONG_MM = np.arange(-28, 29, 8, dtype=np.float32)
-"""Stretches of the mouth, centred this far from its midline, may each be lighter or darker."""
 OUTLIER = 0.15
 """A pixel whose log colour misses by more is a highlight, a stain or a filling, and no guide to the light."""
 FALL_OFF = 0.3
@@ -31,20 +29,24 @@ EDGE_MM = 0.25
 """Nearer to a tooth's edge than this, a pixel may hold some of what lies beyond it."""
 HOLLOW_SIGMA_MM, HOLLOW_MM = 0.9, 1.6
 HOLLOW = np.array([-0.5, -0.62, -0.75], np.float32)
-"""Enamel that lies HOLLOW_MM behind the mean of that within about HOLLOW_SIGMA_MM loses this log colour."""
-CAUSES, NORMAL = 20 + len(ALONG_MM), slice(0, 5)
+"""In soft light, enamel HOLLOW_MM behind the mean of that within about HOLLOW_SIGMA_MM loses this log colour."""
+SEAMS, FLATTEST = 0.5, 0.3
+"""Seams are then this much darker in log brightness. Under a ring flash, shadows fall to this share of their depth."""
+CAUSES, NORMAL = 20, slice(0, 5)
 """There are this many causes, of which the first are those of a surface's direction."""
 
 
 @dataclass(frozen=True, eq=False)
 class Light:
     """The normal equations of a regression of the log light on its causes: `moments` (causes, causes) and `pull`
-    (causes, 3), as means over what was seen. The light stays within the `span` (2, 3) that was seen.
+    (causes, 3), as means over what was seen. The light stays within the `span` (2, 3) that was seen. Its shadows
+    have a `contrast` of up to 1.
     """
 
     moments: Array
     pull: Array
     span: Array
+    contrast: float
 
     @cached_property
     def weights(self) -> Array:
@@ -66,6 +68,14 @@ class Light:
         """Return the part (n, 3) of the light that is due to the direction of a surface."""
         return _by_normal(normal).T @ self.weights[NORMAL] + _fall_off(facing)
 
+    def hollows(self, gbuffer: GBuffer, px_per_mm: float) -> Array:
+        """Return the log colour (h, w, 3) that teeth lose in their seams, and where other teeth overhang them."""
+        teeth = gbuffer.is_tooth
+        distance = np.where(teeth, gbuffer.distance - gbuffer.distance.min(), np.float32(0))
+        sums, total = (blurred(each, HOLLOW_SIGMA_MM * px_per_mm) for each in (distance, teeth))
+        share = np.clip((distance - sums / np.maximum(total, 1e-4)) / HOLLOW_MM, 0, 1)
+        return cv2.transform(share, self.contrast * HOLLOW[:, None])
+
     def brighter(self, log: float) -> "Light":
         return replace(self, pull=self.pull + log * self.moments[:, -1:], span=self.span + log)
 
@@ -74,7 +84,7 @@ def even_light(level: float) -> Light:
     """Return the light to assume where a picture shows no enamel."""
     moments, pull = np.zeros((CAUSES, CAUSES)), np.zeros((CAUSES, 3))
     moments[-1, -1], pull[-1] = 1, level
-    return Light(moments, pull, level + np.outer([-1.0, 0], np.ones(3)))
+    return Light(moments, pull, level + np.outer([-1.0, 0], np.ones(3)), 1.0)
 
 
 def pooled(lights: Sequence[Light], weights: Sequence[float]) -> Light:
@@ -113,16 +123,15 @@ def light_of(window: Window, gbuffer: GBuffer) -> Light | None:
         return _equations(moments, pull, coefficients)
 
     gauss_newton(np.zeros((4, causes.shape[1])), linearise, SolverOptions(steps=6))
-    return Light(moments, pull, np.quantile(light, [0.002, 0.995], axis=0) + [[-0.5], [0]])
+    return Light(moments, pull, np.quantile(light, [0.002, 0.995], axis=0) + [[-0.5], [0]], _contrast(window))
 
 
-def hollows(gbuffer: GBuffer, px_per_mm: float) -> Array:
-    """Return the log colour (h, w, 3) that teeth lose in their seams, and where other teeth overhang them."""
-    teeth = gbuffer.is_tooth
-    distance = np.where(teeth, gbuffer.distance - gbuffer.distance.min(), np.float32(0))
-    sums, total = (blurred(each, HOLLOW_SIGMA_MM * px_per_mm) for each in (distance, teeth))
-    share = np.clip((distance - sums / np.maximum(total, 1e-4)) / HOLLOW_MM, 0, 1)
-    return cv2.transform(share, HOLLOW[:, None])
+def _contrast(window: Window) -> float:
+    """Return how dark the picture is where teeth meet, against soft light."""
+    meeting = window.mm_from(label_edges(window.labels) & (window.mm_from(~window.is_tooth) > 0.2)) < 0.3
+    green = window.log[..., 1]
+    dips = (cv2.dilate(blurred(green, 0.3 * window.px_per_mm), np.ones([2 * int(window.px_per_mm) + 1] * 2)) - green)[meeting]
+    return float(np.clip(np.quantile(dips, 0.7) / SEAMS, FLATTEST, 1)) if len(dips) else 1.0
 
 
 def _by_normal(normal: Array) -> Array:
@@ -138,8 +147,7 @@ def _causes(points: GBuffer, edge_mm: Array, lip_mm: Array) -> Array:
     near_lip = [near * row for near in (np.exp(-lip_mm), np.exp(-lip_mm / 3)) for row in rows]
     on_crown = [0.5 * row * each for each in (height, height**2) for row in rows]
     by_place = [lower, across / 30, back / 20, (back / 20) ** 2, lower * back / 30]
-    stretches = 0.3 * np.exp(-(((across - ALONG_MM[:, None]) / 8) ** 2))
-    causes = [_by_normal(points.normal), near_edge, *near_lip, *on_crown, *by_place, stretches, np.ones_like(back)]
+    causes = [_by_normal(points.normal), near_edge, *near_lip, *on_crown, *by_place, np.ones_like(back)]
     return np.vstack(causes, dtype=np.float32).T
 
 

@@ -53,7 +53,7 @@ def read_plate(folder: Path, number: int, original: Surfaces) -> Plate:
             window=window,
             gbuffer=original.render(camera, window, within_reach(window)),
             shown=shown,
-            light=Light(stored["moments"], stored["pull"], stored["span"]),
+            light=Light(stored["moments"], stored["pull"], stored["span"], float(stored["contrast"])),
             lamp=Lamp(stored["normal"], float(stored["strength"])),
             motion=motion,
             clips=bool(stored["clips"]),
