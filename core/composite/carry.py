@@ -18,7 +18,7 @@ from .change import Change
 from .gloss import highlights
 from .images import Box, blurred, box_of, filled, local_mean, mixed, sampled, signed_px, spread, to_log, weighted
 from .plate import MISFIT_MM, Plate
-from .stains import without_stains
+from .stains import discolouring, without_stains
 from .surfaces import GBuffer, is_template, template_vertices
 
 SHOWN_MM2 = (0.3, 2.0)
@@ -78,8 +78,9 @@ class Enamel:
     @cached_property
     def usual(self) -> Array:
         """The detail that the teeth around each pixel share, such as a flash or a shadow."""
+        window = self.plate.window
         sound = self.inner * smoothstep(self.detail @ LUMA, -1.0, -0.4)
-        return local_mean(self.detail, sound, 3 * self.plate.window.px_per_mm)
+        return local_mean(self.detail + self._lacks[window.labels], sound, 3 * window.px_per_mm)
 
     def sprite(self, fdi: int, gbuffer: GBuffer, spoilt: Array | None = None) -> Sprite:
         """Return a tooth as this G-buffer has it. The plate's pixels of it that are `spoilt` are passed over."""
@@ -103,8 +104,8 @@ class Enamel:
             if source == fdi:
                 misfit_mm = self._misfit_mm(fdi, at)
                 if is_fresh:
-                    neck = blurred(spread(smoothstep(points.height, *NECK), own), 0.3 * window.px_per_mm)
-                    misfit_mm = neck * misfit_mm * smoothstep(np.abs(misfit_mm), 3 * NECK_MISFIT_MM, NECK_MISFIT_MM)
+                    neck = spread(smoothstep(points.height, *NECK), own)
+                    misfit_mm = blurred(neck * misfit_mm.clip(0, NECK_MISFIT_MM), 0.4 * window.px_per_mm)
                 inside_mm += misfit_mm
                 shift_mm += np.linalg.norm(flow, axis=2) / window.px_per_mm
         return Sprite(box, inside_mm, self._presence(fdi), detail, gloss, known, shift_mm)
@@ -130,8 +131,8 @@ class Enamel:
         weights = own * np.maximum(self.inner[box], 1e-3) * (1 if spoilt is None else np.maximum(1 - spoilt[box], 1e-3))
         worth = float(smoothstep(weights.sum() / window.px_per_mm**2, 0, SHOWN_MM2[1]))
         if is_fresh:
-            detail, soundness = without_stains(self.detail[box] - self.usual[box], weights, window.px_per_mm, fdi)
-            detail, worth = detail + self.usual[box], worth * soundness
+            detail, soundness = without_stains(self.detail[box] - self.usual[box], weights, window.px_per_mm)
+            detail, worth = detail + self.usual[box] + self._lacks[fdi], worth * soundness
         else:
             detail = filled(self.detail[box], weights)
         at = at - np.array([box[1].start, box[0].start], np.float32)
@@ -157,6 +158,11 @@ class Enamel:
         shown = smoothstep(self.areas_mm2[near].sum(), *SHOWN_MM2)
         unmissed = smoothstep(self._expected_mm2[near].sum(), *MISSED_MM2[::-1])
         return float(max(shown, unmissed * self.plate.shown[row_of(fdi)]))
+
+    @cached_property
+    def _lacks(self) -> Array:
+        window = self.plate.window
+        return discolouring(self.diffuse, window.labels * (self.inner > 0.5), window.px_per_mm)
 
     @cached_property
     def _expected_mm2(self) -> Array:

@@ -44,12 +44,11 @@ def composite(plate: Plate, change: Change) -> Layers:
 
 def _with_moved(enamel: Enamel) -> Layers:
     plate, change = enamel.plate, enamel.change
-    window, was, mm = plate.window, plate.gbuffer, plate.window.px_per_mm
+    window, mm = plate.window, plate.window.px_per_mm
     behind, gbuffer, beyond = _rendered(plate, change)
     teeth = carried(enamel, gbuffer, change.moved)
-    new, old = (teeth.inside_mm > 0), window.shows(change.moved | change.gone)
     disturbed = _disturbed(plate, change, teeth)
-    paint = painted_out(enamel, behind, disturbed, window.mm_from(old | new))
+    paint = painted_out(enamel, behind, disturbed, teeth.inside_mm > 0)
 
     passing = among(teeth.labels, change.in_front) * beyond
     showing = np.maximum(plate.showing, passing)
@@ -149,7 +148,7 @@ def _creases(plate: Plate, change: Change, teeth: Teeth, behind: Array) -> Array
     """Return the log colour that fresh teeth lose beside other teeth and the gum."""
     window, inside = plate.window, teeth.inside_mm > 0
     labels = np.where(inside, teeth.labels, behind)
-    seams = label_edges(labels) & (window.mm_from(labels < UNKNOWN) > 0.15)
+    seams = label_edges(labels) & (window.mm_from((labels < UNKNOWN) | label_edges((labels > 30).view(np.uint8))) > 0.15)
     near = [np.exp(-window.mm_from(mask) / mm) for mask, mm in ((seams, 0.12), (labels == GUM, 0.3))]
     creases = cv2.transform(cv2.merge([blurred(each, plate.blur_px) for each in near]), np.c_[SEAM, SULCUS])
     return weighted(creases, among(teeth.labels, change.fresh) * plate.light.contrast**2)

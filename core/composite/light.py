@@ -15,7 +15,7 @@ from ..render.labels import label_edges
 from ..solve.gauss_newton import SolverOptions, gauss_newton
 from ..solve.least_squares import NormalEquations
 from ..surface.pattern import LUMA
-from .images import blurred
+from .images import blurred, local_mean
 from .surfaces import GBuffer
 from .window import Window
 
@@ -30,7 +30,7 @@ EDGE_MM = 0.25
 HOLLOW_SIGMA_MM, HOLLOW_MM = 0.9, 1.6
 HOLLOW = np.array([-0.5, -0.62, -0.75], np.float32)
 """In soft light, enamel HOLLOW_MM behind the mean of that within about HOLLOW_SIGMA_MM loses this log colour."""
-SEAMS, FLATTEST = 0.5, 0.3
+SEAMS, FLATTEST = 0.45, 0.3
 """Seams are then this much darker in log brightness. Under a ring flash, shadows fall to this share of their depth."""
 CAUSES, NORMAL = 20, slice(0, 5)
 """There are this many causes, of which the first are those of a surface's direction."""
@@ -129,9 +129,9 @@ def light_of(window: Window, gbuffer: GBuffer) -> Light | None:
 def _contrast(window: Window) -> float:
     """Return how dark the picture is where teeth meet, against soft light."""
     meeting = window.mm_from(label_edges(window.labels) & (window.mm_from(~window.is_tooth) > 0.2)) < 0.3
-    green = window.log[..., 1]
-    dips = (cv2.dilate(blurred(green, 0.3 * window.px_per_mm), np.ones([2 * int(window.px_per_mm) + 1] * 2)) - green)[meeting]
-    return float(np.clip(np.quantile(dips, 0.7) / SEAMS, FLATTEST, 1)) if len(dips) else 1.0
+    green = window.log[..., 1:2]
+    dips = (local_mean(green, window.is_tooth, window.px_per_mm) - green)[meeting]
+    return float(np.clip(np.quantile(dips, 0.8) / SEAMS, FLATTEST, 1)) if len(dips) else 1.0
 
 
 def _by_normal(normal: Array) -> Array:

@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from ..detect.matte import COVER, GUM, OPEN
 from ..geometry.arrays import Array, smoothstep
-from ..geometry.cameras import pixel_grid
-from ..model.numbers import row_of
 from ..surface.pattern import LUMA, solid_noise
 from .carry import Enamel, carried, lit
-from .images import blurred, filled, from_log, local_mean, mixed, rounded, sampled, spread, weighted
+from .gum import DIMMING_MM, gum_behind
+from .images import blurred, filled, from_log, mixed, rounded, spread, weighted
 from .plate import Plate
 from .surfaces import FAR_MM, GBuffer
 from .surroundings import clear_dark
@@ -19,14 +17,10 @@ from .window import among, layer_of
 
 FRINGE_MM = (0.15, 0.45)
 """Beyond an old tooth's blur, its glow and the matte's error are painted out over this range."""
-REACH_MM = (0.9, 1.7)
-"""The gum follows its mesh near to the teeth that change, and over this range comes to rest."""
-GUM_BEHIND_MM = (3.0, 8.0)
-"""Over this range behind the old teeth, gum fades into the dark of the mouth."""
-DIMMING_MM = 9.0
-"""Light that passes between teeth loses a unit of log brightness over this distance."""
-SOCKET, SOCKET_MM = np.array([-0.9, -2.0, -1.9], np.float32), (0.2, 1.6)
-"""Gum that lay this deep inside a tooth that is gone is a socket, and loses this log colour."""
+SHADED_MM = (0.3, 0.8)
+"""A tooth that lay behind an old one is mended as far as that one's shadow, which ends over this range."""
+BOUNCE = np.array([0.75, 0.45, 0.33], np.float32)
+"""Under a flash, a narrow gap has up to this share of the light around it."""
 JOIN_MM, JOIN_DOUBT = (2.5, 0.8), 0.04
 """Over these distances, the smoothed inside of the mouth blends into what the picture shows, such as a tongue."""
 TONGUE = np.array([-1.1, -1.35, -1.3], np.float32)
@@ -53,50 +47,56 @@ def glow_mm(plate: Plate) -> float:
     return min((1.5 * plate.blur_px + smear_px) / plate.window.px_per_mm, 1.2)
 
 
-def painted_out(enamel: Enamel, behind: GBuffer, disturbed: Array, near_mm: Array) -> Paint:
-    """Paint out the teeth that move or go, as far as they are `disturbed`. `near_mm` is the distance from any of them."""
+def painted_out(enamel: Enamel, behind: GBuffer, disturbed: Array, new: Array) -> Paint:
+    """Paint out the teeth that move or go, as far as they are `disturbed`. Those that move will cover `new`."""
     plate, change = enamel.plate, enamel.change
     window, was, mm, glow = plate.window, plate.gbuffer, plate.window.px_per_mm, glow_mm(plate)
-    going = change.moved | change.gone
-    old = window.shows(going)
-    old |= among(was.labels, going) & (window.labels <= GUM) & (window.mm_from(old) < 0.5) & (window.labels == OPEN)
-    old_mm = window.mm_from(old)
-    hole = smoothstep(old_mm - glow, *FRINGE_MM[::-1]) * disturbed
+    meshes, old = among(was.labels, change.moved | change.gone), window.shows(change.moved | change.gone)
+    old |= meshes & (window.labels == OPEN) & (window.mm_from(old) < 0.5)
+    old_mm = window.mm_from(old) - glow
+    hole = smoothstep(old_mm, *FRINGE_MM[::-1]) * disturbed
     depth = _depth_of(was)
 
-    inside = _dark(plate, old_mm > glow + FRINGE_MM[1])
+    dark = _dark(plate, old_mm > FRINGE_MM[1])
     if change.gone and old.any():
-        inside = _with_tongue(enamel, inside, hole * (window.mm_from(window.shows(change.gone)) < 1), depth)
-    colour, share, moved = _gum(enamel, behind, depth, old_mm - glow, near_mm)
-    inside = mixed(from_log(inside), from_log(colour), share)
-    labels = np.where(share > 0.5, GUM, OPEN).astype(np.uint8)
+        dark = _with_tongue(enamel, dark, hole * (window.mm_from(window.shows(change.gone)) < 1), depth)
+    gum, share, moved = gum_behind(enamel, behind, depth, old_mm, window.mm_from(old | new))
 
-    staying = window.is_tooth & ~old
+    # A neighbour keeps its own pixels, but for those that the old tooth overlapped or shaded.
+    staying, behind_mm = window.is_tooth & ~old, _distance_of(behind, behind.is_tooth) - _distance_of(was, meshes)
+    overlapped = blurred(behind_mm > 0.5, 0.3 * mm) * smoothstep(old_mm, *SHADED_MM[::-1]) * disturbed * staying
     beside = set(np.unique(behind.labels[(hole > 0) & behind.is_tooth]).tolist())
-    teeth = carried(enamel, behind, beside, smoothstep(old_mm - glow, 0.8, 0.3))
+    teeth = carried(enamel, behind, beside, np.maximum(smoothstep(old_mm, 0.3, 0), smoothstep(overlapped, 0, 0.5)))
+    overlapped *= teeth.labels > 0
     solid = rounded((teeth.inside_mm > 0) | staying, 0.12 * mm) * np.maximum(teeth.opacity, staying)
-    unlit = np.maximum(np.minimum(spread_depth(behind) - depth, 20) - 2, 0) / DIMMING_MM * smoothstep(old_mm, 0.5, 0)
-    log = teeth.detail + lit(plate, behind, window.lip_mm) - blurred(unlit, 0.3 * mm)[..., None]
-    # A neighbour keeps its own pixels, unless the old tooth overlapped it.
-    overlapped = blurred(spread_depth(behind) > depth + 0.6, 0.2 * mm) * (teeth.labels > 0)
-    own = staying * (1 - overlapped * smoothstep(old_mm - glow, 0.45, 0.15))
-    drawn = np.where((teeth.labels > 0)[..., None], from_log(log) + teeth.gloss, window.linear)
-    inside = mixed(inside, mixed(drawn, window.linear, own), blurred(solid, plate.blur_px))
-    labels = np.where(staying, window.labels, np.where(solid > 0.5, teeth.labels, labels))
+    unlit = blurred(np.clip(behind_mm - 3, 0, 20) / DIMMING_MM * smoothstep(old_mm, 0.5, -0.5), 0.4 * mm)
+    drawn = from_log(teeth.detail + lit(plate, behind, window.lip_mm) - unlit[..., None]) + teeth.gloss
+    drawn = mixed(window.linear, drawn, np.where(staying, overlapped, teeth.labels > 0))
 
-    lips = from_log(filled(window.log, (window.labels == COVER) & (old_mm > glow) & (plate.showing < 0.1)))
+    hollow = ~new & (solid < 0.5) & (share < 0.5) & (window.labels != COVER)
+    inside = mixed(from_log(dark) + _bounce(plate, hollow), from_log(gum), share)
+    inside = mixed(inside, drawn, blurred(solid, plate.blur_px))
+    lips = from_log(filled(window.log, (window.labels == COVER) & (old_mm > 0) & (plate.showing < 0.1)))
     # A lip keeps the shadow along its edge.
     lips = weighted(lips, np.clip(window.linear @ LUMA / (lips @ LUMA + 1e-6), 0, 1))
-    alpha = np.maximum(hole * (1 - blurred(own, 0.7) ** 2 * own), moved * (1 - plate.enamel * staying))
-    alpha *= np.maximum(plate.showing, smoothstep(old_mm, 1.5 * glow + 0.05, glow) * hole)
-    is_painted = (alpha > 0.5) & (window.labels != COVER)
-    return Paint(inside, lips, alpha, hole * old, np.where(is_painted, labels, window.labels))
+
+    alpha = np.where(staying, overlapped, np.maximum(hole, moved)).astype(np.float32)
+    alpha *= np.maximum(plate.showing, smoothstep(old_mm, 0.5 * glow + 0.05, 0) * hole)
+    labels = np.where(solid > 0.5, teeth.labels, np.where(share > 0.5, GUM, OPEN)).astype(np.uint8)
+    is_painted = (alpha > 0.5) & (window.labels != COVER) & ~staying
+    return Paint(inside, lips, alpha, np.where(staying, overlapped, hole), np.where(is_painted, labels, window.labels))
 
 
-def spread_depth(gbuffer: GBuffer) -> Array:
-    """Return the distance of the nearest pixel that shows a tooth."""
-    teeth = gbuffer.is_tooth
-    return spread(gbuffer.distance[teeth], teeth) if teeth.any() else np.full(teeth.shape, FAR_MM, np.float32)
+def _distance_of(gbuffer: GBuffer, mask: Array) -> Array:
+    """Return the distance to what shows at the nearest pixel of a mask."""
+    return spread(gbuffer.distance[mask], mask) if mask.any() else np.full(mask.shape, FAR_MM, np.float32)
+
+
+def _bounce(plate: Plate, hollow: Array) -> Array:
+    """Return the linear light that the teeth around a narrow gap throw into it."""
+    window = plate.window
+    narrow = (1 - blurred(hollow, 0.8 * window.px_per_mm)) ** 2 * smoothstep(window.mm_from(clear_dark(window)), 0, 2)
+    return weighted(blurred(window.linear, 1.5 * window.px_per_mm) * BOUNCE, narrow * (1.3 - plate.light.contrast))
 
 
 def _depth_of(gbuffer: GBuffer) -> Array:
@@ -131,55 +131,3 @@ def _with_tongue(enamel: Enamel, dark: Array, gap: Array, depth: Array) -> Array
     return mixed(dark, np.logaddexp(made, dark - 0.7), smoothstep(window.mm_from(clear_dark(window)), 0.5, 4))
 
 
-def _gum(enamel: Enamel, behind: GBuffer, depth: Array, old_mm: Array, near_mm: Array) -> tuple[Array, Array, Array]:
-    """Return the gum's log colour, its share of each pixel behind the teeth, and how far the plate's own has moved."""
-    plate, change = enamel.plate, enamel.change
-    window, mm, mesh = plate.window, plate.window.px_per_mm, behind.labels == GUM
-    real = window.labels == GUM
-    flow = _gum_flow(enamel, behind, near_mm)
-    at = pixel_grid(*real.shape[::-1]).astype(np.float32) + flow
-    sure = real * smoothstep(old_mm, 0, 0.15) * smoothstep(window.lip_mm, 0, 0.3)
-    usual = plate.enlarged(plate.gum)
-    own = filled(window.log - usual, np.maximum(sure, 0.02)[...] * (sure > 0) + 1e-4)
-    seen = sampled(blurred(sure, 0.15 * mm), at)
-    colour = sampled(usual + weighted(own, smoothstep(window.mm_from(sure > 0.5), 1.5, 0)), at, cv2.INTER_CUBIC)
-    if mesh.any():
-        colour += weighted(_gum_relief(plate, behind, sure), 1 - seen)
-    for row in {row_of(fdi) for fdi in change.gone} if mesh.any() else ():
-        if not (change.look.healed or row in change.shifted_gums):
-            inner = mesh & (behind.lower == (row == "lower")) & among(plate.gbuffer.labels, change.gone)
-            colour += SOCKET * blurred(inner * smoothstep(behind.distance - depth, *SOCKET_MM), 0.2 * mm)[..., None]
-    beyond_mm = np.where(mesh, behind.distance - depth, 99).clip(0, 20)
-    colour -= (blurred(beyond_mm * mesh, 0.3 * mm) / DIMMING_MM * (1 - seen))[..., None]
-    share = blurred(mesh * smoothstep(beyond_mm, *GUM_BEHIND_MM[::-1]), max(0.12 * mm, plate.blur_px))
-    share = np.maximum(share, sampled(blurred(rounded(real, 0.15 * mm), plate.blur_px), at))
-    moved = smoothstep(np.linalg.norm(flow, axis=2) / mm, 0.02, 0.1)
-    return colour, share, moved * blurred(real | (sampled(real, at) > 0.5), 0.1 * mm)
-
-
-def _gum_flow(enamel: Enamel, behind: GBuffer, near_mm: Array) -> Array:
-    """Return the offset (h, w, 2) from each pixel of the gum to where that point was."""
-    plate, change = enamel.plate, enamel.change
-    window, flow = plate.window, np.zeros((*near_mm.shape, 2), np.float32)
-    front = (behind.labels == GUM) & (plate.gbuffer.labels == GUM)
-    for row in change.shifted_gums:
-        own = front & (behind.lower == (row == "lower"))
-        was = plate.to_window(row, behind[own].between(change.before.mouth.gums[row].vertices))
-        flow[own] = was - np.argwhere(own)[:, ::-1]
-        if row in map(row_of, change.moved | change.gone):
-            flow[own] *= smoothstep(near_mm[own], *REACH_MM[::-1])[:, None]
-    if not flow.any():
-        return flow
-    flow = local_mean(flow, front, 0.4 * window.px_per_mm)
-    return weighted(flow, smoothstep(near_mm, 1.9, REACH_MM[1])) if change.moved or change.gone else flow
-
-
-def _gum_relief(plate: Plate, gbuffer: GBuffer, sure: Array) -> Array:
-    """Return the log colour (h, w, 3) that gives painted gum the mesh's form and the picture's stipple."""
-    window, gum = plate.window, gbuffer.labels == GUM
-    mm, facing = window.px_per_mm, spread(gbuffer.facing[gum], gum)
-    fine = np.abs(window.log[..., 1] - blurred(window.log[..., 1], 0.4 * mm))[sure > 0.9]
-    stipple, points = np.zeros_like(facing), gbuffer.position[gum]
-    stipple[gum] = sum(solid_noise(points, wavelength, seed) for seed, wavelength in enumerate((0.5, 1.1, 2.4)))
-    relief = 0.6 * (facing - blurred(facing, 1.2 * mm)) + 0.5 * (np.median(fine) if len(fine) else 0.02) * stipple
-    return blurred(relief, max(plate.blur_px, 0.05 * mm))[..., None] * np.array([0.7, 1.1, 1.05], np.float32)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry.arrays import Array, smoothstep
-from ..model.numbers import place_of
+from ..model.numbers import WHOLE_ARCH
 from ..surface.pattern import LUMA
 from .images import blurred, filled
 
@@ -12,30 +12,47 @@ STAIN = (0.1, 0.25)
 BROAD_MM = 1.0
 MOTTLING, SHADING = (0.07, 0.025), (0.22, 0.05)
 """At most this much log brightness and hue is kept in fine variations, and in those broader than BROAD_MM."""
-DARKEST, DARKEST_BEHIND = -0.03, -0.6
-"""A front tooth that is darker than this against its neighbours is dead or stained. A back tooth may be in shadow."""
-OWN_HUE = 0.05
-SOUND_SHARE, ODD = (0.25, 0.55), (0.5, 0.9)
+BODY_MM2, NEIGHBOURS = 4.0, 2
+"""A tooth's colour is judged from at least this much of it, against this many teeth on either side."""
+SOUND_SHARE, ODD = (0.2, 0.45), (0.7, 1.2)
 """A tooth is worth copying as this share of it is sound, and unless its whole log colour is this odd."""
 
 
-def without_stains(detail: Array, weights: Array, px_per_mm: float, fdi: int) -> tuple[Array, float]:
+def without_stains(detail: Array, weights: Array, px_per_mm: float) -> tuple[Array, float]:
     """Return a tooth's detail (h, w, 3), cleaned and spread, and from 0 to 1 how much of it was sound."""
     smooth, own = blurred(filled(detail, weights), 0.12 * px_per_mm), weights > weights.max() / 2
-    brightness = smooth[own] @ LUMA
-    body = smooth[own][brightness >= np.quantile(brightness, 0.4)].mean(axis=0)
+    body = _body(smooth[own])
     odd = smooth - body
     sound = smoothstep(np.maximum(-0.45 * odd @ LUMA, 0.9 * (odd[..., 1] - odd[..., 2])), *STAIN[::-1])
     rest = filled(detail - body, weights * np.maximum(sound, 1e-3))
     broad = blurred(rest, BROAD_MM * px_per_mm)
-    grey = float(body @ LUMA)
-    level = max(grey, DARKEST if place_of(fdi) <= 3 else DARKEST_BEHIND) + faint(body - grey, 0, OWN_HUE)
-    oddness = max(-0.5 * grey, float(np.ptp(body)))
+    oddness = max(-0.5 * float(body @ LUMA), float(np.ptp(body)))
     worth = smoothstep(np.average(sound, weights=weights), *SOUND_SHARE) * smoothstep(np.array(oddness), *ODD[::-1])
-    return level + faint(broad, *SHADING) + faint(rest - broad, *MOTTLING), float(worth)
+    return body + faint(broad, *SHADING) + faint(rest - broad, *MOTTLING), float(worth)
+
+
+def discolouring(log: Array, labels: Array, px_per_mm: float) -> Array:
+    """Return the log colour (256, 3) that each tooth lacks against lighter ones on both of its sides.
+
+    Light falls off along an arch, but does not dip. A tooth that is darker than both sides is dead or stained.
+    """
+    areas_mm2, lacks = np.bincount(labels.ravel(), minlength=256) / px_per_mm**2, np.zeros((256, 3), np.float32)
+    for arch in WHOLE_ARCH.values():
+        bodies = {fdi: _body(log[labels == fdi]) for fdi in arch if areas_mm2[fdi] > BODY_MM2}
+        colours = np.array(list(bodies.values()))
+        for i, fdi in list(enumerate(bodies))[1:-1]:
+            sides = colours[max(i - NEIGHBOURS, 0) : i].max(axis=0), colours[i + 1 : i + 1 + NEIGHBOURS].max(axis=0)
+            lacks[fdi] = np.maximum(np.minimum(*sides) - colours[i], 0)
+    return lacks
+
+
+def _body(colours: Array) -> Array:
+    """Return the mean of the lighter of these log colours (n, 3)."""
+    brightness = colours @ LUMA
+    return colours[brightness >= np.quantile(brightness, 0.4)].mean(axis=0)
 
 
 def faint(log: Array, brightness: float, hue: float) -> Array:
     """Return log colours (..., 3) eased to within these limits."""
     grey = (log @ LUMA)[..., None]
-    return brightness * np.tanh(grey / max(brightness, 1e-6)) + hue * np.tanh((log - grey) / hue)
+    return brightness * np.tanh(grey / brightness) + hue * np.tanh((log - grey) / hue)
