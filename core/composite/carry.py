@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ..detect.matte import COVER
+from ..detect.matte import COVER, GUM, UNKNOWN
 from ..geometry.arrays import Array, smoothstep
 from ..geometry.cameras import pixel_grid
 from ..model import template
@@ -25,11 +25,14 @@ SHOWN_MM2 = (0.3, 2.0)
 """A tooth counts as shown as the plate has this much of it."""
 MISSED_MM2 = (1.0, 4.0)
 """It counts as hidden by something unknown as this much of it should show, and none does."""
-SAME_SPOT_MM = 1.5
-"""A point is hidden if the surface that shows at its pixel is this much nearer."""
 NECK = (0.45, 0.15)
 """Over these heights a fresh tooth takes on the outline of the old one, so that the gum's margin is the real one."""
 NECK_MISFIT_MM = 0.5
+SEAM = np.array([-0.3, -0.42, -0.55], np.float32)
+SULCUS = np.array([-0.08, -0.22, -0.28], np.float32)
+"""Enamel loses this log colour where it meets another, and where it goes under the gum."""
+DRAWN_OUT_MM = (0.5, 4.0)
+"""As a fang's points move this far, they lose the old edge's colour and gloss, which would be drawn out into streaks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,15 @@ def lit(plate: Plate, gbuffer: GBuffer, lip_mm: Array) -> Array:
     light = plate.light.on(gbuffer[teeth], window.mm_from(label_edges(gbuffer.labels))[teeth], lip_mm[teeth])
     light += plate.light.hollows(gbuffer, window.px_per_mm)[teeth]
     return blurred(spread(light, teeth), max(plate.blur_px, 0.12 * window.px_per_mm))
+
+
+def creases(plate: Plate, labels: Array) -> Array:
+    """Return the log colour (h, w, 3) that teeth which are made up lose beside their neighbours and the gum."""
+    window = plate.window
+    others = (labels < UNKNOWN) | label_edges((labels > 30).view(np.uint8))
+    seams = label_edges(labels) & (window.mm_from(others) > 0.15)
+    near = [blurred(np.exp(-window.mm_from(mask) / mm), plate.blur_px) for mask, mm in ((seams, 0.12), (labels == GUM, 0.3))]
+    return cv2.transform(cv2.merge(near), np.c_[SEAM, SULCUS] * plate.light.contrast**2)
 
 
 class Enamel:
@@ -108,6 +120,10 @@ class Enamel:
                     misfit_mm = blurred(neck * misfit_mm.clip(0, NECK_MISFIT_MM), 0.4 * window.px_per_mm)
                 inside_mm += misfit_mm
                 shift_mm += np.linalg.norm(flow, axis=2) / window.px_per_mm
+        if fdi in change.in_front:
+            grown = 0.7 * smoothstep(shift_mm - shift_mm[own].min(), *DRAWN_OUT_MM)
+            detail = mixed(detail, np.quantile(detail[own], 0.6, axis=0).astype(np.float32), grown)
+            gloss, known = weighted(gloss, 1 - grown), known * (1 - grown)
         return Sprite(box, inside_mm, self._presence(fdi), detail, gloss, known, shift_mm)
 
     def _sources(self, fdi: int) -> list[int]:

@@ -9,7 +9,7 @@ from ..detect.matte import COVER, GUM, UNKNOWN
 from ..geometry.arrays import Array, smoothstep
 from ..model.numbers import ROWS, Row, row_of
 from ..render.labels import label_edges
-from .carry import Enamel, Teeth, carried, lit
+from .carry import Enamel, Teeth, carried, creases, lit
 from .change import Change
 from .finish import finished
 from .images import blurred, from_log, mixed, rounded, spread, weighted
@@ -22,10 +22,7 @@ from .window import among, layer_of, over
 
 STAYED_MM = (0.03, 0.12)
 """Where a tooth has moved less than this, the plate's own pixels stay."""
-SEAM = np.array([-0.3, -0.42, -0.55], np.float32)
-SULCUS = np.array([-0.08, -0.22, -0.28], np.float32)
-"""A fresh tooth loses this log colour where it meets another, and where it goes under the gum."""
-CONTACT = np.array([-0.75, -1.05, -1.05], np.float32)
+CONTACT = np.array([-1.1, -1.5, -1.55], np.float32)
 """What lies right behind a tooth that has passed in front of it loses this log colour."""
 NEAR_LIP_MM = 4.0
 """A tooth in front of a lip is lit as if that were this far from it."""
@@ -52,7 +49,7 @@ def _with_moved(enamel: Enamel) -> Layers:
 
     passing = among(teeth.labels, change.in_front) * beyond
     showing = np.maximum(plate.showing, passing)
-    alpha = _coverage(plate, change, teeth) * disturbed
+    alpha = _coverage(plate, change, teeth)
     lip_mm = np.where(passing > 0.5, NEAR_LIP_MM, window.lip_mm)
     if passing.any():
         over_lip = blurred(among(gbuffer.labels, change.in_front) * (window.mm_from(passing > 0.5) < 2), 0.7 * mm)
@@ -61,7 +58,8 @@ def _with_moved(enamel: Enamel) -> Layers:
     around = mixed(window.linear, mixed(paint.lips, paint.inside, plate.showing), paint.alpha)
     labels = teeth.labels * (teeth.inside_mm > -1)
     colour = finished(plate, change, gbuffer, labels, diffuse, teeth.gloss, teeth.known, around)
-    colour *= np.exp(_creases(plate, change, teeth, paint.labels))
+    shown = np.where(teeth.inside_mm > 0, teeth.labels, paint.labels)
+    colour *= np.exp(weighted(creases(plate, shown), among(teeth.labels, change.redrawn)))
     colour = mixed(
         colour, blurred(colour, plate.blur_px), blurred(label_edges(teeth.labels), plate.blur_px).clip(0, 0.5) * 2
     )
@@ -75,8 +73,10 @@ def _with_moved(enamel: Enamel) -> Layers:
         paint.inside,
         bare / np.maximum(bare + 1 - plate.showing, 1e-4) + (plate.showing >= 1) * (alpha >= 1),
     )
-    painted = plate.to_picture(layer_of(under, paint.alpha))
     alpha = alpha * showing
+    # Likewise where the drawing fades into the plate, it is the plate that shows through a tooth.
+    painted = plate.to_picture(layer_of(under, paint.alpha * (1.0001 - alpha) / (1.0001 - alpha * disturbed)))
+    alpha = alpha * disturbed
     shadow = _shadow(plate, change, gbuffer, behind, paint.hole, paint.labels, alpha)
     drawn = plate.to_picture(layer_of(colour, alpha))
     clean = over(painted, plate.linear)
@@ -142,16 +142,6 @@ def _coverage(plate: Plate, change: Change, teeth: Teeth) -> Array:
     )
     sigma = np.sqrt(max((plate.blur_px * change.look.softness) ** 2 - plate.scale**2 / 12, 0))
     return np.clip(1.004 * blurred(np.minimum(np.add(*rows), 1), sigma) - 0.002, 0, 1)
-
-
-def _creases(plate: Plate, change: Change, teeth: Teeth, behind: Array) -> Array:
-    """Return the log colour that fresh teeth lose beside other teeth and the gum."""
-    window, inside = plate.window, teeth.inside_mm > 0
-    labels = np.where(inside, teeth.labels, behind)
-    seams = label_edges(labels) & (window.mm_from((labels < UNKNOWN) | label_edges((labels > 30).view(np.uint8))) > 0.15)
-    near = [np.exp(-window.mm_from(mask) / mm) for mask, mm in ((seams, 0.12), (labels == GUM, 0.3))]
-    creases = cv2.transform(cv2.merge([blurred(each, plate.blur_px) for each in near]), np.c_[SEAM, SULCUS])
-    return weighted(creases, among(teeth.labels, change.fresh) * plate.light.contrast**2)
 
 
 def _shadow(

@@ -13,10 +13,12 @@ from .materials import PLAIN_ENAMEL
 from .plate import Plate
 
 SIZE, COARSE = (128, 64), (32, 16)
-LAMP_SHARE, LAMP_RADIANS = 0.45, 0.2
+LAMP_SHARE, LAMP_RADIANS = 0.5, 0.13
 """This share of the light on the teeth is taken to come from a lamp of about this radius, and the rest from the room."""
-ROOM_CONTRAST = 0.9
+ROOM_CONTRAST = 1.1
 """A plate tells nothing of a room's windows and furniture, which metal would mirror. They vary its log light this much."""
+WARMER = np.array([1.2, 0.95, 0.85])
+"""The room's light is tinted by the lips and skin that it passes."""
 OWN_HUE = 0.5
 """This share of the difference between the enamel's hue and the usual one is put down to the light."""
 
@@ -40,8 +42,8 @@ def environment_of(plate: Plate) -> Array:
     room = np.exp(ROOM_CONTRAST * np.tanh(1.5 * solid_noise(towards, 0.9, 3)) - 0.9 * towards[..., 1])
     ahead = np.maximum(-towards[..., 2], 0) * angles / np.pi
     light = LAMP_SHARE * lamp / max((lamp * ahead).sum(), 0.3 * (lamp * angles).sum() / np.pi)
-    light += (1 - LAMP_SHARE) * room / (room * ahead).sum()
-    return (light[..., None] * colour).astype(np.float32)
+    room *= (1 - LAMP_SHARE) / (room * ahead).sum()
+    return ((light[..., None] + room[..., None] * WARMER) * colour).astype(np.float32)
 
 
 def mirrored(environment: Array, rays: Array, roughness: Array) -> Array:

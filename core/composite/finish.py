@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 
 from ..geometry.arrays import Array, dot, smoothstep, unit
-from ..surface.pattern import LUMA, solid_noise
+from ..surface.pattern import LUMA
 from .change import Change
 from .environment import diffused, mirrored
+from .gloss import ripples
 from .images import blurred, box_of, from_log, mixed, spread, weighted
 from .materials import PLAIN_ENAMEL
 from .metal import reflections
@@ -14,14 +15,11 @@ from .plate import Plate
 from .shade import shaded
 from .surfaces import GBuffer
 
-GLOSS_RADIANS = 0.06
-"""A wet surface still shows the lamp this far from the mirror direction."""
-RIPPLE = 0.045
-"""Ripples of this slope break a highlight up."""
 BUMP = 1.2
 """A bump that tilts a surface towards the lamp by a radian adds this much log brightness."""
 MIRRORED = 0.05
 """Wet enamel mirrors this share of the light."""
+DEEPER = 1.45
 ON_METAL = 4.0
 """Metal makes the plate's own highlights this many times as bright."""
 HEADROOM = 0.5
@@ -67,13 +65,13 @@ def finished(
         return blurred(spread(values.astype(np.float32), teeth), plate.blur_px * look.softness)
 
     points, own = gbuffer[teeth], made[teeth]
-    normals = unit(points.normal + np.pad(own[:, TILT] + _ripples(points), ((0, 0), (0, 1))))
+    normals = unit(points.normal + np.pad(own[:, TILT] + ripples(points.position), ((0, 0), (0, 1))))
     if own[:, TILT].any():
         bumps = own[:, TILT] @ unit(plate.lamp.normal[:2] - [0, 0.1])
         log = log + BUMP * picture(bumps)[..., None]
         gloss = weighted(gloss, picture(np.exp(np.clip(8 * bumps, -2, 0.7))))
     if look.environment is None:
-        gloss = gloss + (picture(_shine(normals, plate)) * unknown * np.minimum(made[..., GLOSSIER], 1))[..., None]
+        gloss = gloss + (picture(plate.lamp.shine(normals)) * unknown * np.minimum(made[..., GLOSSIER], 1))[..., None]
     else:
         before = plate.light.level + plate.light.by_direction(points.normal, points.facing)
         log = log + picture(np.log(diffused(look.environment, normals) * PLAIN_ENAMEL + 1e-5) - before)
@@ -83,7 +81,9 @@ def finished(
     if (metal := teeth & (made[..., METALLIC] > 0)).any():
         its = metal[teeth]
         light = reflections(plate, change, around, metal, points.distance[its], normals[its], own[its, ROUGHNESS])
-        tint = np.exp(own[its, METAL])
+        # Its dimmer reflections have met metal or flesh before, and are deeper in colour.
+        bright = smoothstep(np.log(light @ LUMA + 1e-6) - plate.light.level @ LUMA, -1.5, 1)[:, None]
+        tint = np.exp(own[its, METAL] * (DEEPER + bright * (1 - DEEPER)))
         grazing = (1 - points.facing[its, None].clip(0, 1)) ** 5
         light = spread((light * (tint + (1 - tint) * grazing)).astype(np.float32), metal)
         light = blurred(light, max(plate.blur_px * look.softness, 0.05 * window.px_per_mm))
@@ -129,20 +129,6 @@ def _lifted(log: Array, gain: Array) -> Array:
     """Add a gain to log colours, easing off before white so that their form is kept."""
     rise, room = np.maximum(gain.max(axis=2), 0), np.maximum(-log.max(axis=2), 0.02)
     return log + gain - (rise + room * np.expm1(-rise / room))[..., None] * (gain > 0)
-
-
-def _ripples(points: GBuffer) -> Array:
-    """Return the slopes (n, 2) of the enamel's fine relief, which is long from the gum to the edge."""
-    spot = points.position
-    streaks, threads = (solid_noise(spot * [1, 1, 0.15], mm, seed) for seed, mm in enumerate((2.4, 0.8)))
-    clouds, grains = (solid_noise(spot * [1, 1, 1.3], mm, seed) for seed, mm in enumerate((3.0, 0.7), 2))
-    return RIPPLE * np.c_[0.5 * streaks + 0.2 * threads + 0.1 * grains, 0.6 * clouds + 0.2 * grains]
-
-
-def _shine(normals: Array, plate: Plate) -> Array:
-    """Return the light (n,) that the plate's lamp adds."""
-    off = np.linalg.norm((normals[:, :2] - plate.lamp.normal[:2]) * [1.8, 0.7], axis=1)
-    return plate.lamp.strength * (0.75 * np.exp(-((off / GLOSS_RADIANS) ** 2)) + 0.1 * smoothstep(off, 0.5, 0))
 
 
 def _graded(colour: Array, change: Change) -> Array:

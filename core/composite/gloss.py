@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from ..geometry.arrays import Array, smoothstep, unit
+from ..surface.pattern import solid_noise
 from .images import blurred, filled, weighted
 from .surfaces import GBuffer
 from .window import Window
@@ -16,6 +17,10 @@ HIGHLIGHT_MM, HIGHLIGHT = 2.0, (0.06, 0.25)
 USUAL_MM2 = 0.3
 """Until a picture shows this much highlight, the lamp is taken to be a little above the camera."""
 ABOVE = unit(np.array([0, -0.15, -1.0]))
+GLOSS_RADIANS = 0.06
+"""A wet surface still shows the lamp this far from the mirror direction."""
+RIPPLE, LUMPS = 0.045, 0.2
+"""Slopes of these sizes break a highlight up, on enamel and on flesh."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +29,25 @@ class Lamp:
 
     normal: Array
     strength: float
+
+    def shine(self, normals: Array) -> Array:
+        """Return the light (n,) that it adds to a wet surface with these normals (n, 3)."""
+        off = np.linalg.norm((normals[:, :2] - self.normal[:2]) * [1.8, 0.7], axis=1)
+        return self.strength * (0.75 * np.exp(-((off / GLOSS_RADIANS) ** 2)) + 0.1 * smoothstep(off, 0.5, 0))
+
+
+def ripples(points: Array) -> Array:
+    """Return the slopes (n, 2) of enamel's fine relief at points (n, 3). It is long from the gum to the edge."""
+    streaks, threads = (solid_noise(points * [1, 1, 0.15], mm, seed) for seed, mm in enumerate((2.4, 0.8)))
+    clouds, grains = (solid_noise(points * [1, 1, 1.3], mm, seed) for seed, mm in enumerate((3.0, 0.7), 2))
+    return RIPPLE * np.c_[0.5 * streaks + 0.2 * threads + 0.1 * grains, 0.6 * clouds + 0.2 * grains]
+
+
+def glints(lamp: Lamp, points: GBuffer, grain_mm: float) -> Array:
+    """Return the light (n,) that a lamp adds to wet flesh with lumps of this size."""
+    slopes = np.transpose([solid_noise(points.position, grain_mm, seed) for seed in (5, 6)])
+    off = np.linalg.norm(0.6 * points.normal[:, :2] + LUMPS * slopes - lamp.normal[:2], axis=1)
+    return lamp.strength * np.exp(-((off / GLOSS_RADIANS) ** 2))
 
 
 def highlights(window: Window, inner: Array) -> Array:

@@ -6,21 +6,21 @@ import numpy as np
 from ..detect.matte import GUM
 from ..geometry.arrays import Array, smoothstep
 from ..geometry.cameras import pixel_grid
-from ..model.numbers import row_of
+from ..model.numbers import ROWS, row_of
 from ..surface.pattern import solid_noise
 from .carry import Enamel
-from .images import blurred, filled, local_mean, mixed, rounded, sampled, spread, weighted
+from .gloss import glints
+from .images import blurred, filled, from_log, local_mean, mixed, rounded, sampled, spread, weighted
 from .plate import Plate
 from .surfaces import GBuffer
-from .window import among
 
 REACH_MM = (0.9, 1.7)
 """The gum follows its mesh near to the teeth that change, and over this range comes to rest."""
-GUM_BEHIND_MM = (3.0, 8.0)
+GUM_BEHIND_MM = (6.0, 10.0)
 """Over this range behind the old teeth, gum fades into the dark of the mouth."""
 DIMMING_MM = 9.0
 """Light that passes between teeth loses a unit of log brightness over this distance."""
-SOCKET, SOCKET_MM = np.array([-0.9, -2.0, -1.9], np.float32), (0.2, 1.6)
+SOCKET, SOCKET_MM = np.array([-0.65, -1.9, -1.85], np.float32), (-0.3, 1.0)
 """Gum that lay this deep inside a tooth that is gone is a socket, and loses this log colour."""
 FARTHEST_MM = 0.9
 """The plate's gum is drawn out at most this far, as it would streak. The rest of the way is made up."""
@@ -29,8 +29,8 @@ LIP_SHADOW_MM = (0.3, 2.0)
 
 
 def gum_behind(enamel: Enamel, behind: GBuffer, depth: Array, old_mm: Array, near_mm: Array) -> tuple[Array, Array, Array]:
-    """Return the gum's log colour, its share of each pixel behind the teeth, and how far the plate's own has moved."""
-    plate, change = enamel.plate, enamel.change
+    """Return the gum's linear colour, its share of each pixel behind the teeth, and how far the plate's own has moved."""
+    plate = enamel.plate
     window, mm, mesh = plate.window, plate.window.px_per_mm, behind.labels == GUM
     real = window.labels == GUM
     flow = _gum_flow(enamel, behind, near_mm)
@@ -41,18 +41,28 @@ def gum_behind(enamel: Enamel, behind: GBuffer, depth: Array, old_mm: Array, nea
     seen = sampled(blurred(sure, 0.15 * mm), at)
     unshaded = sampled(smoothstep(window.lip_mm, 0.2, 1.0), at)
     colour = mixed(plain, sampled(plain, at, cv2.INTER_CUBIC), unshaded)
+    beyond_mm, wet = np.zeros((2, *mesh.shape), np.float32)
     if mesh.any():
-        colour += weighted(_gum_relief(plate, behind, sure), 1 - seen)
-    for row in {row_of(fdi) for fdi in change.gone} if mesh.any() else ():
-        if not (change.look.healed or row in change.shifted_gums):
-            inner = mesh & (behind.lower == (row == "lower")) & among(plate.gbuffer.labels, change.gone)
-            colour += SOCKET * blurred(inner * smoothstep(behind.distance - depth, *SOCKET_MM), 0.2 * mm)[..., None]
-    beyond_mm = np.where(mesh, behind.distance - depth, 99).clip(0, 20)
-    colour -= (blurred(beyond_mm * mesh, 0.3 * mm) / DIMMING_MM * (1 - seen))[..., None]
-    share = blurred(mesh * smoothstep(beyond_mm, *GUM_BEHIND_MM[::-1]), max(0.12 * mm, plate.blur_px))
+        beyond_mm = blurred(spread((behind.distance - depth)[mesh].clip(0, 20), mesh), 0.1 * mm)
+        socket = _sockets(enamel, behind) * smoothstep(beyond_mm, *SOCKET_MM)
+        clots = spread(solid_noise(behind.position[mesh], 1.8, 4) + solid_noise(behind.position[mesh], 0.7, 5) / 2, mesh)
+        dimming = beyond_mm * plate.light.contrast / DIMMING_MM
+        colour += weighted(_gum_relief(plate, behind, sure) - dimming[..., None], 1 - seen)
+        colour += SOCKET * blurred(socket * (1 + 0.16 * clots), plate.blur_px)[..., None]
+        wet = spread(glints(plate.lamp, behind[mesh], 1.1), mesh) * np.exp(-dimming) * (1 - seen) * (0.5 + socket)
+    colour = from_log(colour) + blurred(wet, plate.blur_px)[..., None]
+    share = blurred(rounded(mesh, 0.15 * mm) * smoothstep(beyond_mm, *GUM_BEHIND_MM[::-1]), plate.blur_px)
     share = np.maximum(share, sampled(blurred(rounded(real, 0.15 * mm), plate.blur_px), at))
     moved = smoothstep(np.linalg.norm(flow, axis=2) / mm, 0.02, 0.1)
     return colour, share, moved * blurred(real | (sampled(real, at) > 0.5), 0.1 * mm)
+
+
+def _sockets(enamel: Enamel, behind: GBuffer) -> Array:
+    """Return from 0 to 1 where the plate shows a tooth that has gone and left its socket open."""
+    change, window = enamel.change, enamel.plate.window
+    open_rows = set(ROWS) - set(ROWS if change.look.healed else change.shifted_gums)
+    teeth = [fdi for fdi in change.gone if row_of(fdi) in open_rows]
+    return rounded(window.shows(teeth), 0.3 * window.px_per_mm) * np.isin(behind.lower, [fdi > 30 for fdi in teeth])
 
 
 def _gum_flow(enamel: Enamel, behind: GBuffer, near_mm: Array) -> Array:

@@ -7,7 +7,8 @@ import numpy as np
 from ..detect.matte import COVER, GUM, OPEN
 from ..geometry.arrays import Array, smoothstep
 from ..surface.pattern import LUMA, solid_noise
-from .carry import Enamel, carried, lit
+from .carry import Enamel, carried, creases, lit
+from .gloss import glints
 from .gum import DIMMING_MM, gum_behind
 from .images import blurred, filled, from_log, mixed, rounded, spread, weighted
 from .plate import Plate
@@ -15,7 +16,7 @@ from .surfaces import FAR_MM, GBuffer
 from .surroundings import clear_dark
 from .window import among, layer_of
 
-FRINGE_MM = (0.15, 0.45)
+FRINGE_MM = (0.1, 0.3)
 """Beyond an old tooth's blur, its glow and the matte's error are painted out over this range."""
 SHADED_MM = (0.3, 0.8)
 """A tooth that lay behind an old one is mended as far as that one's shadow, which ends over this range."""
@@ -23,7 +24,7 @@ BOUNCE = np.array([0.75, 0.45, 0.33], np.float32)
 """Under a flash, a narrow gap has up to this share of the light around it."""
 JOIN_MM, JOIN_DOUBT = (2.5, 0.8), 0.04
 """Over these distances, the smoothed inside of the mouth blends into what the picture shows, such as a tongue."""
-TONGUE = np.array([-1.1, -1.35, -1.3], np.float32)
+TONGUE = np.array([-0.55, -1.15, -1.1], np.float32)
 """Right behind a gap, the tongue has this log colour against the gum."""
 
 
@@ -57,7 +58,7 @@ def painted_out(enamel: Enamel, behind: GBuffer, disturbed: Array, new: Array) -
     hole = smoothstep(old_mm, *FRINGE_MM[::-1]) * disturbed
     depth = _depth_of(was)
 
-    dark = _dark(plate, old_mm > FRINGE_MM[1])
+    dark = from_log(_dark(plate, old_mm > FRINGE_MM[1]))
     if change.gone and old.any():
         dark = _with_tongue(enamel, dark, hole * (window.mm_from(window.shows(change.gone)) < 1), depth)
     gum, share, moved = gum_behind(enamel, behind, depth, old_mm, window.mm_from(old | new))
@@ -68,13 +69,14 @@ def painted_out(enamel: Enamel, behind: GBuffer, disturbed: Array, new: Array) -
     beside = set(np.unique(behind.labels[(hole > 0) & behind.is_tooth]).tolist())
     teeth = carried(enamel, behind, beside, np.maximum(smoothstep(old_mm, 0.3, 0), smoothstep(overlapped, 0, 0.5)))
     overlapped *= teeth.labels > 0
-    solid = rounded((teeth.inside_mm > 0) | staying, 0.12 * mm) * np.maximum(teeth.opacity, staying)
+    solid = np.maximum(rounded((teeth.inside_mm > 0.1) | staying, 0.45 * mm) * teeth.opacity, staying)
     unlit = blurred(np.clip(behind_mm - 3, 0, 20) / DIMMING_MM * smoothstep(old_mm, 0.5, -0.5), 0.4 * mm)
-    drawn = from_log(teeth.detail + lit(plate, behind, window.lip_mm) - unlit[..., None]) + teeth.gloss
+    seams = creases(plate, np.where(staying, window.labels, teeth.labels * (teeth.inside_mm > 0)))
+    drawn = from_log(teeth.detail + lit(plate, behind, window.lip_mm) + 1.5 * seams - unlit[..., None]) + teeth.gloss
     drawn = mixed(window.linear, drawn, np.where(staying, overlapped, teeth.labels > 0))
 
     hollow = ~new & (solid < 0.5) & (share < 0.5) & (window.labels != COVER)
-    inside = mixed(from_log(dark) + _bounce(plate, hollow), from_log(gum), share)
+    inside = mixed(dark + _bounce(plate, hollow), gum, share)
     inside = mixed(inside, drawn, blurred(solid, plate.blur_px))
     lips = from_log(filled(window.log, (window.labels == COVER) & (old_mm > 0) & (plate.showing < 0.1)))
     # A lip keeps the shadow along its edge.
@@ -121,13 +123,12 @@ def _with_tongue(enamel: Enamel, dark: Array, gap: Array, depth: Array) -> Array
     soft = enamel.change.inside.render(plate.camera, window, window.mm_from(gap > 0) < 1)
     if not (met := soft.labels == GUM).any():
         return dark
-    points = soft[met]
+    points, mm = soft[met], window.px_per_mm
     form = np.log(0.25 + 0.75 * points.facing.clip(0)) - np.maximum(points.distance - depth[met] - 6, 0) / DIMMING_MM
-    form += 0.08 * solid_noise(points.position, 1.2, 0) + 0.12 * solid_noise(points.position, 5.0, 1)
-    log = plate.enlarged(plate.gum) + TONGUE + blurred(spread(form, met), 0.2 * window.px_per_mm)[..., None]
+    papillae = sum(size * solid_noise(points.position, width_mm, 0) for size, width_mm in ((0.1, 0.7), (0.07, 1.6), (0.1, 5)))
+    form, papillae, wet = (spread(each.astype(np.float32), met) for each in (form, papillae, glints(plate.lamp, points, 0.9)))
     # The teeth on either side shade it.
-    log += 0.9 * (blurred(gap, 1.2 * window.px_per_mm)[..., None] - 1)
-    made = np.logaddexp(log, np.minimum(dark, log) - 1)
-    return mixed(dark, np.logaddexp(made, dark - 0.7), smoothstep(window.mm_from(clear_dark(window)), 0.5, 4))
-
-
+    light = blurred(form, 0.25 * mm) + plate.light.contrast * (blurred(gap, 1.2 * mm) - 1)
+    papillae, wet = (blurred(each, plate.blur_px + 0.05 * mm) for each in (papillae, wet * np.exp(light)))
+    tongue = from_log(plate.enlarged(plate.gum) + TONGUE + (light + papillae)[..., None]) + 0.5 * wet[..., None]
+    return mixed(dark, tongue + 0.3 * dark, smoothstep(window.mm_from(clear_dark(window)), 0.5, 4))

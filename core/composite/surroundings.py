@@ -13,7 +13,7 @@ USUAL_DARK = np.log([0.07, 0.022, 0.025], dtype=np.float32)
 """This is relative to the teeth's brightness, and is used where a picture shows no dark."""
 DARK_REACH_MM = (2.0, 7.0)
 """Over this range, the dark that a picture shows gives way to the usual one."""
-CLEAR_MM = 0.6
+CLEAR_MM = 0.45
 """This far from a tooth, a pixel holds none of its glow."""
 ODD_GUM = (0.3, 0.6)
 """A pixel counts as a root, a stain or a socket as it differs this much in log colour from the gum around it."""
