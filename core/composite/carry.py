@@ -103,6 +103,7 @@ class Enamel:
         inside_mm = signed_px(own) / np.float32(window.px_per_mm)
         detail, gloss = self.usual[box], np.zeros_like(self.gloss[box])
         known, shift_mm = np.zeros(own.shape, np.float32), np.full(own.shape, float(is_fresh), np.float32)
+        misfit_mm = np.zeros_like(inside_mm)
         pixels = (pixel_grid(*own.shape[::-1]) + [box[1].start, box[0].start]).astype(np.float32)
 
         for source in self._sources(fdi):
@@ -118,13 +119,13 @@ class Enamel:
                 if is_fresh:
                     neck = spread(smoothstep(points.height, *NECK), own)
                     misfit_mm = blurred(neck * misfit_mm.clip(0, NECK_MISFIT_MM), 0.4 * window.px_per_mm)
-                inside_mm += misfit_mm
                 shift_mm += np.linalg.norm(flow, axis=2) / window.px_per_mm
         if fdi in change.in_front:
-            grown = 0.7 * smoothstep(shift_mm - shift_mm[own].min(), *DRAWN_OUT_MM)
-            detail = mixed(detail, np.quantile(detail[own], 0.6, axis=0).astype(np.float32), grown)
-            gloss, known = weighted(gloss, 1 - grown), known * (1 - grown)
-        return Sprite(box, inside_mm, self._presence(fdi), detail, gloss, known, shift_mm)
+            grown = smoothstep(shift_mm, *DRAWN_OUT_MM)
+            detail = mixed(detail, np.quantile(detail[own], 0.6, axis=0).astype(np.float32), 0.7 * grown)
+            gloss, known = weighted(gloss, 1 - 0.7 * grown), known * (1 - 0.7 * grown)
+            misfit_mm = misfit_mm.clip(-NECK_MISFIT_MM) * (1 - grown)
+        return Sprite(box, inside_mm + misfit_mm, self._presence(fdi), detail, gloss, known, shift_mm)
 
     def _sources(self, fdi: int) -> list[int]:
         """Return the old teeth that lend to a new one, with the best last."""
@@ -168,6 +169,8 @@ class Enamel:
 
     def _presence(self, fdi: int) -> float:
         """Return how surely a tooth is in view. One that should show and does not is hidden, or wrongly placed."""
+        if fdi in self.change.in_front:
+            return float(fdi in self.change.look.in_front or self.plate.shown[row_of(fdi)] > 0)
         near = [fdi]
         if fdi in self.change.fresh:
             near = [f for f in self.change.before.mouth.teeth if row_of(f) == row_of(fdi) and _apart(f, fdi) <= 1]

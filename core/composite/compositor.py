@@ -7,16 +7,17 @@ import numpy as np
 
 from ..detect.matte import COVER, GUM, UNKNOWN
 from ..geometry.arrays import Array, smoothstep
-from ..model.numbers import ROWS, Row, row_of
+from ..model.numbers import ROWS, row_of
 from ..render.labels import label_edges
 from .carry import Enamel, Teeth, carried, creases, lit
 from .change import Change
 from .finish import finished
-from .images import blurred, from_log, mixed, rounded, spread, weighted
+from .images import blurred, from_log, mixed, spread, weighted
 from .layers import Layers, unchanged
 from .optics import grain_of, noise_like, smeared
+from .overhang import passable
 from .paint import painted_out
-from .plate import MARGIN_MM, Plate, within_reach
+from .plate import Plate, within_reach
 from .surfaces import GBuffer
 from .window import among, layer_of, over
 
@@ -89,8 +90,8 @@ def _rendered(plate: Plate, change: Change) -> tuple[GBuffer, GBuffer, Array]:
     """Return the new mouth without the teeth that move and with them, and where a tooth may pass in front of a lip."""
     window, where = plate.window, within_reach(plate.window)
     beyond = np.zeros(where.shape, np.float32)
-    for row in set(map(row_of, change.in_front)):
-        beyond = np.maximum(beyond, _other_lip(plate, row))
+    for row, is_asked in {(row_of(fdi), fdi in change.look.in_front) for fdi in change.in_front}:
+        beyond = np.maximum(beyond, passable(plate, row, is_asked))
     where |= window.mm_from(beyond > 0) < 0.5
     rows = [*plate.rows, *map(row_of, change.in_front)]
     behind, front = (each.render(plate.camera, window, where, rows) for each in (change.behind, change.front))
@@ -101,17 +102,6 @@ def _rendered(plate: Plate, change: Change) -> tuple[GBuffer, GBuffer, Array]:
         behind, distance=np.where(passes, np.maximum(behind.distance, front.distance + 1), behind.distance)
     )
     return behind, pushed.with_nearer(front), beyond
-
-
-def _other_lip(plate: Plate, row: Row) -> Array:
-    """Return the share of each pixel that lies past the lips' parting, on the side away from a row."""
-    window, way = plate.window, plate.down * (1 if row == "upper" else -1)
-    swept, step = plate.parting.view(np.uint8), 1.0
-    while step < MARGIN_MM * window.px_per_mm:
-        shifted = cv2.warpAffine(swept, np.c_[np.eye(2), way * step], swept.shape[::-1], flags=cv2.INTER_NEAREST)
-        swept, step = swept | shifted, 2 * step
-    inside = rounded(swept, 0.2 * window.px_per_mm)
-    return blurred(inside, plate.blur_px) * plate.clear
 
 
 def _disturbed(plate: Plate, change: Change, teeth: Teeth) -> Array:

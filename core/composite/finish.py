@@ -20,7 +20,10 @@ BUMP = 1.2
 MIRRORED = 0.05
 """Wet enamel mirrors this share of the light."""
 DEEPER = 1.45
-ON_METAL = 4.0
+"""A metal's dimmer reflections have met metal or flesh before, and have its colour to this power."""
+BRIGHTEST = 5.0
+"""Its brightest are eased to this many times the enamel's light, or a soft lens would spread them into a blob."""
+ON_METAL = 2.5
 """Metal makes the plate's own highlights this many times as bright."""
 HEADROOM = 0.5
 """In a plate that does not clip, white is taken to be this much log light above the teeth."""
@@ -81,10 +84,10 @@ def finished(
     if (metal := teeth & (made[..., METALLIC] > 0)).any():
         its = metal[teeth]
         light = reflections(plate, change, around, metal, points.distance[its], normals[its], own[its, ROUGHNESS])
-        # Its dimmer reflections have met metal or flesh before, and are deeper in colour.
         bright = smoothstep(np.log(light @ LUMA + 1e-6) - plate.light.level @ LUMA, -1.5, 1)[:, None]
         tint = np.exp(own[its, METAL] * (DEEPER + bright * (1 - DEEPER)))
         grazing = (1 - points.facing[its, None].clip(0, 1)) ** 5
+        light /= 1 + (light @ LUMA)[:, None] / (BRIGHTEST * np.exp(plate.light.level @ LUMA))
         light = spread((light * (tint + (1 - tint) * grazing)).astype(np.float32), metal)
         light = blurred(light, max(plate.blur_px * look.softness, 0.05 * window.px_per_mm))
         colour = mixed(colour, light + ON_METAL * gloss * np.exp(made[..., METAL]), made[..., METALLIC])

@@ -107,7 +107,7 @@ def analyse_frame(frame: PlateFrame, original: Surfaces, usual_px_per_mm: float)
     evidence, light = areas_mm2[0] / AMPLE_MM2 if light else 0.0, light or even_light(lip_level + SKIN_LEVEL)
     dark, gum = surroundings(window, float(light.level @ LUMA))
     parting = inside.astype(np.uint8)
-    cv2.polylines(parting, [np.rint(apply(window.from_picture, frame.line)).astype(np.int32)], True, [not width], 2)
+    cv2.polylines(parting, [np.rint(apply(window.from_picture, frame.line)).astype(np.int32)], True, [1], 2)
     plate = Plate(
         number=frame.number,
         size=(size[0], size[1]),
