@@ -7,20 +7,22 @@ import numpy as np
 
 from ..detect.matte import COVER, GUM, UNKNOWN
 from ..geometry.arrays import Array, smoothstep
-from ..model.numbers import ROWS, row_of
+from ..model.numbers import ROWS, partner, row_of
 from ..render.labels import label_edges
 from .carry import Enamel, Teeth, carried, creases, lit
 from .change import Change
 from .finish import finished
-from .images import blurred, from_log, mixed, spread, weighted
-from .layers import Layers, unchanged
+from .images import Box, blurred, box_of, from_log, mixed, spread, weighted
+from .layers import Layers, pasted, unchanged
 from .optics import grain_of, noise_like, smeared
 from .overhang import passable
 from .paint import painted_out
-from .plate import Plate, within_reach
-from .surfaces import GBuffer
+from .plate import MARGIN_MM, Plate, within_reach
+from .surfaces import GBuffer, crown_of
 from .window import among, layer_of, over
 
+AROUND_MM = 5.0
+"""This much of the plate around a tooth that changes is worked on."""
 STAYED_MM = (0.03, 0.12)
 """Where a tooth has moved less than this, the plate's own pixels stay."""
 CONTACT = np.array([-1.1, -1.5, -1.55], np.float32)
@@ -31,13 +33,28 @@ NEAR_LIP_MM = 4.0
 
 def composite(plate: Plate, change: Change) -> Layers:
     """Return the layers that show the change in the plate."""
-    layers = unchanged(plate)
-    if not change:
-        return layers
-    enamel = Enamel(plate, change)
-    if change.moved or change.gone or change.shifted_gums:
-        layers = _with_moved(enamel)
-    return _with_recoloured(enamel, layers) if change.recoloured else layers
+    if not (change and (box := _reach(plate, change))):
+        return unchanged(plate)
+    part, fine, coarse = plate.part(box)
+    enamel = Enamel(part, change)
+    layers = _with_moved(enamel) if change.moved or change.gone or change.shifted_gums else unchanged(part)
+    return pasted(_with_recoloured(enamel, layers) if change.recoloured else layers, plate, fine, coarse)
+
+
+def _reach(plate: Plate, change: Change) -> Box | None:
+    """Return the box of the window that holds all that changes and all that it draws on, or None if none of that shows."""
+    mm, is_asked = plate.window.px_per_mm, any(change.look.in_front.values())
+    opening = plate.parting if is_asked else plate.showing > 0
+    wanted = np.zeros(opening.shape, bool)
+    wanted[box_of(opening, int((MARGIN_MM if change.in_front else 2) * mm))] = opening.any()
+    if change.teeth and GUM not in change.recoloured and {*change.shifted_gums} <= {*map(row_of, change.moved | change.gone)}:
+        teeth = {*change.teeth, *map(partner, change.fresh)}
+        meshes = [(fdi, each.mouth.teeth[fdi]) for each in (change.before, change.after) for fdi in teeth & each.mouth.teeth.keys()]
+        points = np.vstack([plate.to_window(row_of(fdi), crown_of(tooth)[::7]) for fdi, tooth in meshes])
+        (left, top), (right, bottom) = np.clip([points.min(axis=0) - AROUND_MM * mm, points.max(axis=0) + AROUND_MM * mm], 0, 1e6).astype(int)
+        wanted[:top] = wanted[bottom:] = wanted[:, :left] = wanted[:, right:] = False
+    box = box_of(wanted)
+    return box if min(wanted[box].shape) >= 2 * mm else None
 
 
 def _with_moved(enamel: Enamel) -> Layers:

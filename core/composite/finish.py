@@ -1,5 +1,7 @@
 """Giving teeth their new material: colour, shade, relief, gloss and metal."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
@@ -57,7 +59,7 @@ def finished(
     look, window, teeth = change.look, plate.window, gbuffer.is_tooth & (gbuffer.labels == labels)
     made = _differences(plate, change, gbuffer, labels)
     white = 0.0 if plate.clips else max(float(plate.light.level @ LUMA) + HEADROOM, 0)
-    log = _lifted(shaded(diffuse - white, made[..., STEPS]), made[..., GAIN]) + white
+    log = _lifted(shaded(diffuse - white, made[..., STEPS]) if made[..., STEPS].any() else diffuse - white, made[..., GAIN]) + white
     gloss = weighted(gloss, np.minimum(made[..., GLOSSIER], 1.5))
     unknown = 1 - known + np.maximum(made[..., GLOSSIER] - 1.5, 0)
     is_plain = not (made[..., TILT].any() or made[..., METALLIC].any() or unknown[teeth].any())
@@ -130,7 +132,9 @@ def _differences(plate: Plate, change: Change, gbuffer: GBuffer, labels: Array) 
 
 def _lifted(log: Array, gain: Array) -> Array:
     """Add a gain to log colours, easing off before white so that their form is kept."""
-    rise, room = np.maximum(gain.max(axis=2), 0), np.maximum(-log.max(axis=2), 0.02)
+    if gain.max() <= 0:
+        return log + gain
+    rise, room = np.maximum(reduce(np.maximum, cv2.split(gain)), 0), np.maximum(-reduce(np.maximum, cv2.split(log)), 0.02)
     return log + gain - (rise + room * np.expm1(-rise / room))[..., None] * (gain > 0)
 
 

@@ -22,9 +22,7 @@ from .optics import grain_of, softness_px
 from .plate import MARGIN_MM, Plate, numbered, within_reach
 from .surfaces import Surfaces
 from .surroundings import lip_colour, surroundings
-from .window import window_on, window_scale
-
-FINEST_PX_PER_MM = 20.0
+from .window import whole_pixels, window_on, window_scale
 
 
 def photo_plate(pixels: Array, matte: Matte, camera: Camera, mouth: Mouth, surfaces: Surfaces) -> Plate | None:
@@ -35,8 +33,9 @@ def photo_plate(pixels: Array, matte: Matte, camera: Camera, mouth: Mouth, surfa
     px_per_mm = camera.focal_px / max(np.percentile(depths, 25), 1)
     teeth = apply(matte.photo_from_matte, np.argwhere(matte.labels >= UNKNOWN)[::5, ::-1])
     reach = teeth.min(axis=0) - MARGIN_MM * px_per_mm, teeth.max(axis=0) + MARGIN_MM * px_per_mm
-    corner, end = np.clip(reach, 0, pixels.shape[1::-1]).astype(int)
-    window = window_on(pixels, matte, corner, end, px_per_mm, window_scale(px_per_mm, FINEST_PX_PER_MM))
+    scale = window_scale(px_per_mm)
+    corner, end = whole_pixels(*np.clip(reach, 0, pixels.shape[1::-1]).astype(int), scale)
+    window = window_on(pixels, matte, corner, end, px_per_mm, scale)
     rows = rows_shown(matte)
     gbuffer = surfaces.render(camera, window, within_reach(window), rows)
     window = replace(window, labels=numbered(window, window.labels == UNKNOWN, gbuffer))

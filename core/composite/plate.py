@@ -1,7 +1,7 @@
 """What one picture shows of a mouth. Nothing in it depends on the teeth that are to be put in."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -12,7 +12,7 @@ from ..geometry.cameras import Camera
 from ..geometry.transforms import apply
 from ..model.numbers import Row
 from .gloss import Lamp
-from .images import spread
+from .images import Box, spread
 from .light import Light
 from .surfaces import GBuffer
 from .window import Window
@@ -90,6 +90,18 @@ class Plate:
         """Resample a picture of the window to the picture's own pixels."""
         how = cv2.INTER_AREA if self.scale > 1 else cv2.INTER_LINEAR
         return cv2.resize(np.asarray(picture, np.float32), self.linear.shape[1::-1], interpolation=how)
+
+    def part(self, box: Box) -> tuple["Plate", Box, Box]:
+        """Return the plate of about this box of its window, with the box that it has in the window and in `linear`."""
+        window, step = self.window, max(round(self.scale), 1)
+        ends = np.array([[box[1].start, box[0].start], np.minimum([box[1].stop, box[0].stop], window.labels.shape[::-1])])
+        ends = np.array([ends[0] // step, -(-ends[1] // step)]) * step
+        own = np.rint(ends / self.scale).astype(int)
+        fine, coarse = (np.s_[top:bottom, left:right] for (left, top), (right, bottom) in (ends, own))
+        window = Window(*(window.corner + own), window.px_per_mm, window.linear[fine], window.labels[fine].copy())
+        pictures = {name: getattr(self, name)[fine].copy() for name in ("showing", "clear", "enamel", "parting")}
+        pictures |= {name: self.enlarged(getattr(self, name))[fine] for name in ("dark", "gum")}
+        return replace(self, linear=self.linear[coarse], window=window, gbuffer=self.gbuffer[fine], **pictures), fine, coarse
 
     def enlarged(self, small: Array) -> Array:
         return cv2.resize(small, self.showing.shape[::-1])

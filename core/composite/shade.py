@@ -21,6 +21,6 @@ def shaded(log: Array, steps: Array | float) -> Array:
     hued = np.stack(
         [red - 0.4 * share * warm, green + 0.3 * share * warm, blue + share * (yellow + 0.3 * warm)], axis=-1
     )
-    headroom = np.maximum(-hued.max(axis=-1), 1e-3)
+    headroom = np.maximum(-np.maximum(hued[..., 0], np.maximum(hued[..., 1], hued[..., 2])), 1e-3)
     lift = -headroom * np.expm1(-LIGHTER * lighter / headroom)
     return (hued + lift[..., None] + np.multiply.outer(darker, YELLOWER - LIGHTER)).astype(np.float32)

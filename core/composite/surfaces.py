@@ -49,7 +49,10 @@ class GBuffer:
 
     def __getitem__(self, where: tuple[slice, slice] | Array) -> "GBuffer":
         """Return a box of it, or the list of its pixels in a mask."""
-        return GBuffer(*(getattr(self, each.name)[where] for each in fields(self)))
+        if isinstance(where, tuple):
+            return GBuffer(*(each[where] for each in vars(self).values()))
+        at = np.nonzero(where)
+        return GBuffer(*(each[at] for each in vars(self).values()))
 
     def between(self, values: Array) -> Array:
         """Interpolate values (v, d) for each vertex of the one mesh that all of these pixels show."""
@@ -66,6 +69,11 @@ class GBuffer:
 
 def is_template(tooth: Mesh) -> bool:
     return len(tooth.vertices) == template.VERTEX_COUNT and len(tooth.quads) == len(template.QUADS)
+
+
+def crown_of(tooth: Mesh) -> Array:
+    """Return the vertices that can show."""
+    return tooth.vertices[template.IS_CROWN] if is_template(tooth) else tooth.vertices
 
 
 def template_vertices(tooth: Mesh, like: Mesh) -> Array:

@@ -15,8 +15,8 @@ from ..model.numbers import ARCH
 from ..render.labels import window_from_picture
 from .images import Box, distance_px, snapped, to_log, weighted
 
-COARSEST_PX_PER_MM = 5.0
-"""With fewer rays than this, an edge would crawl."""
+PX_PER_MM = (5.0, 24.0)
+"""With fewer rays than the first, an edge would crawl. More than the second show nothing but grain."""
 SNAP_MM = 0.2
 """A matte's edge may be this far from the picture's."""
 
@@ -80,9 +80,14 @@ def window_on(pixels: Array, matte: Matte, corner: Array, end: Array, px_per_mm:
     return Window(corner, end, px_per_mm * scale, linear, cv2.medianBlur(labels, 3))
 
 
-def window_scale(px_per_mm: float, finest: float) -> float:
-    """Return the scale of a picture's window: a whole number that is fine enough, or less than 1 to reach `finest`."""
-    return min(np.ceil(COARSEST_PX_PER_MM / px_per_mm), finest / px_per_mm)
+def window_scale(px_per_mm: float) -> float:
+    """Return the whole number, or one over it, that brings a picture's scale within PX_PER_MM."""
+    return float(np.ceil(PX_PER_MM[0] / px_per_mm) / np.ceil(px_per_mm / PX_PER_MM[1]))
+
+
+def whole_pixels(corner: Array, end: Array, scale: float) -> tuple[Array, Array]:
+    """Return the corner and the end of the largest box within this one that holds whole pixels of a window."""
+    return corner, end - (end - corner) % max(round(1 / scale), 1)
 
 
 def resampled(pixels: Array, corner: Array, end: Array, scale: Array | float) -> Array:

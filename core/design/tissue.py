@@ -17,7 +17,7 @@ from ..model.numbers import in_order, row_of
 from ..surface.finishing import multiplied
 from ..surface.gums import gum_vertices
 from ..surface.texels import GRID, enlarged, texels_of
-from ..surface.textures import Textures
+from ..surface.textures import Maps, Textures
 
 GUM_REACH_MM = (3.0, 6.0)
 """The gum is laid anew this near to a new tooth's neck and root, and stays as it was this far from them."""
@@ -36,17 +36,20 @@ def with_teeth(mouth: Mouth, new: Mapping[int, Array]) -> Mouth:
 
 
 def in_the_old_colours(baked: Textures, old: Textures, mouth: Mouth, new: Collection[int]) -> Textures:
-    """Keep the old texture on the other teeth and the gums, and tint the `new` ones to match, as a fresh bake shifts the shade."""
-    fresh, size = baked.teeth.colour, len(baked.teeth.colour)
+    """Keep the old maps on the gums and the other teeth. Tint the `new` ones to match, as a bake shifts the shade."""
     kept = ~np.isin(list(mouth.teeth), list(new))[texels_of(list(mouth.teeth.values())).mesh]
 
     def level(textures: Textures) -> Array:
         return to_linear(cv2.resize(textures.teeth.colour, (GRID, GRID), interpolation=cv2.INTER_AREA))[kept].mean(0)
 
-    before = enlarged(old.teeth.colour, size, cv2.INTER_AREA)
-    stays = enlarged(kept.view(np.uint8), size, cv2.INTER_NEAREST_EXACT)[..., None]
-    colour = np.where(stays, before, to_srgb(to_linear(fresh) * (level(old) / level(baked))))
-    return replace(old, teeth=replace(baked.teeth, colour=colour))
+    fresh = baked.teeth.pictures | {"colour": to_srgb(to_linear(baked.teeth.colour) * (level(old) / level(baked)))}
+    for kind, before in old.teeth.pictures.items():
+        if kind in fresh:
+            size = len(fresh[kind])
+            stays = enlarged(kept.view(np.uint8), size, cv2.INTER_NEAREST_EXACT)
+            fresh[kind] = cv2.copyTo(enlarged(before, size, cv2.INTER_AREA), stays, fresh[kind].copy())
+    gums = {kind: enlarged(each, len(baked.gums.colour), cv2.INTER_AREA) for kind, each in old.gums.pictures.items()}
+    return Textures(Maps(**fresh), Maps(**gums))
 
 
 def with_shades(textures: Textures, mouth: Mouth, shades: Mapping[int, float]) -> Textures:

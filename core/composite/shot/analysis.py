@@ -22,9 +22,8 @@ from ..optics import edge_blurs
 from ..plate import MARGIN_MM, Plate, front_of, numbered, px_per_mm_of, within_reach
 from ..surfaces import Surfaces
 from ..surroundings import lip_colour, surroundings
-from ..window import Window, resampled, window_scale
+from ..window import Window, resampled, whole_pixels, window_scale
 
-FINEST_PX_PER_MM = 14.0
 READER_PX_PER_MM, READER_MM = 4.3, (59.0, 27.0)
 """The network is shown teeth at the size that it learnt, with the lips round them."""
 READER_MARGIN_MM = 2.5
@@ -81,7 +80,8 @@ def analyse_frame(frame: PlateFrame, original: Surfaces, usual_px_per_mm: float)
     corner, end = np.clip([points.min(axis=0) - margin, points.max(axis=0) + margin], 0, size).astype(int)
     if (end - corner).min() < 8:
         return None
-    scale = window_scale(usual_px_per_mm, FINEST_PX_PER_MM)
+    scale = window_scale(usual_px_per_mm)
+    corner, end = whole_pixels(corner, end, scale)
     linear = resampled(frame.pixels, corner, end, scale)
     window = Window(corner, end, px_per_mm * scale, linear, np.full(linear.shape[:2], COVER, np.uint8))
     shift = np.c_[np.eye(2), frame.corner - corner]
