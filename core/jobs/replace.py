@@ -30,6 +30,8 @@ def replace_teeth(
     *,
     frames: range | None = None,
     clip: Path | str | None = None,
+    lip_matte: Path | str | None = None,
+    add_matte: Path | str | None = None,
     clear: bool = False,
     look: Look | None = None,
     progress: Progress = silent,
@@ -41,7 +43,7 @@ def replace_teeth(
     """
     keep_others = frames is not None and not clear
     notes = prepare_folder(Path(output), frame_numbers(result, frames), keep_others)
-    shot, numbers, progress = open_shot(result, frames, clip, progress)
+    shot, numbers, progress = open_shot(result, frames, clip, progress, lip_matte, add_matte)
     change = Change(filmed(result), dentitions_of(mouth)[1], look)
 
     def write(frame: PlateFrame, plate: Plate | None) -> None:

@@ -12,6 +12,7 @@ from ..composite.shot.stages import PLATES
 from ..composite.shot.steady import REACH
 from ..errors import InputError
 from ..lips.method import with_lips
+from ..media.matte import MatteClip
 from ..model.corrections import is_frame
 from ..model.edits import Edits
 from ..model.footage import frame_name
@@ -65,9 +66,20 @@ def prepare_folder(output: Path, numbers: list[int], keep_others: bool) -> list[
 
 
 def open_shot(
-    result: Reconstruction, frames: range | None, clip: Path | str | None, progress: Progress
+    result: Reconstruction,
+    frames: range | None,
+    clip: Path | str | None,
+    progress: Progress,
+    lip_matte: Path | str | None = None,
+    add_matte: Path | str | None = None,
+    *,
+    lips: bool = True,
 ) -> tuple[TrackedClip, list[int], Progress]:
-    """Return the shot with its lips, the numbers of the frames to do, and the progress that is left for them."""
+    """Return the shot, the numbers of the frames to do, and the progress that is left for them.
+
+    The artist's `lip_matte` takes the place of the track's, and `add_matte` hides more. Each is a movie or an image
+    sequence in which white hides the teeth. The `lips` are found where the track lacks them, if they are wanted.
+    """
     numbers = frame_numbers(result, frames)
     assert result.track
     if not (clip := Path(clip or result.track.clip)).exists():
@@ -75,12 +87,16 @@ def open_shot(
     footage = plate_of(track := on_clip(result, clip)).footage
     if not footage.sources.keys() & numbers:
         raise InputError(f"has frames {min(footage.sources)}-{max(footage.sources)}", "choose among those", clip)
+    filmed_numbers = [number for number in numbers if number in footage.sources]
+    mattes = [MatteClip(Path(path), footage, filmed_numbers) if path else None for path in (lip_matte, add_matte)]
     mouth = filmed(result).mouth
+    if not lips:
+        return TrackedClip(track, footage, mouth), numbers, progress
     surest = max(track.moments.items(), key=lambda each: each[1].confidence)[0]
     needed = {surest, *range(numbers[0] - REACH, numbers[-1] + REACH + 1)} & track.moments.keys()
     share = 0.3 * sum(not track.moments[number].lips for number in needed) / len(needed)
     track = with_lips(track, mouth, needed, part(progress, 0, share), result.seen)
-    return TrackedClip(track, footage, mouth), numbers, part(progress, share, 1)
+    return TrackedClip(track, footage, mouth, *mattes), numbers, part(progress, share, 1)
 
 
 def reported_plates(

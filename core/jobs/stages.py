@@ -18,11 +18,13 @@ def write_stages(
     *,
     frames: range | None = None,
     clip: Path | str | None = None,
+    lip_matte: Path | str | None = None,
+    add_matte: Path | str | None = None,
     progress: Progress = silent,
 ) -> list[str]:
     """Write all that Blender needs to put any teeth into the shot that `result` tracks."""
     notes = prepare_folder(Path(output), [], keep_others=False)
-    shot, numbers, progress = open_shot(result, frames, clip, progress)
+    shot, numbers, progress = open_shot(result, frames, clip, progress, lip_matte, add_matte)
     original = filmed(result)
     with replacing(Path(output)) as folder:
         (folder / ORIGINAL).mkdir()

@@ -95,6 +95,22 @@ def read_values(path: Path, header: Header) -> Array:
     return to_display_window(values, spec.x - spec.full_x, spec.y - spec.full_y, header.size) if is_exr else values
 
 
+def read_channels(path: Path) -> tuple[Array, int]:
+    """Return the first layer of the frame as 8-bit RGB or RGBA, and its orientation. A lone channel counts as grey."""
+    with _opened(path) as file:
+        spec = file.spec()
+        is_exr = file.format_name() == "openexr"
+        check_size(path, spec.width, spec.height)
+        check_size(path, *(size := (spec.full_width, spec.full_height)))
+        layers = [name.rpartition(".")[0] for name in spec.channelnames[:4]]
+        values = file.read_image(0, 0, 0, layers.count(layers[0]), "uint8")
+        if values is None or file.has_error:
+            raise OSError(file.geterror())
+    values = values.take([0, 0, 0, 1][: values.shape[2] + 2], axis=2) if values.shape[2] < 3 else values
+    values = to_display_window(values, spec.x - spec.full_x, spec.y - spec.full_y, size) if is_exr else values
+    return values, spec.get_int_attribute("Orientation", 1)
+
+
 def to_display_window(values: Array, x: int, y: int, size: tuple[int, int]) -> Array:
     """Return a data window whose corner is at (x, y), cropped and padded to the display window."""
     if (x, y, *values.shape[1::-1]) == (0, 0, *size):

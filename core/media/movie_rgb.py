@@ -10,8 +10,8 @@ from av.video.reformatter import Colorspace, VideoReformatter
 from ..geometry.arrays import Array
 from .hdr import HDR_DISPLAYS, tone_mapped
 
-Coding = Literal["sRGB", "fine sRGB", "as stored"]
-"""The first has 8 bits, and the others have 16 if the movie has more than 8. The first two tone-map HDR."""
+Coding = Literal["sRGB", "fine sRGB", "as stored", "matte"]
+"""The first two tone-map HDR. The middle two have 16 bits if the movie has more than 8, and a matte has any alpha."""
 
 AS_BLENDER = 0x10 | 0x2000 | 0x40000
 """Blender uses SWS_POINT, SWS_FULL_CHR_H_INT and SWS_ACCURATE_RND. Without the last, pixels are a level darker."""
@@ -19,19 +19,20 @@ AS_BLENDER = 0x10 | 0x2000 | 0x40000
 
 def to_rgb(picture: av.VideoFrame, transfer: int, primaries: int, coding: Coding, converter: VideoReformatter) -> Array:
     """Return the picture's RGB values, decoded with its own YUV matrix and range."""
-    is_hdr = coding != "as stored" and transfer in HDR_DISPLAYS
-    is_deep = is_hdr or (coding != "sRGB" and picture.format.components[0].bits > 8)
+    is_hdr = "sRGB" in coding and transfer in HDR_DISPLAYS
+    is_deep = is_hdr or (coding not in ("sRGB", "matte") and picture.format.components[0].bits > 8)
+    has_alpha = coding == "matte" and any(each.is_alpha for each in picture.format.components)
     # FFmpeg takes twice as long to interleave the planes itself.
     planar = converter.reformat(
         picture,
-        format="gbrp16le" if is_deep else "gbrp",
+        format="gbrp16le" if is_deep else "gbrap" if has_alpha else "gbrp",
         dst_colorspace=Colorspace.DEFAULT,  # PyAV heeds the picture's matrix only if it is told of another.
         src_color_range=picture.color_range,
         interpolation=AS_BLENDER,
     )
-    green, blue, red = (
+    green, blue, red, *alpha = (
         np.frombuffer(memoryview(plane), "<u2" if is_deep else "u1").reshape(plane.height, -1)[:, : plane.width]
         for plane in planar.planes
     )
-    pixels = cv2.merge([red, green, blue])
+    pixels = cv2.merge([red, green, blue, *alpha])
     return tone_mapped(pixels, transfer, primaries) if is_hdr else pixels

@@ -109,6 +109,15 @@ def read_linear(path: Path, space: ColourSpace = UNNAMED) -> Array:
     return to_linear(*_values(path, space, precise=True))
 
 
+def read_channels(path: Path) -> Array:
+    """Return the upright picture's stored values as 8-bit RGB, or as RGBA if it has an alpha channel."""
+    with _opened(path) as image:
+        if image is None:
+            return upright(*deep.read_channels(path))
+        values = np.asarray(image.convert("RGBA") if image.has_transparency_data else icc.to_rgb(image, False))
+        return upright(values, image.getexif().get(Base.Orientation))
+
+
 def _photo(
     name: str | None, path: Path, size: tuple[int, int], orientation: int, stored_aspect: float, space: ColourSpace
 ) -> Photo:

@@ -1,7 +1,7 @@
 """Turning a tracked clip with its lips into a stream of plates."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -9,7 +9,8 @@ import numpy as np
 from ...errors import InputError
 from ...geometry.arrays import Array
 from ...geometry.cameras import Camera
-from ...media.footage import Footage
+from ...media.footage import Footage, Frame
+from ...media.matte import MatteClip
 from ...media.photo import is_deep
 from ...model.footage import Track
 from ...model.mouth import Mouth
@@ -18,6 +19,7 @@ from ...runtime.threads import ahead
 from ..plate import Plate, front_of, px_per_mm_of
 from ..surfaces import Surfaces
 from .analysis import FrameAnalysis, PlateFrame, analyse_frame
+from .mattes import opening_in
 from .steady import REACH, steadied
 
 KEYS, KEYS_APART = 4, 8
@@ -25,10 +27,21 @@ KEYS, KEYS_APART = 4, 8
 
 
 class TrackedClip:
-    """A `track` whose moments have lips, its `footage`, and the `mouth` that it shows."""
+    """A `track` whose moments have lips, its `footage`, and the `mouth` that it shows.
 
-    def __init__(self, track: Track, footage: Footage, mouth: Mouth) -> None:
+    On the frames that they have, the artist's `lip_matte` takes the place of those lips, and a `holdout` hides more.
+    """
+
+    def __init__(
+        self,
+        track: Track,
+        footage: Footage,
+        mouth: Mouth,
+        lip_matte: MatteClip | None = None,
+        holdout: MatteClip | None = None,
+    ) -> None:
         self.track, self.footage = track, footage
+        self.lip_matte, self.holdout = lip_matte, holdout
         self.px_per_mm = float(np.median([px_per_mm_of(self.camera(number)) for number in track.moments]))
         self.original = Surfaces(mouth)
         self.is_deep = bool(footage.space) or (not footage.is_movie and is_deep(footage.path))
@@ -37,6 +50,11 @@ class TrackedClip:
         camera = self.track.view(number).camera
         assert camera
         return camera
+
+    def pictures(self, numbers: Sequence[int]) -> Iterator[Frame]:
+        """Yield those of these frames that are tracked and can be read, as linear light if the footage is deep."""
+        numbers = [number for number in numbers if number in self.track.moments and number in self.footage.sources]
+        return (self.footage.light if self.is_deep else self.footage.frames)(numbers)
 
     def plates(self, numbers: Sequence[int]) -> Iterator[tuple[PlateFrame, Plate | None]]:
         """Yield each of these rising frames that can be read, with its plate, or with None where it has no mouth.
@@ -85,12 +103,14 @@ class TrackedClip:
         return np.array(corner), opening
 
     def _frames(self, numbers: Sequence[int]) -> Iterator[PlateFrame]:
-        numbers = [number for number in numbers if number in self.track.moments and number in self.footage.sources]
-        for number, pixels in (self.footage.light if self.is_deep else self.footage.frames)(numbers):
+        lip_matte, holdout = (_lookup(matte, numbers) for matte in (self.lip_matte, self.holdout))
+        for number, pixels in self.pictures(numbers):
             motion = {row: self._motion(number, row) for row in ROWS}
             lips = self.track.moments[number].lips
             line = lips.line if lips else np.zeros((1, 2))
-            yield PlateFrame(number, pixels, self.camera(number), *self._opening(number), line, motion)
+            camera, drawn = self.camera(number), lip_matte(number)
+            opening = self._opening(number) if drawn is None else opening_in(drawn, line, px_per_mm_of(camera))
+            yield PlateFrame(number, pixels, camera, *opening, line, motion, drawn is not None, holdout(number))
 
     def _motion(self, number: int, row: Row) -> Array:
         """Return a row's motion in pixels per frame. Of the two steps around a frame, one far longer is a cut."""
@@ -98,3 +118,9 @@ class TrackedClip:
         steps = sorted(np.diff(places, axis=0), key=np.linalg.norm) or [np.zeros(2)]
         is_cut = np.linalg.norm(steps[-1]) > 3 * np.linalg.norm(steps[0]) + 2 * self.px_per_mm
         return steps[0] if is_cut else np.mean(steps, axis=0)
+
+
+def _lookup(matte: MatteClip | None, numbers: Sequence[int]) -> Callable[[int], Array | None]:
+    """Return a function that gives a matte's picture for each of these numbers in turn, or None if it has none."""
+    frames = matte.frames(numbers) if matte else iter(())
+    return lambda number: next(each for n, each in frames if n == number) if matte and number in matte.numbers else None
