@@ -74,6 +74,8 @@ def mapped(shader: bpy.types.Node, folder: Path, atlas: str) -> bpy.types.Materi
         "roughness": shader.inputs["Roughness"],
         "normal": normal.inputs["Color"],
     }
+    if texture_path(folder, atlas, "metallic").exists():
+        sockets["metallic"] = shader.inputs["Metallic"]
     for kind, socket in sockets.items():
         image = bpy.data.images.load(str(texture_path(folder, atlas, kind)))
         image.colorspace_settings.is_data = kind != "colour"
@@ -81,13 +83,13 @@ def mapped(shader: bpy.types.Node, folder: Path, atlas: str) -> bpy.types.Materi
     return material_of(shader)
 
 
-def add_mouth(mouth: Mouth, folder: Path) -> None:
-    save_textures(bake(mouth, [], [], []), folder)
+def add_mouth(mouth: Mouth, folder: Path, jaw: Array) -> None:
+    """Add teeth and gums with the textures that are in `folder`. The 4x4 `jaw` moves the lower row."""
     enamel = mapped(tissue(0.65, (2.6, 2.2, 1.6), IOR=1.55, **SALIVA), folder, "teeth")
     gum = mapped(tissue(0.4, (2.0, 1.0, 0.8), IOR=1.4, **SALIVA), folder, "gums")
     parts = [(row_of(fdi), mesh, enamel) for fdi, mesh in mouth.teeth.items()]
     for row, mesh, material in parts + [(row, mesh, gum) for row, mesh in mouth.gums.items()]:
-        made = add_object(mesh.vertices if row == "upper" else apply(JAW, mesh.vertices), mesh.quads, material)
+        made = add_object(mesh.vertices if row == "upper" else apply(jaw, mesh.vertices), mesh.quads, material)
         made.data.uv_layers.new().uv.foreach_set("vector", mesh.uv.ravel())
         made.modifiers.new("Smooth", "SUBSURF").render_levels = 1
 
@@ -155,7 +157,9 @@ def main() -> None:
     scene.render.resolution_percentage = 40 if preview else 100
     light(scene)
     with tempfile.TemporaryDirectory() as scratch:
-        add_mouth(with_gums(designed_teeth() if preview else true_teeth()), Path(scratch))
+        mouth = with_gums(designed_teeth() if preview else true_teeth())
+        save_textures(bake(mouth, [], [], []), Path(scratch))
+        add_mouth(mouth, Path(scratch), JAW)
         for flesh in (face(), tongue()):
             add_flesh(flesh)
         for name in DIRECTIONS_DEG:

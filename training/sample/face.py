@@ -11,6 +11,8 @@ from cuspid.model.template import grid_quads
 from cuspid.surface.pattern import log_colour, mixed, solid_noise
 
 AROUND = 900
+LIP_EDGE_RING = 7
+"""The rings before this one are the mouth's lining."""
 HALF_WIDTH_MM = 30.5
 TOP_MM, CORNER_MM, BOTTOM_MM = 9.5, 5.2, -8.6
 """Heights of the lips' inner edge."""
