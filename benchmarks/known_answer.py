@@ -25,7 +25,7 @@ from cuspid.jobs import SAMPLE
 from cuspid.lips.method import with_lips
 from cuspid.media.colour import to_linear, to_srgb
 from cuspid.media.footage import open_footage
-from cuspid.media.photo import read_srgb
+from cuspid.media.photo import open_photo, read_srgb
 from cuspid.model.footage import Moment, frame_name
 from cuspid.result.clip import with_fingerprints
 from cuspid.result.reading import RECORD
@@ -60,10 +60,7 @@ def known_answer(out: Path, edits: Sequence[str], other: Sequence[str], fitted: 
         _kept_picture(out / "still" / f"plate.{frame:04d}.png", lambda: plate)
     true = _kept_result(out / "true" / "before", lambda: _truly_tracked(out / "still"))
     before = _tracked(out / "still", out / "fitted" / "before") if fitted else true
-    opening, rows = true_opening(), []
-    print("Mean CIE76 inside the mouth, and in brackets only where the edit changes the picture.")
-    print(f"Two renders that differ only in their seed are {colour_error(again, plate)[opening].mean():.2f} apart.\n")
-    print("| Edit | Doing nothing |", "Other | This version | Ratio |" if other else "This version |")
+    opening, rows, errors = true_opening(), [], {}
     for edit in edits:
         answer = _kept_picture(
             out / "renders" / f"{edit}.png", lambda edit=edit: render(api.read_result(_edited(true, edit)), face)
@@ -77,11 +74,15 @@ def known_answer(out: Path, edits: Sequence[str], other: Sequence[str], fitted: 
         pictures["This version"] = _composites(folder)[0]
         changed = colour_error(answer, plate) > NOTICEABLE
         maps = [colour_error(picture, answer) for picture in pictures.values() if picture is not answer]
-        errors = [np.array([each[opening | changed].mean(), each[changed].mean()]) for each in maps]
-        figures = [*errors, errors[2] / errors[1]] if other else errors
-        print(f"| {edit} |", *("{:.2f} ({:.2f}) |".format(*each) for each in figures), flush=True)
+        errors[edit] = np.array([(each[opening | changed].mean(), each[changed].mean()) for each in maps])
         rows.append({f"{_title(edit)}: {name.lower()}": picture[MOUTH] for name, picture in pictures.items()})
     _sheet(rows).save(out / f"{before.parent.name}.png")
+    print("\nMean CIE76 inside the mouth, and in brackets only where the edit changes the picture.")
+    print(f"Two renders that differ only in their seed are {colour_error(again, plate)[opening].mean():.2f} apart.\n")
+    print("| Edit | Doing nothing |", "Other | This version | Ratio |" if other else "This version |")
+    for name, own in (errors | {"mean": np.mean(list(errors.values()), axis=0)}).items():
+        figures = [*own, own[2] / own[1]] if other else own
+        print(f"| {_title(name)} |", *("{:.2f} ({:.2f}) |".format(*each) for each in figures))
 
 
 def manual_sheet(out: Path, path: Path) -> None:
@@ -111,7 +112,9 @@ def _truly_tracked(clip: Path) -> api.Reconstruction:
     result, footage = true_result(), open_footage(clip)
     moments = {frame: Moment(str(footage.file(frame)), POSE, JAW, 1.0) for frame in footage.sources}
     track = with_fingerprints(Plate(footage, CAMERA).track(CAMERA, moments), footage)
-    return replace(result, track=with_lips(replace(track, movie=False), result.mouth))
+    track = with_lips(replace(track, movie=False), result.mouth)
+    view = track.view(STILL_FRAMES[0])
+    return replace(result, views=[view], photos={view.name: open_photo(Path(view.source), view.name)}, track=track)
 
 
 def _tracked(clip: Path, folder: Path) -> Path:
