@@ -52,12 +52,12 @@ class Sprite:
     shift_mm: Array
 
 
-def lit(plate: Plate, gbuffer: GBuffer, lip_mm: Array) -> Array:
+def lit(plate: Plate, gbuffer: GBuffer) -> Array:
     """Return the log colour (h, w, 3) that the plate's light gives these teeth, spread beyond their edges."""
     window, teeth = plate.window, gbuffer.is_tooth
     if not teeth.any():
         return np.zeros_like(window.linear) + plate.light.level
-    light = plate.light.on(gbuffer[teeth], window.mm_from(label_edges(gbuffer.labels))[teeth], lip_mm[teeth])
+    light = plate.light.on(gbuffer[teeth], window.mm_from(label_edges(gbuffer.labels))[teeth], window.lip_mm[teeth])
     light += plate.light.hollows(gbuffer, window.px_per_mm)[teeth]
     return blurred(spread(light, teeth), max(plate.blur_px, 0.12 * window.px_per_mm))
 
@@ -85,7 +85,7 @@ class Enamel:
 
     @cached_property
     def detail(self) -> Array:
-        return self.diffuse - lit(self.plate, self.plate.gbuffer, self.plate.window.lip_mm)
+        return self.diffuse - lit(self.plate, self.plate.gbuffer)
 
     @cached_property
     def usual(self) -> Array:
@@ -181,7 +181,7 @@ class Enamel:
     @cached_property
     def _lacks(self) -> Array:
         window = self.plate.window
-        return discolouring(self.diffuse, window.labels * (self.inner > 0.5), window.px_per_mm)
+        return discolouring(self.detail, window.labels * (self.inner > 0.5), window.px_per_mm)
 
     @cached_property
     def _expected_mm2(self) -> Array:

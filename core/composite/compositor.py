@@ -15,7 +15,7 @@ from .finish import finished
 from .images import Box, blurred, box_of, from_log, mixed, spread, weighted
 from .layers import Layers, pasted, unchanged
 from .optics import grain_of, noise_like, smeared
-from .overhang import passable
+from .overhang import out_of_the_shade, passable
 from .paint import painted_out
 from .plate import MARGIN_MM, Plate, within_reach
 from .surfaces import GBuffer, crown_of
@@ -25,10 +25,10 @@ AROUND_MM = 5.0
 """This much of the plate around a tooth that changes is worked on."""
 STAYED_MM = (0.03, 0.12)
 """Where a tooth has moved less than this, the plate's own pixels stay."""
+DARKENED = (0.85, 0.45)
+"""A tooth counts as darkened as this share of its light is left."""
 CONTACT = np.array([-1.1, -1.5, -1.55], np.float32)
 """What lies right behind a tooth that has passed in front of it loses this log colour."""
-NEAR_LIP_MM = 4.0
-"""A tooth in front of a lip is lit as if that were this far from it."""
 
 
 def composite(plate: Plate, change: Change) -> Layers:
@@ -68,11 +68,9 @@ def _with_moved(enamel: Enamel) -> Layers:
     passing = among(teeth.labels, change.in_front) * beyond
     showing = np.maximum(plate.showing, passing)
     alpha = _coverage(plate, change, teeth)
-    lip_mm = np.where(passing > 0.5, NEAR_LIP_MM, window.lip_mm)
+    diffuse = teeth.detail + lit(plate, gbuffer)
     if passing.any():
-        over_lip = blurred(among(gbuffer.labels, change.in_front) * (window.mm_from(passing > 0.5) < 2), 0.7 * mm)
-        lip_mm = lip_mm + over_lip * np.maximum(NEAR_LIP_MM - lip_mm, 0)
-    diffuse = teeth.detail + lit(plate, gbuffer, lip_mm)
+        diffuse = out_of_the_shade(plate, diffuse, (passing > 0.5) & (teeth.inside_mm > 0), among(teeth.labels, change.in_front))
     around = mixed(window.linear, mixed(paint.lips, paint.inside, plate.showing), paint.alpha)
     labels = teeth.labels * (teeth.inside_mm > -1)
     colour = finished(plate, change, gbuffer, labels, diffuse, teeth.gloss, teeth.known, around)
@@ -201,12 +199,14 @@ def _with_recoloured(enamel: Enamel, layers: Layers) -> Layers:
     chosen = among(nearest, change.recoloured - {GUM}) | ((nearest == UNKNOWN) & bool(change.steps(UNKNOWN)))
     # What is drawn again has its new colour already, but a part of the same tooth that stayed does not.
     own = np.where(layers.labels != window.labels, teeth, plate.enamel) * np.minimum(2 * plate.showing, 1)
-    alpha = plate.to_picture(own * blurred(chosen, 0.6 * plate.blur_px))
-    alpha *= alpha > 0.01
-    if not alpha.any():
+    own *= blurred(chosen, 0.6 * plate.blur_px)
+    if not own.any():
         return layers
     nearest = spread(nearest[chosen], chosen) * (window.mm_from(chosen & teeth) < 1)
     colour = finished(plate, change, layers.gbuffer, nearest, enamel.diffuse, enamel.gloss, 1.0, window.linear)
-    gain = plate.to_picture((colour + 1e-4) / (from_log(enamel.diffuse) + enamel.gloss + 1e-4))
-    in_place = layer_of(layers.clean * layers.shadow * gain, alpha)
+    gain = (colour + 1e-4) / (from_log(enamel.diffuse) + enamel.gloss + 1e-4)
+    # A tooth that darkens must take its glow with it, or it would keep a pale rim.
+    glow = np.minimum(2.5 * blurred(own, plate.blur_px), 1) * smoothstep(gain[..., 1], *DARKENED)
+    alpha = plate.to_picture(np.maximum(own, glow * np.minimum(3 * plate.showing, 1)))
+    in_place = layer_of(layers.clean * layers.shadow * plate.to_picture(gain), alpha * (alpha > 0.01))
     return replace(layers, teeth=over(layers.teeth, in_place))

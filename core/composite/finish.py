@@ -92,7 +92,9 @@ def finished(
         light /= 1 + (light @ LUMA)[:, None] / (BRIGHTEST * np.exp(plate.light.level @ LUMA))
         light = spread((light * (tint + (1 - tint) * grazing)).astype(np.float32), metal)
         light = blurred(light, max(plate.blur_px * look.softness, 0.05 * window.px_per_mm))
-        colour = mixed(colour, light + ON_METAL * gloss * np.exp(made[..., METAL]), made[..., METALLIC])
+        # Whatever shaded the enamel here, such as a lip, shades the metal.
+        shade = blurred(np.minimum((diffuse - plate.light.level) @ LUMA, 0.1), 0.4 * window.px_per_mm)
+        colour = mixed(colour, weighted(light, np.exp(shade)) + ON_METAL * gloss * np.exp(made[..., METAL]), made[..., METALLIC])
     return _graded(colour, change)
 
 

@@ -5,6 +5,7 @@ import numpy as np
 
 from ..geometry.arrays import Array, smoothstep
 from ..model.numbers import Row
+from ..surface.pattern import LUMA
 from .images import blurred, rounded
 from .optics import smeared
 from .plate import MARGIN_MM, Plate
@@ -15,6 +16,8 @@ TUCKING = 3.0
 Shut lips cannot be told from a hand over the mouth, across which no tooth may be drawn.
 """
 SMALL_PX_PER_MM = 2.0
+OUTSIDE, OWN_LIGHT_LOST, LEAVING_MM = 0.25, 0.7, (5.0, 0.0)
+"""Outside the mouth, enamel is this much lighter than the mean inside. A tooth goes this share of the way, over this range."""
 
 
 def passable(plate: Plate, row: Row, is_asked: bool) -> Array:
@@ -31,3 +34,11 @@ def passable(plate: Plate, row: Row, is_asked: bool) -> Array:
     across_mm = 3 * MARGIN_MM
     height_mm = plate.enlarged(blurred(smeared(small, way * across_mm * SMALL_PX_PER_MM), 2.0) * across_mm)
     return share * smoothstep(window.mm_from(plate.showing > 0.5) - TUCKING * height_mm, 0, -0.5)
+
+
+def out_of_the_shade(plate: Plate, diffuse: Array, passing: Array, teeth: Array) -> Array:
+    """Return the log colour of `teeth` that get lighter as they leave the mouth, where they are `passing` over a lip."""
+    window = plate.window
+    lacking = np.maximum(plate.light.level @ LUMA + OUTSIDE - blurred(diffuse @ LUMA, 0.8 * window.px_per_mm), 0)
+    out = smoothstep(window.mm_from(passing & (plate.showing < 0.5)), *LEAVING_MM) * teeth
+    return diffuse + (OWN_LIGHT_LOST * out * lacking)[..., None]

@@ -72,7 +72,7 @@ def painted_out(enamel: Enamel, behind: GBuffer, disturbed: Array, new: Array) -
     solid = np.maximum(rounded((teeth.inside_mm > 0.1) | staying, 0.45 * mm) * teeth.opacity, staying)
     unlit = blurred(np.clip(behind_mm - 3, 0, 20) / DIMMING_MM * smoothstep(old_mm, 0.5, -0.5), 0.4 * mm)
     seams = creases(plate, np.where(staying, window.labels, teeth.labels * (teeth.inside_mm > 0)))
-    drawn = from_log(teeth.detail + lit(plate, behind, window.lip_mm) + 1.5 * seams - unlit[..., None]) + teeth.gloss
+    drawn = from_log(teeth.detail + lit(plate, behind) + 1.5 * seams - unlit[..., None]) + teeth.gloss
     drawn = mixed(window.linear, drawn, np.where(staying, overlapped, teeth.labels > 0))
 
     hollow = ~new & (solid < 0.5) & (share < 0.5) & (window.labels != COVER)

@@ -34,7 +34,7 @@ def without_stains(detail: Array, weights: Array, px_per_mm: float) -> tuple[Arr
 def discolouring(log: Array, labels: Array, px_per_mm: float) -> Array:
     """Return the log colour (256, 3) that each tooth lacks against lighter ones on both of its sides.
 
-    Light falls off along an arch, but does not dip. A tooth that is darker than both sides is dead or stained.
+    `log` is what the light does not explain. A shadow has an edge, but a tooth that dips below both sides is stained.
     """
     areas_mm2, lacks = np.bincount(labels.ravel(), minlength=256) / px_per_mm**2, np.zeros((256, 3), np.float32)
     for arch in WHOLE_ARCH.values():
