@@ -61,7 +61,9 @@ def knocked_out(result: api.Reconstruction) -> api.Reconstruction:
 def rot(result: api.Reconstruction) -> api.Reconstruction:
     """Stain the front teeth of both rows, with decay at their necks and sides."""
     own, position, rim = _texels(result, [*FRONT, 43, 42, 41, 31, 32, 33])
-    noise = sum(share * solid_noise(position, mm, seed) for seed, (mm, share) in enumerate([(6, 1), (2, 0.5), (0.7, 0.3)]))
+    noise = sum(
+        share * solid_noise(position, mm, seed) for seed, (mm, share) in enumerate([(6, 1), (2, 0.5), (0.7, 0.3)])
+    )
     decay = smoothstep(0.22 * noise + rim, 0.45, 1.3)[..., None]
     return _tinted(result, own[..., None] * (np.array([-0.2, -0.33, -0.7]) + decay * [-1.6, -2.1, -2.3]))
 
@@ -94,7 +96,9 @@ def _texels(result: api.Reconstruction, teeth: Collection[int]) -> tuple[Array, 
     texels = texels_of(list(result.mouth.teeth.values()))
     rim = np.zeros(template.VERTEX_COUNT)
     sides = np.sin(np.arange(template.COLUMNS) * 2 * np.pi / template.COLUMNS) ** 2
-    rim[template.RINGS] = np.maximum(smoothstep(np.arange(template.RING_COUNT), 9, template.GUM_RING)[:, None], 0.9 * sides)
+    rim[template.RINGS] = np.maximum(
+        smoothstep(np.arange(template.RING_COUNT), 9, template.GUM_RING)[:, None], 0.9 * sides
+    )
     own = np.isin(list(result.mouth.teeth), list(teeth))[texels.mesh]
     return own, texels.position, texels.map(np.tile(rim, len(result.mouth.teeth))[:, None])[..., 0]
 

@@ -32,7 +32,7 @@ SEAM = np.array([-0.3, -0.42, -0.55], np.float32)
 SULCUS = np.array([-0.08, -0.22, -0.28], np.float32)
 """Enamel loses this log colour where it meets another, and where it goes under the gum."""
 DRAWN_OUT_MM = (0.5, 4.0)
-"""As a fang's points move this far, they lose the old edge's colour and gloss, which would be drawn out into streaks."""
+"""As a fang's points move this far, they lose the old edge's colour and gloss, which would become streaks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,9 @@ def creases(plate: Plate, labels: Array) -> Array:
     window = plate.window
     others = (labels < UNKNOWN) | label_edges((labels > 30).view(np.uint8))
     seams = label_edges(labels) & (window.mm_from(others) > 0.15)
-    near = [blurred(np.exp(-window.mm_from(mask) / mm), plate.blur_px) for mask, mm in ((seams, 0.12), (labels == GUM, 0.3))]
+    near = [
+        blurred(np.exp(-window.mm_from(mask) / mm), plate.blur_px) for mask, mm in ((seams, 0.12), (labels == GUM, 0.3))
+    ]
     return cv2.transform(cv2.merge(near), np.c_[SEAM, SULCUS] * plate.light.contrast**2)
 
 
@@ -170,7 +172,7 @@ class Enamel:
     def _presence(self, fdi: int) -> float:
         """Return how surely a tooth is in view. One that should show and does not is hidden, or wrongly placed."""
         if fdi in self.change.in_front:
-            return float(fdi in self.change.look.in_front or self.plate.shown[row_of(fdi)] > 0)
+            return float(self.change.look.in_front.get(fdi) or self.plate.shown[row_of(fdi)] > 0)
         near = [fdi]
         if fdi in self.change.fresh:
             near = [f for f in self.change.before.mouth.teeth if row_of(f) == row_of(fdi) and _apart(f, fdi) <= 1]

@@ -159,7 +159,7 @@ class Change:
         edge = [tip_mm(tooth) for other, tooth in new.items() if row_of(other) == row and place_of(other) <= 4]
         has_grown = fdi not in old or tip_mm(new[fdi]) > tip_mm(old[fdi]) + FANG_MM / 2
         is_front = place_of(fdi) not in range(5, 9)
-        return bool(edge) and is_front and has_grown and tip_mm(new[fdi]) > np.median(edge) + FANG_MM
+        return bool(edge and is_front and has_grown and tip_mm(new[fdi]) > np.median(edge) + FANG_MM)
 
 
 def shifts_mm(old: Mesh, new: Mesh) -> Array:

@@ -28,8 +28,10 @@ LIP_SHADOW_MM = (0.3, 2.0)
 """A lip's shadow stays in its place, so the gum comes to rest over this range from it."""
 
 
-def gum_behind(enamel: Enamel, behind: GBuffer, depth: Array, old_mm: Array, near_mm: Array) -> tuple[Array, Array, Array]:
-    """Return the gum's linear colour, its share of each pixel behind the teeth, and how far the plate's own has moved."""
+def gum_behind(
+    enamel: Enamel, behind: GBuffer, depth: Array, old_mm: Array, near_mm: Array
+) -> tuple[Array, Array, Array]:
+    """Return the gum's linear colour, its share of each pixel behind the teeth, and where the plate's own has moved."""
     plate = enamel.plate
     window, mm, mesh = plate.window, plate.window.px_per_mm, behind.labels == GUM
     real = window.labels == GUM
@@ -45,7 +47,9 @@ def gum_behind(enamel: Enamel, behind: GBuffer, depth: Array, old_mm: Array, nea
     if mesh.any():
         beyond_mm = blurred(spread((behind.distance - depth)[mesh].clip(0, 20), mesh), 0.1 * mm)
         socket = _sockets(enamel, behind) * smoothstep(beyond_mm, *SOCKET_MM)
-        clots = spread(solid_noise(behind.position[mesh], 1.8, 4) + solid_noise(behind.position[mesh], 0.7, 5) / 2, mesh)
+        clots = spread(
+            solid_noise(behind.position[mesh], 1.8, 4) + solid_noise(behind.position[mesh], 0.7, 5) / 2, mesh
+        )
         dimming = beyond_mm * plate.light.contrast / DIMMING_MM
         colour += weighted(_gum_relief(plate, behind, sure) - dimming[..., None], 1 - seen)
         colour += SOCKET * blurred(socket * (1 + 0.16 * clots), plate.blur_px)[..., None]

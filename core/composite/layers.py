@@ -19,7 +19,7 @@ NEARLY_CLEAR = 0.999
 
 @dataclass(frozen=True, eq=False)
 class Layers:
-    """Pictures of linear light at the plate's own pixels. The composite is `teeth` over `clean` * `shadow`, plus `grain`.
+    """Linear light at the plate's own pixels. The composite is `teeth` over `clean` * `shadow`, plus `grain`.
 
     `clean` is the plate with the share `painted` of each pixel painted over, and `teeth` (h, w, 4) is premultiplied.
     In the plate's window, `labels` are what the composite shows, and `gbuffer` is the new mouth.
@@ -67,9 +67,9 @@ def pasted(part: Layers, plate: Plate, fine: Box, coarse: Box) -> Layers:
 
     whole = unchanged(plate)
     names = "clean", "painted", "teeth", "shadow", "grain"
-    pictures = (into(getattr(whole, name), getattr(part, name), coarse) for name in names)
+    pictures = {name: into(getattr(whole, name), getattr(part, name), coarse) for name in names}
     gbuffer = GBuffer(*(into(each, vars(part.gbuffer)[name], fine) for name, each in vars(plate.gbuffer).items()))
-    return Layers(plate, *pictures, labels=into(whole.labels, part.labels, fine), gbuffer=gbuffer)
+    return Layers(plate, **pictures, labels=into(whole.labels, part.labels, fine), gbuffer=gbuffer)
 
 
 def unchanged(plate: Plate) -> Layers:

@@ -60,7 +60,7 @@ class Light:
         return self.pull[-1].astype(np.float32)
 
     def on(self, points: GBuffer, edge_mm: Array, lip_mm: Array) -> Array:
-        """Return the log colour (n, 3) of a list of points, which are this far from their tooth's edge and from a lip."""
+        """Return the log colour (n, 3) of points that are this far from their tooth's edge and from a lip."""
         light = _causes(points, edge_mm, lip_mm) @ self.weights + _fall_off(points.facing)
         return np.clip(light, *self.span.astype(np.float32))
 

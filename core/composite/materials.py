@@ -47,7 +47,9 @@ class Dentition:
     _reduced: dict[tuple[Maps, int], tuple[Array, Array]] = field(default_factory=dict, init=False)
 
     def maps_of(self, part: int) -> Maps | None:
-        return self.maps.get(part) or (self.textures and (self.textures.gums if part == GUM else self.textures.teeth))
+        if part in self.maps or not self.textures:
+            return self.maps.get(part)
+        return self.textures.gums if part == GUM else self.textures.teeth
 
     def material(self, part: int, uv: Array, px_per_mm: float) -> Material:
         """Return the material of a tooth or the GUM at texture coordinates (n, 2), in a picture of this scale."""

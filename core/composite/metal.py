@@ -4,10 +4,13 @@ import numpy as np
 
 from ..geometry.arrays import Array, dot, smoothstep, unit
 from ..geometry.transforms import apply
+from ..surface.pattern import LUMA
 from .change import Change
+from .differences import Differences
 from .environment import environment_of, mirrored
-from .images import blurred, sampled_at
+from .images import blurred, sampled_at, spread
 from .plate import Plate
+from .surfaces import GBuffer
 
 LIPS_AHEAD_MM = 3.0
 """The lips' opening is taken to lie this far in front of a tooth."""
@@ -16,12 +19,30 @@ LIPS_INSIDE = 0.3
 NEIGHBOURS = 0.75
 """And the side of a neighbour has this share."""
 FARTHEST_MM, CLEAR_MM = 14.0, 0.15
+DEEPER = 1.45
+"""A metal's dimmer reflections have met metal or flesh before, and have its colour to this power."""
+BRIGHTEST = 5.0
+"""Its brightest are eased to this many times the enamel's light, or a soft lens would spread them into a blob."""
 
 
-def reflections(
+def metal_light(
+    plate: Plate, change: Change, around: Array, mask: Array, points: GBuffer, normals: Array, made: Differences
+) -> Array:
+    """Return a picture of the linear light from the metal at the mask's `points`, spread beyond them."""
+    level = plate.light.level @ LUMA
+    light = _reflections(plate, change, around, mask, points.distance, normals, made.roughness)
+    bright = smoothstep(np.log(light @ LUMA + 1e-6) - level, -1.5, 1)[:, None]
+    tint = np.exp(made.colour * (DEEPER + bright * (1 - DEEPER)))
+    grazing = (1 - points.facing[:, None].clip(0, 1)) ** 5
+    light /= 1 + (light @ LUMA)[:, None] / (BRIGHTEST * np.exp(level))
+    light = spread((light * (tint + (1 - tint) * grazing)).astype(np.float32), mask)
+    return blurred(light, max(plate.blur_px * change.look.softness, 0.05 * plate.window.px_per_mm))
+
+
+def _reflections(
     plate: Plate, change: Change, around: Array, mask: Array, distance: Array, normals: Array, roughness: Array
 ) -> Array:
-    """Return the light (n, 3) that the mask's pixels mirror. `around` is the window without the teeth that are drawn."""
+    """Return the light (n, 3) that the mask's pixels mirror. `around` is the window without the drawn teeth."""
     window, camera = plate.window, plate.camera
     views = camera.rays(window.picture_pixels[mask]).astype(np.float32)
     points, rays = views * distance[:, None], unit(views - 2 * dot(views, normals)[:, None] * normals)

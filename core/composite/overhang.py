@@ -17,11 +17,11 @@ Shut lips cannot be told from a hand over the mouth, across which no tooth may b
 """
 SMALL_PX_PER_MM = 2.0
 OUTSIDE, OWN_LIGHT_LOST, LEAVING_MM = 0.25, 0.7, (5.0, 0.0)
-"""Outside the mouth, enamel is this much lighter than the mean inside. A tooth goes this share of the way, over this range."""
+"""Enamel is this much lighter outside the mouth than in it. A tooth goes this share of the way, over this range."""
 
 
 def passable(plate: Plate, row: Row, is_asked: bool) -> Array:
-    """Return the share of each pixel in which a tooth of this row shows. It shows past shut lips only if that `is_asked`."""
+    """Return the share of each pixel in which a tooth of this row shows: past shut lips only if that `is_asked`."""
     window, mm, way = plate.window, plate.window.px_per_mm, plate.down * (1 if row == "upper" else -1)
     swept, step = plate.parting.view(np.uint8), 1.0
     while step < MARGIN_MM * mm:
@@ -30,14 +30,16 @@ def passable(plate: Plate, row: Row, is_asked: bool) -> Array:
     share = blurred(rounded(swept, 0.2 * mm), plate.blur_px) * plate.clear
     if is_asked:
         return share
-    small = cv2.resize(plate.showing, None, fx=SMALL_PX_PER_MM / mm, fy=SMALL_PX_PER_MM / mm, interpolation=cv2.INTER_AREA)
+    small = cv2.resize(
+        plate.showing, None, fx=SMALL_PX_PER_MM / mm, fy=SMALL_PX_PER_MM / mm, interpolation=cv2.INTER_AREA
+    )
     across_mm = 3 * MARGIN_MM
     height_mm = plate.enlarged(blurred(smeared(small, way * across_mm * SMALL_PX_PER_MM), 2.0) * across_mm)
     return share * smoothstep(window.mm_from(plate.showing > 0.5) - TUCKING * height_mm, 0, -0.5)
 
 
 def out_of_the_shade(plate: Plate, diffuse: Array, passing: Array, teeth: Array) -> Array:
-    """Return the log colour of `teeth` that get lighter as they leave the mouth, where they are `passing` over a lip."""
+    """Return the log colour of `teeth` that get lighter as they leave the mouth, `passing` over a lip."""
     window = plate.window
     lacking = np.maximum(plate.light.level @ LUMA + OUTSIDE - blurred(diffuse @ LUMA, 0.8 * window.px_per_mm), 0)
     out = smoothstep(window.mm_from(passing & (plate.showing < 0.5)), *LEAVING_MM) * teeth

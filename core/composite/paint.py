@@ -26,6 +26,8 @@ JOIN_MM, JOIN_DOUBT = (2.5, 0.8), 0.04
 """Over these distances, the smoothed inside of the mouth blends into what the picture shows, such as a tongue."""
 TONGUE = np.array([-0.55, -1.15, -1.1], np.float32)
 """Right behind a gap, the tongue has this log colour against the gum."""
+PAPILLAE = ((0.1, 0.7), (0.07, 1.6), (0.1, 5))
+"""The tongue's log brightness varies by each of these, over so many mm."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,8 +127,10 @@ def _with_tongue(enamel: Enamel, dark: Array, gap: Array, depth: Array) -> Array
         return dark
     points, mm = soft[met], window.px_per_mm
     form = np.log(0.25 + 0.75 * points.facing.clip(0)) - np.maximum(points.distance - depth[met] - 6, 0) / DIMMING_MM
-    papillae = sum(size * solid_noise(points.position, width_mm, 0) for size, width_mm in ((0.1, 0.7), (0.07, 1.6), (0.1, 5)))
-    form, papillae, wet = (spread(each.astype(np.float32), met) for each in (form, papillae, glints(plate.lamp, points, 0.9)))
+    papillae = np.sum([size * solid_noise(points.position, width_mm, 0) for size, width_mm in PAPILLAE], axis=0)
+    form, papillae, wet = (
+        spread(each.astype(np.float32), met) for each in (form, papillae, glints(plate.lamp, points, 0.9))
+    )
     # The teeth on either side shade it.
     light = blurred(form, 0.25 * mm) + plate.light.contrast * (blurred(gap, 1.2 * mm) - 1)
     papillae, wet = (blurred(each, plate.blur_px + 0.05 * mm) for each in (papillae, wet * np.exp(light)))

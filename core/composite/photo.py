@@ -34,7 +34,8 @@ def photo_plate(pixels: Array, matte: Matte, camera: Camera, mouth: Mouth, surfa
     teeth = apply(matte.photo_from_matte, np.argwhere(matte.labels >= UNKNOWN)[::5, ::-1])
     reach = teeth.min(axis=0) - MARGIN_MM * px_per_mm, teeth.max(axis=0) + MARGIN_MM * px_per_mm
     scale = window_scale(px_per_mm)
-    corner, end = whole_pixels(*np.clip(reach, 0, pixels.shape[1::-1]).astype(int), scale)
+    corner, end = np.clip(reach, 0, pixels.shape[1::-1]).astype(int)
+    corner, end = whole_pixels(corner, end, scale)
     window = window_on(pixels, matte, corner, end, px_per_mm, scale)
     rows = rows_shown(matte)
     gbuffer = surfaces.render(camera, window, within_reach(window), rows)

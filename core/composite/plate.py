@@ -29,15 +29,14 @@ MISFIT_MM = 2.0
 
 @dataclass(frozen=True, eq=False)
 class Plate:
-    """The part of a picture of `size` that holds the mouth. `linear` is its own pixels, and all else is in the `window`.
+    """The part of a picture of `size` that holds the mouth. `linear` is its own pixels; all else is in the `window`.
 
     The window's labels are what the picture shows, and the `gbuffer` is the meshes that were fitted to it. From 0 to 1,
-    `showing` is the share of a pixel that lips do not hide, `clear` that which no
-    holdout hides, and `enamel` the share that is a tooth. The `parting` is
-    the opening, or the line where shut lips meet. `shown` is how sure, from 0 to 1, it is that each row is in view.
-    `dark` and `gum` are small pictures of the log colour that the
-    mouth's inside and the gum have, or would have. Blur is a Gaussian of `focus_px` of the picture's pixels, and
-    `shutter` times each row's `motion` in a frame. `grain` is a covariance. An 8-bit picture `clips` at 1.
+    `showing` is the share of a pixel that lips do not hide, `clear` that which no holdout hides, and `enamel` that
+    which is a tooth. The `parting` is the opening, or the line where shut lips meet. `shown` is how sure, from 0 to 1,
+    it is that each row is in view. `dark` and `gum` are small pictures of the log colour that the mouth's inside and
+    the gum have, or would have. Blur is a Gaussian of `focus_px` of the picture's pixels, and `shutter` times each
+    row's `motion` in a frame. `grain` is a covariance. An 8-bit picture `clips` at 1.
     """
 
     number: int
@@ -94,14 +93,21 @@ class Plate:
     def part(self, box: Box) -> tuple["Plate", Box, Box]:
         """Return the plate of about this box of its window, with the box that it has in the window and in `linear`."""
         window, step = self.window, max(round(self.scale), 1)
-        ends = np.array([[box[1].start, box[0].start], np.minimum([box[1].stop, box[0].stop], window.labels.shape[::-1])])
+        ends = np.array(
+            [[box[1].start, box[0].start], np.minimum([box[1].stop, box[0].stop], window.labels.shape[::-1])]
+        )
         ends = np.array([ends[0] // step, -(-ends[1] // step)]) * step
         own = np.rint(ends / self.scale).astype(int)
         fine, coarse = (np.s_[top:bottom, left:right] for (left, top), (right, bottom) in (ends, own))
-        window = Window(*(window.corner + own), window.px_per_mm, window.linear[fine], window.labels[fine].copy())
+        corner, end = window.corner + own
+        window = Window(corner, end, window.px_per_mm, window.linear[fine], window.labels[fine].copy())
         pictures = {name: getattr(self, name)[fine].copy() for name in ("showing", "clear", "enamel", "parting")}
         pictures |= {name: self.enlarged(getattr(self, name))[fine] for name in ("dark", "gum")}
-        return replace(self, linear=self.linear[coarse], window=window, gbuffer=self.gbuffer[fine], **pictures), fine, coarse
+        return (
+            replace(self, linear=self.linear[coarse], window=window, gbuffer=self.gbuffer[fine], **pictures),
+            fine,
+            coarse,
+        )
 
     def enlarged(self, small: Array) -> Array:
         return cv2.resize(small, self.showing.shape[::-1])

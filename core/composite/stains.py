@@ -27,7 +27,9 @@ def without_stains(detail: Array, weights: Array, px_per_mm: float) -> tuple[Arr
     rest = filled(detail - body, weights * np.maximum(sound, 1e-3))
     broad = blurred(rest, BROAD_MM * px_per_mm)
     oddness = max(-0.5 * float(body @ LUMA), float(np.ptp(body)))
-    worth = smoothstep(np.average(sound, weights=weights), *SOUND_SHARE) * smoothstep(np.array(oddness), *ODD[::-1])
+    worth = smoothstep(np.array(np.average(sound, weights=weights)), *SOUND_SHARE) * smoothstep(
+        np.array(oddness), *ODD[::-1]
+    )
     return body + faint(broad, *SHADING) + faint(rest - broad, *MOTTLING), float(worth)
 
 

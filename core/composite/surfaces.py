@@ -26,7 +26,7 @@ HEIGHT[template.TOP] = 1
 
 @dataclass(frozen=True, eq=False)
 class GBuffer:
-    """What each pixel shows: the nearest mesh's label (an FDI number, GUM or OPEN), and whether it is of the `lower` row.
+    """What each pixel shows: the nearest mesh's label (an FDI number, GUM or OPEN), and whether its row is `lower`.
 
     The point lies between three `corners` of that mesh, by their `weights`. `position` is in the mouth's frame and
     `normal` in the camera's. `facing` is the cosine of the angle to the camera, and `height` is as HEIGHT.

@@ -103,8 +103,10 @@ def analyse_frame(frame: PlateFrame, original: Surfaces, usual_px_per_mm: float)
     window = replace(window, labels=numbered(window, inside & (enamel > np.mean(SURE)), gbuffer))
 
     lip_level, light = float(lip_colour(window) @ LUMA), light_of(window, gbuffer)
-    areas_mm2 = [np.count_nonzero(own) / window.px_per_mm**2 for own in (window.labels > UNKNOWN, window.is_lower)]
-    evidence, light = areas_mm2[0] / AMPLE_MM2 if light else 0.0, light or even_light(lip_level + SKIN_LEVEL)
+    rows = (window.labels > UNKNOWN) & ~window.is_lower, window.is_lower
+    areas_mm2 = np.array([np.count_nonzero(own) for own in rows]) / window.px_per_mm**2
+    evidence = float(areas_mm2.sum()) / AMPLE_MM2 if light else 0.0
+    light = light or even_light(lip_level + SKIN_LEVEL)
     dark, gum = surroundings(window, float(light.level @ LUMA))
     parting = inside.astype(np.uint8)
     cv2.polylines(parting, [np.rint(apply(window.from_picture, frame.line)).astype(np.int32)], True, [1], 2)
@@ -119,7 +121,7 @@ def analyse_frame(frame: PlateFrame, original: Surfaces, usual_px_per_mm: float)
         clear=clear,
         enamel=smoothstep(enamel, *SURE) * (showing > 0),
         parting=inside | parting.view(bool),
-        shown=dict(zip(ROWS, smoothstep(np.array([np.subtract(*areas_mm2), areas_mm2[1]]), *ROW_MM2), strict=True)),
+        shown=dict(zip(ROWS, smoothstep(areas_mm2, *ROW_MM2), strict=True)),
         dark=dark,
         gum=gum,
         light=light,
