@@ -7,6 +7,7 @@ api.write_result(result, "out")
 """
 
 from .batch.schedule import batch
+from .composite.look import Look
 from .errors import InputError
 from .jobs.bake import bake_textures
 from .jobs.correct import edit, locks
@@ -22,6 +23,7 @@ from .jobs.restore import restore
 from .jobs.scan import scan
 from .jobs.texture import texture
 from .jobs.track import drive, track
+from .media.environment import read_environment
 from .model.corrections import KnownCamera, Numbering, Pin, ViewHints
 from .model.edits import Edits
 from .model.footage import FootageHints
@@ -60,6 +62,7 @@ __all__ = [
     "Hints",
     "InputError",
     "KnownCamera",
+    "Look",
     "Measurement",
     "Numbering",
     "Pin",
@@ -77,6 +80,7 @@ __all__ = [
     "load_prior",
     "locks",
     "preview",
+    "read_environment",
     "read_result",
     "reconstruct",
     "replace_teeth",

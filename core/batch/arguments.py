@@ -2,7 +2,7 @@
 
 import os
 import re
-from argparse import SUPPRESS, Action, Namespace
+from argparse import SUPPRESS, Action, ArgumentTypeError, Namespace
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
@@ -16,6 +16,8 @@ from ..errors import InputError, within
 
 INPUT = "input"
 """The key for what a command takes without a flag."""
+HOMONYMS = {"keep": "replace", "tint": "replace"}
+"""Each of these keys means one thing to this command, and another to the rest."""
 NOT_FOR_SHOTS = {"help", "progress"}
 
 
@@ -44,6 +46,20 @@ def keys_of(command: str) -> dict[str, Action]:
     flags = {flag[2:]: action for action in parser.options for flag in action.option_strings if flag[:2] == "--"}
     named = {key: action for key, action in flags.items() if key not in NOT_FOR_SHOTS and action.help != SUPPRESS}
     return {INPUT: _positionals(parser)[0]} | named if _positionals(parser) else named
+
+
+def is_meant_for(command: str, key: str, default: Any) -> bool:
+    """Return whether a default is for this command. One that has two meanings is told by its value."""
+    if not (owner := HOMONYMS.get(key)):
+        return True
+    parse = keys_of(owner)[key].type
+    assert callable(parse)
+    try:
+        parse(",".join(map(str, _listed(default))))
+    except ArgumentTypeError:
+        has_other_meaning = "=" in str(default) if key == "tint" else isinstance(default, str)
+        return command != owner or not has_other_meaning
+    return command == owner
 
 
 def parse_shot(

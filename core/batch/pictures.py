@@ -46,12 +46,11 @@ def _panels(output: Path) -> Iterator[Image.Image]:
     names = sorted(read_manifest(output / OF_RESULT))
     result = read_result(output, textures=False) if RECORD in names else None
     count = PANELS - bool(result)
-    if movies := [name for name in names if name.endswith(".mp4")]:
+    if movies := [name for name in names if result and name.endswith(".mp4")]:
         footage = open_footage(output / movies[0])
         for _, pixels in footage.frames(_spread(list(footage.sources), count)):
-            picture = Image.fromarray(pixels)
             # A track's movie has its close-up at the right.
-            yield ImageOps.fit(Image.fromarray(pixels[:, -len(pixels) :]), PANEL_PX) if result else picture
+            yield ImageOps.fit(Image.fromarray(pixels[:, -len(pixels) :]), PANEL_PX)
     elif layers := [output / name for name in names if name.startswith("layers/")]:
         # The largest layer of each stretch shows the most teeth.
         for stretch in np.array_split(np.array(layers), min(count, len(layers))):

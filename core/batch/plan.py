@@ -15,6 +15,7 @@ from .. import __version__
 from ..commands.common import expand_wildcards
 from ..errors import InputError, within
 from ..media.files import PHOTO_SUFFIXES, fold_name
+from ..storage.versions import version_folder
 from .arguments import inputs_of, keys_of, parse_shot, path_of, suggestion
 from .shot import STATE, TRACKED, Shot
 from .tables import RESULT_OF, read_document, tables_of
@@ -105,7 +106,8 @@ def _shot(name: str, table: ChainMap[str, Any], folder: Path, results: str, outp
     ocio = os.path.abspath(ocio) if os.path.isfile(ocio) else ocio
     settings = {key: value for key, value in vars(options).items() if not callable(value)}
     recipe = hashlib.sha256(json.dumps([__version__, command, settings], sort_keys=True, default=str).encode())
-    return Shot(name, arguments, str(folder), results, outputs[name], inputs, recipe.hexdigest(), ocio)
+    output = version_folder(outputs[name], getattr(options, "version", None)).as_posix()
+    return Shot(name, arguments, str(folder), results, output, inputs, recipe.hexdigest(), ocio)
 
 
 def _matches(pattern: str, name: str) -> bool:

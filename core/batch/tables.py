@@ -8,13 +8,12 @@ from typing import Any
 
 from ..errors import InputError, within
 from ..media.files import fold_name
-from .arguments import commands, keys_of, suggestion
+from ..storage.versions import NAME
+from .arguments import commands, is_meant_for, keys_of, suggestion
 
 MOST_BYTES = 5_000_000
 """This allows some 30,000 shots."""
 SECTIONS = ("output", "defaults", "shot")
-NAME = re.compile(r'(?![. ]|(?i:con|prn|aux|nul|com\d|lpt\d)(\.|$))[^\0-\x1f/\\:*?"<>|]{1,60}(?<![. ])')
-"""Every system takes such a name for a file."""
 RESULT_OF = "@"
 
 
@@ -78,6 +77,7 @@ def tables_of(document: dict[str, Any]) -> dict[str, ChainMap[str, Any]]:
                 raise InputError(f"command: {command!r} is not one", f"{suggestion(str(command), commands())}")
         taken_up = keys_of(command).keys() - table.keys()
         inherited = {key: value for key, value in defaults.items() if key in taken_up and value != RESULT_OF + name}
+        inherited = {key: value for key, value in inherited.items() if is_meant_for(command, key, value)}
         tables[name] = ChainMap(table | {"command": command}, inherited)
     return tables
 

@@ -45,6 +45,7 @@ class Parser(ArgumentParser):
         self.options: list[Action] = []
         self.repeatable: set[Action] = set()
         self.conditions: list[Condition] = []
+        self.requirements: list[tuple[Callable[[Namespace], object], str]] = []
         super().__init__(*arguments, **settings)
 
     def add_argument(self, *flags: str, **settings: Any) -> Action:
@@ -58,6 +59,9 @@ class Parser(ArgumentParser):
     def refuse(self, option: Action, when: Callable[[Namespace], object], reason: str) -> None:
         self.conditions.append(Condition(option, when, reason))
 
+    def require(self, holds: Callable[[Namespace], object], remedy: str) -> None:
+        self.requirements.append((holds, remedy))
+
     def idle(self, options: Namespace) -> list[Condition]:
         """Return the conditions that a parsed command line breaks."""
         given = (each for each in self.conditions if getattr(options, each.option.dest) != each.option.default)
@@ -66,6 +70,9 @@ class Parser(ArgumentParser):
     def parse_known_args(self, args: Iterable[str] | None = None, namespace: Any = None) -> tuple[Any, list[str]]:
         words = args and [NEGATIVE.sub(r"-\1.\2", word) if NEGATIVE.fullmatch(word) else word for word in args]
         options, others = super().parse_known_args(words, namespace)
+        for holds, remedy in self.requirements:
+            if not holds(options):
+                self.error(remedy)
         for condition in self.idle(options):
             self.refuse_idle(condition)
         return options, others

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from ..composite.files.frames import LAYERS, frame_files
+from ..composite.files.review import REVIEW
 from ..composite.materials import Dentition
 from ..composite.plate import Plate
 from ..composite.shot.analysis import PlateFrame
@@ -15,7 +17,6 @@ from ..lips.method import with_lips
 from ..media.matte import MatteClip
 from ..model.corrections import is_frame
 from ..model.edits import Edits
-from ..model.footage import frame_name
 from ..result.clip import on_clip
 from ..result.previews import dentitions_of
 from ..result.reading import RECORD
@@ -25,7 +26,7 @@ from ..storage.writer import adopt, check_replaceable
 from ..track.plate import plate_of
 from .correct import edit
 
-LAYERS, COMPOSITES = "layers", "composites"
+SCRIPT = "passes.nk"
 ORIGINAL = "original"
 """In a folder of stages, this holds the meshes and maps of the teeth that the plate shows."""
 
@@ -46,22 +47,19 @@ def frame_numbers(result: Reconstruction, frames: range | None) -> list[int]:
     return numbers
 
 
-def prepare_folder(output: Path, numbers: list[int], keep_others: bool) -> list[str]:
-    """Refuse now a folder in which these frames are bound to be refused. Return what to tell the user."""
+def prepare_folder(output: Path, files: list[str], keep_others: bool) -> list[str]:
+    """Refuse now a folder in which these files are bound to be refused. Return what to tell the user."""
     if (output / RECORD).exists():
         raise InputError("holds a result, which would be lost", "choose another output folder", output)
 
-    def files(names: Iterable[str]) -> list[str]:
-        kinds = (LAYERS, "exr"), (COMPOSITES, "png"), (COMPOSITES, "exr")
-        return [f"{folder}/{name}.{suffix}" for name in names for folder, suffix in kinds]
-
-    held = files(path.stem for path in output.glob(f"{LAYERS}/*.exr") if is_frame(path.stem))
+    held = frame_files(path.stem for path in output.glob(f"{LAYERS}/*.exr") if is_frame(path.stem))
+    held += [SCRIPT, *(path.name for path in output.glob(f"{REVIEW}*.mp4"))] if held else []
     if (output / PLATES).is_dir():
         held += [
             path.relative_to(output).as_posix() for kind in (PLATES, ORIGINAL) for path in output.glob(f"{kind}/**/*.*")
         ]
     notes = adopt(output, held)
-    check_replaceable(output, files(map(frame_name, numbers)), keep_others)
+    check_replaceable(output, files, keep_others)
     return notes
 
 

@@ -63,16 +63,21 @@ def to_display(values: Array, space: ColourSpace = UNNAMED) -> Array:
     """Return a picture's values (h, w, 3) as 8-bit sRGB, exposed down if its skin would otherwise clip."""
     if not space and values.dtype.kind != "f":
         return values if values.dtype == np.uint8 else cv2.convertScaleAbs(values, alpha=1 / 257)
-    step = max(1, values.shape[1] // METERED_PX)
-    red, green, blue = to_linear(values[::step, ::step], space).reshape(-1, 3).T
-    skin = red[(red > 1.1 * green) & (red > 1.2 * blue) & (blue > 0.1 * red)]
-    level = np.float32(np.percentile(skin, METERED_PERCENT) if len(skin) else 1)
+    level = skin_level(values, space)
     pixels = np.empty(values.shape, np.uint8)
     rows = max(3, BAND_PX // values.shape[1])
     for top in range(0, len(values), rows):
         light = to_linear(values[top : top + rows], space)
         pixels[top : top + rows] = to_srgb(light / level if level > 1 else light)
     return pixels
+
+
+def skin_level(values: Array, space: ColourSpace = UNNAMED) -> np.float32:
+    """Return what a picture's light must be divided by for its skin not to clip, which is at least 1."""
+    step = max(1, values.shape[1] // METERED_PX)
+    red, green, blue = to_linear(values[::step, ::step], space).reshape(-1, 3).T
+    skin = red[(red > 1.1 * green) & (red > 1.2 * blue) & (blue > 0.1 * red)]
+    return np.float32(max(np.percentile(skin, METERED_PERCENT), 1) if len(skin) else 1)
 
 
 def is_grey(pixels: Array) -> bool:

@@ -16,7 +16,7 @@ from . import spaces
 from .refusals import check_size
 from .spaces import CINEON, LINEAR, ColourSpace
 
-FORMATS = ("openexr", "dpx", "cineon", "tiff")
+FORMATS = ("openexr", "dpx", "cineon", "tiff", "hdr")
 """OpenImageIO's readers for files that Pillow does not open."""
 D65 = 0.3127, 0.329
 ACES_WHITE = 0.32168, 0.33767
@@ -35,6 +35,8 @@ FFMPEG = "Lavc"
 """FFmpeg signs a DPX with this. It calls every one linear, so its transfer is ignored."""
 TOO_LARGE = "exceed|header claims"
 """Matches OpenImageIO's errors for a picture that is over its own limits."""
+STORAGE = ("chromaticities", "colorInteropID", "oiio:BitsPerSample", "dpx:Transfer", "dpx:Colorimetric")
+"""These attributes say what a file's values mean."""
 BEAUTY_LAYERS = ("", "rgba", "rgb", "beauty", "composite.combined", "combined", "image", "main")
 """Usual names for the layer of an EXR that holds the picture, likeliest first."""
 
@@ -93,6 +95,21 @@ def read_values(path: Path, header: Header) -> Array:
     if (order := [channel - first for channel in header.channels]) != list(range(values.shape[2])):
         values = values.take(order, axis=2)
     return to_display_window(values, spec.x - spec.full_x, spec.y - spec.full_y, header.size) if is_exr else values
+
+
+def read_storage(path: Path) -> tuple[str, bool, dict[str, tuple[str, Any]]]:
+    """Return a file's format, whether it holds half floats, and the type and value of each attribute of STORAGE."""
+    header = read_header(path, spaces.built_in(LINEAR))
+    with _opened(path) as file:
+        spec, kind = file.spec(header.part, 0), file.format_name()
+        found = {each.name: (str(each.type), each.value) for each in spec.extra_attribs if each.name in STORAGE}
+        if kind == "cineon":
+            found["dpx:Transfer"] = "string", LOGARITHMIC[0]
+        elif spec.get_string_attribute("Software").startswith(FFMPEG):
+            found.pop("dpx:Transfer", None)
+        if kind not in ("dpx", "cineon"):
+            found.pop("oiio:BitsPerSample", None)
+        return kind, str(spec.channelformat(header.channels[0])) == "half", found
 
 
 def read_channels(path: Path) -> tuple[Array, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,8 @@ from ..errors import InputError
 from ..geometry.arrays import Array
 from .colour import to_display, to_linear
 from .files import PHOTO_SUFFIXES, find_sequence
-from .photo import open_photo, read_linear, read_srgb
+from .hdr import HDR_DISPLAYS
+from .photo import is_deep, open_photo, read_linear, read_srgb, read_stored, read_tags
 from .spaces import UNNAMED, ColourSpace, resolve
 
 if TYPE_CHECKING:
@@ -55,6 +57,17 @@ class Footage:
     def is_movie(self) -> bool:
         return self.movie is not None
 
+    @cached_property
+    def is_hdr(self) -> bool:
+        """Whether it says that it is PQ or HLG, and no space is named."""
+        codes = self.movie.colour_codes if self.movie else read_tags(self.path, self.space).codes
+        return not self.space and codes is not None and codes[0] in HDR_DISPLAYS
+
+    @cached_property
+    def is_deep(self) -> bool:
+        """Whether 8-bit sRGB would lose any of it."""
+        return bool(self.space) or self.is_hdr or (self.movie.bits > 8 if self.movie else is_deep(self.path))
+
     def file(self, number: int) -> Path:
         return source if isinstance(source := self.sources[number], Path) else self.path
 
@@ -64,7 +77,11 @@ class Footage:
 
     def light(self, numbers: Sequence[int]) -> Iterator[Frame]:
         """Yield the same frames as float32 linear light, with all the precision that they have."""
-        return self._read(numbers, read_linear, to_linear, "fine sRGB")
+        return self._read(numbers, read_linear, to_linear, "light")
+
+    def stored(self, numbers: Sequence[int]) -> Iterator[Frame]:
+        """Yield the same frames as the RGB values that they have in their own colour space."""
+        return self._read(numbers, read_stored, lambda values, _: values, "as stored")
 
     def _read(
         self,

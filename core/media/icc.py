@@ -6,6 +6,8 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageCms
 
+from ..geometry.arrays import Array
+
 PROFILE_SPACES = {"RGB": "RGB ", "L": "GRAY", "CMYK": "CMYK"}
 """ICC's name for the colour model of each of Pillow's modes."""
 TEST_COLOURS = np.mgrid[:256:15, :256:15, :256:15].T.reshape(1, -1, 3).astype(np.uint8)
@@ -19,6 +21,20 @@ def to_rgb(image: Image.Image, use_profile: bool = True) -> Image.Image:
     if use_profile and (transform := _transform(image.info.get("icc_profile"), colour.mode)):
         colour = transform.apply(colour)
     return colour if colour.mode == "RGB" else colour.convert("RGB")
+
+
+def rgb_profile(image: Image.Image) -> bytes | None:
+    """Return the ICC profile of an RGB image, if that changes its colours."""
+    embedded = image.info.get("icc_profile")
+    return embedded if image.mode in ("RGB", "RGBA", "P") and _transform(embedded, "RGB") else None
+
+
+def from_srgb(pixels: Array, profile: bytes | None) -> Array:
+    """Return 8-bit sRGB (n, 3) in the colour space of an RGB profile, or as it is without one."""
+    if not profile:
+        return pixels
+    transform = ImageCms.buildTransform(ImageCms.createProfile("sRGB"), BytesIO(profile), "RGB", "RGB")
+    return np.asarray(transform.apply(Image.fromarray(pixels[None])))[0]
 
 
 def needs_profile(image: Image.Image) -> bool:

@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from ..errors import InputError
-from ..geometry.arrays import Array
 from .files import PHOTO_SUFFIXES, find_sequence
 from .footage import Footage, Frame
 from .photo import read_channels

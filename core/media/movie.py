@@ -28,6 +28,9 @@ DECODING_THREADS = 3
 """Each thread holds a picture of its own, and more would only wait for the tracker."""
 SEEK_S = 2.5
 """For a picture less far ahead than this, decoding up to it is quicker than seeking."""
+SAMPLE_RATE = 48_000
+DRIFT_S = 0.01
+"""Blocks of sound that are less than this apart or over each other are joined, as some containers round their times."""
 SHORT_S = 0.1
 """The packets of a complete file end within this time, plus two frames, of the length in its header."""
 
@@ -48,6 +51,7 @@ class Movie:
     colour_codes: tuple[int, int]
     orientation: int
     pixel_aspect: float
+    bits: int
 
     def pictures(self, times: Iterable[float], backwards: bool, coding: Coding) -> Iterator[Array]:
         """Yield the upright picture that is on screen at each of these rising times, or the same in reverse."""
@@ -84,7 +88,8 @@ def open_movie(path: Path, fps: float | None = None) -> Movie:
         codes = _colour_codes(video)
     count = promised if whole else _within_limit(path, (_last_s(path, promised > 0) - start * tick_s) * rate + 1)
     ticks = start + np.floor(np.arange(max(count, 1)) * float(1 / (rate * tick_s)) + 0.5)
-    return Movie(path, size, float(rate), (ticks * float(tick_s)).tolist(), promised, codes, orientation, pixel_aspect)
+    times, bits = (ticks * float(tick_s)).tolist(), picture.format.components[0].bits
+    return Movie(path, size, float(rate), times, promised, codes, orientation, pixel_aspect, bits)
 
 
 def read_colour_codes(path: Path) -> tuple[int, int]:
@@ -93,17 +98,51 @@ def read_colour_codes(path: Path) -> tuple[int, int]:
         return _colour_codes(_video(file))
 
 
-def write_movie(path: Path, pictures: Iterable[Array], fps: float) -> None:
-    """Write 8-bit RGB pictures of an even size as H.264 that any player shows. With no pictures there is no file."""
+def read_sound(path: Path, start_s: float) -> Iterator[Array]:
+    """Yield a movie's sound from this time on its clock, in stereo blocks (2, n) at SAMPLE_RATE. Gaps are silent."""
+    with _opened(path) as file:
+        if not (stream := next((each for each in file.streams.audio if each.codec_context), None)):
+            return
+        if start_s - SEEK_S > _start_s(stream):
+            with suppress(av.FFmpegError):
+                file.seek(int((start_s - SEEK_S) * av.time_base))
+        resampler, done, place = av.AudioResampler("fltp", "stereo", SAMPLE_RATE), 0, None
+        for packet in _packets(file, stream):
+            # A damaged packet, or one of another layout than the first, leaves a gap.
+            with suppress(av.FFmpegError, ValueError):
+                for block in (block for sound in stream.decode(packet) for block in resampler.resample(sound)):
+                    stated = round(((block.time or 0) - start_s) * SAMPLE_RATE)
+                    if place is None or (block.pts is not None and abs(stated - place) > DRIFT_S * SAMPLE_RATE):
+                        place = stated
+                    while done < place:
+                        yield (silence := np.zeros((2, min(place - done, SAMPLE_RATE)), np.float32))
+                        done += silence.shape[1]
+                    if (samples := block.to_ndarray()[:, done - place :]).size:
+                        yield samples
+                    done, place = done + samples.shape[1], place + block.samples
+
+
+def write_movie(
+    path: Path, pictures: Iterable[Array], fps: float, sound: Iterable[Array] = (), pixel_aspect: float = 1.0
+) -> None:
+    """Write 8-bit RGB pictures of an even size as H.264 that any player shows. With no pictures there is no file.
+
+    The `sound`, as `read_sound` gives it, is cut off where the pictures end.
+    """
+    blocks = iter(sound)
+    waiting, heard = next(blocks, None), 0
     with av.open(_local(path), "w") as file:
         video = file.add_stream("libx264", Fraction(fps).limit_denominator(1001), {"preset": "ultrafast", "crf": "20"})
         assert isinstance(video, av.VideoStream)
+        audio = None if waiting is None else file.add_stream("aac", SAMPLE_RATE, layout="stereo")
         converter = VideoReformatter()
         codec = video.codec_context
         codec.pix_fmt = "yuv420p"
         codec.thread_count = 1
         codec.color_range = ColorRange.MPEG
         codec.colorspace = codec.color_primaries = codec.color_trc = Colorspace.ITU709
+        if pixel_aspect != 1:
+            codec.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(1000)
         for i, pixels in enumerate(pictures):
             if not i:
                 codec.height, codec.width = pixels.shape[:2]
@@ -111,8 +150,14 @@ def write_movie(path: Path, pictures: Iterable[Array], fps: float) -> None:
             picture = converter.reformat(picture, format="yuv420p", dst_colorspace=Colorspace.ITU709)
             picture.pts = i
             file.mux(video.encode(picture))
+            while audio and waiting is not None and (due := round((i + 1) / fps * SAMPLE_RATE) - heard) > 0:
+                block = av.AudioFrame.from_ndarray(np.ascontiguousarray(waiting[:, :due]), "fltp", "stereo")
+                block.sample_rate, block.pts = SAMPLE_RATE, heard
+                file.mux(audio.encode(block))
+                heard += block.samples
+                waiting = waiting[:, due:] if due < waiting.shape[1] else next(blocks, None)
         if codec.is_open:
-            file.mux(video.encode())
+            file.mux([*video.encode(), *(audio.encode(None) if audio else ())])
 
 
 def _colour_codes(video: av.VideoStream) -> tuple[int, int]:
@@ -208,7 +253,7 @@ def _time_s(packet: av.Packet, later: int = 0) -> float:
     return float(((packet.pts if packet.pts is not None else packet.dts or 0) + later) * packet.time_base)
 
 
-def _packets(file: InputContainer, stream: av.VideoStream | None) -> Iterator[av.Packet]:
+def _packets(file: InputContainer, stream: av.stream.Stream | None) -> Iterator[av.Packet]:
     """Yield the undamaged packets of one stream, or of all, until the file ends or can no longer be read."""
     with suppress(av.FFmpegError):
         packets = file.demux(stream) if stream else file.demux()

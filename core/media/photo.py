@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -70,6 +71,18 @@ class Photo:
         return _cached_pixels(self.path, self.space, size, (status.st_mtime_ns, status.st_size))
 
 
+class Tags(NamedTuple):
+    """What a file's values mean: the first that it has of a named `space`, H.273's `codes` and an ICC `profile`.
+
+    It `is_plate` if it is of a format that plates come in.
+    """
+
+    space: ColourSpace
+    codes: tuple[int, int] | None
+    profile: bytes | None
+    is_plate: bool
+
+
 def open_photo(path: Path, name: str | None = None, space: ColourSpace = UNNAMED) -> Photo:
     """Read a photo's header, or raise InputError. `name` defaults to the file's stem, and `space` to the file's own."""
     space = spaces.resolve(space)
@@ -107,6 +120,27 @@ def read_srgb(path: Path, space: ColourSpace = UNNAMED) -> Array:
 def read_linear(path: Path, space: ColourSpace = UNNAMED) -> Array:
     """Return the upright picture in the file's own pixels, as finite float32 Rec.709 light, which may be above 1."""
     return to_linear(*_values(path, space, precise=True))
+
+
+def read_stored(path: Path, space: ColourSpace = UNNAMED) -> Array:
+    """Return the upright picture's RGB values, in the colour space that `read_tags` tells of."""
+    with _opened(path) as image:
+        if image is None or _has_16_bits(image):
+            header = deep.read_header(path, spaces.resolve(space))
+            return upright(deep.read_values(path, header), header.orientation)
+        if not space and tags.colour_codes(image, path):
+            values = _16_bit_rgb(image, path)
+        else:
+            values = np.asarray(icc.to_rgb(image, use_profile=not (space or icc.rgb_profile(image))))
+        return upright(values, image.getexif().get(Base.Orientation))
+
+
+def read_tags(path: Path, space: ColourSpace = UNNAMED) -> Tags:
+    with _opened(path) as image:
+        if image is None:
+            return Tags(deep.read_header(path, spaces.resolve(space)).space, None, None, True)
+        codes = None if space else tags.colour_codes(image, path)
+        return Tags(space or tags.exif_space(image), codes, icc.rgb_profile(image), image.format == "TIFF")
 
 
 def read_channels(path: Path) -> Array:
@@ -151,7 +185,7 @@ def _values(path: Path, space: ColourSpace, precise: bool) -> tuple[Array, Colou
             header = deep.read_header(path, space)
             return upright(deep.read_values(path, header), header.orientation), header.space
         if not space and (codes := tags.colour_codes(image, path)):
-            values = hdr.tone_mapped(_16_bit_rgb(image, path), *codes)
+            values = (hdr.to_light if precise else hdr.tone_mapped)(_16_bit_rgb(image, path), *codes)
         else:
             values = np.asarray(icc.to_rgb(image, use_profile=not space))
         # Pillow turns a TIFF as it loads it and then drops the tag, so the tag is read only now.

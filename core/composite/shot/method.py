@@ -11,7 +11,6 @@ from ...geometry.arrays import Array
 from ...geometry.cameras import Camera
 from ...media.footage import Footage, Frame
 from ...media.matte import MatteClip
-from ...media.photo import is_deep
 from ...model.footage import Track
 from ...model.mouth import Mouth
 from ...model.numbers import ROWS, Row
@@ -44,7 +43,6 @@ class TrackedClip:
         self.lip_matte, self.holdout = lip_matte, holdout
         self.px_per_mm = float(np.median([px_per_mm_of(self.camera(number)) for number in track.moments]))
         self.original = Surfaces(mouth)
-        self.is_deep = bool(footage.space) or (not footage.is_movie and is_deep(footage.path))
 
     def camera(self, number: int) -> Camera:
         camera = self.track.view(number).camera
@@ -54,7 +52,7 @@ class TrackedClip:
     def pictures(self, numbers: Sequence[int]) -> Iterator[Frame]:
         """Yield those of these frames that are tracked and can be read, as linear light if the footage is deep."""
         numbers = [number for number in numbers if number in self.track.moments and number in self.footage.sources]
-        return (self.footage.light if self.is_deep else self.footage.frames)(numbers)
+        return (self.footage.light if self.footage.is_deep else self.footage.frames)(numbers)
 
     def plates(self, numbers: Sequence[int]) -> Iterator[tuple[PlateFrame, Plate | None]]:
         """Yield each of these rising frames that can be read, with its plate, or with None where it has no mouth.

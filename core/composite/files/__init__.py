@@ -1,0 +1,1 @@
+"""The files of a replacement: layers, composites and passes for each frame, and a movie for review."""
