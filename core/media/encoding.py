@@ -18,7 +18,7 @@ from .spaces import SRGB, ColourSpace, built_in
 SUFFIX_OF = {"openexr": ".exr", "dpx": ".dpx", "cineon": ".dpx", "tiff": ".tif"}
 """By OpenImageIO's name for the plate's format. Any other becomes a PNG."""
 SUFFIXES = sorted({".png", *SUFFIX_OF.values()})
-SETTINGS = {
+SETTINGS: dict[str, dict[str, str | int]] = {
     ".exr": {"compression": "zip:1"},
     ".tif": {"compression": "zip:1"},
     ".png": {"png:compressionLevel": 1, "compression": "rle", "png:filter": 16},

@@ -7,7 +7,7 @@ import pytest
 import trimesh
 
 from cuspid import api, cli
-from cuspid.composite.shot.original import sample_atlas
+from cuspid.composite.materials import sample_atlas
 from cuspid.jobs import SAMPLE
 from cuspid.model.numbers import TEETH
 from cuspid.model.template import CROWN_QUADS
