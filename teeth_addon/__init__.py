@@ -20,6 +20,7 @@ from .features.design import ui as design
 from .features.export import ui as export
 from .features.footage import ui as footage
 from .features.photos import ui as photos
+from .features.replacement import engine
 from .features.replacement import ui as replacement
 from .features.scan import ui as scan
 from .features.soft import ui as soft
@@ -29,7 +30,7 @@ from .ui import jobs
 
 MODULES = (
     *(attachment, mouth, settings, photos, tools, correct, correct_panels, uncertainty),
-    *(footage, replacement, scan, design, soft, character, export),
+    *(footage, engine, replacement, scan, design, soft, character, export),
 )
 """The classes of these modules whose names begin with CUSPID or Cuspid are registered, in the order of the source."""
 GROUPS = (

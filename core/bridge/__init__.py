@@ -11,7 +11,7 @@ from ..media import spaces
 from ..media.files import NUMBERED, PHOTO_SUFFIXES, PLATE_SUFFIXES, RAW_SUFFIXES, find_photos, find_sequence
 from ..model.edits import MOUTH_SLIDERS, SHAPES, TOOTH_SLIDERS, Edits, Slider
 from ..model.notation import parse_teeth, tooth_number
-from ..model.numbers import ARCH, ROWS, TEETH, WISDOM_TEETH, Row, name_of, partner, row_of
+from ..model.numbers import ARCH, ROWS, TEETH, WHOLE_ARCH, WISDOM_TEETH, Row, name_of, partner, row_of
 from ..model.soft import SOFT_PARTS, SoftPart, part_of, title_of
 from ..runtime import child
 from ..scans import SUFFIXES as SCAN_SUFFIXES

@@ -50,10 +50,10 @@ def mirrored(environment: Array, rays: Array, roughness: Array) -> Array:
     """Return the light (n, 3) that surfaces of this roughness (n,) mirror from these directions (n, 3)."""
     sharp = cv2.resize(environment, SIZE, interpolation=cv2.INTER_AREA)
     wrapped = np.hstack([sharp] * 3)
-    light = _looked_up(sharp, rays)
+    light = looked_up(sharp, rays)
     for rough, rougher in ((0.1, 0.3), (0.3, 0.6)):
         soft = blurred(wrapped, 2 * rougher**2 * SIZE[1] / np.pi)[:, SIZE[0] : -SIZE[0]]
-        light += smoothstep(roughness, rough, rougher)[:, None] * (_looked_up(soft, rays) - light)
+        light += smoothstep(roughness, rough, rougher)[:, None] * (looked_up(soft, rays) - light)
     return light
 
 
@@ -61,10 +61,10 @@ def diffused(environment: Array, normals: Array) -> Array:
     """Return the light (n, 3) that a white matt surface with these normals (n, 3) gives back."""
     (towards, angles), small = directions(COARSE), cv2.resize(environment, COARSE, interpolation=cv2.INTER_AREA)
     cosines = np.maximum(towards @ towards.reshape(-1, 3).T, 0)
-    return _looked_up(cosines @ (small * angles[..., None]).reshape(-1, 3) / np.pi, normals)
+    return looked_up(cosines @ (small * angles[..., None]).reshape(-1, 3) / np.pi, normals)
 
 
-def _looked_up(picture: Array, rays: Array) -> Array:
+def looked_up(picture: Array, rays: Array) -> Array:
     x, y, z = rays.T
     turns = np.c_[np.arctan2(x, z) / (2 * np.pi), np.arcsin(y.clip(-1, 1)) / np.pi]
     return sampled_at(picture, (turns + 0.5) * picture.shape[1::-1] - 0.5)

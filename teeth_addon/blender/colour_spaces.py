@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 from bpy.types import ColorManagedInputColorspaceSettings, Image, MovieClip
+from mathutils import Color, Matrix
 
 from ...core.bridge import spaces
 
@@ -62,6 +63,13 @@ def srgb_name() -> str:
 def linear_name() -> str:
     """Return Blender's name for linear Rec.709."""
     return scene_name(spaces.built_in(spaces.LINEAR)) or default_name(True)
+
+
+def from_rec709() -> list[list[float]]:
+    """Return the matrix from linear Rec.709 to the scene's working space. Rounding keeps an identity exact."""
+    primaries = (Color(each).from_rec709_linear_to_scene_linear() for each in Matrix.Identity(3))
+    matrix = [list(row) for row in zip(*primaries, strict=True)]
+    return [[float(round(value)) if abs(value - round(value)) < 1e-3 else value for value in row] for row in matrix]
 
 
 def set_space(block: Image | MovieClip, name: str) -> None:

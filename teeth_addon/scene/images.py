@@ -54,8 +54,13 @@ def pack_part(mouth: Collection, kind: parts.Kind[Image], key: str, data: bytes)
 
 def is_untouched(image: Image) -> bool:
     """Return whether an image of ours is still packed as it was baked."""
-    is_packed = not image.is_dirty and image.packed_file is not None
-    return is_packed and hashlib.sha256(file_bytes(image)).hexdigest() == image.get(DIGEST)
+    return not image.is_dirty and image.packed_file is not None and is_stored_as_baked(image)
+
+
+def is_stored_as_baked(image: Image) -> bool:
+    """Return whether its file is the one that was baked, whatever has been painted since and not saved."""
+    is_there = image.packed_file or on_disk(image.filepath_from_user()).is_file()
+    return bool(is_there) and hashlib.sha256(file_bytes(image)).hexdigest() == image.get(DIGEST)
 
 
 def discard(image: Image) -> None:

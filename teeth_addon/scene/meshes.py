@@ -5,6 +5,7 @@ A new fit keeps an artist's edits, and core sees those edits on the template's o
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from typing import cast
 
 import bpy
 import numpy as np
@@ -97,6 +98,17 @@ def unedited_mouth(mouth: Collection) -> Mouth:
         if (gum := parts.find(mouth, parts.GUM, row)) and _is_anchored(gum.data, gum.data):
             gums[row] = gum_mesh(row, apply(np.array(rig_from(mouth, gum)), _template(gum.data)) / units)
     return Mouth(teeth, gums)
+
+
+def placed_teeth(mouth: Collection) -> dict[int, Mesh]:
+    """Return the teeth as Cuspid last placed them, with any that the artist has since deleted or remeshed."""
+    held = {part.name.partition(":")[2]: part.block for part in mouth.cuspid.parts if part.name.startswith(parts.TOOTH)}
+    meshes = {int(fdi): cast(MeshObject, tooth).data for fdi, tooth in held.items() if tooth}
+    return {
+        fdi: tooth_mesh(fdi, (_template(data) + data[ORIGIN]) / mouth.cuspid.units_per_mm)
+        for fdi, data in meshes.items()
+        if has_property(data, TEMPLATE)
+    }
 
 
 def read_mouth(mouth: Collection) -> Mouth:

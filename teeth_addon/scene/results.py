@@ -98,10 +98,14 @@ def write_folder(mouth: Collection, folder: Path, textures: bool = False) -> Non
     folder.mkdir()
     now = meshes.read_mouth(mouth)
     write_state(replace(read(mouth), mouth=now, without=mouth.cuspid_soft.without), folder)
-    for name, image in parts.find_all(mouth, parts.BACKGROUND).items():
-        _write_image(image, background_path(folder, name))
+    write_backgrounds(mouth, folder)
     if textures:
         write_textures(mouth, folder / TEXTURES)
+
+
+def write_backgrounds(mouth: Collection, folder: Path) -> None:
+    for name, image in parts.find_all(mouth, parts.BACKGROUND).items():
+        _write_image(image, background_path(folder, name))
 
 
 def write_textures(mouth: Collection, folder: Path) -> None:

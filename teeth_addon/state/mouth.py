@@ -15,6 +15,9 @@ from ..blender.props import Hook
 from ..blender.types import MeshObject
 from .attachment import TONGUES, CuspidAttachment
 
+WETNESS = 0.6
+"""A new mouth is this wet, and so is the one in a plate."""
+
 shade_changed: "Hook[[Collection], None]" = Hook()
 wetness_changed: "Hook[[Collection], None]" = Hook()
 soft_switched: "Hook[[Collection], None]" = Hook()
@@ -79,6 +82,7 @@ class CuspidRestore(PropertyGroup):
     )
     output = props.folder(name="Result Folder", description="Also keep the full-size previews and the STL files here")
     remarks = props.string()
+    design = props.string(description="The restored teeth, and the shades of all, as JSON", default="{}")
     shown = props.string(description="The kind of stand-in that is shown in place of the mouth's own meshes, if any")
     hidden = props.collection(CuspidReplaced)
 
@@ -120,7 +124,7 @@ class CuspidDelivery(PropertyGroup):
         shade_changed, name="Gum Shade", description="From pale, through the photos' at 0, to deeply pigmented", min=-1
     )
     wetness = _look_slider(
-        wetness_changed, name="Wetness", description="From dried with air to freshly licked", min=0, default=0.6
+        wetness_changed, name="Wetness", description="From dried with air to freshly licked", min=0, default=WETNESS
     )
 
     joined = props.boolean(description="Whether the mouth shows one mesh per row")

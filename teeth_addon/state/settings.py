@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, cast
 
 import bpy
-from bpy.types import MovieClip, NodeTree, Object, PropertyGroup
+from bpy.types import Image, Mask, MovieClip, NodeTree, Object, PropertyGroup
 
 from ...core.bridge import (
     MOUTH_SLIDERS,
@@ -27,6 +27,7 @@ from .parts import PHOTO_SIZE
 
 corrected: "Hook[[Scene], None]" = Hook()
 photo_chosen: "Hook[[Scene, Context], None]" = Hook()
+version_named: "Hook[[Scene], None]" = Hook()
 sliders_moved: "Hook[[Scene, Edits], None]" = Hook()
 
 
@@ -260,6 +261,24 @@ class CuspidSettings(PropertyGroup):
         return self.photos[min(self.active_photo, len(self.photos) - 1)] if self.photos else None
 
 
+CHOICES = [
+    ("keep", "Keep", "Leave it as the plate has it, whatever has changed"),
+    ("replace", "Replace", "Draw it afresh, without the plate's stains"),
+    ("remove", "Remove", "Take it out"),
+    ("in_front", "In Front", "If it has changed, pass it in front of the other row and its lip"),
+    ("behind", "Behind", "Keep it behind the lips, however long it is"),
+]
+"""Each is also the name of the field that lists the teeth for which it was chosen."""
+
+
+def _teeth_field(name: str, description: str) -> str:
+    return props.string(name=name, description=f"{description}, as 11,21 or upper")
+
+
+def _multiplier(name: str, description: str) -> float:
+    return props.real(name=name, description=description, default=1, min=0, max=4, soft_max=2)
+
+
 class CuspidReplacement(PropertyGroup):
     output = props.folder(
         name="Folder",
@@ -269,8 +288,47 @@ class CuspidReplacement(PropertyGroup):
         name="Original",
         description="The result with the teeth that the plate shows, if the scene's mouth was opened from another",
     )
+    version = props.string(
+        name="Version",
+        description="A folder of this name takes the rendered layers, so that one look does not overwrite another",
+        update=lambda settings, _: version_named(settings.id_data),
+    )
+    matte = props.file(
+        name="Matte", description="A movie, or any file of a sequence with the plate's numbers. White hides the teeth"
+    )
+    mask = props.pointer(Mask, name="Mask", description="A mask that was drawn on the clip. It hides the teeth")
+    matte_use = props.enum(
+        name="Use",
+        items=[
+            ("ADD", "Add to Lips", "Hide the teeth here too, as behind a finger"),
+            ("REPLACE", "Replace Lips", "Use this in place of the lips that Cuspid finds"),
+        ],
+    )
+
+    keep = _teeth_field("Keep", "Teeth that stay as the plate has them")
+    replace = _teeth_field("Replace", "Teeth that are drawn afresh, without the plate's stains")
+    remove = _teeth_field("Remove", "Teeth that are taken out")
+    in_front = _teeth_field("In Front", "Changed teeth that pass in front of the other row and its lip")
+    behind = _teeth_field("Behind", "Teeth that stay behind the lips, however long they are")
+    choice = props.enum(name="Set To", description="What a click on the chart does", items=CHOICES, default="keep")
+    healed = props.boolean(name="Healed Ridge", description="A removed tooth leaves a healed ridge, not a socket")
+    exposure = props.real(name="Exposure", description="Stops of light on the teeth that change", min=-4, max=4)
+    tint = props.reals(
+        name="Tint", description="Multiplies their colour", subtype="COLOR", default=(1, 1, 1), min=0, max=4, soft_max=1
+    )
+    softness = _multiplier("Softness", "Multiplies the plate's blur on what is drawn")
+    grain = _multiplier("Grain", "Multiplies the plate's grain on what is drawn")
+    light = props.enum(
+        name="Light",
+        items=[
+            ("PLATE", "Plate", "Light the teeth that change as the plate's own are lit"),
+            ("SCENE", "Scene", "Light them with the scene's lamps and world"),
+        ],
+    )
+
     studio = props.pointer(bpy.types.Scene)
-    shading = props.pointer(NodeTree)
+    stages = props.pointer(Image, description="It names a file in the stages, so that Blender keeps that path right")
+    shading = props.pointer(NodeTree, description="The group that version 0.3.0 put into the materials")
     compositing = props.pointer(NodeTree)
     before = props.string(description="The scene's settings before and after they were changed, as JSON", default="{}")
     remarks = props.string()

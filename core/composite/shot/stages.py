@@ -1,22 +1,51 @@
 """Plates as files, so that a render in Blender need not read the clip again."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 
 from ...geometry.cameras import Camera
+from ...geometry.mesh import Mesh
 from ...model.footage import frame_name
+from ...model.mouth import Mouth
 from ...model.numbers import ROWS
 from ...storage.archives import read_arrays, write_arrays
+from ...surface.textures import load_textures, save_textures, texture_paths
 from ..gloss import Lamp
 from ..light import Light
+from ..materials import Dentition
 from ..plate import Plate, within_reach
 from ..surfaces import Surfaces
 from ..window import Window, resampled
 
 PLATES = "plates"
+INDEX = "original/teeth.npz"
+"""It lists the plates, and holds the teeth that they show. Their maps lie beside it."""
 SET_UP_AGAIN = "set the replacement up again"
 SHARES, ARRAYS, NUMBERS = ("showing", "clear", "enamel"), ("linear", "parting", "dark", "gum", "grain"), ("focus_px", "shutter")
+
+
+def write_index(folder: Path, original: Dentition, numbers: Collection[int]) -> None:
+    mouth, path = original.mouth, folder / INDEX
+    meshes = [*mouth.teeth.items(), *mouth.gums.items()]
+    arrays = {f"{key}.{name}": values for key, mesh in meshes for name, values in vars(mesh).items()}
+    lists = {"teeth": [*mouth.teeth], "gums": [*mouth.gums], "shades": [*original.shades.items()]}
+    write_arrays(path, {**arrays, **lists, "numbers": sorted(numbers)}, compressed=False)
+    if original.textures:
+        save_textures(original.textures, path.parent)
+
+
+def read_index(folder: Path) -> tuple[Dentition, frozenset[int]]:
+    """Return the teeth that the plates show, and the numbers of the frames that have one."""
+    with read_arrays(path := folder / INDEX, SET_UP_AGAIN) as stored:
+        teeth, gums = (
+            {key: Mesh(*(stored[f"{key}.{name}"] for name in ("vertices", "quads", "uv"))) for key in keys.tolist()}
+            for keys in (stored["teeth"], stored["gums"])
+        )
+        shades = {int(fdi): steps for fdi, steps in stored["shades"].tolist()}
+        textures = load_textures(path.parent) if any(map(Path.exists, texture_paths(path.parent))) else None
+        return Dentition(Mouth(teeth, gums), textures, shades), frozenset(stored["numbers"].tolist())
 
 
 def plate_path(folder: Path, number: int) -> Path:

@@ -1,5 +1,6 @@
 """Restoring teeth, which are shown in place of the mouth's own."""
 
+import json
 from pathlib import Path
 
 import bpy
@@ -36,7 +37,9 @@ def restore(job: Job) -> Steps:
     for path in [*sorted(folder.glob(f"{COMPARISONS}/*.jpg")), *folder.glob(ALTERNATIVES_PICTURE)]:
         key = path.stem if path.parent == folder else f"{path.stem} before and after"
         images.pack_part(mouth, parts.PICTURE, key, path.read_bytes())
-    mouth.cuspid_restore.remarks = "\n".join(result.restoration.remarks if result.restoration else ())
+    if done := result.restoration:
+        mouth.cuspid_restore.remarks = "\n".join(done.remarks)
+        mouth.cuspid_restore.design = json.dumps({"teeth": list(done.teeth), "shades": done.shades})
 
 
 def discard_restoration(mouth: Collection) -> None:
@@ -45,7 +48,7 @@ def discard_restoration(mouth: Collection) -> None:
     for image in parts.find_all(mouth, parts.PICTURE).values():
         images.discard(image)
     parts.forget_all(mouth, parts.PICTURE)
-    mouth.cuspid_restore.remarks = ""
+    mouth.cuspid_restore.remarks, mouth.cuspid_restore.design = "", "{}"
 
 
 def _retextured(mouth: Collection, tissue: Tissue, folder: Path) -> Material:

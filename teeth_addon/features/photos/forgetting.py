@@ -55,7 +55,8 @@ def _clean_scene(scene: Scene) -> None:
     settings.footage.clip = None
     settings.footage.has_untracked = settings.unfitted = False
     settings.labels = settings.cameras = settings.prior = settings.output = settings.ocio = settings.home = ""
-    settings.error = settings.footage.output = replacement.output = replacement.original = ""
+    settings.error = settings.footage.output = replacement.output = replacement.original = replacement.matte = ""
+    replacement.version, replacement.mask = "", None
 
 
 def _clean_mouth(mouth: Collection, result: Reconstruction) -> None:

@@ -1,10 +1,23 @@
 """The Replacement panel and its operators."""
 
-from ...state.settings import Context
+from contextlib import suppress
+from typing import Self
+
+from bpy.types import UILayout
+
+from ....core.bridge import ROWS, TEETH, name_of
+from ....core.errors import InputError
+from ...blender import props
+from ...blender.props import ONCE
+from ...state import parts
+from ...state.settings import CHOICES, Context, Scene, version_named
+from ...ui.chart import draw_chart
 from ...ui.jobs import Job, Steps
 from ...ui.operators import JobOperator, SceneOperator
-from ...ui.panels import ClosedPanel, paragraph
+from ...ui.panels import ClosedPanel, button, draw_sliders, paragraph
 from . import track_digest
+from .choices import ADDED, listed_teeth, toggle
+from .engine import CUSPID_RENDER_replacement
 
 
 class CUSPID_OT_set_up_replacement(JobOperator):
@@ -32,6 +45,25 @@ class CUSPID_OT_remove_replacement(SceneOperator):
         remove_replacement(context.scene)
 
 
+class CUSPID_OT_choose_for_replacement(SceneOperator):
+    bl_idname = "cuspid.choose_for_replacement"
+    bl_label = "Choose Teeth"
+
+    teeth = props.string(description="As 11,21 or upper. If empty, the selected teeth", options=ONCE)
+
+    @classmethod
+    def description(cls, context: Context, properties: Self) -> str:
+        named = {str(fdi): name_of(fdi) for fdi in TEETH} | {row: f"{row} row" for row in ROWS} | {"": "selected teeth"}
+        return f"Set the {named.get(properties.teeth, 'added meshes')} to the choice above, or back to what has changed"
+
+    def work(self, context: Context) -> None:
+        settings, teeth = context.scene.cuspid_replacement, parts.find_all(context.scene.cuspid.mouth, parts.TOOTH)
+        selected = {int(fdi) for fdi, tooth in teeth.items() if tooth in context.selected_objects}
+        if not (chosen := listed_teeth(self.teeth) or selected):
+            raise InputError("no tooth is selected", "select some, or click on the chart")
+        toggle(settings, settings.choice, chosen)
+
+
 class CUSPID_PT_replacement(ClosedPanel):
     bl_label = "Replacement"
     bl_parent_id = "CUSPID_PT_footage"
@@ -46,11 +78,62 @@ class CUSPID_PT_replacement(ClosedPanel):
         paragraph(context, layout, "Renders put these teeth into the plate.")
         layout.prop(settings, "output", text="", placeholder="Layers: beside the .blend")
         layout.prop(settings, "original", text="", placeholder="Original teeth: this mouth's")
+        column = layout.column(align=True)
+        column.prop(settings, "matte", text="", placeholder="Your matte: a sequence or movie")
+        column.prop(settings, "mask", text="", placeholder="Your mask")
+        if settings.matte or settings.mask:
+            column.row(align=True).prop(settings, "matte_use", expand=True)
+        layout.prop(settings, "version", text="", placeholder="Version: none")
         row = layout.row(align=True)
         row.operator("cuspid.set_up_replacement", icon="NODE_COMPOSITING")
         if settings.compositing:
             row.operator("cuspid.remove_replacement", text="", icon="X")
             if settings.made_from != track_digest(context.scene):
                 layout.label(text="The track has changed: set it up again", icon="ERROR")
+            if not settings.stages:
+                paragraph(context, layout, "An earlier Cuspid set this up. Set it up again to use the Look.")
+            if fault := CUSPID_RENDER_replacement.fault:
+                box = layout.box()
+                box.alert = True
+                paragraph(context, box, f"The last render failed: {fault}")
             for line in settings.remarks.splitlines():
                 paragraph(context, layout, line)
+
+
+class CUSPID_PT_replacement_look(ClosedPanel):
+    bl_label = "Look"
+    bl_parent_id = "CUSPID_PT_replacement"
+
+    def draw(self, context: Context) -> None:
+        settings, layout = context.scene.cuspid_replacement, self.layout
+        chosen: set[int] = set()
+        with suppress(InputError):
+            chosen = listed_teeth(getattr(settings, settings.choice))
+
+        def draw_teeth(cell: UILayout, text: str, teeth: str) -> None:
+            is_chosen = bool(teeth) and listed_teeth(teeth) <= chosen
+            button(cell, CUSPID_OT_choose_for_replacement, text=text, depress=is_chosen).teeth = teeth
+
+        paragraph(context, layout, "Each tooth follows what has changed, unless you set it here.")
+        layout.prop(settings, "choice")
+        draw_chart(context, layout, lambda cell, fdi: draw_teeth(cell, str(fdi), str(fdi)))
+        row = layout.row(align=True)
+        added = ",".join(str(fdi) for each in ADDED.values() for fdi in each)
+        for text, teeth in (("Upper", "upper"), ("Lower", "lower"), ("Added", added), ("Selected", "")):
+            draw_teeth(row, text, teeth)
+        column = layout.column(align=True)
+        for field, _, _ in CHOICES:
+            if getattr(settings, field):
+                column.prop(settings, field)
+        layout.prop(settings, "healed")
+        layout.row().prop(settings, "light", expand=True)
+        draw_sliders(layout, settings, ("exposure", "softness", "grain"))
+        layout.row().prop(settings, "tint")
+
+
+@version_named.connect
+def _name_version(scene: Scene) -> None:
+    if scene.cuspid_replacement.compositing:
+        from .actions import name_version
+
+        name_version(scene)

@@ -1,0 +1,12 @@
+"""What the add-on needs to put a scene's teeth into the stored plates of a shot."""
+
+from ..composite.change import Change
+from ..composite.compositor import composite
+from ..composite.environment import directions, looked_up
+from ..composite.look import ACTIONS, Look
+from ..composite.materials import Dentition
+from ..composite.shot.stages import INDEX, SET_UP_AGAIN, read_index, read_plate
+from ..composite.surfaces import Surfaces
+from ..detect.matte import GUM
+from ..geometry.subdivision import subdivided
+from ..surface.textures import Maps, Textures
