@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 from bpy.types import ColorManagedInputColorspaceSettings, Image, MovieClip
-from mathutils import Color, Matrix
+from mathutils import Color
 
 from ...core.bridge import spaces
 
@@ -67,7 +67,7 @@ def linear_name() -> str:
 
 def from_rec709() -> list[list[float]]:
     """Return the matrix from linear Rec.709 to the scene's working space. Rounding keeps an identity exact."""
-    primaries = (Color(each).from_rec709_linear_to_scene_linear() for each in Matrix.Identity(3))
+    primaries = (Color(each).from_rec709_linear_to_scene_linear() for each in ((1, 0, 0), (0, 1, 0), (0, 0, 1)))
     matrix = [list(row) for row in zip(*primaries, strict=True)]
     return [[float(round(value)) if abs(value - round(value)) < 1e-3 else value for value in row] for row in matrix]
 

@@ -48,6 +48,8 @@ OPTIONS = {
     "cuspid_restore.output": ("//out", "restore"),
     "cuspid_replacement.output": ("//out", "replace"),
     "cuspid_replacement.original": ("//absent", "replace"),
+    "cuspid_replacement.matte": ("//matte.1001.png", "replace"),
+    "cuspid_replacement.mask": (lambda: bpy.data.masks.new("Lips"), "replace"),
 }
 """For each option: a value to try, and the jobs that it is for."""
 OTHERS = {
@@ -55,8 +57,9 @@ OTHERS = {
     "tool opacity show_outlines auto_fit tooth symmetric sliders tooth_sliders",
     "photo": "path view status reason marks",
     "footage": "clip set_scene has_untracked untracked",
-    "cuspid_restore": "remarks shown hidden",
-    "cuspid_replacement": "studio shading compositing before remarks made_from",
+    "cuspid_restore": "remarks design shown hidden",
+    "cuspid_replacement": "studio stages shading compositing before remarks made_from matte_use version keep replace "
+    "remove in_front behind choice healed exposure tint softness grain light",
 }
 """Inputs, state, and settings that act in Blender itself and are tested with their features."""
 

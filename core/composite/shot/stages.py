@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,9 @@ PLATES = "plates"
 INDEX = "original/teeth.npz"
 """It lists the plates, and holds the teeth that they show. Their maps lie beside it."""
 SET_UP_AGAIN = "set the replacement up again"
-SHARES, ARRAYS, NUMBERS = ("showing", "clear", "enamel"), ("linear", "parting", "dark", "gum", "grain"), ("focus_px", "shutter")
+SHARES = "showing", "clear", "enamel"
+"""These of a plate's pictures are stored in 8 bits."""
+ARRAYS = "linear", "parting", "dark", "gum", "grain"
 
 
 def write_index(folder: Path, original: Dentition, numbers: Collection[int]) -> None:
@@ -54,7 +57,7 @@ def plate_path(folder: Path, number: int) -> Path:
 
 def write_plate(folder: Path, plate: Plate) -> None:
     window, camera = plate.window, plate.camera
-    arrays = {name: getattr(plate, name) for name in (*ARRAYS, *NUMBERS, "size", "clips")}
+    arrays = {name: getattr(plate, name) for name in (*ARRAYS, "focus_px", "shutter", "size", "clips")}
     arrays |= {name: np.rint(255 * getattr(plate, name)).astype(np.uint8) for name in SHARES}
     arrays |= {"box": [window.corner, window.end], "px_per_mm": window.px_per_mm, "labels": window.labels}
     arrays |= {"K": camera.K, "distortion": camera.distortion, **vars(plate.light), **vars(plate.lamp)}
@@ -66,13 +69,10 @@ def write_plate(folder: Path, plate: Plate) -> None:
 def read_plate(folder: Path, number: int, original: Surfaces) -> Plate:
     """Return a frame's plate, which shows these `original` teeth."""
     with read_arrays(plate_path(folder, number), SET_UP_AGAIN) as file:
-        stored = dict(file)
+        stored: dict[str, Any] = dict(file)
         poses, motion, shown = (dict(zip(ROWS, stored[name], strict=True)) for name in ("poses", "motion", "shown"))
-        camera, (corner, end), labels = (
-            Camera(stored["K"], stored["distortion"], poses),
-            stored["box"],
-            stored["labels"],
-        )
+        camera = Camera(stored["K"], stored["distortion"], poses)
+        (corner, end), labels = stored["box"], stored["labels"]
         linear = resampled(stored["linear"], 0 * corner, end - corner, np.array(labels.shape[::-1]) / (end - corner))
         window = Window(corner, end, float(stored["px_per_mm"]), linear, labels)
         return Plate(
@@ -84,9 +84,10 @@ def read_plate(folder: Path, number: int, original: Surfaces) -> Plate:
             shown=shown,
             light=Light(stored["moments"], stored["pull"], stored["span"], float(stored["contrast"])),
             lamp=Lamp(stored["normal"], float(stored["strength"])),
+            focus_px=float(stored["focus_px"]),
+            shutter=float(stored["shutter"]),
             motion=motion,
             clips=bool(stored["clips"]),
             **{name: stored[name] for name in ARRAYS},
             **{name: stored[name] / np.float32(255) for name in SHARES},
-            **{name: stored[name].item() for name in NUMBERS},
         )

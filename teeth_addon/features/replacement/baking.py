@@ -57,7 +57,7 @@ def tree_key(tree: NodeTree, frame: int) -> Hashable:
 
 def image_key(image: Image) -> Hashable:
     """Return a value that changes whenever an image's pixels may have."""
-    image = cast(Image, image.original)
+    image = image.original
     held: Hashable = image.filepath
     if image.is_dirty or image.source == "GENERATED":
         held = zlib.crc32(pixels_of(image).data)

@@ -22,8 +22,8 @@ def main(folder: Path) -> None:
     bpy.ops.wm.open_mainfile(filepath=str(folder / "blocks.blend"), load_ui=False, use_scripts=False)
     data: Any = bpy.data
     for i, name in enumerate(task["painted"]):
-        if not tuple(data.images[name].size) == (pixels := np.load(folder / f"painted{i}.npy")).shape[1::-1]:
-            data.images[name].scale(*pixels.shape[1::-1])
+        pixels = np.load(folder / f"painted{i}.npy")
+        data.images[name].scale(*pixels.shape[1::-1])
         data.images[name].pixels.foreach_set(pixels.ravel())
         data.images[name].pack()
     scene = data.scenes.new("Cuspid")

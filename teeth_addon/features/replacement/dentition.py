@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
 from functools import partial
 from math import ceil, sqrt
 
@@ -17,7 +16,7 @@ from ...scene import results
 from ...state import parts
 from ...state.mouth import Collection
 from .materials import Memory, read_material
-from .pieces import Piece
+from .pieces import Piece, part_of
 
 Finish = tuple[Maps, float]
 """A material's maps and its wetness."""
@@ -46,14 +45,17 @@ def read_dentition(mouth: Collection, pieces: Sequence[Piece], size: int, frame:
         faces = [(each, each.slots == i, finish(each, used)) for each in own for i, used in each.materials.items()]
         all_maps = [each for _, _, (each, _) in faces]
         if own[0].is_added:
-            whole.teeth[number] = _tiled([replace(p.mesh, quads=p.mesh.quads[on], uv=p.mesh.uv[on]) for p, on, _ in faces])
+            whole.teeth[number] = _tiled([part_of(each.mesh, chosen) for each, chosen, _ in faces])
             merge = partial(_side_by_side, all_maps, size)
         else:
-            whole.gums.update({each.row: each.mesh for each in own if number == GUM})
-            whole.teeth.update({number: each.mesh for each in own if number != GUM})
+            if number == GUM:
+                whole.gums.update({each.row: each.mesh for each in own})
+            else:
+                whole.teeth[number] = own[0].mesh
             merge = partial(_overlaid, all_maps, [each.mesh.uv[chosen] for each, chosen, _ in faces], size)
         key = number, *all_maps, *(chosen.tobytes() for _, chosen, _ in faces)
-        maps[number] = memory.get(key, merge) if len(all_maps if own[0].is_added else set(all_maps)) > 1 else all_maps[0]
+        is_mixed = len(all_maps if own[0].is_added else set(all_maps)) > 1
+        maps[number] = memory.get(key, merge) if is_mixed else all_maps[0]
         wetness[number] = max(faces, key=lambda each: each[1].sum())[2][1]
     shades, restored = _design(mouth)
     return Dentition(whole, None, shades, restored & whole.teeth.keys(), maps, wetness)
@@ -87,7 +89,8 @@ def _side_by_side(maps: Sequence[Maps], size: int) -> Maps:
     across = ceil(sqrt(len(maps)))
 
     def joined(pictures: list[Array]) -> Array:
-        return np.vstack([np.hstack([pictures[(y * across + x) % len(maps)] for x in range(across)]) for y in range(across)])
+        tiles = [pictures[i % len(maps)] for i in range(across**2)]
+        return np.vstack([np.hstack(tiles[i : i + across]) for i in range(0, len(tiles), across)])
 
     return _merged(maps, size, joined)
 

@@ -168,7 +168,7 @@ def _codes(values: Array) -> Array:
 
 def _mesh_key(thing: Object) -> Hashable:
     """Return a value that changes with a mesh's shape, paint and UVs, but not with its pose."""
-    data = cast(Object, thing.original).data
+    data = thing.original.data
     if not (isinstance(data, bpy.types.Mesh) and data.uv_layers):
         raise InputError("has no UV map, which its material needs", "unwrap it, or give it plain colours", thing.name)
     read = ((each.name, PER_VERTEX[each.data_type]) for each in data.attributes if each.data_type in PER_VERTEX)

@@ -26,7 +26,7 @@ MOST_LEVELS = 2
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """A tooth, a row's GUM, or an added mesh. Each quad's material is the one of its `slot` on the evaluated `owner`."""
+    """A tooth, a row's GUM, or an added mesh. A quad has the material in its slot of the evaluated `owner`."""
 
     number: int
     row: Row
@@ -63,7 +63,7 @@ def read_pieces(graph: Depsgraph, scene: Scene, camera_from_row: Mapping[Row, Ar
     pieces = []
     for instance in graph.object_instances:
         owner = (instance.parent if instance.is_instance else instance.object).original
-        thing = instance.object
+        thing: Any = instance.object
         if owner not in members or thing.type != "MESH" or not thing.data.polygons:
             continue
         kind, key = names.get(owner, ("", ""))
@@ -80,7 +80,7 @@ def read_pieces(graph: Depsgraph, scene: Scene, camera_from_row: Mapping[Row, Ar
         evaluated = thing.original.evaluated_get(graph)
         for number in np.unique(numbers).tolist():
             chosen = numbers == number
-            pieces.append(Piece(number, row, _part_of(placed[row], chosen), slots[chosen], evaluated))
+            pieces.append(Piece(number, row, part_of(placed[row], chosen), slots[chosen], evaluated))
     return pieces
 
 
@@ -161,6 +161,6 @@ def _atlas(row: Row) -> tuple[Array, KDTree]:
     return np.repeat(teeth, places.shape[1]), KDTree(places.reshape(-1, 2))
 
 
-def _part_of(mesh: Mesh, chosen: Array) -> Mesh:
+def part_of(mesh: Mesh, chosen: Array) -> Mesh:
     used, quads = np.unique(mesh.quads[chosen], return_inverse=True)
     return Mesh(mesh.vertices[used], quads.reshape(-1, 4), mesh.uv[chosen])

@@ -135,7 +135,9 @@ def _is_same(old: Dentition, new: Dentition) -> bool:
 
     def is_alike(a: Mesh, b: Mesh) -> bool:
         has_topology = np.array_equal(a.quads, b.quads) and np.array_equal(a.uv, b.uv)
-        return has_topology and a.vertices.shape == b.vertices.shape and abs(a.vertices - b.vertices).max() < ROUNDING_MM
+        return (
+            has_topology and a.vertices.shape == b.vertices.shape and abs(a.vertices - b.vertices).max() < ROUNDING_MM
+        )
 
     before, after = meshes(old), meshes(new)
     return (

@@ -225,7 +225,7 @@ def test_a_flipped_movie_with_wide_pixels_lines_up_in_the_camera_and_the_composi
 
     bpy.ops.cuspid.set_up_replacement()
     opened.frame_set(1)
-    render.filepath, opened.cuspid_replacement.studio.cycles.samples = str(tmp_path / "frame.png"), 4
+    render.filepath = str(tmp_path / "frame.png")
     bpy.ops.render.render(write_still=True)
     difference = np.abs(np.asarray(Image.open(render.filepath))[..., :3].astype(int) - squeezed[0])
     assert difference.mean() < 4 and difference[320:360, 110:190].mean() < 12

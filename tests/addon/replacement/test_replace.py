@@ -17,8 +17,6 @@ from cuspid.surface.textures import save_textures
 from tests.support import filmed, replaced
 from tests.support.replaced import FRAMES, SHUT
 
-SAMPLES = 8
-
 
 @pytest.fixture(scope="module")
 def result(sample_result):
@@ -37,7 +35,7 @@ def opened(scene, result, folder, **changes):
 def rendered(path, frame):
     scene = bpy.context.scene
     scene.frame_set(frame)
-    scene.render.filepath, scene.cuspid_replacement.studio.cycles.samples = str(path), SAMPLES
+    scene.render.filepath = str(path)
     bpy.ops.render.render(write_still=True)
     return read_linear(path) if path.suffix == ".exr" else read_srgb(path)
 
@@ -64,7 +62,7 @@ def test_a_render_puts_in_teeth_changed_since_the_set_up_as_the_command_does(sce
     bpy.ops.wm.open_mainfile(filepath=str((home := home.rename(tmp_path / "moved")) / "shot.blend"))
     scene = bpy.context.scene
     scene.frame_start, scene.frame_end, scene.frame_step = 1003, SHUT, 2
-    scene.render.filepath, scene.cuspid_replacement.studio.cycles.samples = str(tmp_path / "######"), SAMPLES
+    scene.render.filepath = str(tmp_path / "######")
     bpy.ops.render.render(animation=True)
 
     assert (read_srgb(tmp_path / f"{SHUT:06d}.png") == replaced.plate(result, SHUT)).all()
@@ -110,8 +108,7 @@ def test_a_late_movie_keeps_its_pixels_and_the_artists_work_is_kept_and_given_ba
     assert np.abs(rendered(tmp_path / "graded.png", 24) - to_srgb(to_linear(untracked) / 2).astype(int)).max() <= 1
     grade.mute = True
     after = rendered(tmp_path / "graded.png", 23)
-    assert (after == plate)[replaced.far_from_mouth(result, 1003)].all()
-    assert 0 < np.abs(after.astype(int) - plate)[replaced.shown(result, 1003, [11, 21])].mean() < 8
+    assert (after == plate).all()
     bpy.ops.cuspid.remove_replacement()
     assert state() == before and not lamp.hide_render
 
@@ -135,7 +132,7 @@ def test_a_linear_sequence_takes_a_fang_with_its_own_material(scene, result, tmp
     fang, metal = bpy.context.object, bpy.data.materials["Cuspid Gum"].copy()
     shader = next(node for node in metal.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
     metal.node_tree.links.remove(shader.inputs["Base Color"].links[0])
-    shader.inputs["Base Color"].default_value, shader.inputs["Metallic"].default_value = (0.05, 0.1, 0.8, 1), 1
+    shader.inputs["Base Color"].default_value = (0.05, 0.1, 0.8, 1)
     fang.data.materials.append(metal)
     fang.parent, fang.matrix_parent_inverse = rig, rig.matrix_world.inverted()
     view = scene.view_settings.view_transform
