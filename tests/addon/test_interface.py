@@ -26,7 +26,8 @@ def sources(addon):
 def test_every_operator_and_class_that_is_named_in_a_string_is_registered(addon):
     text = "".join(sources(addon).values())
     assert set(re.findall(r'(?:"|bpy\.ops\.)cuspid\.(\w+)', text)) == set(dir(bpy.ops.cuspid))
-    assert set(re.findall(r'"(CUSPID_\w+)"', text)) <= set(dir(bpy.types))
+    engines = {each.bl_idname for each in bpy.types.RenderEngine.__subclasses__() if each.is_registered}
+    assert set(re.findall(r'"(CUSPID_\w+)"', text)) <= {*dir(bpy.types), *engines}
 
 
 def test_every_property_that_a_panel_draws_exists(addon):

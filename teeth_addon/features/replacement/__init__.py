@@ -8,7 +8,7 @@ import zlib
 
 from ...state.settings import Scene
 
-NAME, ENGINE = "Cuspid Replacement", "CUSPID_RENDER_replacement"
+NAME, ENGINE = "Cuspid Replacement", "CUSPID_REPLACEMENT"
 
 
 def track_digest(scene: Scene) -> str:
