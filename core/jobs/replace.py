@@ -1,19 +1,20 @@
 """Put other teeth into the frames of a tracked shot."""
 
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+from ..composite.change import Change
 from ..composite.compositor import composite
-from ..composite.files.frames import COMPOSITES, LAYERS, PASSES, PLATE_SPACE, FrameWriter, frame_files
-from ..composite.files.nuke import nuke_script
+from ..composite.files.frames import PASSES, PLATE_SPACE, SCRIPT, FrameWriter, frame_files, kinds_of
 from ..composite.files.review import review_name, write_review
 from ..composite.look import Look
 from ..composite.plate import Plate
 from ..composite.shot.method import TrackedClip
 from ..errors import InputError
 from ..geometry.arrays import Array
-from ..media.encoding import encoding_of
-from ..media.footage import Frame
+from ..media.footage import Footage, Frame
 from ..model.footage import frame_name
 from ..result.previews import dentitions_of
 from ..result.reconstruction import Reconstruction
@@ -22,10 +23,16 @@ from ..runtime.threads import ahead, in_pairs
 from ..storage.versions import version_folder
 from ..storage.writer import replacing
 from .choices import NEEDS_A_CHANGE, change_of
-from .shot import SCRIPT, filmed, footage_faults, frame_numbers, open_shot, prepare_folder, reported_plates
+from .shot import filmed, footage_faults, frame_numbers, open_shot, prepare_folder, reported_plates
 
-Source = tuple[int, Array, Plate | None]
-"""A frame's number and pixels, and its plate if that is needed and the frame has a mouth."""
+
+class Source(NamedTuple):
+    """A frame, with its `plate` and its values as they are `stored`, where those are needed."""
+
+    number: int
+    pixels: Array
+    plate: Plate | None = None
+    stored: Array | None = None
 
 
 def replace_teeth(
@@ -56,48 +63,55 @@ def replace_teeth(
     needs_plates = bool(change) or passes
     if (lip_matte or add_matte) and not needs_plates:
         raise InputError("no tooth changes, so a matte has nothing to hide", NEEDS_A_CHANGE)
-    kinds = [LAYERS, COMPOSITES, *([PASSES] if passes else []), *([PLATE_SPACE] if plate_space else [])]
+    kinds = kinds_of(passes, plate_space)
     review = review_name(None if frames is None else numbers)
     files = frame_files(map(frame_name, numbers), kinds) + ([SCRIPT] if passes else []) + ([review] if movie else [])
     keep_others = frames is not None and not clear
     notes = prepare_folder(output, files, keep_others)
     shot, numbers, progress = open_shot(result, frames, clip, progress, lip_matte, add_matte, lips=needs_plates)
-    teeth = change.before.mouth.teeth.keys() | change.after.mouth.teeth.keys()
+    sources = _with_plates(shot, numbers, change, progress) if needs_plates else _copied(shot, numbers, progress)
     written = []
 
-    def write(source: Source, stored: Array | None) -> Frame:
-        number, pixels, plate = source
-        written.append(number)
-        return number, writer.write(number, pixels, composite(plate, change) if plate else None, stored)
-
     with replacing(output, keep_others) as folder:
-        for kind in kinds:
-            (folder / kind).mkdir()
-        if passes:
-            (folder / SCRIPT).write_bytes(nuke_script(shot.track, shot.footage.pixel_aspect, PASSES).encode())
-        writer = FrameWriter(folder, shot, teeth, passes, encoding_of(shot.footage) if plate_space else None)
-        stored = shot.footage.stored([number for number in numbers if number in shot.footage.sources])
-        sources = (
-            (source, next(values for n, values in stored if n == source[0]) if plate_space else None)
-            for source in _sources(shot, numbers, needs_plates, progress)
-        )
-        composites = in_pairs(lambda each: write(*each), sources)
+        teeth = change.before.mouth.teeth.keys() | change.after.mouth.teeth.keys()
+        writer = FrameWriter(folder, shot, teeth, passes, plate_space)
+
+        def write(source: Source) -> Frame:
+            written.append(source.number)
+            layers = composite(source.plate, change) if source.plate else None
+            return source.number, writer.write(source.number, source.pixels, layers, source.stored)
+
+        composites = in_pairs(write, _with_stored(sources, shot.footage, numbers) if plate_space else sources)
         if movie:
             write_review(folder / review, composites, shot.footage)
-        for _ in composites:
-            pass
-    notes += [
-        f"{output / kind} still has an earlier run's files of these frames"
-        for kind in (PASSES, PLATE_SPACE)
-        if kind not in kinds and any((output / name).exists() for name in frame_files(map(frame_name, written), [kind]))
-    ]
-    return [*notes, f"{output}: {len(written)} frames, with {len(change.teeth)} teeth changed", *footage_faults(shot)]
+        else:
+            deque(composites, maxlen=0)
+    done = f"{output}: {len(written)} frames, with {len(change.teeth)} teeth changed"
+    return [*notes, *_outdated(output, written, kinds), done, *footage_faults(shot)]
 
 
-def _sources(shot: TrackedClip, numbers: list[int], needs_plates: bool, progress: Progress) -> Iterator[Source]:
-    if needs_plates:
-        yield from ((frame.number, frame.pixels, plate) for frame, plate in reported_plates(shot, numbers, progress))
-        return
+def _with_plates(shot: TrackedClip, numbers: list[int], change: Change, progress: Progress) -> Iterator[Source]:
+    passes_shut_lips = any(change.look.in_front.values())
+    for frame, plate in reported_plates(shot, numbers, progress, passes_shut_lips):
+        yield Source(frame.number, frame.pixels, plate)
+
+
+def _copied(shot: TrackedClip, numbers: list[int], progress: Progress) -> Iterator[Source]:
     for i, (number, pixels) in enumerate(ahead(shot.pictures(numbers))):
         progress(i / len(numbers), f"Copying frame {number}")
-        yield number, pixels, None
+        yield Source(number, pixels)
+
+
+def _with_stored(sources: Iterator[Source], footage: Footage, numbers: list[int]) -> Iterator[Source]:
+    stored = footage.stored([number for number in numbers if number in footage.sources])
+    for source in sources:
+        yield source._replace(stored=next(values for number, values in stored if number == source.number))
+
+
+def _outdated(output: Path, numbers: list[int], kinds: list[str]) -> list[str]:
+    """Return a line for each folder in which a range has left an earlier run's files of its own frames."""
+    return [
+        f"{output / kind} still has an earlier run's files of these frames"
+        for kind in (PASSES, PLATE_SPACE)
+        if kind not in kinds and any((output / name).exists() for name in frame_files(map(frame_name, numbers), [kind]))
+    ]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from ..composite.files.frames import LAYERS, frame_files
+from ..composite.files.frames import LAYERS, SCRIPT, frame_files
 from ..composite.files.review import REVIEW
 from ..composite.materials import Dentition
 from ..composite.plate import Plate
@@ -26,7 +26,6 @@ from ..storage.writer import adopt, check_replaceable
 from ..track.plate import plate_of
 from .correct import edit
 
-SCRIPT = "passes.nk"
 ORIGINAL = "original"
 """In a folder of stages, this holds the meshes and maps of the teeth that the plate shows."""
 
@@ -98,12 +97,12 @@ def open_shot(
 
 
 def reported_plates(
-    shot: TrackedClip, numbers: list[int], progress: Progress
+    shot: TrackedClip, numbers: list[int], progress: Progress, shut: bool = True
 ) -> Iterable[tuple[PlateFrame, Plate | None]]:
     progress(0, "Learning the light")
-    for i, (frame, stage) in enumerate(shot.plates(numbers)):
+    for i, (frame, plate) in enumerate(shot.plates(numbers, shut)):
         progress(i / len(numbers), f"Matching frame {frame.number}")
-        yield frame, stage
+        yield frame, plate
 
 
 def footage_faults(shot: TrackedClip) -> list[str]:

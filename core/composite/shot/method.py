@@ -15,6 +15,7 @@ from ...model.footage import Track
 from ...model.mouth import Mouth
 from ...model.numbers import ROWS, Row
 from ...runtime.threads import ahead
+from ...solve.smoothing import windows
 from ..plate import Plate, front_of, px_per_mm_of
 from ..surfaces import Surfaces
 from .analysis import FrameAnalysis, PlateFrame, analyse_frame
@@ -54,23 +55,23 @@ class TrackedClip:
         numbers = [number for number in numbers if number in self.track.moments and number in self.footage.sources]
         return (self.footage.light if self.footage.is_deep else self.footage.frames)(numbers)
 
-    def plates(self, numbers: Sequence[int]) -> Iterator[tuple[PlateFrame, Plate | None]]:
+    def plates(self, numbers: Sequence[int], shut: bool = True) -> Iterator[tuple[PlateFrame, Plate | None]]:
         """Yield each of these rising frames that can be read, with its plate, or with None where it has no mouth.
 
-        A frame's plate is the same whichever other frames are asked for.
+        Unless plates of `shut` lips are wanted, those frames have None too, and few of them are analysed. A frame's
+        plate is the same whichever others are asked for.
         """
         wanted, waiting = set(numbers), deque[PlateFrame | None]()
         span = range(numbers[0] - REACH, numbers[-1] + REACH + 1)
         keys = [each for each in map(self._analyse, self._frames(self._clearest())) if each and each.evidence]
 
+        def has_plate(frame: PlateFrame | None) -> bool:
+            return frame is not None and frame.number in wanted and (shut or bool(frame.opening.any()))
+
         def analyses() -> Iterator[tuple[FrameAnalysis | None]]:
-            frames = self._frames(span)
-            coming = next(frames, None)
-            for number in span:
-                frame = coming if coming and coming.number == number else None
-                coming = next(frames, None) if frame else coming
-                waiting.append(frame)
-                yield (self._analyse(frame),)
+            for around in windows(self._with_gaps(span), REACH):
+                waiting.append(frame := around[REACH])
+                yield (self._analyse(frame) if any(map(has_plate, around)) else None,)
 
         def checked() -> Iterator[FrameAnalysis | None]:
             for (analysis,) in ahead(analyses()):
@@ -81,7 +82,18 @@ class TrackedClip:
 
         for found in steadied(checked(), keys):
             if (frame := waiting.popleft()) and frame.number in wanted:
-                yield frame, found
+                yield frame, found if has_plate(frame) else None
+
+    def _with_gaps(self, span: range) -> Iterator[PlateFrame | None]:
+        """Yield a frame for every number, or None where there is none to read."""
+        frames = self._frames(span)
+        coming = next(frames, None)
+        for number in span:
+            if coming and coming.number == number:
+                yield coming
+                coming = next(frames, None)
+            else:
+                yield None
 
     def _analyse(self, frame: PlateFrame | None) -> FrameAnalysis | None:
         return analyse_frame(frame, self.original, self.px_per_mm) if frame else None
