@@ -29,6 +29,8 @@ from cuspid.render.visibility import rows_shown
 from cuspid.surface.texels import nearest_in, to_pixels
 from cuspid.surface.textures import Textures
 
+from .colours import colour_error
+
 WIDTH = 720
 
 
@@ -69,10 +71,7 @@ class Comparison:
 
     def errors(self, textures: Textures) -> Array:
         """Return the mean error on teeth and on gums."""
-        drawn, real = (
-            cv2.cvtColor(p.astype("f") / 255, cv2.COLOR_RGB2Lab) for p in (self.render(textures), self.photo)
-        )
-        distance = np.linalg.norm(drawn - real, axis=2)[self.shown]
+        distance = colour_error(self.render(textures), self.photo)[self.shown]
         return np.array([distance[~self.is_gum].mean(), distance[self.is_gum].mean()])
 
 

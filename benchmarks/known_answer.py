@@ -15,7 +15,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -23,7 +22,7 @@ from cuspid import api
 from cuspid.geometry.arrays import Array
 from cuspid.jobs import SAMPLE
 from cuspid.lips.method import with_lips
-from cuspid.media.colour import to_linear, to_srgb
+from cuspid.media.colour import to_linear
 from cuspid.media.footage import open_footage
 from cuspid.media.photo import open_photo, read_srgb
 from cuspid.model.footage import Moment, frame_name
@@ -31,8 +30,10 @@ from cuspid.result.clip import with_fingerprints
 from cuspid.result.reading import RECORD
 from cuspid.track.plate import Plate
 
+from .colours import colour_error
 from .edits import EDITS
 from .path_traced import CAMERA, JAW, MOUTH, POSE, render, true_opening, true_result
+from .sway import Sway
 
 THIS_VERSION = [sys.executable, "-m", "cuspid"]
 STILL_FRAMES, MEASURED = range(1, 4), range(2, 3)
@@ -42,8 +43,6 @@ NOTICEABLE = 2.3
 CLIP_FRAMES, SHOWN = range(1, 13), range(6, 9)
 CLIP_SIZE, CLIP_SCALE, PANEL = (600, 392), 0.62, np.s_[110:300, 56:552]
 """The manual's clip has about 8 pixels per mm."""
-SHUTTER, SOFTNESS_PX, GRAIN = 0.5, 0.6, 2.5
-"""The shutter is open for this share of a frame, and the grain is in 8-bit levels."""
 GUTTER_PX = 4
 JPEG = {"quality": 84, "subsampling": "4:4:4", "optimize": True}
 
@@ -88,7 +87,8 @@ def known_answer(out: Path, edits: Sequence[str], other: Sequence[str], fitted: 
 def manual_sheet(out: Path, path: Path) -> None:
     """Draw the plate and every edit on consecutive frames of a clip of the sample, fitted and tracked as any other."""
     clip, photo = out / "manual" / "clip", to_linear(read_srgb(SAMPLE / "front.jpg"))
-    plates = {n: _kept_picture(clip / f"plate.{n:04d}.png", lambda n=n: _filmed(photo, n)) for n in CLIP_FRAMES}
+    sway = Sway(photo.shape[1::-1], CLIP_SIZE, CLIP_SCALE)
+    plates = {n: _kept_picture(clip / f"plate.{n:04d}.png", lambda n=n: sway.filmed(photo, n)) for n in CLIP_FRAMES}
     before = _tracked(clip, out / "manual" / "before")
     rows = {"Plate": [plates[frame] for frame in SHOWN]}
     for edit in EDITS:
@@ -99,12 +99,6 @@ def manual_sheet(out: Path, path: Path) -> None:
         for title, pictures in rows.items()
     ]
     _sheet(labelled).save(path, "JPEG", **JPEG)
-
-
-def colour_error(first: Array, second: Array) -> Array:
-    """Return the CIE76 difference at each pixel of two 8-bit sRGB pictures."""
-    labs = (cv2.cvtColor(picture / np.float32(255), cv2.COLOR_RGB2Lab) for picture in (first, second))
-    return np.linalg.norm(np.subtract(*labs), axis=2)
 
 
 def _truly_tracked(clip: Path) -> api.Reconstruction:
@@ -121,21 +115,6 @@ def _tracked(clip: Path, folder: Path) -> Path:
     if not (folder / RECORD).exists():
         api.lips(clip, folder, movie=False)
     return folder
-
-
-def _filmed(photo: Array, frame: int) -> Array:
-    """Return a frame of the linear photo as it sways, with motion blur, a soft lens and grain."""
-
-    def moved(time: float) -> Array:
-        centre = (np.array(photo.shape[1::-1]) - 1) / 2
-        matrix = cv2.getRotationMatrix2D(tuple(centre), 1.5 * np.sin((time - 7) / 4), CLIP_SCALE)
-        matrix[:, 2] += np.divide(CLIP_SIZE, 2) - centre + np.array([12, 5]) * np.sin((time - 7) / np.array([4, 3]))
-        return cv2.warpAffine(soft, matrix, CLIP_SIZE, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
-
-    soft = cv2.GaussianBlur(photo, (0, 0), SOFTNESS_PX / CLIP_SCALE)
-    pixels = to_srgb(np.mean([moved(frame + SHUTTER * share) for share in np.linspace(-0.5, 0.5, 7)], axis=0))
-    grain = np.random.default_rng(frame).normal(0, GRAIN, (*pixels.shape[:2], 4))
-    return (pixels + 0.9 * grain[..., :1] + 0.45 * grain[..., 1:]).round().clip(0, 255).astype(np.uint8)
 
 
 def _edited(before: Path, edit: str) -> Path:

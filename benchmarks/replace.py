@@ -1,158 +1,190 @@
-"""Teeth made 2 mm shorter in real clips, by the command and by Blender: speed, flicker, and old tooth left over.
+"""Does a replacement keep the plate? On real clips, on real close-ups set in motion, and on those close-ups as photos.
 
-python -m benchmarks.replace OUT [--only command|range|blender] [--tracks DIR]
+python -m benchmarks.replace OUT [--only clips|close-ups|photos] [--names NAME...]
 
-It leaves sheets of consecutive frames in OUT, to be looked at. `DIR/<clip>` are results that already have lips.
+Tracks and fits are kept in OUT and used again. It leaves sheets of consecutive frames there, to be looked at.
 """
 
 import argparse
-import os
-import sys
-from collections.abc import Iterator, Mapping
+import json
+from collections import defaultdict, deque
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
-import OpenImageIO as oiio
+from PIL import Image
 
 from cuspid import api
-from cuspid.composite.shot.analysis import front_of, px_per_mm_of
-from cuspid.detect.matte import UNKNOWN
-from cuspid.detect.network import run
-from cuspid.detect.reader import tooth_chance
+from cuspid.composite.change import Change
+from cuspid.composite.compositor import composite
+from cuspid.composite.images import blurred, distance_px
+from cuspid.composite.layers import Layers
+from cuspid.composite.plate import front_of, px_per_mm_of
+from cuspid.composite.shot.analysis import PlateFrame
+from cuspid.detect.matte import COVER
 from cuspid.geometry.arrays import Array
-from cuspid.geometry.cameras import Camera, pixel_grid
-from cuspid.geometry.transforms import apply
+from cuspid.jobs.shot import open_shot
+from cuspid.media.colour import to_linear
 from cuspid.media.photo import read_srgb
-from cuspid.model import template
-from cuspid.model.mouth import Mouth
-from cuspid.render.visibility import MouthCaster
-from cuspid.track.plate import plate_of
+from cuspid.render.labels import label_image
+from cuspid.result.previews import dentitions_of
+from cuspid.result.reading import RECORD
+from cuspid.runtime.progress import silent
 
-from .timing import cost_of
+from .colours import lab
+from .edits import EDITS, FRONT
+from .measures import DATA
+from .sway import Sway
 
-CLIPS = {"smile": range(16, 32), "phone": range(192, 208)}
-"""Each clip has the frames that Blender renders."""
-SHORTER_MM = 2.0
-CROP, CROP_PX_PER_MM = (320, 160), 4.3
-CLEAR_MM, CHANGED = 0.3, 0.25
-"""Old enamel this far from any new tooth is bare, and looks alike unless its pixel has changed by this share."""
+ONE_TOOTH = {"restored": lambda result: api.restore(result, [11], length_mm=-1, alternatives=0)}
+ONE_TOOTH |= {name: EDITS[name] for name in ("gold", "knocked_out", "fangs")}
+FRAMES, WIDTH_PX = range(1, 13), 720
+OFF_MM, NOTICEABLE = 0.5, 3
+"""A pixel is off the enamel if it is this far from it, and has changed noticeably if by this many levels."""
+CROP, CROP_MM = (400, 200), 62
+"""Flicker is measured, and sheets are drawn, in a crop that is so many mm wide and follows the upper teeth."""
 
-IN_BLENDER = """
-import os, sys, tempfile, time
-os.environ["BLENDER_USER_RESOURCES"] = (profile := tempfile.TemporaryDirectory()).name
-import bpy
-root, original, short, out, first, last = sys.argv[1:]
-os.symlink(root, bpy.utils.user_resource("EXTENSIONS", path="user_default", create=True) + "/cuspid")
-bpy.ops.preferences.addon_enable(module="bl_ext.user_default.cuspid")
-bpy.ops.wm.read_homefile(use_empty=True)
-scene = bpy.context.scene
-bpy.ops.cuspid.open_result(directory=short)
-footage, settings = scene.cuspid.footage, scene.cuspid_replacement
-footage.use_range, footage.start, footage.end = True, int(first), int(last)
-settings.original, settings.output, scene.render.filepath = original, out, out + "/composites/######"
-times = [sum(os.times()[:4])]
-bpy.ops.cuspid.set_up_replacement()
-times.append(sum(os.times()[:4]))
-scene.frame_start, scene.frame_end = footage.start, footage.end
-bpy.ops.render.render(animation=True)
-open(out + "/seconds.txt", "w").write(f"{times[1] - times[0]} {sum(os.times()[:4]) - times[1]}")
-"""
+Enamel = Callable[[int], Array]
+"""It gives a frame's mask of the teeth that people drew."""
 
 
-def shortened(mouth: Mouth, mm: float) -> Mouth:
-    """Return the result with every crown squeezed towards its gum line."""
-    teeth = {}
-    for fdi, tooth in mouth.teeth.items():
-        neck = tooth.vertices[template.GUM_LINE].mean(axis=0)
-        axis = tooth.vertices[template.TOP].mean(axis=(0, 1)) - neck
-        height = (tooth.vertices - neck) @ (axis := axis / np.linalg.norm(axis))
-        share = np.interp(height, [height[template.GUM_LINE].max(), height.max()], [0, 1])
-        teeth[fdi] = replace(tooth, vertices=tooth.vertices - mm * np.outer(share, axis))
-    return Mouth(teeth, mouth.gums)
+def shot_row(folder: Path, drawn: Enamel | None = None) -> str:
+    """Run every edit over a whole shot."""
+    result = api.read_result(folder)
+    before, after = dentitions_of(result)
+    edited = {name: dentitions_of(edit(result))[1] for name, edit in (EDITS | ONE_TOOTH).items()}
+    changes = {name: Change(before, each) for name, each in ({"plate": after} | edited).items()}
+    shot, numbers, _ = open_shot(result, None, None, silent)
+    farthest_mm, whitened, jumps = dict.fromkeys(ONE_TOOTH, 0.0), np.zeros(4), defaultdict(list)
+    recent, sheet, most, differing = deque[dict[str, Array]](maxlen=3), [], 0.0, 0
+    for frame, plate in shot.plates(numbers):
+        if not plate:
+            recent.clear()
+            continue
+        layers = {name: composite(plate, change) for name, change in changes.items()}
+        pictures = {name: each.laid_over(frame.pixels) for name, each in layers.items()}
+        differing += np.count_nonzero(pictures["plate"] != frame.pixels)
+        for name in ONE_TOOTH:
+            farthest_mm[name] = max(farthest_mm[name], _farthest_mm(layers[name], changes[name], frame.pixels))
+        enamel = drawn(frame.number)[plate.window.box] if drawn else plate.to_picture(plate.window.is_tooth) > 0.5
+        rise = (pictures["whitening"].astype(int) - frame.pixels)[plate.window.box]
+        noticed, off = np.abs(rise).max(axis=2) >= NOTICEABLE, distance_px(enamel) > OFF_MM * px_per_mm_of(frame.camera)
+        whitened += (noticed & off).sum(), noticed.sum(), (noticed & enamel).sum(), enamel.sum()
+        recent.append({name: _crop(each, frame).astype(np.float32) for name, each in pictures.items()})
+        if len(recent) == recent.maxlen:
+            for name, jump in _jumps(recent).items():
+                jumps[name].append(jump)
+            if enamel.sum() > most:
+                most, sheet = enamel.sum(), [np.hstack([each[name] for each in recent]) for name in changes]
+    Image.fromarray(np.vstack(sheet).astype(np.uint8)).save(folder.with_suffix(".png"))
+    flicker = {name: np.sqrt(np.divide(*np.sum(each, axis=0))) for name, each in jumps.items() if np.any(each)}
+    cells = [len(numbers), differing, ", ".join(f"{mm:.1f}" for mm in farthest_mm.values())]
+    cells += [f"{whitened[0] / whitened[1]:.1%}", f"{whitened[2] / whitened[3]:.0%}"]
+    return " | ".join(map(str, [*cells, ", ".join(f"{flicker.get(name, np.nan):.2f}" for name in EDITS)]))
 
 
-def measured(result: api.Reconstruction, new: Mouth, composites: Path, sheet: range, name: Path) -> str:
-    """Flicker is the second difference in time of the mouth's inside, held still by the track, in 8-bit levels.
-
-    Old enamel is what the detector finds in the plate. It is unpainted where the layer is less than half opaque.
-    """
-    caster, counts = MouthCaster(new), np.zeros(5, int)
-    crops, insides, files = {}, {}, {int(path.stem): path for path in sorted(composites.iterdir())}
-    track = result.track
-    assert track
-    for frame, plate in plate_of(track).footage.frames(list(files)):
-        composite, camera = read_srgb(files[frame]), track.view(frame).camera
-        lips = track.moments[frame].lips
-        assert camera and lips
-        opening, from_crop = lips.opening(track.size), _plate_from_crop(camera)
-        far = cv2.distanceTransform((opening == 0).view(np.uint8), cv2.DIST_L2, 3) > 2.5 * px_per_mm_of(camera) + 3
-        counts[4] += np.count_nonzero((composite != plate).any(axis=2) & far)
-        layer = oiio.ImageBuf(str(next((composites.parent / "layers").glob(f"*{frame:06d}.exr"))))
-        before, after, inside, alpha = (
-            cv2.warpAffine(each, from_crop, CROP, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC)
-            for each in (plate, composite, opening, layer.get_pixels(oiio.FLOAT, layer.roi_full)[..., 3].copy())
-        )
-        crops[frame], insides[frame] = np.array([before, after]), inside > 127
-        if (old := tooth_chance(run("reader", before, "fine")[0]) > 0.9).any():
-            covered = caster.see(camera, apply(from_crop, pixel_grid(*CROP)))[0] > UNKNOWN
-            bare = old & (cv2.distanceTransform((~covered).view(np.uint8), cv2.DIST_L2, 3) > CLEAR_MM * CROP_PX_PER_MM)
-            change = np.abs(after[bare].astype(float) - before[bare]).max(axis=1) / before[bare].max(axis=1).clip(1)
-            counts[:4] += (alpha[old] < 0.5).sum(), old.sum(), (change < CHANGED).sum(), bare.sum()
-    rows = [np.hstack([np.vstack(crops[frame]) for frame in sheet[i : i + 4]]) for i in range(0, len(sheet), 4)]
-    cv2.imwrite(str(name), cv2.resize(np.vstack(rows), None, fx=1.5, fy=1.5, interpolation=cv2.INTER_CUBIC)[..., ::-1])
-    flicker = np.sqrt(np.mean(np.hstack(list(_jumps(crops, insides))), axis=1))
-    return (
-        f"{flicker[1]:.1f} ({flicker[0]:.1f}) | {counts[0]} of {counts[1]} | {counts[2] / counts[3]:.1%} | {counts[4]}"
-    )
+def _farthest_mm(layers: Layers, change: Change, pixels: Array) -> float:
+    """Return how far the farthest pixel that changes, shadows aside, is from the changed teeth: old, new or meshes."""
+    plate = layers.plate
+    unshadowed = replace(layers, shadow=np.ones_like(layers.shadow)) if change.in_front else layers
+    changed = (unshadowed.laid_over(pixels) != pixels).any(axis=2)[plate.window.box]
+    labels = [plate.window.labels, plate.gbuffer.labels, layers.gbuffer.labels]
+    away_mm = plate.to_picture(plate.window.mm_from(np.isin(labels, list(change.teeth)).any(axis=0)))
+    return float(away_mm[changed].max(initial=0))
 
 
-def _plate_from_crop(camera: Camera) -> Array:
-    scale = px_per_mm_of(camera) / CROP_PX_PER_MM
-    return np.c_[scale * np.eye(2), front_of(camera, "upper") - scale * np.array(CROP) * [0.5, 0.4]]
+def _crop(picture: Array, frame: PlateFrame) -> Array:
+    scale = CROP[0] / CROP_MM / px_per_mm_of(frame.camera)
+    matrix = np.c_[scale * np.eye(2), np.array(CROP) * [0.5, 0.45] - scale * front_of(frame.camera, "upper")]
+    return cv2.warpAffine(picture, matrix, CROP, flags=cv2.INTER_CUBIC)
 
 
-def _jumps(crops: Mapping[int, Array], insides: Mapping[int, Array]) -> Iterator[Array]:
-    """Return the squared second differences in time (2, n), of the plate and of the composite."""
-    for frame in crops.keys() & {n + 1 for n in crops} & {n - 1 for n in crops}:
-        jump = crops[frame] - (crops[frame - 1].astype(float) + crops[frame + 1]) / 2
-        yield (jump[:, insides[frame - 1] & insides[frame] & insides[frame + 1]] ** 2).mean(axis=2)
+def _jumps(crops: Sequence[dict[str, Array]]) -> dict[str, tuple[float, float]]:
+    """Return the squared second difference in time of each edit and of the plate, summed where the edit shows."""
+    first, middle, last = crops
+    squares = {name: ((2 * middle[name] - first[name] - last[name]) ** 2).sum(axis=2) for name in middle}
+    shows = {
+        name: np.any([np.abs(each[name] - each["plate"]) >= NOTICEABLE for each in crops], (0, 3)) for name in EDITS
+    }
+    return {name: (squares[name][mask].sum(), squares["plate"][mask].sum()) for name, mask in shows.items()}
+
+
+def clip_row(clip: Path, out: Path) -> str:
+    return shot_row(_tracked(clip, out / clip.stem))
+
+
+def close_up_row(photo: Path, out: Path) -> str:
+    linear = to_linear(read_srgb(photo))
+    scale = min(WIDTH_PX / linear.shape[1], 1)
+    sway = Sway(linear.shape[1::-1], (round(linear.shape[1] * scale), round(linear.shape[0] * scale)), scale)
+    if not (clip := out / "plates" / photo.stem).exists():
+        clip.mkdir(parents=True)
+        for number in FRAMES:
+            Image.fromarray(sway.filmed(linear, number)).save(clip / f"plate.{number:04d}.png")
+    polygons = json.loads(photo.with_suffix(".json").read_text())["teeth"]
+
+    def drawn(number: int) -> Array:
+        mask = np.zeros(sway.size[::-1], np.uint8)
+        for polygon in polygons:
+            cv2.fillPoly(
+                mask, [np.rint(np.c_[polygon, np.ones(len(polygon))] @ sway.frame_from_photo(number).T).astype("i4")], 1
+            )
+        return mask > 0
+
+    return shot_row(_tracked(clip, out / photo.stem), drawn)
+
+
+def _tracked(clip: Path, folder: Path) -> Path:
+    if not (folder / RECORD).exists():
+        api.lips(clip, folder, movie=False, texture_size=1024)
+    return folder
+
+
+def photo_row(photo: Path, out: Path) -> str:
+    """Restore six teeth four steps lighter, and compare the pixels that are those teeth both before and after."""
+    if not ((folder := out / photo.stem) / RECORD).exists():
+        api.write_result(api.reconstruct([photo], texture_size=1024), folder)
+    result = api.read_result(folder)
+    (view,) = result.fitted_views
+    restored, matte = api.restore(result, FRONT, shade=4, alternatives=0), result.mattes[view.name]
+    pictures = read_srgb(photo), api.preview(restored, view)
+    labels = cv2.warpAffine(matte.labels, matte.photo_from_matte[:2], view.size, flags=0, borderValue=COVER)
+    assert view.camera
+    mm = px_per_mm_of(view.camera)
+    own = distance_px(~(np.isin(labels, FRONT) & np.isin(label_image(restored.mouth, view, matte), FRONT))) > 0.3 * mm
+    before, after = map(lab, pictures)
+    peaks = [
+        np.quantile((each[..., 0] - blurred(each[..., 0], mm))[distance_px(~own) > 0.5 * mm], 0.99)
+        for each in (before, after)
+    ]
+    Image.fromarray(np.vstack(pictures)).save(folder.with_suffix(".jpg"), quality=92)
+    return "{:+.1f} | {:+.1f} | {:+.1f} | {:.1f} ({:.1f})".format(*(after - before)[own].mean(axis=0), *peaks[::-1])
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    photos = sorted((DATA / "photos" / "val").glob("[rs]*.jpg"))
+    shot = f"Frames | Differing | Farthest mm: {', '.join(ONE_TOOTH)} | Off enamel | Whitened"
+    shot += f" | Flicker: {', '.join(EDITS)}"
+    parts = {
+        "clips": (sorted((DATA / "footage").glob("*.mp4")), clip_row, shot),
+        "close-ups": (photos, close_up_row, shot),
+        "photos": (photos, photo_row, "L* | a* | b* | Gloss (photo's)"),
+    }
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--only", choices=("command", "range", "blender"))
-    parser.add_argument("--clips", nargs="+", choices=CLIPS, default=CLIPS)
-    parser.add_argument("--tracks", type=Path)
+    parser.add_argument("--only", choices=parts)
+    parser.add_argument("--names", nargs="+")
     options = parser.parse_args()
-    print("| Clip | By | Frames | CPU s | Wall s | MB | Flicker (plate's) | Unpainted | Alike | Others changed |")
-    for clip in options.clips:
-        out, frames = options.out.absolute() / clip, CLIPS[clip]
-        original = options.tracks.absolute() / clip if options.tracks else out / "original"
-        if not original.exists():
-            api.lips(Path(os.environ["CUSPID_DATA"]) / "footage" / f"{clip}.mp4", original)
-        result = api.read_result(original)
-        assert result.track
-        short = replace(result, mouth=shortened(result.mouth, SHORTER_MM), track=replace(result.track, movie=False))
-        if not (out / "short").exists():
-            api.write_result(short, out / "short")
-        ways: dict[str, list[str | Path]] = {
-            "command": ["-m", "cuspid", "replace", original, "--mouth", out / "short", "-o", out / "command"],
-            "blender": ["-c", IN_BLENDER, Path(__file__).parents[1], original, out / "short", out / "blender"],
-        }
-        ways["blender"] += [str(frames[0]), str(frames[-1])]
-        ways["range"] = [*ways["command"][:-1], out / "range", f"--frames={frames[0]}-{frames[-1]}"]
-        for way in [options.only] if options.only else ways:
-            cost, composites = cost_of(ways[way]), out / way / "composites"
-            cpu = f"{cost.cpu_s:.1f}"
-            if way == "blender":
-                cpu = "set-up {:.1f}, render {:.1f}".format(*np.loadtxt(out / way / "seconds.txt"))
-            figures = measured(result, short.mouth, composites, frames, out / f"{way}.png")
-            count = len(list(composites.iterdir()))
-            print(f"| {clip} | {way} | {count} | {cpu} | {cost.wall_s:.1f} | {cost.peak_mb:.0f} | {figures} |")
-            sys.stdout.flush()
+    for part in [options.only] if options.only else parts:
+        paths, row, header = parts[part]
+        print(f"\n| {part.capitalize()} | {header} |")
+        for path in (path for path in paths if not options.names or path.stem in options.names):
+            try:
+                print(f"| {path.stem} | {row(path, options.out.absolute() / part)} |", flush=True)
+            except api.InputError as error:
+                print(f"| {path.stem} | refused: {error} |")
 
 
 if __name__ == "__main__":

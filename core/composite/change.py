@@ -71,6 +71,11 @@ class Change:
         alike = (row for row in ROWS if row in old and row in new and len(old[row].vertices) == len(new[row].vertices))
         return [row for row in alike if shifts_mm(old[row], new[row]).max() > SAME_MM]
 
+    @property
+    def gum_follows_teeth(self) -> bool:
+        """Whether the gum moves only in rows where teeth do. It is then taken to move only near those."""
+        return {*self.shifted_gums} <= {*map(row_of, self.moved | self.gone)}
+
     def __bool__(self) -> bool:
         return bool(self.moved or self.gone or self.recoloured or self.shifted_gums)
 

@@ -34,8 +34,7 @@ def _reach(plate: Plate, change: Change) -> Box | None:
     opening = plate.parting if any(change.look.in_front.values()) else plate.showing > 0
     wanted = np.zeros(opening.shape, bool)
     wanted[box_of(opening, int((MARGIN_MM if change.in_front else 2) * mm))] = opening.any()
-    gum_follows_teeth = {*change.shifted_gums} <= {*map(row_of, change.moved | change.gone)}
-    if change.teeth and GUM not in change.recoloured and gum_follows_teeth:
+    if change.teeth and GUM not in change.recoloured and change.gum_follows_teeth:
         points = _crown_pixels(plate, change)
         ends = np.clip([points.min(axis=0) - AROUND_MM * mm, points.max(axis=0) + AROUND_MM * mm], 0, 1e6)
         (left, top), (right, bottom) = ends.astype(int)

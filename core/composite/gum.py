@@ -84,8 +84,7 @@ def _gum_flow(enamel: Enamel, behind: GBuffer, near_mm: Array) -> Array:
         return flow
     flow = local_mean(flow, front, 0.6 * window.px_per_mm)
     far = np.linalg.norm(flow, axis=2) / (FARTHEST_MM * window.px_per_mm) + 1e-6
-    flow = weighted(flow, np.tanh(far) / far * smoothstep(window.lip_mm, *LIP_SHADOW_MM))
-    return weighted(flow, smoothstep(near_mm, 1.9, REACH_MM[1])) if change.moved or change.gone else flow
+    return weighted(flow, np.tanh(far) / far * smoothstep(window.lip_mm, *LIP_SHADOW_MM))
 
 
 def _gum_relief(plate: Plate, gbuffer: GBuffer, sure: Array) -> Array:

@@ -20,6 +20,8 @@ FRINGE_MM = (0.1, 0.3)
 """Beyond an old tooth's blur, its glow and the matte's error are painted out over this range."""
 SHADED_MM = (0.3, 0.8)
 """A tooth that lay behind an old one is mended as far as that one's shadow, which ends over this range."""
+NEAR_MM = (1.2, 1.85)
+"""Over this range from a tooth, less half a pixel of the picture, all its effect on the plate ends."""
 BOUNCE = np.array([0.75, 0.45, 0.33], np.float32)
 """Under a flash, a narrow gap has up to this share of the light around it."""
 JOIN_MM, JOIN_DOUBT = (2.5, 0.8), 0.04
@@ -35,6 +37,7 @@ class Paint:
     """In the window: the linear colour of the mouth's `inside` and of the `lips`, each as if it filled its pixels.
 
     They cover the share `alpha` of the plate. `labels` are what then shows, and `hole` is where old teeth were.
+    From 0 to 1, `near` is how far the teeth that change have an effect.
     """
 
     inside: Array
@@ -42,6 +45,7 @@ class Paint:
     alpha: Array
     hole: Array
     labels: Array
+    near: Array
 
 
 def glow_mm(plate: Plate) -> float:
@@ -86,9 +90,13 @@ def painted_out(enamel: Enamel, behind: GBuffer, disturbed: Array, new: Array) -
 
     alpha = np.where(staying, overlapped, np.maximum(hole, moved)).astype(np.float32)
     alpha *= np.maximum(plate.showing, smoothstep(old_mm, 0.5 * glow + 0.05, 0) * hole)
+    near = window.mm_from(window.shows(change.moved | change.gone) | new) + plate.scale / mm / 2
+    near = smoothstep(near, *NEAR_MM[::-1])
+    alpha *= near if change.gum_follows_teeth else 1
     labels = np.where(solid > 0.5, teeth.labels, np.where(share > 0.5, GUM, OPEN)).astype(np.uint8)
     is_painted = (alpha > 0.5) & (window.labels != COVER) & ~staying
-    return Paint(inside, lips, alpha, np.where(staying, overlapped, hole), np.where(is_painted, labels, window.labels))
+    hole = np.where(staying, overlapped, hole)
+    return Paint(inside, lips, alpha, hole, np.where(is_painted, labels, window.labels), near)
 
 
 def _distance_of(gbuffer: GBuffer, mask: Array) -> Array:

@@ -23,7 +23,7 @@ def shadow_of(plate: Plate, change: Change, gbuffer: GBuffer, behind: GBuffer, p
     before = mixed(hollows(plate.gbuffer, mm), hollows(behind, mm), paint.hole)
     stays = (labels >= UNKNOWN) & ~among(gbuffer.labels, change.moved) & gbuffer.is_tooth
     shadow = blurred(weighted(hollows(gbuffer, mm) - before, stays), 0.15 * mm + plate.blur_px)
-    shadow = weighted(np.minimum(shadow, shadow / 2), blurred(labels >= UNKNOWN, plate.blur_px))
+    shadow = weighted(np.minimum(shadow, shadow / 2), blurred(labels >= UNKNOWN, plate.blur_px) * paint.near)
     if change.in_front:
         passing = (
             alpha

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from cuspid import api
 from cuspid.composite.images import blurred, filled, to_log
-from cuspid.composite.optics import grain_of, grained, softness_px
+from cuspid.composite.optics import grain_of, noise_like, softness_px
 from cuspid.composite.shade import shaded
-from cuspid.composite.window import Window, layer_of, over
+from cuspid.composite.window import Window
 from cuspid.detect.matte import COVER, OPEN
 from cuspid.media.colour import to_linear, to_srgb
 from cuspid.render.labels import label_image
@@ -84,12 +84,12 @@ def test_the_softness_of_edges_is_measured(sigma_px):
 
 @settings(max_examples=8)
 @given(st.floats(0.004, 0.03), st.integers(0, 99))
-def test_a_layer_gets_the_pictures_grain(noise, seed):
+def test_made_noise_has_the_pictures_grain(noise, seed):
     picture = ((0.7 + noise * np.random.default_rng(seed).standard_normal((96, 96, 3))) ** 2).astype(np.float32)
     everywhere = np.ones((96, 96), bool)
     grain = grain_of(picture, everywhere)
-    layer = grained(layer_of(0.3, 1.0 * everywhere), picture, grain, seed)
-    assert grain_of(over(layer, picture), everywhere).trace() == pytest.approx(grain.trace(), rel=0.2)
+    made = (0.55 + noise_like(grain, (96, 96), seed)) ** 2
+    assert grain_of(made, everywhere).trace() == pytest.approx(grain.trace(), rel=0.2)
 
 
 @given(st.integers(1, 70), st.integers(1, 70), st.integers(0, 99))

@@ -1,4 +1,4 @@
-"""Other teeth in every frame of a shot, by our own ray caster."""
+"""Other teeth in every frame of a shot, by the command."""
 
 from dataclasses import replace
 
@@ -7,17 +7,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.edits import EDITS
 from cuspid import api, cli
+from cuspid.composite import compositor
+from cuspid.composite.change import Change
 from cuspid.composite.optics import focus_and_shutter, smeared
 from cuspid.composite.shot.analysis import PlateFrame, analyse_frame
-from cuspid.composite.shot.layers import plate_layers
-from cuspid.composite.shot.original import OriginalTeeth
 from cuspid.composite.shot.steady import steadied
+from cuspid.composite.surfaces import Surfaces
 from cuspid.composite.window import over
 from cuspid.media.colour import to_linear, to_srgb
 from cuspid.media.photo import read_linear, read_srgb
 from cuspid.model.mouth import Mouth
 from cuspid.model.numbers import ARCH
+from cuspid.result.previews import dentitions_of
 from tests.support import filmed, replaced
 from tests.support.replaced import DIM, FRAMES, SHUT
 
@@ -40,19 +43,21 @@ def done(result, tmp_path_factory):
 @pytest.fixture(scope="module")
 def original(result):
     """The plate's teeth, and what one clear frame says of them."""
-    teeth, (corner, opening) = (
-        OriginalTeeth(result.mouth, result.textures.teeth.colour, 3.0),
-        result.track.lips[1001].window(filmed.SIZE),
-    )
-    frame = PlateFrame(
-        1,
-        replaced.plate(result, 1001),
-        result.track.view(1001).camera,
-        np.array(corner),
-        opening,
-        dict.fromkeys(ARCH, np.zeros(2)),
-    )
-    return teeth, analyse_frame(frame, teeth, 3.0)
+    teeth = Surfaces(result.mouth)
+    return teeth, analyse_frame(frame_with(result, *result.track.lips[1001].window(filmed.SIZE)), teeth, 3.0)
+
+
+@pytest.fixture(scope="module")
+def every_change(result):
+    """A fang, a gold tooth, a gap and a lighter shade."""
+    new = EDITS["knocked_out"](EDITS["gold"](EDITS["fangs"](EDITS["whitening"](result))))
+    return Change(dentitions_of(result)[0], dentitions_of(new)[1])
+
+
+def frame_with(result, corner, opening):
+    camera, still = result.track.view(1001).camera, dict.fromkeys(ARCH, np.zeros(2))
+    line = result.track.lips[1001].line
+    return PlateFrame(1, replaced.plate(result, 1001), camera, np.array(corner), opening, line, still)
 
 
 def composite(folder, frame):
@@ -134,17 +139,14 @@ def test_bad_requests_are_refused_in_one_line_and_nothing_is_lost(sample_result,
     st.integers(1, 30),
     st.sampled_from([(190, 335), (0, 0), (340, 450)]),
 )
-def test_any_opening_however_small_faint_or_astray_gives_a_sound_layer(original, result, value, width, height, corner):
-    camera, still = result.track.view(1001).camera, dict.fromkeys(ARCH, np.zeros(2))
-    frame = PlateFrame(
-        1, replaced.plate(result, 1001), camera, np.array(corner), np.full((height, width), value, "u1"), still
-    )
+def test_any_opening_however_small_faint_or_astray_gives_a_sound_layer(
+    original, result, every_change, value, width, height, corner
+):
     teeth, key = original
-    (smoothed,) = steadied([analyse_frame(frame, teeth, 3.0)], [key], teeth)
-    layer = plate_layers(smoothed, teeth, 1).layer(
-        np.zeros((*smoothed.analysis.showing.shape, 4), "f4"), smoothed.analysis.showing
-    )
-    assert np.isfinite(layer).all() and layer.min() >= 0 and layer[..., 3].max() <= 1
+    frame = frame_with(result, corner, np.full((height, width), value, "u1"))
+    (plate,) = steadied([analyse_frame(frame, teeth, 3.0)], [key])
+    layer = compositor.composite(plate, every_change).layer
+    assert np.isfinite(layer).all() and layer.min() >= -1e-6 and layer[..., 3].max() <= 1
 
 
 @given(st.floats(-12, 12), st.floats(-12, 12))
