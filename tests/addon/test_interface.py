@@ -26,7 +26,7 @@ def sources(addon):
 def test_every_operator_and_class_that_is_named_in_a_string_is_registered(addon):
     text = "".join(sources(addon).values())
     assert set(re.findall(r'(?:"|bpy\.ops\.)cuspid\.(\w+)', text)) == set(dir(bpy.ops.cuspid))
-    engines = {each.bl_idname for each in bpy.types.RenderEngine.__subclasses__() if each.is_registered}
+    engines = {getattr(each, "bl_idname", "") for each in bpy.types.RenderEngine.__subclasses__() if each.is_registered}
     assert set(re.findall(r'"(CUSPID_\w+)"', text)) <= {*dir(bpy.types), *engines}
 
 
