@@ -4,7 +4,7 @@ import os
 import re
 from argparse import SUPPRESS, Action, ArgumentTypeError, Namespace
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
@@ -48,17 +48,17 @@ def keys_of(command: str) -> dict[str, Action]:
     return {INPUT: _positionals(parser)[0]} | named if _positionals(parser) else named
 
 
-def is_meant_for(command: str, key: str, default: Any) -> bool:
-    """Return whether a default is for this command. One that has two meanings is told by its value."""
-    if not (owner := HOMONYMS.get(key)):
+def is_meant_for(command: str, key: str, default: Any, used: Collection[str]) -> bool:
+    """Return whether a default is for this command. If it has two meanings to those `used`, its value tells which."""
+    takers = {each for each in used if key in keys_of(each)}
+    if (owner := HOMONYMS.get(key)) not in takers or len(takers) == 1:
         return True
     parse = keys_of(owner)[key].type
     assert callable(parse)
     try:
         parse(",".join(map(str, _listed(default))))
     except ArgumentTypeError:
-        has_other_meaning = "=" in str(default) if key == "tint" else isinstance(default, str)
-        return command != owner or not has_other_meaning
+        return command != owner
     return command == owner
 
 

@@ -75,11 +75,20 @@ def tables_of(document: dict[str, Any]) -> dict[str, ChainMap[str, Any]]:
             table, command = _hyphenated(table), table.get("command", defaults.get("command", ""))
             if str(command) not in commands():
                 raise InputError(f"command: {command!r} is not one", f"{suggestion(str(command), commands())}")
-        taken_up = keys_of(command).keys() - table.keys()
-        inherited = {key: value for key, value in defaults.items() if key in taken_up and value != RESULT_OF + name}
-        inherited = {key: value for key, value in inherited.items() if is_meant_for(command, key, value)}
-        tables[name] = ChainMap(table | {"command": command}, inherited)
-    return tables
+        tables[name] = table | {"command": command}
+    used = {table["command"] for table in tables.values()}
+    return {name: ChainMap(table, _inherited(name, table, defaults, used)) for name, table in tables.items()}
+
+
+def _inherited(name: str, table: dict[str, Any], defaults: dict[str, Any], used: set[str]) -> dict[str, Any]:
+    """Return the defaults that a shot takes up, in a file whose shots have `used` these commands."""
+    command = table["command"]
+    unset = keys_of(command).keys() - table.keys()
+    return {
+        key: value
+        for key, value in defaults.items()
+        if key in unset and value != RESULT_OF + name and is_meant_for(command, key, value, used)
+    }
 
 
 def _hyphenated(table: dict[str, Any]) -> dict[str, Any]:

@@ -89,7 +89,10 @@ def _tint(text: str) -> tuple[float, ...]:
 def _checked(name: str, value: Any) -> Any:
     from ..composite.look import Look
 
-    return getattr(Look(**{name: value}), name)
+    try:
+        return getattr(Look(**{name: value}), name)
+    except InputError as error:  # The parser names the option.
+        raise InputError(error.cause.removeprefix(f"{name}: "), error.remedy) from None
 
 
 def _look(options: Namespace) -> "Look":

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..composite.change import Change
 from ..composite.compositor import composite
 from ..composite.files.frames import PASSES, PLATE_SPACE, SCRIPT, FrameWriter, frame_files, kinds_of
-from ..composite.files.review import review_name, write_review
+from ..composite.files.review import review_name, reviews_of, write_review
 from ..composite.look import Look
 from ..composite.plate import Plate
 from ..composite.shot.method import TrackedClip
@@ -87,7 +87,7 @@ def replace_teeth(
         else:
             deque(composites, maxlen=0)
     done = f"{output}: {len(written)} frames, with {len(change.teeth)} teeth changed"
-    return [*notes, *_outdated(output, written, kinds), done, *footage_faults(shot)]
+    return [*notes, *_outdated(output, written, set(files)), done, *footage_faults(shot)]
 
 
 def _with_plates(shot: TrackedClip, numbers: list[int], change: Change, progress: Progress) -> Iterator[Source]:
@@ -108,10 +108,9 @@ def _with_stored(sources: Iterator[Source], footage: Footage, numbers: list[int]
         yield source._replace(stored=next(values for number, values in stored if number == source.number))
 
 
-def _outdated(output: Path, numbers: list[int], kinds: list[str]) -> list[str]:
-    """Return a line for each folder in which a range has left an earlier run's files of its own frames."""
-    return [
-        f"{output / kind} still has an earlier run's files of these frames"
-        for kind in (PASSES, PLATE_SPACE)
-        if kind not in kinds and any((output / name).exists() for name in frame_files(map(frame_name, numbers), [kind]))
-    ]
+def _outdated(output: Path, numbers: list[int], files: set[str]) -> list[str]:
+    """Return a line for each folder or movie that has these frames from an earlier run, and not among its new `files`."""
+    left = [name for name in frame_files(map(frame_name, numbers), (PASSES, PLATE_SPACE)) if name not in files]
+    folders = sorted({(output / name).parent for name in left if (output / name).exists()})
+    movies = [path for path in reviews_of(output, numbers) if path.name not in files]
+    return [f"{path} still has these frames as an earlier run made them" for path in (*folders, *movies)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..composite.files.frames import LAYERS, SCRIPT, frame_files
-from ..composite.files.review import REVIEW
+from ..composite.files.review import reviews_of
 from ..composite.materials import Dentition
 from ..composite.plate import Plate
 from ..composite.shot.analysis import PlateFrame
@@ -51,8 +51,10 @@ def prepare_folder(output: Path, files: list[str], keep_others: bool) -> list[st
     if (output / RECORD).exists():
         raise InputError("holds a result, which would be lost", "choose another output folder", output)
 
-    held = frame_files(path.stem for path in output.glob(f"{LAYERS}/*.exr") if is_frame(path.stem))
-    held += [SCRIPT, *(path.name for path in output.glob(f"{REVIEW}*.mp4"))] if held else []
+    names = [path.stem for path in output.glob(f"{LAYERS}/*.exr") if is_frame(path.stem)]
+    held = frame_files(names)
+    if names:
+        held += [SCRIPT, *(path.name for path in reviews_of(output, list(map(int, names))))]
     if (output / PLATES).is_dir():
         held += [
             path.relative_to(output).as_posix() for kind in (PLATES, ORIGINAL) for path in output.glob(f"{kind}/**/*.*")

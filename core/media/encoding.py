@@ -20,10 +20,10 @@ SUFFIX_OF = {"openexr": ".exr", "dpx": ".dpx", "cineon": ".dpx", "tiff": ".tif"}
 SUFFIXES = sorted({".png", *SUFFIX_OF.values()})
 SETTINGS: dict[str, dict[str, str | int]] = {
     ".exr": {"compression": "zip:1"},
-    ".tif": {"compression": "zip:1"},
+    ".tif": {"compression": "zip:1", "tiff:write_exif": 0},
     ".png": {"png:compressionLevel": 1, "compression": "rle", "png:filter": 16},
 }
-"""These are the quickest to write of the settings that compress a plate without loss."""
+"""These are the quickest settings that compress without loss. OpenImageIO fails on a TIFF's EXIF if there is none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,9 @@ class Encoding:
         for name, (its_type, value) in self.attributes.items():
             spec.attribute(name, oiio.TypeDesc(its_type), value)
         if self.profile:
-            spec.attribute("ICCProfile", oiio.TypeDesc(f"uint8[{len(self.profile)}]"), tuple(self.profile))
+            spec.attribute(
+                "ICCProfile", oiio.TypeDesc(f"uint8[{len(self.profile)}]"), np.frombuffer(self.profile, "u1")
+            )
         write_image(stem.with_suffix(self.suffix), spec, values)
 
 

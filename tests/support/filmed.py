@@ -20,6 +20,7 @@ MOUTH = np.array([200.0, 340.0])
 FACE_CAMERA, FACE_STATE = Camera.pinhole(SIZE, 1500.0), np.array([0, 0, 0, *MOUTH, 1.0, 0, 0, 0])
 """Roughly how the tracker sees `face`."""
 BACKDROP = (60, 90, 70)
+SAMPLE_RATE = 8000
 
 
 @cache
@@ -60,7 +61,7 @@ def write_sequence(folder, pictures):
     return folder
 
 
-def write_movie(path, pictures, fps=24, *, ticks=None, clock=None, sound_s=0, codec="libx264", options=None, **colour):
+def write_movie(path, pictures, fps=24, *, ticks=None, clock=None, sound=(), codec="libx264", options=None, **colour):
     """With B-frames. `ticks` say when each picture is shown, on a `clock` of that many a second."""
     rate = Fraction(fps).limit_denominator(1001)
     tick_s = Fraction(1, clock) if clock else 1 / rate
@@ -71,8 +72,8 @@ def write_movie(path, pictures, fps=24, *, ticks=None, clock=None, sound_s=0, co
         video.time_base = video.codec_context.time_base = tick_s
         for name, value in ({"pix_fmt": "yuv420p", "thread_count": 1} | colour).items():
             setattr(video.codec_context, name, value)
-        if sound_s:
-            add_sound(file, sound_s)
+        if len(sound):
+            add_sound(file, sound)
         for tick, pixels in zip(range(len(pictures)) if ticks is None else ticks, pictures, strict=True):
             picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24").reformat(
                 format=video.pix_fmt, dst_colorspace=colour.get("colorspace"), dst_color_range=colour.get("color_range")
@@ -83,11 +84,11 @@ def write_movie(path, pictures, fps=24, *, ticks=None, clock=None, sound_s=0, co
     return path
 
 
-def add_sound(file, seconds):
-    sound = file.add_stream("aac", 8000, layout="mono")
-    silence = av.AudioFrame.from_ndarray(np.zeros((1, int(8000 * seconds)), np.float32), "fltp", "mono")
-    silence.sample_rate, silence.pts = 8000, 0
-    file.mux([*sound.encode(silence), *sound.encode()])
+def add_sound(file, samples):
+    sound = file.add_stream("aac", SAMPLE_RATE, layout="mono")
+    block = av.AudioFrame.from_ndarray(np.array([samples], np.float32), "fltp", "mono")
+    block.sample_rate, block.pts = SAMPLE_RATE, 0
+    file.mux([*sound.encode(block), *sound.encode()])
 
 
 def write_wavering(folder, seed, count=60):
@@ -102,10 +103,10 @@ def write_wavering(folder, seed, count=60):
     ][seed // 3 % 4]
     # An MP4's edit list hides the pictures before 0, or waits for a late one.
     ticks = np.rint((np.r_[0, lengths[1:].cumsum()] + rng.choice([0, 0, -5.5, 7.3])) * clock / fps)
-    sound_s = rng.choice([0, 0.8, 1.1]) * ticks[-1] / clock
+    sound = np.zeros(int(SAMPLE_RATE * (rng.choice([0, 0.8, 1.1]) * ticks[-1] / clock)))
     path = folder / f"{seed}.{('mp4', 'mov', 'mkv')[seed % 3]}"
     codec = str(rng.choice(["libx264", "libx264", "libx265"]))
-    return write_movie(path, counting(count), fps, ticks=ticks, clock=clock, sound_s=sound_s, codec=codec)
+    return write_movie(path, counting(count), fps, ticks=ticks, clock=clock, sound=sound, codec=codec)
 
 
 def counting(count):

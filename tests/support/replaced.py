@@ -47,9 +47,15 @@ def as_exr(result, folder, gain):
     return folder / f"plate.{FRAMES[0]}.exr"
 
 
-def lifted(result, teeth):
+def renumbered(result, by, fps=24):
+    """The same track on later frames, at another rate."""
+    moments = {frame + by: moment for frame, moment in result.track.moments.items()}
+    return replace(result, track=replace(result.track, moments=moments, fps=fps))
+
+
+def lifted(result, teeth, lift_mm=LIFT_MM):
     """With these upper teeth pushed up into the gum."""
-    moved = {f: replace(t, vertices=t.vertices + [0, 0, LIFT_MM * (f in teeth)]) for f, t in result.mouth.teeth.items()}
+    moved = {f: replace(t, vertices=t.vertices + [0, 0, lift_mm * (f in teeth)]) for f, t in result.mouth.teeth.items()}
     return replace(result, mouth=Mouth(moved, result.mouth.gums))
 
 

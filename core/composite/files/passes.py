@@ -75,7 +75,7 @@ def _patches(layers: Layers, neighbours: Sequence[Camera]) -> dict[str, Array]:
     visible = np.maximum(showing, layers.teeth[..., 3])
     shares = {name_of(label): visible * share for label, share in _shares(layers, parts)}
     crypto = cryptomatte.ranked({name: own * (own > LEAST_SHARE) for name, own in shares.items()}, showing.shape)
-    geometry = _geometry(layers, parts, neighbours) * (crypto[..., 1:2] > 0)
+    geometry = _geometry(layers, parts, crypto[..., 1] > 0, neighbours)
     ends = np.cumsum(list(map(len, GEOMETRY.values())))
     return {
         **{name: getattr(layers, name) for name in ("composite", "clean", "teeth", "shadow", "grain")},
@@ -111,12 +111,12 @@ def _shares(layers: Layers, parts: Array) -> Iterator[tuple[int, Array]]:
         yield label, plate.to_picture(share)
 
 
-def _geometry(layers: Layers, parts: Array, neighbours: Sequence[Camera]) -> Array:
-    """Return the channels of GEOMETRY at the plate's pixels. They are never mixed across an edge."""
+def _geometry(layers: Layers, parts: Array, shown: Array, neighbours: Sequence[Camera]) -> Array:
+    """Return the channels of GEOMETRY at the plate's pixels that are `shown`. They are never mixed across an edge."""
     plate, gbuffer, size = layers.plate, layers.gbuffer, layers.plate.linear.shape[1::-1]
     meshes = np.where((gbuffer.labels == GUM) & gbuffer.lower, LOWER_GUM, gbuffer.labels)
     made = np.zeros((*size[::-1], sum(map(len, GEOMETRY.values()))), np.float32)
-    if not (is_mesh := gbuffer.is_tooth | (gbuffer.labels == GUM)).any():
+    if not ((is_mesh := gbuffer.is_tooth | (gbuffer.labels == GUM)).any() and parts.any()):
         return made
     # The picture's outline of a tooth is not quite its mesh's, so a pixel takes the nearest point that is its own.
     places = np.arange(parts.size).reshape(parts.shape)
@@ -125,7 +125,7 @@ def _geometry(layers: Layers, parts: Array, neighbours: Sequence[Camera]) -> Arr
         box = box_of((parts == label) | (meshes == label))
         if (own := meshes[box] == label).any():
             np.copyto(nearest[box], spread(places[box][own], own), where=parts[box] == label)
-    shown = plate.to_picture(cv2.dilate((parts > 0).view(np.uint8), None, iterations=int(3 * plate.blur_px) + 3)) > 0
+    nearest = spread(nearest[parts > 0], parts > 0)
     at = cv2.resize(nearest.astype(np.int32), size, interpolation=cv2.INTER_NEAREST_EXACT)[shown]
     normal, position, uv = (
         each.reshape(parts.size, -1).take(at, axis=0) for each in (gbuffer.normal, gbuffer.position, gbuffer.uv)

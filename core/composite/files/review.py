@@ -1,5 +1,6 @@
 """A movie of the composites, for review."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -20,6 +21,14 @@ REVIEW = "review"
 def review_name(numbers: list[int] | None) -> str:
     """Return the name of a whole shot's movie, or of a range's, as ranges may be run side by side."""
     return "-".join([REVIEW, *(map(frame_name, (numbers[0], numbers[-1])) if numbers else ())]) + ".mp4"
+
+
+def reviews_of(folder: Path, numbers: list[int]) -> Iterator[Path]:
+    """Yield the folder's movies that show any of these frames."""
+    for path in sorted(folder.glob(f"{REVIEW}*.mp4")):
+        named = re.fullmatch(rf"{REVIEW}(?:-(\d+)-(\d+))?", path.stem)
+        if named and (not named[1] or any(int(named[1]) <= number <= int(named[2]) for number in numbers)):
+            yield path
 
 
 def write_review(path: Path, frames: Iterable[Frame], footage: Footage) -> None:

@@ -41,6 +41,24 @@ def test_no_shot_builds_on_what_its_output_holds(tmp_path):
     assert lips.retrack and track.retrack and replace.clear
 
 
+def test_a_look_is_given_by_keys_and_versions_can_share_an_output(tmp_path):
+    look = 'keep = ["lower", 23]\nin_front = "13"\ntint = [1, 0.9, 0.8]\nexposure = -1\npasses = true\n'
+    first, second = (f'{REPLACE.replace("new", name)}output = "frames"\nversion = "{name}"\n' for name in ("a", "b"))
+    shots = plan_of(tmp_path, FIT + TRACK + first + look + second).shots
+    options = cli.parser().parse_args(shots["a"].arguments)
+    assert (options.keep, options.in_front, options.tint, options.exposure) == (["lower", 23], [13], (1, 0.9, 0.8), -1)
+    assert (options.passes, options.output, options.version) == (True, Path("frames"), "a")
+    assert (shots["a"].output, shots["b"].output) == ("frames/versions/a", "frames/versions/b")
+
+
+@pytest.mark.parametrize(
+    ("default", "track", "replace"), [("earlier", Path("earlier"), []), ("lower", None, ["lower"])]
+)
+def test_a_default_with_two_meanings_goes_to_the_command_that_can_read_it(default, track, replace, tmp_path):
+    shots = plan_of(tmp_path, f'[defaults]\nkeep = "{default}"\n{FIT}{TRACK}frames = 5\n{REPLACE}').shots
+    assert [cli.parser().parse_args(shots[name].arguments).keep for name in ("sh010", "new")] == [track, replace]
+
+
 def test_every_command_but_batch_can_be_a_shot():
     assert commands().keys() == cli.add_commands(cli.Parser()).choices.keys() - {"batch"}
     assert all(keys_of(command)["output"].type is Path for command in commands())
@@ -115,6 +133,9 @@ def test_the_same_shot_written_otherwise_is_unchanged(saved, tmp_path):
         (FIT + TRACK + 'output = "shots-results/anna/b"', "is inside that of anna"),
         (FIT + 'output = "photos"', "shot anna: output: holds its own input"),
         (FIT + 'output = "."', "shot anna: output: would hold"),
+        ('[defaults]\nkeep = "lowr"\n' + FIT + REPLACE.replace("@sh010", "a"), "shot new: keep: "),
+        (FIT + TRACK + REPLACE + "softness = 9", "shot new: softness: 9 is out of range"),
+        (FIT + TRACK + REPLACE.replace('mouth = "@anna"', ""), "shot new: give the new teeth"),
         ("[defaults]\ntexture = 512\n" + FIT, "defaults: texture: not a key"),
     ],
 )

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cuspid import cli
+from cuspid import api, cli
 from cuspid.jobs import SAMPLE, posterior
-from tests.support import casts, faults, filmed, stored
+from cuspid.media.exr import write_rgb
+from tests.support import casts, faults, filmed, replaced, stored
 
 REFUSED = "refused"
 FIT = "fit front.jpg --no-textures"
@@ -22,6 +23,7 @@ LIPS = "lips shot.mp4 --track track-of-mouth"
 WHITEN = "restore result --shade 2"
 RESTORE = "restore result --teeth 12 --alternatives 0 --no-textures"
 REPLACE = "replace track --clip shot.mp4 --mouth track --frames 2"
+REDRAW = "replace with-lips --mouth longer --frames 1003 --remove 13"
 SCAN = "scan upper.ply --no-textures"
 
 CASES = {
@@ -64,16 +66,25 @@ CASES = {
         *(f"{option} {REFUSED}" for option in ("--alternatives 2", "--pick 1", "--prior prior.npz", "--width 1")),
     ],
     RESTORE: ["--teeth 22", "--width -0,5", "--length 0,5", "--shade 2", "--prior prior.npz"],
-    REPLACE: [f"{option} {REFUSED}" for option in ("--frames 3", "--clip short", "--mouth result", "--stages")],
+    REPLACE: [
+        *("--passes", "--plate-space", "--movie", "--version v2"),
+        *(f"{option} {REFUSED}" for option in ("--frames 3", "--clip short", "--mouth result", "--stages")),
+        *(f"{option} {REFUSED}" for option in ("--healed", "--exposure 1", "--keep upper", "--add-matte short")),
+    ],
+    REDRAW: [
+        *("--redraw 12", "--keep 21", "--remove 22", "--healed", "--behind 11", "--in-front 21", "--hdri sky.exr"),
+        *("--exposure -0,5", "--tint 1,0.9,0.8", "--softness 2", "--grain 3"),
+        *(f"{option} {REFUSED}" for option in ("--keep 13", "--tint 1,2", "--grain 9", "--hdri front.jpg", "--stages")),
+    ],
     SCAN: ["--missing 14", "--prior prior.npz", "--texture-size 512", "--without saliva", f"--row lower {REFUSED}"],
     "scan upper.ply --texture-size 512": ["--no-textures"],
 }
 TESTED_ELSEWHERE = {
-    ("replace", "--clear"),
+    *(("replace", option) for option in ("--clear", "--lip-matte")),
     *(("export", option) for option in ("--maps", "--map-size", "--udim", "--levels")),
     *(("export", option) for option in ("--tint", "--view", "--stored", "--without")),
 }
-"""The tests of ranges check how the first changes what an earlier run left. Those of a delivery check the others."""
+"""The tests of ranges, of what `replace` writes and of a delivery check these."""
 
 
 @pytest.fixture(scope="module")
@@ -85,6 +96,9 @@ def project(tmp_path_factory, sample_result):
     Image.fromarray(np.roll(labels, 4, axis=0)).save(folder / "labels/front.png")
     filmed.write_sequence(folder / "short", {frame: filmed.picture(frame) for frame in (1, 2)})
     casts.write(folder / "upper.ply", casts.scan_of("upper"))
+    shot = api.read_result(shutil.copytree(replaced.shot(sample_result), folder / "with-lips"))
+    api.write_result(replaced.lifted(replaced.lifted(shot, [11], -7), [21], -1.5), folder / "longer")
+    write_rgb(folder / "sky.exr", np.ones((8, 16, 3)))
     (folder / "edits.json").write_text('{"edits": {"overjet": 2}}')
     (folder / "box.json").write_text('{"views": {"000002": {"box": [[0, 0], [9, 9]]}}}')
     return folder

@@ -46,7 +46,7 @@ def test_what_is_no_footage_is_refused_quietly(tmp_path, capfd, name):
     (tmp_path / "photo.jpg").write_text("no number")
     (tmp_path / "empty.mov").touch()
     with av.open(tmp_path / "sound.mp4", "w") as file:
-        add_sound(file, 1)
+        add_sound(file, [0] * 8000)
     with pytest.raises(InputError, match=name):
         open_footage(tmp_path / name)
     assert not capfd.readouterr().err
