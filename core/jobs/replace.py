@@ -109,7 +109,7 @@ def _with_stored(sources: Iterator[Source], footage: Footage, numbers: list[int]
 
 
 def _outdated(output: Path, numbers: list[int], files: set[str]) -> list[str]:
-    """Return a line for each folder or movie that has these frames from an earlier run, and not among its new `files`."""
+    """Return a line for each folder or movie, other than the new `files`, that has an earlier run of these frames."""
     left = [name for name in frame_files(map(frame_name, numbers), (PASSES, PLATE_SPACE)) if name not in files]
     folders = sorted({(output / name).parent for name in left if (output / name).exists()})
     movies = [path for path in reviews_of(output, numbers) if path.name not in files]

@@ -1,4 +1,4 @@
-"""Writing pictures as a plate is stored: in its colour space, at its depth and, where that loses nothing, its format."""
+"""Writing pictures as a plate is stored: in its colour space, at its depth, and in its format if that is lossless."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

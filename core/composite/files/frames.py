@@ -53,7 +53,7 @@ class FrameWriter:
             rows, columns = box_of(changed)
             layer, corner = layers.layer[rows, columns], layers.plate.window.corner + [columns.start, rows.start]
             picture = layers.laid_over(pixels)
-        write_rgba(self.folder / LAYERS / f"{name}.exr", layer, size_of(pixels), corner)
+        write_rgba(self.folder / LAYERS / f"{name}.exr", layer, size_of(pixels), tuple(corner))
         if picture.dtype == np.uint8:
             png = cv2.imencode(".png", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1]
             (self.folder / COMPOSITES / f"{name}.png").write_bytes(png.data)
