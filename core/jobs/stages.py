@@ -1,8 +1,12 @@
-"""Write the stages of a tracked shot: what Blender needs to put teeth into it."""
+"""Write the stages of a tracked shot: what Blender needs to put teeth into it. Also the passes of its renders."""
 
+from collections.abc import Collection
 from pathlib import Path
 
+from ..composite.files.frames import PASSES, SCRIPT, write_frame_passes, write_script
+from ..composite.layers import Layers
 from ..composite.plate import Plate
+from ..composite.shot.method import TrackedClip
 from ..composite.shot.stages import write_index, write_plate
 from ..result.reconstruction import Reconstruction
 from ..runtime.progress import Progress, silent
@@ -33,3 +37,13 @@ def write_stages(
         written = list(in_pairs(write, (plate for _, plate in reported_plates(shot, numbers, progress) if plate)))
         write_index(folder, filmed(result), written)
     return [*notes, f"{output}: the mouth is in {len(written)} of {len(numbers)} frames", *footage_faults(shot)]
+
+
+def add_passes(output: Path, shot: TrackedClip, number: int, layers: Layers | None, teeth: Collection[int]) -> None:
+    """Add a frame's passes to a folder, in which other renders may be writing too. `teeth` are all that it may show."""
+    for frame in shot.pictures([number]):
+        with replacing(output, keep_others=True) as folder:
+            (folder / PASSES).mkdir()
+            write_frame_passes(folder, shot, frame, layers, teeth)
+            if not (output / SCRIPT).exists():
+                write_script(folder, shot)

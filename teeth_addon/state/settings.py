@@ -290,8 +290,11 @@ class CuspidReplacement(PropertyGroup):
     )
     version = props.string(
         name="Version",
-        description="A folder of this name takes the rendered layers, so that one look does not overwrite another",
+        description="A folder of this name takes the layers and passes, so that one look does not overwrite another",
         update=lambda settings, _: version_named(settings.id_data),
+    )
+    passes = props.boolean(
+        name="Passes", description="A render also writes a multi-layer EXR of each frame, and a Nuke script"
     )
     matte = props.file(
         name="Matte", description="A movie, or any file of a sequence with the plate's numbers. White hides the teeth"

@@ -58,8 +58,8 @@ OTHERS = {
     "photo": "path view status reason marks",
     "footage": "clip set_scene has_untracked untracked",
     "cuspid_restore": "remarks design shown hidden",
-    "cuspid_replacement": "studio stages shading compositing before remarks made_from matte_use version keep replace "
-    "remove in_front behind choice healed exposure tint softness grain light",
+    "cuspid_replacement": "studio stages shading compositing before remarks made_from matte_use version passes "
+    "keep replace remove in_front behind choice healed exposure tint softness grain light",
 }
 """Inputs, state, and settings that act in Blender itself and are tested with their features."""
 

@@ -10,6 +10,7 @@ from ...detect.box import size_of
 from ...geometry.arrays import Array
 from ...media.encoding import SUFFIXES, encoding_of
 from ...media.exr import write_rgb, write_rgba
+from ...media.footage import Frame
 from ...model.footage import frame_name
 from ..images import box_of
 from ..layers import Layers
@@ -32,6 +33,19 @@ def frame_files(names: Iterable[str], kinds: Collection[str] = KINDS) -> list[st
     return [f"{kind}/{name}{suffix}" for name in names for kind in kinds for suffix in KINDS[kind]]
 
 
+def write_script(folder: Path, shot: TrackedClip) -> None:
+    (folder / SCRIPT).write_bytes(nuke_script(shot.track, shot.footage.pixel_aspect, PASSES).encode())
+
+
+def write_frame_passes(
+    folder: Path, shot: TrackedClip, frame: Frame, layers: Layers | None, teeth: Collection[int]
+) -> None:
+    number, pixels = frame
+    cameras = [shot.camera(n if n in shot.track.moments else number) for n in (number + 1, number - 1)]
+    path = folder / PASSES / f"{frame_name(number)}.exr"
+    write_passes(path, pixels, layers, cameras, teeth, shot.footage.pixel_aspect)
+
+
 class FrameWriter:
     """Writes a shot's frames into an empty folder. `teeth` are all that any frame may show."""
 
@@ -43,7 +57,7 @@ class FrameWriter:
         for kind in kinds_of(passes, plate_space):
             (folder / kind).mkdir()
         if passes:
-            (folder / SCRIPT).write_bytes(nuke_script(shot.track, shot.footage.pixel_aspect, PASSES).encode())
+            write_script(folder, shot)
 
     def write(self, number: int, pixels: Array, layers: Layers | None, stored: Array | None) -> Array:
         """Return the composite. `stored` is the frame's values as the plate has them, if its space is wanted."""
@@ -68,7 +82,5 @@ class FrameWriter:
                 values[box][changed] = self.encoding.encoded(picture[box][changed], stored.dtype)
             self.encoding.write(self.folder / PLATE_SPACE / name, values)
         if self.passes:
-            shot, path = self.shot, self.folder / PASSES / f"{name}.exr"
-            cameras = [shot.camera(n if n in shot.track.moments else number) for n in (number + 1, number - 1)]
-            write_passes(path, pixels, layers, cameras, self.teeth, shot.footage.pixel_aspect)
+            write_frame_passes(self.folder, self.shot, (number, pixels), layers, self.teeth)
         return picture

@@ -11,9 +11,11 @@ from ...state.settings import Scene
 NAME, ENGINE = "Cuspid Replacement", "CUSPID_REPLACEMENT"
 
 
-def track_digest(scene: Scene) -> str:
-    """Return text that changes whenever a replacement that was set up may no longer fit the track."""
+def sources_digest(scene: Scene) -> str:
+    """Return text that changes with the track, the matte and the original, from which the stages are made."""
     mouth, clip = scene.cuspid.mouth, scene.cuspid.footage.clip
     if not (mouth and clip):
         return ""
-    return str((zlib.crc32(mouth.cuspid.record.encode()), clip.frame_start - clip.frame_offset))
+    own = scene.cuspid_replacement
+    sources = mouth.cuspid.record, own.original, own.matte, own.matte_use, bool(own.mask)
+    return str((zlib.crc32(repr(sources).encode()), clip.frame_start - clip.frame_offset))

@@ -1,7 +1,6 @@
 """Setting up a replacement in the scene, and removing it."""
 
 import json
-import re
 import uuid
 from collections.abc import Mapping
 from operator import attrgetter
@@ -9,6 +8,7 @@ from operator import attrgetter
 import bpy
 from bpy.types import MovieClip
 
+from ....core.bridge.rendering import LAYERS, version_folder
 from ....core.bridge.scene import Track
 from ....core.errors import InputError
 from ...blender.borrowed import PLAIN_VIEWS, set_first_known
@@ -22,13 +22,13 @@ from ...state.paths import is_share, on_disk, user_folder
 from ...state.settings import Scene
 from ...state.stored import active_mouth
 from ...ui.jobs import Job, Steps
-from . import track_digest
+from . import sources_digest
 from .compositor import build_group, insert_group, remove_group, write_layers_to
 from .mattes import matte_options
 from .original import write_original
-from .studio import STAGES, build_studio, remove_studio
+from .studio import STAGES, build_studio, output_folder, remove_studio
 
-LAYERS = "layers"
+MENDED_LETTERS = 40
 SRGB_VIEW = {
     "display_settings.display_device": ("sRGB", "sRGB - Display"),
     "view_settings.view_transform": PLAIN_VIEWS,
@@ -62,19 +62,20 @@ def set_up_replacement(job: Job) -> Steps:
     names = sorted({path.rpartition(".")[2].replace("_", " ") for path in changed if ".border" not in path})
     settings.output = folder
     name_version(scene)
-    settings.made_from = track_digest(scene)
+    settings.made_from = sources_digest(scene)
     settings.remarks = f"Set up for frames {min(frames)} to {max(frames)}\nChanged until removed: {', '.join(names)}"
 
 
 def name_version(scene: Scene) -> None:
     """Have renders write their layers to the folder of the version that the panel names."""
     settings = scene.cuspid_replacement
-    # Blender would read # and braces in a path as a frame's number and as variables.
-    version = re.sub(r"[^\w.-]|^\.|\.$", "_", settings.version.strip())
-    if version.lower() in (STAGES, LAYERS):
-        version += "_"
-    if settings.output:
-        write_layers_to(scene, "/".join(filter(None, (settings.output.rstrip("/\\"), version, LAYERS))) + "/")
+    try:
+        folder = version_folder("", settings.version or None)
+    except InputError:  # A field cannot refuse its text, so it shows the name that is used in its place.
+        settings.version = f"{bpy.path.clean_name(settings.version)[:MENDED_LETTERS]}_"
+        return
+    if settings.stages:
+        write_layers_to(scene, f"{output_folder(scene)}/{(folder / LAYERS).as_posix()}/")
 
 
 def remove_replacement(scene: Scene) -> None:

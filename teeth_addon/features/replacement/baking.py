@@ -39,7 +39,8 @@ def run_cycles(
         if bpy.app.binary_path:
             command = [bpy.app.binary_path, "--background", "--factory-startup", "--python", str(SCRIPT), "--"]
         else:
-            command, environment["PYTHONPATH"] = [sys.executable, "-P", str(SCRIPT)], os.pathsep.join(sys.path)
+            command = [sys.executable, "-P", str(SCRIPT)]
+            environment["PYTHONPATH"] = str(Path(bpy.utils.resource_path("LOCAL")).parents[1])
         done = subprocess.run([*command, folder], env=environment, stdin=subprocess.DEVNULL, capture_output=True)
         if not all((folder / f"{name}.npy").exists() for name in pictures):
             print(done.stderr.decode(errors="replace"), file=sys.stderr)

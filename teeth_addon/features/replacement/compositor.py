@@ -56,7 +56,9 @@ def insert_group(scene: Scene) -> None:
 
 def write_layers_to(scene: Scene, folder: str) -> None:
     if (tree := compositor_of(scene)) and WRITER in tree.nodes:
-        setattr(tree.nodes[WRITER], "base_path" if IS_BLENDER_4 else "directory", folder)
+        # Blender would read a word in single braces as a variable.
+        literal = folder.replace("{", "{{").replace("}", "}}")
+        setattr(tree.nodes[WRITER], "base_path" if IS_BLENDER_4 else "directory", literal)
 
 
 def remove_group(tree: NodeTree) -> None:

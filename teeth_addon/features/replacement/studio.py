@@ -1,14 +1,11 @@
 """The helper scene, which has our render engine. It sees the artist's scene as its background."""
 
-from pathlib import Path
-
 import bpy
 
 from ....core.bridge.rendering import INDEX
 from ...blender.borrowed import assign
 from ...blender.nodes import clear_group, main_shader, set_inputs
 from ...state.mouth import Collection
-from ...state.paths import on_disk
 from ...state.settings import Scene, own_scenes
 from . import ENGINE, NAME
 
@@ -34,14 +31,16 @@ def build_studio(scene: Scene, mouth: Collection, folder: str, offset: int) -> N
     # The artist may exclude the mouth, to keep it out of their own render.
     studio.collection.children.link(mouth)
     studio[OFFSET] = offset
+    studio.eevee.taa_render_samples = 1
     studio.world = bpy.data.worlds.new(f"{NAME} Needs the Add-on")
     set_inputs(main_shader(studio.world), {"Color": ALARM})
     settings.stages = assign(bpy.data.images.new(f".{NAME}", 1, 1), source="FILE")
     settings.stages.filepath_raw = f"{folder}/{STAGES}/{INDEX}"
 
 
-def stages_folder(scene: Scene) -> Path:
-    return on_disk(scene.cuspid_replacement.stages.filepath_from_user()).parents[INDEX.count("/")]
+def output_folder(scene: Scene) -> str:
+    """Return the folder that holds the stages, as Blender now has it."""
+    return scene.cuspid_replacement.stages.filepath_raw[: -len(f"/{STAGES}/{INDEX}")]
 
 
 def remove_studio(scene: Scene) -> None:

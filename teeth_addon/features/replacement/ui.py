@@ -1,6 +1,5 @@
 """The Replacement panel and its operators."""
 
-from contextlib import suppress
 from typing import Self
 
 from bpy.types import UILayout
@@ -15,8 +14,8 @@ from ...ui.chart import draw_chart
 from ...ui.jobs import Job, Steps
 from ...ui.operators import JobOperator, SceneOperator
 from ...ui.panels import ClosedPanel, button, draw_sliders, paragraph
-from . import track_digest
-from .choices import ADDED, listed_teeth, toggle
+from . import sources_digest
+from .choices import ADDED, choices_of, listed_teeth, toggle
 from .engine import CUSPID_RENDER_replacement
 
 
@@ -83,19 +82,19 @@ class CUSPID_PT_replacement(ClosedPanel):
         column.prop(settings, "mask", text="", placeholder="Your mask")
         if settings.matte or settings.mask:
             column.row(align=True).prop(settings, "matte_use", expand=True)
-        layout.prop(settings, "version", text="", placeholder="Version: none")
+        row = layout.row()
+        row.prop(settings, "version", text="", placeholder="Version: none")
+        row.prop(settings, "passes")
         row = layout.row(align=True)
         row.operator("cuspid.set_up_replacement", icon="NODE_COMPOSITING")
         if settings.compositing:
             row.operator("cuspid.remove_replacement", text="", icon="X")
-            if settings.made_from != track_digest(context.scene):
-                layout.label(text="The track has changed: set it up again", icon="ERROR")
             if not settings.stages:
                 paragraph(context, layout, "An earlier Cuspid set this up. Set it up again to use the Look.")
+            elif settings.made_from != sources_digest(context.scene):
+                _draw_fault(context, layout, "The track, matte or original has changed. Set it up again.")
             if fault := CUSPID_RENDER_replacement.fault:
-                box = layout.box()
-                box.alert = True
-                paragraph(context, box, f"The last render failed: {fault}")
+                _draw_fault(context, layout, f"The last render failed: {fault}")
             for line in settings.remarks.splitlines():
                 paragraph(context, layout, line)
 
@@ -106,9 +105,11 @@ class CUSPID_PT_replacement_look(ClosedPanel):
 
     def draw(self, context: Context) -> None:
         settings, layout = context.scene.cuspid_replacement, self.layout
-        chosen: set[int] = set()
-        with suppress(InputError):
-            chosen = listed_teeth(getattr(settings, settings.choice))
+        try:
+            chosen = {fdi for fdi, own in choices_of(settings, settings.choice).items() if own == settings.choice}
+        except InputError as error:
+            chosen = set()
+            _draw_fault(context, layout, str(error))
 
         def draw_teeth(cell: UILayout, text: str, teeth: str) -> None:
             is_chosen = bool(teeth) and listed_teeth(teeth) <= chosen
@@ -131,9 +132,14 @@ class CUSPID_PT_replacement_look(ClosedPanel):
         layout.row().prop(settings, "tint")
 
 
+def _draw_fault(context: Context, layout: UILayout, text: str) -> None:
+    box = layout.box()
+    box.alert = True
+    paragraph(context, box, text)
+
+
 @version_named.connect
 def _name_version(scene: Scene) -> None:
-    if scene.cuspid_replacement.compositing:
-        from .actions import name_version
+    from .actions import name_version
 
-        name_version(scene)
+    name_version(scene)
