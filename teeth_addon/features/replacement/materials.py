@@ -24,7 +24,8 @@ from .baking import image_key, pixels_of, run_cycles, tree_key
 T = TypeVar("T")
 FLAT = (0.5, 0.5, 1.0)
 SOCKETS = {"colour": "Base Color", "metallic": "Metallic", "roughness": "Roughness", "normal": "Normal"}
-BAKED = {"colour": ("colour", ...), "normal": ("normal", ...), "metallic": ("finish", 0), "roughness": ("finish", 1)}
+BAKED: dict[str, tuple[str, int | slice]] = {name: (name, slice(3)) for name in ("colour", "normal")}
+BAKED |= {"metallic": ("finish", 0), "roughness": ("finish", 1)}
 """For each map: the picture that Cycles bakes it into, and its channel there."""
 SHEEN = ("Coat Weight", "Specular IOR Level")
 """Wetness is the mean of these inputs, each as a share of what a new mouth has."""
