@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ..detect.matte import COVER, GUM, UNKNOWN
+from ..detect.matte import COVER, GUM, OPEN, UNKNOWN
 from ..geometry.arrays import Array, smoothstep
 from ..geometry.cameras import pixel_grid
 from ..model import template
@@ -31,6 +31,8 @@ NECK_MISFIT_MM = 0.5
 SEAM = np.array([-0.3, -0.42, -0.55], np.float32)
 SULCUS = np.array([-0.08, -0.22, -0.28], np.float32)
 """Enamel loses this log colour where it meets another, and where it goes under the gum."""
+BURNT, BURNT_GAIN = (0.85, 1.0), 1.5
+"""As its blue light comes to the top of an 8-bit picture's range, a highlight is taken to be this share brighter."""
 DRAWN_OUT_MM = (0.5, 4.0)
 """As a fang's points move this far, they lose the old edge's colour and gloss, which would become streaks."""
 
@@ -84,6 +86,8 @@ class Enamel:
         self.inner = smoothstep(window.mm_from(~window.is_tooth), rim_mm, 2 * rim_mm) * window.is_tooth
         self.gloss = highlights(window, self.inner)
         self.diffuse = to_log(window.linear - self.gloss)
+        if plate.clips:
+            self.gloss += BURNT_GAIN * self.gloss[..., 2:] * smoothstep(window.linear[..., 2:], *BURNT)
 
     @cached_property
     def detail(self) -> Array:
@@ -147,7 +151,8 @@ class Enamel:
         window = self.plate.window
         box = box_of(window.labels == fdi, int(window.px_per_mm))
         own = window.labels[box] == fdi
-        weights = own * np.maximum(self.inner[box], 1e-3) * (1 if spoilt is None else np.maximum(1 - spoilt[box], 1e-3))
+        usable = own * (1 if spoilt is None else np.maximum(1 - spoilt[box], 1e-3))
+        weights = usable * np.maximum(self.inner[box], 1e-3)
         worth = float(smoothstep(weights.sum() / window.px_per_mm**2, 0, SHOWN_MM2[1]))
         if is_fresh:
             detail, soundness = without_stains(self.detail[box] - self.usual[box], weights, window.px_per_mm)
@@ -155,7 +160,7 @@ class Enamel:
         else:
             detail = filled(self.detail[box], weights)
         at = at - np.array([box[1].start, box[0].start], np.float32)
-        gloss = sampled(weighted(self.gloss[box], own), at, cv2.INTER_CUBIC).clip(0)
+        gloss = sampled(weighted(self.gloss[box], usable), at, cv2.INTER_CUBIC).clip(0)
         return sampled(detail, at, cv2.INTER_CUBIC), gloss, sampled(blurred(own, 0.2 * window.px_per_mm), at), worth
 
     def _misfit_mm(self, fdi: int, at: Array) -> Array:
@@ -164,7 +169,7 @@ class Enamel:
         if not mesh.any():
             return np.zeros(at.shape[:2], np.float32)
         box = box_of(mesh, int(2 * MISFIT_MM * window.px_per_mm))
-        real = (window.labels[box] == fdi) | (mesh[box] & (window.labels[box] == COVER))
+        real = ((window.labels[box] == fdi) & ~self._halo[box]) | (mesh[box] & (window.labels[box] == COVER))
         misfit = (signed_px(real) - signed_px(mesh[box])) / np.float32(window.px_per_mm)
         misfit = blurred(misfit.clip(-2 * MISFIT_MM, MISFIT_MM), 0.12 * window.px_per_mm)
         return sampled(misfit, at - np.array([box[1].start, box[0].start], np.float32))
@@ -179,6 +184,14 @@ class Enamel:
         shown = smoothstep(self.areas_mm2[near].sum(), *SHOWN_MM2)
         unmissed = smoothstep(self._expected_mm2[near].sum(), *MISSED_MM2[::-1])
         return float(max(shown, unmissed * self.plate.shown[row_of(fdi)]))
+
+    @cached_property
+    def _halo(self) -> Array:
+        """The pixels that pass for enamel beside the dark, but hold less than half of its light."""
+        window = self.plate.window
+        light = window.linear[..., 1:2]
+        is_near = window.mm_from(window.labels == OPEN) * window.px_per_mm < 2 * self.plate.blur_px + 1.5
+        return is_near & (light < filled(light, self.inner) / 2)[..., 0]
 
     @cached_property
     def _lacks(self) -> Array:

@@ -12,6 +12,9 @@ from .materials import PLAIN_ROUGHNESS
 from .plate import Plate
 from .surfaces import GBuffer
 
+NECK = 0.06
+"""Below this height a map holds the root's colour, so a tooth's material is taken from above it."""
+
 
 @dataclass(frozen=True, eq=False)
 class Differences:
@@ -41,7 +44,7 @@ def differences(plate: Plate, change: Change, gbuffer: GBuffer, labels: Array) -
     made = Differences(gain, tilt, none.copy(), none + 1, none.copy(), colour, none + PLAIN_ROUGHNESS)
     for fdi in (np.flatnonzero(np.bincount(labels.ravel())[1:]) + 1).tolist():
         box = box_of(labels == fdi)
-        pixels, own = labels[box] == fdi, gbuffer.labels[box] == fdi
+        pixels, own = labels[box] == fdi, (gbuffer.labels[box] == fdi) & (gbuffer.height[box] > NECK)
         if not (own.any() and fdi in change.after.mouth.teeth):
             made.steps[box][pixels] = change.steps(fdi)
             continue

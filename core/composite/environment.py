@@ -15,11 +15,11 @@ from .plate import Plate
 SIZE, COARSE = (128, 64), (32, 16)
 LAMP_SHARE, LAMP_RADIANS = 0.5, 0.13
 """This share of the light is taken to come from a lamp of about this radius, and the rest from the room."""
-ROOM_CONTRAST = 1.1
+ROOM_CONTRAST = 0.95
 """A plate tells nothing of the windows and furniture that metal would mirror. They vary the log light this much."""
-WARMER = np.array([1.2, 0.95, 0.85])
+WARMER = np.array([1.12, 0.97, 0.92])
 """The room's light is tinted by the lips and skin that it passes."""
-OWN_HUE = 0.5
+OWN_HUE = 0.65
 """This share of the difference between the enamel's hue and the usual one is put down to the light."""
 
 

@@ -22,7 +22,7 @@ BUMP = 1.2
 """A bump that tilts a surface towards the lamp by a radian adds this much log brightness."""
 MIRRORED = 0.05
 """Wet enamel mirrors this share of the light."""
-ON_METAL = 2.5
+ON_METAL = 4.0
 """Metal makes the plate's own highlights this many times as bright."""
 HEADROOM = 0.5
 """In a plate that does not clip, white is taken to be this much log light above the teeth."""

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..detect.matte import GUM
+from ..detect.matte import GUM, OPEN
 from ..geometry.arrays import Array, smoothstep
 from ..geometry.cameras import pixel_grid
 from ..model.numbers import ROWS, row_of
@@ -22,6 +22,8 @@ DIMMING_MM = 9.0
 """Light that passes between teeth loses a unit of log brightness over this distance."""
 SOCKET, SOCKET_MM = np.array([-0.65, -1.9, -1.85], np.float32), (-0.3, 1.0)
 """Gum that lay this deep inside a tooth that is gone is a socket, and loses this log colour."""
+FAR_RIM_MM = (-0.8, 3.2)
+"""A socket deepens over this range from its far rim."""
 FARTHEST_MM = 0.9
 """The plate's gum is drawn out at most this far, as it would streak. The rest of the way is made up."""
 LIP_SHADOW_MM = (0.3, 2.0)
@@ -47,6 +49,7 @@ def gum_behind(
     if mesh.any():
         beyond_mm = blurred(spread((behind.distance - depth)[mesh].clip(0, 20), mesh), 0.1 * mm)
         socket = _sockets(enamel, behind) * smoothstep(beyond_mm, *SOCKET_MM)
+        socket *= smoothstep(window.mm_from(behind.labels == OPEN), *FAR_RIM_MM)
         clots = spread(
             solid_noise(behind.position[mesh], 1.8, 4) + solid_noise(behind.position[mesh], 0.7, 5) / 2, mesh
         )

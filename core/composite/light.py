@@ -28,7 +28,7 @@ SAMPLES = 1500
 EDGE_MM = 0.25
 """Nearer to a tooth's edge than this, a pixel may hold some of what lies beyond it."""
 HOLLOW_SIGMA_MM, HOLLOW_MM = 0.9, 1.6
-HOLLOW = np.array([-0.5, -0.62, -0.75], np.float32)
+HOLLOW = np.array([-0.36, -0.56, -0.74], np.float32)
 """In soft light, enamel HOLLOW_MM behind the mean of that within about HOLLOW_SIGMA_MM loses this log colour."""
 SEAMS, FLATTEST = 0.45, 0.3
 """Seams are then this much darker in log brightness. Under a ring flash, shadows fall to this share of their depth."""

@@ -14,12 +14,12 @@ from .surfaces import GBuffer
 
 LIPS_AHEAD_MM = 3.0
 """The lips' opening is taken to lie this far in front of a tooth."""
-LIPS_INSIDE = 0.3
+LIPS_INSIDE = 0.45
 """The side of a lip that faces the teeth has this share of the light of the side that faces the camera."""
 NEIGHBOURS = 0.75
 """And the side of a neighbour has this share."""
 FARTHEST_MM, CLEAR_MM = 14.0, 0.15
-DEEPER = 1.45
+DEEPER = 1.3
 """A metal's dimmer reflections have met metal or flesh before, and have its colour to this power."""
 BRIGHTEST = 5.0
 """Its brightest are eased to this many times the enamel's light, or a soft lens would spread them into a blob."""

@@ -14,6 +14,8 @@ SOFTNESS_MM = (0.02, 0.4)
 """A measured blur is held to this range."""
 USUAL_SHUTTER, SHUTTER_DOUBT = 0.5, 0.7
 """The usual exposure holds unless the motion's blur varies by more than this share of the least."""
+SHARPEST = 0.8
+"""This quantile of the edges' sharpness is the lens's. Softer edges are soft in themselves."""
 GRAIN_PX = 0.55
 """Demosaicing and compression spread each speck of noise about this far."""
 
@@ -41,7 +43,7 @@ def edge_blurs(window: Window, motions: Sequence[Array] | Array) -> Array:
     smears = dot(normals, np.asarray(motions)[window.is_lower[ridges].astype(int)]) ** 2 / 12
     crossed, blurs = smears > smears.mean(), []
     for group in filter(np.any, (crossed, ~crossed)):
-        ratio = max(np.quantile(ratios[group], 0.6), 1.02) ** 2
+        ratio = max(np.quantile(ratios[group], SHARPEST), 1.02) ** 2
         variance = (probe**2 - ratio * 0.7**2) / (ratio - 1) - 0.5
         believed = np.clip(variance, *(np.array(SOFTNESS_MM) * window.px_per_mm) ** 2)
         blurs.append([believed, smears[group].mean(), group.sum()])

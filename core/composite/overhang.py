@@ -16,7 +16,7 @@ TUCKING = 3.0
 Shut lips cannot be told from a hand over the mouth, across which no tooth may be drawn.
 """
 SMALL_PX_PER_MM = 2.0
-OUTSIDE, OWN_LIGHT_LOST, LEAVING_MM = 0.25, 0.7, (5.0, 0.0)
+OUTSIDE, OWN_LIGHT_LOST, LEAVING_MM = 0.15, 0.7, (5.0, 0.0)
 """Enamel is this much lighter outside the mouth than in it. A tooth goes this share of the way, over this range."""
 
 
@@ -38,9 +38,9 @@ def passable(plate: Plate, row: Row, is_asked: bool) -> Array:
     return share * smoothstep(window.mm_from(plate.showing > 0.5) - TUCKING * height_mm, 0, -0.5)
 
 
-def out_of_the_shade(plate: Plate, diffuse: Array, passing: Array, teeth: Array) -> Array:
-    """Return the log colour of `teeth` that get lighter as they leave the mouth, `passing` over a lip."""
+def out_of_the_shade(plate: Plate, diffuse: Array, passing: Array, grown: Array) -> Array:
+    """Return the log colour of teeth whose `grown` parts get lighter as they leave the mouth, `passing` over a lip."""
     window = plate.window
     lacking = np.maximum(plate.light.level @ LUMA + OUTSIDE - blurred(diffuse @ LUMA, 0.8 * window.px_per_mm), 0)
-    out = smoothstep(window.mm_from(passing & (plate.showing < 0.5)), *LEAVING_MM) * teeth
+    out = smoothstep(window.mm_from(passing & (plate.showing < 0.5)), *LEAVING_MM) * grown
     return diffuse + (OWN_LIGHT_LOST * out * lacking)[..., None]

@@ -8,7 +8,7 @@ from ..detect.matte import GUM, UNKNOWN
 from ..geometry.arrays import smoothstep
 from .carry import Enamel
 from .finish import finished
-from .images import blurred, from_log, spread, weighted
+from .images import blurred, spread, weighted
 from .layers import Layers
 from .window import among, layer_of, over
 
@@ -37,7 +37,7 @@ def with_recoloured(enamel: Enamel, layers: Layers) -> Layers:
         return layers
     nearest = spread(nearest[chosen], chosen) * (window.mm_from(chosen & teeth) < 1)
     colour = finished(plate, change, layers.gbuffer, nearest, enamel.diffuse, enamel.gloss, 1.0, window.linear)
-    gain = (colour + 1e-4) / (from_log(enamel.diffuse) + enamel.gloss + 1e-4)
+    gain = (colour + 1e-4) / (window.linear + 1e-4)
     # A tooth that darkens must take its glow with it, or it would keep a pale rim.
     glow = np.minimum(2.5 * blurred(own, plate.blur_px), 1) * smoothstep(gain[..., 1], *DARKENED)
     alpha = plate.to_picture(np.maximum(own, glow * np.minimum(3 * plate.showing, 1)))

@@ -8,7 +8,7 @@ import numpy as np
 from ..geometry.arrays import Array, smoothstep
 from ..model.numbers import ROWS, row_of
 from ..render.labels import label_edges
-from .carry import Enamel, Teeth, carried, creases, lit
+from .carry import DRAWN_OUT_MM, Enamel, Teeth, carried, creases, lit
 from .change import Change
 from .finish import finished
 from .images import blurred, mixed, spread, weighted
@@ -38,9 +38,8 @@ def with_moved(enamel: Enamel) -> Layers:
     alpha = _coverage(plate, change, teeth)
     diffuse = teeth.detail + lit(plate, gbuffer)
     if passing.any():
-        diffuse = out_of_the_shade(
-            plate, diffuse, (passing > 0.5) & (teeth.inside_mm > 0), among(teeth.labels, change.in_front)
-        )
+        grown = among(teeth.labels, change.in_front) * smoothstep(teeth.shift_mm, *DRAWN_OUT_MM)
+        diffuse = out_of_the_shade(plate, diffuse, (passing > 0.5) & (teeth.inside_mm > 0), grown)
     around = mixed(plate.window.linear, mixed(paint.lips, paint.inside, plate.showing), paint.alpha)
     labels = teeth.labels * (teeth.inside_mm > -1)
     colour = finished(plate, change, gbuffer, labels, diffuse, teeth.gloss, teeth.known, around)
