@@ -62,22 +62,19 @@ class FrameWriter:
     def write(self, number: int, pixels: Array, layers: Layers | None, stored: Array | None) -> Array:
         """Return the composite. `stored` is the frame's values as the plate has them, if its space is wanted."""
         name = frame_name(number)
-        layer, corner, picture = np.zeros((0, 0, 4)), np.zeros(2, int), pixels
+        layer, (x, y), picture = np.zeros((0, 0, 4)), (0, 0), pixels
         if layers and (changed := layers.layer[..., 3] > 0).any():
             rows, columns = box_of(changed)
-            layer, corner = layers.layer[rows, columns], layers.plate.window.corner + [columns.start, rows.start]
+            layer, (x, y) = layers.layer[rows, columns], layers.plate.window.corner + [columns.start, rows.start]
             picture = layers.laid_over(pixels)
-        write_rgba(self.folder / LAYERS / f"{name}.exr", layer, size_of(pixels), tuple(corner))
+        write_rgba(self.folder / LAYERS / f"{name}.exr", layer, size_of(pixels), (x, y))
         if picture.dtype == np.uint8:
             png = cv2.imencode(".png", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1]
             (self.folder / COMPOSITES / f"{name}.png").write_bytes(png.data)
         else:
             write_rgb(self.folder / COMPOSITES / f"{name}.exr", picture)
         if self.encoding and stored is not None:
-            box, values = (
-                np.s_[corner[1] : corner[1] + len(layer), corner[0] : corner[0] + layer.shape[1]],
-                stored.copy(),
-            )
+            box, values = np.s_[y : y + layer.shape[0], x : x + layer.shape[1]], stored.copy()
             if (changed := (picture[box] != pixels[box]).any(axis=2)).any():
                 values[box][changed] = self.encoding.encoded(picture[box][changed], stored.dtype)
             self.encoding.write(self.folder / PLATE_SPACE / name, values)
