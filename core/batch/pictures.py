@@ -28,6 +28,8 @@ BACKDROP = (20, 20, 22)
 GUM, SEEN, INFERRED, RESTORED = (206, 120, 122), (244, 236, 214), (160, 168, 180), (160, 222, 255)
 EYE_MM, SPAN_MM = 250, 74
 """From how far the mouth is drawn, and how much of it fits across."""
+LEAST_SHOWN = 0.2
+"""A panel shows this share of a frame's shorter side at the least, so that one changed tooth is seen in its mouth."""
 
 
 def strip(output: Path) -> bytes:
@@ -71,17 +73,15 @@ def _spread(items: Sequence[Item], count: int) -> list[Item]:
 
 
 def _composite(layer: Path) -> Image.Image:
-    """Return a replacement's frame, cropped to the patch that its layer stores."""
+    """Return a replacement's frame, cropped round the patch that its layer stores, if it has one."""
     from OpenImageIO import ImageBuf
 
     patch = ImageBuf(str(layer)).spec()
     picture = Image.fromarray(read_srgb(next((layer.parents[1] / "composites").glob(f"{layer.stem}.*"))))
-    if patch.width < PANEL_PX[0] / 20:
+    if patch.width == 1:
         return picture
-    middle, half = (
-        np.array([patch.x + patch.width / 2, patch.y + patch.height / 2]),
-        patch.width * np.array([0.6, 0.45]),
-    )
+    middle = np.array([patch.x + patch.width / 2, patch.y + patch.height / 2])
+    half = max(patch.width, 4 / 3 * patch.height, LEAST_SHOWN * min(picture.size)) * np.array([0.6, 0.45])
     return picture.crop((*(middle - half), *(middle + half)))
 
 
