@@ -5,7 +5,7 @@ from functools import reduce
 import cv2
 import numpy as np
 
-from ..geometry.arrays import Array, unit
+from ..geometry.arrays import Array, smoothstep, unit
 from ..surface.pattern import LUMA
 from .change import Change
 from .differences import differences
@@ -26,6 +26,8 @@ ON_METAL = 4.0
 """Metal makes the plate's own highlights this many times as bright."""
 HEADROOM = 0.5
 """In a plate that does not clip, white is taken to be this much log light above the teeth."""
+SURE_GLOSS = (0.15, 0.7)
+"""Until it adds this share to a tooth's blue, gloss may be the tooth's own form, and darkens with it."""
 GLOSSIEST = 1.5
 """The plate's own highlights get at most this many times as bright. Beyond that, new ones are added."""
 
@@ -49,7 +51,10 @@ def finished(
     white = 0.0 if plate.clips else max(float(plate.light.level @ LUMA) + HEADROOM, 0)
     log = shaded(diffuse - white, made.steps) if made.steps.any() else diffuse - white
     log = _lifted(log, made.gain) + white
+    is_white = smoothstep(gloss[..., 2] / np.exp(diffuse[..., 2]), *SURE_GLOSS)
     gloss = weighted(gloss, np.minimum(made.glossier, GLOSSIEST))
+    if made.gain.any():
+        gloss *= np.exp(weighted(np.minimum(made.gain, 0), 1 - is_white))
     unknown = 1 - known + np.maximum(made.glossier - GLOSSIEST, 0)
     is_plain = not (made.tilt.any() or made.metallic.any() or unknown[teeth].any())
     if not teeth.any() or (is_plain and look.environment is None):
@@ -76,7 +81,8 @@ def finished(
         light = metal_light(plate, change, around, metal, gbuffer[metal], normals[metal[teeth]], made[metal])
         # Whatever shaded the enamel here, such as a lip, shades the metal.
         shade = blurred(np.minimum((diffuse - plate.light.level) @ LUMA, 0.1), 0.4 * plate.window.px_per_mm)
-        colour = mixed(colour, weighted(light, np.exp(shade)) + ON_METAL * gloss * np.exp(made.colour), made.metallic)
+        sparkle = weighted(gloss, ON_METAL * is_white) * np.exp(made.colour)
+        colour = mixed(colour, weighted(light, np.exp(shade)) + sparkle, made.metallic)
     return _graded(colour, change)
 
 

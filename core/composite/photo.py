@@ -53,7 +53,7 @@ def photo_plate(pixels: Array, matte: Matte, camera: Camera, mouth: Mouth, surfa
         linear=linear,
         window=window,
         gbuffer=gbuffer,
-        showing=1 - lips,
+        showing=np.clip(1.001 - 1.002 * lips, 0, 1),
         clear=np.ones_like(lips),
         enamel=window.soft(window.is_tooth),
         parting=window.labels != COVER,

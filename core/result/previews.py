@@ -10,7 +10,6 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ..composite.change import Change
 from ..composite.compositor import composite
-from ..composite.look import Look
 from ..composite.materials import Dentition
 from ..composite.photo import photo_plate
 from ..composite.surfaces import Surfaces
@@ -57,10 +56,10 @@ def write_restoration(result: Reconstruction, restoration: Restoration, folder: 
         _save(_sheet(list(_alternative_panels(result, restoration, best, original))), folder / ALTERNATIVES_PICTURE)
 
 
-def preview(result: Reconstruction, view: View, look: Look | None = None) -> Array:
+def preview(result: Reconstruction, view: View) -> Array:
     """Return a fitted photo with the restored teeth, as 8-bit sRGB."""
     before, after = dentitions_of(result)
-    return _shown(result, view, [Change(before, after, look)], Surfaces(before.mouth))[0]
+    return _shown(result, view, [Change(before, after)], Surfaces(before.mouth))[0]
 
 
 def dentitions_of(result: Reconstruction) -> tuple[Dentition, Dentition]:

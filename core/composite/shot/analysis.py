@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -15,6 +16,7 @@ from ...geometry.cameras import Camera
 from ...geometry.transforms import apply
 from ...media.colour import to_display, to_linear
 from ...model.numbers import ROWS, Row
+from ...render.labels import window_from_picture
 from ...surface.pattern import LUMA
 from ..gloss import lamp_of
 from ..light import even_light, light_of
@@ -69,6 +71,14 @@ class FrameAnalysis:
     evidence: float
     lip_level: float
     blurs: Array
+
+    @cached_property
+    def small_from_head(self) -> Array:
+        """The map (3, 3) from mm on the face to the pixels of the plate's small pictures."""
+        plate = self.plate
+        (x, y), small = plate.down * plate.window.px_per_mm / plate.scale, plate.dark.shape[1::-1]
+        picture_from_head = np.vstack([np.c_[[[y, x], [-x, y]], front_of(plate.camera, "upper")], [0, 0, 1]])
+        return window_from_picture(plate.window.corner, plate.window.end, small) @ picture_from_head
 
 
 def analyse_frame(frame: PlateFrame, original: Surfaces, usual_px_per_mm: float) -> FrameAnalysis | None:

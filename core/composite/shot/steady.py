@@ -8,7 +8,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...model.numbers import ROWS
-from ...render.labels import label_edges, window_from_picture
+from ...render.labels import label_edges
 from ...solve.smoothing import windows
 from ..gloss import pooled_lamp
 from ..light import pooled
@@ -38,7 +38,7 @@ def _smooth_frame(around: Sequence[FrameAnalysis | None], keys: Sequence[FrameAn
     near += [(KEY_WEIGHT, key, own.lip_level - key.lip_level) for key in keys]
     plates, weights = [each.plate for _, each, _ in near], [tap * each.evidence + 1e-9 for tap, each, _ in near]
     focus, shutter = focus_and_shutter(np.vstack([each.blurs * [1, 1, tap] for tap, each, _ in near]))
-    colours = [_moved_to(own.plate, each.plate) + change for _, each, change in near]
+    colours = [_moved_to(own, each) + change for _, each, change in near]
     dark, gum = np.split(np.average(colours, 0, weights).astype(np.float32), 2, axis=2)
     return replace(
         own.plate,
@@ -53,18 +53,11 @@ def _smooth_frame(around: Sequence[FrameAnalysis | None], keys: Sequence[FrameAn
     )
 
 
-def _moved_to(own: Plate, other: Plate) -> Array:
+def _moved_to(own: FrameAnalysis, other: FrameAnalysis) -> Array:
     """Return another frame's dark and gum (h, w, 6) where this frame's head has them."""
-
-    def from_head(plate: Plate) -> Array:
-        (x, y), small = plate.down * plate.window.px_per_mm / plate.scale, plate.dark.shape[1::-1]
-        picture_from_head = np.vstack([np.c_[[[y, x], [-x, y]], front_of(plate.camera, "upper")], [0, 0, 1]])
-        return window_from_picture(plate.window.corner, plate.window.end, small) @ picture_from_head
-
-    matrix, size = (from_head(own) @ np.linalg.pinv(from_head(other)))[:2], own.dark.shape[1::-1]
-    return np.dstack(
-        [cv2.warpAffine(each, matrix, size, borderMode=cv2.BORDER_REPLICATE) for each in (other.dark, other.gum)]
-    )
+    matrix, size = (own.small_from_head @ np.linalg.pinv(other.small_from_head))[:2], own.plate.dark.shape[1::-1]
+    pictures = other.plate.dark, other.plate.gum
+    return np.dstack([cv2.warpAffine(each, matrix, size, borderMode=cv2.BORDER_REPLICATE) for each in pictures])
 
 
 def _grain(own: Plate, other: Plate | None) -> Array:
