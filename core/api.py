@@ -11,6 +11,7 @@ from .composite.look import Look
 from .errors import InputError
 from .jobs.bake import bake_textures
 from .jobs.correct import edit, locks
+from .jobs.design import design, read_design
 from .jobs.export import export
 from .jobs.gums import deform_gums
 from .jobs.landmarks import discover_landmarks, write_landmarks
@@ -25,6 +26,7 @@ from .jobs.texture import texture
 from .jobs.track import drive, track
 from .media.environment import read_environment
 from .model.corrections import KnownCamera, Numbering, Pin, ViewHints
+from .model.design import Design, Treatment
 from .model.edits import Edits
 from .model.footage import FootageHints
 from .model.hints import Hints, Measurement
@@ -38,6 +40,7 @@ from .runtime.limits import limited
 
 bake_textures = limited(bake_textures)
 deform_gums = limited(deform_gums)
+design = limited(design)
 discover_landmarks = limited(discover_landmarks)
 drive = limited(drive)
 edit = limited(edit)
@@ -57,6 +60,7 @@ track = limited(track)
 write_result = limited(write_result)
 
 __all__ = [
+    "Design",
     "Edits",
     "FootageHints",
     "Hints",
@@ -67,10 +71,12 @@ __all__ = [
     "Numbering",
     "Pin",
     "Reconstruction",
+    "Treatment",
     "ViewHints",
     "bake_textures",
     "batch",
     "deform_gums",
+    "design",
     "discover_landmarks",
     "drive",
     "edit",
@@ -80,6 +86,7 @@ __all__ = [
     "load_prior",
     "locks",
     "preview",
+    "read_design",
     "read_environment",
     "read_result",
     "reconstruct",

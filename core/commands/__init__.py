@@ -3,6 +3,6 @@
 A job is imported when its command runs, so that help is instant and thread limits precede numpy.
 """
 
-from . import batch, export, fit, replace, restore, scan, track
+from . import batch, design, export, fit, replace, restore, scan, track
 
-MODULES = (fit, track, scan, restore, replace, export, batch)
+MODULES = (fit, track, scan, design, restore, replace, export, batch)

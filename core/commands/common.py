@@ -79,6 +79,16 @@ def prior_of(options: Namespace) -> "Prior | None":
     return load_prior(options.prior) if options.prior else None
 
 
+def other_result(options: Namespace) -> "Reconstruction":
+    """Return the result that a command starts from, which must not be its output."""
+    from ..result.reading import read_source
+
+    original = read_source(options.result)
+    if options.output.exists() and options.output.samefile(options.result):
+        raise InputError("this is the original, which is never changed", "choose another output folder", options.output)
+    return original
+
+
 @typed
 def frame_range(text: str) -> range:
     ends = re.fullmatch(r"(\d+)(?:-(\d+))?", DASH.sub("-", text.strip()))

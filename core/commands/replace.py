@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
-from ..model.notation import parse_number
+from ..model.notation import parse_number, parse_parts
 from ..runtime.progress import Progress
 from ..storage.versions import version_name
 from .common import AddCommand, frame_range
@@ -57,7 +57,7 @@ def _add_look(parser: Parser) -> None:
         ("in-front", "those that pass in front of the other row and its lip"),
         ("behind", "those that do not, whatever their shape"),
     ):
-        add(f"--{name}", type=_teeth, action="extend", default=[], metavar="TEETH", help=about)
+        add(f"--{name}", type=typed(parse_parts), action="extend", default=[], metavar="TEETH", help=about)
     add("--healed", action="store_true", help="a tooth that is gone leaves a healed ridge, not a socket")
     for name, metavar, default, about in (
         ("exposure", "STOPS", 0.0, "more light on the teeth that change; below 0, less"),
@@ -68,13 +68,6 @@ def _add_look(parser: Parser) -> None:
         add(f"--{name}", type=number, default=default, metavar=metavar, help=about)
     add("--tint", type=_tint, default=(1.0, 1.0, 1.0), metavar="R,G,B", help="multiplies their linear colour")
     add("--hdri", type=Path, metavar="FILE", help="a latitude-longitude picture to light them, in place of the plate")
-
-
-@typed
-def _teeth(text: str) -> tuple[int | str, ...]:
-    from ..jobs.choices import parse_parts
-
-    return parse_parts(text)
 
 
 @typed

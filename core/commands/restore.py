@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..design import ALTERNATIVES
-from ..errors import InputError
 from ..jobs import AUTO
 from ..model.notation import parse_number, parse_teeth
 from ..runtime.progress import Progress
-from .common import AddCommand, add_no_textures, prior_of, writing
+from .common import AddCommand, add_no_textures, other_result, prior_of, writing
 from .parser import typed
 
 if TYPE_CHECKING:
@@ -42,13 +41,9 @@ def add_to(command: AddCommand) -> None:
 
 def _restore(options: Namespace, progress: Progress) -> "Reconstruction":
     from ..jobs.restore import restore
-    from ..result.reading import read_source
 
-    original = read_source(options.result)
-    if options.output.exists() and options.output.samefile(options.result):
-        raise InputError("this is the original, which is never changed", "choose another output folder", options.output)
     return restore(
-        original,
+        other_result(options),
         options.teeth,
         width_mm=options.width,
         length_mm=options.length,

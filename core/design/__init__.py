@@ -1,4 +1,4 @@
-"""New teeth for a mouth: what its other teeth say of them, and how they are seated among those.
+"""Treatments of a mouth: new teeth, veneers, straightening, gums, shades and effects.
 
 This file imports nothing, because the command's help and the sidebar read it.
 """
@@ -8,4 +8,5 @@ LIMITS = {"width": (-3, 3), "length": (-4, 4), "shade": (-12, 12), "alternatives
 """The range of each option: in mm, in steps of shade, or in alternatives."""
 
 PREVIEWS, COMPARISONS, SOLIDS, ALTERNATIVES_PICTURE = "previews", "before-after", "stl", "alternatives.jpg"
-"""Names within a restored result's folder."""
+DESIGN_FILE = "design.json"
+"""Names within the folder of a result that is restored or designed."""

@@ -1,6 +1,5 @@
 """An artist's choices of teeth and of their look, checked against the change that they are to steer."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -10,20 +9,12 @@ from ..composite.look import Look
 from ..composite.materials import Dentition
 from ..errors import InputError
 from ..media.environment import checked_environment
-from ..model.notation import parse_teeth
-from ..model.numbers import ROWS, row_of
+from ..model.notation import parse_parts
+from ..model.numbers import row_of
 
 Value = TypeVar("Value")
 
-ROW = re.compile(rf"\b(?:{'|'.join(ROWS)})\b", re.IGNORECASE)
 NEEDS_A_CHANGE = "give other teeth, or choose some to redraw"
-
-
-def parse_parts(text: str) -> tuple[int | str, ...]:
-    """Return the rows and the FDI numbers in a list such as "lower, 13-23"."""
-    if not (parts := (*ROW.findall(text.lower()), *parse_teeth(ROW.sub(" ", text), wisdom=True))):
-        raise InputError("names no teeth", "give them as 11,21, or a row as upper or lower")
-    return parts
 
 
 def change_of(before: Dentition, after: Dentition, look: Look) -> Change:

@@ -2,10 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..errors import InputError, within
 from ..media import spaces
@@ -56,10 +56,15 @@ def parse_measurement(text: str) -> Measurement:
 
 
 def read_hints(file: Path) -> Hints:
+    return read_json(file, Hints.from_json, "hints")
+
+
+def read_json(file: Path, parse: Callable[[Any], Value], what: str) -> Value:
+    """Parse a JSON file that a user wrote, which holds `what`."""
     try:
-        return Hints.from_json(json.loads(file.read_bytes(), object_pairs_hook=_each_key_once))
+        return parse(json.loads(file.read_bytes(), object_pairs_hook=_each_key_once))
     except OSError as error:
-        raise InputError(str(error.strerror), "give a JSON file of hints", file) from None
+        raise InputError(str(error.strerror), f"give a JSON file of {what}", file) from None
     except ValueError as error:
         raise InputError(f"not valid JSON ({error})", "correct it", file) from None
     except InputError as error:

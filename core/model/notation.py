@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from ..errors import InputError
-from .numbers import WHOLE_ARCH, WISDOM_TEETH
+from .numbers import ROWS, WHOLE_ARCH, WISDOM_TEETH
 
 UNIVERSAL = dict(enumerate((*WHOLE_ARCH["upper"], *reversed(WHOLE_ARCH["lower"])), 1))
 """The FDI number for each Universal one."""
@@ -15,6 +15,7 @@ QUADRANTS = {"UR": 1, "UL": 2, "LL": 3, "LR": 4}
 USE_FDI = "use FDI numbers 11-18, 21-28, 31-38 or 41-48, or mark another notation, as #8 or UR1"
 DASH = re.compile(r"\s*[-\u2010-\u2015\u2212]\s*")
 SPACE_AFTER_MARK = re.compile(r"(#|[UL][LR])\s+", re.IGNORECASE)
+ROW = re.compile(rf"\b(?:{'|'.join(ROWS)})\b", re.IGNORECASE)
 SEPARATOR = re.compile(r"[\s,;\u3001\uff0c]+")
 DECIMAL_COMMA = re.compile(r"\s*[-+]?(0?,\d+|\d+,(\d\d?|\d{4,}))\s*")
 """It leaves out 1,234, which could be either of two numbers."""
@@ -47,6 +48,13 @@ def parse_teeth(text: str, wisdom: bool = False) -> tuple[int, ...]:
         start, stop = sorted(map(arch.index, (first, last)))
         teeth += arch[start : stop + 1]
     return tuple(dict.fromkeys(teeth))
+
+
+def parse_parts(text: str) -> tuple[int | str, ...]:
+    """Return the rows and the FDI numbers in a list such as "lower, 13-23"."""
+    if not (parts := (*ROW.findall(text.lower()), *parse_teeth(ROW.sub(" ", text), wisdom=True))):
+        raise InputError("names no teeth", "give them as 11,21, or a row as upper or lower")
+    return parts
 
 
 def parse_named_teeth(text: str) -> tuple[int, ...]:

@@ -1,4 +1,4 @@
-"""What a restoration adds to a result folder: the person's photos with the new teeth, alternatives, and solids."""
+"""What a restoration or a design adds to a result folder: the photos with the new teeth, alternatives, and solids."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -32,7 +32,8 @@ MARGINS = (0.22, 0.3)
 """How much of the face shows beside the teeth, and above and below them, as a share of their width."""
 
 
-def write_restoration(result: Reconstruction, restoration: Restoration, folder: Path, progress: Progress) -> None:
+def write_previews(result: Reconstruction, folder: Path, progress: Progress) -> None:
+    restoration = result.restoration or Restoration({}, {})
     _write_solids(result.mouth, restoration, folder / SOLIDS)
     views = [view for view in result.fitted_views if view.name in result.mattes]
     if not views:
@@ -57,7 +58,7 @@ def write_restoration(result: Reconstruction, restoration: Restoration, folder: 
 
 
 def preview(result: Reconstruction, view: View) -> Array:
-    """Return a fitted photo with the restored teeth, as 8-bit sRGB."""
+    """Return a fitted photo with the restored or designed teeth, as 8-bit sRGB."""
     before, after = dentitions_of(result)
     return _shown(result, view, [Change(before, after)], Surfaces(before.mouth))[0]
 
@@ -66,7 +67,10 @@ def dentitions_of(result: Reconstruction) -> tuple[Dentition, Dentition]:
     """Return the teeth as the result's pictures show them, and as they now are."""
     restoration = result.restoration or Restoration({}, {})
     now = Dentition(result.mouth, result.textures, restoration.shades, frozenset(restoration.teeth))
-    return Dentition(result.photographed or result.mouth, result.textures, restoration.shades), now
+    if not (designed := result.designed):
+        return Dentition(result.photographed or result.mouth, result.textures, restoration.shades), now
+    shades = {fdi: now.shades.get(fdi, 0) + designed.shades.get(fdi, 0) for fdi in {*now.shades, *designed.shades}}
+    return dentitions_of(designed.before)[0], replace(now, shades=shades, restored=now.restored | designed.fresh)
 
 
 def _shown(result: Reconstruction, view: View, changes: Sequence[Change], original: Surfaces) -> list[Array]:
@@ -76,7 +80,7 @@ def _shown(result: Reconstruction, view: View, changes: Sequence[Change], origin
 
 
 def _write_solids(mouth: Mouth, restoration: Restoration, folder: Path) -> None:
-    for fdi in restoration.teeth:
+    for fdi in restoration.teeth.keys() & mouth.teeth.keys():
         folder.mkdir(exist_ok=True)
         write_stl(folder / f"{fdi}.stl", Mouth({fdi: mouth.teeth[fdi]}, {}))
     for row in set(map(row_of, restoration.teeth)):

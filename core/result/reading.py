@@ -24,11 +24,11 @@ from ..model.template import VERTEX_COUNT
 from ..storage.archives import MAKE_AGAIN, finite, read_arrays, require, undamaged, write_arrays
 from ..storage.folder import read_whole
 from ..storage.manifest import OF_RESULT, read_manifest
-from ..surface.textures import load_textures, optional_texture_paths, texture_paths
-from .reconstruction import Reconstruction
+from ..surface.textures import load_textures, optional_texture_paths, save_textures, texture_paths
+from .reconstruction import Designed, Reconstruction
 from .record import FORMAT, reconstruction_of, record_of
 from .scan_records import read_scans, write_scans
-from .schema import Record
+from .schema import DesignEntry, Record
 
 RECORD = "result.json"
 MESHES = "state/meshes.npz"
@@ -38,6 +38,8 @@ CANDIDATES = "state/alternatives.npz"
 PRIOR = "state/prior.npz"
 SCANS = "state/scans.npz"
 PHOTOGRAPHED = "state/photographed.npz"
+UNDESIGNED = "state/undesigned"
+"""This is the state of a result as it was before its design, without the pictures, track and scans."""
 STATE_FILES = (MESHES, PHOTOGRAPHED, MATTES, HEAT, CANDIDATES, PRIOR, SCANS, lips.STATE)
 UNSTORED = ("kinds", "colours")
 """Only the search for a fit uses these parts of a matte, and a new fit detects them again."""
@@ -51,6 +53,12 @@ def write_state(result: Reconstruction, folder: Path) -> None:
     """Write the record, quad meshes and mattes, which with the backgrounds are what `read_result` needs."""
     write_without_meshes(result, folder)
     write_meshes(result.mouth, folder)
+    if result.designed:
+        before = replace(result.designed.before, views=[], photos={}, mattes={}, track=None, scans=())
+        (folder / UNDESIGNED).mkdir()
+        write_state(before, folder / UNDESIGNED)
+        if before.textures:
+            save_textures(before.textures, folder / UNDESIGNED / TEXTURES)
 
 
 def write_without_meshes(result: Reconstruction, folder: Path) -> None:
@@ -135,7 +143,16 @@ def _read(folder: Path, textures: bool) -> Reconstruction:
     optional = [*optional_texture_paths(folder / TEXTURES), *(photo.path for photo in result.photos.values())]
     for path in [*maps, *filter(Path.exists, optional)]:
         _check_jpeg(path)
-    return replace(result, mouth=mouth, textures=load_textures(folder / TEXTURES) if maps and textures else None)
+    result = replace(result, mouth=mouth, textures=load_textures(folder / TEXTURES) if maps and textures else None)
+    return replace(result, designed=_read_designed(folder, textures))
+
+
+def _read_designed(folder: Path, textures: bool) -> Designed | None:
+    with undamaged(folder / RECORD):
+        if not (stored := json.loads((folder / RECORD).read_bytes()).get("design")):
+            return None
+        entry = DesignEntry.model_validate(stored)
+    return Designed(entry.treatments, _read(folder / UNDESIGNED, textures), entry.fresh, entry.shades, entry.remarks)
 
 
 def _fields(parts: Mapping[Any, Mesh | Matte]) -> dict[str, Array]:

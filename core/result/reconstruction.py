@@ -12,6 +12,7 @@ from ..geometry.arrays import Array
 from ..media.photo import Photo
 from ..model import lips
 from ..model.corrections import is_frame
+from ..model.design import Design
 from ..model.footage import Track, frame_name
 from ..model.hints import Hints
 from ..model.mouth import Mouth, View
@@ -23,12 +24,25 @@ from ..model.soft import SoftPart
 from ..model.uncertainty import Uncertainty
 from ..surface.textures import Textures
 
+EVIDENCE = ("views", "photos", "mattes", "track", "scans", "without")
+"""No design changes these fields."""
 SIZE_FROM = {
     "prior": "The size is typical, not measured",
     "measurement": "The size is from your measurement",
     "cameras": "The size is from the calibrated cameras",
     "scan": "The size is from the scan",
 }
+
+
+@dataclass(frozen=True, eq=False)
+class Designed:
+    """A `design`, and the result as it was `before`. The other fields are those of its `Draft`."""
+
+    design: Design
+    before: "Reconstruction"
+    fresh: frozenset[int]
+    shades: dict[int, float]
+    remarks: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +53,7 @@ class Reconstruction:
     The fields from `seen` to `coefficients` are the fit's own account of itself: see `fit.Fit`.
     With a `track`, the views are still those that the mouth was fitted to, whether photos or frames.
     `prior` is the one that `coefficients` are in, if that is not Cuspid's own.
-    `photographed` is the mouth that the photos show, where a restoration has since changed it.
+    `photographed` is the mouth that the photos show, where a restoration or a design has since changed it.
     `without` names the soft parts that are left out.
     """
 
@@ -63,6 +77,14 @@ class Reconstruction:
     scans: tuple[Scan, ...] = ()
     without: frozenset[SoftPart] = frozenset()
     photographed: Mouth | None = None
+    designed: Designed | None = None
+
+    @property
+    def undesigned(self) -> "Reconstruction":
+        """The result without its design. It has this one's pictures, track and scans."""
+        if not self.designed:
+            return self
+        return replace(self.designed.before, **{name: getattr(self, name) for name in EVIDENCE})
 
     @property
     def fitted_views(self) -> list[View]:
@@ -104,6 +126,7 @@ class Reconstruction:
     def remarks(self) -> list[str]:
         """What a user should know before trusting the mouth, a line each."""
         restored, restoring = (self.restoration.teeth, self.restoration.remarks) if self.restoration else ({}, [])
+        restoring = [*restoring, *(self.designed.remarks if self.designed else ())]
         lists: dict[str, Sequence[object]] = {
             "Missing": sorted(set(TEETH) - self.mouth.teeth.keys()),
             f"Inferred, as no {'scan' if self.scans else self.source_kind} shows them": sorted(

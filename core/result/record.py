@@ -41,6 +41,9 @@ def record_of(result: Reconstruction) -> dict[str, Any]:
         record["without"] = sorted(result.without)
     if result.restoration:
         record["restoration"] = result.restoration.to_json()
+    if designed := result.designed:
+        outcome = {"fresh": sorted(designed.fresh), "shades": designed.shades, "remarks": designed.remarks}
+        record["design"] = designed.design.to_json() | outcome
     if result.track:
         record |= {"stills": record["views"], **_track_record(result.track)}
     return record

@@ -10,6 +10,7 @@ from ..geometry.arrays import Array
 from ..geometry.cameras import Camera
 from ..media.refusals import MAX_PIXELS
 from ..media.spaces import UNNAMED, ColourSpace
+from ..model.design import Design
 from ..model.footage import Moment, Track
 from ..model.hints import Hints
 from ..model.mouth import Landmarks, View
@@ -127,6 +128,13 @@ class RestorationEntry(Entry):
         return Restoration(self.teeth, self.shades, mixing=self.sampling, pick=self.pick)
 
 
+class DesignEntry(Entry):
+    treatments: Annotated[Design, PlainValidator(Design.from_json)]
+    fresh: frozenset[AnyTooth]
+    shades: dict[AnyTooth, Finite]
+    remarks: tuple[str, ...]
+
+
 class ScanEntry(Entry):
     row: Row
     name: str
@@ -148,6 +156,7 @@ class Record(Entry):
     coefficients: Annotated[Array, array(len(TEETH), PER_TOOTH)]
     posterior: PosteriorEntry = Field(default_factory=PosteriorEntry)
     restoration: RestorationEntry | None = None
+    design: DesignEntry | None = None
     scans: list[ScanEntry] = []
     track: TrackEntry | None = None
     without: list[SoftPart] = []

@@ -1,5 +1,6 @@
 """Write a whole result folder: its state, and the meshes and pictures that people and other programs open."""
 
+import json
 import shutil
 from collections.abc import Collection
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path
 import trimesh
 from PIL import Image
 
-from ..design import ALTERNATIVES_PICTURE, COMPARISONS, PREVIEWS, SOLIDS
+from ..design import ALTERNATIVES_PICTURE, COMPARISONS, DESIGN_FILE, PREVIEWS, SOLIDS
 from ..errors import InputError
 from ..lips.pictures import DEPTH, MATTES, write_lips
 from ..model.footage import frame_name
@@ -27,8 +28,8 @@ from ..track.plate import plate_of
 from ..track.review import MOVIE, write_review
 from .clip import is_same_clip
 from .gltf import write_glb
-from .previews import write_restoration
-from .reading import HEAT_TYPE, RECORD, STATE_FILES, TEXTURES, read_without_meshes, write_state
+from .previews import write_previews
+from .reading import HEAT_TYPE, RECORD, STATE_FILES, TEXTURES, UNDESIGNED, read_without_meshes, write_state
 from .reconstruction import Reconstruction
 from .record import background_path
 from .scan_records import write_labels_and_landmarks
@@ -75,10 +76,12 @@ def write_result(
         write_state(reconstruction, staging)
         _write_meshes(reconstruction, staging)
         write_labels_and_landmarks(reconstruction.scans, staging)
-        track = reconstruction.track
-        _write_pictures(reconstruction, staging, silent if track or reconstruction.restoration else progress)
-        if reconstruction.restoration:
-            write_restoration(reconstruction, reconstruction.restoration, staging, part(progress, 0.2, 1))
+        track, is_changed = reconstruction.track, reconstruction.restoration or reconstruction.designed
+        _write_pictures(reconstruction, staging, silent if track or is_changed else progress)
+        if is_changed:
+            write_previews(reconstruction, staging, part(progress, 0.2, 1))
+        if reconstruction.designed:
+            (staging / DESIGN_FILE).write_text(json.dumps(reconstruction.designed.design.to_json(), indent=1))
         if track and track.lips:
             write_lips(track, reconstruction.mouth, staging, part(progress, 0, 0.6))
             progress = part(progress, 0.6, 1)
@@ -105,8 +108,9 @@ def _adopt_result(folder: Path) -> list[str]:
         ("labels/{}.png", *(f"{each}/{{}}.jpg" for each in PICTURES)): list(result.photos),
         ("labels/{}.png", f"{DEPTH}/{{}}.exr", f"{MATTES}/{{}}.png"): frames,
         ("labels{}.json", "landmarks{}.json"): ["", *(f"-{row}" for row in ROWS)] if result.scans else [],
-        ("{}",): [RECORD, MODEL, MOVIE, ALTERNATIVES_PICTURE, *STATE_FILES],
-        (f"{TEXTURES}/{{}}",): [path.name for paths in maps for path in paths(Path())],
+        ("{}",): [RECORD, MODEL, MOVIE, ALTERNATIVES_PICTURE, DESIGN_FILE, *STATE_FILES],
+        (f"{UNDESIGNED}/{{}}",): [RECORD, *STATE_FILES],
+        (f"{TEXTURES}/{{}}", f"{UNDESIGNED}/{TEXTURES}/{{}}"): [path.name for paths in maps for path in paths(Path())],
         (f"{SOFT}/{{}}.ply",): SOFT_MESHES,
     }
     return adopt(folder, {form.format(key) for forms, keys in patterns.items() for form in forms for key in keys})

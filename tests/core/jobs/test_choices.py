@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cuspid import api
-from cuspid.jobs.choices import change_of, parse_parts
+from cuspid.jobs.choices import change_of
+from cuspid.model.notation import parse_parts
 from cuspid.model.numbers import ARCH, ROWS, TEETH
 from cuspid.result.previews import dentitions_of
 from tests.support import replaced

@@ -1,0 +1,51 @@
+"""A mouth part of the way through its treatments."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..detect.matte import Matte
+from ..geometry.arrays import Array
+from ..media.photo import Photo
+from ..model.design import Treatment
+from ..model.mouth import Mouth, View
+from ..model.prior import Prior
+from ..surface.textures import Textures
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    """What is known of the person: the `mouth` before any treatment, which teeth were `seen`, and the fitted views."""
+
+    mouth: Mouth
+    prior: Prior
+    seen: frozenset[int]
+    views: Sequence[View]
+    mattes: Mapping[str, Matte]
+    photos: Mapping[str, Photo]
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """The `mouth` and its `textures` so far. `fresh` teeth have a new surface, without the old one's stains.
+
+    `shades` are the steps by which teeth have been made lighter, and `remarks` are for the user.
+    """
+
+    person: Person
+    mouth: Mouth
+    textures: Textures | None
+    fresh: frozenset[int] = frozenset()
+    shades: Mapping[int, float] = field(default_factory=dict)
+    remarks: tuple[str, ...] = ()
+
+    def teeth_of(self, treatment: Treatment) -> list[int]:
+        """Return those of a treatment's teeth that the mouth has."""
+        return [fdi for fdi in treatment.teeth if fdi in self.mouth.teeth]
+
+    def with_teeth(self, teeth: Mapping[int, Array]) -> "Draft":
+        """Return it with these teeth's vertices. The gums stay; `tissue.with_teeth` lays them anew."""
+        meshes = {fdi: replace(self.mouth.teeth[fdi], vertices=vertices) for fdi, vertices in teeth.items()}
+        return replace(self, mouth=Mouth(self.mouth.teeth | meshes, self.mouth.gums))
+
+    def remarking(self, *lines: str) -> "Draft":
+        return replace(self, remarks=(*self.remarks, *lines))

@@ -1,0 +1,55 @@
+"""Apply a design to a result, or read one from a file."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..design import DESIGN_FILE
+from ..design.draft import Draft, Person
+from ..design.treating import treated
+from ..model.design import Design
+from ..model.mouth import check_topology
+from ..result.reconstruction import Designed, Reconstruction
+from ..runtime.progress import Progress, part, silent
+from . import AUTO, TextureSize
+from .hints import read_json
+from .known_mouth import with_texture_size
+from .restore import restore
+
+
+def design(
+    result: Reconstruction, design: Design, *, texture_size: TextureSize = AUTO, progress: Progress = silent
+) -> Reconstruction:
+    """Return the result with this design in place of any that it has. An empty design gives the mouth as it was.
+
+    A `texture_size` of None keeps no textures. Writing the result draws its previews.
+    """
+    before = result.undesigned
+    check_topology(before.mouth)
+    track = before.track and replace(before.track, movie=False, labels=False)
+    before = with_texture_size(replace(before, track=track), texture_size)
+    if not design:
+        return before
+    start = before
+    if restored := {fdi for each in design.treatments if each.kind == "restore" for fdi in each.teeth}:
+        size = len(before.textures.teeth.colour) if before.textures else None
+        start = restore(before, restored, alternatives=0, texture_size=size, progress=part(progress, 0, 0.6))
+    progress(0.6, "Designing")
+    person = Person(start.mouth, start.statistics, start.seen, start.fitted_views, start.mattes, start.photos)
+    draft = treated(Draft(person, start.mouth, start.textures), design)
+    teeth = draft.mouth.teeth.keys()
+    return replace(
+        start,
+        mouth=draft.mouth,
+        textures=draft.textures,
+        photographed=start.photographed or start.mouth,
+        seen=start.seen & teeth,
+        uncertainty_mm={fdi: start.uncertainty_mm[fdi] for fdi in teeth},
+        confidence={fdi: start.confidence[fdi] for fdi in teeth},
+        designed=Designed(design, before, draft.fresh & teeth, dict(draft.shades), draft.remarks),
+    )
+
+
+def read_design(path: Path | str) -> Design:
+    """Read a design from a JSON file, or from a result folder that has one."""
+    file = Path(path, DESIGN_FILE) if Path(path).is_dir() else Path(path)
+    return read_json(file, Design.from_json, "treatments")
