@@ -9,14 +9,10 @@ from ..geometry.arrays import Array, smoothstep
 from ..geometry.transforms import rotation
 from ..model import template
 from ..model.prior import INDEX, PER_TOOTH, ROTATION, SHIFT, Prior
+from .measures import BITING, CROWN, MESIAL, OUTWARD, ZENITH
 
 STRETCH, PER_CROWN = PER_TOOTH, PER_TOOTH + 1
 """The stretch is the log of a tooth's width over the width that the other parameters give it."""
-OUTWARD, MESIAL, BITING = range(3)
-
-CROWN = np.flatnonzero(template.IS_CROWN)
-ZENITH = template.GUM_LINE[np.arange(-3, 4)]
-"""The gum line at the middle of the face."""
 EDGE_VERTICES = 25
 
 

@@ -20,7 +20,8 @@ from ..solve.gaussian import Gaussian
 from ..solve.least_squares import NormalEquations
 from ..solve.linear import invert_spd
 from ..solve.metropolis import Target, sample
-from .crown import PER_CROWN, STRETCH, ZENITH, Crown
+from .crown import PER_CROWN, STRETCH, Crown
+from .measures import ZENITH
 from .reference import fit_crown, given_others, midline_of
 from .seating import caster_of, meetings_of
 from .site import Proposal, Site

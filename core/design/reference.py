@@ -17,7 +17,8 @@ from ..solve.gauss_newton import SolverOptions, gauss_newton
 from ..solve.gaussian import Gaussian
 from ..solve.least_squares import NormalEquations
 from ..solve.robust import cauchy_weight
-from .crown import CROWN, Crown
+from .crown import Crown
+from .measures import CROWN
 
 ROW_SHIFT_MM, ROW_ROTATION_RAD, ROW_LOG_SIZE = 2.0, 0.03, 0.06
 """How far a whole row may be from the prior's, since a mouth may have been measured or edited."""

@@ -12,7 +12,7 @@ from ..model.contact import neighbours
 from ..model.numbers import ARCH, place_of, row_of
 from ..model.prior import INDEX, Prior
 from ..render.caster import Caster
-from .crown import BITING, CROWN, OUTWARD
+from .measures import BITING, CROWN, OUTWARD
 
 RUN_UP_MM = 12.0
 """Rays start this far back, so as to start outside any tooth that the crown is sunk in."""

@@ -12,7 +12,8 @@ from ..solve.least_squares import NormalEquations, Residuals, stack
 from ..solve.linear import invert_spd
 from ..solve.metropolis import NO_TAIL, Losses, Target
 from ..solve.robust import cauchy_weight
-from .crown import CROWN, PER_CROWN, ZENITH
+from .crown import PER_CROWN
+from .measures import CROWN, ZENITH
 from .seating import caster_of
 from .site import Proposal
 
