@@ -8,13 +8,18 @@ from ..geometry.arrays import Array
 from ..media.photo import Photo
 from ..model.design import Treatment
 from ..model.mouth import Mouth, View
+from ..model.numbers import Row
 from ..model.prior import Prior
 from ..surface.textures import Textures
+from .measures import Tooth, teeth_in_row
 
 
 @dataclass(frozen=True, eq=False)
 class Person:
-    """What is known of the person: the `mouth` before any treatment, which teeth were `seen`, and the fitted views."""
+    """What is known of the person: the `mouth` before any treatment, which teeth were `seen`, and the fitted views.
+
+    `references` are the other mouths that treatments name, by path.
+    """
 
     mouth: Mouth
     prior: Prior
@@ -22,13 +27,15 @@ class Person:
     views: Sequence[View]
     mattes: Mapping[str, Matte]
     photos: Mapping[str, Photo]
+    references: Mapping[str, Mouth] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
 class Draft:
     """The `mouth` and its `textures` so far. `fresh` teeth have a new surface, without the old one's stains.
 
-    `shades` are the steps by which teeth have been made lighter, and `remarks` are for the user.
+    `shades` are the steps by which teeth have been made lighter, and `remarks` are for the user. `mended` teeth have a
+    new outline. `covered` has the old vertices of teeth that may only be added to.
     """
 
     person: Person
@@ -37,6 +44,11 @@ class Draft:
     fresh: frozenset[int] = frozenset()
     shades: Mapping[int, float] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
+    mended: frozenset[int] = frozenset()
+    covered: Mapping[int, Array] = field(default_factory=dict)
+
+    def row(self, row: Row) -> dict[int, Tooth]:
+        return teeth_in_row(self.mouth, row)
 
     def teeth_of(self, treatment: Treatment) -> list[int]:
         """Return those of a treatment's teeth that the mouth has."""

@@ -9,7 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from ..geometry.arrays import Array, smoothstep
 from ..model import template
-from ..model.numbers import template_of
+from ..model.mouth import Mouth
+from ..model.numbers import ARCH, Row, template_of
 from ..model.prior import INDEX, load_prior
 
 OUTWARD, MESIAL, BITING = range(3)
@@ -92,3 +93,8 @@ def tooth_of(fdi: int, vertices: Array) -> Tooth:
 
 def size_of(fdi: int, vertices: Array) -> Size:
     return tooth_of(fdi, vertices).size
+
+
+def teeth_in_row(mouth: Mouth, row: Row) -> dict[int, Tooth]:
+    """Return a row's teeth in the order of ARCH, which has no wisdom teeth."""
+    return {fdi: tooth_of(fdi, mouth.teeth[fdi].vertices) for fdi in ARCH[row] if fdi in mouth.teeth}

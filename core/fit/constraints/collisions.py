@@ -65,7 +65,7 @@ def part_crowns(teeth: dict[int, Array]) -> dict[int, Array]:
     return teeth
 
 
-def resolve_collisions(teeth: dict[int, Array], held: Collection[int] = ()) -> dict[int, Array]:
+def resolve_collisions(teeth: dict[int, Array], held: Collection[int] = (), bend_roots: bool = True) -> dict[int, Array]:
     """Bend the roots, which no photo shows, out of each other's way; then flatten what still overlaps into facets.
 
     The `held` teeth stay as they are, and the others give way to them.
@@ -73,7 +73,8 @@ def resolve_collisions(teeth: dict[int, Array], held: Collection[int] = ()) -> d
     teeth = {fdi: vertices.copy() for fdi, vertices in teeth.items()}
     pairs = [(a, b) for a, b in combinations(teeth, 2) if a not in held or b not in held]
     pairs = [(a, b) for a, b in pairs if _inside_box(teeth[a], teeth[b], SETTINGS.reach_mm).any()]
-    _bend_roots(teeth, [(a, b) for a, b in pairs if row_of(a) == row_of(b)], held)
+    if bend_roots:
+        _bend_roots(teeth, [(a, b) for a, b in pairs if row_of(a) == row_of(b)], held)
     for pushes_of, at_least in ((_sunk, 1), (_crossing, 2)):
         troubled = pairs
         for _ in range(SETTINGS.rounds):

@@ -1,0 +1,51 @@
+"""Raising, lowering and levelling the gum's margins. A gum line slides along its tooth, whose surface stays."""
+
+import numpy as np
+
+from ..model import template
+from ..model.design import Treatment
+from ..model.numbers import ARCH, ROWS, partner, place_of
+from .arch import arch_of
+from .draft import Draft
+from .measures import Tooth
+
+SHARES = 0.7 + 0.3 * np.cos(np.arange(template.COLUMNS) * 4 * np.pi / template.COLUMNS)
+"""Round a tooth, its margin moves by these shares. A papilla follows only in part."""
+LEAST_CROWN, LEAST_ROOT = 0.4, 0.4
+"""These shares of the crown and of the root are always left."""
+LOWER_MM = (0.0, 0.8, 0.0, 1.2, 1.8, 2.2, 2.4)
+"""By its place, a level margin is this much nearer to the bite than the centrals'."""
+MOST_LEVELLED_MM = (-1.0, 2.0)
+"""Gum is more easily taken away than added."""
+
+
+def with_margin(tooth: Tooth, mm: float) -> Tooth:
+    """Return the tooth with its gum line this much nearer to the root."""
+    if not mm:
+        return tooth
+    vertices = tooth.vertices.copy()
+    for column, share in zip(template.RINGS.T, SHARES, strict=True):
+        line = tooth.vertices[column]
+        along = np.r_[0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))]
+        neck, end = along[template.GUM_RING], along[-1]
+        moved = np.clip(neck + mm * share, LEAST_CROWN * neck, end - LEAST_ROOT * (end - neck))
+        wanted = np.interp(along, [0, 0.3 * neck, neck, end], [0, 0.3 * neck, moved, end])
+        vertices[column] = np.transpose([np.interp(wanted, along, each) for each in line.T])
+    return Tooth(vertices, tooth.axes)
+
+
+def with_gum(draft: Draft, treatment: Treatment) -> Draft:
+    for row in ROWS:
+        teeth = draft.row(row)
+        if chosen := [fdi for fdi in treatment.teeth if fdi in teeth]:
+            rises = dict.fromkeys(chosen, treatment["mm"])
+            if treatment["level"]:
+                cant, up = arch_of(row, teeth, draft.person.seen).cant, 1 if row == "upper" else -1
+                heights = {fdi: up * (each.zenith[2] - cant * each.zenith[0]) for fdi, each in teeth.items()}
+                levels = {fdi: height + LOWER_MM[place_of(fdi) - 1] for fdi, height in heights.items()}
+                level = np.quantile([levels[fdi] for fdi in ARCH[row][4:10] if fdi in levels] or [*levels.values()], 0.7)
+                for fdi in chosen:
+                    wanted = level if place_of(fdi) <= 3 else max(levels[fdi], levels.get(partner(fdi), -np.inf))
+                    rises[fdi] += treatment["level"] * np.clip(wanted - levels[fdi], *MOST_LEVELLED_MM)
+            draft = draft.with_teeth({fdi: with_margin(teeth[fdi], mm).vertices for fdi, mm in rises.items()})
+    return draft

@@ -1,0 +1,72 @@
+"""What the face asks of the upper front teeth: its midline, its level, and the curve of the lower lip."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..detect.matte import COVER, Matte
+from ..geometry.arrays import Array
+from ..geometry.cameras import Camera, eye_of
+from ..geometry.transforms import apply
+from ..model.mouth import View
+from .arch import Arch
+from .draft import Person
+
+FRONTAL = 0.96
+"""Only a view whose cosine from straight ahead is above this tells of the face."""
+CANINE = 9
+"""This is the left canine's index in its arch."""
+LIP_SAMPLES, LIP_REACH_MM = 9, 16.0
+"""The lower lip is sought in so many columns between the canines, and this far below their edges."""
+
+
+class Smile(NamedTuple):
+    """The face's midline is `midline_mm` to the left of the arch's, and its eyes have a `cant`, as Arch's.
+
+    Under the canines, the lower lip is `lip_rise_mm` higher than in its middle. What no photo shows is None.
+    """
+
+    midline_mm: float | None = None
+    cant: float | None = None
+    lip_rise_mm: float | None = None
+
+
+def frontal_view(person: Person) -> View | None:
+    """Return the most frontal of the views with a face, or else of all."""
+    views = [view for view in person.views if view.camera and view.camera.camera_from_row["upper"][2, 1] > FRONTAL]
+    return max(views, key=lambda view: (bool(view.face), view.camera.frontal if view.camera else 0), default=None)
+
+
+def smile_of(person: Person, arch: Arch) -> Smile:
+    if not ((view := frontal_view(person)) and view.camera):
+        return Smile()
+    matte, middle = person.mattes.get(view.name), arch.centres[6:8].mean(axis=0)
+    rise_mm = _lip_rise_mm(view.camera, matte, arch) if matte else None
+    if not view.face:
+        return Smile(lip_rise_mm=rise_mm)
+    # Under the nose, the face is about as far forward as the incisors' faces.
+    eyes, (_, nose) = (_on_plane(view.camera, np.array(each), middle[1] - 4) for each in (view.face.eyes, view.face.midline))
+    cant = float(np.polyfit(eyes[:, 0], eyes[:, 2], 1)[0])
+    return Smile(float(nose[0] + cant * (nose[2] - middle[2]) - middle[0]), cant, rise_mm)
+
+
+def _on_plane(camera: Camera, pixels: Array, depth_mm: float) -> Array:
+    """Return the points at these pixels (n, 2) that have this Y in the upper row's frame."""
+    pose = camera.camera_from_row["upper"]
+    eye, rays = eye_of(pose), camera.rays(pixels) @ pose[:3, :3]
+    return eye + rays * ((depth_mm - eye[1]) / rays[:, 1:2])
+
+
+def _lip_rise_mm(camera: Camera, matte: Matte, arch: Arch) -> float | None:
+    """Return it as seen on the wall that hangs from the arch, so that the camera's height does not count."""
+    along = np.linspace(-1, 1, LIP_SAMPLES)
+    tops = np.transpose([np.interp(along * arch.lengths[CANINE], arch.lengths, each) for each in arch.centres.T])
+    drops = np.arange(-4, LIP_REACH_MM, 0.25)
+    points = tops[:, None] - np.outer(drops, [0, 0, 1])
+    pixels = apply(np.linalg.inv(matte.photo_from_matte), camera.project(apply(camera.camera_from_row["upper"], points)))
+    x, y = np.moveaxis(np.rint(pixels).astype(int).clip(0, np.array(matte.labels.shape[::-1]) - 1), 2, 0)
+    is_lip = matte.labels[y, x] == COVER
+    if not is_lip[:, -1].all() or is_lip.all(axis=1).any():
+        return None
+    heights = tops[:, 2] - drops[len(drops) - np.argmin(is_lip[:, ::-1], axis=1) - 1]
+    return float(np.polyfit(along, heights, 2)[0])

@@ -1,0 +1,73 @@
+"""Straightening: a person's own teeth, unchanged in shape, on a smooth arch and in contact."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ..geometry.arrays import Array, unit
+from ..model.design import Treatment
+from ..model.numbers import ARCH, ROWS, Row, place_of
+from .arch import Arch, arch_of
+from .draft import Draft
+from .measures import CROWN, Tooth
+from .parting import RigidTooth, parted
+
+TOUCHING_MM, CLOSED_MM = 0.03, 4.0
+"""Neighbours end this far apart. The place of a missing tooth is kept if it is wider than the second."""
+SIGMA_GAP_MM, SIGMA_BULGE_MM, SIGMA_SLIDE_MM = 0.02, 1.0, (3.0, 3.0, 3.0, 2.0, 1.5, 0.6, 0.5)
+"""Gaps are closed by bulging the front of the arch and by sliding teeth, each by about this much, by its place."""
+EDGES_LEVELLED = 0.8
+"""A tooth goes this share of the way to the height at which its edge would be level, as its gum goes with it."""
+ROUNDS = 3
+
+
+def straightened(draft: Draft, treatment: Treatment) -> Draft:
+    """A tooth that no picture shows, behind all that one does, stays: nothing is known of how it stands."""
+    moved: dict[int, Array] = {}
+    for row in ROWS if treatment["amount"] else ():
+        teeth = draft.row(row)
+        last = max((place_of(fdi) for fdi in teeth if fdi in draft.person.seen), default=0)
+        if chosen := [fdi for fdi in teeth if fdi in treatment.teeth and place_of(fdi) <= last]:
+            ideal = _lined_up(row, arch_of(row, teeth, draft.person.seen), teeth, chosen)
+            moved |= {fdi: _part_way(teeth[fdi], ideal[fdi], treatment["amount"]).vertices for fdi in chosen}
+    return draft.with_teeth(parted(moved, draft.mouth.tooth_vertices, draft.person.prior))
+
+
+def _lined_up(row: Row, arch: Arch, teeth: Mapping[int, Tooth], chosen: list[int]) -> dict[int, Tooth]:
+    """Solve for each chosen tooth's distance along the arch, and for how far its front must bulge to hold them all."""
+    start = np.array([arch.along(fdi, teeth[fdi].centre) for fdi in chosen])
+    back_mm = max(abs(arch.lengths[ARCH[row].index(fdi)]) for fdi in chosen) + 8
+    bulges = {fdi: np.cos(np.pi / 2 * along / back_mm) for fdi, along in zip(chosen, start, strict=True)}
+    sigmas = np.array([*(SIGMA_SLIDE_MM[place_of(fdi) - 1] for fdi in chosen), SIGMA_BULGE_MM])
+    solids, state = {fdi: RigidTooth(tooth.vertices) for fdi, tooth in teeth.items()}, np.zeros(len(chosen) + 1)
+
+    def placed() -> dict[int, Tooth]:
+        new = dict(teeth)
+        for fdi, along in zip(chosen, start + state[:-1], strict=True):
+            tooth = arch.placed(fdi, teeth[fdi], along, state[-1] * bulges[fdi])
+            new[fdi] = tooth.shifted(np.array([0, 0, (1 - EDGES_LEVELLED) * (teeth[fdi].zenith[2] - tooth.zenith[2])]))
+        return new
+
+    for _ in range(ROUNDS):
+        now, rows, wanted = placed(), [np.diag(1 / sigmas)], [-state / sigmas]
+        for a, b in pairwise(teeth):
+            way = unit((now[b].centre - now[a].centre) * [1, 1, 0])
+            gap_mm = solids[b].gap_mm(now[a].vertices[CROWN], way, now[b].vertices)
+            is_next = ARCH[row].index(b) - ARCH[row].index(a) == 1
+            if (a in chosen or b in chosen) and gap_mm < (np.inf if is_next else CLOSED_MM):
+                slope = np.zeros_like(state)
+                for fdi, sign in ((a, -1), (b, 1)):
+                    if fdi in chosen:
+                        tangent = arch.tangent(start[i := chosen.index(fdi)] + state[i])
+                        slope[[i, -1]] += sign * np.array([tangent, bulges[fdi] * np.cross(tangent, [0, 0, 1])]) @ way
+                rows.append(slope[None] / SIGMA_GAP_MM)
+                wanted.append(np.array([TOUCHING_MM - gap_mm]) / SIGMA_GAP_MM)
+        state += np.linalg.lstsq(np.vstack(rows), np.concatenate(wanted), rcond=None)[0]
+    return placed()
+
+
+def _part_way(tooth: Tooth, ideal: Tooth, amount: float) -> Tooth:
+    turn = Rotation.from_rotvec(amount * Rotation.from_matrix(ideal.axes.T @ tooth.axes).as_rotvec())
+    return tooth.placed(tooth.centre + amount * (ideal.centre - tooth.centre), turn.apply(tooth.axes))
