@@ -1,5 +1,7 @@
 """The .blend that 0.3.0 saved opens whole, and can be worked on after it has moved to another folder."""
 
+import shutil
+
 import bpy
 import numpy as np
 import pytest
@@ -8,8 +10,11 @@ from bpy_extras.object_utils import world_to_camera_view
 
 from cuspid import api
 from cuspid.geometry.transforms import apply
+from cuspid.media.footage import open_footage
+from cuspid.media.photo import read_srgb
 from cuspid.model.lips import AROUND
 from tests.support import filmed, stored
+from tests.support.rendered import rendered, tooth
 
 FRAMES = [1, 2, 3, 4, 5, 6]
 
@@ -65,3 +70,30 @@ def test_its_mouth_is_exported_with_its_textures(project):
     assert meshes.pop("Saliva upper") and meshes.pop("Saliva lower")
     meshes = meshes.values()
     assert len(meshes) == 22 and all(mesh.visual.material.baseColorTexture.size == (512, 512) for mesh in meshes)
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_its_replacement_renders_as_it_did_and_can_be_set_up_again_and_removed(project, tmp_path_factory, again):
+    def state():
+        scene, owners = bpy.context.scene, (bpy.data.scenes, bpy.data.images, bpy.data.node_groups, bpy.data.actions)
+        blocks = [{each.name for each in own if each.users} - {"Render Result", "Viewer Node"} for own in owners]
+        nodes = {each.name: len(each.node_tree.nodes) for each in bpy.data.materials}
+        return blocks, nodes, scene.render.use_border, scene.render.dither_intensity
+
+    before = state()
+    shutil.copytree(stored.unpacked(tmp_path_factory.getbasetemp(), "0.3.0-replacement"), project, dirs_exist_ok=True)
+    bpy.ops.wm.open_mainfile(filepath=str(project / "replaced.blend"))
+    ((_, plate),), then = (
+        open_footage(project / "shot.mp4").frames([3]),
+        read_srgb(project / "replaced.png").astype(int),
+    )
+    if again:
+        bpy.ops.cuspid.set_up_replacement()
+        assert np.abs(rendered(project / "gap.png", 3).astype(int) - plate).max() > 100
+        tooth(11).hide_render = False
+        assert (rendered(project / "now.png", 3) == plate).all()
+    else:
+        drawn = (then != plate).any(axis=2)
+        assert np.abs(rendered(project / "now.png", 3) - then)[drawn].mean() < np.abs(plate - then)[drawn].mean() / 5
+    bpy.ops.cuspid.remove_replacement()
+    assert state() == before and bpy.context.scene.view_settings.view_transform == "AgX"

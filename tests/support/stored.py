@@ -12,6 +12,9 @@ the same.
 - `track-of-mouth` follows it with the teeth of `result`, without textures or a review movie.
 - `track.blend` is `track` in Blender 4.5.
 - `prior.npz` is learnt from three upper rows of `casts.scan_of`.
+
+0.3.0-replacement belongs in that folder. `replaced.blend` is `track.blend` under the view AgX, with tooth 11 hidden and
+a replacement set up for frame 3. `replaced.png` is its render.
 """
 
 import shutil

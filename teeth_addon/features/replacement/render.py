@@ -51,7 +51,9 @@ def render_layer(graph: Depsgraph, size: tuple[int, int]) -> Patch | None:
     scene = cast(Scene, graph.scene.background_set)
     if not (scene and scene.cuspid_replacement.stages):
         raise InputError("this engine is only for Set Up Replacement", "choose another, and press that")
-    if (clip := scene.cuspid.footage.clip) and scene_offset(clip) != graph.scene[OFFSET]:
+    if (clip := scene.cuspid.footage.clip) and not on_disk(clip.filepath).is_file():
+        raise InputError("the clip is missing", "find it with File > External Data", on_disk(clip.filepath))
+    if clip and scene_offset(clip) != graph.scene[OFFSET]:
         raise InputError("now starts on another frame", f"track it and {SET_UP_AGAIN}", clip.name)
     output = on_disk(output_folder(scene))
     if not (index := output / STAGES / INDEX).is_file():

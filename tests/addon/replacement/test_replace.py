@@ -15,12 +15,8 @@ from cuspid.model.numbers import ARCH
 from cuspid.result.reading import write_state
 from cuspid.surface.textures import save_textures
 from tests.support import filmed, replaced
+from tests.support.rendered import rendered
 from tests.support.replaced import FRAMES, SHUT
-
-
-@pytest.fixture(scope="module")
-def result(sample_result):
-    return api.read_result(replaced.shot(sample_result))
 
 
 def opened(scene, result, folder, **changes):
@@ -30,14 +26,6 @@ def opened(scene, result, folder, **changes):
     save_textures(result.textures, folder / "result" / "textures")
     bpy.ops.cuspid.open_result(directory=str(folder / "result"))
     scene.cuspid_replacement.output = str(folder / "out")
-
-
-def rendered(path, frame):
-    scene = bpy.context.scene
-    scene.frame_set(frame)
-    scene.render.filepath = str(path)
-    bpy.ops.render.render(write_still=True)
-    return read_linear(path) if path.suffix == ".exr" else read_srgb(path)
 
 
 def lift(scene, teeth):
@@ -74,7 +62,7 @@ def test_a_render_puts_in_teeth_changed_since_the_set_up_as_the_command_does(sce
     new = replaced.lifted(result, ARCH["upper"])
     api.replace_teeth(result, new, tmp_path / "cast", frames=range(1003, 1004))
     cast, inside = read_srgb(tmp_path / "cast" / "composites" / "001003.png").astype(int), layer[..., 3] > 0.9
-    assert np.abs(cast - after)[inside].mean() < min(7, np.abs(cast - plate)[inside].mean() / 3)
+    assert np.abs(cast - after)[inside].mean() < min(1, np.abs(cast - plate)[inside].mean() / 20)
 
 
 def test_a_late_movie_keeps_its_pixels_and_the_artists_work_is_kept_and_given_back(addon, scene, result, tmp_path):
@@ -129,11 +117,11 @@ def test_a_linear_sequence_takes_a_fang_with_its_own_material(scene, result, tmp
     tooth = tooth.evaluated_get(bpy.context.evaluated_depsgraph_get())
     middle = np.mean([tooth.matrix_world @ v.co for v in tooth.data.vertices[:400]], axis=0)
     bpy.ops.mesh.primitive_ico_sphere_add(radius=0.005, location=middle)
-    fang, metal = bpy.context.object, bpy.data.materials["Cuspid Gum"].copy()
-    shader = next(node for node in metal.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
-    metal.node_tree.links.remove(shader.inputs["Base Color"].links[0])
+    fang, paint = bpy.context.object, bpy.data.materials["Cuspid Gum"].copy()
+    shader = next(node for node in paint.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    paint.node_tree.links.remove(shader.inputs["Base Color"].links[0])
     shader.inputs["Base Color"].default_value = (0.05, 0.1, 0.8, 1)
-    fang.data.materials.append(metal)
+    fang.data.materials.append(paint)
     fang.parent, fang.matrix_parent_inverse = rig, rig.matrix_world.inverted()
     view = scene.view_settings.view_transform
     bpy.ops.cuspid.set_up_replacement()
@@ -143,6 +131,16 @@ def test_a_linear_sequence_takes_a_fang_with_its_own_material(scene, result, tmp
     blue = after[..., 2] > 3 * after[..., 0]
     assert blue[replaced.shown(result, 1001, [11])].mean() > 0.3
     assert np.median(after[blue][:, 2]) == pytest.approx(np.median(plate[blue][:, 2]) * 0.8 / 0.55, rel=0.35)
+
+
+def test_other_teeth_are_shown_against_the_original_that_is_given(scene, result, sample_result, tmp_path):
+    other = replaced.lifted(result, ARCH["upper"])
+    opened(scene, other, tmp_path, moments={1003: result.track.moments[1003]})
+    scene.cuspid_replacement.original = str(replaced.shot(sample_result))
+    bpy.ops.cuspid.set_up_replacement()
+    moved = np.abs(rendered(tmp_path / "frame.png", 1003).astype(int) - replaced.plate(result, 1003))
+    assert moved[replaced.shown(result, 1003, [11, 21])].mean() > 10
+    assert not moved[replaced.far_from_mouth(result, 1003)].any()
 
 
 def test_a_mouth_that_is_not_tracked_is_refused(scene, sample_result):
