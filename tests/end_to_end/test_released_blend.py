@@ -76,7 +76,7 @@ def test_its_mouth_is_exported_with_its_textures(project):
 def test_its_replacement_renders_as_it_did_and_can_be_set_up_again_and_removed(project, tmp_path_factory, again):
     def state():
         scene, owners = bpy.context.scene, (bpy.data.scenes, bpy.data.images, bpy.data.node_groups, bpy.data.actions)
-        blenders = {"Render Result", "Viewer Node", "Compositing Nodetree"}
+        blenders = {"Render Result", "Viewer Node", "Compositing Node Tree"}
         blocks = [{each.name for each in own if each.users} - blenders for own in owners]
         nodes = {each.name: len(each.node_tree.nodes) for each in bpy.data.materials}
         return blocks, nodes, scene.render.use_border, scene.render.dither_intensity
