@@ -10,7 +10,7 @@ from ..composite.materials import Dentition
 from ..composite.plate import Plate
 from ..composite.shot.analysis import PlateFrame
 from ..composite.shot.method import TrackedClip
-from ..composite.shot.stages import PLATES
+from ..composite.shot.stages import ORIGINAL, PLATES
 from ..composite.shot.steady import REACH
 from ..errors import InputError
 from ..lips.method import with_lips
@@ -25,9 +25,6 @@ from ..runtime.progress import Progress, part
 from ..storage.writer import adopt, check_replaceable
 from ..track.plate import plate_of
 from .correct import edit
-
-ORIGINAL = "original"
-"""In a folder of stages, this holds the meshes and maps of the teeth that the plate shows."""
 
 
 def filmed(result: Reconstruction) -> Dentition:

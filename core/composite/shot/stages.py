@@ -20,8 +20,8 @@ from ..plate import Plate, within_reach
 from ..surfaces import Surfaces
 from ..window import Window, resampled
 
-PLATES = "plates"
-INDEX = "original/teeth.npz"
+PLATES, ORIGINAL = "plates", "original"
+INDEX = f"{ORIGINAL}/teeth.npz"
 """It lists the plates, and holds the teeth that they show. Their maps lie beside it."""
 SET_UP_AGAIN = "set the replacement up again"
 SHARES = "showing", "clear", "enamel"

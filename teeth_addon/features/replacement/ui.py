@@ -127,7 +127,7 @@ class CUSPID_PT_replacement_look(ClosedPanel):
             if getattr(settings, field):
                 column.prop(settings, field)
         layout.prop(settings, "healed")
-        layout.row().prop(settings, "light", expand=True)
+        layout.prop(settings, "light")
         draw_sliders(layout, settings, ("exposure", "softness", "grain"))
         layout.row().prop(settings, "tint")
 
