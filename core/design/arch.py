@@ -57,7 +57,9 @@ class Arch:
         tangent, midway = self.tangent(along_mm), self.tangent((along_mm + self.lengths[i]) / 2)
         turn = np.arctan2(tangent[1], tangent[0]) - _mean_headings(self.row)[i]
         lean = self.lean * _leaning(fdi) * np.cross(mean.axes[BITING], mean.axes[OUTWARD])
-        axes = mean.axes @ (rotation(np.array([0, -self.cant, 0])) @ rotation(np.array([0, 0, turn])) @ rotation(lean)).T
+        axes = (
+            mean.axes @ (rotation(np.array([0, -self.cant, 0])) @ rotation(np.array([0, 0, turn])) @ rotation(lean)).T
+        )
         centre = self.centres[i] + (along_mm - self.lengths[i]) * midway + outward_mm * np.cross(tangent, [0, 0, 1])
         tooth = tooth.placed(centre, axes)
         return tooth.shifted(np.array([0, 0, self.edges[i] - tooth.edge[2]]))
@@ -111,7 +113,9 @@ def _mean_headings(row: Row) -> Array:
 
 
 def _lean(fdi: int, tooth: Tooth) -> float:
-    return float(np.arcsin(tooth.axes[BITING, 2]) - np.arcsin(mean_tooth(fdi).axes[BITING, 2])) * (1 if fdi < 30 else -1)
+    return float(np.arcsin(tooth.axes[BITING, 2]) - np.arcsin(mean_tooth(fdi).axes[BITING, 2])) * (
+        1 if fdi < 30 else -1
+    )
 
 
 def _leaning(fdi: int) -> float:

@@ -15,7 +15,7 @@ from ..render.caster import Caster, join_surfaces
 from ..surface.bake import bake
 from .draft import Draft
 from .forms import FROM_NECK
-from .measures import CROWN, OUTWARD, tooth_of
+from .measures import OUTWARD, tooth_of
 from .seating import RUN_UP_MM, caster_of, meetings_of, trimmed
 from .tissue import in_the_old_colours, with_teeth
 

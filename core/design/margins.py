@@ -43,7 +43,9 @@ def with_gum(draft: Draft, treatment: Treatment) -> Draft:
                 cant, up = arch_of(row, teeth, draft.person.seen).cant, 1 if row == "upper" else -1
                 heights = {fdi: up * (each.zenith[2] - cant * each.zenith[0]) for fdi, each in teeth.items()}
                 levels = {fdi: height + LOWER_MM[place_of(fdi) - 1] for fdi, height in heights.items()}
-                level = np.quantile([levels[fdi] for fdi in ARCH[row][4:10] if fdi in levels] or [*levels.values()], 0.7)
+                level = np.quantile(
+                    [levels[fdi] for fdi in ARCH[row][4:10] if fdi in levels] or [*levels.values()], 0.7
+                )
                 for fdi in chosen:
                     wanted = level if place_of(fdi) <= 3 else max(levels[fdi], levels.get(partner(fdi), -np.inf))
                     rises[fdi] += treatment["level"] * np.clip(wanted - levels[fdi], *MOST_LEVELLED_MM)

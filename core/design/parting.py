@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..fit.constraints.collisions import CLEARANCE_MM, resolve_collisions
-from ..geometry.arrays import Array, unit
+from ..geometry.arrays import Array
 from ..model import template
 from ..model.numbers import without_wisdom
 from ..model.prior import Prior

@@ -6,11 +6,11 @@ import numpy as np
 
 from ..geometry.arrays import smoothstep
 from ..model.design import Treatment
-from ..model.numbers import WHOLE_ARCH, is_left, partner, place_of, row_of
+from ..model.numbers import WHOLE_ARCH, is_left, partner, row_of
 from .draft import Draft
 from .forms import formed, on_neck, own_form
 from .margins import with_margin
-from .measures import BITING, ZENITH, Size, mean_tooth, tooth_of
+from .measures import BITING, Size, tooth_of
 
 MOST_MENDED_MM = 4.0
 SHORTEST_MM, NARROWEST_MM = 2.0, 2.5

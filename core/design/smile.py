@@ -45,7 +45,9 @@ def smile_of(person: Person, arch: Arch) -> Smile:
     if not view.face:
         return Smile(lip_rise_mm=rise_mm)
     # Under the nose, the face is about as far forward as the incisors' faces.
-    eyes, (_, nose) = (_on_plane(view.camera, np.array(each), middle[1] - 4) for each in (view.face.eyes, view.face.midline))
+    eyes, (_, nose) = (
+        _on_plane(view.camera, np.array(each), middle[1] - 4) for each in (view.face.eyes, view.face.midline)
+    )
     cant = float(np.polyfit(eyes[:, 0], eyes[:, 2], 1)[0])
     return Smile(float(nose[0] + cant * (nose[2] - middle[2]) - middle[0]), cant, rise_mm)
 
@@ -63,7 +65,9 @@ def _lip_rise_mm(camera: Camera, matte: Matte, arch: Arch) -> float | None:
     tops = np.transpose([np.interp(along * arch.lengths[CANINE], arch.lengths, each) for each in arch.centres.T])
     drops = np.arange(-4, LIP_REACH_MM, 0.25)
     points = tops[:, None] - np.outer(drops, [0, 0, 1])
-    pixels = apply(np.linalg.inv(matte.photo_from_matte), camera.project(apply(camera.camera_from_row["upper"], points)))
+    pixels = apply(
+        np.linalg.inv(matte.photo_from_matte), camera.project(apply(camera.camera_from_row["upper"], points))
+    )
     x, y = np.moveaxis(np.rint(pixels).astype(int).clip(0, np.array(matte.labels.shape[::-1]) - 1), 2, 0)
     is_lip = matte.labels[y, x] == COVER
     if not is_lip[:, -1].all() or is_lip.all(axis=1).any():

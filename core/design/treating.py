@@ -1,22 +1,40 @@
 """Apply a design's treatments to a mouth, one after another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from ..errors import InputError
 from ..model.design import Design, Treatment
 from ..model.treatments import KINDS
+from .bonding import bonded
 from .draft import Draft
+from .margins import with_gum
+from .reshaping import mended, reshaped
+from .straightening import straightened
+from .veneers import veneered
 
 TREATMENTS: dict[str, Callable[[Draft, Treatment], Draft]] = {
-    # Dentistry.
+    "straighten": straightened,
+    "gum": with_gum,
+    "mend": mended,
+    "veneers": veneered,
+    "reshape": reshaped,
     # Shades.
     # Effects.
 }
+SHAPING = ("gum", "mend", "veneers", "reshape")
+"""The teeth are seated among each other once, after all of these."""
+FINISHING = tuple(KINDS)[tuple(KINDS).index(SHAPING[-1]) + 1 :]
 
 
 def treated(draft: Draft, design: Design) -> Draft:
     """Return the draft with every treatment but restoring, which makes the mouth that the others start from."""
-    for treatment in (each for each in design.in_order if each.kind != "restore"):
+    aligned = applied(draft, design, ["straighten"])
+    return applied(bonded(applied(aligned, design, SHAPING), aligned.mouth), design, FINISHING)
+
+
+def applied(draft: Draft, design: Design, kinds: Collection[str]) -> Draft:
+    """Return the draft with the design's treatments of these kinds."""
+    for treatment in (each for each in design.in_order if each.kind in kinds):
         label, absent = KINDS[treatment.kind].label, sorted(set(treatment.teeth) - draft.mouth.teeth.keys())
         if len(absent) == len(treatment.teeth):
             raise InputError(f"{label}: the mouth has no tooth {absent[0]}", "restore it, or choose another")

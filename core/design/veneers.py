@@ -6,14 +6,14 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from ..geometry.arrays import Array, smoothstep, unit
+from ..geometry.arrays import unit
 from ..model.design import Treatment
 from ..model.numbers import ARCH, ROWS, Row, partner, place_of, row_of
 from .arch import Arch, arch_of, side_of
 from .draft import Draft
 from .forms import formed, on_neck, own_form
 from .margins import with_margin
-from .measures import BITING, CROWN, MESIAL, OUTWARD, Size, Tooth, mean_tooth, teeth_in_row
+from .measures import BITING, CROWN, MESIAL, Size, Tooth, mean_tooth, teeth_in_row
 from .smile import CANINE, Smile, smile_of
 
 RATIOS = (0.765, 0.835)
@@ -52,7 +52,9 @@ def _veneered_row(draft: Draft, treatment: Treatment, row: Row, chosen: list[int
     if row == "upper" and {*centrals} <= {*chosen}:
         teeth, longer_mm, raised_mm = _in_proportion(arch, teeth, chosen, np.ptp(slots[centrals[0]]), treatment)
         if raised_mm > 0.2:
-            draft = draft.remarking(f"The gum is raised {raised_mm:.1f} mm, as the front teeth are short for their width")
+            draft = draft.remarking(
+                f"The gum is raised {raised_mm:.1f} mm, as the front teeth are short for their width"
+            )
     arch = _with_smile(arch, teeth, chosen, smile, treatment, longer_mm)
     like = teeth_in_row(draft.person.references[treatment["like"]], row) if treatment["like"] else None
     new = {}
@@ -60,7 +62,9 @@ def _veneered_row(draft: Draft, treatment: Treatment, row: Row, chosen: list[int
         (start, end), tooth = slots[fdi], teeth[fdi]
         local = own_form(fdi, like, 1.0) if like else own_form(fdi, teeth)
         pair = [teeth[f] for f in (fdi, partner(fdi)) if f in teeth]
-        length_mm = np.mean([(arch.edges[ARCH[row].index(fdi)] - each.zenith[2]) / each.axes[BITING, 2] for each in pair])
+        length_mm = np.mean(
+            [(arch.edges[ARCH[row].index(fdi)] - each.zenith[2]) / each.axes[BITING, 2] for each in pair]
+        )
         crown = formed(fdi, local, treatment["form"], treatment["wear"], Size(end - start, max(length_mm, 3)))
         crown = arch.placed(fdi, crown, (start + end) / 2, THICKNESS_MM)
         new[fdi] = on_neck(crown, tooth)
@@ -72,7 +76,9 @@ def _veneered_row(draft: Draft, treatment: Treatment, row: Row, chosen: list[int
     return replace(draft, fresh=draft.fresh | set(chosen), covered=covered)
 
 
-def _slots(arch: Arch, teeth: Mapping[int, Tooth], chosen: list[int], midline_mm: float) -> dict[int, tuple[float, float]]:
+def _slots(
+    arch: Arch, teeth: Mapping[int, Tooth], chosen: list[int], midline_mm: float
+) -> dict[int, tuple[float, float]]:
     """Return where each veneer starts and ends along the arch. They fill the space of each run of chosen teeth."""
     order = ARCH[arch.row]
     middles = {fdi: arch.along(fdi, tooth.centre) for fdi, tooth in teeth.items()}
@@ -80,8 +86,8 @@ def _slots(arch: Arch, teeth: Mapping[int, Tooth], chosen: list[int], midline_mm
     widths, slots = _widths(teeth, chosen), {}
 
     def end(fdi: int, way: int) -> float:
-        own, beyond = spans[fdi][way > 0], order[np.clip(order.index(fdi) + way, 0, len(order) - 1)]
-        other = spans[beyond][way < 0] if beyond in spans and beyond != fdi else own
+        own, beyond = spans[fdi][int(way > 0)], order[np.clip(order.index(fdi) + way, 0, len(order) - 1)]
+        other = spans[beyond][int(way < 0)] if beyond in spans and beyond != fdi else own
         return float(other if 0 < way * (other - own) < CLOSED_MM else own)
 
     for run in (list(each) for is_chosen, each in groupby(order, chosen.__contains__) if is_chosen):
@@ -102,7 +108,10 @@ def _slots(arch: Arch, teeth: Mapping[int, Tooth], chosen: list[int], midline_mm
 
 def _widths(teeth: Mapping[int, Tooth], chosen: list[int]) -> dict[int, float]:
     """Return the widths to aim for: alike on both sides, and nearer to the usual proportions. No central narrows."""
-    scale = np.median([tooth.size.width_mm / mean_tooth(fdi).size.width_mm for fdi, tooth in teeth.items() if place_of(fdi) <= 4] or [1])
+    scale = np.median(
+        [tooth.size.width_mm / mean_tooth(fdi).size.width_mm for fdi, tooth in teeth.items() if place_of(fdi) <= 4]
+        or [1]
+    )
     widths = {}
     for fdi in chosen:
         pair = [teeth[f].size for f in (fdi, partner(fdi)) if f in teeth]

@@ -8,6 +8,7 @@ from ..design.draft import Draft, Person
 from ..design.treating import treated
 from ..model.design import Design
 from ..model.mouth import check_topology
+from ..result.reading import read_result
 from ..result.reconstruction import Designed, Reconstruction
 from ..runtime.progress import Progress, part, silent
 from . import AUTO, TextureSize
@@ -34,8 +35,7 @@ def design(
         size = len(before.textures.teeth.colour) if before.textures else None
         start = restore(before, restored, alternatives=0, texture_size=size, progress=part(progress, 0, 0.6))
     progress(0.6, "Designing")
-    person = Person(start.mouth, start.statistics, start.seen, start.fitted_views, start.mattes, start.photos)
-    draft = treated(Draft(person, start.mouth, start.textures), design)
+    draft = treated(first_draft(start, design), design)
     teeth = draft.mouth.teeth.keys()
     return replace(
         start,
@@ -45,8 +45,18 @@ def design(
         seen=start.seen & teeth,
         uncertainty_mm={fdi: start.uncertainty_mm[fdi] for fdi in teeth},
         confidence={fdi: start.confidence[fdi] for fdi in teeth},
-        designed=Designed(design, before, draft.fresh & teeth, dict(draft.shades), draft.remarks),
+        designed=Designed(design, before, (draft.fresh | draft.mended) & teeth, dict(draft.shades), draft.remarks),
     )
+
+
+def first_draft(start: Reconstruction, design: Design) -> Draft:
+    """Return a result as the design's treatments take it, with the other mouths that they name."""
+    paths = {str(each.settings["like"]) for each in design.treatments if "like" in each.settings}
+    references = {path: read_result(path).mouth for path in paths}
+    for mouth in references.values():
+        check_topology(mouth)
+    known = start.statistics, start.seen, start.fitted_views, start.mattes, start.photos
+    return Draft(Person(start.mouth, *known, references), start.mouth, start.textures)
 
 
 def read_design(path: Path | str) -> Design:

@@ -65,7 +65,9 @@ def part_crowns(teeth: dict[int, Array]) -> dict[int, Array]:
     return teeth
 
 
-def resolve_collisions(teeth: dict[int, Array], held: Collection[int] = (), bend_roots: bool = True) -> dict[int, Array]:
+def resolve_collisions(
+    teeth: dict[int, Array], held: Collection[int] = (), bend_roots: bool = True
+) -> dict[int, Array]:
     """Bend the roots, which no photo shows, out of each other's way; then flatten what still overlaps into facets.
 
     The `held` teeth stay as they are, and the others give way to them.
