@@ -94,7 +94,7 @@ def _marker(tooth: Tooth) -> Array:
 
 
 def _terms(mean: Array) -> Array:
-    """Return how each marker moves (14, 3, terms): a shift, a turn, and symmetric changes of width, depth and height."""
+    """Return how the markers move (14, 3, terms): a shift, a turn, and symmetric changes of width, depth and rise."""
     x, y = mean[:, 0] / 25, (mean[:, 1] - mean[:, 1].mean()) / 20
     one, none = np.ones_like(x), np.zeros_like(x)
     across = [one, -y, x, x * y, none, none, none, none, none, none]

@@ -22,7 +22,7 @@ FROM_NECK[template.RINGS] = np.minimum(np.arange(template.RING_COUNT) / template
 
 
 def own_form(fdi: int, teeth: Mapping[int, Tooth], share: float | None = None) -> Array:
-    """Return local vertices between the mean tooth and the mean of this one and its partner, with this `share` of those."""
+    """Return local vertices that are this `share` of the way from the mean tooth to this one and its partner."""
     mean = mean_tooth(fdi)
     pair = [(f, teeth[f]) for f in (fdi, partner(fdi)) if f in teeth]
     sized = [_sized(tooth.local if f == fdi else tooth.local[template.MIRRORED], mean.size) for f, tooth in pair]

@@ -23,14 +23,15 @@ def with_margin(tooth: Tooth, mm: float) -> Tooth:
     """Return the tooth with its gum line this much nearer to the root."""
     if not mm:
         return tooth
-    vertices = tooth.vertices.copy()
-    for column, share in zip(template.RINGS.T, SHARES, strict=True):
-        line = tooth.vertices[column]
-        along = np.r_[0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))]
-        neck, end = along[template.GUM_RING], along[-1]
-        moved = np.clip(neck + mm * share, LEAST_CROWN * neck, end - LEAST_ROOT * (end - neck))
-        wanted = np.interp(along, [0, 0.3 * neck, neck, end], [0, 0.3 * neck, moved, end])
-        vertices[column] = np.transpose([np.interp(wanted, along, each) for each in line.T])
+    vertices, lines = tooth.vertices.copy(), tooth.vertices[template.RINGS.T]
+    along = np.cumsum(np.linalg.norm(np.diff(lines, axis=1, prepend=lines[:, :1]), axis=2), axis=1)
+    neck, end = along[:, [template.GUM_RING]], along[:, -1:]
+    slide = np.clip(mm * SHARES[:, None], (LEAST_CROWN - 1) * neck, (1 - LEAST_ROOT) * (end - neck))
+    share = np.minimum((along / neck - 0.3) / 0.7, (end - along) / (end - neck)).clip(0)
+    # The columns are laid end to end, so that one interpolation serves them all.
+    along += np.arange(template.COLUMNS)[:, None] * (end.max() + 1)
+    for axis in range(3):
+        vertices[template.RINGS.T, axis] = np.interp(along + slide * share, along.ravel(), lines[..., axis].ravel())
     return Tooth(vertices, tooth.axes)
 
 

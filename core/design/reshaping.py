@@ -17,7 +17,7 @@ SHORTEST_MM, NARROWEST_MM = 2.0, 2.5
 
 
 def mended(draft: Draft, treatment: Treatment) -> Draft:
-    """Return the draft with each tooth filled out to a whole form, as long as its partner. Seating keeps all the old."""
+    """Return the draft with each tooth filled out to a whole form, as long as its partner. Nothing is taken away."""
     for fdi in draft.teeth_of(treatment):
         tooth, other = tooth_of(fdi, draft.mouth.teeth[fdi].vertices), draft.row(row_of(fdi)).get(partner(fdi))
         longer_mm = (other.edge[2] - tooth.edge[2]) / tooth.axes[BITING, 2] if other else 0.0

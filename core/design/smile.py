@@ -52,6 +52,18 @@ def smile_of(person: Person, arch: Arch) -> Smile:
     return Smile(float(nose[0] + cant * (nose[2] - middle[2]) - middle[0]), cant, rise_mm)
 
 
+def shows(person: Person, point: Array) -> bool:
+    """Return whether a point of the upper row is clear of the lips in any picture, or there is none to say."""
+    pictures = [(view.camera, person.mattes[view.name]) for view in person.views if view.name in person.mattes]
+    return not pictures or not all(camera and _is_covered(camera, matte, point) for camera, matte in pictures)
+
+
+def _is_covered(camera: Camera, matte: Matte, points: Array) -> Array:
+    pixels = apply(np.linalg.inv(matte.photo_from_matte), camera.project(apply(camera.camera_from_row["upper"], points)))
+    x, y = np.moveaxis(np.rint(pixels).astype(int).clip(0, np.array(matte.labels.shape[::-1]) - 1), -1, 0)
+    return matte.labels[y, x] == COVER
+
+
 def _on_plane(camera: Camera, pixels: Array, depth_mm: float) -> Array:
     """Return the points at these pixels (n, 2) that have this Y in the upper row's frame."""
     pose = camera.camera_from_row["upper"]
@@ -65,11 +77,7 @@ def _lip_rise_mm(camera: Camera, matte: Matte, arch: Arch) -> float | None:
     tops = np.transpose([np.interp(along * arch.lengths[CANINE], arch.lengths, each) for each in arch.centres.T])
     drops = np.arange(-4, LIP_REACH_MM, 0.25)
     points = tops[:, None] - np.outer(drops, [0, 0, 1])
-    pixels = apply(
-        np.linalg.inv(matte.photo_from_matte), camera.project(apply(camera.camera_from_row["upper"], points))
-    )
-    x, y = np.moveaxis(np.rint(pixels).astype(int).clip(0, np.array(matte.labels.shape[::-1]) - 1), 2, 0)
-    is_lip = matte.labels[y, x] == COVER
+    is_lip = _is_covered(camera, matte, points)
     if not is_lip[:, -1].all() or is_lip.all(axis=1).any():
         return None
     heights = tops[:, 2] - drops[len(drops) - np.argmin(is_lip[:, ::-1], axis=1) - 1]

@@ -14,7 +14,7 @@ from .draft import Draft
 from .forms import formed, on_neck, own_form
 from .margins import with_margin
 from .measures import BITING, CROWN, MESIAL, Size, Tooth, mean_tooth, teeth_in_row
-from .smile import CANINE, Smile, smile_of
+from .smile import CANINE, Smile, shows, smile_of
 
 RATIOS = (0.765, 0.835)
 """The centrals' width over their length is brought within this range."""

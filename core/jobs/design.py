@@ -5,9 +5,10 @@ from pathlib import Path
 
 from ..design import DESIGN_FILE
 from ..design.draft import Draft, Person
+from ..design.handles import Sketch
 from ..design.treating import treated
 from ..model.design import Design
-from ..model.mouth import check_topology
+from ..model.mouth import View, check_topology
 from ..result.reading import read_result
 from ..result.reconstruction import Designed, Reconstruction
 from ..runtime.progress import Progress, part, silent
@@ -30,12 +31,9 @@ def design(
     before = with_texture_size(replace(before, track=track), texture_size)
     if not design:
         return before
-    start = before
-    if restored := {fdi for each in design.treatments if each.kind == "restore" for fdi in each.teeth}:
-        size = len(before.textures.teeth.colour) if before.textures else None
-        start = restore(before, restored, alternatives=0, texture_size=size, progress=part(progress, 0, 0.6))
+    start = _restored(before, design, part(progress, 0, 0.6))
     progress(0.6, "Designing")
-    draft = treated(first_draft(start, design), design)
+    draft = treated(_first_draft(start, design), design)
     teeth = draft.mouth.teeth.keys()
     return replace(
         start,
@@ -49,7 +47,21 @@ def design(
     )
 
 
-def first_draft(start: Reconstruction, design: Design) -> Draft:
+def sketch(result: Reconstruction, design: Design, view: View) -> Sketch:
+    """Return a sketch, on a fitted view, of this design and of any that its handles make of it."""
+    assert view.camera
+    start = _restored(replace(result.undesigned, textures=None), design, silent)
+    return Sketch(_first_draft(start, design), design, view.camera)
+
+
+def _restored(result: Reconstruction, design: Design, progress: Progress) -> Reconstruction:
+    if not (teeth := {fdi for each in design.treatments if each.kind == "restore" for fdi in each.teeth}):
+        return result
+    size = len(result.textures.teeth.colour) if result.textures else None
+    return restore(result, teeth, alternatives=0, texture_size=size, progress=progress)
+
+
+def _first_draft(start: Reconstruction, design: Design) -> Draft:
     """Return a result as the design's treatments take it, with the other mouths that they name."""
     paths = {str(each.settings["like"]) for each in design.treatments if "like" in each.settings}
     references = {path: read_result(path).mouth for path in paths}
