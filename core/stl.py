@@ -8,6 +8,7 @@ import numpy as np
 import trimesh
 
 from .errors import InputError
+from .geometry.arrays import Array
 from .model.mouth import Mouth
 from .model.numbers import ROWS, Row, row_of
 
@@ -23,13 +24,22 @@ def write_stl(path: Path | str, mouth: Mouth, rows: Collection[Row] = ROWS) -> N
     meshes += [tooth for fdi, tooth in mouth.teeth.items() if row_of(fdi) in rows]
     if not meshes:
         raise InputError(f"the mouth has no {' or '.join(rows)} teeth or gum to write", "choose the other row", path)
-    solids = []
-    for mesh in meshes:
-        vertices, triangles = np.array(mesh.vertices, np.float32), mesh.triangles.astype(np.uint32)
-        if np.linalg.det(vertices[triangles] - vertices.mean(axis=0)).sum() < 0:  # An artist mirrored it.
-            triangles = triangles[:, ::-1].copy()
-        solids.append(manifold3d.Manifold(manifold3d.Mesh(vertices, triangles)))
-    union = manifold3d.Manifold.batch_boolean(solids, manifold3d.OpType.Add).as_original().simplify(SLIVER_MM)
-    skin = union.to_mesh()
+    write_solid(path, united([solid_of(mesh.vertices, mesh.triangles) for mesh in meshes]))
+
+
+def solid_of(vertices: Array, triangles: Array) -> manifold3d.Manifold:
+    """Return a closed surface as a solid. It may be inside out, as when an artist has mirrored it."""
+    vertices, triangles = np.array(vertices, np.float32), triangles.astype(np.uint32)
+    if np.linalg.det(vertices[triangles] - vertices.mean(axis=0)).sum() < 0:
+        triangles = triangles[:, ::-1]
+    return manifold3d.Manifold(manifold3d.Mesh(vertices, np.ascontiguousarray(triangles)))
+
+
+def united(solids: list[manifold3d.Manifold]) -> manifold3d.Manifold:
+    return manifold3d.Manifold.batch_boolean(solids, manifold3d.OpType.Add)
+
+
+def write_solid(path: Path | str, solid: manifold3d.Manifold) -> None:
+    skin = solid.as_original().simplify(SLIVER_MM).to_mesh()
     pieces = trimesh.Trimesh(skin.vert_properties, skin.tri_verts).split(repair=False)
     trimesh.util.concatenate([piece for piece in pieces if piece.volume > CRUMB_MM3]).export(path, file_type="stl")

@@ -9,4 +9,5 @@ LIMITS = {"width": (-3, 3), "length": (-4, 4), "shade": (-12, 12), "alternatives
 
 PREVIEWS, COMPARISONS, SOLIDS, ALTERNATIVES_PICTURE = "previews", "before-after", "stl", "alternatives.jpg"
 DESIGN_FILE = "design.json"
+MOCK_UP, SCAN_PICTURE = "mock-up-{}.stl", "scan.jpg"
 """Names within the folder of a result that is restored or designed."""

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..fit.constraints.collisions import resolve_collisions
 from ..fit.posterior.confidence import confidence_of, tooth_errors_mm, uncertainty_under
-from ..geometry.arrays import Array, smoothstep
+from ..geometry.arrays import smoothstep
 from ..geometry.transforms import apply
 from ..model.hints import Hints
 from ..model.numbers import ROWS, TEETH, WISDOM_TEETH, Row, in_order, row_of
@@ -23,6 +23,7 @@ from ..scans.files import ScanFile, open_scan
 from ..scans.limits import check_mesh_file
 from ..scans.pipeline import register_scan
 from ..scans.registration import Registration
+from ..scans.surface import weld
 from ..surface.gums import with_gums
 from . import TEXTURE_SIZE
 from .bake import bake_textures
@@ -104,7 +105,7 @@ def scan(
         hints=Hints(missing=frozenset(TEETH) - teeth.keys()),
         uncertainty=uncertainty,
         prior=prior,
-        scans=tuple(_record(files[row], rows[row], whole.mouth_from_row[row]) for row in rows),
+        scans=tuple(_record(files[row], rows[row]).moved(whole.mouth_from_row[row]) for row in rows),
     )
     return bake_textures(result, size=texture_size, progress=part(progress, 0.75, 1)) if texture_size else result
 
@@ -123,20 +124,24 @@ def _uncertainty(whole: Assembly, rows: Mapping[Row, Registration]) -> Uncertain
     return Uncertainty(vertex_mm)
 
 
-def _record(file: ScanFile, found: Registration, motion: Array) -> Scan:
+def _record(file: ScanFile, found: Registration) -> Scan:
     surface = found.surface
     teeth = found.labels[surface.tree.query(found.cusps)[1]]
+    whole = weld(file.unwelded.vertices, file.unwelded.triangles, thin=False)[0]
+    if not np.array_equal(surface.triangles, file.surface.triangles):
+        whole = whole.inside_out()
     return Scan(
         row=found.row,
         name=file.path.stem,
-        scan_from_mouth=file.file_from_surface @ found.surface_from_mouth @ np.linalg.inv(motion),
+        scan_from_mouth=file.file_from_surface @ found.surface_from_mouth,
         error_mm=found.error_mm,
         worst_mm=round(found.worst_mm, 4),
         labels=found.labels[file.index],
-        vertices=apply(motion, surface.vertices).astype(np.float32),
+        vertices=surface.vertices,
         triangles=surface.triangles.astype(np.int32),
         vertex_labels=found.labels,
-        cusps=apply(motion, found.cusps[teeth > 0]),
+        cusps=found.cusps[teeth > 0],
         cusp_scores=found.cusp_scores[teeth > 0],
         cusp_teeth=teeth[teeth > 0],
+        whole=(apply(np.linalg.inv(found.surface_from_mouth), whole.vertices), whole.triangles.astype(np.int32)),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import cv2
@@ -13,7 +14,7 @@ from ..composite.compositor import composite
 from ..composite.materials import Dentition
 from ..composite.photo import photo_plate
 from ..composite.surfaces import Surfaces
-from ..design import ALTERNATIVES_PICTURE, COMPARISONS, PREVIEWS, SOLIDS
+from ..design import ALTERNATIVES_PICTURE, COMPARISONS, PREVIEWS, SCAN_PICTURE, SOLIDS
 from ..design.tissue import with_teeth
 from ..detect.matte import UNKNOWN, Matte
 from ..geometry.arrays import Array
@@ -25,6 +26,7 @@ from ..runtime.progress import Progress
 from ..runtime.threads import in_pairs
 from ..stl import write_stl
 from .reconstruction import Reconstruction
+from .scan_previews import scan_pictures, write_mock_ups
 
 JPEG = {"quality": 95, "subsampling": "4:4:4"}
 PANEL_PX = 1000
@@ -36,7 +38,11 @@ def write_previews(result: Reconstruction, folder: Path, progress: Progress) -> 
     restoration = result.restoration or Restoration({}, {})
     _write_solids(result.mouth, restoration, folder / SOLIDS)
     views = [view for view in result.fitted_views if view.name in result.mattes]
+    write_mock_ups(result, folder / SOLIDS)
     if not views:
+        if result.scans and result.designed:
+            pictures, titles = scan_pictures(result, *dentitions_of(result)), cycle(("Before", "After (a simulation)"))
+            _save(_sheet(list(map(_titled, pictures, titles))), folder / PREVIEWS / SCAN_PICTURE)
         return
     change, changed = Change(*dentitions_of(result)), {}
     original = Surfaces(change.before.mouth)
@@ -108,6 +114,10 @@ def _panel(pixels: Array, title: str, matte: Matte) -> Image.Image:
     box = np.clip([teeth.min(axis=0) - margins, teeth.max(axis=0) + margins], 0, pixels.shape[1::-1])
     width, height = box[1] - box[0]
     panel = Image.fromarray(pixels).resize((PANEL_PX, round(PANEL_PX * height / width)), box=tuple(box.ravel()))
+    return _titled(panel, title)
+
+
+def _titled(panel: Image.Image, title: str) -> Image.Image:
     font = ImageFont.load_default(PANEL_PX // 32)
     ImageDraw.Draw(panel).text((16, 10), title, "white", font, stroke_width=2, stroke_fill="black")
     return panel

@@ -37,10 +37,11 @@ HEAT = "state/uncertainty.npz"
 CANDIDATES = "state/alternatives.npz"
 PRIOR = "state/prior.npz"
 SCANS = "state/scans.npz"
+WHOLE_SCANS = "state/whole-scans.npz"
 PHOTOGRAPHED = "state/photographed.npz"
 UNDESIGNED = "state/undesigned"
 """This is the state of a result as it was before its design, without the pictures, track and scans."""
-STATE_FILES = (MESHES, PHOTOGRAPHED, MATTES, HEAT, CANDIDATES, PRIOR, SCANS, lips.STATE)
+STATE_FILES = (MESHES, PHOTOGRAPHED, MATTES, HEAT, CANDIDATES, PRIOR, SCANS, WHOLE_SCANS, lips.STATE)
 UNSTORED = ("kinds", "colours")
 """Only the search for a fit uses these parts of a matte, and a new fit detects them again."""
 TEXTURES = "textures"
@@ -76,7 +77,7 @@ def write_without_meshes(result: Reconstruction, folder: Path) -> None:
     if result.prior:
         save_prior(result.prior, folder / PRIOR)
     if result.scans:
-        write_scans(result.scans, folder / SCANS)
+        write_scans(result.scans, folder / SCANS, folder / WHOLE_SCANS)
     if result.track and result.track.lips:
         write_arrays(folder / lips.STATE, lips.pack_lips(result.track.lips), compressed=False)
 
@@ -123,7 +124,7 @@ def read_without_meshes(folder: Path, mouth: Mouth) -> Reconstruction:
         photographed=_read_mouth(folder / PHOTOGRAPHED) if (folder / PHOTOGRAPHED).exists() else None,
         prior=read_prior(folder / PRIOR, MAKE_AGAIN) if (folder / PRIOR).exists() else None,
         restoration=restoration and replace(restoration, alternatives=_read_alternatives(folder / CANDIDATES)),
-        scans=read_scans(checked.scans, folder / SCANS) if checked.scans else (),
+        scans=read_scans(checked.scans, folder / SCANS, folder / WHOLE_SCANS) if checked.scans else (),
     )
 
 

@@ -113,6 +113,14 @@ class Reconstruction:
         count, stored = len(self.mouth.teeth[fdi].vertices), self.uncertainty.vertex_mm.get(fdi, ())
         return np.asarray(stored) if len(stored) == count else np.full(count, round(self.uncertainty_mm[fdi], 3))
 
+    def why_no_mock_up(self, scan: Scan) -> str | None:
+        """Return the cause and its remedy, if a design cannot be added to this scan."""
+        if not scan.as_scanned:
+            return f"an earlier Cuspid kept only a light copy of {scan.name}; import the scan again, and design on that"
+        if self.hints.edits:
+            return "the sliders have moved the teeth off the scan; set them to 0, and design again"
+        return None
+
     @property
     def doubts(self) -> list[str]:
         """A line for each kind of doubt about the fit, which names its views and the one thing to do."""
@@ -127,6 +135,9 @@ class Reconstruction:
         """What a user should know before trusting the mouth, a line each."""
         restored, restoring = (self.restoration.teeth, self.restoration.remarks) if self.restoration else ({}, [])
         restoring = [*restoring, *(self.designed.remarks if self.designed else ())]
+        for scan in self.scans if self.designed else ():
+            if reason := self.why_no_mock_up(scan):
+                restoring.append(f"No mock-up of the {scan.row} row: {reason}")
         lists: dict[str, Sequence[object]] = {
             "Missing": sorted(set(TEETH) - self.mouth.teeth.keys()),
             f"Inferred, as no {'scan' if self.scans else self.source_kind} shows them": sorted(

@@ -1,36 +1,51 @@
 """Store scans in a result folder: for Cuspid itself, and in the formats of Teeth3DS and 3DTeethLand."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..geometry.arrays import Array
 from ..geometry.transforms import apply
+from ..model.numbers import Row
 from ..model.scan import Scan
 from ..storage.archives import finite, read_arrays, require, write_arrays
 from .schema import ScanEntry
 
 ARRAYS = ("labels", "vertices", "triangles", "vertex_labels", "cusps", "cusp_scores", "cusp_teeth")
+MESH = ("vertices", "triangles")
 
 
-def write_scans(scans: Sequence[Scan], path: Path) -> None:
+def write_scans(scans: Sequence[Scan], path: Path, whole_path: Path) -> None:
     write_arrays(path, {f"{scan.row}.{name}": getattr(scan, name) for scan in scans for name in ARRAYS})
+    if whole := {f"{s.row}.{name}": array for s in scans if s.whole for name, array in zip(MESH, s.whole, strict=True)}:
+        write_arrays(whole_path, whole, compressed=False)
 
 
-def read_scans(entries: Sequence[ScanEntry], path: Path) -> tuple[Scan, ...]:
+def read_scans(entries: Sequence[ScanEntry], path: Path, whole_path: Path) -> tuple[Scan, ...]:
     with read_arrays(path) as stored:
         fields: list[dict[str, Any]] = [
             dict(each) | {name: stored[f"{each.row}.{name}"] for name in ARRAYS} for each in entries
         ]
         scans = tuple(Scan(**each) for each in fields)
         for scan in scans:
-            count = len(finite(scan.vertices, len(scan.vertex_labels), 3))
-            require(scan.triangles.shape[1] == 3, "faces are triangles")
-            require(0 <= scan.triangles.min() < scan.triangles.max() < count, "triangles name vertices")
+            require(len(_mesh(stored, scan.row)[0]) == len(scan.vertex_labels), "vertices have labels")
             require(scan.cusps.shape == (len(scan.cusp_scores), 3) == (len(scan.cusp_teeth), 3), "cusps have scores")
+    if not whole_path.exists():
         return scans
+    with read_arrays(whole_path) as stored:
+        return tuple(replace(scan, whole=_mesh(stored, scan.row)) for scan in scans)
+
+
+def _mesh(stored: Mapping[str, Array], row: Row) -> tuple[Array, Array]:
+    vertices, triangles = (stored[f"{row}.{name}"] for name in MESH)
+    count = len(finite(vertices, len(vertices), 3))
+    require(triangles.dtype.kind in "iu" and triangles.shape[1:] == (3,), "faces are triangles")
+    require(0 <= triangles.min() < triangles.max() < count, "triangles name vertices")
+    return vertices, triangles
 
 
 def write_labels_and_landmarks(scans: Sequence[Scan], folder: Path) -> None:

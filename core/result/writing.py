@@ -9,7 +9,7 @@ from pathlib import Path
 import trimesh
 from PIL import Image
 
-from ..design import ALTERNATIVES_PICTURE, COMPARISONS, DESIGN_FILE, PREVIEWS, SOLIDS
+from ..design import ALTERNATIVES_PICTURE, COMPARISONS, DESIGN_FILE, MOCK_UP, PREVIEWS, SCAN_PICTURE, SOLIDS
 from ..errors import InputError
 from ..lips.pictures import DEPTH, MATTES, write_lips
 from ..model.footage import frame_name
@@ -104,7 +104,8 @@ def _adopt_result(folder: Path) -> list[str]:
     maps = texture_paths, optional_texture_paths, soft_texture_paths
     patterns = {
         ("teeth/{}.ply", f"{SOLIDS}/{{}}.stl"): list(map(str, result.uncertainty_mm)),
-        ("gums/{}.ply", f"{SOLIDS}/{{}}.stl"): ROWS,
+        ("gums/{}.ply", f"{SOLIDS}/{{}}.stl", f"{SOLIDS}/{MOCK_UP}"): ROWS,
+        (f"{PREVIEWS}/{{}}",): [SCAN_PICTURE] if result.scans else [],
         ("labels/{}.png", *(f"{each}/{{}}.jpg" for each in PICTURES)): list(result.photos),
         ("labels/{}.png", f"{DEPTH}/{{}}.exr", f"{MATTES}/{{}}.png"): frames,
         ("labels{}.json", "landmarks{}.json"): ["", *(f"-{row}" for row in ROWS)] if result.scans else [],

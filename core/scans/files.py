@@ -26,12 +26,16 @@ RADIUS_MM = 22.0
 
 @dataclass(frozen=True, eq=False)
 class ScanFile:
-    """An opened scan. `index` gives the vertex of `surface` for each vertex of the file."""
+    """An opened scan. `index` gives the vertex of `surface` for each vertex of the file.
+
+    `unwelded` is the file's own mesh, in the surface's frame.
+    """
 
     path: Path
     surface: Surface
     index: Array
     file_from_surface: Array
+    unwelded: Surface
 
 
 def read_mesh(path: Path, max_faces: int = MAX_FACES) -> tuple[Array, Array]:
@@ -87,10 +91,11 @@ def open_scan(path: Path) -> ScanFile:
     factors = UNITS_MM * radius / RADIUS_MM
     if not (fitting := UNITS_MM[(factors > 1 / 3) & (factors < 3)]).size:
         raise InputError(f"about {3 * radius:.3g} units across, as no row of teeth is", "save it in mm, cm or m", path)
-    surface, index = weld(np.where(sound[:, None], vertices - middle, 0) * fitting[0], triangles)
+    unwelded = Surface(np.where(sound[:, None], vertices - middle, 0) * fitting[0], triangles)
+    surface, index = weld(unwelded.vertices, triangles)
     if surface.face_areas.sum() < RADIUS_MM:
         raise InputError("its faces have no area", "export it again", path)
-    return ScanFile(path, surface, index, rigid(np.zeros(3), middle) @ np.diag([*[1 / fitting[0]] * 3, 1]))
+    return ScanFile(path, surface, index, rigid(np.zeros(3), middle) @ np.diag([*[1 / fitting[0]] * 3, 1]), unwelded)
 
 
 def labels_beside(scan: ScanFile) -> Array | None:

@@ -109,9 +109,9 @@ def star_triangles(points: Array) -> Array:
     return faces
 
 
-def weld(vertices: Array, triangles: Array) -> tuple[Surface, Array]:
+def weld(vertices: Array, triangles: Array, thin: bool = True) -> tuple[Surface, Array]:
     """Merge nearby vertices. Return the surface, and the index in it of each vertex that was given."""
-    cell_mm = CELL_MM if len(triangles) > MAX_FACES else WELD_MM
+    cell_mm = CELL_MM if thin and len(triangles) > MAX_FACES else WELD_MM
     keys = np.zeros(len(vertices), np.int64)
     for axis in vertices.T:
         keys = keys << 21 | np.clip(np.round(axis / cell_mm) + 2**20, 0, 2**21 - 1).astype(np.int64)
