@@ -15,7 +15,7 @@ from ..surface.gums import gum_vertices
 from ..surface.soft.meshes import has_templates, soft_meshes
 from .look import Look
 from .materials import Dentition, Material
-from .shade import shaded
+from .shade import gain_of, shaded
 from .surfaces import Surfaces, is_template
 
 SAME_MM = 0.03
@@ -96,11 +96,11 @@ class Change:
         soft = soft_meshes(self.before.mouth, ["saliva"])
         return Surfaces(Mouth({}, {"upper": soft["lining"], "lower": soft["tongue"]} if soft else {}))
 
-    def steps(self, fdi: int) -> float:
-        """Return by how many shades a tooth gets lighter. One that has no number follows most of the others."""
-        shades = {each: self.after.shades.get(each, 0) for each in self.after.mouth.teeth}
-        shades |= dict.fromkeys(self._set_to("keep"), 0)
-        return shades[fdi] if fdi in shades else float(np.median([*shades.values()] or [0]))
+    def shade(self, fdi: int) -> Array:
+        """Return the log colour that a tooth gains by its shade. One that has no number follows most of the others."""
+        shifts = {each: self.after.shades.get(each, 0) for each in self.after.mouth.teeth}
+        shifts |= dict.fromkeys(self._set_to("keep"), 0)
+        return gain_of(shifts[fdi]) if fdi in shifts else np.median([*map(gain_of, shifts.values() or [0])], axis=0)
 
     def materials(self, part: int, uv: Array, px_per_mm: float) -> tuple[Material, Material]:
         """Return the material before and after, at points (n, 2) of a tooth or the GUM. What is the same is equal.
@@ -116,8 +116,8 @@ class Change:
             old = Material(*(usual + 0 * own for usual, own in zip(self._usual, vars(new).values(), strict=True)))
         else:
             old = self.before.material(part, uv, px_per_mm)
-        if steps := self.after.shades.get(part, 0) - self.before.shades.get(part, 0):
-            old = replace(old, colour=shaded(old.colour, steps * (1 - old.metallic)))
+        if (gain := gain_of(self.after.shades.get(part, 0)) - gain_of(self.before.shades.get(part, 0))).any():
+            old = replace(old, colour=shaded(old.colour, np.outer(1 - old.metallic, gain)))
         limits = [STOCK] * 4 if part in self.after.restored else [SAME_COLOUR, *[SAME_FINISH] * 3]
         return old, Material(*map(_unless_same, vars(old).values(), vars(new).values(), limits))
 
@@ -145,7 +145,7 @@ class Change:
         return mouth
 
     def _differs(self, part: int, mesh: Mesh) -> bool:
-        if self.after.wetness.get(part, 1) != 1 or self.after.shades.get(part):
+        if self.after.wetness.get(part, 1) != 1 or gain_of(self.after.shades.get(part, 0)).any():
             return True
         old, new = self.materials(part, _sample_points(mesh), COMPARED_PX_PER_MM)
         apart = np.column_stack([a != b for a, b in zip(vars(old).values(), vars(new).values(), strict=True)])

@@ -18,7 +18,7 @@ NECK = 0.06
 
 @dataclass(frozen=True, eq=False)
 class Differences:
-    """The log colour that each pixel is to `gain`, the `tilt` (x, y) of its normal, and its `steps` of shade.
+    """The log colour that each pixel is to `gain`, the `tilt` (x, y) of its normal, and what its `shade` adds.
 
     Its highlights get so many times `glossier`. The share `metallic` of it is to be drawn as metal, which takes the new
     material's own log `colour` and `roughness`.
@@ -26,7 +26,7 @@ class Differences:
 
     gain: Array
     tilt: Array
-    steps: Array
+    shade: Array
     glossier: Array
     metallic: Array
     colour: Array
@@ -40,13 +40,13 @@ class Differences:
 def differences(plate: Plate, change: Change, gbuffer: GBuffer, labels: Array) -> Differences:
     """Return them for the teeth with these `labels`. Beyond its mesh, a tooth has the values of the nearest point."""
     none = np.zeros(labels.shape, np.float32)
-    gain, tilt, colour = (np.zeros((*labels.shape, depth), np.float32) for depth in (3, 2, 3))
-    made = Differences(gain, tilt, none.copy(), none + 1, none.copy(), colour, none + PLAIN_ROUGHNESS)
+    gain, tilt, shade, colour = (np.zeros((*labels.shape, depth), np.float32) for depth in (3, 2, 3, 3))
+    made = Differences(gain, tilt, shade, none + 1, none.copy(), colour, none + PLAIN_ROUGHNESS)
     for fdi in (np.flatnonzero(np.bincount(labels.ravel())[1:]) + 1).tolist():
         box = box_of(labels == fdi)
         pixels, own = labels[box] == fdi, (gbuffer.labels[box] == fdi) & (gbuffer.height[box] > NECK)
         if not (own.any() and fdi in change.after.mouth.teeth):
-            made.steps[box][pixels] = change.steps(fdi)
+            made.shade[box][pixels] = change.shade(fdi)
             continue
         nearest = spread(np.arange(own.sum()), own)
         for name, values in vars(_on_tooth(plate, change, fdi, gbuffer.uv[box], own)).items():
@@ -67,7 +67,7 @@ def _on_tooth(plate: Plate, change: Change, fdi: int, uv: Array, own: Array) -> 
     return Differences(
         gain=new.colour - old.colour,
         tilt=tilt,
-        steps=change.steps(fdi) * (1 - old.metallic),
+        shade=np.outer(1 - old.metallic, change.shade(fdi)),
         glossier=((old.roughness + 0.1) / (new.roughness + 0.1)) ** 2 * change.after.wetness.get(fdi, 1),
         metallic=new.metallic if fdi in change.redrawn else np.where(new.metallic > old.metallic, new.metallic, 0),
         colour=new.colour,

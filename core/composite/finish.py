@@ -49,7 +49,7 @@ def finished(
     look, teeth = change.look, gbuffer.is_tooth & (gbuffer.labels == labels)
     made = differences(plate, change, gbuffer, labels)
     white = 0.0 if plate.clips else max(float(plate.light.level @ LUMA) + HEADROOM, 0)
-    log = shaded(diffuse - white, made.steps) if made.steps.any() else diffuse - white
+    log = shaded(diffuse - white, made.shade) if made.shade.any() else diffuse - white
     log = _lifted(log, made.gain) + white
     is_white = smoothstep(gloss[..., 2] / np.exp(diffuse[..., 2]), *SURE_GLOSS)
     gloss = weighted(gloss, np.minimum(made.glossier, GLOSSIEST))

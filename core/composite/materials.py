@@ -10,6 +10,7 @@ from ..detect.matte import GUM
 from ..geometry.arrays import Array
 from ..media.colour import to_linear
 from ..model.mouth import Mouth
+from ..model.shades import Shift
 from ..surface.textures import Maps, Textures
 from .images import sampled_at, to_log
 
@@ -33,14 +34,14 @@ class Material:
 class Dentition:
     """A mouth and its materials. Any further meshes, of any topology, are teeth 19, 29, 39 or 49.
 
-    `shades` are the steps by which teeth are lighter than they were photographed, which the `textures` already hold.
+    `shades` say how far teeth are lighter than they were photographed, which the `textures` already hold.
     `restored` teeth are new ones. By FDI number or GUM, `maps` are used in place of the textures, and `wetness`
     multiplies the gloss.
     """
 
     mouth: Mouth
     textures: Textures | None = None
-    shades: Mapping[int, float] = field(default_factory=dict)
+    shades: Mapping[int, Shift] = field(default_factory=dict)
     restored: frozenset[int] = frozenset()
     maps: Mapping[int, Maps] = field(default_factory=dict)
     wetness: Mapping[int, float] = field(default_factory=dict)

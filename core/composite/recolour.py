@@ -29,7 +29,7 @@ def with_recoloured(enamel: Enamel, layers: Layers) -> Layers:
     if not teeth.any():
         return layers
     nearest = spread(labels[teeth], teeth)
-    chosen = among(nearest, change.recoloured - {GUM}) | ((nearest == UNKNOWN) & bool(change.steps(UNKNOWN)))
+    chosen = among(nearest, change.recoloured - {GUM}) | ((nearest == UNKNOWN) & change.shade(UNKNOWN).any())
     # What is drawn again has its new colour already, but a part of the same tooth that stayed does not.
     own = np.where(layers.labels != window.labels, teeth, plate.enamel) * np.minimum(2 * plate.showing, 1)
     own *= blurred(chosen, 0.6 * plate.blur_px)

@@ -10,6 +10,7 @@ from ..model.design import Treatment
 from ..model.mouth import Mouth, View
 from ..model.numbers import Row
 from ..model.prior import Prior
+from ..model.shades import Shift
 from ..surface.textures import Textures
 from .measures import Tooth, teeth_in_row
 
@@ -18,7 +19,8 @@ from .measures import Tooth, teeth_in_row
 class Person:
     """What is known of the person: the `mouth` before any treatment, which teeth were `seen`, and the fitted views.
 
-    `references` are the other mouths that treatments name, by path.
+    `references` are the other mouths that treatments name, by path. The `textures` are the mouth's own, and hold the
+    `shades` by which it is already lighter than the photos show it.
     """
 
     mouth: Mouth
@@ -28,13 +30,15 @@ class Person:
     mattes: Mapping[str, Matte]
     photos: Mapping[str, Photo]
     references: Mapping[str, Mouth] = field(default_factory=dict)
+    textures: Textures | None = None
+    shades: Mapping[int, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
 class Draft:
     """The `mouth` and its `textures` so far. `fresh` teeth have a new surface, without the old one's stains.
 
-    `shades` are the steps by which teeth have been made lighter, and `remarks` are for the user. `mended` teeth have a
+    `shades` say how far teeth have been made lighter, and `remarks` are for the user. `mended` teeth have a
     new outline. `covered` has the old vertices of teeth that may only be added to.
     """
 
@@ -42,7 +46,7 @@ class Draft:
     mouth: Mouth
     textures: Textures | None
     fresh: frozenset[int] = frozenset()
-    shades: Mapping[int, float] = field(default_factory=dict)
+    shades: Mapping[int, Shift] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
     mended: frozenset[int] = frozenset()
     covered: Mapping[int, Array] = field(default_factory=dict)

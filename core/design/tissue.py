@@ -8,12 +8,13 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..composite.images import from_log, to_log
-from ..composite.shade import shaded
+from ..composite.shade import gain_of, shaded
 from ..geometry.arrays import Array, smoothstep
 from ..media.colour import to_linear, to_srgb
 from ..model import template
 from ..model.mouth import Mouth, tooth_mesh
 from ..model.numbers import in_order, row_of
+from ..model.shades import Shift
 from ..surface.finishing import multiplied
 from ..surface.gums import gum_vertices
 from ..surface.texels import GRID, enlarged, texels_of
@@ -52,13 +53,13 @@ def in_the_old_colours(baked: Textures, old: Textures, mouth: Mouth, new: Collec
     return Textures(Maps(**fresh), Maps(**gums))
 
 
-def with_shades(textures: Textures, mouth: Mouth, shades: Mapping[int, float]) -> Textures:
-    """Make these teeth so many steps lighter. Metal stays as it is."""
-    if not any(shades.values()):
+def with_shades(textures: Textures, mouth: Mouth, shades: Mapping[int, Shift]) -> Textures:
+    """Change these teeth's shades. Metal stays as it is."""
+    colour, gains = textures.teeth.colour, np.array([gain_of(shades.get(fdi, 0)) for fdi in mouth.teeth])
+    if not gains.any():
         return textures
-    colour, steps = textures.teeth.colour, np.array([shades.get(fdi, 0) for fdi in mouth.teeth], np.float32)
     log = to_log(to_linear(cv2.resize(colour, (GRID, GRID), interpolation=cv2.INTER_AREA)))
-    gain = from_log(shaded(log, steps[texels_of(list(mouth.teeth.values())).mesh])) + 1e-6
+    gain = from_log(shaded(log, gains[texels_of(list(mouth.teeth.values())).mesh])) + 1e-6
     gain /= from_log(log) + 1e-6
     if (metallic := textures.teeth.metallic) is not None:
         gain **= 1 - enlarged(metallic, GRID, cv2.INTER_AREA)[..., None] / np.iinfo(metallic.dtype).max

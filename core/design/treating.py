@@ -9,6 +9,7 @@ from .bonding import bonded
 from .draft import Draft
 from .margins import with_gum
 from .reshaping import mended, reshaped
+from .shading import shade
 from .straightening import straightened
 from .veneers import veneered
 
@@ -19,6 +20,7 @@ TREATMENTS: dict[str, Callable[[Draft, Treatment], Draft]] = {
     "veneers": veneered,
     "reshape": reshaped,
     # Shades.
+    "shade": shade,
     # Effects.
 }
 SHAPING = ("gum", "mend", "veneers", "reshape")

@@ -33,7 +33,10 @@ def design(
         return before
     start = _restored(before, design, part(progress, 0, 0.6))
     progress(0.6, "Designing")
-    draft = treated(_first_draft(start, design), design)
+    draft = _first_draft(start, design)
+    if start is before:  # The present shade is read from the result's own maps, even if they are not to be kept.
+        draft = replace(draft, person=replace(draft.person, textures=result.undesigned.textures or start.textures))
+    draft = treated(draft, design)
     teeth = draft.mouth.teeth.keys()
     return replace(
         start,
@@ -68,7 +71,8 @@ def _first_draft(start: Reconstruction, design: Design) -> Draft:
     for mouth in references.values():
         check_topology(mouth)
     known = start.statistics, start.seen, start.fitted_views, start.mattes, start.photos
-    return Draft(Person(start.mouth, *known, references), start.mouth, start.textures)
+    shades = start.restoration.shades if start.restoration else {}
+    return Draft(Person(start.mouth, *known, references, start.textures, shades), start.mouth, start.textures)
 
 
 def read_design(path: Path | str) -> Design:

@@ -59,6 +59,16 @@ def to_srgb(light: Array) -> Array:
     return _CODES.take(steps.astype(np.int32), mode="clip")
 
 
+def to_lab(light: Array) -> Array:
+    """Return light (..., 3) as CIE L*, a* and b*. Light above 1 is clipped."""
+    return cv2.cvtColor(np.reshape(light, (1, -1, 3)).astype(np.float32), cv2.COLOR_LRGB2Lab).reshape(light.shape)
+
+
+def from_lab(lab: Array) -> Array:
+    """Return CIE L*, a* and b* (..., 3) as light."""
+    return cv2.cvtColor(np.reshape(lab, (1, -1, 3)).astype(np.float32), cv2.COLOR_Lab2LRGB).reshape(lab.shape)
+
+
 def to_display(values: Array, space: ColourSpace = UNNAMED) -> Array:
     """Return a picture's values (h, w, 3) as 8-bit sRGB, exposed down if its skin would otherwise clip."""
     if not space and values.dtype.kind != "f":

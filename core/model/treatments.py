@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from .numbers import ALL_TEETH, ARCH
+from .shades import ESTIMATE, GREY_CARD, NO_REFERENCE, TABS
 
 Value = float | bool | str
 
@@ -30,8 +31,7 @@ class Kind(NamedTuple):
 
 
 SIX, TEN = ARCH["upper"][4:-4], ARCH["upper"][2:-2]
-SHADES = (*(f"BL{n}" for n in "1234"), "A1", "A2", "A3", "A3.5", "A4", *(f"{h}{n}" for h in "BC" for n in "1234"))
-SHADES += ("D2", "D3", "D4")
+SHADES = tuple(TABS)
 SEED = Setting("Seed", 0, "Another number gives another pattern", (0, 9999))
 
 
@@ -85,7 +85,21 @@ KINDS: dict[str, Kind] = {
         "Shade",
         "Whiten or darken to a shade of the VITA guide",
         ALL_TEETH,
-        {"name": Setting("Shade", "B1", "The shade that they are to have", choices=SHADES)},
+        {
+            "name": Setting("Shade", "B1", "The shade that they are to have", choices=SHADES),
+            "present": Setting(
+                "Present", ESTIMATE, "The shade that the centrals have now", choices=(ESTIMATE, *SHADES)
+            ),
+            "reference": Setting(
+                "Reference",
+                NO_REFERENCE,
+                "A grey card or a shade tab in a photo, against which the present shade is estimated",
+                choices=(NO_REFERENCE, GREY_CARD, *SHADES),
+            ),
+            "photo": Setting("Photo", "", "The name of the photo that shows the reference"),
+            "at": Setting("At", "", "Where the reference is, in pixels from the top left: X,Y or a box X,Y,X,Y"),
+            "card": Setting("Card", 18.0, "How much light the grey card reflects", (3, 95), "%"),
+        },
     ),
     "gap": Kind("Gap", "Part these teeth from each other", (11, 21), _amount(0.5, "How wide it is"), True),
     "fangs": Kind(

@@ -13,6 +13,7 @@ from ..composite.change import Change
 from ..composite.compositor import composite
 from ..composite.materials import Dentition
 from ..composite.photo import photo_plate
+from ..composite.shade import gain_of
 from ..composite.surfaces import Surfaces
 from ..design import ALTERNATIVES_PICTURE, COMPARISONS, PREVIEWS, SCAN_PICTURE, SOLIDS
 from ..design.tissue import with_teeth
@@ -75,7 +76,8 @@ def dentitions_of(result: Reconstruction) -> tuple[Dentition, Dentition]:
     now = Dentition(result.mouth, result.textures, restoration.shades, frozenset(restoration.teeth))
     if not (designed := result.designed):
         return Dentition(result.photographed or result.mouth, result.textures, restoration.shades), now
-    shades = {fdi: now.shades.get(fdi, 0) + designed.shades.get(fdi, 0) for fdi in {*now.shades, *designed.shades}}
+    added = {fdi: gain_of(now.shades.get(fdi, 0)) + gain_of(shift) for fdi, shift in designed.shades.items()}
+    shades = {**now.shades, **{fdi: gain.tolist() for fdi, gain in added.items()}}
     return dentitions_of(designed.before)[0], replace(now, shades=shades, restored=now.restored | designed.fresh)
 
 

@@ -1,7 +1,7 @@
 """The Reconstruction, which every job returns."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -20,6 +20,7 @@ from ..model.numbers import TEETH
 from ..model.prior import Prior, load_prior
 from ..model.restoration import Restoration
 from ..model.scan import Scan
+from ..model.shades import Shift
 from ..model.soft import SoftPart
 from ..model.uncertainty import Uncertainty
 from ..surface.textures import Textures
@@ -41,7 +42,7 @@ class Designed:
     design: Design
     before: "Reconstruction"
     fresh: frozenset[int]
-    shades: dict[int, float]
+    shades: Mapping[int, Shift]
     remarks: tuple[str, ...]
 
 

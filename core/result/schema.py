@@ -131,7 +131,7 @@ class RestorationEntry(Entry):
 class DesignEntry(Entry):
     treatments: Annotated[Design, PlainValidator(Design.from_json)]
     fresh: frozenset[AnyTooth]
-    shades: dict[AnyTooth, Finite]
+    shades: dict[AnyTooth, Finite | tuple[Finite, Finite, Finite]]
     remarks: tuple[str, ...]
 
 

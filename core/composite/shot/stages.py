@@ -17,6 +17,7 @@ from ..gloss import Lamp
 from ..light import Light
 from ..materials import Dentition
 from ..plate import Plate, within_reach
+from ..shade import gain_of
 from ..surfaces import Surfaces
 from ..window import Window, resampled
 
@@ -33,7 +34,8 @@ def write_index(folder: Path, original: Dentition, numbers: Collection[int]) -> 
     mouth, path = original.mouth, folder / INDEX
     meshes = [*mouth.teeth.items(), *mouth.gums.items()]
     arrays = {f"{key}.{name}": values for key, mesh in meshes for name, values in vars(mesh).items()}
-    lists = {"teeth": [*mouth.teeth], "gums": [*mouth.gums], "shades": [*original.shades.items()]}
+    shades = [[fdi, *gain_of(shift)] for fdi, shift in original.shades.items()]
+    lists = {"teeth": [*mouth.teeth], "gums": [*mouth.gums], "shades": shades}
     write_arrays(path, {**arrays, **lists, "numbers": sorted(numbers)}, compressed=False)
     if original.textures:
         save_textures(original.textures, path.parent)
@@ -46,7 +48,7 @@ def read_index(folder: Path) -> tuple[Dentition, frozenset[int]]:
             {key: Mesh(*(stored[f"{key}.{name}"] for name in ("vertices", "quads", "uv"))) for key in keys.tolist()}
             for keys in (stored["teeth"], stored["gums"])
         )
-        shades = {int(fdi): steps for fdi, steps in stored["shades"].tolist()}
+        shades = {int(fdi): gain for fdi, *gain in stored["shades"].tolist()}
         textures = load_textures(path.parent) if any(map(Path.exists, texture_paths(path.parent))) else None
         return Dentition(Mouth(teeth, gums), textures, shades), frozenset(stored["numbers"].tolist())
 

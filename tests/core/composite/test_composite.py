@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from cuspid import api
 from cuspid.composite.images import blurred, filled, to_log
 from cuspid.composite.optics import grain_of, noise_like, softness_px
-from cuspid.composite.shade import shaded
+from cuspid.composite.shade import gain_of, shaded
 from cuspid.composite.window import Window
 from cuspid.detect.matte import COVER, OPEN
 from cuspid.media.colour import to_linear, to_srgb
@@ -70,7 +70,7 @@ def test_whitening_touches_only_teeth(front):
 @given(st.lists(st.integers(40, 255), min_size=3, max_size=3), st.floats(0, 12))
 def test_whitening_never_darkens_burns_out_or_turns_blue(colour, steps):
     log = to_log(to_linear(np.array([[sorted(colour, reverse=True)]], np.uint8)))[0]
-    (red, green, blue), old = shaded(log, steps)[0], log[0]
+    (red, green, blue), old = shaded(log, gain_of(steps))[0], log[0]
     assert blue >= old[2] - 1e-5 and green >= old[1] - 1e-5 and blue <= green + 1e-5 and red <= max(old[0], 0) + 2e-3
 
 
