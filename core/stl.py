@@ -6,9 +6,11 @@ from pathlib import Path
 import manifold3d
 import numpy as np
 import trimesh
+from scipy.spatial import cKDTree
 
 from .errors import InputError
-from .geometry.arrays import Array
+from .geometry.arrays import Array, unit
+from .geometry.laplacian import averaging
 from .model.mouth import Mouth
 from .model.numbers import ROWS, Row, row_of
 
@@ -41,5 +43,14 @@ def united(solids: list[manifold3d.Manifold]) -> manifold3d.Manifold:
 
 def write_solid(path: Path | str, solid: manifold3d.Manifold) -> None:
     skin = solid.as_original().simplify(SLIVER_MM).to_mesh()
-    pieces = trimesh.Trimesh(skin.vert_properties, skin.tri_verts).split(repair=False)
+    vertices, triangles = np.array(skin.vert_properties), np.array(skin.tri_verts, int)
+    pieces = trimesh.Trimesh(_parted(vertices, triangles), triangles, process=False).split(repair=False)
     trimesh.util.concatenate([piece for piece in pieces if piece.volume > CRUMB_MM3]).export(path, file_type="stl")
+
+
+def _parted(vertices: Array, triangles: Array) -> Array:
+    """Move apart the vertices at which two sheets touch, as a reader would weld those too."""
+    touching = cKDTree(vertices).query_pairs(SLIVER_MM / 10, output_type="ndarray").ravel()
+    inward = unit((averaging(triangles, len(vertices)) @ vertices - vertices)[touching])
+    vertices[touching] += SLIVER_MM * (inward + np.random.default_rng(0).uniform(-0.5, 0.5, inward.shape))
+    return vertices

@@ -26,8 +26,8 @@ HELD_MM = 0.1
 """A crown is only added to if no more than this is taken from it, and its gum line has moved no more."""
 MOVING = ("restore", "straighten", "gum", "gap", "chip")
 """These treatments move or cut the tooth that is under an additive veneer."""
-SUNK_MM = 0.12
-"""A scanned tooth that follows the design lies this far under the designed surface, which is the smoother."""
+STUMP_SHARE = 0.3
+"""A scanned tooth that the design cuts or moves shrinks to this share of its height, within the designed crown."""
 GUM_REACH_MM = 5.0
 """The scanned gum follows a tooth's neck up to this far from it."""
 PEG_MM = 6.0
@@ -39,7 +39,7 @@ SPARED_MM = 0.03
 def mock_up(scan: Scan, scanned: Mouth, designed: Mouth, design: Design) -> Manifold:
     """Return the solid, in the scan's own frame and in mm. `scanned` is the mouth that was fitted to the scan.
 
-    A tooth that the design only adds to keeps all of its scanned surface. Any other's is moved with the design.
+    A tooth that the design only adds to keeps all of its scanned surface. Any other is replaced by its design.
     """
     assert scan.as_scanned
     surface = Surface(scan.as_scanned[0].astype(float), scan.as_scanned[1])
@@ -47,8 +47,9 @@ def mock_up(scan: Scan, scanned: Mouth, designed: Mouth, design: Design) -> Mani
     old = {fdi: each for fdi, each in scanned.tooth_vertices.items() if fdi in scan.vertex_labels}
     new = {fdi: each for fdi, each in designed.tooth_vertices.items() if row_of(fdi) == scan.row}
     changed = [fdi for fdi in old if fdi in new and np.abs(new[fdi] - old[fdi])[CROWN].max() > SAME_MM]
-    targets = {fdi: new[fdi] for fdi in changed if not (_is_additive(design, fdi) or _holds(new[fdi], old[fdi]))}
-    targets |= {fdi: harmonic(template.QUADS, old[fdi], _off_gum_line()) for fdi in old.keys() - new.keys()}
+    cut = [fdi for fdi in changed if not (_is_additive(design, fdi) or _holds(new[fdi], old[fdi]))]
+    targets = {fdi: _stump(new[fdi], STUMP_SHARE) for fdi in cut}
+    targets |= {fdi: _stump(old[fdi], 0) for fdi in old.keys() - new.keys()}
     model = closed(_following(surface, labels, old, targets), -1 if scan.row == "upper" else 1)
 
     crowns = [_crown(new[fdi]) for fdi in changed]
@@ -59,8 +60,10 @@ def mock_up(scan: Scan, scanned: Mouth, designed: Mouth, design: Design) -> Mani
     return whole.transform(scan.scan_mm_from_mouth[:3])
 
 
-def _off_gum_line() -> Array:
-    return np.setdiff1d(np.arange(template.VERTEX_COUNT), template.GUM_LINE)
+def _stump(vertices: Array, share: float) -> Array:
+    """Return a tooth that is drawn in towards the sheet across its gum line, until this share of its height is left."""
+    sheet = harmonic(template.QUADS, vertices, np.setdiff1d(np.arange(len(vertices)), template.GUM_LINE))
+    return sheet + share * (vertices - sheet)
 
 
 def _is_additive(design: Design, fdi: int) -> bool:
@@ -77,14 +80,14 @@ def _holds(new: Array, old: Array) -> bool:
 
 
 def _following(surface: Surface, labels: Array, old: Mapping[int, Array], new: Mapping[int, Array]) -> Surface:
-    """Return the scan with these teeth moved from their `old` shape to just inside their `new` one. The gum follows."""
+    """Return the scan with these teeth moved from their `old` shape to their `new` one. The gum follows."""
     if not (moved := np.isin(labels, list(new))).any():
         return surface
     shifts = np.zeros_like(surface.vertices)
     for fdi, vertices in new.items():
         distances, nearest = cKDTree(old[fdi]).query(surface.vertices[labels == fdi], 4)
         weights = 1 / (distances + 0.01) ** 2
-        field = vertices - SUNK_MM * vertex_normals(vertices, template.QUADS) - old[fdi]
+        field = vertices - old[fdi]
         shifts[labels == fdi] = np.einsum("nk,nkx->nx", weights / weights.sum(axis=1, keepdims=True), field[nearest])
     distances = cKDTree(surface.vertices[moved]).query(surface.vertices, distance_upper_bound=GUM_REACH_MM)[0]
     shifts = harmonic(surface.triangles, shifts, np.flatnonzero((labels == 0) & (distances < GUM_REACH_MM)))
@@ -94,15 +97,15 @@ def _following(surface: Surface, labels: Array, old: Mapping[int, Array], new: M
 def _crown(vertices: Array, peg_mm: float = 0.0) -> Manifold:
     """Return a smooth crown without its root, which would break through a thin gum or the base."""
     roots = np.flatnonzero(~template.IS_CROWN)
-    stump = vertices.copy()
+    crown = vertices.copy()
     if peg_mm:
         neck = vertices[template.GUM_LINE].mean(axis=0)
         tip = vertices[template.APEX.ravel()] - vertices[template.APEX.ravel()].mean(axis=0)
-        stump[template.APEX.ravel()] = neck + 0.3 * tip + peg_mm * unit(vertices[roots].mean(axis=0) - neck)
+        crown[template.APEX.ravel()] = neck + 0.3 * tip + peg_mm * unit(vertices[roots].mean(axis=0) - neck)
         roots = np.setdiff1d(roots, template.APEX)
-    stump = harmonic(template.QUADS, stump, roots)
+    crown = harmonic(template.QUADS, crown, roots)
     corners = template.QUADS.ravel()
-    smooth = subdivided(stump, corners, np.zeros((len(corners), 2)), np.full(len(template.QUADS), 4))
+    smooth = subdivided(crown, corners, np.zeros((len(corners), 2)), np.full(len(template.QUADS), 4))
     return solid_of(smooth.vertices, smooth.triangles)
 
 

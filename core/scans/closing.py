@@ -6,8 +6,8 @@ import manifold3d
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..geometry.arrays import Array, unit
-from ..geometry.surface import components, signed_areas, sum_by
+from ..geometry.arrays import Array
+from ..geometry.surface import components, signed_areas
 from .surface import Surface
 
 BASE_MM = 3.0
@@ -18,8 +18,6 @@ SCRAP_MM2 = 10.0
 """A loose piece with less area is a scrap of cheek or tongue."""
 FOOT_MM = 1.0
 """The base's outline is the border's, smoothed over this length."""
-PARTED_MM = 0.01
-"""Where two sheets share a vertex, each takes its own this far away, so that a reader of STL does not weld them."""
 
 
 def closed(surface: Surface, biting: float) -> Surface:
@@ -65,11 +63,7 @@ def _as_manifold(surface: Surface) -> Surface:
     # A side starts at the corner of its own number, which is the same point as the corner at which its twin ends.
     fan = components(np.c_[sides, twins[sides] - twins[sides] % 3 + (twins[sides] + 1) % 3], triangles.size)
     origin = triangles.ravel()[np.unique(fan, return_index=True)[1]]
-    corners = surface.vertices[triangles]
-    inward = unit(sum_by(fan.reshape(-1, 3), corners.mean(axis=1, keepdims=True) - corners, len(origin)))
-    is_shared = np.bincount(origin)[origin, None] > 1
-    parted = Surface(surface.vertices[origin] + np.where(is_shared, PARTED_MM * inward, 0), fan.reshape(-1, 3))
-    return _without_scraps(parted)
+    return _without_scraps(Surface(surface.vertices[origin], fan.reshape(-1, 3)))
 
 
 def _open_loops(triangles: Array) -> Iterator[Array]:
