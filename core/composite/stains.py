@@ -10,7 +10,7 @@ from .images import blurred, filled
 STAIN = (0.1, 0.25)
 """A pixel counts as a stain as it gets this much darker or browner than its tooth."""
 BROAD_MM = 1.0
-MOTTLING, SHADING = (0.07, 0.025), (0.22, 0.05)
+MOTTLING, SHADING = (0.035, 0.015), (0.22, 0.05)
 """At most this much log brightness and hue is kept in fine variations, and in those broader than BROAD_MM."""
 BODY_MM2, NEIGHBOURS = 4.0, 2
 """A tooth's colour is judged from at least this much of it, against this many teeth on either side."""

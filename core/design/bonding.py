@@ -61,10 +61,13 @@ def _leaning_clear(new: Mapping[int, Array], teeth: Mapping[int, Array], fresh: 
         own, out = shares[fdi] > 0.5, tooth.axes[OUTWARD]
         depths_mm = RUN_UP_MM + BITE_GAP_MM - caster.cast(tooth.vertices[own] + RUN_UP_MM * out, -out).distance
         needed[fdi] = np.clip((depths_mm / shares[fdi][own]).max(), 0, MOST_LEAN_MM)
-    leant = {}
+    # One smooth push serves them all, so that no contact opens.
+    places = [tooth.centre[0] for tooth in front.values()]
+    leans_mm = [max(needed[fdi], needed.get(partner(fdi), 0), 0.6 * max(needed.values())) for fdi in front]
+    outwards, leant = np.array([tooth.axes[OUTWARD] for tooth in front.values()]) * np.c_[leans_mm], {}
     for fdi, tooth in front.items():
-        mm = max(needed[fdi], needed.get(partner(fdi), 0), 0.6 * max(needed.values()))
-        leant[fdi] = tooth.vertices + np.outer(mm * shares[fdi] * (1 - FROM_NECK**4), tooth.axes[OUTWARD])
+        push = np.transpose([np.interp(tooth.vertices[:, 0], places, each) for each in outwards.T])
+        leant[fdi] = tooth.vertices + push * (shares[fdi] * (1 - FROM_NECK**8))[:, None]
     return {**new, **leant}
 
 

@@ -10,9 +10,9 @@ from ..model import template
 from ..model.numbers import partner, place_of
 from .measures import BITING, CROWN, MESIAL, Size, Tooth, mean_tooth
 
-FORMS = {"natural": (0.1, 0.35), "square": (0.17, 0.75), "oval": (0.08, -0.35), "tapered": (-0.06, 0.6)}
+FORMS = {"natural": (0.1, 0.25), "square": (0.17, 0.5), "oval": (0.08, -0.35), "tapered": (-0.06, 0.45)}
 """Each form is wider by this share near the gum, and its incisors' corners are this many mm longer."""
-WORN_CORNER_MM, WORN_TIP_MM = 0.6, 1.3
+WORN_CORNER_MM, WORN_TIP_MM = 0.3, 1.3
 """Full wear squares an incisor's corners this much, and takes this much from a cusp."""
 OWN_SHARE, ODD_MM = 0.4, (0.3, 0.7)
 """A veneer has this share of the person's own form, and less as that differs this much from a sound tooth's."""

@@ -80,7 +80,10 @@ class Sketch:
 
     def _with_handles(self, design: Design, teeth: dict[int, Tooth]) -> list[int]:
         """Return the upper front teeth and any others that are shaped, as far as they face the camera."""
-        shaped = {*ARCH["upper"][4:10], *(fdi for each in design.treatments if each.kind in SHAPING for fdi in each.teeth)}
+        shaped = {
+            *ARCH["upper"][4:10],
+            *(fdi for each in design.treatments if each.kind in SHAPING for fdi in each.teeth),
+        }
         eyes = {row: eye_of(pose) for row, pose in self._camera.camera_from_row.items()}
         return [
             fdi

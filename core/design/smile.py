@@ -59,7 +59,9 @@ def shows(person: Person, point: Array) -> bool:
 
 
 def _is_covered(camera: Camera, matte: Matte, points: Array) -> Array:
-    pixels = apply(np.linalg.inv(matte.photo_from_matte), camera.project(apply(camera.camera_from_row["upper"], points)))
+    pixels = apply(
+        np.linalg.inv(matte.photo_from_matte), camera.project(apply(camera.camera_from_row["upper"], points))
+    )
     x, y = np.moveaxis(np.rint(pixels).astype(int).clip(0, np.array(matte.labels.shape[::-1]) - 1), -1, 0)
     return matte.labels[y, x] == COVER
 

@@ -6,25 +6,25 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from ..geometry.arrays import unit
 from ..model.design import Treatment
 from ..model.numbers import ARCH, ROWS, Row, partner, place_of, row_of
-from .arch import Arch, arch_of, side_of
-from .draft import Draft
+from .arch import Arch, arch_of
+from .contacts import CLOSED_MM, in_contact
+from .draft import Draft, Person
 from .forms import formed, on_neck, own_form
 from .margins import with_margin
-from .measures import BITING, CROWN, MESIAL, Size, Tooth, mean_tooth, teeth_in_row
+from .measures import BITING, Size, Tooth, mean_tooth, teeth_in_row
 from .smile import CANINE, Smile, shows, smile_of
 
-RATIOS = (0.765, 0.835)
+RATIOS = (0.765, 0.84)
 """The centrals' width over their length is brought within this range."""
-MOST_LONGER_MM, MOST_GUM_MM, MOST_WIDER_MM = 1.8, 1.5, 0.9
-"""For that, their edges may be lengthened this far, then their gum raised, or else they are widened."""
+LACKING_MM, LONGER_MM = (0, 0.7, 2.0, 3.5, 4.5), (0, 0.7, 1.0, 1.6, 1.8)
+"""Of the length that they lack for that, this much is added at the edge, and the rest by raising the gum."""
+HIDDEN_LONGER_MM, MOST_GUM_MM, MOST_WIDER_MM = 0.5, 2.7, 0.9
+"""Where the lip hides the gum, no more than the first goes to the edge. Slender centrals are widened."""
+MOST_EVENED_MM = 1.5
+"""The shorter central's gum is raised at most this far towards the other's."""
 THICKNESS_MM = 0.25
-CLOSED_MM = 2.5
-"""A gap beside the last veneer is closed if it is narrower than this."""
-PRESSED_MM = 0.12
-"""Neighbours overlap this far until they are seated, which gives them a broad contact."""
 MOST_MIDLINE_MM, MOST_CANT = 1.0, 0.05
 """The midline moves at most this far towards the face's, and the edges tilt this much towards the eyes' level."""
 LIP_FOLLOWED, RISES_MM = 0.45, (0.0, 2.0)
@@ -50,7 +50,7 @@ def _veneered_row(draft: Draft, treatment: Treatment, row: Row, chosen: list[int
     slots = _slots(arch, teeth, chosen, midline_mm)
     longer_mm = 0.0
     if row == "upper" and {*centrals} <= {*chosen}:
-        teeth, longer_mm, raised_mm = _in_proportion(arch, teeth, chosen, np.ptp(slots[centrals[0]]), treatment)
+        teeth, longer_mm, raised_mm = _in_proportion(draft.person, teeth, chosen, np.ptp(slots[centrals[0]]), treatment)
         if raised_mm > 0.2:
             draft = draft.remarking(
                 f"The gum is raised {raised_mm:.1f} mm, as the front teeth are short for their width"
@@ -68,7 +68,7 @@ def _veneered_row(draft: Draft, treatment: Treatment, row: Row, chosen: list[int
         crown = formed(fdi, local, treatment["form"], treatment["wear"], Size(end - start, max(length_mm, 3)))
         crown = arch.placed(fdi, crown, (start + end) / 2, THICKNESS_MM)
         new[fdi] = on_neck(crown, tooth)
-    new = _in_contact(row, teeth | new, chosen)
+    new = in_contact(row, teeth | new, chosen)
     draft = draft.with_teeth({fdi: new[fdi].vertices for fdi in chosen})
     covered = {fdi: old for fdi, old in draft.covered.items() if fdi not in chosen}
     if treatment["additive"]:
@@ -124,19 +124,21 @@ def _widths(teeth: Mapping[int, Tooth], chosen: list[int]) -> dict[int, float]:
 
 
 def _in_proportion(
-    arch: Arch, teeth: dict[int, Tooth], chosen: list[int], width_mm: float, treatment: Treatment
+    person: Person, teeth: dict[int, Tooth], chosen: list[int], width_mm: float, treatment: Treatment
 ) -> tuple[dict[int, Tooth], float, float]:
     """Return the teeth with their gum raised if need be, how much longer the centrals get, and that rise."""
     edge_mm = min(teeth[fdi].edge[2] for fdi in (11, 21))
     lengths = {fdi: teeth[fdi].size.length_mm + teeth[fdi].edge[2] - edge_mm for fdi in (11, 21)}
     lacking_mm = max(width_mm / RATIOS[1] - max(lengths.values()), 0)
-    longer_mm = min(lacking_mm, MOST_LONGER_MM)
     if treatment["additive"]:
-        return teeth, longer_mm, 0.0
+        return teeth, min(lacking_mm, LONGER_MM[-1]), 0.0
+    is_seen = any(shows(person, teeth[fdi].zenith) for fdi in lengths)
+    longer_mm = min(float(np.interp(lacking_mm, LACKING_MM, LONGER_MM)), np.inf if is_seen else HIDDEN_LONGER_MM)
     raised_mm = min(lacking_mm - longer_mm, MOST_GUM_MM)
     rises = {fdi: raised_mm * _share(fdi) for fdi in chosen}
-    rises |= {fdi: raised_mm + min(max(lengths.values()) - own, MOST_GUM_MM) for fdi, own in lengths.items()}
-    return teeth | {fdi: with_margin(teeth[fdi], mm) for fdi, mm in rises.items()}, longer_mm, max(rises.values())
+    rises |= {fdi: raised_mm + min(max(lengths.values()) - own, MOST_EVENED_MM) for fdi, own in lengths.items()}
+    raised = {fdi: with_margin(teeth[fdi], mm) for fdi, mm in rises.items()}
+    return teeth | raised, longer_mm, max(rises.values()) * is_seen
 
 
 def _with_smile(
@@ -171,17 +173,3 @@ def _with_smile(
 def _share(fdi: int) -> float:
     """Return the share that a tooth takes of a change of the centrals' length."""
     return float(np.interp(place_of(fdi), [1, 3, 6], [1, 0.8, 0]))
-
-
-def _in_contact(row: Row, teeth: dict[int, Tooth], chosen: list[int]) -> dict[int, Tooth]:
-    """Return the teeth with each veneer's sides brought up to its neighbours. The centrals keep their width."""
-    for a, b in pairwise(ARCH[row]):
-        if not ({a, b} <= teeth.keys() and (free := [fdi for fdi in (a, b) if fdi in chosen])):
-            continue
-        way = unit(teeth[a].axes[MESIAL] * -side_of(a) + teeth[b].axes[MESIAL] * -side_of(b))
-        gap_mm = (teeth[b].vertices[CROWN] @ way).min() - (teeth[a].vertices[CROWN] @ way).max() + PRESSED_MM
-        free = [fdi for fdi in free if place_of(fdi) > 1] or free
-        for fdi in free if gap_mm < CLOSED_MM else ():
-            is_mesial = (fdi == a) == (side_of(fdi) < 0)
-            teeth[fdi] = teeth[fdi].stretched(*np.roll([max(gap_mm, -1.0) / len(free), 0], not is_mesial))
-    return teeth
