@@ -5,15 +5,17 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..geometry.arrays import Array, dot, unit
+from ..geometry.arrays import Array, dot, smoothstep, unit
 from .change import Change
-from .images import blurred, box_of, spread
+from .images import blurred, box_of, mixed, spread, weighted
 from .materials import PLAIN_ROUGHNESS
 from .plate import Plate
 from .surfaces import GBuffer
 
 NECK = 0.06
 """Below this height a map holds the root's colour, so a tooth's material is taken from above it."""
+ASTRAY_MM = (0.6, 2.0)
+"""Over this range beyond its mesh, a tooth's pattern gives way to its mean, as it would be drawn out into streaks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +51,14 @@ def differences(plate: Plate, change: Change, gbuffer: GBuffer, labels: Array) -
             made.shade[box][pixels] = change.shade(fdi)
             continue
         nearest = spread(np.arange(own.sum()), own)
+        astray = smoothstep(plate.window.mm_from(own), *ASTRAY_MM)
         for name, values in vars(_on_tooth(plate, change, fdi, gbuffer.uv[box], own)).items():
             picture = values.take(nearest, axis=0)
             if name == "gain":
                 picture = blurred(picture, plate.blur_px * change.look.softness)
+                picture = mixed(picture, values.mean(axis=0), astray)
+            elif name == "tilt":
+                picture = weighted(picture, 1 - astray)
             getattr(made, name)[box][pixels] = picture[pixels]
     return made
 

@@ -10,10 +10,11 @@ from scipy.spatial import cKDTree
 from ..composite.images import from_log, to_log
 from ..composite.shade import gain_of, shaded
 from ..geometry.arrays import Array, smoothstep
+from ..geometry.mesh import Mesh
 from ..media.colour import to_linear, to_srgb
 from ..model import template
 from ..model.mouth import Mouth, tooth_mesh
-from ..model.numbers import in_order, row_of
+from ..model.numbers import Row, in_order, row_of
 from ..model.shades import Shift
 from ..surface.finishing import multiplied
 from ..surface.gums import gum_vertices
@@ -27,13 +28,18 @@ GUM_REACH_MM = (3.0, 6.0)
 def with_teeth(mouth: Mouth, new: Mapping[int, Array]) -> Mouth:
     """Return the mouth with these teeth in it, and a gum line round each."""
     teeth = mouth.teeth | {fdi: tooth_mesh(fdi, vertices) for fdi, vertices in new.items()}
+    return Mouth(in_order(teeth), relaid(Mouth(teeth, mouth.gums), new))
+
+
+def relaid(mouth: Mouth, near: Mapping[int, Array]) -> dict[Row, Mesh]:
+    """Return the gums, laid anew round the mouth's teeth where they are `near` to these, which it may lack."""
     gums = dict(mouth.gums)
-    for row in gums.keys() & set(map(row_of, new)):
-        laid = gum_vertices(row, {**mouth.tooth_vertices, **new})
-        roots = np.vstack([v[template.RINGS[template.GUM_RING :].ravel()] for f, v in new.items() if row_of(f) == row])
+    for row in gums.keys() & set(map(row_of, near)):
+        laid = gum_vertices(row, mouth.tooth_vertices)
+        roots = np.vstack([v[template.RINGS[template.GUM_RING :].ravel()] for f, v in near.items() if row_of(f) == row])
         share = smoothstep(cKDTree(roots).query(laid)[0], *GUM_REACH_MM[::-1])[:, None]
         gums[row] = replace(gums[row], vertices=gums[row].vertices + share * (laid - gums[row].vertices))
-    return Mouth(in_order(teeth), gums)
+    return gums
 
 
 def in_the_old_colours(baked: Textures, old: Textures, mouth: Mouth, new: Collection[int]) -> Textures:

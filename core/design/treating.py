@@ -7,6 +7,13 @@ from ..model.design import Design, Treatment
 from ..model.treatments import KINDS
 from .bonding import bonded
 from .draft import Draft
+from .effects.chips import chipped
+from .effects.crowns import crowned
+from .effects.decay import decayed
+from .effects.fangs import fanged
+from .effects.gaps import with_gaps
+from .effects.sockets import knocked_out
+from .effects.tartar import with_tartar
 from .margins import with_gum
 from .reshaping import mended, reshaped
 from .shading import shade
@@ -19,9 +26,15 @@ TREATMENTS: dict[str, Callable[[Draft, Treatment], Draft]] = {
     "mend": mended,
     "veneers": veneered,
     "reshape": reshaped,
-    # Shades.
     "shade": shade,
-    # Effects.
+    "gap": with_gaps,
+    "fangs": fanged,
+    "chip": chipped,
+    "remove": knocked_out,
+    "decay": decayed,
+    "tartar": with_tartar,
+    "gold": crowned,
+    "silver": crowned,
 }
 SHAPING = ("gum", "mend", "veneers", "reshape")
 """The teeth are seated among each other once, after all of these."""
