@@ -31,6 +31,7 @@ from .model.edits import Edits
 from .model.footage import FootageHints
 from .model.hints import Hints, Measurement
 from .model.prior import load_prior
+from .result.handout import write_handout
 from .result.previews import preview
 from .result.reading import read_result
 from .result.reconstruction import Reconstruction
@@ -57,6 +58,7 @@ scan = limited(scan)
 soft_parts = limited(soft_parts)
 texture = limited(texture)
 track = limited(track)
+write_handout = limited(write_handout)
 write_result = limited(write_result)
 
 __all__ = [
@@ -97,6 +99,7 @@ __all__ = [
     "soft_parts",
     "texture",
     "track",
+    "write_handout",
     "write_landmarks",
     "write_prior",
     "write_result",

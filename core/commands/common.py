@@ -132,7 +132,8 @@ def writing(make: Maker) -> Job:
         from ..result.writing import write_result
 
         result = make(options, part(progress, 0, 0.9))
-        write_result(result, options.output, part(progress, 0.9, 1), without=vars(options).get("without", ()))
+        extras = {name: value for name, value in vars(options).items() if name in ("without", "handout")}
+        write_result(result, options.output, part(progress, 0.9, 1), **extras)
         return result
 
     return summarising(write)

@@ -9,6 +9,7 @@ from ..jobs import AUTO
 from ..model.design import Design, Treatment
 from ..model.notation import parse_number, parse_parts
 from ..runtime.progress import Progress
+from . import shade_options
 from .common import AddCommand, add_no_textures, other_result, writing
 from .parser import typed
 
@@ -33,11 +34,12 @@ def add_to(command: AddCommand) -> None:
         add(f"--{kind}", type=typed(parse_parts), action="extend", default=[], metavar="TEETH", help=about)
     additive = add("--additive", action="store_true", help="veneers only add to the teeth")
     add("--straighten", action="store_true", help="move the teeth onto a smooth arch")
-    add("--shade", metavar="NAME", help="for all teeth: VITA A1 to D4, or BL1 to BL4")
+    shade_options.add_to(parser)
     add("--gum", type=number, metavar="MM", help="show this much more of the upper front teeth; below 0, less")
     add("--fangs", type=number, metavar="MM", help="draw the upper canines out this far")
     about = "treatments as JSON, or a result that has some, in place of RESULT's own. The other options add to them"
     add("--design", type=Path, metavar="FILE", help=about)
+    add("--handout", action="store_true", help="also write a sheet for the patient, as handout.pdf and handout.png")
     add_no_textures(parser)
     parser.refuse(additive, lambda options: options.additive and not options.veneers, "it needs --veneers")
 
@@ -47,17 +49,17 @@ def _treatments(options: Namespace) -> list[Treatment]:
     treatments = [each.changed(additive=options.additive) if each.kind == "veneers" else each for each in treatments]
     if options.straighten:
         treatments.append(Treatment("straighten"))
-    for kind, setting in (("shade", "name"), ("gum", "mm"), ("fangs", "length")):
+    for kind, setting in (("gum", "mm"), ("fangs", "length")):
         if (value := getattr(options, kind)) is not None:
             treatments.append(Treatment(kind, **{setting: value}))
-    return treatments
+    return [*treatments, *shade_options.treatments_of(options)]
 
 
 def _design(options: Namespace, progress: Progress) -> "Reconstruction":
     from ..jobs.design import design, read_design
 
     treatments = _treatments(options)
-    if not (treatments or options.design):
+    if not (treatments or options.design or options.handout):
         raise InputError("no treatment is chosen", "give one, such as --veneers 13-23, or a --design")
     given = read_design(options.design) if options.design else None
     original = other_result(options)

@@ -8,6 +8,6 @@ LIMITS = {"width": (-3, 3), "length": (-4, 4), "shade": (-12, 12), "alternatives
 """The range of each option: in mm, in steps of shade, or in alternatives."""
 
 PREVIEWS, COMPARISONS, SOLIDS, ALTERNATIVES_PICTURE = "previews", "before-after", "stl", "alternatives.jpg"
-DESIGN_FILE = "design.json"
+DESIGN_FILE, HANDOUTS = "design.json", ("handout.pdf", "handout.png")
 MOCK_UP, SCAN_PICTURE = "mock-up-{}.stl", "scan.jpg"
 """Names within the folder of a result that is restored or designed."""

@@ -96,9 +96,7 @@ def present_shade(person: Person, treatment: Treatment, baked: dict[int, Array])
     if (reference := treatment["reference"]) != NO_REFERENCE:
         fdi, colour = _measured(person, treatment, fdi)
         against = f"the {reference}" if reference == GREY_CARD else f"the {reference} tab"
-        remark = (
-            f"The present shade is about {nearest_tab(colour)}, against {against} in {_photo(person, treatment).name}"
-        )
+        remark = f"The present shade is about {nearest_tab(colour)}, as measured against {against}"
         return Present(fdi, colour, remark)
     yellowness = baked[fdi][1] - baked[fdi][2]
     colour = np.array([np.interp(yellowness, YELLOWNESS, each) for each in np.transpose([*map(tab_colour, USUAL)])])

@@ -30,6 +30,7 @@ from .reconstruction import Reconstruction
 from .scan_previews import scan_pictures, write_mock_ups
 
 JPEG = {"quality": 95, "subsampling": "4:4:4"}
+BEFORE, AFTER = "Before", "After (a simulation)"
 PANEL_PX = 1000
 MARGINS = (0.22, 0.3)
 """How much of the face shows beside the teeth, and above and below them, as a share of their width."""
@@ -42,7 +43,7 @@ def write_previews(result: Reconstruction, folder: Path, progress: Progress) -> 
     write_mock_ups(result, folder / SOLIDS)
     if not views:
         if result.scans and result.designed:
-            pictures, titles = scan_pictures(result, *dentitions_of(result)), cycle(("Before", "After (a simulation)"))
+            pictures, titles = scan_pictures(result, *dentitions_of(result)), cycle((BEFORE, AFTER))
             _save(_sheet(list(map(_titled, pictures, titles))), folder / PREVIEWS / SCAN_PICTURE)
         return
     change, changed = Change(*dentitions_of(result)), {}
@@ -52,7 +53,7 @@ def write_previews(result: Reconstruction, folder: Path, progress: Progress) -> 
         before, (after,) = result.photos[view.name].pixels(), _shown(result, view, [change], original)
         _save(Image.fromarray(after), folder / PREVIEWS / f"{view.name}.jpg")
         if count := cv2.countNonZero(cv2.absdiff(before, after).reshape(len(before), -1)):
-            panels = [_panel(*pair, result.mattes[view.name]) for pair in ((before, "Before"), (after, "After"))]
+            panels = [_panel(*pair, result.mattes[view.name]) for pair in ((before, BEFORE), (after, AFTER))]
             _save(_sheet(panels), folder / COMPARISONS / f"{view.name}.jpg")
             changed[view] = count * _frontal(view) / view.size[0] ** 2
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import trimesh
 from PIL import Image
 
-from ..design import ALTERNATIVES_PICTURE, COMPARISONS, DESIGN_FILE, MOCK_UP, PREVIEWS, SCAN_PICTURE, SOLIDS
+from ..design import ALTERNATIVES_PICTURE, COMPARISONS, DESIGN_FILE, HANDOUTS, MOCK_UP, PREVIEWS, SCAN_PICTURE, SOLIDS
 from ..errors import InputError
 from ..lips.pictures import DEPTH, MATTES, write_lips
 from ..model.footage import frame_name
@@ -28,6 +28,7 @@ from ..track.plate import plate_of
 from ..track.review import MOVIE, write_review
 from .clip import is_same_clip
 from .gltf import write_glb
+from .handout import draw_handout
 from .previews import write_previews
 from .reading import HEAT_TYPE, RECORD, STATE_FILES, TEXTURES, UNDESIGNED, read_without_meshes, write_state
 from .reconstruction import Reconstruction
@@ -63,11 +64,12 @@ def write_result(
     *,
     movie: Path | None = None,
     without: Collection[SoftPart] = (),
+    handout: bool = False,
 ) -> None:
     """Write a result into `folder`, in place of any earlier one. Raises InputError rather than harm a user's file.
 
     `movie` is an overlay of these same teeth and this track, which saves drawing it. `without` names those of "tongue",
-    "lining" and "saliva" to leave out.
+    "lining" and "saliva" to leave out. A designed result may be written with its `handout`.
     """
     reconstruction = leaving_out(reconstruction, without)
     _adopt_result(Path(folder))
@@ -82,6 +84,8 @@ def write_result(
             write_previews(reconstruction, staging, part(progress, 0.2, 1))
         if reconstruction.designed:
             (staging / DESIGN_FILE).write_text(json.dumps(reconstruction.designed.design.to_json(), indent=1))
+        if handout:
+            draw_handout(reconstruction, staging / HANDOUTS[0])
         if track and track.lips:
             write_lips(track, reconstruction.mouth, staging, part(progress, 0, 0.6))
             progress = part(progress, 0.6, 1)
@@ -109,7 +113,7 @@ def _adopt_result(folder: Path) -> list[str]:
         ("labels/{}.png", *(f"{each}/{{}}.jpg" for each in PICTURES)): list(result.photos),
         ("labels/{}.png", f"{DEPTH}/{{}}.exr", f"{MATTES}/{{}}.png"): frames,
         ("labels{}.json", "landmarks{}.json"): ["", *(f"-{row}" for row in ROWS)] if result.scans else [],
-        ("{}",): [RECORD, MODEL, MOVIE, ALTERNATIVES_PICTURE, DESIGN_FILE, *STATE_FILES],
+        ("{}",): [RECORD, MODEL, MOVIE, ALTERNATIVES_PICTURE, DESIGN_FILE, *HANDOUTS, *STATE_FILES],
         (f"{UNDESIGNED}/{{}}",): [RECORD, *STATE_FILES],
         (f"{TEXTURES}/{{}}", f"{UNDESIGNED}/{TEXTURES}/{{}}"): [path.name for paths in maps for path in paths(Path())],
         (f"{SOFT}/{{}}.ply",): SOFT_MESHES,
