@@ -13,7 +13,7 @@ from ..media.colour import to_srgb
 from ..model.numbers import ROWS, Row
 from .images import from_log
 from .materials import Dentition
-from .shade import shaded
+from .shade import gain_of, shaded
 from .surfaces import GBuffer, Surfaces
 from .window import Window
 
@@ -63,7 +63,7 @@ def _materials(dentition: Dentition, points: GBuffer, px_per_mm: float) -> tuple
         made = dentition.material(part, points.uv[own], px_per_mm)
         if not dentition.maps_of(part):
             plain = np.log(np.tile(PLAIN_GUM, (own.sum(), 1))) if part == GUM else made.colour
-            made = replace(made, colour=shaded(plain, dentition.shades.get(part, 0)))
+            made = replace(made, colour=shaded(plain, gain_of(dentition.shades.get(part, 0))))
         values[own] = np.c_[from_log(made.colour), made.metallic, made.roughness]
     return values[:, :3], values[:, 3:4], values[:, 4:]
 
