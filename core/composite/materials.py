@@ -1,21 +1,29 @@
 """A mouth with its materials, and what those are at any point of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 
 from ..detect.matte import GUM
 from ..geometry.arrays import Array
-from ..media.colour import to_linear
+from ..geometry.mesh import Mesh
+from ..media.colour import to_linear, to_srgb
 from ..model.mouth import Mouth
+from ..model.numbers import Row
 from ..model.shades import Shift
+from ..surface.metal import BRACES, BRACES_ROUGHNESS
 from ..surface.textures import Maps, Textures
 from .images import sampled_at, to_log
 
 PLAIN_ENAMEL, PLAIN_ROUGHNESS = (0.76, 0.68, 0.54), 0.25
 """Teeth that have no textures have this linear albedo, and this roughness."""
+PLAIN_STEEL = Maps(
+    *(np.full((1, 1, 3), each, np.uint8) for each in (to_srgb(BRACES), (128, 128, 255))),
+    *(np.full((1, 1), each, np.uint8) for each in (255 * BRACES_ROUGHNESS, 255)),
+)
+FURTHER = {"upper": 19, "lower": 49}
 TEXELS_PER_PX_PER_MM = 64
 """An atlas is reduced to this many texels a side for each pixel per mm, so that it does not alias."""
 
@@ -46,6 +54,12 @@ class Dentition:
     maps: Mapping[int, Maps] = field(default_factory=dict)
     wetness: Mapping[int, float] = field(default_factory=dict)
     _reduced: dict[tuple[Maps, int], tuple[Array, Array]] = field(default_factory=dict, init=False)
+
+    def wearing(self, braces: Mapping[Row, Mesh]) -> "Dentition":
+        """Return it with a further mesh of steel on each of these rows."""
+        meshes = {FURTHER[row]: mesh for row, mesh in braces.items()}
+        maps = {**self.maps, **dict.fromkeys(meshes, PLAIN_STEEL)}
+        return replace(self, mouth=Mouth(self.mouth.teeth | meshes, self.mouth.gums), maps=maps)
 
     def maps_of(self, part: int) -> Maps | None:
         if part in self.maps or not self.textures:

@@ -21,8 +21,10 @@ NEIGHBOURS = 0.75
 FARTHEST_MM, CLEAR_MM = 14.0, 0.15
 DEEPER = 1.3
 """A metal's dimmer reflections have met metal or flesh before, and have its colour to this power."""
-DIMMEST = 0.06
+DIMMEST = 0.045
 """Light that has bounced round the mouth adds this share of the enamel's, so that no side of it is black."""
+SATIN, SCATTERED, SHEEN, SHEEN_RADIANS = (0.25, 0.35), 0.1, 2.6, 0.33
+"""Over this range of roughness, metal comes to scatter a share of that light, and to spread the lamp into a sheen."""
 BRIGHTEST = 5.0
 """Its brightest are eased to this many times the enamel's light, or a soft lens would spread them into a blob."""
 
@@ -33,7 +35,8 @@ def metal_light(
     """Return a picture of the linear light from the metal at the mask's `points`, spread beyond them."""
     level = plate.light.level @ LUMA
     light = _reflections(plate, change, around, mask, points.distance, normals, made.roughness)
-    light += DIMMEST * np.exp(level)
+    sheen = SHEEN * np.exp((normals @ plate.lamp.normal - 1) / SHEEN_RADIANS**2 * 2) + SCATTERED
+    light += np.exp(plate.light.level) * (DIMMEST + smoothstep(made.roughness, *SATIN) * sheen)[:, None]
     bright = smoothstep(np.log(light @ LUMA + 1e-6) - level, -1.5, 1)[:, None]
     tint = np.exp(made.colour * (DEEPER + bright * (1 - DEEPER)))
     grazing = (1 - points.facing[:, None].clip(0, 1)) ** 5

@@ -12,6 +12,7 @@ from trimesh.visual.material import PBRMaterial
 
 from ..geometry.arrays import Array
 from ..geometry.surface import Surface
+from ..surface.metal import BRACES, BRACES_ROUGHNESS
 from ..surface.textures import JPEG_QUALITY
 from . import MOST_TRANSMISSION
 
@@ -34,6 +35,7 @@ SALIVA = {
     "alphaMode": "BLEND",
 }
 """A film of water is a faint mirror. Drawn as one, it needs no extension."""
+STEEL = {"baseColorFactor": (*BRACES, 1.0), "metallicFactor": 1.0, "roughnessFactor": BRACES_ROUGHNESS}
 COAT, TRANSMISSION = "KHR_materials_clearcoat", "KHR_materials_transmission"
 WET = {"clearcoatFactor": 0.4, "clearcoatRoughnessFactor": 0.06}
 
@@ -51,6 +53,7 @@ def write_glb(path: Path, meshes: Mapping[str, tuple[str, Surface]], pictures: M
         for atlas, colour in PLAIN.items()
     }
     materials["saliva"] = PBRMaterial("saliva", **SALIVA)
+    materials["steel"] = PBRMaterial("steel", **STEEL)
 
     def finish(buffers: dict[Any, bytes], tree: Tree) -> None:
         def add(name: str, data: bytes) -> dict[str, int]:

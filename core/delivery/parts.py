@@ -40,5 +40,9 @@ def parts_of(mouth: Mouth) -> list[Part]:
     return teeth + [Part(f"Gum {row}", mesh, "gums", row) for row, mesh in mouth.gums.items()]
 
 
+def parts_of_braces(braces: Mapping[Row, Mesh]) -> list[Part]:
+    return [Part(f"Braces {row}", mesh, "steel", row) for row, mesh in braces.items()]
+
+
 def parts_of_soft(soft: Mapping[str, Mesh]) -> list[Part]:
     return [Part(title_of(name), mesh, part_of(name)) for name, mesh in soft.items()]

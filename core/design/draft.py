@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ..detect.matte import Matte
 from ..geometry.arrays import Array
+from ..geometry.mesh import Mesh
 from ..media.photo import Photo
 from ..model.design import Treatment
 from ..model.mouth import Mouth, View
@@ -50,6 +51,7 @@ class Draft:
     remarks: tuple[str, ...] = ()
     mended: frozenset[int] = frozenset()
     covered: Mapping[int, Array] = field(default_factory=dict)
+    braces: Mapping[Row, Mesh] = field(default_factory=dict)
 
     def row(self, row: Row) -> dict[int, Tooth]:
         return teeth_in_row(self.mouth, row)

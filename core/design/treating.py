@@ -7,6 +7,7 @@ from ..model.design import Design, Treatment
 from ..model.treatments import KINDS
 from .bonding import bonded
 from .draft import Draft
+from .effects.braces import with_braces
 from .effects.chips import chipped
 from .effects.crowns import crowned
 from .effects.decay import decayed
@@ -35,6 +36,7 @@ TREATMENTS: dict[str, Callable[[Draft, Treatment], Draft]] = {
     "tartar": with_tartar,
     "gold": crowned,
     "silver": crowned,
+    "braces": with_braces,
 }
 SHAPING = ("gum", "mend", "veneers", "reshape")
 """The teeth are seated among each other once, after all of these."""

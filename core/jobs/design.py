@@ -46,7 +46,9 @@ def design(
         seen=start.seen & teeth,
         uncertainty_mm={fdi: start.uncertainty_mm[fdi] for fdi in teeth},
         confidence={fdi: start.confidence[fdi] for fdi in teeth},
-        designed=Designed(design, before, (draft.fresh | draft.mended) & teeth, dict(draft.shades), draft.remarks),
+        designed=Designed(
+            design, before, (draft.fresh | draft.mended) & teeth, dict(draft.shades), draft.remarks, draft.braces
+        ),
     )
 
 

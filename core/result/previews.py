@@ -79,7 +79,8 @@ def dentitions_of(result: Reconstruction) -> tuple[Dentition, Dentition]:
         return Dentition(result.photographed or result.mouth, result.textures, restoration.shades), now
     added = {fdi: gain_of(now.shades.get(fdi, 0)) + gain_of(shift) for fdi, shift in designed.shades.items()}
     shades = {**now.shades, **{fdi: gain.tolist() for fdi, gain in added.items()}}
-    return dentitions_of(designed.before)[0], replace(now, shades=shades, restored=now.restored | designed.fresh)
+    now = replace(now, shades=shades, restored=now.restored | designed.fresh)
+    return dentitions_of(designed.before)[0], now.wearing(designed.braces)
 
 
 def _shown(result: Reconstruction, view: View, changes: Sequence[Change], original: Surfaces) -> list[Array]:

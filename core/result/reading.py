@@ -18,7 +18,7 @@ from ..media.photo import open_photo
 from ..model import lips
 from ..model.footage import Track
 from ..model.mouth import Mouth, View, check_topology
-from ..model.numbers import ALL_TEETH, ROWS
+from ..model.numbers import ALL_TEETH, ROWS, Row
 from ..model.prior import read_prior, save_prior
 from ..model.template import VERTEX_COUNT
 from ..storage.archives import MAKE_AGAIN, finite, read_arrays, require, undamaged, write_arrays
@@ -39,9 +39,10 @@ PRIOR = "state/prior.npz"
 SCANS = "state/scans.npz"
 WHOLE_SCANS = "state/whole-scans.npz"
 PHOTOGRAPHED = "state/photographed.npz"
+BRACES = "state/braces.npz"
 UNDESIGNED = "state/undesigned"
 """This is the state of a result as it was before its design, without the pictures, track and scans."""
-STATE_FILES = (MESHES, PHOTOGRAPHED, MATTES, HEAT, CANDIDATES, PRIOR, SCANS, WHOLE_SCANS, lips.STATE)
+STATE_FILES = (MESHES, BRACES, PHOTOGRAPHED, MATTES, HEAT, CANDIDATES, PRIOR, SCANS, WHOLE_SCANS, lips.STATE)
 UNSTORED = ("kinds", "colours")
 """Only the search for a fit uses these parts of a matte, and a new fit detects them again."""
 TEXTURES = "textures"
@@ -54,6 +55,8 @@ def write_state(result: Reconstruction, folder: Path) -> None:
     """Write the record, quad meshes and mattes, which with the backgrounds are what `read_result` needs."""
     write_without_meshes(result, folder)
     write_meshes(result.mouth, folder)
+    if result.braces:
+        write_arrays(folder / BRACES, _fields(result.braces))
     if result.designed:
         before = replace(result.designed.before, views=[], photos={}, mattes={}, track=None, scans=())
         (folder / UNDESIGNED).mkdir()
@@ -153,7 +156,15 @@ def _read_designed(folder: Path, textures: bool) -> Designed | None:
         if not (stored := json.loads((folder / RECORD).read_bytes()).get("design")):
             return None
         entry = DesignEntry.model_validate(stored)
-    return Designed(entry.treatments, _read(folder / UNDESIGNED, textures), entry.fresh, entry.shades, entry.remarks)
+    before, braces = _read(folder / UNDESIGNED, textures), _read_braces(folder / BRACES)
+    return Designed(entry.treatments, before, entry.fresh, entry.shades, entry.remarks, braces)
+
+
+def _read_braces(path: Path) -> dict[Row, Mesh]:
+    if not path.exists():
+        return {}
+    with read_arrays(path) as stored:
+        return {row: _mesh(stored, row) for row in ROWS if f"{row}.vertices" in stored}
 
 
 def _fields(parts: Mapping[Any, Mesh | Matte]) -> dict[str, Array]:

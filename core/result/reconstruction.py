@@ -9,6 +9,7 @@ import numpy as np
 from ..detect.matte import UNKNOWN, Matte
 from ..errors import DOUBTFUL
 from ..geometry.arrays import Array
+from ..geometry.mesh import Mesh
 from ..media.photo import Photo
 from ..model import lips
 from ..model.corrections import is_frame
@@ -16,7 +17,7 @@ from ..model.design import Design
 from ..model.footage import Track, frame_name
 from ..model.hints import Hints
 from ..model.mouth import Mouth, View
-from ..model.numbers import TEETH
+from ..model.numbers import TEETH, Row
 from ..model.prior import Prior, load_prior
 from ..model.restoration import Restoration
 from ..model.scan import Scan
@@ -44,6 +45,7 @@ class Designed:
     fresh: frozenset[int]
     shades: Mapping[int, Shift]
     remarks: tuple[str, ...]
+    braces: Mapping[Row, Mesh] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +88,11 @@ class Reconstruction:
         if not self.designed:
             return self
         return replace(self.designed.before, **{name: getattr(self, name) for name in EVIDENCE})
+
+    @property
+    def braces(self) -> Mapping[Row, Mesh]:
+        """A steel mesh for each row that has braces. It is in the mouth's frame, and moves with its row."""
+        return self.designed.braces if self.designed else {}
 
     @property
     def fitted_views(self) -> list[View]:

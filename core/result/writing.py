@@ -108,7 +108,7 @@ def _adopt_result(folder: Path) -> list[str]:
     maps = texture_paths, optional_texture_paths, soft_texture_paths
     patterns = {
         ("teeth/{}.ply", f"{SOLIDS}/{{}}.stl"): list(map(str, result.uncertainty_mm)),
-        ("gums/{}.ply", f"{SOLIDS}/{{}}.stl", f"{SOLIDS}/{MOCK_UP}"): ROWS,
+        ("gums/{}.ply", "braces/{}.ply", f"{SOLIDS}/{{}}.stl", f"{SOLIDS}/{MOCK_UP}"): ROWS,
         (f"{PREVIEWS}/{{}}",): [SCAN_PICTURE] if result.scans else [],
         ("labels/{}.png", *(f"{each}/{{}}.jpg" for each in PICTURES)): list(result.photos),
         ("labels/{}.png", f"{DEPTH}/{{}}.exr", f"{MATTES}/{{}}.png"): frames,
@@ -131,8 +131,8 @@ def _has_clip(result: Reconstruction) -> bool:
 
 def _write_meshes(reconstruction: Reconstruction, folder: Path) -> None:
     mouth, textures = reconstruction.mouth, reconstruction.textures
-    soft = soft_parts(reconstruction)
-    for kind, meshes in (("teeth", mouth.teeth), ("gums", mouth.gums), (SOFT, soft)):
+    soft, braces = soft_parts(reconstruction), reconstruction.braces
+    for kind, meshes in (("teeth", mouth.teeth), ("gums", mouth.gums), (SOFT, soft), ("braces", braces)):
         for key, mesh in meshes.items():
             ply = trimesh.Trimesh(mesh.vertices, mesh.triangles, process=False)
             if isinstance(key, int):
@@ -141,7 +141,7 @@ def _write_meshes(reconstruction: Reconstruction, folder: Path) -> None:
     if textures:
         save_textures(textures, folder / TEXTURES)
         save_maps(soft_textures(reconstruction, soft), folder / TEXTURES)
-    write_glb(folder / MODEL, mouth, folder / TEXTURES if textures else None, soft)
+    write_glb(folder / MODEL, mouth, folder / TEXTURES if textures else None, soft, braces)
 
 
 def _write_pictures(reconstruction: Reconstruction, folder: Path, progress: Progress) -> None:

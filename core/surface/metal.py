@@ -17,6 +17,8 @@ from .sampling import Atlas
 STEEL, GOLD = np.log([[0.62, 0.6, 0.56], [0.88, 0.64, 0.26]])
 POLISH = 0.2
 """This is a crown's roughness."""
+BRACES, BRACES_ROUGHNESS = np.array([0.68, 0.67, 0.64]), 0.35
+"""Brackets are cast, and duller than a crown. This is their linear colour."""
 LEAST_TEXELS = 200
 """A sliver of a tooth is too little to judge by."""
 BAND_TEXELS = (0.6, 3.0)
