@@ -9,8 +9,7 @@ api.write_result(result, "out")
 from .batch.schedule import batch
 from .composite.look import Look
 from .errors import InputError
-from .jobs.bake import bake_textures
-from .jobs.correct import edit, locks
+from .jobs.correct import locks
 from .jobs.design import design, read_design
 from .jobs.export import export
 from .jobs.gums import deform_gums
@@ -20,10 +19,9 @@ from .jobs.lips import lips
 from .jobs.posterior import sample_posterior
 from .jobs.reconstruct import reconstruct
 from .jobs.replace import replace_teeth
-from .jobs.restore import restore
 from .jobs.scan import scan
-from .jobs.texture import texture
 from .jobs.track import drive, track
+from .jobs.under_design import bake_textures, edit, restore, texture
 from .media.environment import read_environment
 from .model.corrections import KnownCamera, Numbering, Pin, ViewHints
 from .model.design import Design, Treatment

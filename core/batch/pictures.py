@@ -17,6 +17,7 @@ from ..media.footage import open_footage
 from ..media.photo import read_srgb
 from ..model.numbers import ROWS, row_of
 from ..render.caster import Caster, join_surfaces
+from ..result.previews import dentitions_of
 from ..result.reading import RECORD, read_result
 from ..result.reconstruction import Reconstruction
 from ..storage.manifest import OF_RESULT, read_manifest
@@ -87,7 +88,7 @@ def _composite(layer: Path) -> Image.Image:
 
 def _drawn(result: Reconstruction) -> Iterator[Image.Image]:
     """Yield the mouth from the front and each row from the bite, coloured by which teeth were seen."""
-    restored = result.restoration.teeth if result.restoration else {}
+    restored = dentitions_of(result)[1].restored
     parts = [(row, gum, GUM) for row, gum in result.mouth.gums.items()] + [
         (row_of(fdi), tooth, RESTORED if fdi in restored else SEEN if fdi in result.seen else INFERRED)
         for fdi, tooth in result.mouth.teeth.items()

@@ -54,7 +54,7 @@ def _demo(options: Namespace, progress: Progress) -> "Reconstruction":
 
 def _fit(options: Namespace, progress: Progress) -> "Reconstruction":
     from ..jobs.reconstruct import reconstruct
-    from ..jobs.texture import texture
+    from ..jobs.under_design import texture
     from ..result.reading import read_result
 
     job = partial(reconstruct, prior=prior_of(options))
@@ -71,7 +71,7 @@ def _fit(options: Namespace, progress: Progress) -> "Reconstruction":
 
 
 def _bake(options: Namespace, progress: Progress) -> "Reconstruction":
-    from ..jobs.bake import bake_textures
+    from ..jobs.under_design import bake_textures
     from ..result.reading import read_source
 
     fitted = read_source(options.result, textures=False)

@@ -40,7 +40,7 @@ def add_to(command: AddCommand) -> None:
 
 
 def _restore(options: Namespace, progress: Progress) -> "Reconstruction":
-    from ..jobs.restore import restore
+    from ..jobs.under_design import restore
 
     return restore(
         other_result(options),

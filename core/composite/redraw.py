@@ -18,6 +18,7 @@ from .overhang import out_of_the_shade, passable
 from .paint import painted_out
 from .plate import Plate, within_reach
 from .shadow import shadow_of
+from .stains import evened
 from .surfaces import GBuffer
 from .window import among, layer_of, over
 
@@ -27,7 +28,7 @@ STAYED_MM = (0.03, 0.12)
 
 def with_moved(enamel: Enamel) -> Layers:
     """Return the layers with every change of shape in them."""
-    plate, change = enamel.plate, enamel.change
+    plate, change, mm = enamel.plate, enamel.change, enamel.plate.window.px_per_mm
     behind, gbuffer, beyond = _rendered(plate, change)
     teeth = carried(enamel, gbuffer, change.moved)
     disturbed = _disturbed(plate, change, teeth)
@@ -37,6 +38,7 @@ def with_moved(enamel: Enamel) -> Layers:
     showing = np.maximum(plate.showing, passing)
     alpha = _coverage(plate, change, teeth)
     diffuse = teeth.detail + lit(plate, gbuffer)
+    diffuse = evened(diffuse, teeth.labels, (teeth.inside_mm > 0) & (showing > 0.5), change.after.restored, mm)
     if passing.any():
         grown = among(teeth.labels, change.in_front) * smoothstep(teeth.shift_mm, *DRAWN_OUT_MM)
         diffuse = out_of_the_shade(plate, diffuse, (passing > 0.5) & (teeth.inside_mm > 0), grown)

@@ -1,5 +1,7 @@
 """Taking stains and decay out of a tooth's detail, so that a new tooth keeps only its light and its fine texture."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from ..geometry.arrays import Array, smoothstep
@@ -10,12 +12,14 @@ from .images import blurred, filled
 STAIN = (0.1, 0.25)
 """A pixel counts as a stain as it gets this much darker or browner than its tooth."""
 BROAD_MM = 1.0
-MOTTLING, SHADING = (0.035, 0.015), (0.22, 0.05)
+MOTTLING, SHADING = (0.035, 0.015), (0.22, 0.035)
 """At most this much log brightness and hue is kept in fine variations, and in those broader than BROAD_MM."""
 BODY_MM2, NEIGHBOURS = 4.0, 2
 """A tooth's colour is judged from at least this much of it, against this many teeth on either side."""
 SOUND_SHARE, ODD = (0.2, 0.45), (0.7, 1.2)
 """A tooth is worth copying as this share of it is sound, and unless its whole log colour is this odd."""
+EVENED, MOST_EVENED, WHITER = 0.75, 0.3, 6.0
+"""New teeth lose this share of their differences, gain at most this log brightness, and favour the whiter thus."""
 
 
 def without_stains(detail: Array, weights: Array, px_per_mm: float) -> tuple[Array, float]:
@@ -46,6 +50,23 @@ def discolouring(log: Array, labels: Array, px_per_mm: float) -> Array:
             sides = colours[max(i - NEIGHBOURS, 0) : i].max(axis=0), colours[i + 1 : i + 1 + NEIGHBOURS].max(axis=0)
             lacks[fdi] = np.maximum(np.minimum(*sides) - colours[i], 0)
     return lacks
+
+
+def evened(log: Array, labels: Array, shows: Array, teeth: Collection[int], px_per_mm: float) -> Array:
+    """Return the log colour of new teeth as if those of a row were of one ceramic. None gets darker."""
+    areas_mm2, gains = np.bincount(labels[shows], minlength=256) / px_per_mm**2, np.zeros((256, 3), np.float32)
+    for arch in WHOLE_ARCH.values():
+        if len(own := [fdi for fdi in arch if fdi in teeth and areas_mm2[fdi] > 0.5]) < 3:
+            continue
+        bodies, weights = np.array([_body(log[(labels == fdi) & shows]) for fdi in own]), areas_mm2[own]
+        greys, places = bodies @ LUMA, np.array([arch.index(fdi) for fdi in own])
+        hues = bodies - greys[:, None]
+        # The whiter teeth give the hue. The light may fall off smoothly along the arch.
+        hue = np.average(hues, 0, weights * np.exp(WHITER * (hues[:, 2] - hues[:, 0])))
+        smooth = np.polyval(np.polyfit(places, greys, 2, w=np.sqrt(weights)), places)
+        shares = EVENED * smoothstep(weights, 0, BODY_MM2)[:, None] * smoothstep(np.sort(weights)[-3], 0.5, BODY_MM2)
+        gains[own] = shares * (hue - hues + np.clip(smooth - greys, 0, MOST_EVENED)[:, None])
+    return log + gains[labels] if gains.any() else log
 
 
 def _body(colours: Array) -> Array:

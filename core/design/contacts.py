@@ -46,7 +46,8 @@ def _reach(tooth: Tooth, way: Array) -> float:
 
 
 def _along_contact(tooth: Tooth, way: Array, end: float) -> Tooth:
-    """Return the tooth with one side made flat, from the papilla to this height."""
+    """Return the tooth with one side made flat, from the papilla to this height. It gets no wider."""
+    way = unit(np.r_[np.sign(way @ tooth.axes[MESIAL]) * tooth.axes[MESIAL, :2], way[2]])
     short_mm, rise = _reach(tooth, way) - tooth.vertices @ way, tooth.rise
     rings = template.RINGS[: template.GUM_RING + 4]
     side = rings[np.arange(len(rings)), short_mm[rings].argmin(axis=1)]

@@ -16,7 +16,7 @@ from .margins import with_margin
 from .measures import BITING, Size, Tooth, mean_tooth, teeth_in_row
 from .smile import CANINE, Smile, shows, smile_of
 
-RATIOS = (0.765, 0.84)
+RATIOS = (0.765, 0.825)
 """The centrals' width over their length is brought within this range."""
 LACKING_MM, LONGER_MM = (0, 0.7, 2.0, 3.5, 4.5), (0, 0.7, 1.0, 1.6, 1.8)
 """Of the length that they lack for that, this much is added at the edge, and the rest by raising the gum."""
@@ -119,7 +119,7 @@ def _widths(teeth: Mapping[int, Tooth], chosen: list[int]) -> dict[int, float]:
         if place_of(fdi) == 1:
             width_mm, length_mm = np.max(pair, axis=0)
             slender = min(RATIOS[0] * length_mm + 0.1, width_mm + MOST_WIDER_MM) if row_of(fdi) == "upper" else 0
-            widths[fdi] = max(width_mm + 0.1, slender)
+            widths[fdi] = max(width_mm, slender)
     return widths
 
 

@@ -15,7 +15,7 @@ from ..result.soft import soft_parts, soft_textures
 from ..runtime.progress import Progress, part, silent
 from ..storage.writer import check_replaceable, replacing
 from ..surface.textures import Maps, Textures
-from .bake import bake_textures
+from .under_design import bake_textures
 
 Gain = tuple[float, float, float]
 
@@ -75,7 +75,7 @@ def _textures(
     if stored and not result.textures:
         raise InputError("the result has no stored maps", "let them be baked")
     if has_photos(result) and not stored:
-        baked, source, notes = result, "photos", []
+        baked, source, notes = result, "photos", ["A design's maps have the detail of 8 bits"] * bool(result.designed)
     elif views is not None:
         raise InputError("views were named, but no map is baked from photos", "leave them out")
     elif result.textures:

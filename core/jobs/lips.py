@@ -62,7 +62,7 @@ def lips(
     progress = part(progress, start, 1)
     with claimed(output):
         bare = replace(result.track.under(dict.fromkeys(result.track.moments)), movie=movie)
-        found = with_lips(bare, result.mouth, progress=part(progress, 0, 0.7), own=result.seen)
+        found = with_lips(bare, result.undesigned.mouth, progress=part(progress, 0, 0.7), own=result.seen)
         _check_fits(found)
         drawn = drawn if drawn and drawn.is_file() else None
         write_result(replace(result, track=found), output, part(progress, 0.7, 1), movie=drawn)

@@ -25,7 +25,7 @@ def sample_posterior(
 
     If they have not mixed after `most_sweeps`, only that record is added. No tooth moves.
     """
-    if result.scans or result.restoration:
+    if result.scans or result.restoration or result.designed:
         raise InputError("only a fit to photos or footage has a posterior to sample", "give that result")
     if len(result.fitted_views) > MOST_VIEWS:
         raise InputError(

@@ -40,6 +40,7 @@ from ..track.teeth import shape_of
 from . import AUTO, TextureSize, size_to_bake
 from .known_mouth import as_hinted, with_texture_size
 from .stills import mouth_from_stills
+from .under_design import redesigned
 
 RESUME = ".cuspid-resume"
 """The output folder keeps a track's unfinished work under this name."""
@@ -51,13 +52,17 @@ SAME_LENS = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Outset:
-    """What a run starts from. `mouth` is None if one must be fitted, and `earlier` is the track that a range joins."""
+    """What a run starts from. `mouth` is None if one must be fitted, and `earlier` is the track that a range joins.
+
+    The mouth is without the design of the one that was `given`, as the footage shows none.
+    """
 
     mouth: Reconstruction | None
     earlier: Track | None
     plate: Plate
     shape: Shape
     starts: Starts
+    given: Reconstruction | None
 
 
 def track(
@@ -115,7 +120,8 @@ def track(
             found = with_lips(found, mouth.mouth, progress=part(progress, 0.88, 0.9), own=mouth.seen)
         outdated = numbers if outset.earlier else [*mouth.track.moments] if mouth.track else []
         hints = _hints_after(mouth.hints, hints, outdated)
-        write_result(replace(mouth, track=found, hints=hints), output, part(progress, 0.9, 1), without=without)
+        tracked = redesigned(replace(mouth, track=found, hints=hints), outset.given or mouth)
+        write_result(tracked, output, part(progress, 0.9, 1), without=without)
         shutil.rmtree(output / RESUME)
         return read_result(output)
 
@@ -138,14 +144,14 @@ def _outset(
     kept: Reconstruction | None,
 ) -> Outset:
     """A range is tracked with the mouth, the lens and the colour space of the track that is `kept`, by default."""
-    earlier, given = None, hints.footage or FootageHints()
+    earlier, given, chosen = None, hints.footage or FootageHints(), mouth or kept
     if kept:
         if kept.track and kept.track.space and not hints.space_of():
             footage = open_footage(footage.path, given.fps, kept.track.space)
         earlier = relinked(kept, footage)
         if given.camera and not _is_same_lens(earlier.camera, given.camera) and earlier.moments.keys() - numbers:
             raise InputError("the other frames were tracked through another lens", "track them all", footage.path)
-    if mouth := mouth or kept:
+    if mouth := chosen and chosen.undesigned:
         if prior and not np.allclose(prior.means, mouth.statistics.means, atol=0.01):
             raise InputError("the mouth to track was fitted under another prior", "leave it out, or fit a new mouth")
         mouth = as_hinted(mouth, hints)
@@ -155,7 +161,7 @@ def _outset(
         shape = Shape(prior, prior.mean(), tuple(fdi for fdi in TEETH if fdi not in hints.missing))
     plate = Plate(footage, given.camera or (earlier.camera if earlier else None))
     starts = find_starts(plate, numbers, shape, hints, earlier, progress, has_mouth=bool(mouth))
-    return Outset(mouth, earlier, plate, shape, starts)
+    return Outset(mouth, earlier, plate, shape, starts, chosen)
 
 
 def _fit_mouth(
