@@ -15,7 +15,7 @@ from .images import blurred, from_log, mixed, spread, weighted
 from .materials import PLAIN_ENAMEL
 from .metal import metal_light
 from .plate import Plate
-from .shade import shaded
+from .shade import enamel_share, shaded
 from .surfaces import GBuffer
 
 BUMP = 1.2
@@ -49,7 +49,9 @@ def finished(
     look, teeth = change.look, gbuffer.is_tooth & (gbuffer.labels == labels)
     made = differences(plate, change, gbuffer, labels)
     white = 0.0 if plate.clips else max(float(plate.light.level @ LUMA) + HEADROOM, 0)
-    log = shaded(diffuse - white, made.shade) if made.shade.any() else diffuse - white
+    log = diffuse - white
+    if made.shade.any():
+        log = shaded(log, weighted(made.shade, enamel_share(blurred(diffuse, plate.blur_px), plate.light.level)))
     log = _lifted(log, made.gain) + white
     is_white = smoothstep(gloss[..., 2] / np.exp(diffuse[..., 2]), *SURE_GLOSS)
     gloss = weighted(gloss, np.minimum(made.glossier, GLOSSIEST))
