@@ -10,11 +10,12 @@ from ...surface.metal import GOLD, POLISH
 from ..draft import Draft
 from ..measures import tooth_of
 from .chance import blotches
+from .necks import flanks
 from .painting import NEEDS_MAPS, teeth_brush, with_maps
 
 METALS = {"gold": GOLD, "silver": np.log([0.8, 0.8, 0.78])}
-UNDER_GUM_MM = 1.5
-"""A whole crown ends this far beyond the top of the gum line."""
+UNDER_GUM_MM, SIDES_MM = 1.5, 3.5
+"""A whole crown ends this far beyond the top of the gum line. A cap's margin curves, to grip the tooth's sides."""
 SCUFFS, WAVES_MM = 0.025, 0.004
 """Wear varies the roughness this much, and polishing by hand leaves waves of this height."""
 
@@ -29,7 +30,8 @@ def crowned(draft: Draft, treatment: Treatment) -> Draft:
     for fdi in draft.teeth_of(treatment):
         tooth = tooth_of(fdi, draft.mouth.teeth[fdi].vertices)
         length_mm = tooth.size.length_mm
-        inside_mm[fdi] = treatment["amount"] * (length_mm + UNDER_GUM_MM) - (1 - tooth.rise) * length_mm
+        reach_mm = treatment["amount"] * (length_mm + UNDER_GUM_MM + SIDES_MM * flanks(tooth))
+        inside_mm[fdi] = reach_mm - (1 - tooth.rise) * length_mm
     brush = teeth_brush(draft, inside_mm)
     share, wear = smoothstep(brush.at(inside_mm), -0.08, 0.08), blotches(treatment, brush.position, 5)
     brush = brush.embossed(WAVES_MM * wear * share, share)

@@ -3,11 +3,12 @@
 import numpy as np
 
 from ...fit.constraints.collisions import AVERAGING
-from ...geometry.arrays import Array, smoothstep, unit
-from ...geometry.mesh import Mesh
+from ...geometry.arrays import Array, dot, smoothstep, unit
+from ...geometry.surface import area_vectors
 from ...model import template
 from ...model.design import Treatment
-from ...model.numbers import ROWS, row_of
+from ...model.mouth import Mouth
+from ...model.numbers import Row, row_of
 from ...render.caster import Caster, join_surfaces
 from ..draft import Draft
 from ..measures import BITING, MESIAL, OUTWARD, Tooth, tooth_of
@@ -19,7 +20,7 @@ HOOK = 0.25
 """At a curve of 1, the tip turns in by this share of the fang's length."""
 STRAY = 0.025
 """The seed moves the tip by about this share of the fang's length."""
-CLEAR_MM, MOST_LEAN_MM = 0.15, 8.0
+CLEAR_MM, MOST_LEAN_MM = 0.15, 7.0
 """A fang leans out, by at most the second, until it passes the other row by the first."""
 BLUNT, NEEDLE = (1.8, 0.9, 0.45), (1.35, 2.0, 0.06)
 """A profile is (1 - x^a)^b, mixed with an ellipse by the share c, which rounds the tip."""
@@ -47,26 +48,41 @@ ALONG = 1 - (1 - WAY) ** 1.25
 """Rings crowd towards the tip, to round it."""
 
 
+class Obstacle:
+    """A row's teeth and gum, as rays meet them."""
+
+    def __init__(self, mouth: Mouth, row: Row) -> None:
+        meshes = [*(tooth for fdi, tooth in mouth.teeth.items() if row_of(fdi) == row), mouth.gums[row]]
+        vertices, triangles, _ = join_surfaces([(mesh.vertices, mesh.triangles) for mesh in meshes])
+        self.caster, self._faces = Caster(vertices, triangles), area_vectors(vertices[triangles])
+
+    def blocked(self, vertices: Array, moves: Array) -> Array:
+        """Return the share of each move that lies beyond its first meeting with the row."""
+        mm, lost = np.linalg.norm(moves, axis=1), np.zeros(len(moves))
+        moving = mm > 1e-6
+        hits = self.caster.cast(vertices[moving], unit(moves[moving]))
+        # A vertex that the fit left just inside another tooth goes no deeper.
+        is_inside = hits.found & (dot(self._faces[hits.triangle], moves[moving]) > 0)
+        lost[moving] = np.clip(1 - np.where(is_inside, 0, hits.distance - CLEAR_MM) / mm[moving], 0, 1)
+        return lost
+
+
 def fanged(draft: Draft, treatment: Treatment) -> Draft:
-    """Return the draft with these teeth drawn out to points, which pass outside the other row."""
-    mouth, grown = draft.mouth, {}
-    for row, other in zip(ROWS, ROWS[::-1], strict=True):
-        if not (own := [fdi for fdi in draft.teeth_of(treatment) if row_of(fdi) == row]):
-            continue
-        opposite = [tooth for fdi, tooth in mouth.teeth.items() if row_of(fdi) == other]
-        caster = _caster_of([*opposite, mouth.gums[other]])
-        for fdi in own:
-            tooth = tooth_of(fdi, mouth.teeth[fdi].vertices)
-            fang = _leaning_clear(tooth, _fang(tooth, treatment, dice_of(treatment, fdi)), caster)
-            moves = fang - tooth.vertices
-            # A lower tooth starts behind the upper ones, so on its way out it has to cross them.
-            moves = _stopped_short(tooth.vertices, moves, caster) if row == "upper" else moves
-            grown[fdi] = tooth.vertices + treatment["amount"] * moves
-    return draft.with_teeth(grown)
+    """Return the draft with these teeth drawn out to points. Upper ones pass outside the lower row as they grow.
 
-
-def _caster_of(meshes: list[Mesh]) -> Caster:
-    return Caster(*join_surfaces([(mesh.vertices, mesh.triangles) for mesh in meshes])[:2])
+    A lower tooth bites inside the upper ones, and would have to be bent double to pass them, so it stays upright.
+    """
+    mouth, chosen, grown, crossing = draft.mouth, draft.teeth_of(treatment), {}, []
+    opposite = {row: Obstacle(mouth, "lower" if row == "upper" else "upper") for row in set(map(row_of, chosen))}
+    for fdi in chosen:
+        tooth, other = tooth_of(fdi, mouth.teeth[fdi].vertices), opposite[row_of(fdi)]
+        fang = _fang(tooth, treatment, dice_of(treatment, fdi))
+        moves = _clear_of(other, tooth, fang) if row_of(fdi) == "upper" else fang - tooth.vertices
+        grown[fdi] = tooth.vertices + treatment["amount"] * moves
+        if row_of(fdi) == "lower" and other.blocked(tooth.vertices, treatment["amount"] * moves).any():
+            crossing.append(str(fdi))
+    remarks = [f"With the bite closed, lower fangs enter the upper row: {', '.join(crossing)}"] if crossing else []
+    return draft.with_teeth(grown).remarking(*remarks)
 
 
 def _fang(tooth: Tooth, treatment: Treatment, dice: np.random.Generator) -> Array:
@@ -92,23 +108,13 @@ def _fang(tooth: Tooth, treatment: Treatment, dice: np.random.Generator) -> Arra
     return tooth.vertices + FREE[:, None] * (spine + girth[:, None] * spokes - tooth.vertices)
 
 
-def _leaning_clear(tooth: Tooth, fang: Array, opposite: Caster) -> Array:
-    """Return the fang, leant out until its outer half is outside the other row."""
+def _clear_of(lower: Obstacle, tooth: Tooth, fang: Array) -> Array:
+    """Return the moves to a fang that leans out past the lower row, and is worn flat where it still meets that."""
     out, share = unit(tooth.axes[OUTWARD] * [1, 1, 0]), FREE * ALONG
-    out = unit(out + FORWARD * smoothstep(-out[1], 0.2, 0.5))
-    free = share > 0.5
-    depths_mm = RUN_UP_MM + CLEAR_MM - opposite.cast(fang[free] + RUN_UP_MM * out, -out).distance
-    return fang + np.outer(np.clip((depths_mm / share[free]).max(), 0, MOST_LEAN_MM) * share, out)
-
-
-def _stopped_short(vertices: Array, moves: Array, opposite: Caster) -> Array:
-    """Return the moves, each ended before it meets the other row. That leaves a facet, as wear would."""
-    mm = np.linalg.norm(moves, axis=1)
-    moving = mm > 1e-6
-    lost = np.zeros(len(mm))
-    room_mm = opposite.cast(vertices[moving], unit(moves[moving])).distance - CLEAR_MM
-    lost[moving] = np.clip(1 - room_mm / mm[moving], 0, 1)
-    facet = lost
+    out, leading = unit(out + FORWARD * smoothstep(-out[1], 0.2, 0.5)), share > 0.5
+    depths_mm = RUN_UP_MM + CLEAR_MM - lower.caster.cast(fang[leading] + RUN_UP_MM * out, -out).distance
+    moves = fang - tooth.vertices + np.outer(np.clip((depths_mm / share[leading]).max(), 0, MOST_LEAN_MM) * share, out)
+    facet = blocked = lower.blocked(tooth.vertices, moves)
     for _ in range(2):
-        facet = np.maximum(lost, 0.7 * (AVERAGING @ facet))
+        facet = np.maximum(blocked, 0.7 * (AVERAGING @ facet))
     return moves * (1 - facet[:, None])
