@@ -29,7 +29,7 @@ EMBEDDED_SIZE = 2048
 MOST_TRANSMISSION = 0.45
 """The clearest enamel lets this share of the light straight through, and scatters the rest."""
 
-RECORD, MESH, MAPS = "delivery.json", "mouth.obj", "maps"
+RECORD, MESH, MAPS, BRACES = "delivery.json", "mouth.obj", "maps", "braces.glb"
 
 
 class Delivery(NamedTuple):

@@ -4,10 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ..delivery import LEVELS, MAP_FORMATS, MAP_SIZE, MAP_SIZES, MESH, RECORD, TILES, Delivery
+from ..delivery import BRACES, LEVELS, MAP_FORMATS, MAP_SIZE, MAP_SIZES, MESH, RECORD, TILES, Delivery
 from ..delivery.folder import write_delivery
+from ..delivery.gltf import write_glb
 from ..delivery.map_files import tinted
-from ..delivery.parts import parts_of, parts_of_soft
+from ..delivery.parts import parts_of, parts_of_braces, parts_of_soft
 from ..errors import InputError
 from ..result import reading
 from ..result.reconstruction import Reconstruction
@@ -60,6 +61,8 @@ def export(
         atlases[atlas]["colour"] = tinted(atlases[atlas]["colour"], tints[atlas])
     with replacing(folder) as staging:
         write_delivery(staging, parts, atlases, wanted, source, part(progress, 0.4, 1))
+        if braces := parts_of_braces(result.braces):
+            write_glb(staging / BRACES, {each.name: (each.atlas, each.surface) for each in braces}, {})
     extras = (" as UDIMs" if udim else "") + (f", and {len(LEVELS)} levels of detail" if levels else "")
     return [*notes, f"{folder}: {maps.upper()} maps of {size} px{extras}"]
 

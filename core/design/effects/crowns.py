@@ -14,8 +14,8 @@ from .necks import flanks
 from .painting import NEEDS_MAPS, teeth_brush, with_maps
 
 METALS = {"gold": GOLD, "silver": np.log([0.8, 0.8, 0.78])}
-UNDER_GUM_MM, SIDES_MM = 1.5, 3.5
-"""A whole crown ends this far beyond the top of the gum line. A cap's margin curves, to grip the tooth's sides."""
+UNDER_GUM_MM, ARCH_MM = 1.5, 1.2
+"""A whole crown ends this far beyond the top of the gum line. A half cap's margin is arched by the second."""
 SCUFFS, WAVES_MM = 0.025, 0.004
 """Wear varies the roughness this much, and polishing by hand leaves waves of this height."""
 
@@ -24,13 +24,13 @@ def crowned(draft: Draft, treatment: Treatment) -> Draft:
     """Return the draft with these teeth capped in metal, from the biting edge towards the gum."""
     if not draft.textures:
         raise InputError(f"{KINDS[treatment.kind].label} is painted on textures, and there are none", NEEDS_MAPS)
-    if not treatment["amount"]:
+    if not (amount := treatment["amount"]):
         return draft
     inside_mm = {}
     for fdi in draft.teeth_of(treatment):
         tooth = tooth_of(fdi, draft.mouth.teeth[fdi].vertices)
         length_mm = tooth.size.length_mm
-        reach_mm = treatment["amount"] * (length_mm + UNDER_GUM_MM + SIDES_MM * flanks(tooth))
+        reach_mm = amount * (length_mm + UNDER_GUM_MM - 4 * (1 - amount) * ARCH_MM * (1 - flanks(tooth)))
         inside_mm[fdi] = reach_mm - (1 - tooth.rise) * length_mm
     brush = teeth_brush(draft, inside_mm)
     share, wear = smoothstep(brush.at(inside_mm), -0.08, 0.08), blotches(treatment, brush.position, 5)
