@@ -5,9 +5,10 @@ from collections.abc import Collection
 import numpy as np
 
 from ..geometry.arrays import Array, smoothstep
-from ..model.numbers import WHOLE_ARCH
+from ..model.numbers import WHOLE_ARCH, place_of
 from ..surface.pattern import LUMA
 from .images import blurred, filled
+from .shade import IVORY
 
 STAIN = (0.1, 0.25)
 """A pixel counts as a stain as it gets this much darker or browner than its tooth."""
@@ -20,6 +21,10 @@ SOUND_SHARE, ODD = (0.2, 0.45), (0.7, 1.2)
 """A tooth is worth copying as this share of it is sound, and unless its whole log colour is this odd."""
 EVENED, MOST_EVENED, WHITER = 0.75, 0.3, 6.0
 """New teeth lose this share of their differences, gain at most this log brightness, and favour the whiter thus."""
+LIGHTER, OWN_DARKNESS = 12.0, ((1, 2, 3, 5), (1.0, 0.65, 0.5, 0.3))
+"""The lighter ones count thus. By a tooth's place, this share of what it lacks against them is its own."""
+IN_SHADOW = np.array([0.2, -0.04, -0.19], np.float32)
+"""Light that has bounced round the mouth gains this log colour as it loses log brightness. Else it looks grey."""
 
 
 def without_stains(detail: Array, weights: Array, px_per_mm: float) -> tuple[Array, float]:
@@ -65,7 +70,13 @@ def evened(log: Array, labels: Array, shows: Array, teeth: Collection[int], px_p
         hue = np.average(hues, 0, weights * np.exp(WHITER * (hues[:, 2] - hues[:, 0])))
         smooth = np.polyval(np.polyfit(places, greys, 2, w=np.sqrt(weights)), places)
         shares = EVENED * smoothstep(weights, 0, BODY_MM2)[:, None] * smoothstep(np.sort(weights)[-3], 0.5, BODY_MM2)
-        gains[own] = shares * (hue - hues + np.clip(smooth - greys, 0, MOST_EVENED)[:, None])
+        hue[2] -= np.clip(IVORY - hue[1] + hue[2], 0, IVORY)
+        lacking = np.average(greys, weights=weights * np.exp(LIGHTER * greys)) - greys
+        lifts = np.maximum(smooth - greys, lacking * np.interp([*map(place_of, own)], *OWN_DARKNESS)).clip(
+            0, MOST_EVENED
+        )
+        tinges = np.outer((lacking - lifts).clip(0), IN_SHADOW)
+        gains[own] = shares * (hue - hue @ LUMA + tinges - hues + lifts[:, None])
     return log + gains[labels] if gains.any() else log
 
 
