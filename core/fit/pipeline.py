@@ -102,7 +102,7 @@ def fit_mouth(
         seen=seen_teeth(views),
         uncertainty_mm=errors_mm,
         uncertainty=known,
-        bite_inferred=not any(map(_shows_bite, views)),
+        bite_inferred=not any(map(shows_bite, views)),
         coefficients=shape.coefficients,
         rig_from_mouth=rig_from_mouth(views, mm_per_unit) if mm_per_unit else None,
     )
@@ -157,6 +157,6 @@ def _landmarks(seen: Observation) -> Landmarks | None:
     return Landmarks(points[face.EYES], midline, points[face.CHIN], points[face.LIP_LINE], seen.face.others)
 
 
-def _shows_bite(view: PosedView) -> bool:
+def shows_bite(view: PosedView) -> bool:
     both_rows = len({row_of(fdi) for fdi in view.contours.teeth}) == 2
     return both_rows and abs(view.pose.jaw[0]) < np.radians(SETTINGS.shut_deg)

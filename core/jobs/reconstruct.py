@@ -42,18 +42,24 @@ def reconstruct(
     `cameras` is a COLMAP calibration of the photos, which the fit then holds fixed.
     A photo that cannot be used becomes a rejected view. If none can, this raises InputError.
     """
-    hints, own_prior, prior = hints or Hints(), prior, prior or load_prior()
     files = find_photos(map(Path, paths))
-    hints = for_photos(hints, files)
-    observations = _observe_all(files, labels, hints, part(progress, 0, 0.2))
-    usable = [seen.photo for seen in observations if seen.matte or hints.view(seen.photo.name).pins]
-    mounts = _mounts(usable, cameras, hints)
-    fit = fit_mouth(observations, prior, hints, part(progress, 0.2, 0.65), mounts)
-    progress(0.65, "Deforming gums")
-    untextured = replace(reconstruction_from_fit(with_gums(fit.teeth), fit, observations, hints), prior=own_prior)
+    hints = for_photos(hints or Hints(), files)
+    observations = observe_all(files, labels, hints, part(progress, 0, 0.2))
+    untextured = fit_observed(observations, cameras, hints, prior, part(progress, 0.2, 0.7))
     if texture_size is None:
         return untextured
     return bake_textures(untextured, size=texture_size, progress=part(progress, 0.7, 1))
+
+
+def fit_observed(
+    observations: list[Observation], cameras: Path | str | None, hints: Hints, prior: Prior | None, progress: Progress
+) -> Reconstruction:
+    """Return teeth and gums without textures. A `prior` of None is Cuspid's own."""
+    usable = [seen.photo for seen in observations if seen.matte or hints.view(seen.photo.name).pins]
+    mounts = _mounts(usable, cameras, hints)
+    fit = fit_mouth(observations, prior or load_prior(), hints, part(progress, 0, 0.9), mounts)
+    progress(0.9, "Deforming gums")
+    return replace(reconstruction_from_fit(with_gums(fit.teeth), fit, observations, hints), prior=prior)
 
 
 def reconstruction_from_fit(mouth: Mouth, fit: Fit, observations: list[Observation], hints: Hints) -> Reconstruction:
@@ -88,7 +94,7 @@ def _mounts(photos: list[Photo], calibration: Path | str | None, hints: Hints) -
     }
 
 
-def _observe_all(
+def observe_all(
     files: dict[str, Path], labels: Path | str | None, hints: Hints, progress: Progress
 ) -> list[Observation]:
     mattes = {} if labels is None else find_labels(Path(labels), files)

@@ -34,10 +34,14 @@ def write_mock_ups(result: Reconstruction, folder: Path) -> None:
 
 
 def scan_pictures(result: Reconstruction, before: Dentition, after: Dentition) -> Iterator[Image.Image]:
-    """Yield the scanned rows before and after: from the front and the side, and the more changed one from the bite."""
-    rows = [row for row in ROWS if any(scan.row == row for scan in result.scans)]
+    """Yield the scanned rows before and after: from the front and the side, and the more changed one from the bite.
+
+    A row that was only inferred is drawn if the design changes no other.
+    """
     old, new = before.mouth.tooth_vertices, after.mouth.tooth_vertices
     changed = [row_of(fdi) for fdi in {*old, *new} if not np.array_equal(old.get(fdi, ()), new.get(fdi, ()))]
+    scanned = {scan.row for scan in result.scans}
+    rows = [row for row in ROWS if row in scanned or (changed and scanned.isdisjoint(changed))]
     fine = round(FINER * PANEL_PX[0]), round(FINER * PANEL_PX[1])
     most = max(rows, key=changed.count)
     for yaw, pitch, shown in (*((*view, rows) for view in VIEWS), (0.0, BITING_PITCH[most], [most])):

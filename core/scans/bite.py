@@ -1,14 +1,21 @@
-"""Completing one or two registered rows to a whole mouth: missing teeth, unscanned teeth and the bite."""
+"""Completing one or two registered rows to a whole mouth: missing teeth, unscanned teeth and the bite.
 
-from collections.abc import Collection, Mapping
+The bite is the scans' own, or a photo's, or else is solved from contact.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
+from trimesh.registration import procrustes
 
-from ..fit.shape import IS_LOWER, Shape
+from ..fit.pipeline import shows_bite
+from ..fit.shape import IS_LOWER, SLOT, Shape
+from ..fit.solver import RefineOptions, refine
 from ..fit.terms import TEETH_SIZE, contact_residuals
+from ..fit.view import PosedView
 from ..geometry.arrays import Array
 from ..geometry.transforms import apply, rigid
 from ..model.contact import contacts, opposites
@@ -30,6 +37,16 @@ STRIDES = (1.0, *[0.7] * 11)
 """The first step follows the prior alone. The others are shortened, because contacts come and go."""
 KNOWN_SD = 1e-3
 """The standard deviation of a scanned tooth's coefficients."""
+BITE_SD = np.array([1.5, 2.0, 1.5, 0.03, 0.02, 0.03])
+"""How far a bite that was solved from contact may be from the true one: its shift in mm, and its turn in radians."""
+ONTO_PHOTOS = (
+    RefineOptions(steps=3, stiffness=1, tolerance_mm=1.0, contact=False),
+    RefineOptions(steps=8, stiffness=1, tolerance_mm=0.42, stride=1.2),
+)
+FEWEST_TEETH = 3
+"""A photo must show this many teeth of each row to tell how they meet."""
+LOOSER_MM = 0.35
+"""Rows that are this much further apart than contact alone brings them are slightly open, and not in bite."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +67,7 @@ class _Placed(NamedTuple):
     motions: dict[Row, Array]
 
     def move(self, row: Row, motion: Array) -> "_Placed":
-        return _Placed(_move_row(self.shape, row, motion), self.motions | {row: motion @ self.motions[row]})
+        return _Placed(move_row(self.shape, row, motion), self.motions | {row: motion @ self.motions[row]})
 
 
 def assemble_mouth(
@@ -93,6 +110,36 @@ def assemble_mouth(
     return Assembly(placed.shape, seen, {row: placed.motions[row] for row in rows}, not in_bite, covariance)
 
 
+def loose_bite(prior: Prior, covariance: Array) -> Gaussian:
+    """Return a belief in the prior's mean with this covariance, but in which the lower row may also move as one."""
+    motions = lower_row_jacobian(prior.centres) * BITE_SD
+    return Gaussian(prior.mean().ravel(), invert_spd(covariance + motions @ motions.T))
+
+
+def photographed_bite(views: Sequence[PosedView], shape: Shape) -> Array | None:
+    """Return the lower row's motion into the bite that these photos show, if any does. `shape` is its prior's mean."""
+    if not (views := [replace(view, pose=replace(view.pose, jaw=np.zeros(6))) for view in views if _may_bite(view)]):
+        return None
+    belief, moved = loose_bite(shape.prior, KNOWN_SD**2 * np.eye(TEETH_SIZE)), shape
+    for options in ONTO_PHOTOS:
+        views, moved = refine(views, moved, belief, options)
+    before, after = (each.vertices[IS_LOWER].reshape(-1, 3) for each in (shape, moved))
+    motion = procrustes(before, after, reflection=False, scale=False)[0]
+    is_shut = any(map(shows_bite, views)) and _slack_mm(moved) < _slack_mm(shape) + LOOSER_MM
+    return motion if is_shut and _is_bite(shape, motion) else None
+
+
+def _may_bite(view: PosedView) -> bool:
+    return bool(np.bincount(IS_LOWER[SLOT[view.contours.teeth]], minlength=2).min() >= FEWEST_TEETH)
+
+
+def _slack_mm(shape: Shape) -> float:
+    """Return the mean gap from each lower tooth to the nearest upper one."""
+    gaps = _gaps(shape)
+    nearest = [min(mm for (fdi, _), mm in gaps.items() if fdi == lower) for lower in {pair[0] for pair in gaps}]
+    return float(np.mean(np.clip(nearest or [0], 0, 3)))
+
+
 def _close(start: _Placed, prior: Gaussian, free: Array, jaw_is_free: bool) -> _Placed:
     """Fit the `free` coefficients, and perhaps the lower row's pose, to the prior and then to the contacts as well."""
 
@@ -114,7 +161,7 @@ def _close(start: _Placed, prior: Gaussian, free: Array, jaw_is_free: bool) -> _
     return gauss_newton(start, linearise, SolverOptions(len(STRIDES), STRIDES), take_step)[0]
 
 
-def _move_row(shape: Shape, row: Row, motion: Array) -> Shape:
+def move_row(shape: Shape, row: Row, motion: Array) -> Shape:
     """Return the shape with one row moved rigidly."""
     own = IS_LOWER if row == "lower" else ~IS_LOWER
     centres = shape.prior.centres
@@ -137,7 +184,7 @@ def _is_bite(shape: Shape, motion: Array) -> bool:
     angle = Rotation.from_matrix(motion[:3, :3]).magnitude()
     if np.linalg.norm(motion[:3, 3]) > MAX_SHIFT_MM or angle > MAX_ROTATION_RAD:
         return False
-    gaps = _gaps(_move_row(shape, "lower", motion))
+    gaps = _gaps(move_row(shape, "lower", motion))
     sides = [[gap for (lower, _), gap in gaps.items() if lower // 10 == quadrant] for quadrant in (3, 4)]
     return bool(gaps) and all(TOUCHING_MM[0] < min(side) < TOUCHING_MM[1] for side in sides if len(side) > 2)
 

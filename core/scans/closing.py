@@ -6,6 +6,7 @@ import manifold3d
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from ..errors import InputError
 from ..geometry.arrays import Array
 from ..geometry.surface import components, signed_areas
 from .surface import Surface
@@ -51,7 +52,11 @@ def _pieces(surface: Surface) -> Array:
 
 def _without_scraps(surface: Surface) -> Surface:
     piece = _pieces(surface)[surface.triangles[:, 0]]
-    return Surface(surface.vertices, surface.triangles[np.bincount(piece, surface.face_areas)[piece] > SCRAP_MM2])
+    if not (kept := np.bincount(piece, surface.face_areas)[piece] > SCRAP_MM2).any():
+        raise InputError(
+            "the scan's faces are not joined, so it makes no solid", "weld its vertices, and import it again"
+        )
+    return Surface(surface.vertices, surface.triangles[kept])
 
 
 def _as_manifold(surface: Surface) -> Surface:
