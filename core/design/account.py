@@ -11,12 +11,10 @@ from ..composite.surfaces import crown_of, is_template
 from ..model.design import Treatment
 from ..model.mouth import Mouth
 from ..model.numbers import ALL_TEETH, ARCH, ROWS, WHOLE_ARCH, name_of
-from ..model.treatments import KINDS
+from ..model.treatments import KINDS, SIX
 from .measures import Size, size_of
 
 COUNTS = {2: "two", 4: "four", 6: "six", 8: "eight", 10: "ten", 12: "twelve"}
-SMILE = ARCH["upper"][4:-4]
-"""These teeth are measured if none changes its shape."""
 WORDS = {
     "restore": ("New teeth", "Replace {}."),
     "straighten": ("Straightening", "Move {} into line, without changing their shape."),
@@ -95,7 +93,7 @@ def resized(before: Mouth, after: Mouth) -> dict[int, Resized]:
     def size(fdi: int, mouth: Mouth) -> Size | None:
         return size_of(fdi, mouth.teeth[fdi].vertices) if fdi in mouth.teeth and is_template(mouth.teeth[fdi]) else None
 
-    teeth = list(filter(differs, ALL_TEETH)) or [fdi for fdi in SMILE if fdi in after.teeth]
+    teeth = list(filter(differs, ALL_TEETH)) or [fdi for fdi in SIX if fdi in after.teeth]
     return {fdi: Resized(size(fdi, before), size(fdi, after)) for fdi in teeth}
 
 

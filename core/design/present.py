@@ -1,6 +1,7 @@
 """The shade that a person's teeth have now: as stated, measured against a reference in a photo, or guessed."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -38,7 +39,7 @@ SPOT_MM = 1.5
 """A reference that is given as a pixel is read this far around it."""
 LIKELY_LAB = ((58, -4, 2), (92, 6, 32))
 """No sound tooth lies outside this box, so a reading beyond it is the light's or the camera's doing."""
-FAR_OFF_LAB = (25, 15, 15)
+FAR_OFF_LAB = (20, 8, 12)
 """A reading this far outside it comes from pointing at something else."""
 BURNT, BLACK = 253, 15
 """A reference with an 8-bit value as high or as low as this has lost its colour."""
@@ -88,7 +89,7 @@ def body_colours(mouth: Mouth, maps: Maps) -> dict[int, Array]:
     return {fdi: np.median(sample_atlas(colours, uv), axis=0) for fdi, uv in at.items()}
 
 
-def present_shade(person: Person, treatment: Treatment, baked: dict[int, Array]) -> Present:
+def present_shade(person: Person, treatment: Treatment, baked: Mapping[int, Array]) -> Present:
     """Return the shade of the lighter of the front pair. `baked` has each tooth's colour in the person's map."""
     fdi = max(frontmost(list(baked), person.seen), key=lambda each: baked[each].sum())
     if (name := treatment["present"]) != ESTIMATE:

@@ -8,6 +8,7 @@ from typing import Any
 from ..errors import InputError
 from .notation import parse_number, parse_parts
 from .numbers import ALL_TEETH, row_of
+from .shades import OF_PRESENT
 from .treatments import KINDS, Setting, Value
 
 EXAMPLE = '{"treatments": [{"kind": "veneers", "teeth": "13-23", "form": "oval"}, {"kind": "shade", "name": "B1"}]}'
@@ -66,16 +67,24 @@ class Design:
 
     @property
     def in_order(self) -> list[Treatment]:
-        """The treatments in the order in which they are applied."""
-        return sorted(self.treatments, key=lambda each: list(KINDS).index(each.kind))
+        """The treatments in the order in which they are applied. What one says of the present shade holds for all."""
+        return sorted(map(self._informed, self.treatments), key=lambda each: list(KINDS).index(each.kind))
 
     def with_treatments(self, new: Iterable[Treatment]) -> "Design":
         """Return it with these too. Each takes its teeth from any earlier treatment of its kind."""
         treatments = list(self.treatments)
-        for each in new:
+        for each in map(self._informed, new):
             left = [(old, set(old.teeth) - set(each.teeth if old.kind == each.kind else ())) for old in treatments]
             treatments = [*(Treatment(old.kind, teeth, **old.settings) for old, teeth in left if teeth), each]
         return Design(treatments)
+
+    def _informed(self, treatment: Treatment) -> Treatment:
+        """Give a shade that says nothing of the present one the settings of the design's last that does."""
+        if treatment.kind != "shade":
+            return treatment
+        shades = (each for each in (treatment, *reversed(self.treatments)) if each.kind == "shade")
+        telling = next((each for each in shades if each.settings.keys() & {"present", "reference"}), treatment)
+        return treatment.changed(**{name: telling[name] for name in OF_PRESENT})
 
     def to_json(self) -> dict[str, Any]:
         return {"treatments": [each.to_json() for each in self.treatments]}

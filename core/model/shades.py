@@ -30,6 +30,8 @@ TABS: dict[str, tuple[float, float, float]] = {
 """Each tab's CIE L*, a* and b*. "Shades" in docs/design.md says where they are from, and how sure they are."""
 
 ESTIMATE, NO_REFERENCE, GREY_CARD = "estimate", "none", "grey card"
+OF_PRESENT = ("present", "reference", "photo", "at", "card")
+"""These settings of a shade tell of the person's present one."""
 
 
 def is_bleach(name: str) -> bool:
