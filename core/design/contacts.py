@@ -9,6 +9,7 @@ from ..geometry.arrays import Array, smoothstep, unit
 from ..model import template
 from ..model.numbers import ARCH, Row, place_of
 from .arch import side_of
+from .forms import Form
 from .measures import CROWN, MESIAL, Tooth
 
 CLOSED_MM = 2.5
@@ -17,11 +18,11 @@ PRESSED_MM = 0.12
 """Neighbours overlap this far until they are seated, which gives them a broad contact."""
 MOST_FILLED_MM, BLENDED_MM = 1.2, 3.0
 """A side is filled out at most this far to lie along its contact, and the face follows over this distance."""
-PAPILLA, EMBRASURES = (0.05, 0.4), (0.9, 0.8, 0.7, 0.6)
-"""Over these heights a contact begins. By its place, it ends at this height, so that embrasures deepen backwards."""
+EMBRASURES = (0.9, 0.8, 0.7, 0.6)
+"""By its place, a contact ends at this height, so that embrasures deepen backwards."""
 
 
-def in_contact(row: Row, teeth: dict[int, Tooth], chosen: list[int]) -> dict[int, Tooth]:
+def in_contact(row: Row, teeth: dict[int, Tooth], chosen: list[int], form: Form) -> dict[int, Tooth]:
     """Return the teeth with the chosen ones in contact. The centrals keep their width, unless there is no other way."""
     teeth = dict(teeth)
     for a, b in pairwise(ARCH[row]):
@@ -37,7 +38,7 @@ def in_contact(row: Row, teeth: dict[int, Tooth], chosen: list[int]) -> dict[int
             is_mesial = (fdi == a) == (side_of(fdi) < 0)
             teeth[fdi] = teeth[fdi].stretched(*np.roll([max(gap_mm, -1.0) / len(free), 0], not is_mesial))
         end = EMBRASURES[min(max(place_of(a), place_of(b)), len(EMBRASURES)) - 1]
-        teeth |= {fdi: _along_contact(teeth[fdi], ways[fdi], end) for fdi in own}
+        teeth |= {fdi: _along_contact(teeth[fdi], ways[fdi], form.contact, end - form.rounding) for fdi in own}
     return teeth
 
 
@@ -45,8 +46,8 @@ def _reach(tooth: Tooth, way: Array) -> float:
     return float((tooth.vertices[CROWN] @ way).max())
 
 
-def _along_contact(tooth: Tooth, way: Array, end: float) -> Tooth:
-    """Return the tooth with one side made flat, from the papilla to this height. It gets no wider."""
+def _along_contact(tooth: Tooth, way: Array, start: tuple[float, float], end: float) -> Tooth:
+    """Return the tooth with one side made flat, between these heights. It gets no wider."""
     way = unit(np.r_[np.sign(way @ tooth.axes[MESIAL]) * tooth.axes[MESIAL, :2], way[2]])
     short_mm, rise = _reach(tooth, way) - tooth.vertices @ way, tooth.rise
     rings = template.RINGS[: template.GUM_RING + 4]
@@ -54,7 +55,7 @@ def _along_contact(tooth: Tooth, way: Array, end: float) -> Tooth:
     side = side[rise[side].argsort()]
     heights = np.linspace(0, 1, 41)
     gaps_mm = np.interp(heights, rise[side], short_mm[side].clip(0))
-    fills_mm = np.minimum(gaps_mm, MOST_FILLED_MM) * smoothstep(heights, *PAPILLA)
+    fills_mm = np.minimum(gaps_mm, MOST_FILLED_MM) * smoothstep(heights, *start)
     fills_mm = np.where(heights > end, np.interp(end, heights, fills_mm), fills_mm)
     gap_mm, fill_mm = (np.interp(rise, heights, gaussian_filter1d(each, 1.5)) for each in (gaps_mm, fills_mm))
     push_mm = fill_mm * smoothstep(short_mm - gap_mm, BLENDED_MM, 0) * (rise > 0)

@@ -1,6 +1,7 @@
 """The form of a veneered crown, in its own axes, and how it joins the tooth's own neck."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -10,8 +11,25 @@ from ..model import template
 from ..model.numbers import partner, place_of
 from .measures import BITING, CROWN, MESIAL, Size, Tooth, mean_tooth
 
-FORMS = {"natural": (0.1, 0.25), "square": (0.17, 0.5), "oval": (0.08, -0.35), "tapered": (-0.06, 0.45)}
-"""Each form is wider by this share near the gum, and its incisors' corners are this many mm longer."""
+
+class Form(NamedTuple):
+    """A crown is wider by the share `fullness` near the gum, and an incisor's corners are `corner_mm` longer.
+
+    Its contacts begin over the heights `contact`, from 0 at the gum to 1 at the edge, and end `rounding` lower.
+    """
+
+    fullness: float
+    corner_mm: float
+    contact: tuple[float, float]
+    rounding: float = 0.0
+
+
+FORMS = {
+    "natural": Form(0.1, 0.25, (0.05, 0.4)),
+    "square": Form(0.2, 0.5, (0.0, 0.25)),
+    "oval": Form(0.08, -0.45, (0.1, 0.45), 0.2),
+    "tapered": Form(-0.12, 0.45, (0.25, 0.65)),
+}
 WORN_CORNER_MM, WORN_TIP_MM = 0.3, 1.3
 """Full wear squares an incisor's corners this much, and takes this much from a cusp."""
 OWN_SHARE, ODD_MM = 0.4, (0.3, 0.7)
@@ -34,12 +52,12 @@ def own_form(fdi: int, teeth: Mapping[int, Tooth], share: float | None = None) -
     return mean.local + share * offsets
 
 
-def formed(fdi: int, local: Array, form: str, wear: float, size: Size) -> Tooth:
+def formed(fdi: int, local: Array, form: Form, wear: float, size: Size) -> Tooth:
     """Return a crown of this form and size, at the origin and in its own axes."""
-    tooth, (fullness, corner_mm) = Tooth(local, np.eye(3)), FORMS[form]
+    tooth, corner_mm = Tooth(local, np.eye(3)), form.corner_mm
     rise, local = tooth.rise, tooth.local.copy()
     across = 2 * (local[:, MESIAL] - local[CROWN, MESIAL].min()) / tooth.size.width_mm - 1
-    local[:, MESIAL] *= 1 + fullness * smoothstep(rise, 0.85, 0.35)
+    local[:, MESIAL] *= 1 + form.fullness * smoothstep(rise, 0.85, 0.35)
     if place_of(fdi) <= 2:
         # The distal corner, and both of a lateral's, are the rounder.
         corner_mm += WORN_CORNER_MM * (wear - 0.3) - 0.15 * (place_of(fdi) - 1)

@@ -62,8 +62,8 @@ class Sketch:
 
         for fdi in self._with_handles(design, teeth):
             tooth, own = teeth[fdi], _reshaping(design, fdi)
-            distal = tooth.vertices[CROWN[tooth.local[CROWN, MESIAL].argmin()]]
-            add("width", fdi, distal + 0.8 * tooth.axes[MESIAL], -tooth.axes[MESIAL] / 2, own["width"])
+            side = tooth.centre + [1.5, 0.8 - tooth.size.width_mm / 2, 0] @ tooth.axes
+            add("width", fdi, side, -tooth.axes[MESIAL] / 2, own["width"])
             add("length", fdi, tooth.edge, tooth.axes[BITING], own["length"])
             add("gum", fdi, tooth.zenith, -tooth.axes[BITING], own["gum"])
         if (veneers := _smile_veneers(design)) and {11, 21} <= teeth.keys():

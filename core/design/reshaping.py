@@ -8,7 +8,7 @@ from ..geometry.arrays import smoothstep
 from ..model.design import Treatment
 from ..model.numbers import WHOLE_ARCH, is_left, partner, row_of
 from .draft import Draft
-from .forms import formed, on_neck, own_form
+from .forms import FORMS, formed, on_neck, own_form
 from .margins import with_margin
 from .measures import BITING, Size, tooth_of
 
@@ -22,7 +22,7 @@ def mended(draft: Draft, treatment: Treatment) -> Draft:
         tooth, other = tooth_of(fdi, draft.mouth.teeth[fdi].vertices), draft.row(row_of(fdi)).get(partner(fdi))
         longer_mm = (other.edge[2] - tooth.edge[2]) / tooth.axes[BITING, 2] if other else 0.0
         size = Size(tooth.size.width_mm, tooth.size.length_mm + np.clip(longer_mm, 0, MOST_MENDED_MM))
-        crown = formed(fdi, own_form(fdi, {partner(fdi): other} if other else {}), "natural", 0.3, size)
+        crown = formed(fdi, own_form(fdi, {partner(fdi): other} if other else {}), FORMS["natural"], 0.3, size)
         crown = crown.placed(tooth.centre, tooth.axes)
         crown = crown.shifted((tooth.zenith - crown.zenith) @ tooth.axes[BITING] * tooth.axes[BITING])
         share = smoothstep(tooth.rise, 0.35, 0.8)[:, None]

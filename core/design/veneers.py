@@ -11,7 +11,7 @@ from ..model.numbers import ARCH, ROWS, Row, partner, place_of, row_of
 from .arch import Arch, arch_of
 from .contacts import CLOSED_MM, in_contact
 from .draft import Draft, Person
-from .forms import formed, on_neck, own_form
+from .forms import FORMS, formed, on_neck, own_form
 from .margins import with_margin
 from .measures import BITING, Size, Tooth, mean_tooth, teeth_in_row
 from .smile import CANINE, Smile, shows, smile_of
@@ -24,7 +24,8 @@ HIDDEN_LONGER_MM, MOST_GUM_MM, MOST_WIDER_MM = 0.5, 2.7, 0.9
 """Where the lip hides the gum, no more than the first goes to the edge. Slender centrals are widened."""
 MOST_EVENED_MM = 1.5
 """The shorter central's gum is raised at most this far towards the other's."""
-THICKNESS_MM = 0.25
+THICKNESS_MM, SEATING_MM = 0.25, 0.25
+"""A veneer stands this far proud of its tooth, and is about this much wider once it clears the bite."""
 MOST_MIDLINE_MM, MOST_CANT = 1.0, 0.05
 """The midline moves at most this far towards the face's, and the edges tilt this much towards the eyes' level."""
 LIP_FOLLOWED, RISES_MM = 0.45, (0.0, 2.0)
@@ -57,7 +58,7 @@ def _veneered_row(draft: Draft, treatment: Treatment, row: Row, chosen: list[int
             )
     arch = _with_smile(arch, teeth, chosen, smile, treatment, longer_mm)
     like = teeth_in_row(draft.person.references[treatment["like"]], row) if treatment["like"] else None
-    new = {}
+    new, form = {}, FORMS[treatment["form"]]
     for fdi in chosen:
         (start, end), tooth = slots[fdi], teeth[fdi]
         local = own_form(fdi, like, 1.0) if like else own_form(fdi, teeth)
@@ -65,10 +66,10 @@ def _veneered_row(draft: Draft, treatment: Treatment, row: Row, chosen: list[int
         length_mm = np.mean(
             [(arch.edges[ARCH[row].index(fdi)] - each.zenith[2]) / each.axes[BITING, 2] for each in pair]
         )
-        crown = formed(fdi, local, treatment["form"], treatment["wear"], Size(end - start, max(length_mm, 3)))
+        crown = formed(fdi, local, form, treatment["wear"], Size(end - start, max(length_mm, 3)))
         crown = arch.placed(fdi, crown, (start + end) / 2, THICKNESS_MM)
         new[fdi] = on_neck(crown, tooth)
-    new = in_contact(row, teeth | new, chosen)
+    new = in_contact(row, teeth | new, chosen, form)
     draft = draft.with_teeth({fdi: new[fdi].vertices for fdi in chosen})
     covered = {fdi: old for fdi, old in draft.covered.items() if fdi not in chosen}
     if treatment["additive"]:
@@ -129,7 +130,7 @@ def _in_proportion(
     """Return the teeth with their gum raised if need be, how much longer the centrals get, and that rise."""
     edge_mm = min(teeth[fdi].edge[2] for fdi in (11, 21))
     lengths = {fdi: teeth[fdi].size.length_mm + teeth[fdi].edge[2] - edge_mm for fdi in (11, 21)}
-    lacking_mm = max(width_mm / RATIOS[1] - max(lengths.values()), 0)
+    lacking_mm = max((width_mm + SEATING_MM) / RATIOS[1] - max(lengths.values()), 0)
     if treatment["additive"]:
         return teeth, min(lacking_mm, LONGER_MM[-1]), 0.0
     is_seen = any(shows(person, teeth[fdi].zenith) for fdi in lengths)
