@@ -157,11 +157,15 @@ class Change:
 
     def _is_fang(self, fdi: int) -> bool:
         row, old, new = row_of(fdi), self.before.mouth.teeth, self.after.mouth.teeth
+        front = [tooth for other, tooth in new.items() if row_of(other) == row and place_of(other) <= 4]
+        back_mm = max((tooth.vertices[:, 1].max() for tooth in front), default=0)
 
         def tip_mm(tooth: Mesh) -> float:
-            return float((tooth.vertices[:, 2] * (1 if row == "lower" else -1)).max())
+            """Only its front counts, as a mesh that runs round the arch rises with the back teeth."""
+            heights = tooth.vertices[tooth.vertices[:, 1] <= back_mm, 2] * (1 if row == "lower" else -1)
+            return float(heights.max(initial=-np.inf))
 
-        edge = [tip_mm(tooth) for other, tooth in new.items() if row_of(other) == row and place_of(other) <= 4]
+        edge = list(map(tip_mm, front))
         has_grown = fdi not in old or tip_mm(new[fdi]) > tip_mm(old[fdi]) + FANG_MM / 2
         is_front = place_of(fdi) not in range(5, 9)
         return bool(edge and is_front and has_grown and tip_mm(new[fdi]) > np.median(edge) + FANG_MM)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..geometry.arrays import Array, smoothstep
-from ..model.numbers import ROWS, row_of
+from ..model.numbers import ROWS, Row, row_of
 from ..render.labels import label_edges
 from .carry import DRAWN_OUT_MM, Enamel, Teeth, carried, creases, lit
 from .change import Change
@@ -34,7 +34,7 @@ def with_moved(enamel: Enamel) -> Layers:
     disturbed = _disturbed(plate, change, teeth)
     paint = painted_out(enamel, behind, disturbed, teeth.inside_mm > 0)
 
-    passing = among(teeth.labels, change.in_front) * beyond
+    passing = among(teeth.labels, change.in_front) * np.where(teeth.labels > 30, beyond["lower"], beyond["upper"])
     showing = np.maximum(plate.showing, passing)
     alpha = _coverage(plate, change, teeth)
     diffuse = teeth.detail + lit(plate, gbuffer)
@@ -72,13 +72,13 @@ def with_moved(enamel: Enamel) -> Layers:
     return replace(layers, grain=_grain(layers, change))
 
 
-def _rendered(plate: Plate, change: Change) -> tuple[GBuffer, GBuffer, Array]:
-    """Return the new mouth without the teeth that move and with them, and where a tooth may pass in front of a lip."""
+def _rendered(plate: Plate, change: Change) -> tuple[GBuffer, GBuffer, dict[Row, Array]]:
+    """Return the new mouth without the teeth that move and with them, and where each row may pass over a lip."""
     window, where = plate.window, within_reach(plate.window)
-    beyond = np.zeros(where.shape, np.float32)
+    beyond = dict.fromkeys(ROWS, np.zeros(where.shape, np.float32))
     for row, is_asked in {(row_of(fdi), change.look.in_front.get(fdi, False)) for fdi in change.in_front}:
-        beyond = np.maximum(beyond, passable(plate, row, is_asked))
-    where |= window.mm_from(beyond > 0) < 0.5
+        beyond[row] = np.maximum(beyond[row], passable(plate, row, is_asked))
+    where |= window.mm_from(beyond["upper"] + beyond["lower"] > 0) < 0.5
     rows = [*plate.rows, *map(row_of, change.in_front)]
     behind, front = (each.render(plate.camera, window, where, rows) for each in (change.behind, change.front))
     if not change.in_front:

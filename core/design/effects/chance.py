@@ -17,6 +17,7 @@ def dice_of(treatment: Treatment, fdi: int) -> np.random.Generator:
 
 def blotches(treatment: Treatment, points: Array, wavelength_mm: float) -> Array:
     """Return noise with ragged edges at points (n, 3). Another wavelength gives an unrelated pattern."""
+    points = points.astype(np.float32)  # Sines of these are ten times as quick.
     first = 1000 * (treatment["seed"] + 1) + 3 * round(20 * wavelength_mm)
     octaves = (w * solid_noise(points, share * wavelength_mm, first + i) for i, (share, w) in enumerate(OCTAVES))
     return sum(octaves, np.zeros(len(points), np.float32))

@@ -152,6 +152,13 @@ def test_a_long_fang_passes_over_the_lip_with_a_shadow_unless_it_is_put_behind(p
     assert over.shadow[beside].mean() < 0.9 and (over.shadow[photo.mm_from(over.labels == 13) > 6] == 1).all()
 
 
+def test_a_fang_in_the_other_row_does_not_bring_a_tooth_over_its_own_lip(photo):
+    raised, above = photo.moved(13, [0, -4, 5.0]), np.argwhere(photo.inside(13))[:, 0].min()
+    layers = photo.layers(raised, actions={33: "replace"}, in_front={13: True, 33: True})
+    drawn = layers.labels == 13
+    assert drawn.any() and not (drawn & photo.inside(COVER))[:above].any()
+
+
 def test_a_row_that_the_plate_does_not_show_is_not_drawn(photo):
     window = photo.plate.window
     hidden = replace(window, labels=np.where(window.is_lower, 0, window.labels).astype(np.uint8))

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from cuspid import api
 from cuspid.api import Design, InputError, Treatment
-from cuspid.composite.materials import sample_atlas
+from cuspid.composite.change import Change
+from cuspid.composite.materials import Dentition, sample_atlas
 from cuspid.design.draft import Draft, Person
 from cuspid.design.measures import CROWN, size_of, tooth_of
 from cuspid.design.treating import treated
@@ -246,3 +247,10 @@ def test_effects_reach_the_preview_and_every_file(sample_result, tmp_path):
     edge = template.RINGS[3, :2]
     assert at(after, teeth[22][edge])[:, 2].mean() < 0.7 * at(before, teeth[22][edge])[:, 2].mean()
     assert at(after, teeth[12][template.RINGS[11, :2]])[:, 1].mean() < 0.6 * at(before, teeth[12][edge])[:, 1].mean()
+
+
+def test_braces_are_not_taken_for_a_fang_where_the_back_teeth_rise():
+    braces = with_effect("braces", "lower").braces["lower"]
+    rising = replace(braces, vertices=braces.vertices + np.outer(braces.vertices[:, 1] > 10, [0, 0, 8]))
+    fanged = Dentition(with_effect("fangs").mouth)
+    assert Change(Dentition(mouth()), fanged.wearing({"lower": rising})).in_front == {13, 23}
