@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..fit.outcome import resized_view
 from ..fit.resume import posed_view_of
 from ..fit.shape import Shape
+from ..geometry.arrays import Array
 from ..geometry.mesh import Mesh
 from ..geometry.transforms import apply, rotation, with_scaled_shift
 from ..media.files import find_photos
@@ -75,7 +76,8 @@ def texture(
     result = _with_photos(mouth, held, observations, cameras, hints, part(progress, 0.2, 0.5))
     if len(mouth.scans) == 2 and mouth.bite_inferred and is_as_scanned:
         progress(0.5, "Taking the bite from the photos")
-        if bitten := _in_photographed_bite(mouth, held, result):
+        if (motion := _into_bite(_as_mean(mouth, held), result)) is not None:
+            bitten = replace(with_lower_row_moved(mouth, motion), bite_inferred=False)
             result = _with_photos(bitten, held, observations, cameras, hints, part(progress, 0.5, 0.7))
     return bake_textures(result, size=texture_size, progress=part(progress, 0.7, 1)) if texture_size else result
 
@@ -133,12 +135,15 @@ def _with_photos(
     )
 
 
-def _in_photographed_bite(mouth: Reconstruction, held: list[int], fitted: Reconstruction) -> Reconstruction | None:
-    """Return the mouth with its lower row moved to where the `fitted` views show it in bite, if any does."""
-    mean, views = _as_mean(mouth, held), (view for view in fitted.views if view.name in fitted.mattes)
+def _into_bite(mean: Shape, fitted: Reconstruction) -> Array | None:
+    """Return the lower row's motion to where the fitted views show it in bite, if any does."""
+    views = (view for view in fitted.views if view.name in fitted.mattes)
     posed = (posed_view_of(view, fitted.photos[view.name], fitted.mattes[view.name], mean) for view in views)
-    if (motion := photographed_bite(list(filter(None, posed)), mean)) is None:
-        return None
+    return photographed_bite(list(filter(None, posed)), mean)
+
+
+def with_lower_row_moved(mouth: Reconstruction, motion: Array) -> Reconstruction:
+    """Return the mouth after a rigid motion of its lower teeth, gum and scan."""
 
     def moved(mesh: Mesh, row: Row) -> Mesh:
         return replace(mesh, vertices=apply(motion, mesh.vertices)) if row == "lower" else mesh
@@ -149,7 +154,6 @@ def _in_photographed_bite(mouth: Reconstruction, held: list[int], fitted: Recons
         mouth=Mouth(teeth, {row: moved(gum, row) for row, gum in mouth.mouth.gums.items()}),
         coefficients=move_row(Shape(mouth.statistics, mouth.coefficients, TEETH), "lower", motion).coefficients,
         scans=tuple(scan.moved(motion) if scan.row == "lower" else scan for scan in mouth.scans),
-        bite_inferred=False,
     )
 
 

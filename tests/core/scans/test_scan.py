@@ -9,6 +9,7 @@ import trimesh
 from scipy.spatial import cKDTree
 
 from benchmarks.cusps import map_and_mar
+from benchmarks.solids import outside_mm
 from cuspid import api, cli
 from cuspid.geometry.transforms import apply, rigid
 from cuspid.jobs import SAMPLE
@@ -16,6 +17,7 @@ from cuspid.model import template
 from cuspid.model.contact import contacts, opposites
 from cuspid.model.numbers import ARCH, ROWS, TEETH
 from cuspid.render.caster import join_surfaces
+from cuspid.result.scan_previews import write_mock_ups
 from cuspid.scans.files import labels_beside, open_scan
 from cuspid.scans.pipeline import register_scan
 from cuspid.scans.surface import Surface
@@ -24,17 +26,6 @@ from tests.support import casts
 from training.scans.rows import scanned
 
 POSE = casts.pose(1)
-
-
-@pytest.fixture(scope="module")
-def in_bite(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("scans")
-    paths = [
-        str(casts.write(folder / f"{name}.ply", casts.scan_of(row), POSE))
-        for name, row in zip("ab", ROWS[::-1], strict=True)
-    ]
-    assert cli.main(["scan", *paths, "-o", str(folder / "out"), "--texture-size", "512"]) == 0
-    return folder / "out"
 
 
 def read(path):
@@ -97,6 +88,12 @@ def test_a_cast_in_metres_inside_out_with_holes_and_a_gap(tmp_path):
     assert result.bite_inferred and result.uncertainty_mm[21] > 2 * result.uncertainty_mm[31]
     fitted = {fdi: tooth.vertices for fdi, tooth in result.mouth.teeth.items()}
     assert -0.1 < min(contact.gap_mm for contact in contacts(fitted, opposites(fitted))) < 0.5
+
+    write_mock_ups(api.design(result, api.Design([api.Treatment("restore", 35)]), texture_size=None), tmp_path)
+    solid, filled = trimesh.load_mesh(tmp_path / "mock-up-lower.stl"), jaw.teeth[35].vertices[template.IS_CROWN]
+    assert solid.is_volume and solid.body_count == 1
+    assert outside_mm(solid, apply(casts.pose(2), vertices[np.unique(holed)[::20]])).max() < 0.1
+    assert outside_mm(solid, apply(casts.pose(2), filled.mean(axis=0, keepdims=True))) < -1
 
 
 def test_rows_that_were_scanned_apart_are_closed(tmp_path):
