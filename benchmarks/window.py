@@ -83,11 +83,11 @@ def hovered() -> str:
     return ""
 
 
-def hover(words: str, found: list[Any]) -> Script:
+def hover(words: str, found: list[Any], across: float = 0.7) -> Script:
     """Run the mouse down the sidebar to the first button whose Python has these words, whose place is `found`."""
     sidebar = region("UI")
-    for y in range(sidebar.y + sidebar.height - 2 * ROW_PX, sidebar.y, -ROW_PX):
-        yield from event("MOUSEMOVE", "NOTHING", at := (sidebar.x + 0.4 * sidebar.width, y))
+    for y in range(sidebar.y + sidebar.height - ROW_PX, sidebar.y, -ROW_PX):
+        yield from event("MOUSEMOVE", "NOTHING", at := (sidebar.x + across * sidebar.width, y))
         if words in hovered():
             # A busy Blender may answer for the place before.
             for back in (0, ROW_PX):
@@ -99,8 +99,8 @@ def hover(words: str, found: list[Any]) -> Script:
     raise LookupError(f"the sidebar shows no button for {words}")
 
 
-def press(words: str) -> Script:
-    yield from hover(words, at := [])
+def press(words: str, across: float = 0.7) -> Script:
+    yield from hover(words, at := [], across)
     yield from click(at)
 
 
@@ -117,19 +117,26 @@ def fitted() -> Script:
     yield 1.0  # The viewport takes on the new camera only when it is drawn.
 
 
-def only_panels(*opened: str) -> Script:
-    """Python cannot fold a panel, so each is registered again under a name that Blender has no state for."""
-    bases = addon("ui.panels").Sidebar, addon("ui.panels").ClosedPanel, addon("ui.panels").MouthPanel
-    panels = [cls for base in bases for cls in base.__subclasses__() if cls.is_registered]
-    panels.sort(key=lambda cls: hasattr(cls, "bl_parent_id"))
-    for cls in reversed(panels):
+def only_open(*opened: str) -> Script:
+    """Open only these panels and sections. Python cannot fold one, so each gets a name that is new to Blender."""
+    mark = time.monotonic_ns() % 10**9
+    panels = [cls for name, cls in vars(addon("features.sidebar")).items() if name.startswith("CUSPID_PT")]
+    for cls in panels:
         bpy.utils.unregister_class(cls)
-    names = {getattr(cls, "bl_idname", cls.__name__): f"{cls.__name__}_{time.monotonic_ns() % 10**9}" for cls in panels}
-    for cls, name in zip(panels, names.values(), strict=True):
-        cls.bl_idname, cls.bl_options = name, set() if cls.bl_label in opened else {"DEFAULT_CLOSED"}
-        if parent := getattr(cls, "bl_parent_id", ""):
-            cls.bl_parent_id = names[parent]
+    for cls in panels:
+        cls.bl_idname, cls.bl_options = (
+            f"{cls.__name__}_{mark}",
+            set() if cls.bl_label in opened else {"DEFAULT_CLOSED"},
+        )
         bpy.utils.register_class(cls)
+
+    def section(layout: Any, title: str) -> Any:
+        header, body = layout.panel(f"{title} {mark}", default_closed=title not in opened)
+        header.label(text=title)
+        return body
+
+    for module in ("features.sidebar", "features.design.panel"):
+        addon(module).section = section
     yield 6 * BEAT
 
 
@@ -211,7 +218,7 @@ def reconstruct() -> Script:
 
 
 def pin_and_undo() -> Script:
-    yield from press("active_photo")
+    yield from press("active_photo", 0.4)
     assert settings().showing == "PHOTO"
     before, start, updates = vertices(11), on_screen(11), timed(addon("features.correct.actions").PinDrag, "move")
     end = start + (on_screen(11) - on_screen(11, "gum")) / 7
@@ -286,7 +293,7 @@ def slide() -> Script:
     yield from press("cuspid.leave")
     viewport().spaces.active.shading.color_type = "TEXTURE"
     assert not settings().viewer
-    yield from only_panels("Teeth")
+    yield from only_open("Design", "Move Teeth by Hand")
     before, updates = vertices(11), timed(addon("features.correct.actions"), "slide")
     yield from hover("overjet", at := [])
     yield from drag(np.linspace(at, np.add(at, (40, 0)), 10))
@@ -296,6 +303,15 @@ def slide() -> Script:
     yield from picture("teeth")
     yield from click((200, 400), "Z", ctrl=True)
     assert settings().sliders.overjet == 0 and np.abs(vertices(11) - before).max() < 1e-3
+
+
+def design() -> Script:
+    yield from only_open("Design", "Teeth to Treat")
+    with inside():
+        bpy.ops.cuspid.add_treatment(kind="veneers")
+    yield from press("cuspid.apply_design")
+    yield from until(lambda: settings().previewed)
+    yield from picture("design")
 
 
 def attach() -> Script:
@@ -312,7 +328,7 @@ def attach() -> Script:
         face = settings().mouth.cuspid_delivery.character = bpy.context.view_layer.objects.active
     for clutter in (metarig, *addon("state.parts").find_all(settings().mouth, "camera").values()):
         clutter.hide_set(True)
-    yield from only_panels("Character")
+    yield from only_open("Character")
     yield from press("cuspid.attach")
     yield from until(lambda: settings().mouth.cuspid_delivery.attached.is_bound)
     shut = posed_mm(11), posed_mm(41)
@@ -341,4 +357,4 @@ def run(*parts: Callable[[], Script]) -> None:
 
 
 if __name__ == "__main__":
-    run(reconstruct, pin_and_undo, mask_and_renumber, place_by_hand, slide, attach)
+    run(reconstruct, pin_and_undo, mask_and_renumber, place_by_hand, slide, design, attach)

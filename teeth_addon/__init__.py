@@ -12,31 +12,35 @@ from bpy.app import handlers
 
 from . import command
 from .blender import colour_spaces
+from .features import sidebar
 from .features.character import ui as character
 from .features.correct import mouse, refit, sliders, tools
-from .features.correct import panels as correct_panels
 from .features.correct import ui as correct
+from .features.design import panel as design_panel
 from .features.design import ui as design
 from .features.export import ui as export
 from .features.footage import ui as footage
 from .features.photos import ui as photos
 from .features.replacement import engine
 from .features.replacement import ui as replacement
+from .features.restore import ui as restore
 from .features.scan import ui as scan
 from .features.soft import ui as soft
 from .features.uncertainty import ui as uncertainty
-from .state import attachment, mouth, paths, settings
+from .state import attachment, mouth, paths, preferences, settings
+from .state import design as treatments
 from .ui import jobs
 
 MODULES = (
-    *(attachment, mouth, settings, photos, tools, correct, correct_panels, uncertainty),
-    *(footage, engine, replacement, scan, design, soft, character, export),
+    *(preferences, attachment, treatments, mouth, settings, photos, tools, correct, uncertainty),
+    *(footage, engine, replacement, scan, design, design_panel, restore, character, export, sidebar),
 )
 """The classes of these modules whose names begin with CUSPID or Cuspid are registered, in the order of the source."""
 GROUPS = (
     (bpy.types.Scene, "cuspid", settings.CuspidSettings),
     (bpy.types.Scene, "cuspid_replacement", settings.CuspidReplacement),
     (bpy.types.Collection, "cuspid", mouth.CuspidMouth),
+    (bpy.types.Collection, "cuspid_design", treatments.CuspidDesign),
     (bpy.types.Collection, "cuspid_restore", mouth.CuspidRestore),
     (bpy.types.Collection, "cuspid_delivery", mouth.CuspidDelivery),
     (bpy.types.Collection, "cuspid_soft", mouth.CuspidSoft),

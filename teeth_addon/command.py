@@ -15,7 +15,7 @@ from .features.export.formats import FORMATS
 from .features.export.request import Request
 from .state.attachment import TONGUES
 from .state.paths import resolve_argument
-from .state.settings import Scene, current_context
+from .state.settings import Scene, current_context, work_done
 from .ui.jobs import Job, Steps
 
 RENDER_WIDTH = 640
@@ -152,6 +152,7 @@ def _open(options: Namespace) -> None:
     """Build the result in the .blend that Blender was given, or else in an empty scene that gets lights."""
     from ..core.bridge.scene import saving
     from .features.export import preview
+    from .scene.cameras import frontal_view
     from .scene.opening import open_result
 
     is_new = not bpy.data.filepath
@@ -161,8 +162,9 @@ def _open(options: Namespace) -> None:
     scene.cuspid.footage.set_scene |= is_new
     result = open_result(scene, options.output)
     _switch_off(scene, options)
+    work_done(scene)
     views = {view.name: view for view in result.fitted_views}
-    view = views.get(options.render_view) if options.render_view else preview.frontal_view(result)
+    view = views.get(options.render_view) if options.render_view else frontal_view(result)
     if options.render_view and view is None:
         remedy = f"choose among {', '.join(views)}" if views else "leave it out"
         raise InputError(f"--render-view {options.render_view}: is no fitted view", remedy)
@@ -183,7 +185,7 @@ def _switch_off(scene: Scene, options: Namespace) -> None:
 
 def _deliver(scene: Scene, options: Namespace) -> None:
     from .features.character import actions as character
-    from .scene import rows
+    from .scene import rows, stand_ins
     from .state.stored import active_mouth
 
     mouth = active_mouth(scene)
@@ -196,7 +198,11 @@ def _deliver(scene: Scene, options: Namespace) -> None:
     if options.shape_keys:
         character.add_shape_keys(mouth)
     if options.join_rows:
+        stand_ins.hide(mouth)
         rows.join(mouth)
+    work_done(scene)
+    if mouth.cuspid_design.fault:
+        raise InputError(mouth.cuspid_design.fault)
     if options.export:
         _export(scene, options)
 

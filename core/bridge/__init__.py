@@ -9,9 +9,12 @@ from ..design import ALTERNATIVES, ALTERNATIVES_PICTURE, COMPARISONS, LIMITS
 from ..jobs import SAMPLE, TEXTURE_SIZE, TEXTURE_SIZES
 from ..media import spaces
 from ..media.files import NUMBERED, PHOTO_SUFFIXES, PLATE_SUFFIXES, RAW_SUFFIXES, find_photos, find_sequence
+from ..model.design import Design, Treatment
 from ..model.edits import MOUTH_SLIDERS, SHAPES, TOOTH_SLIDERS, Edits, Slider
+from ..model.naming import NOTATIONS, described, listed, numbered
 from ..model.notation import parse_teeth, tooth_number
-from ..model.numbers import ARCH, ROWS, TEETH, WHOLE_ARCH, WISDOM_TEETH, Row, name_of, partner, row_of
+from ..model.numbers import ALL_TEETH, ARCH, ROWS, TEETH, WHOLE_ARCH, WISDOM_TEETH, Row, name_of, partner, row_of
 from ..model.soft import SOFT_PARTS, SoftPart, part_of, title_of
+from ..model.treatments import KEYABLE, KINDS, Setting
 from ..runtime import child
 from ..scans import SUFFIXES as SCAN_SUFFIXES

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..design.traits import mode_names
 from ..detect.matte import UNKNOWN, Matte
 from ..fit.constraints.placement import is_from_pins
 from ..geometry.arrays import Array

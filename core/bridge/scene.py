@@ -10,7 +10,7 @@ from ..lips.surface import QUADS as LIP_QUADS
 from ..lips.surface import surfaces as lip_surfaces
 from ..media.colour import to_linear, to_srgb
 from ..media.footage import Footage, open_footage
-from ..media.photo import Photo, open_photo
+from ..media.photo import open_photo
 from ..model.corrections import KnownCamera, ViewHints, is_frame
 from ..model.footage import FootageHints, Track, frame_name
 from ..model.gum_template import GUMS
@@ -23,7 +23,7 @@ from ..model.scan import SURE, Scan
 from ..model.template import APEX, GUM_RING, IS_CROWN, QUADS, RINGS, VERTEX_COUNT
 from ..model.uv import gum_uv, tooth_uv
 from ..render.caster import Caster
-from ..result.reading import TEXTURES, read_result, write_state
+from ..result.reading import TEXTURES, UNDESIGNED, read_result, write_state
 from ..result.reconstruction import Reconstruction
 from ..result.record import background_path
 from ..storage.staging import check_room, remove

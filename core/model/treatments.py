@@ -123,3 +123,5 @@ KINDS: dict[str, Kind] = {
     "braces": Kind("Braces", "Add brackets and a wire", ALL_TEETH, _amount(0.5, "How large the brackets are"), True),
 }
 """Treatments are applied in this order, and those of one kind in the design's."""
+KEYABLE = ("fangs",)
+"""The vertices are linear in the amount of these kinds, so a shape key can hold it."""

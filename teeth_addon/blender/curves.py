@@ -39,10 +39,15 @@ def key_curve(block: Any, path: str, index: int, frames: Sequence[int], values: 
     curve.update()
 
 
+def set_share(block: Any, name: str, about: str, value: float) -> None:
+    """Set a custom property that runs from 0 to 1."""
+    block[name] = float(value)
+    block.id_properties_ui(name).update(min=0, max=1, description=about)
+
+
 def key_share(block: Any, name: str, about: str, frames: Sequence[int], values: Sequence[float]) -> None:
     """Key a custom property that runs from 0 to 1."""
-    block[name] = 0.0
-    block.id_properties_ui(name).update(min=0, max=1, description=about)
+    set_share(block, name, about, 0)
     key_curve(block, f'["{name}"]', 0, frames, values)
 
 

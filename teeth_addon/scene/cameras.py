@@ -9,7 +9,7 @@ from bpy.types import Image
 from mathutils import Matrix
 from PIL import Image as Pillow
 
-from ...core.bridge.scene import Array, Camera, Photo, Reconstruction
+from ...core.bridge.scene import Array, Camera, Reconstruction, View
 from ...core.errors import InputError
 from ..blender.borrowed import assign
 from ..blender.types import CameraObject
@@ -61,6 +61,11 @@ def update_cameras(mouth: Collection, result: Reconstruction) -> None:
             _show_over(camera, shown)
 
 
+def frontal_view(result: Reconstruction) -> View | None:
+    """Return the fitted view from most nearly straight ahead. A mouth from scans has none."""
+    return max(result.fitted_views, key=lambda view: view.camera.frontal, default=None)
+
+
 def full_size_photo(mouth: Collection, view: str) -> Image | None:
     """Return a fitted photo at its full size, without its lens's distortion."""
     photo, flat = (parts.find(mouth, kind, view) for kind in (parts.BACKGROUND, parts.UNDISTORTED))
@@ -110,9 +115,8 @@ def align_to_cameras(mouth: Collection, pairs: Sequence[tuple[CameraObject, Came
     return poses[0] @ np.diag([scale, scale, scale, 1]) @ fitted[0]
 
 
-def pinhole_photo(photo: Photo, camera: Camera) -> Pillow.Image:
-    """Return the photo without its lens's distortion, which Blender's cameras do not have."""
-    pixels = photo.pixels()
+def undistorted(pixels: Array, camera: Camera) -> Pillow.Image:
+    """Return a picture without its lens's distortion, which Blender's cameras do not have."""
     return Pillow.fromarray(cv2.undistort(pixels, camera.K, camera.distortion) if camera.distortion.any() else pixels)
 
 

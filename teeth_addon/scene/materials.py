@@ -120,11 +120,30 @@ def update_textures(mouth: Collection, folder: Path, tissues: Iterable[Tissue] =
                 continue  # The slider stays the artist's.
             image = pack_map(mouth, folder, tissue, channel)
             for shader in _shaders(material(mouth, tissue)):
-                socket = shader.inputs[SOCKETS[channel]]
-                if socket.is_linked and socket.links[0].from_node.name == SHADE:
-                    socket = socket.links[0].from_node.inputs[MIX_A]
-                if first and not socket.is_linked:
-                    connect_map(shader, socket, channel, image, row)
+                if first:
+                    _connect_if_free(shader, channel, image, row)
+
+
+def retextured(mouth: Collection, tissue: Tissue, prefix: str) -> Material:
+    """Return a copy of the mouth's material that has the maps with this prefix in place of its own."""
+    copy = material(mouth, tissue).copy()
+    for row, channel in enumerate(SOCKETS):
+        own, image = (parts.find(mouth, parts.TEXTURE, f"{each}{tissue.atlas}_{channel}") for each in ("", prefix))
+        if image and own:
+            for node in (node for node in nodes_of(copy, "TEX_IMAGE") if node.image == own):
+                node.image = image
+        elif image:
+            for shader in _shaders(copy):
+                _connect_if_free(shader, channel, image, row)
+    return copy
+
+
+def _connect_if_free(shader: Node, channel: str, image: Image, row: int) -> None:
+    socket = shader.inputs[SOCKETS[channel]]
+    if socket.is_linked and socket.links[0].from_node.name == SHADE:
+        socket = socket.links[0].from_node.inputs[MIX_A]
+    if not socket.is_linked:
+        connect_map(shader, socket, channel, image, row)
 
 
 def channels_in(folder: Path, tissue: Tissue) -> list[str]:

@@ -203,11 +203,12 @@ def per_vertex(data: bpy.types.Mesh, values: Array) -> Array:
     return values[nearest(_template(data), anchors_of(data))]
 
 
-def _neck_opacity() -> Array:
-    """Return the value of OPAQUE at each vertex of a tooth."""
-    neck = np.zeros(VERTEX_COUNT)
-    neck[APEX] = NECK_OPACITY
-    neck[RINGS] = NECK_OPACITY * smoothstep(np.arange(len(RINGS))[:, None], GUM_RING - 9, GUM_RING)
+def neck_opacity(mesh: Mesh) -> Array:
+    """Return the value of OPAQUE at each vertex, which is 0 on all but a tooth."""
+    neck = np.zeros(len(mesh.vertices))
+    if len(neck) == VERTEX_COUNT:
+        neck[APEX] = NECK_OPACITY
+        neck[RINGS] = NECK_OPACITY * smoothstep(np.arange(len(RINGS))[:, None], GUM_RING - 9, GUM_RING)
     return neck
 
 
@@ -222,8 +223,8 @@ def quad_mesh(name: str, mesh: Mesh) -> bpy.types.Mesh:
     data.update(calc_edges=True)
     data.shade_smooth()
     write_array(data.uv_layers.new(do_init=False).uv, "vector", mesh.uv)
-    if len(mesh.vertices) == VERTEX_COUNT:
-        write_array(attribute(data, OPAQUE, "FLOAT"), "value", _neck_opacity())
+    if (neck := neck_opacity(mesh)).any():
+        write_array(attribute(data, OPAQUE, "FLOAT"), "value", neck)
     return data
 
 

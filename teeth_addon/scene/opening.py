@@ -8,7 +8,7 @@ from typing import Literal, cast
 import bpy
 from mathutils import Matrix
 
-from ...core.bridge.scene import TEXTURES, Reconstruction, read_result
+from ...core.bridge.scene import TEXTURES, UNDESIGNED, Reconstruction, read_result
 from ..blender.types import CameraObject
 from ..state import parts
 from ..state.mouth import Collection, edits_of
@@ -18,9 +18,11 @@ from ..state.stored import active_mouth, store_result
 from . import marks, meshes, results
 from .cameras import align_to_cameras, update_cameras
 from .lips import refit_lips
+from .materials import update_textures
 from .plates import find_footage, show_track
 from .rig import build_rig, place_rig, units_per_mm
 from .scans import show_scans
+from .soft.materials import soft_tissues
 
 Origin = Literal["photos", "job", "elsewhere"]
 """What made a result: a fit of the sidebar's photos, another of its jobs, or something else.
@@ -32,20 +34,29 @@ Only a result from elsewhere fills in the sidebar with its hints.
 def open_result(scene: Scene, folder: Path, origin: Origin = "elsewhere") -> Reconstruction:
     """Take in all that a result folder holds. The .blend keeps no link to the folder."""
     result = open_fit(scene, folder, origin)
-    mouth = active_mouth(scene)
+    mouth, is_designed = active_mouth(scene), (folder / UNDESIGNED).is_dir()
     results.set_gums(mouth, result.mouth.gums)
-    if (folder / TEXTURES).is_dir():
-        results.set_textures(mouth, folder / TEXTURES)
+    if is_designed:
+        update_textures(mouth, folder / TEXTURES, soft_tissues(mouth))
+    if (maps := (folder / UNDESIGNED if is_designed else folder) / TEXTURES).is_dir():
+        results.set_textures(mouth, maps)
     build_rig(mouth)
     show_scans(mouth, result.scans)
     if result.track:
         show_track(scene, result.track, find_footage(scene, result))
+    if is_designed:
+        from .design.showing import take  # It loads the solver.
+
+        result = read_result(folder)
+        mouth.cuspid_design.fill(result.designed.design)
+        take(mouth, result.designed.design, result)
     return result
 
 
 def open_fit(scene: Scene, folder: Path, origin: Origin) -> Reconstruction:
-    """Take in only the result's teeth and cameras."""
-    settings, result = scene.cuspid, read_result(folder, textures=False)
+    """Take in only the result's teeth and cameras, as they were before any design."""
+    settings, given = scene.cuspid, read_result(folder, textures=False)
+    result = given.undesigned
     is_new = settings.mouth not in scene.collection.children_recursive
     _list_views(settings, result, marks.named_photos(settings) if origin == "photos" else {})
     if is_new:
@@ -59,7 +70,7 @@ def open_fit(scene: Scene, folder: Path, origin: Origin) -> Reconstruction:
 
         result = correct.edit(result, edits)
     _place(mouth, result, {row.view: row.camera for row in settings.photos if origin == "photos" and row.camera})
-    store_result(mouth, result, folder)
+    store_result(mouth, result, None if given.designed else folder)
     results.mark_changed(mouth)
     meshes.update_teeth(mouth, result)
     update_cameras(mouth, result)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ...core.bridge.correction import Picture
-from ...core.bridge.scene import View, frame_name, is_frame
+from ...core.bridge.scene import View, ViewHints, frame_name, is_frame
 from ...core.errors import InputError
 from ..state.parts import PHOTO_SIZE
 from ..state.settings import Scene
@@ -32,10 +32,21 @@ def shown_picture(scene: Scene) -> Picture | None:
     with suppress(InputError):
         if settings.showing == "FOOTAGE" and settings.footage.clip:
             return picture_of(scene, frame_name(scene.frame_current - scene_offset(settings.footage.clip)))
-        if settings.showing == "PHOTO" and settings.viewer and settings.chosen_photo:
-            picture = picture_of(scene, chosen_view(scene))
+        if settings.showing == "PHOTO" and settings.viewer:
+            picture = viewed_picture(scene)
             return replace(picture, view=replace(picture.view, size=tuple(settings.viewer[PHOTO_SIZE])))
     return None
+
+
+def viewed_picture(scene: Scene) -> Picture:
+    """Return the fitted view in which the design is previewed, or else the photo that is chosen in the list."""
+    mouth, name = scene.cuspid.mouth, scene.cuspid.previewed
+    if not (name and mouth):
+        return picture_of(scene, chosen_view(scene))
+    result = results.read(mouth)
+    if not (view := next((each for each in result.fitted_views if each.name == name), None)):
+        raise InputError("no fitted photo has this name", "preview another", name)
+    return Picture(view, ViewHints(), result, (mouth.session_uid, mouth.cuspid.revision, *result.mouth.teeth))
 
 
 def chosen_view(scene: Scene) -> str:

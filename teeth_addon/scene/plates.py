@@ -109,10 +109,14 @@ def show_track(scene: Scene, track: Track, footage: Footage | None, only: range 
         use_camera(scene, camera)
     if settings.set_scene:
         track, offset = as_played(track, clip), scene_offset(clip) if clip else 0
-        scene.render.fps = round(track.fps)
-        scene.render.fps_base = scene.render.fps / track.fps
+        set_rate(scene, track.fps)
         scene.frame_start, scene.frame_end = min(track.moments) + offset, max(track.moments) + offset
         scene.frame_set(min(max(scene.frame_current, scene.frame_start), scene.frame_end))
+
+
+def set_rate(scene: Scene, fps: float) -> None:
+    scene.render.fps = max(round(fps), 1)
+    scene.render.fps_base = scene.render.fps / fps
 
 
 def key_track(scene: Scene, track: Track, clip: MovieClip | None, only: range | None) -> CameraObject:

@@ -23,7 +23,8 @@ from ..state.paths import on_disk
 from ..state.settings import Scene
 from . import cameras, images, marks, viewport
 from .colour import with_photo_spaces
-from .pictures import chosen_view, picture_of, shown_picture
+from .design import designing
+from .pictures import shown_picture, viewed_picture
 from .plates import scene_camera
 from .rig import build_rig, pose_jaw, release_jaw
 from .soft import meshes as soft
@@ -37,8 +38,10 @@ BLIND = (1e-3, 2e-3)
 MARGIN = 1.25
 
 
-def show_photo(scene: Scene, area: Area | None) -> None:
+def show_photo(scene: Scene, area: Area | None, previewed: str = "") -> None:
+    """Show the list's chosen photo for correction, or else the design in the fitted view that is `previewed`."""
     settings = scene.cuspid
+    settings.previewed = previewed
     if not (settings.viewer and settings.viewer.name in scene.objects):
         _remove_viewer(scene)
         lens = bpy.data.cameras.new(NAME)
@@ -82,6 +85,7 @@ def leave(scene: Scene) -> None:
     if scene.cuspid.mouth:
         release_jaw(scene.cuspid.mouth)
     _set_showing(scene, "NONE")
+    scene.cuspid.previewed = ""
     _remove_viewer(scene)
 
 
@@ -90,7 +94,7 @@ def refresh(scene: Scene) -> None:
     settings = scene.cuspid
     if settings.showing != "PHOTO" or not settings.viewer:
         return
-    viewer, picture = settings.viewer, picture_of(scene, chosen_view(scene))
+    viewer, picture = settings.viewer, viewed_picture(scene)
     if picture.result:
         build_rig(settings.mouth)
         rig = parts.root(settings.mouth)
@@ -98,7 +102,7 @@ def refresh(scene: Scene) -> None:
         assign(viewer, parent=rig, parent_type="BONE", parent_bone=head.name)
         viewer.matrix_parent_inverse = (head.matrix_local @ Matrix.Translation((0, head.length, 0))).inverted()
         follow(scene, picture.view)
-        image = _fitted_image(settings.mouth, picture.view, viewer)
+        image = (_preview_image if settings.previewed else _fitted_image)(settings.mouth, picture.view, viewer)
     else:
         image = _plain_image(scene, picture, viewer)
         lens = assign(viewer.data, sensor_fit="HORIZONTAL", sensor_width=cameras.SENSOR_MM, lens=cameras.SENSOR_MM)
@@ -107,13 +111,17 @@ def refresh(scene: Scene) -> None:
         _widen(scene)
         assign(viewer, parent=None, matrix_basis=Matrix.Translation((0, 0, 100)))
     _set_image(viewer, image)
-    viewer.data.background_images[0].alpha = settings.opacity if picture.result else 1
+    viewer.data.background_images[0].alpha = settings.opacity if picture.result and not settings.previewed else 1
 
 
 def follow(scene: Scene, view: View) -> None:
     """Move the viewer's camera and the jaw to a view's new pose, if it is shown. It is quick enough for a drag."""
     settings = scene.cuspid
-    if settings.showing == "PHOTO" and settings.viewer and settings.chosen_photo.view == view.name:
+    if (
+        settings.showing == "PHOTO"
+        and settings.viewer
+        and view.name == (settings.previewed or settings.chosen_photo.view)
+    ):
         cameras.place(settings.mouth, settings.viewer, view.camera.K, view.size, view.camera.camera_from_row["upper"])
         _widen(scene)
         pose_jaw(settings.mouth, cameras.jaw_motion(settings.mouth, view.camera))
@@ -166,6 +174,18 @@ def _fitted_image(mouth: Collection, view: View, viewer: CameraObject) -> Image 
         return image
     source = f"{image.get(images.DIGEST)} {square}"
     return _image_from(viewer, source) or _pack(images.decode(image).resize((width, square)), source)
+
+
+def _preview_image(mouth: Collection, view: View, viewer: CameraObject) -> Image | None:
+    """Return the same with the design in it, while that is shown."""
+    state = mouth.cuspid_design
+    if mouth.cuspid_restore.shown != parts.DESIGNED:
+        return _fitted_image(mouth, view, viewer)
+    source = f"{view.name} {state.made_from} {state.applied}"
+    if made := _image_from(viewer, source):
+        return made
+    flat = cameras.undistorted(designing.preview(mouth, view), view.camera)
+    return _pack(flat.resize((flat.width, round(flat.height * viewer[cameras.PIXEL_HEIGHT]))), source)
 
 
 def _plain_image(scene: Scene, picture: Picture, viewer: CameraObject) -> Image:

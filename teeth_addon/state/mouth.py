@@ -14,6 +14,7 @@ from ..blender import props
 from ..blender.props import Hook
 from ..blender.types import MeshObject
 from .attachment import TONGUES, CuspidAttachment
+from .design import CuspidDesign
 
 WETNESS = 0.6
 """A new mouth is this wet, and so is the one in a plate."""
@@ -182,6 +183,7 @@ if TYPE_CHECKING:
         """A collection as mypy is to see it, with the properties that `register` adds."""
 
         cuspid: CuspidMouth
+        cuspid_design: CuspidDesign
         cuspid_restore: CuspidRestore
         cuspid_delivery: CuspidDelivery
         cuspid_soft: CuspidSoft

@@ -30,6 +30,8 @@ LIPS = MeshKind("lips")
 SCAN = MeshKind("scan")
 CUSPS = MeshKind("cusps")
 RESTORED = MeshKind("restored")
+DESIGNED = MeshKind("designed")
+"""The keys are FDI numbers, "gum upper" and "gum lower", or else the rows."""
 HEAT = MeshKind("heat")
 FOLLOWER = Kind[Object]("follower")
 """An empty on a character's lower bone, which the jaw copies."""

@@ -27,6 +27,7 @@ from .parts import PHOTO_SIZE
 
 corrected: "Hook[[Scene], None]" = Hook()
 photo_chosen: "Hook[[Scene, Context], None]" = Hook()
+work_done: "Hook[[Scene], None]" = Hook()
 version_named: "Hook[[Scene], None]" = Hook()
 sliders_moved: "Hook[[Scene, Edits], None]" = Hook()
 
@@ -176,7 +177,7 @@ CuspidToothSliders = _slider_group("CuspidToothSliders", TOOTH_SLIDERS, of_tooth
 
 
 def _fade_photo(settings: "CuspidSettings", context: "Context") -> None:
-    if settings.showing == "PHOTO" and settings.viewer and settings.viewer.parent:
+    if settings.showing == "PHOTO" and settings.viewer and settings.viewer.parent and not settings.previewed:
         settings.viewer.data.background_images[0].alpha = settings.opacity
 
 
@@ -226,6 +227,7 @@ class CuspidSettings(PropertyGroup):
     unfitted = props.boolean()
     home = props.string(description="The folder that the .blend was saved in")
     showing = props.enum(items=props.plain_items("None", "Photo", "Footage"))
+    previewed = props.string(description="The fitted photo or frame that is shown with the design, if any")
     viewer = props.pointer(CameraObject)
     tool = props.enum(
         name="Tool",

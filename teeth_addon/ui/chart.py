@@ -1,34 +1,54 @@
-"""A dental chart for any panel: two rows of buttons, laid out as the teeth are in a photo from the front."""
+"""A dental chart for any panel: two arches of buttons, with the person's right on the left, as in a photo."""
 
 from collections.abc import Callable
 from contextlib import suppress
 
 from bpy.types import UILayout
 
-from ...core.bridge import ARCH, ROWS, parse_teeth
+from ...core.bridge import ARCH, ROWS, WHOLE_ARCH, Row, name_of, numbered, parse_teeth
 from ...core.errors import InputError
-from ..state.settings import Context
+from ..state.preferences import notation
 
-WHOLE_ROW_PX = 400
-"""In a panel narrower than this, at an interface scale of 1, 14 numbers do not fit, so each quadrant gets a line."""
+CELLS = 8
+"""The chart is this many buttons wide."""
+LINES = ((3, 1.0), (1, 0.55), (1, 0.25), (1, 0.08), (1, 0.0), (1, 0.0))
+"""From the front of an arch to its wisdom teeth: how many teeth a line has on each side, and its indent in buttons."""
+MIDDLE = 2
+"""This line has room for the row's own button."""
+
+Draw = Callable[[UILayout, int], object]
 
 
-def draw_chart(context: Context, layout: UILayout, draw_tooth: Callable[[UILayout, int], object]) -> None:
-    """Draw the chart. `draw_tooth` is given a cell of its own for each FDI number."""
-    if context.region.width / context.preferences.system.ui_scale >= WHOLE_ROW_PX:
-        column = layout.column(align=True)
-        for row in ROWS:
-            line = column.row(align=True)
-            _draw_cells(line, ARCH[row][:7], draw_tooth)
-            line.separator(factor=0.5)
-            _draw_cells(line, ARCH[row][7:], draw_tooth)
-        return
+def draw_chart(
+    layout: UILayout, draw_tooth: Draw, draw_row: Callable[[UILayout, Row], object] | None = None, wisdom: bool = False
+) -> None:
+    """Draw the chart. `draw_tooth` is given a cell for each FDI number, and `draw_row` one inside each arch."""
     for row in ROWS:
+        arch, lines, depth = (WHOLE_ARCH if wisdom else ARCH)[row], [], 0
+        half = len(arch) // 2
+        for count, indent in LINES[: half - 2]:
+            lines.append((arch[half - depth - count : half - depth], arch[half + depth : half + depth + count], indent))
+            depth += count
         column = layout.column(align=True)
-        for side, half in (("R", ARCH[row][6::-1]), ("L", ARCH[row][7:])):
-            line = column.split(factor=0.13, align=True)
-            line.label(text=row[0].upper() + side)
-            _draw_cells(line, half, draw_tooth)
+        column.scale_y = 0.85
+        for number, (right, left, indent) in list(enumerate(lines))[:: 1 if row == "upper" else -1]:
+            gap = CELLS - 2 * (indent + len(right))
+            _, *cells, _ = _split(column, [indent, *[1] * len(right), gap, *[1] * len(left), indent])
+            inside = cells.pop(len(right))
+            for cell, fdi in zip(cells, (*right, *left), strict=True):
+                draw_tooth(cell, fdi)
+            if number == MIDDLE:
+                (draw_row or _name_row)(_split(inside, [1, 2.5, 1])[1], row)
+
+
+def label_of(fdi: int) -> str:
+    """Return a tooth's number for its button, whose place already tells its quadrant."""
+    return numbered(fdi, notation()).lstrip("#ULR")
+
+
+def title_of(fdi: int) -> str:
+    """Return a tooth's name and number, as "Upper right canine (13)"."""
+    return f"{name_of(fdi).capitalize()} ({numbered(fdi, notation())})"
 
 
 def typed_teeth(text: str) -> set[int]:
@@ -38,7 +58,16 @@ def typed_teeth(text: str) -> set[int]:
     return set()
 
 
-def _draw_cells(layout: UILayout, teeth: tuple[int, ...], draw_tooth: Callable[[UILayout, int], object]) -> None:
-    cells = layout.grid_flow(columns=len(teeth), even_columns=True, align=True)
-    for fdi in teeth:
-        draw_tooth(cells.row(align=True), fdi)
+def _name_row(cell: UILayout, row: Row) -> None:
+    cell.alignment, cell.active = "CENTER", False
+    cell.label(text=row.title())
+
+
+def _split(layout: UILayout, widths: list[float]) -> list[UILayout]:
+    """Return a cell of each width, side by side. One of no width is not laid out."""
+    cells = []
+    for i, width in enumerate(widths):
+        if width and (share := width / sum(widths[i:])) < 1:
+            layout = layout.split(factor=share, align=True)
+        cells.append(layout.row(align=True) if width else layout)
+    return cells

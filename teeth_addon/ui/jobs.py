@@ -41,6 +41,7 @@ class Job:
         self.folder = self._scratch.enter_context(scratch_folder())
         self._steps = steps(self)
         self._child: subprocess.Popen[bytes] | None = None
+        self.operator = ""
         self.fraction = 0.0
         self.step = "Starting"
         Job.running = self

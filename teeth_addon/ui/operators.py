@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 import bpy
@@ -13,7 +14,8 @@ from ..blender import props
 from ..blender.props import ONCE
 from ..scene import viewport
 from ..state.mouth import Collection
-from ..state.settings import Context, CuspidSettings, Scene
+from ..state.paths import on_disk
+from ..state.settings import Context, CuspidSettings, Scene, work_done
 from .jobs import Job, Steps
 
 POLL_SECONDS = 0.1
@@ -75,6 +77,9 @@ class SceneOperator(Operator):
             context.scene.cuspid.error = explained(error)
             self.report({"ERROR"}, explained(error))
             return {"CANCELLED"}
+        finally:
+            if not Job.running:
+                work_done(context.scene)
         return {"FINISHED"}
 
 
@@ -115,6 +120,31 @@ class FileSaver(FileOperator):
         return self.is_browsing or not self.check_existing
 
 
+class NamedFileSaver(FileSaver):
+    """It offers its `file_name`, and gives a name without one of its `suffixes` the first of them."""
+
+    file_name: ClassVar[str]
+    suffixes: ClassVar[tuple[str, ...]] = (".json",)
+
+    filter_glob = props.string(default="*.json", options={"HIDDEN"})
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self.filepath = self.filepath or self.file_name
+        return super().invoke(context, event)
+
+    def check(self, context: Context) -> bool:
+        if is_bare := not self.filepath.lower().endswith(self.suffixes):
+            self.filepath += self.suffixes[0]
+        return is_bare
+
+    def work(self, context: Context) -> None:
+        self.check(context)
+        self.save(context.scene, on_disk(self.filepath))
+
+    def save(self, scene: Scene, path: Path) -> None:
+        raise NotImplementedError
+
+
 class JobOperator(SceneOperator):
     """It runs its `steps` as a job."""
 
@@ -131,6 +161,7 @@ class JobOperator(SceneOperator):
             return self.execute(context)
         self.had_mouth = bool(context.scene.cuspid.mouth)
         self.job = Job(context.scene, self.steps, self.is_interruptible)
+        self.job.operator = type(self).bl_idname
         self.timer = context.window_manager.event_timer_add(POLL_SECONDS, window=context.window)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}

@@ -1,7 +1,7 @@
 """Base classes of the panels in the Cuspid tab of the 3D viewport's sidebar, and what they all draw."""
 
 from collections.abc import Iterable
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import blf
 from bpy.types import FileHandler, Operator, Panel, PropertyGroup, UILayout
@@ -13,32 +13,64 @@ from .jobs import Job
 
 Op = TypeVar("Op", bound="Operator")
 TAB = "Cuspid"
+MAIN_UNITS = 6
+"""The width of a main button, in heights of one."""
 MARGINS_PX = 72
 """The width that the tabs and a box within a panel take from a label, at an interface scale of 1."""
 
 
+class Main(NamedTuple):
+    """A panel's main button: its operator, and a shorter text than that one's own."""
+
+    operator: str
+    text: str = ""
+
+
 class Sidebar(Panel):
+    """Its `main` button is in its header, so that it is in view even when the panel is closed or long.
+
+    The panel that `is_first` shows the progress of any job, and the last refusal.
+    """
+
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = TAB
+    is_first = False
 
+    def main(self, context: Context) -> Main:
+        raise NotImplementedError
 
-class ClosedPanel(Sidebar):
-    bl_options = {"DEFAULT_CLOSED"}
+    def fill(self, context: Context, layout: UILayout) -> None:
+        raise NotImplementedError
 
-
-class MouthPanel(ClosedPanel):
-    """It shows once there is a mouth. By default it draws what `fill` gives, greyed out while a job runs."""
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return bool(context.scene.cuspid.mouth)
+    def draw_header_preset(self, context: Context) -> None:
+        row, main, job = self.layout.row(align=True), self.main(context), Job.running
+        row.emboss, row.ui_units_x = "NORMAL", MAIN_UNITS
+        if job and (self.is_first or job.operator == main.operator):
+            row.progress(factor=job.fraction, text=job.step, translate=False)
+            row.operator("cuspid.cancel", text="", icon="X")
+        else:
+            row.operator(main.operator, text=main.text or None)
+        self.layout.separator(factor=0.5)
 
     def draw(self, context: Context) -> None:
-        self.layout.enabled = not Job.running
-        self.fill(context, self.layout, context.scene.cuspid.mouth)
+        if self.is_first and (error := context.scene.cuspid.error):
+            notice(context, self.layout, error)
+        self.fill(context, self.layout)
 
-    def fill(self, context: Context, layout: UILayout, mouth: Collection) -> None:
+
+class MouthPanel(Sidebar):
+    """It needs a mouth, and is greyed out while a job runs."""
+
+    def fill(self, context: Context, layout: UILayout) -> None:
+        if mouth := context.scene.cuspid.mouth:
+            layout.enabled = not Job.running
+            self.fill_for(context, layout, mouth)
+        else:
+            layout.active = False
+            layout.label(text="Fit a mouth first")
+
+    def fill_for(self, context: Context, layout: UILayout, mouth: Collection) -> None:
         raise NotImplementedError
 
 
@@ -57,19 +89,19 @@ def button(layout: UILayout, operator: type[Op], **options: Any) -> Op:
     return cast(Op, layout.operator(operator.bl_idname, **options))
 
 
-def draw_job(context: Context, layout: UILayout, operator: str, icon: Any = "PLAY") -> None:
-    """Draw a panel's main button, or else the progress of the running job; and then the last refusal."""
-    row = layout.row(align=True)
-    row.scale_y = 1.6
-    if Job.running:
-        row.progress(factor=Job.running.fraction, text=Job.running.step, translate=False)
-        row.operator("cuspid.cancel", text="", icon="X")
-    else:
-        row.operator(operator, icon=icon)
-    if error := context.scene.cuspid.error:
-        box = layout.box()
-        box.alert = True
-        paragraph(context, box, error)
+def section(layout: UILayout, title: str) -> UILayout | None:
+    """Draw the heading of a part that starts folded, and return its body if it is open."""
+    header, body = layout.panel(f"cuspid {title}", default_closed=True)
+    header.label(text=title)
+    return body
+
+
+def notice(context: Context, layout: UILayout, text: str) -> UILayout:
+    """Draw a warning, and return its box."""
+    box = layout.box()
+    box.alert = True
+    paragraph(context, box, text)
+    return box
 
 
 def draw_sliders(layout: UILayout, group: PropertyGroup, names: Iterable[str]) -> UILayout:

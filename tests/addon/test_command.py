@@ -42,7 +42,7 @@ def test_the_mouth_joins_the_file_that_blender_was_given(addon, scene, result_co
 
 def test_a_mouth_without_views_is_shown_from_the_front_and_the_side(addon, scene, sample_result):
     result = replace(addon.scene.opening.open_result(scene, sample_result), views=[])
-    assert addon.features.export.preview.frontal_view(result) is None
+    assert addon.scene.cameras.frontal_view(result) is None
     panels = np.asarray(addon.features.export.preview.render_preview(scene.cuspid.mouth, result, None, 32)).astype(int)
     assert panels.shape == (24, 64, 3) and all((panel[..., 1] > 140).mean() > 0.05 for panel in np.hsplit(panels, 2))
 

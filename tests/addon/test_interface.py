@@ -32,6 +32,7 @@ def test_every_operator_and_class_that_is_named_in_a_string_is_registered(addon)
 
 def test_every_property_that_a_panel_draws_exists(addon):
     owners = [cls for cls in bpy.types.PropertyGroup.__subclasses__() if cls.__name__.startswith("Cuspid")]
+    owners.append(addon.state.preferences.CuspidPreferences)
     known = {
         prop.identifier
         for cls in (*owners, bpy.types.Object, bpy.types.ShapeKey, bpy.types.View3DShading)

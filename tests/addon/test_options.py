@@ -46,6 +46,7 @@ OPTIONS = {
     "cuspid_restore.shade": (1, "restore"),
     "cuspid_restore.pick": (1, "restore"),
     "cuspid_restore.output": ("//out", "restore"),
+    "cuspid_design.output": ("//elsewhere", "design"),
     "cuspid_replacement.output": ("//out", "replace"),
     "cuspid_replacement.original": ("//absent", "replace"),
     "cuspid_replacement.matte": ("//matte.1001.png", "replace"),
@@ -54,9 +55,10 @@ OPTIONS = {
 """For each option: a value to try, and the jobs that it is for."""
 OTHERS = {
     "cuspid": "footage photos active_photo ocio mouth error present waiting correction unfitted home showing viewer "
-    "tool opacity show_outlines auto_fit tooth symmetric sliders tooth_sliders",
+    "previewed tool opacity show_outlines auto_fit tooth symmetric sliders tooth_sliders",
     "photo": "path view status reason marks",
     "footage": "clip set_scene has_untracked untracked",
+    "cuspid_design": "treatments active applied is_shown made_from finish remarks fault",
     "cuspid_restore": "remarks design shown hidden",
     "cuspid_replacement": "studio stages shading compositing before remarks made_from matte_use version passes "
     "keep replace remove in_front behind choice healed exposure tint softness grain light",
@@ -70,6 +72,7 @@ def owners():
         "cuspid": scene.cuspid,
         "photo": scene.cuspid.photos[0] if scene.cuspid.photos else None,
         "footage": scene.cuspid.footage,
+        "cuspid_design": scene.cuspid.mouth.cuspid_design,
         "cuspid_restore": scene.cuspid.mouth.cuspid_restore,
         "cuspid_replacement": scene.cuspid_replacement,
     }
@@ -97,7 +100,8 @@ def steps_of(addon, job):
         "track anew": features.footage.actions.track,
         "lips": features.footage.actions.lips,
         "scan": partial(features.scan.actions.import_scan, files=[Path("upper.stl")], row="AUTO", missing=""),
-        "restore": features.design.actions.restore,
+        "design": features.design.actions.write_result,
+        "restore": features.restore.actions.restore,
         "replace": features.replacement.actions.set_up_replacement,
     }[job]
 
@@ -127,6 +131,7 @@ def test_each_option_changes_the_command_or_is_refused(addon, scene, project, jo
     scene.camera = bpy.data.objects.new("Theirs", bpy.data.cameras.new("Theirs"))
     scene.collection.objects.link(scene.camera)
     footage, scene.cuspid.photos[0].use_focal = scene.cuspid.footage, True
+    scene.cuspid.mouth.cuspid_design.output = "//designed"
     footage.camera, footage.start, footage.end = "SCENE", 1001, 1002
     footage.use_mouth = footage.use_range = job != "track anew"
     if job in (*TRACK, "lips", "scan"):

@@ -1,4 +1,4 @@
-"""The Jaw and Character panels, and their operators."""
+"""What the Character panel draws of the jaw and the character, and their operators."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from ...state.attachment import TONGUES
 from ...state.mouth import Collection, jaw_moved, jaw_read
 from ...state.settings import Context
 from ...ui.operators import MouthOperator, SceneOperator
-from ...ui.panels import MouthPanel, button, draw_sliders, paragraph
+from ...ui.panels import button, draw_sliders, paragraph, section
 
 
 @jaw_read.connect
@@ -190,50 +190,35 @@ class CUSPID_OT_key_character(MouthOperator):
         key_character(mouth)
 
 
-class CUSPID_PT_jaw(MouthPanel):
-    bl_label = "Jaw"
-    bl_order = 65
-
-    def fill(self, context: Context, layout: UILayout, mouth: Collection) -> None:
-        settings, rig = mouth.cuspid_delivery, parts.find(mouth, parts.RIG)
-        if settings.attached.is_bound:
-            paragraph(context, layout, "The character's own jaw moves the teeth.")
-        elif rig and rig.pose and parts.JAW_BONE in rig.pose.bones:
-            column = draw_sliders(layout, settings, ("jaw_open", "jaw_slide", "jaw_protrude"))
-            column.operator("cuspid.key_jaw", icon="KEY_HLT")
-        else:
-            layout.operator("cuspid.build_rig", icon="ARMATURE_DATA")
-        layout.operator("cuspid.add_shape_keys", icon="SHAPEKEY_DATA")
+def draw_jaw(context: Context, layout: UILayout, mouth: Collection) -> None:
+    settings, rig = mouth.cuspid_delivery, parts.find(mouth, parts.RIG)
+    if settings.attached.is_bound:
+        paragraph(context, layout, "The character's own jaw moves the teeth.")
+    elif rig and rig.pose and parts.JAW_BONE in rig.pose.bones:
+        column = draw_sliders(layout, settings, ("jaw_open", "jaw_slide", "jaw_protrude"))
+        column.operator("cuspid.key_jaw", icon="KEY_HLT")
+    else:
+        layout.operator("cuspid.build_rig", icon="ARMATURE_DATA")
+    layout.operator("cuspid.add_shape_keys", icon="SHAPEKEY_DATA")
 
 
-class CUSPID_PT_character(MouthPanel):
-    bl_label = "Character"
-    bl_order = 70
-
-    def fill(self, context: Context, layout: UILayout, mouth: Collection) -> None:
-        settings = mouth.cuspid_delivery
-        if settings.attached.is_bound:
-            _draw_attached(context, layout, mouth)
-            return
-        paragraph(context, layout, "Its armature or head:")
-        layout.prop(settings, "character", text="")
-        layout.prop(settings, "whose_tongue")
-        column = layout.column(align=True)
-        column.scale_y = 1.3
-        attach = column.row(align=True)
-        attach.enabled = bool(settings.character)
-        attach.operator("cuspid.attach", icon="LINKED")
-        column.operator("cuspid.pick_corners", icon="EYEDROPPER")
-        header, body = layout.panel("cuspid_other_rigs", default_closed=True)
-        header.label(text="Other Rigs")
-        if body and (chosen := settings.character):
-            body.label(text="Old Teeth")
-            body.prop(settings, "old_teeth", text="")
-            family = chosen, chosen.find_armature(), chosen.parent
-            if armature := next((each for each in family if each and each.pose), None):
-                for name in ("upper_bone", "lower_bone"):
-                    body.label(text=settings.bl_rna.properties[name].name)
-                    body.prop_search(settings, name, armature.data, "bones", text="")
+def draw_character(context: Context, layout: UILayout, mouth: Collection) -> None:
+    settings = mouth.cuspid_delivery
+    if settings.attached.is_bound:
+        _draw_attached(context, layout, mouth)
+        return
+    paragraph(context, layout, "Its armature or head:")
+    layout.prop(settings, "character", text="")
+    layout.prop(settings, "whose_tongue")
+    layout.operator("cuspid.pick_corners", icon="EYEDROPPER")
+    if (chosen := settings.character) and (body := section(layout, "Other Rigs")):
+        body.label(text="Old Teeth")
+        body.prop(settings, "old_teeth", text="")
+        family = chosen, chosen.find_armature(), chosen.parent
+        if armature := next((each for each in family if each and each.pose), None):
+            for name in ("upper_bone", "lower_bone"):
+                body.label(text=settings.bl_rna.properties[name].name)
+                body.prop_search(settings, name, armature.data, "bones", text="")
 
 
 def _draw_attached(context: Context, layout: UILayout, mouth: Collection) -> None:
@@ -250,4 +235,3 @@ def _draw_attached(context: Context, layout: UILayout, mouth: Collection) -> Non
     column.operator("cuspid.check_lips", icon="FILE_REFRESH")
     if (rig := parts.find(mouth, parts.RIG)) and rig.animation_data and rig.animation_data.action:
         column.operator("cuspid.key_character", icon="KEY_HLT")
-    column.operator("cuspid.detach", icon="UNLINKED")

@@ -36,7 +36,9 @@ class Tool(SceneOperator):
         """Every click in a viewport comes here first, and most are passed on."""
         settings = context.scene.cuspid
         chosen = "PIN" if settings.showing == "FOOTAGE" else settings.tool
-        if not (viewport.is_correcting(context.scene, context.space_data) and self.tool in (chosen, None)):
+        if settings.previewed or not (
+            viewport.is_correcting(context.scene, context.space_data) and self.tool in (chosen, None)
+        ):
             return {"PASS_THROUGH"}
         from .overlay import shown_canvas
 
@@ -144,7 +146,11 @@ def take_over(keys: Mapping[Any, Iterable[type[Tool]]], undo: ExitStack) -> None
 
 def _draw_overlay() -> None:
     context = current_context()
-    if viewport.is_correcting(context.scene, context.space_data) and context.region_data.view_perspective == "CAMERA":
+    if (
+        not context.scene.cuspid.previewed
+        and viewport.is_correcting(context.scene, context.space_data)
+        and context.region_data.view_perspective == "CAMERA"
+    ):
         from .overlay import draw
 
         draw(context)

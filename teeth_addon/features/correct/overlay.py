@@ -10,10 +10,12 @@ from gpu_extras.batch import batch_for_shader
 from mathutils.geometry import tessellate_polygon
 from numpy.typing import ArrayLike
 
+from ....core.bridge import numbered
 from ....core.bridge.correction import Picture, Tracing, box_corners
 from ....core.bridge.scene import Array, apply
 from ...scene import viewport
 from ...scene.pictures import shown_picture
+from ...state.preferences import notation
 from ...state.settings import Context
 
 Colour = tuple[float, float, float, float]
@@ -79,7 +81,7 @@ def draw(context: Context) -> None:
         _lines(np.stack([points[:, :-1], points[:, 1:]], axis=2), BOX, 2 * scale)
     for number in marked.numbers:
         _discs(at := canvas.to_region([number.pixel]), 3 * scale, BOX)
-        _text(str(number.tooth or "none"), at[0] + [0, 12 * scale], BOX, scale)
+        _text(numbered(number.tooth, notation()) if number.tooth else "none", at[0] + [0, 12 * scale], BOX, scale)
     if marked.pins:
         pins = canvas.to_region([pin.pixel for pin in marked.pins])
         _lines(np.stack([pins, canvas.to_region(picture.pinned_points())], axis=1), PIN, 2 * scale)
@@ -93,7 +95,7 @@ def draw(context: Context) -> None:
 def _numbers(canvas: Canvas, tracing: Tracing, colour: Colour, scale: float) -> None:
     for fdi, loop in tracing.loops().items():
         if np.ptp(loop, axis=0).min() * canvas.zoom > NUMBERED_PX * scale:
-            _text(str(fdi), canvas.to_region(loop.mean(axis=0)), colour, scale)
+            _text(numbered(fdi, notation()), canvas.to_region(loop.mean(axis=0)), colour, scale)
 
 
 def _legend(context: Context, entries: list[tuple[str, Colour]], scale: float) -> None:

@@ -5,7 +5,7 @@ from bpy.app.handlers import persistent
 
 from ....core.bridge import Edits
 from ...scene import viewport
-from ...state.settings import Scene, current_context, sliders_moved
+from ...state.settings import Scene, current_context, sliders_moved, work_done
 from ...ui.jobs import Job
 from ...ui.operators import showing_refusal
 from . import refit
@@ -19,6 +19,7 @@ def set_edits(scene: Scene, edits: Edits) -> None:
         viewport.redraw(bpy.context, "WINDOW")
         if bpy.app.background:
             settle_gums(scene)
+            work_done(scene)
         refit.after_pause(_settle)
 
 
@@ -43,3 +44,4 @@ def _settle() -> None:
         with showing_refusal(scene):
             settle_gums(scene)
             prepare_sliders(mouth)
+            work_done(scene)

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import bpy
 from bpy.types import Menu
 
-from ....core.bridge import ARCH, ROWS
+from ....core.bridge import ARCH, ROWS, numbered
 from ...blender import props
 from ...blender.props import ONCE
 from ...scene import viewport
+from ...state.preferences import notation
 from ...state.settings import Context
 from ...ui.panels import button
 from .mouse import STROKE_PX, DragTool, StrokeTool, Tool
@@ -134,7 +135,8 @@ class CUSPID_MT_numbers(Menu):
                 column.label(text=f"{row.title()} {side}")
                 for fdi in (*half, 0) if half[0] == 11 else half:
                     icon = "RADIOBUT_ON" if fdi == now else "BLANK1"
-                    choice = button(column, CUSPID_OT_renumber, text=str(fdi or "Not a Tooth"), icon=icon)
+                    text = numbered(fdi, notation()) if fdi else "Not a Tooth"
+                    choice = button(column, CUSPID_OT_renumber, text=text, icon=icon)
                     choice.view, choice.pixel, choice.tooth = view, pixel, fdi
 
 

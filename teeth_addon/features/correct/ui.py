@@ -1,20 +1,21 @@
-"""The operators of the Correct and Teeth panels."""
+"""The operators of the Correct panel, and of the sliders."""
 
+from pathlib import Path
 from typing import Self
 
-import bpy
-from bpy.types import Event, Operator
+from bpy.types import Operator
 
-from ....core.bridge import TEETH, Edits, name_of
+from ....core.bridge import ALL_TEETH, TEETH, Edits
 from ...blender import props
 from ...blender.props import ONCE
 from ...scene import viewport
 from ...state import parts
 from ...state.mouth import edits_of
 from ...state.paths import on_disk
-from ...state.settings import Context, Scene, photo_chosen
+from ...state.settings import Context, Scene, photo_chosen, work_done
+from ...ui.chart import title_of
 from ...ui.jobs import Job, Steps
-from ...ui.operators import PHOTOS, FileOperator, FileSaver, JobOperator, SceneOperator, showing_refusal
+from ...ui.operators import PHOTOS, FileOperator, JobOperator, NamedFileSaver, SceneOperator, showing_refusal
 from .sliders import set_edits
 
 
@@ -36,7 +37,8 @@ def _show_chosen_photo(scene: Scene, context: Context) -> None:
         from ...scene.viewer import show_photo
 
         with showing_refusal(scene):
-            show_photo(scene, context.area)
+            show_photo(scene, context.area, scene.cuspid.previewed and scene.cuspid.chosen_photo.view)
+            work_done(scene)
 
 
 class CUSPID_OT_show_photo(Viewing):
@@ -126,7 +128,7 @@ class CUSPID_OT_choose_tooth(Operator):
 
     @classmethod
     def description(cls, context: Context, properties: Self) -> str:
-        return name_of(properties.tooth).capitalize() if properties.tooth in TEETH else ""
+        return title_of(properties.tooth) if properties.tooth in ALL_TEETH else ""
 
     def execute(self, context: Context) -> set[str]:
         settings = context.scene.cuspid
@@ -183,28 +185,18 @@ class CUSPID_OT_reset_sliders(SceneOperator):
         set_edits(context.scene, rest)
 
 
-class CUSPID_OT_save_hints(FileSaver):
+class CUSPID_OT_save_hints(NamedFileSaver):
     """Save all your corrections as a file, with which the cuspid command gives the same result"""
 
     bl_idname = "cuspid.save_hints"
     bl_label = "Save Hints"
     needs = None
+    file_name = "hints.json"
 
-    filter_glob = props.string(default="*.json", options={"HIDDEN"})
-
-    def invoke(self, context: Context, event: Event) -> set[str]:
-        self.filepath = self.filepath or "hints.json"
-        return super().invoke(context, event)
-
-    def check(self, context: Context) -> bool:
-        before, self.filepath = self.filepath, bpy.path.ensure_ext(self.filepath, ".json")
-        return before != self.filepath
-
-    def work(self, context: Context) -> None:
+    def save(self, scene: Scene, path: Path) -> None:
         from .actions import save_hints
 
-        self.check(context)
-        save_hints(context.scene, on_disk(self.filepath), self.may_overwrite)
+        save_hints(scene, path, self.may_overwrite)
 
 
 class CUSPID_OT_load_hints(FileOperator, Correction):

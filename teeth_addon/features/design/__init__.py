@@ -1,1 +1,1 @@
-"""Restoring teeth, and the look of the materials."""
+"""Designing: a list of treatments, their previews, and handles on the photo."""

@@ -1,67 +1,71 @@
-"""Restoring teeth, which are shown in place of the mouth's own."""
+"""Applying the list of treatments, previewing it, and its files."""
 
 import json
 from pathlib import Path
 
-import bpy
-from bpy.types import Material
+from bpy.types import Area
 
-from ....core.bridge import ALTERNATIVES_PICTURE, COMPARISONS
-from ....core.bridge.scene import TEXTURES, read_result
-from ...blender.nodes import nodes_of
-from ...scene import images, results, stand_ins
-from ...scene.materials import ENAMEL, GUM, Tissue, channels_in, material, pack_map
-from ...state import parts
+from ....core.bridge.design import read_design
+from ....core.bridge.scene import saving
+from ....core.errors import InputError
+from ...scene import results, viewer
+from ...scene.cameras import frontal_view
+from ...scene.design import designing, showing
 from ...state.mouth import Collection
 from ...state.paths import on_disk
+from ...state.settings import Scene
 from ...state.stored import active_mouth
 from ...ui.jobs import Job, Steps
-from ..photos.options import prior_option
+from ...ui.operators import showing_refusal
 
 
-def restore(job: Job) -> Steps:
-    mouth = active_mouth(job.scene)
-    settings, given = mouth.cuspid_restore, job.folder / "given"
-    folder = on_disk(settings.output) if settings.output else job.folder / "restored"
-    options = [f"--teeth={settings.teeth}", f"--shade={settings.shade:g}", f"--pick={settings.pick}"]
-    options += [f"--width={settings.width:g}", f"--length={settings.length:g}", *prior_option(job.scene)]
-    is_textured = parts.find(mouth, parts.TEXTURE, "teeth_colour")
-    options.append(f"--texture-size={job.scene.cuspid.texture_size}" if is_textured else "--no-textures")
-    # Without photos to bake from, the person's colours can only come from the maps.
-    results.write_folder(mouth, given, textures=not parts.find_all(mouth, parts.BACKGROUND))
-    yield ["restore", str(given), f"--output={folder}", *options]
-    mouth, result = active_mouth(job.scene), read_result(folder, textures=False)
-    discard_restoration(mouth)
-    stand_ins.build(mouth, parts.RESTORED, result.mouth, [_retextured(mouth, each, folder) for each in (ENAMEL, GUM)])
-    stand_ins.show(mouth, parts.RESTORED)
-    for path in [*sorted(folder.glob(f"{COMPARISONS}/*.jpg")), *folder.glob(ALTERNATIVES_PICTURE)]:
-        key = path.stem if path.parent == folder else f"{path.stem} before and after"
-        images.pack_part(mouth, parts.PICTURE, key, path.read_bytes())
-    if done := result.restoration:
-        mouth.cuspid_restore.remarks = "\n".join(done.remarks)
-        mouth.cuspid_restore.design = json.dumps({"teeth": list(done.teeth), "shades": done.shades})
+def apply_listed(scene: Scene, area: Area | None) -> None:
+    """Apply the list to the mouth as it is now. In a viewport, the first design also opens its preview."""
+    mouth = active_mouth(scene)
+    is_first = not mouth.cuspid_design.applied
+    designing.forget()
+    showing.apply(mouth, mouth.cuspid_design.listed_design())
+    is_correcting = scene.cuspid.showing != "NONE" and not scene.cuspid.previewed
+    if area and area.type == "VIEW_3D" and (is_first or is_correcting) and results.read(mouth).mattes:
+        show_preview(scene, area, "")
+    elif is_correcting:
+        viewer.leave(scene)
+    else:
+        viewer.refresh(scene)
 
 
-def discard_restoration(mouth: Collection) -> None:
-    stand_ins.hide(mouth)
-    stand_ins.discard(mouth, parts.RESTORED)
-    for image in parts.find_all(mouth, parts.PICTURE).values():
-        images.discard(image)
-    parts.forget_all(mouth, parts.PICTURE)
-    mouth.cuspid_restore.remarks, mouth.cuspid_restore.design = "", "{}"
+def keep_up(scene: Scene) -> None:
+    """Bring the designed teeth and their preview up to date."""
+    with showing_refusal(scene):
+        showing.keep_up(scene)
+        if scene.cuspid.previewed:
+            viewer.refresh(scene)
 
 
-def _retextured(mouth: Collection, tissue: Tissue, folder: Path) -> Material:
-    """Return a copy of the mouth's material that has the maps of this result folder, if there are any."""
-    if old := parts.find(mouth, parts.MATERIAL, key := f"{parts.RESTORED} {tissue.atlas}"):
-        bpy.data.materials.remove(old)
-    copy = material(mouth, tissue).copy()
-    copy.name = f"Cuspid Restored {tissue.name}"
-    parts.remember(mouth, parts.MATERIAL, key, copy)
-    for channel in channels_in(folder / TEXTURES, tissue):
-        own = parts.find(mouth, parts.TEXTURE, f"{tissue.atlas}_{channel}")
-        image = pack_map(mouth, folder / TEXTURES, tissue, channel, prefix=f"{parts.RESTORED}_")
-        for node in nodes_of(copy, "TEX_IMAGE"):
-            if own and node.image == own:
-                node.image = image
-    return copy
+def show_preview(scene: Scene, area: Area | None, name: str) -> None:
+    result = results.read(active_mouth(scene))
+    if not (result.mattes and (frontal := frontal_view(result))):
+        raise InputError("has no photo to show the design in", "add some and reconstruct", scene.cuspid.mouth.name)
+    viewer.show_photo(scene, area, name or frontal.name)
+
+
+def save_design(mouth: Collection, path: Path, overwrite: bool) -> None:
+    text = json.dumps(designing.with_paths(mouth.cuspid_design.listed_design()).to_json(), indent=1)
+    with saving(path, overwrite) as draft:
+        draft.write_text(text)
+
+
+def load_design(scene: Scene, path: Path) -> None:
+    state = scene.cuspid.mouth.cuspid_design
+    state.fill(read_design(path))
+    if not state.treatments:
+        apply_listed(scene, None)
+
+
+def write_result(job: Job) -> Steps:
+    mouth, given, file = active_mouth(job.scene), job.folder / "given", job.folder / "design.json"
+    if not mouth.cuspid_design.output:
+        raise InputError("no folder is named for the result", "choose one under Save and Load")
+    save_design(mouth, file, overwrite=True)
+    results.write_folder(mouth, given, textures=True)
+    yield ["design", str(given), f"--design={file}", f"--output={on_disk(mouth.cuspid_design.output)}"]

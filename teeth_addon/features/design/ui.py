@@ -1,155 +1,173 @@
-"""The Restore and Look panels, and their operators."""
+"""The operators of the Design panel."""
 
-from typing import Self, cast
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
 
-import bpy
-from bpy.types import SpaceImageEditor, UILayout
-
-from ....core.bridge import TEETH, name_of, parse_teeth
+from ....core.bridge import ALL_TEETH, KINDS, WHOLE_ARCH, Treatment, listed
+from ....core.errors import InputError
 from ...blender import props
-from ...scene import viewport
-from ...state import parts
-from ...state.mouth import Collection, shade_changed, wetness_changed
-from ...state.settings import Context
-from ...ui.chart import draw_chart, typed_teeth
+from ...blender.props import ONCE
+from ...state.design import CuspidTreatment
+from ...state.mouth import Collection
+from ...state.paths import on_disk
+from ...state.preferences import notation
+from ...state.settings import Context, Scene, work_done
+from ...ui.chart import title_of
 from ...ui.jobs import Job, Steps
-from ...ui.operators import JobOperator, MouthOperator, Need, SceneOperator
-from ...ui.panels import MouthPanel, button, draw_job, draw_sliders, paragraph
+from ...ui.operators import FileOperator, JobOperator, MouthOperator, NamedFileSaver, Need, SceneOperator
 
-NOTHING_CHOSEN = "Choose the teeth to restore; the red ones are missing. To whiten them all, set only Shade."
+A_TREATMENT = Need(lambda each: each.mouth and each.mouth.cuspid_design.treatments, "Add a treatment first")
+A_DESIGN = Need(lambda each: each.mouth and each.mouth.cuspid_design.applied, "Apply a design first")
 
 
-class CUSPID_OT_choose_to_restore(SceneOperator):
-    bl_idname = "cuspid.choose_to_restore"
-    bl_label = "Choose Tooth"
+@work_done.connect
+def _keep_up(scene: Scene) -> None:
+    if scene.cuspid.mouth and scene.cuspid.mouth.cuspid_design.applied:
+        from .actions import keep_up
 
-    tooth = props.integer()
+        keep_up(scene)
+
+
+def teeth_of(row: CuspidTreatment) -> set[int]:
+    """Return the teeth that a row names. Text that would be refused names none."""
+    with suppress(InputError):
+        return set(Treatment(row.kind, row.teeth).teeth)
+    return set()
+
+
+class CUSPID_OT_add_treatment(SceneOperator):
+    bl_idname = "cuspid.add_treatment"
+    bl_label = "Add Treatment"
+
+    kind = props.enum(name="Kind", items=[(name, kind.label, kind.about) for name, kind in KINDS.items()])
+    teeth = props.string(name="Teeth", description="As 13-23 or upper. If empty, the usual ones", options=ONCE)
 
     @classmethod
     def description(cls, context: Context, properties: Self) -> str:
-        return f"Restore the {name_of(properties.tooth)}" if properties.tooth in TEETH else "Choose a tooth to restore"
+        return KINDS[properties.kind].about
 
     def work(self, context: Context) -> None:
-        settings = context.scene.cuspid.mouth.cuspid_restore
-        settings.teeth = ",".join(map(str, sorted(set(parse_teeth(settings.teeth)) ^ {self.tooth})))
+        state, treatment = context.scene.cuspid.mouth.cuspid_design, Treatment(self.kind, self.teeth or None)
+        state.treatments.add().hold(treatment)
+        state.active = len(state.treatments) - 1
 
 
-class CUSPID_OT_restore(JobOperator):
-    """Propose the chosen teeth from this person's others, and preview them in the photos. The mouth is not changed"""
+class CUSPID_OT_remove_treatment(MouthOperator):
+    """Take the chosen treatment off the list. With the last one, the designed teeth go too"""
 
-    bl_idname = "cuspid.restore"
-    bl_label = "Restore"
+    bl_idname = "cuspid.remove_treatment"
+    bl_label = "Remove Treatment"
+    needs = A_TREATMENT
 
-    def steps(self, job: Job) -> Steps:
-        from .actions import restore
+    def work_on(self, context: Context, mouth: Collection) -> None:
+        from .actions import apply_listed
 
-        return restore(job)
+        state = mouth.cuspid_design
+        state.treatments.remove(min(state.active, len(state.treatments) - 1))
+        state.active = min(state.active, len(state.treatments) - 1)
+        if not state.treatments:
+            apply_listed(context.scene, None)
 
 
-class CUSPID_OT_toggle_restoration(MouthOperator):
-    """Switch the viewport and renders between the restored teeth and the mouth's own"""
+class CUSPID_OT_choose_to_treat(SceneOperator):
+    bl_idname = "cuspid.choose_to_treat"
+    bl_label = "Choose Teeth"
+    needs = A_TREATMENT
 
-    bl_idname = "cuspid.toggle_restoration"
-    bl_label = "Show Restored"
-    needs = Need(lambda each: each.mouth and parts.find_all(each.mouth, parts.RESTORED), "Restore some teeth first")
+    teeth = props.string(description="As 11,21 or upper", options=ONCE)
+
+    @classmethod
+    def description(cls, context: Context, properties: Self) -> str:
+        named = {str(fdi): title_of(fdi) for fdi in ALL_TEETH} | {row: f"The {row} row" for row in WHOLE_ARCH}
+        return named.get(properties.teeth, "Add these teeth to the chosen treatment, or take them out of it")
+
+    def work(self, context: Context) -> None:
+        row = context.scene.cuspid.mouth.cuspid_design.chosen
+        had, clicked = teeth_of(row), set(Treatment(row.kind, self.teeth).teeth)
+        row.teeth = listed(had - clicked if clicked <= had else had | clicked, notation())
+
+
+class CUSPID_OT_apply_design(MouthOperator):
+    """Apply the treatments, and show them in the photo and in place of the mouth's own teeth, which stay as they are"""
+
+    bl_idname = "cuspid.apply_design"
+    bl_label = "Apply Design"
+    needs = A_TREATMENT
+
+    def work_on(self, context: Context, mouth: Collection) -> None:
+        from .actions import apply_listed
+
+        apply_listed(context.scene, context.area)
+
+
+class CUSPID_OT_show_design(MouthOperator):
+    """Show the teeth before or after the design: in the photo, in the viewport, in renders and in exports"""
+
+    bl_idname = "cuspid.show_design"
+    bl_label = "Before or After"
+    needs = A_DESIGN
+
+    shown = props.boolean(name="Shown", default=True, options=ONCE)
 
     def work_on(self, context: Context, mouth: Collection) -> None:
         from ...scene import stand_ins
 
-        if mouth.cuspid_restore.shown == parts.RESTORED:
-            stand_ins.hide(mouth)
-        else:
-            stand_ins.show(mouth, parts.RESTORED)
+        stand_ins.hide(mouth)
+        mouth.cuspid_design.is_shown = self.shown
 
 
-class CUSPID_OT_discard_restoration(MouthOperator):
-    """Remove the restored teeth and their pictures from the scene"""
+class CUSPID_OT_preview_design(MouthOperator):
+    """Show the design in this photo"""
 
-    bl_idname = "cuspid.discard_restoration"
-    bl_label = "Discard Restoration"
+    bl_idname = "cuspid.preview_design"
+    bl_label = "Preview in Photo"
+
+    view = props.string(name="View", description="A photo's stem. Default: the most frontal", options=ONCE)
 
     def work_on(self, context: Context, mouth: Collection) -> None:
-        from .actions import discard_restoration
+        from .actions import show_preview
 
-        discard_restoration(mouth)
+        show_preview(context.scene, context.area, self.view)
 
 
-class CUSPID_OT_show_picture(SceneOperator):
-    """Open this picture in a window of its own"""
+class CUSPID_OT_save_design(NamedFileSaver):
+    """Save the treatments as a file, which can be applied to any mouth, here or with the cuspid command"""
 
-    bl_idname = "cuspid.show_picture"
-    bl_label = "Show Picture"
-    bl_options = {"INTERNAL"}
+    bl_idname = "cuspid.save_design"
+    bl_label = "Save Design"
+    needs = A_TREATMENT
+    file_name = "design.json"
 
-    key = props.string()
+    def save(self, scene: Scene, path: Path) -> None:
+        from .actions import save_design
+
+        save_design(scene.cuspid.mouth, path, self.may_overwrite)
+
+
+class CUSPID_OT_load_design(FileOperator):
+    """Take the treatments in a file, in place of those in the list"""
+
+    bl_idname = "cuspid.load_design"
+    bl_label = "Load Design"
+
+    filepath = props.file(default="design.json")
+    filter_glob = props.string(default="*.json", options={"HIDDEN"})
 
     def work(self, context: Context) -> None:
-        image = parts.find(context.scene.cuspid.mouth, parts.PICTURE, self.key)
-        bpy.ops.wm.window_new()
-        window = context.window_manager.windows[-1]
-        area = window.screen.areas[0]
-        area.ui_type = "IMAGE_EDITOR"
-        cast(SpaceImageEditor, area.spaces.active).image = image
-        with context.temp_override(window=window, area=area, region=viewport.main_region(area)):
-            bpy.ops.image.view_all(fit_view=True)
+        from .actions import load_design
+
+        load_design(context.scene, on_disk(self.filepath))
 
 
-class CUSPID_PT_restore(MouthPanel):
-    bl_label = "Restore"
-    bl_order = 48
+class CUSPID_OT_write_design(JobOperator):
+    """Write the designed mouth as a result folder, with its previews, before-and-after pictures and STL files"""
 
-    def draw(self, context: Context) -> None:
-        layout, mouth = self.layout, context.scene.cuspid.mouth
-        settings, present = mouth.cuspid_restore, parts.find_all(mouth, parts.TOOTH)
-        chosen = typed_teeth(settings.teeth)
+    bl_idname = "cuspid.write_design"
+    bl_label = "Write Result"
+    needs = A_TREATMENT
 
-        def draw_tooth(cell: UILayout, fdi: int) -> None:
-            cell.alert = str(fdi) not in present and fdi not in chosen
-            button(cell, CUSPID_OT_choose_to_restore, text=str(fdi), depress=fdi in chosen).tooth = fdi
+    def steps(self, job: Job) -> Steps:
+        from .actions import write_result
 
-        if not chosen:
-            paragraph(context, layout, NOTHING_CHOSEN)
-        draw_chart(context, layout, draw_tooth)
-        column = layout.column(align=True)
-        column.enabled = not Job.running
-        for name in ("width", "length", "pick", "shade"):
-            row = column.row(align=True)
-            row.active = bool(chosen) or name == "shade"
-            row.prop(settings, name)
-        layout.prop(settings, "output", text="", placeholder="Folder for previews and STL")
-        draw_job(context, layout, "cuspid.restore")
-        if parts.find_all(mouth, parts.RESTORED):
-            row = layout.row(align=True)
-            row.operator("cuspid.toggle_restoration", icon="HIDE_OFF", depress=settings.shown == parts.RESTORED)
-            row.operator("cuspid.discard_restoration", text="", icon="TRASH")
-            column = layout.column(align=True)
-            for key in parts.find_all(mouth, parts.PICTURE):
-                button(column, CUSPID_OT_show_picture, text=key, icon="IMAGE_DATA", translate=False).key = key
-            for remark in [*settings.remarks.splitlines(), "A visual preview, not a medical device."]:
-                paragraph(context, layout, remark)
-
-
-class CUSPID_PT_look(MouthPanel):
-    bl_label = "Look"
-    bl_order = 60
-
-    def fill(self, context: Context, layout: UILayout, mouth: Collection) -> None:
-        draw_sliders(layout, mouth.cuspid_delivery, ("shade", "gum_shade", "wetness"))
-        if context.space_data.shading.type in ("SOLID", "WIREFRAME"):
-            layout.prop_enum(context.space_data.shading, "type", "MATERIAL", text="Show Materials")
-
-
-@shade_changed.connect
-def _apply_shades(mouth: Collection) -> None:
-    from ...scene.materials import apply_shades
-    from ...scene.soft.materials import tissues_of
-
-    apply_shades(mouth, tissues_of(mouth))
-
-
-@wetness_changed.connect
-def _apply_wetness(mouth: Collection) -> None:
-    from ...scene.materials import apply_wetness
-    from ...scene.soft.materials import tissues_of
-
-    apply_wetness(mouth, tissues_of(mouth))
+        return write_result(job)

@@ -3,9 +3,10 @@
 from collections.abc import Generator
 from pathlib import Path
 
-from ....core.bridge.scene import check_savable, remove, saving
+from ....core.bridge.scene import Mouth, check_savable, remove, saving
 from ....core.errors import InputError
 from ...scene.meshes import read_mouth
+from ...state import parts
 from ...state.mouth import Collection
 from ...state.settings import Scene
 from ...state.stored import active_mouth
@@ -32,10 +33,18 @@ def export(job: Job, request: Request) -> Generator[list[str], None, list[str]]:
             if path.suffix.lower() == ".stl":
                 from ....core.stl import write_stl  # It loads trimesh.
 
-                write_stl(draft, read_mouth(active_mouth(job.scene)), request.rows)
+                write_stl(draft, _shape(active_mouth(job.scene)), request.rows)
             else:
                 _write_models(job.scene, active_mouth(job.scene), request, maps, draft, path)
     return maps.remarks if maps else []
+
+
+def _shape(mouth: Collection) -> Mouth:
+    if mouth.cuspid_restore.shown != parts.DESIGNED:
+        return read_mouth(mouth)
+    from ...scene.design.designing import designed  # It loads the solver.
+
+    return designed(mouth).mouth
 
 
 def _write_models(

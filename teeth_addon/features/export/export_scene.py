@@ -23,8 +23,8 @@ from ...blender.types import MeshObject, RigObject
 from ...scene import materials
 from ...scene.cameras import unscaled
 from ...scene.rig import rig_from, units_per_mm
-from ...scene.rows import shown_meshes
 from ...scene.soft import meshes as soft
+from ...scene.stand_ins import shown_meshes
 from ...state import parts
 from ...state.mouth import Collection
 from ...state.settings import Scene

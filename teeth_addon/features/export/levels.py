@@ -8,14 +8,14 @@ import bpy
 import numpy as np
 from bpy.types import Material
 
-from ....core.bridge import LEVELS, ROWS, part_of
+from ....core.bridge import LEVELS, part_of
 from ....core.bridge.levels import Reduced, Surface, bind, levels_of
 from ....core.bridge.scene import Array
 from ...blender.arrays import read_array, shape_keys, triangles_of, write_array
 from ...blender.borrowed import assign, borrowed
 from ...blender.types import MeshObject
-from ...scene.rig import meshes_of
 from ...scene.shapes import share_animation
+from ...scene.stand_ins import shown_meshes
 from ...state import parts
 from ...state.mouth import Collection
 from .export_scene import ExportScene
@@ -33,7 +33,7 @@ class Patch:
 def each_level(copy: ExportScene, mouth: Collection) -> Iterator[tuple[int, list[Patch]]]:
     """Put each level of detail in place of the scene's meshes in turn, and yield its number and its patches."""
     soft = {mesh: part_of(name) for name, mesh in parts.find_all(mouth, parts.SOFT).items()}
-    row_of = {mesh: row for row in ROWS for mesh in meshes_of(mouth, row) if mesh not in soft}
+    row_of = shown_meshes(mouth)
     # A line of saliva is thinner than a level's error.
     kept = [own for own, mesh in copy.meshes.items() if mesh.data.polygons and soft.get(own) != "saliva"]
     meshes = {copy.meshes[own]: row_of.get(own) for own in kept}

@@ -4,7 +4,7 @@ import json
 import shutil
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -15,7 +15,7 @@ from PIL import Image as Pillow
 
 from ....core.bridge import LEVELS, MAPS, RECORD, TILES, Delivery
 from ....core.bridge.levels import as_8_bits, joined, level_normals, rasterise, read_map, tile_corner, write_map
-from ....core.bridge.scene import TEXTURES
+from ....core.bridge.scene import TEXTURES, write_state
 from ...blender.arrays import attribute, read_array, write_array
 from ...blender.borrowed import borrowed
 from ...blender.colour_spaces import linear_name, set_space, srgb_name
@@ -51,9 +51,16 @@ class DeepMaps:
 def bake_maps(job: Job, wanted: Delivery) -> Generator[list[str], None, DeepMaps]:
     """Bake the mouth as it is now, from the ticked photos and in its shades. An artist's painting is kept instead."""
     mouth, given, baked = active_mouth(job.scene), job.folder / "given", job.folder / "baked"
-    results.write_folder(mouth, given)
-    own = {key: each for key, each in parts.find_all(mouth, parts.TEXTURE).items() if key.partition("_")[0] in TILES}
+    own = _shown_maps(mouth)
     painted = not all(map(images.is_untouched, own.values()))
+    if mouth.cuspid_restore.shown == parts.DESIGNED:
+        from ...scene.design.designing import designed  # It loads the solver.
+
+        given.mkdir()
+        write_state(replace(designed(mouth), without=mouth.cuspid_soft.without), given)
+        results.write_backgrounds(mouth, given)
+    else:
+        results.write_folder(mouth, given)
     for key, image in own.items():
         images.write_as_shown(image, given / TEXTURES).replace(given / TEXTURES / f"{key}.jpg")
     options = [f"--output={baked}", f"--maps={wanted.maps}", f"--map-size={wanted.size}", *["--udim"] * wanted.udim]
@@ -89,7 +96,7 @@ def move_to_tiles(copy: ExportScene, mouth: Collection) -> None:
 
 def use_deep_maps(copy: ExportScene, mouth: Collection, wanted: Delivery, folder: Path) -> None:
     """Put the files of `folder` in place of the mouth's own maps."""
-    own = parts.find_all(mouth, parts.TEXTURE)
+    own = _shown_maps(mouth)
     keys = {image: key for key, image in own.items()}
     for original, material in copy.materials.items():
         for node in nodes_of(material, "TEX_IMAGE"):
@@ -132,9 +139,19 @@ def use_level_normals(
         yield
 
 
+def _shown_maps(mouth: Collection) -> dict[str, Image]:
+    """Return the maps of the meshes that are shown, by atlas and channel."""
+    maps, prefix = parts.find_all(mouth, parts.TEXTURE), f"{parts.DESIGNED}_"
+    if mouth.cuspid_restore.shown == parts.DESIGNED:
+        maps |= {key.removeprefix(prefix): each for key, each in maps.items() if key.startswith(prefix)}
+    return {key: each for key, each in maps.items() if key.partition("_")[0] in TILES}
+
+
 def _atlases(copy: ExportScene, mouth: Collection) -> dict[Material, str]:
     """Return the atlas of each copy of the mouth's own materials."""
-    own = parts.find_all(mouth, parts.MATERIAL).items()
+    own = [
+        (key.removeprefix(f"{parts.DESIGNED} "), each) for key, each in parts.find_all(mouth, parts.MATERIAL).items()
+    ]
     return {copy.materials[each]: atlas for atlas, each in own if each in copy.materials and atlas in TILES}
 
 

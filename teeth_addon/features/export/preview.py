@@ -28,7 +28,7 @@ from ...blender.nodes import main_shader, set_inputs
 from ...blender.output import silent_output
 from ...blender.types import CameraObject
 from ...scene import viewport
-from ...scene.cameras import jaw_motion, look_through, pinhole_photo, place, use_camera
+from ...scene.cameras import jaw_motion, look_through, place, undistorted, use_camera
 from ...scene.rig import pose_jaw
 from ...state import parts
 from ...state.mouth import Collection
@@ -51,16 +51,13 @@ SKY = 0.35
 BACKDROP = (38, 38, 42)
 
 
-def frontal_view(result: Reconstruction) -> View | None:
-    """Return the fitted view from most nearly straight ahead. A mouth from scans has none."""
-    return max(result.fitted_views, key=lambda view: view.camera.frontal, default=None)
-
-
 def render_preview(mouth: Collection, result: Reconstruction, view: View | None, width: int) -> Pillow.Image:
     """Render the three panels in a row, or two without a view, each `width` pixels wide. The scene is not changed."""
     size = width, round(width / ASPECT)
     front = view.camera if view else _camera_at(FRONT_EYE_MM, 0)
-    panels = [pinhole_photo(result.photos[view.name], front).crop(_box(result, front)).resize(size)] if view else []
+    panels = (
+        [undistorted(result.photos[view.name].pixels(), front).crop(_box(result, front)).resize(size)] if view else []
+    )
     with _studio(mouth) as scene:
         for camera in (front, _camera_at(SIDE_EYE_MM, SIDE_OPENING)):
             _aim(scene, mouth, camera, _box(result, camera), size)

@@ -1,7 +1,7 @@
 """The Export panel and its operators."""
 
 import bpy
-from bpy.types import Event
+from bpy.types import Event, UILayout
 
 from ....core.bridge import LEVELS, MAP_SIZE, MAP_SIZES, ROWS, Delivery
 from ....core.errors import InputError
@@ -12,7 +12,6 @@ from ...state.paths import on_disk
 from ...state.settings import Context
 from ...ui.jobs import Job, Steps
 from ...ui.operators import FileSaver, JobOperator, MouthOperator
-from ...ui.panels import MouthPanel, draw_job
 from .formats import FORMATS
 from .request import Request
 
@@ -40,9 +39,10 @@ class CUSPID_OT_join_rows(MouthOperator):
     bl_label = "One Mesh per Row"
 
     def work_on(self, context: Context, mouth: Collection) -> None:
-        from ...scene.rows import join
+        from ...scene import rows, stand_ins
 
-        join(mouth)
+        stand_ins.hide(mouth)
+        rows.join(mouth)
 
 
 class CUSPID_OT_separate_teeth(MouthOperator):
@@ -52,9 +52,10 @@ class CUSPID_OT_separate_teeth(MouthOperator):
     bl_label = "Separate Teeth"
 
     def work_on(self, context: Context, mouth: Collection) -> None:
-        from ...scene.rows import separate
+        from ...scene import rows, stand_ins
 
-        separate(mouth)
+        stand_ins.hide(mouth)
+        rows.separate(mouth)
 
 
 class CUSPID_OT_export(FileSaver, JobOperator):
@@ -154,14 +155,8 @@ class CUSPID_OT_export(FileSaver, JobOperator):
         )
 
 
-class CUSPID_PT_export(MouthPanel):
-    bl_label = "Export"
-    bl_order = 80
-
-    def draw(self, context: Context) -> None:
-        layout, mouth = self.layout, context.scene.cuspid.mouth
-        column = layout.column(align=True)
-        column.operator("cuspid.separate_teeth", depress=not mouth.cuspid_delivery.joined)
-        column.operator("cuspid.join_rows", depress=mouth.cuspid_delivery.joined)
-        draw_job(context, layout, "cuspid.export", icon="EXPORT")
-        layout.operator("cuspid.forget_photos", icon="TRASH")
+def draw_export(layout: UILayout, mouth: Collection) -> None:
+    column = layout.column(align=True)
+    column.operator("cuspid.separate_teeth", depress=not mouth.cuspid_delivery.joined)
+    column.operator("cuspid.join_rows", depress=mouth.cuspid_delivery.joined)
+    layout.operator("cuspid.forget_photos", icon="TRASH")

@@ -1,4 +1,6 @@
-"""The Footage and Lips panels, and their operators."""
+"""What the Footage panel draws of the clip, its track and its lips, and their operators."""
+
+from bpy.types import UILayout
 
 from ...blender import props
 from ...state import parts
@@ -6,8 +8,11 @@ from ...state.mouth import Collection
 from ...state.paths import on_disk
 from ...state.settings import Context
 from ...ui.jobs import Job, Steps
-from ...ui.operators import A_CLIP, FileOperator, JobOperator, MouthOperator
-from ...ui.panels import ClosedPanel, draw_job, paragraph
+from ...ui.operators import A_CLIP, FileOperator, JobOperator, MouthOperator, SceneOperator
+from ...ui.panels import notice, paragraph
+
+SAME_FPS = 0.005
+"""Rates this close are one, rounded in two ways. 23.976 and 24 are not."""
 
 
 class CUSPID_OT_add_footage(FileOperator):
@@ -36,6 +41,20 @@ class CUSPID_OT_track(JobOperator):
         from .actions import track
 
         return track(job)
+
+
+class CUSPID_OT_use_clip_rate(SceneOperator):
+    """Give the scene the clip's frame rate. Keys stay on their frames"""
+
+    bl_idname = "cuspid.use_clip_rate"
+    bl_label = "Use the Clip's Rate"
+    needs = A_CLIP
+
+    def work(self, context: Context) -> None:
+        from ...scene.plates import set_rate
+
+        if (clip := context.scene.cuspid.footage.clip).source == "MOVIE":
+            set_rate(context.scene, clip.fps)
 
 
 class CUSPID_OT_part_rows(MouthOperator):
@@ -78,57 +97,61 @@ class CUSPID_OT_refit_lips(MouthOperator):
             refit_lips(mouth, track)
 
 
-class CUSPID_PT_footage(ClosedPanel):
-    bl_label = "Footage"
-    bl_order = 30
-
-    def draw(self, context: Context) -> None:
-        settings, mouth = context.scene.cuspid.footage, context.scene.cuspid.mouth
-        column = self.layout.column()
-        column.enabled = not Job.running
-        row = column.row(align=True)
-        if has_any := bool(context.blend_data.movieclips):
-            row.prop(settings, "clip", text="")
-        row.operator("cuspid.add_footage", text="" if has_any else "Open Footage", icon="FILE_FOLDER")
-        if settings.clip:
-            own = settings.clip.colorspace_settings.name
-            column.prop(settings, "colour_space", text="", icon="COLOR", placeholder=own, translate=False)
-            column.row().prop(settings, "camera", expand=True)
-            if settings.camera == "SCENE":
-                column.prop(settings, "head")
-            column.prop_search(settings, "person", settings.clip.tracking, "tracks", icon="TRACKER")
-            column.prop(settings, "output", text="", placeholder="Folder for the review movie")
-            if mouth:
-                column.prop(settings, "use_mouth")
-            column.prop(settings, "set_scene")
-            column.prop(settings, "use_range")
-            if settings.use_range:
-                row = column.row(align=True)
-                row.prop(settings, "start")
-                row.prop(settings, "end")
-        draw_job(context, self.layout, "cuspid.track")
-        if mouth and parts.is_tracked(mouth):
-            confidence = parts.find(mouth, parts.RIG)[parts.CONFIDENCE]
-            self.layout.progress(factor=confidence, text=f"Confidence {confidence:.2f}")
-            self.layout.operator("cuspid.part_rows")
+def draw_clip(context: Context, layout: UILayout) -> None:
+    settings, mouth = context.scene.cuspid.footage, context.scene.cuspid.mouth
+    if not context.blend_data.movieclips:
+        paragraph(context, layout, "Track the teeth through a clip, and put a design into it.")
+        return
+    row = layout.row(align=True)
+    row.enabled = not Job.running
+    row.prop(settings, "clip", text="")
+    row.operator("cuspid.add_footage", text="", icon="FILE_FOLDER")
+    if mouth and parts.is_tracked(mouth):
+        confidence = parts.find(mouth, parts.RIG)[parts.CONFIDENCE]
+        layout.progress(factor=confidence, text=f"Confidence {confidence:.2f}")
 
 
-class CUSPID_PT_lips(ClosedPanel):
-    bl_label = "Lips"
-    bl_parent_id = "CUSPID_PT_footage"
+def draw_rate(context: Context, layout: UILayout) -> None:
+    """Point out a movie whose rate is not the scene's. A sequence has none of its own."""
+    clip, render = context.scene.cuspid.footage.clip, context.scene.render
+    if clip and clip.source == "MOVIE" and abs(clip.fps - (fps := render.fps / render.fps_base)) > SAME_FPS:
+        speed = "fast" if fps > clip.fps else "slow"
+        text = f"The clip has {clip.fps:.5g} frames a second and the scene {fps:.5g}, so it plays too {speed}."
+        notice(context, layout, text).operator("cuspid.use_clip_rate")
 
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return bool(context.scene.cuspid.footage.clip)
 
-    def draw(self, context: Context) -> None:
-        layout, mouth = self.layout, context.scene.cuspid.mouth
-        layout.enabled = not Job.running
-        paragraph(context, layout, "A holdout that hides and shades the teeth. The folder above gets its mattes.")
-        layout.operator("cuspid.lips", icon="MOD_MASK")
-        if mouth and (lips := parts.find(mouth, parts.LIPS)):
-            if lips.get(parts.HELD, 0) > 0.5:
-                layout.label(text="Relief held: the face is still", icon="FREEZE")
-            else:
-                layout.label(text="Relief estimated", icon="CHECKMARK")
-            layout.operator("cuspid.refit_lips")
+def draw_tracking(context: Context, layout: UILayout) -> None:
+    settings, mouth = context.scene.cuspid.footage, context.scene.cuspid.mouth
+    layout.enabled = not Job.running
+    own = settings.clip.colorspace_settings.name
+    layout.prop(settings, "colour_space", text="", icon="COLOR", placeholder=own, translate=False)
+    layout.row().prop(settings, "camera", expand=True)
+    if settings.camera == "SCENE":
+        layout.prop(settings, "head")
+    layout.prop_search(settings, "person", settings.clip.tracking, "tracks", icon="TRACKER")
+    layout.prop(settings, "output", text="", placeholder="Folder for the review movie")
+    if mouth:
+        layout.prop(settings, "use_mouth")
+    layout.prop(settings, "set_scene")
+    layout.prop(settings, "use_range")
+    if settings.use_range:
+        row = layout.row(align=True)
+        row.prop(settings, "start")
+        row.prop(settings, "end")
+    if mouth and parts.is_tracked(mouth):
+        column = layout.column(align=True)
+        column.operator("cuspid.track", text="Track Again")
+        column.operator("cuspid.part_rows")
+
+
+def draw_lips(context: Context, layout: UILayout) -> None:
+    mouth = context.scene.cuspid.mouth
+    layout.enabled = not Job.running
+    paragraph(context, layout, "A holdout that hides and shades the teeth. The folder under Tracking gets its mattes.")
+    layout.operator("cuspid.lips", icon="MOD_MASK")
+    if mouth and (lips := parts.find(mouth, parts.LIPS)):
+        if lips.get(parts.HELD, 0) > 0.5:
+            layout.label(text="Relief held: the face is still", icon="FREEZE")
+        else:
+            layout.label(text="Relief estimated", icon="CHECKMARK")
+        layout.operator("cuspid.refit_lips")

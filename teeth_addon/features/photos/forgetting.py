@@ -11,6 +11,7 @@ from ....core.bridge import packing
 from ....core.bridge.scene import Reconstruction
 from ...blender.borrowed import has_property
 from ...scene import images, results, viewer
+from ...scene.design import designing
 from ...state import parts
 from ...state.mouth import Collection, all_mouths
 from ...state.parts import PHOTO_SIZE
@@ -37,6 +38,7 @@ def forget_photos() -> None:
     for mouth, result in zip(mouths, held, strict=True):
         _clean_mouth(mouth, result)
     _clean_blocks(files, clips)
+    designing.forget()
     for space in (space for screen in bpy.data.screens for area in screen.areas for space in area.spaces):
         if isinstance(space, SpaceFileBrowser) and space.params:
             _overwrite(space.params, "directory", b"//")
@@ -64,7 +66,7 @@ def _clean_mouth(mouth: Collection, result: Reconstruction) -> None:
     result = packing.without_photos(result)
     store_result(mouth, result, None)
     results.cache(mouth, result)
-    mouth.cuspid_restore.output = ""
+    mouth.cuspid_restore.output = mouth.cuspid_design.output = ""
     cameras = parts.find_all(mouth, parts.CAMERA).values()
     for kind in (parts.CAMERA, parts.BACKGROUND, parts.UNDISTORTED, parts.PICTURE):
         parts.forget_all(mouth, kind)

@@ -1,4 +1,4 @@
-"""The Options panel as arguments of a command. An option that a job cannot use is refused, never dropped."""
+"""The sidebar's Options as arguments of a command. An option that a job cannot use is refused, never dropped."""
 
 import numpy as np
 

@@ -1,5 +1,6 @@
-"""The Photos, Mouth, Options and Steps panels, and their operators."""
+"""What the Mouth panel draws of the photos, the fit and its options, and their operators."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -7,33 +8,37 @@ from typing import Any, cast
 
 from bpy.types import Event, Operator, OperatorFileListElement, UILayout, UIList
 
-from ....core.bridge import PHOTO_SUFFIXES, PLATE_SUFFIXES, RAW_SUFFIXES, SAMPLE, find_photos, find_sequence
+from ....core.bridge import PHOTO_SUFFIXES, PLATE_SUFFIXES, RAW_SUFFIXES, SAMPLE, described, find_photos, find_sequence
 from ....core.errors import DOUBTFUL, InputError
 from ...blender import props
 from ...blender.props import ONCE
 from ...scene import viewport
-from ...state.mouth import Collection, all_mouths
+from ...state.mouth import Collection
 from ...state.paths import on_disk, row_of_file
+from ...state.preferences import notation, preferences
 from ...state.settings import Context, CuspidPhoto, CuspidSettings, Scene
 from ...ui.jobs import Job, Steps
 from ...ui.operators import PHOTOS, FileOperator, JobOperator, MouthOperator, SceneOperator
-from ...ui.panels import ClosedPanel, DropHandler, Sidebar, button, draw_job, paragraph
+from ...ui.panels import DropHandler, button, notice, paragraph
 
 CLIP_SUFFIXES = (".mov", ".mp4", ".m4v", ".mkv", ".avi", ".mxf", ".webm", ".mts")
 SHORTEST_PLATE = 16
 """EXR or DPX files are footage if they belong to a sequence of this many frames, and otherwise photos."""
 STATUS_ICONS = {"NEW": "IMAGE_DATA", "FITTED": "CHECKMARK", "REJECTED": "ERROR", "PLACING": "PINNED"}
 OPTIONS = {
+    "mouth": "A new mouth",
     "missing": "e.g. 12, 22",
     "measure": "e.g. 11=8.6, a tooth's width in mm",
     "texture_size": "",
+    "colour_space": "As each file says",
     "labels": "A folder of your own mattes",
     "cameras": "A COLMAP folder",
     "prior": "Cuspid's own",
     "output": "Only in the .blend",
 }
-"""The fields of the Options panel, and what each shows while it is empty."""
-START = "Add or drop photos of a wide smile, from the front and from each side. Or start from footage or a scan."
+"""The fields under Options, and what each shows while it is empty."""
+START = "Add or drop photos of a wide smile, from the front and from each side. Or start from:"
+LIST_OF_TEETH = re.compile(r"^(Missing|Inferred, [^:]*): ([1-4][1-8](?:, [1-4][1-8])*)$")
 
 
 def _add_photos(settings: CuspidSettings, paths: Iterable[Path]) -> None:
@@ -261,74 +266,55 @@ def _remarks(context: Context, doubtful: bool) -> list[str]:
     return [line for line in lines if line.startswith(DOUBTFUL) == doubtful]
 
 
-class CUSPID_PT_photos(Sidebar):
-    bl_label = "Photos"
-
-    def draw(self, context: Context) -> None:
-        layout, settings = self.layout, context.scene.cuspid
-        for doubt in _remarks(context, doubtful=True):
-            (box := layout.box()).alert = True
-            paragraph(context, box, doubt)
-        if settings.photos:
-            row = layout.row()
-            row.template_list("CUSPID_UL_photos", "", settings, "photos", settings, "active_photo", rows=3)
-            buttons = row.column(align=True)
-            buttons.operator("cuspid.add_photos", text="", icon="ADD")
-            buttons.operator("cuspid.remove_photo", text="", icon="REMOVE")
-            layout.prop(settings, "colour_space", text="", icon="COLOR", placeholder="Colour space: as each file says")
-            if rejected := [photo for photo in (settings.chosen_photo, *settings.photos) if photo.reason]:
-                paragraph(context, layout.box(), f"{rejected[0].name}: {rejected[0].reason}")
-        else:
-            paragraph(context, layout, START)
-            layout.operator("cuspid.add_photos", icon="ADD")
-            layout.operator("cuspid.add_sample")
-        if settings.footage.clip and not settings.photos:
-            layout.label(text=settings.footage.clip.name, icon="FILE_MOVIE", translate=False)
-            draw_job(context, layout, "cuspid.track")
-        else:
-            draw_job(context, layout, "cuspid.reconstruct")
+def draw_photos(context: Context, layout: UILayout) -> None:
+    settings = context.scene.cuspid
+    for doubt in _remarks(context, doubtful=True):
+        notice(context, layout, doubt)
+    if settings.photos:
+        row = layout.row()
+        row.template_list("CUSPID_UL_photos", "", settings, "photos", settings, "active_photo", rows=3)
+        buttons = row.column(align=True)
+        buttons.operator("cuspid.add_photos", text="", icon="ADD")
+        buttons.operator("cuspid.remove_photo", text="", icon="REMOVE")
+        if rejected := [photo for photo in (settings.chosen_photo, *settings.photos) if photo.reason]:
+            paragraph(context, layout.box(), f"{rejected[0].name}: {rejected[0].reason}")
+    elif settings.footage.clip:
+        row = layout.row()
+        row.label(text=settings.footage.clip.name, icon="FILE_MOVIE", translate=False)
+        row.operator("cuspid.add_photos", text="", icon="ADD")
+    elif not settings.mouth:
+        paragraph(context, layout, START)
+    column = layout.column(align=True)
+    row = column.row(align=True)
+    for operator, text in (("add_footage", "Footage"), ("import_scan", "Scan"), ("open_result", "Result")):
+        row.operator(f"cuspid.{operator}", text=text)
+    if not (settings.photos or settings.mouth or settings.footage.clip):
+        column.operator("cuspid.add_sample")
 
 
-class CUSPID_PT_mouth(Sidebar):
-    bl_label = "Mouth"
-    bl_order = 40
+def draw_remarks(context: Context, layout: UILayout) -> None:
+    def in_words(found: re.Match[str]) -> str:
+        return f"{found[1]}: {described(list(map(int, found[2].split(','))), notation())}"
 
-    def draw(self, context: Context) -> None:
-        layout, settings = self.layout, context.scene.cuspid
-        layout.enabled = not Job.running
-        row = layout.row(align=True)
-        if has_any := bool(all_mouths()):
-            row.prop(settings, "mouth", text="", placeholder="A new mouth")
-        row.operator("cuspid.open_result", text="" if has_any else "Open a Result Folder", icon="FILE_FOLDER")
-        for remark in _remarks(context, doubtful=False):
-            paragraph(context, layout, remark)
+    for remark in _remarks(context, doubtful=False):
+        paragraph(context, layout, LIST_OF_TEETH.sub(in_words, remark))
 
 
-class CUSPID_PT_options(ClosedPanel):
-    bl_label = "Options"
-    bl_order = 38
-
-    def draw(self, context: Context) -> None:
-        layout, settings = self.layout, context.scene.cuspid
-        layout.enabled = not Job.running
-        for name, placeholder in OPTIONS.items():
-            column = layout.column(align=True)
-            column.label(text=settings.bl_rna.properties[name].name)
-            column.prop(settings, name, text="", placeholder=placeholder)
-        layout.prop(settings, "auto_fit")
-        row = layout.row(align=True)
-        row.operator("cuspid.load_hints")
-        row.operator("cuspid.save_hints")
-
-
-class CUSPID_PT_steps(ClosedPanel):
-    bl_label = "Steps"
-    bl_order = 110
-
-    def draw(self, context: Context) -> None:
-        paragraph(context, self.layout, "Reconstruct, one step at a time:")
-        column = self.layout.column(align=True)
-        column.operator("cuspid.fit", icon="CAMERA_DATA")
-        column.operator("cuspid.deform_gums", icon="MOD_MESHDEFORM")
-        column.operator("cuspid.bake_textures", icon="TEXTURE")
-        column.operator("cuspid.build_rig", icon="ARMATURE_DATA")
+def draw_options(context: Context, layout: UILayout) -> None:
+    settings, layout.enabled = context.scene.cuspid, not Job.running
+    for name, placeholder in OPTIONS.items():
+        column = layout.column(align=True)
+        column.label(text=settings.bl_rna.properties[name].name)
+        column.prop(settings, name, text="", placeholder=placeholder)
+    if own := preferences():
+        layout.row().prop(own, "notation", expand=True)
+    layout.prop(settings, "auto_fit")
+    row = layout.row(align=True)
+    row.operator("cuspid.load_hints")
+    row.operator("cuspid.save_hints")
+    layout.label(text="One step at a time:")
+    column = layout.column(align=True)
+    column.operator("cuspid.fit", icon="CAMERA_DATA")
+    column.operator("cuspid.deform_gums", icon="MOD_MESHDEFORM")
+    column.operator("cuspid.bake_textures", icon="TEXTURE")
+    column.operator("cuspid.build_rig", icon="ARMATURE_DATA")

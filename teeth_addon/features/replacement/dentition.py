@@ -68,7 +68,8 @@ def _atlas_key(piece: Piece, material: Material | None) -> Hashable:
 
 def _design(mouth: Collection) -> tuple[dict[int, float], frozenset[int]]:
     """Return the shades of the teeth that are shown, and which of those are restored."""
-    if mouth.cuspid_restore.shown == parts.RESTORED and (design := json.loads(mouth.cuspid_restore.design)):
+    finishes: dict[str, str] = {parts.RESTORED: mouth.cuspid_restore.design, parts.DESIGNED: mouth.cuspid_design.finish}
+    if design := json.loads(finishes.get(mouth.cuspid_restore.shown, "{}")):
         return {int(fdi): steps for fdi, steps in design["shades"].items()}, frozenset(design["teeth"])
     own = results.read(mouth).restoration
     return (own.shades, frozenset(own.teeth)) if own else ({}, frozenset())

@@ -1,19 +1,19 @@
-"""The Replacement panel and its operators."""
+"""What the Footage panel draws of a replacement, and its operators."""
 
 from typing import Self
 
 from bpy.types import UILayout
 
-from ....core.bridge import ROWS, TEETH, name_of
+from ....core.bridge import ROWS, TEETH
 from ....core.errors import InputError
 from ...blender import props
 from ...blender.props import ONCE
 from ...state import parts
 from ...state.settings import CHOICES, Context, Scene, version_named
-from ...ui.chart import draw_chart
+from ...ui.chart import draw_chart, label_of, title_of
 from ...ui.jobs import Job, Steps
 from ...ui.operators import JobOperator, SceneOperator
-from ...ui.panels import ClosedPanel, button, draw_sliders, paragraph
+from ...ui.panels import button, draw_sliders, notice, paragraph
 from . import sources_digest
 from .choices import ADDED, choices_of, listed_teeth, toggle
 from .engine import CUSPID_RENDER_replacement
@@ -52,8 +52,9 @@ class CUSPID_OT_choose_for_replacement(SceneOperator):
 
     @classmethod
     def description(cls, context: Context, properties: Self) -> str:
-        named = {str(fdi): name_of(fdi) for fdi in TEETH} | {row: f"{row} row" for row in ROWS} | {"": "selected teeth"}
-        return f"Set the {named.get(properties.teeth, 'added meshes')} to the choice above, or back to what has changed"
+        named = {str(fdi): title_of(fdi) for fdi in TEETH} | {row: f"The {row} row" for row in ROWS}
+        name = named.get(properties.teeth, "The added meshes" if properties.teeth else "The selected teeth")
+        return f"{name}: set to the choice above, or back to what has changed"
 
     def work(self, context: Context) -> None:
         settings, teeth = context.scene.cuspid_replacement, parts.find_all(context.scene.cuspid.mouth, parts.TOOTH)
@@ -63,79 +64,69 @@ class CUSPID_OT_choose_for_replacement(SceneOperator):
         toggle(settings, settings.choice, chosen)
 
 
-class CUSPID_PT_replacement(ClosedPanel):
-    bl_label = "Replacement"
-    bl_parent_id = "CUSPID_PT_footage"
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return bool(context.scene.cuspid.footage.clip or context.scene.cuspid_replacement.compositing)
-
-    def draw(self, context: Context) -> None:
-        settings, layout = context.scene.cuspid_replacement, self.layout
-        layout.enabled = not Job.running
-        paragraph(context, layout, "Renders put these teeth into the plate.")
-        layout.prop(settings, "output", text="", placeholder="Layers: beside the .blend")
-        layout.prop(settings, "original", text="", placeholder="Original teeth: this mouth's")
-        column = layout.column(align=True)
-        column.prop(settings, "matte", text="", placeholder="Your matte: a sequence or movie")
-        column.prop(settings, "mask", text="", placeholder="Your mask")
-        if settings.matte or settings.mask:
-            column.row(align=True).prop(settings, "matte_use", expand=True)
-        row = layout.row()
-        row.prop(settings, "version", text="", placeholder="Version: none")
-        row.prop(settings, "passes")
-        row = layout.row(align=True)
-        row.operator("cuspid.set_up_replacement", icon="NODE_COMPOSITING")
-        if settings.compositing:
-            row.operator("cuspid.remove_replacement", text="", icon="X")
-            if not settings.stages:
-                paragraph(context, layout, "An earlier Cuspid set this up. Set it up again to use the Look.")
-            elif settings.made_from != sources_digest(context.scene):
-                _draw_fault(context, layout, "The track, matte or original has changed. Set it up again.")
-            if fault := CUSPID_RENDER_replacement.fault:
-                _draw_fault(context, layout, f"The last render failed: {fault}")
-            for line in settings.remarks.splitlines():
-                paragraph(context, layout, line)
+def draw_state(context: Context, layout: UILayout) -> None:
+    settings = context.scene.cuspid_replacement
+    if not settings.compositing:
+        return
+    if not settings.stages:
+        paragraph(context, layout, "An earlier Cuspid set this up. Set it up again to use the Look.")
+    elif settings.made_from != sources_digest(context.scene):
+        notice(context, layout, "The track, matte or original has changed. Press Replace Teeth again.")
+    if fault := CUSPID_RENDER_replacement.fault:
+        notice(context, layout, f"The last render failed: {fault}")
+    for line in ("Renders put these teeth into the plate.", *settings.remarks.splitlines()):
+        paragraph(context, layout, line)
+    layout.operator("cuspid.remove_replacement", icon="X")
 
 
-class CUSPID_PT_replacement_look(ClosedPanel):
-    bl_label = "Look"
-    bl_parent_id = "CUSPID_PT_replacement"
-
-    def draw(self, context: Context) -> None:
-        settings, layout = context.scene.cuspid_replacement, self.layout
-        try:
-            chosen = {fdi for fdi, own in choices_of(settings, settings.choice).items() if own == settings.choice}
-        except InputError as error:
-            chosen = set()
-            _draw_fault(context, layout, str(error))
-
-        def draw_teeth(cell: UILayout, text: str, teeth: str) -> None:
-            is_chosen = bool(teeth) and listed_teeth(teeth) <= chosen
-            button(cell, CUSPID_OT_choose_for_replacement, text=text, depress=is_chosen).teeth = teeth
-
-        paragraph(context, layout, "Each tooth follows what has changed, unless you set it here.")
-        layout.prop(settings, "choice")
-        draw_chart(context, layout, lambda cell, fdi: draw_teeth(cell, str(fdi), str(fdi)))
-        row = layout.row(align=True)
-        added = ",".join(str(fdi) for each in ADDED.values() for fdi in each)
-        for text, teeth in (("Upper", "upper"), ("Lower", "lower"), ("Added", added), ("Selected", "")):
-            draw_teeth(row, text, teeth)
-        column = layout.column(align=True)
-        for field, _, _ in CHOICES:
-            if getattr(settings, field):
-                column.prop(settings, field)
-        layout.prop(settings, "healed")
-        layout.prop(settings, "light")
-        draw_sliders(layout, settings, ("exposure", "softness", "grain"))
-        layout.row().prop(settings, "tint")
+def draw_files(context: Context, layout: UILayout) -> None:
+    settings, layout.enabled = context.scene.cuspid_replacement, not Job.running
+    layout.prop(settings, "output", text="", placeholder="Layers: beside the .blend")
+    layout.prop(settings, "original", text="", placeholder="Original teeth: this mouth's")
+    column = layout.column(align=True)
+    column.prop(settings, "matte", text="", placeholder="Your matte: a sequence or movie")
+    column.prop(settings, "mask", text="", placeholder="Your mask")
+    if settings.matte or settings.mask:
+        column.row(align=True).prop(settings, "matte_use", expand=True)
+    row = layout.row()
+    row.prop(settings, "version", text="", placeholder="Version: none")
+    row.prop(settings, "passes")
 
 
-def _draw_fault(context: Context, layout: UILayout, text: str) -> None:
-    box = layout.box()
-    box.alert = True
-    paragraph(context, box, text)
+def draw_look(context: Context, layout: UILayout) -> None:
+    settings = context.scene.cuspid_replacement
+    try:
+        chosen = {fdi for fdi, own in choices_of(settings, settings.choice).items() if own == settings.choice}
+    except InputError as error:
+        chosen = set()
+        notice(context, layout, str(error))
+
+    def draw_teeth(cell: UILayout, text: str, teeth: str) -> None:
+        is_chosen = bool(teeth) and listed_teeth(teeth) <= chosen
+        button(cell, CUSPID_OT_choose_for_replacement, text=text, depress=is_chosen).teeth = teeth
+
+    paragraph(context, layout, "Each tooth follows what has changed, unless you set it here.")
+    choices = layout.grid_flow(columns=2, row_major=True, align=True)
+    for name, _, _ in CHOICES:
+        if name != "remove" or settings.remove or settings.choice == name:  # A design takes teeth out.
+            choices.prop_enum(settings, "choice", name)
+    draw_chart(
+        layout,
+        lambda cell, fdi: draw_teeth(cell, label_of(fdi), str(fdi)),
+        lambda cell, row: draw_teeth(cell, row.title(), row),
+    )
+    row = layout.row(align=True)
+    added = ",".join(str(fdi) for each in ADDED.values() for fdi in each)
+    for text, teeth in (("Added", added), ("Selected", "")):
+        draw_teeth(row, text, teeth)
+    column = layout.column(align=True)
+    for field, _, _ in CHOICES:
+        if getattr(settings, field):
+            column.prop(settings, field)
+    layout.prop(settings, "healed")
+    layout.prop(settings, "light")
+    draw_sliders(layout, settings, ("exposure", "softness", "grain"))
+    layout.row().prop(settings, "tint")
 
 
 @version_named.connect

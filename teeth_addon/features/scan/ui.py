@@ -1,17 +1,18 @@
-"""The Scan panel, and Import Scan."""
+"""Import Scan, and the switches that show a scan."""
 
 import bpy
-from bpy.types import Event, Menu, OperatorFileListElement
+from bpy.types import Event, Menu, OperatorFileListElement, UILayout
 
 from ....core.bridge import SCAN_SUFFIXES
 from ...blender import props
 from ...blender.props import ONCE
 from ...state import parts
+from ...state.mouth import Collection
 from ...state.paths import on_disk
 from ...state.settings import Context
 from ...ui.jobs import Job, Steps
 from ...ui.operators import JobOperator
-from ...ui.panels import ClosedPanel, DropHandler, draw_job, paragraph
+from ...ui.panels import DropHandler
 
 
 class CUSPID_OT_import_scan(JobOperator):
@@ -72,20 +73,13 @@ class CUSPID_FH_scans(DropHandler):
     bl_file_extensions = ";".join(SCAN_SUFFIXES)
 
 
-class CUSPID_PT_scan(ClosedPanel):
-    bl_label = "Scan"
-    bl_order = 35
-
-    def draw(self, context: Context) -> None:
-        paragraph(context, self.layout, "A dental scan of one row, or a file for each.")
-        draw_job(context, self.layout, "cuspid.import_scan")
-        if mouth := context.scene.cuspid.mouth:
-            for row, scan in parts.find_all(mouth, parts.SCAN).items():
-                line = self.layout.row(align=True)
-                line.label(text=row.title())
-                for text, part in (("Scan", scan), ("Cusps", parts.find(mouth, parts.CUSPS, row))):
-                    if part:
-                        line.prop(part, "hide_viewport", text=text, toggle=True, invert_checkbox=True, icon="NONE")
+def draw_scans(layout: UILayout, mouth: Collection) -> None:
+    for row, scan in parts.find_all(mouth, parts.SCAN).items():
+        line = layout.row(align=True)
+        line.label(text=row.title())
+        for text, part in (("Scan", scan), ("Cusps", parts.find(mouth, parts.CUSPS, row))):
+            if part:
+                line.prop(part, "hide_viewport", text=text, toggle=True, invert_checkbox=True, icon="NONE")
 
 
 def draw_import_entry(menu: Menu, context: Context) -> None:

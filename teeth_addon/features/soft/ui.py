@@ -1,4 +1,4 @@
-"""The Tongue and Lining panel, and giving the mouths of an earlier .blend their soft parts."""
+"""The soft parts' switches, and giving the mouths of an earlier .blend their soft parts."""
 
 from bpy.app.handlers import persistent
 from bpy.types import UILayout
@@ -6,8 +6,6 @@ from bpy.types import UILayout
 from ....core.bridge import SOFT_PARTS
 from ...state import parts
 from ...state.mouth import Collection, all_mouths, soft_switched
-from ...state.settings import Context
-from ...ui.panels import MouthPanel
 
 
 @soft_switched.connect
@@ -26,14 +24,10 @@ def after_load(*_: object) -> None:
             gain(mouth)
 
 
-class CUSPID_PT_soft(MouthPanel):
-    bl_label = "Tongue and Lining"
-    bl_order = 66
-
-    def fill(self, context: Context, layout: UILayout, mouth: Collection) -> None:
-        row = layout.row(align=True)
-        for name in SOFT_PARTS:
-            row.prop(mouth.cuspid_soft, name, toggle=True)
-        tongue = parts.find(mouth, parts.SOFT, "tongue") if mouth.cuspid_soft.tongue else None
-        if tongue and (keys := tongue.data.shape_keys) and parts.TONGUE_OUT in keys.key_blocks:
-            layout.prop(keys.key_blocks[parts.TONGUE_OUT], "value", text="Tongue Out", slider=True)
+def draw_soft_parts(layout: UILayout, mouth: Collection) -> None:
+    row = layout.row(align=True)
+    for name in SOFT_PARTS:
+        row.prop(mouth.cuspid_soft, name, toggle=True)
+    tongue = parts.find(mouth, parts.SOFT, "tongue") if mouth.cuspid_soft.tongue else None
+    if tongue and (keys := tongue.data.shape_keys) and parts.TONGUE_OUT in keys.key_blocks:
+        layout.prop(keys.key_blocks[parts.TONGUE_OUT], "value", text="Tongue Out", slider=True)

@@ -1,6 +1,8 @@
-"""The Uncertainty panel and its operators."""
+"""What the sidebar shows of the uncertainty, and its operators."""
 
 from typing import Any, cast
+
+from bpy.types import UILayout
 
 from ...scene import viewport
 from ...state import parts
@@ -8,11 +10,8 @@ from ...state.mouth import Collection
 from ...state.settings import Context
 from ...ui.jobs import Job, Steps
 from ...ui.operators import JobOperator, MouthOperator
-from ...ui.panels import MouthPanel, draw_job, paragraph
+from ...ui.panels import paragraph
 from . import HEAT_SCALE
-
-REMARKS = ("A photo of", "The chains")
-"""The mouth's remarks that begin with these words are about its uncertainty."""
 
 
 class CUSPID_OT_sample_posterior(JobOperator):
@@ -46,21 +45,13 @@ class CUSPID_OT_toggle_heat_map(MouthOperator):
                 viewport.space_of(area).shading.color_type = "TEXTURE"
 
 
-class CUSPID_PT_uncertainty(MouthPanel):
-    bl_label = "Uncertainty"
-    bl_order = 46
-
-    def draw(self, context: Context) -> None:
-        layout, mouth = self.layout, context.scene.cuspid.mouth
-        is_shown = mouth.cuspid_restore.shown == parts.HEAT
-        layout.operator("cuspid.toggle_heat_map", icon="COLOR", depress=is_shown)
-        column = layout.column(align=True)
-        for mm, icon, _ in HEAT_SCALE if is_shown else ():
-            column.label(text=f"{mm:g} mm", icon=cast(Any, icon))
-        if errors := [tooth.get("uncertainty_mm", 0) for tooth in parts.find_all(mouth, parts.TOOTH).values()]:
-            paragraph(context, layout, f"Teeth are likely {min(errors):.2f} to {max(errors):.2f} mm from the real ones")
-        for remark in mouth.cuspid.remarks.splitlines():
-            if remark.startswith(REMARKS):
-                paragraph(context, layout, remark)
-        if mouth.cuspid.is_fit:
-            draw_job(context, layout, "cuspid.sample_posterior")
+def draw_uncertainty(context: Context, layout: UILayout, mouth: Collection) -> None:
+    is_shown = mouth.cuspid_restore.shown == parts.HEAT
+    layout.operator("cuspid.toggle_heat_map", icon="COLOR", depress=is_shown)
+    column = layout.column(align=True)
+    for mm, icon, _ in HEAT_SCALE if is_shown else ():
+        column.label(text=f"{mm:g} mm", icon=cast(Any, icon))
+    if errors := [tooth.get("uncertainty_mm", 0) for tooth in parts.find_all(mouth, parts.TOOTH).values()]:
+        paragraph(context, layout, f"Teeth are likely {min(errors):.2f} to {max(errors):.2f} mm from the real ones")
+    if mouth.cuspid.is_fit:
+        layout.operator("cuspid.sample_posterior")

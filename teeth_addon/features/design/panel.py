@@ -1,0 +1,150 @@
+"""What the Design panel draws. All that it knows of the treatments comes from core's KINDS."""
+
+from bpy.types import Menu, UILayout, UIList
+
+from ....core.bridge import KEYABLE, KINDS, WHOLE_ARCH, Row, described
+from ....core.errors import InputError
+from ...scene import viewport
+from ...state import parts
+from ...state.design import CuspidDesign, CuspidTreatment, field_name
+from ...state.mouth import Collection
+from ...state.preferences import notation
+from ...state.settings import Context
+from ...ui.chart import draw_chart, label_of
+from ...ui.panels import button, notice, paragraph, section
+from ..restore.ui import draw_restoration
+from .ui import (
+    CUSPID_OT_add_treatment,
+    CUSPID_OT_choose_to_treat,
+    CUSPID_OT_preview_design,
+    CUSPID_OT_show_design,
+    teeth_of,
+)
+
+
+class CUSPID_MT_treatments(Menu):
+    """Add a treatment to the design"""
+
+    bl_label = "Add Treatment"
+
+    def draw(self, context: Context) -> None:
+        columns = self.layout.row()
+        for title, is_effect in (("Dentistry", False), ("Effects", True)):
+            column = columns.column()
+            column.label(text=title)
+            column.separator()
+            for name, kind in KINDS.items():
+                if kind.is_effect == is_effect:
+                    button(column, CUSPID_OT_add_treatment, text=kind.label).kind = name
+
+
+class CUSPID_MT_previews(Menu):
+    """Choose the photo in which the design is shown"""
+
+    bl_label = "Preview in Photo"
+
+    def draw(self, context: Context) -> None:
+        for name in parts.find_all(context.scene.cuspid.mouth, parts.BACKGROUND):
+            button(self.layout, CUSPID_OT_preview_design, text=name, translate=False).view = name
+
+
+class CUSPID_UL_treatments(UIList):
+    def draw_item(
+        self,
+        context: Context,
+        layout: UILayout,
+        data: object,
+        row: CuspidTreatment,
+        icon: int,
+        owner: object,
+        name: str,
+    ) -> None:
+        teeth, line = teeth_of(row), layout.split(factor=0.38)
+        line.alert = not teeth
+        line.label(text=KINDS[row.kind].label if row.kind in KINDS else row.kind)
+        line.label(text=described(teeth, notation()).removeprefix("the ") or "no teeth", translate=False)
+
+
+def draw_design(context: Context, layout: UILayout, mouth: Collection) -> None:
+    state = mouth.cuspid_design
+    draw_restoration(context, layout, mouth)
+    if not (chosen := state.chosen):
+        layout.menu("CUSPID_MT_treatments", icon="ADD")
+        return
+    _draw_outcome(context, layout, mouth)
+    row = layout.row()
+    row.template_list("CUSPID_UL_treatments", "", state, "treatments", state, "active", rows=2)
+    buttons = row.column(align=True)
+    buttons.menu("CUSPID_MT_treatments", text="", icon="ADD")
+    buttons.operator("cuspid.remove_treatment", text="", icon="REMOVE")
+    if chosen.kind in KINDS:
+        _draw_treatment(layout, mouth, chosen)
+    if state.remarks and (body := section(layout, "Remarks")):
+        for remark in state.remarks.splitlines():
+            paragraph(context, body, remark)
+
+
+def draw_files(layout: UILayout, mouth: Collection) -> None:
+    row = layout.row(align=True)
+    row.operator("cuspid.load_design")
+    row.operator("cuspid.save_design")
+    column = layout.column(align=True)
+    column.prop(mouth.cuspid_design, "output", text="", placeholder="Folder for previews and STL")
+    column.operator("cuspid.write_design", icon="FILE_FOLDER")
+
+
+def _draw_outcome(context: Context, layout: UILayout, mouth: Collection) -> None:
+    """Draw what there is to look at, or why it is out of date."""
+    state, settings = mouth.cuspid_design, context.scene.cuspid
+    if state.fault:
+        notice(context, layout, f"The design could not be applied again. {state.fault}")
+    if not state.applied:
+        return
+    column = layout.column(align=True)
+    row, is_shown = column.row(align=True), mouth.cuspid_restore.shown == parts.DESIGNED
+    for text, shown in (("Before", False), ("After", True)):
+        button(row, CUSPID_OT_show_design, text=text, depress=shown == is_shown).shown = shown
+    if settings.previewed and viewport.is_correcting(context.scene, context.space_data):
+        row = column.row(align=True)
+        row.menu("CUSPID_MT_previews", text=settings.previewed, icon="IMAGE_DATA", translate=False)
+        row.operator("cuspid.leave", text="Back to 3D")
+    elif parts.find_all(mouth, parts.BACKGROUND):
+        column.operator("cuspid.preview_design", icon="IMAGE_DATA")
+    if not _is_applied(state):
+        layout.label(text="Changed: press Apply", icon="INFO")
+
+
+def _is_applied(state: CuspidDesign) -> bool:
+    try:
+        return state.listed_design() == state.applied_design()
+    except InputError:
+        return False
+
+
+def _draw_treatment(layout: UILayout, mouth: Collection, row: CuspidTreatment) -> None:
+    kind, column = KINDS[row.kind], layout.column(align=True)
+    for name, setting in kind.settings.items():
+        if isinstance(setting.default, str) and not setting.choices:
+            column.prop(row, field_name(row.kind, name), text="", placeholder=f"{setting.label}: {setting.about}")
+        else:
+            column.prop(row, field_name(row.kind, name), slider=isinstance(setting.default, float))
+    if row.kind in KEYABLE and (rig := parts.find(mouth, parts.RIG)):
+        for name in (name for name in rig.keys() if name.startswith(kind.label)):  # noqa: SIM118
+            path = f'["{name}"]'
+            layout.prop(rig, path, text=f"Key {name}", slider=True)
+    if body := section(layout, "Teeth to Treat"):
+        _draw_teeth(body, mouth, row)
+
+
+def _draw_teeth(layout: UILayout, mouth: Collection, row: CuspidTreatment) -> None:
+    chosen, present = teeth_of(row), parts.find_all(mouth, parts.TOOTH)
+
+    def draw_tooth(cell: UILayout, fdi: int) -> None:
+        cell.alert = str(fdi) not in present and fdi not in chosen
+        button(cell, CUSPID_OT_choose_to_treat, text=label_of(fdi), depress=fdi in chosen).teeth = str(fdi)
+
+    def draw_row(cell: UILayout, name: Row) -> None:
+        button(cell, CUSPID_OT_choose_to_treat, text=name.title(), depress=chosen >= {*WHOLE_ARCH[name]}).teeth = name
+
+    draw_chart(layout, draw_tooth, draw_row)
+    layout.prop(row, "teeth", text="", placeholder="As 13-23 or upper")
