@@ -13,7 +13,7 @@ import subprocess
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -66,11 +66,12 @@ def click(at: Any, button: str = "LEFTMOUSE", **keys: bool) -> Script:
     yield 4 * BEAT
 
 
-def drag(path: Any) -> Script:
+def drag(path: Any, meanwhile: Iterable[float] = ()) -> Script:
     yield from event("MOUSEMOVE", "NOTHING", path[0])
     yield from event("LEFTMOUSE", "PRESS", path[0])
     for at in path[1:]:
         yield from event("MOUSEMOVE", "NOTHING", at)
+    yield from meanwhile
     yield from event("LEFTMOUSE", "RELEASE", path[-1])
 
 
@@ -153,7 +154,7 @@ def picture(name: str, mouse: Any = None) -> Script:
 
 def canvas() -> Any:
     with inside():
-        return addon("features.correct.overlay").shown_canvas(bpy.context)
+        return addon("ui.drawing").shown_canvas(bpy.context)
 
 
 def vertex_of(point: str) -> int:
@@ -306,12 +307,50 @@ def slide() -> Script:
 
 
 def design() -> Script:
+    state, sketching = settings().mouth.cuspid_design, addon("features.design.sketching")
     yield from only_open("Design", "Teeth to Treat")
     with inside():
-        bpy.ops.cuspid.add_treatment(kind="veneers")
+        for kind in ("shade", "veneers"):
+            bpy.ops.cuspid.add_treatment("EXEC_DEFAULT", True, kind=kind)
     yield from press("cuspid.apply_design")
-    yield from until(lambda: settings().previewed)
+    yield from until(lambda: sketching.shown_drawing(window().scene))
+    updates, releases = timed(sketching, "drag"), timed(addon("features.design.tools").CUSPID_OT_move_handle, "release")
+    for name, fdi in (("curve", None), ("midline", None), ("gum", 21), ("width", 12), ("length", 11)):
+        yield from until(lambda: sketching.shown_drawing(window().scene))
+        handles = sketching.shown_drawing(window().scene).handles
+        handle = next(each for each in handles if (each.name, each.fdi) == (name, fdi))
+        path = [to_screen(handle.pixel + mm * handle.per_mm) for mm in np.linspace(0, 0.8, 6)]
+        yield from drag(path, picture("handle", mouse=path[-1]) if name == "length" else ())
+        yield 1.0
+        rows = [row for row in state.treatments if row.teeth == (str(fdi) if fdi else "13-23")]
+        assert abs(getattr(rows[0], f"{rows[0].kind}_{name}") - 0.8) < 0.15
+    print(f"A handle's update: median {statistics.median(updates):.0f} ms, worst {max(updates):.0f} ms")
+    print(f"A handle's release: median {statistics.median(releases):.0f} ms")
+    for _ in range(5):
+        yield from click((200, 700), "Z", ctrl=True)
+    state = settings().mouth.cuspid_design
+    assert len(state.treatments) == 2 and state.chosen.veneers_curve == 0
+    yield from until(lambda: sketching.shown_drawing(window().scene))
     yield from picture("design")
+    state.active = 0
+    yield from press("point_at_reference")
+    yield from click(to_screen(np.array([500.0, 500.0])))
+    assert np.abs(np.array(state.chosen.shade_at.split(","), float) - 500).max() < 3
+    yield from picture("shade")
+    yield from press("cuspid.leave", 0.8)
+
+
+def fangs() -> Script:
+    state = settings().mouth.cuspid_design
+    state.treatments.clear()
+    with inside():
+        for kind, teeth in (("braces", "lower"), ("gold", ""), ("fangs", "")):
+            bpy.ops.cuspid.add_treatment(kind=kind, teeth=teeth)
+    yield from press("cuspid.apply_design")
+    viewport().spaces.active.shading.type = "MATERIAL"
+    yield from until(lambda: not bpy.app.is_job_running("SHADER_COMPILATION"))
+    yield from picture("fangs")
+    viewport().spaces.active.shading.type = "SOLID"
 
 
 def attach() -> Script:
@@ -357,4 +396,4 @@ def run(*parts: Callable[[], Script]) -> None:
 
 
 if __name__ == "__main__":
-    run(reconstruct, pin_and_undo, mask_and_renumber, place_by_hand, slide, design, attach)
+    run(reconstruct, pin_and_undo, mask_and_renumber, place_by_hand, slide, design, fangs, attach)

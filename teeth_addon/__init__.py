@@ -17,6 +17,7 @@ from .features.character import ui as character
 from .features.correct import mouse, refit, sliders, tools
 from .features.correct import ui as correct
 from .features.design import panel as design_panel
+from .features.design import tools as design_tools
 from .features.design import ui as design
 from .features.export import ui as export
 from .features.footage import ui as footage
@@ -33,7 +34,7 @@ from .ui import jobs
 
 MODULES = (
     *(preferences, attachment, treatments, mouth, settings, photos, tools, correct, uncertainty),
-    *(footage, engine, replacement, scan, design, design_panel, restore, character, export, sidebar),
+    *(footage, engine, replacement, scan, design, design_tools, design_panel, restore, character, export, sidebar),
 )
 """The classes of these modules whose names begin with CUSPID or Cuspid are registered, in the order of the source."""
 GROUPS = (
@@ -81,7 +82,8 @@ def register() -> None:
         _undo.callback(event.remove, handler)
     _undo.callback(bpy.utils.unregister_cli_command, cast(Any, bpy.utils).register_cli_command("cuspid", command.main))
     if not bpy.app.background:
-        mouse.take_over(tools.KEYS, _undo)
+        for each in (tools, design_tools):
+            mouse.take_over(each.KEYS, each.draw_overlay, _undo)
 
 
 def unregister() -> None:

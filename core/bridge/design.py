@@ -1,9 +1,8 @@
-"""What the add-on needs to apply a design and to preview it."""
+"""What the add-on needs to apply a design, to preview it, and to edit it on a photo."""
 
-from ..jobs import design as _job
+from ..api import design, preview, read_design, write_handout
+from ..design.handles import Handle, Sketch, dragged
+from ..jobs.design import sketch
 from ..result.previews import dentitions_of
-from ..result.previews import preview as _preview
-from ..runtime.limits import limited
+from ..surface.metal import BRACES, BRACES_ROUGHNESS
 from ..surface.textures import save_textures
-
-design, preview, read_design = limited(_job.design), limited(_preview), _job.read_design

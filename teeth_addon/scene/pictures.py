@@ -43,9 +43,7 @@ def viewed_picture(scene: Scene) -> Picture:
     mouth, name = scene.cuspid.mouth, scene.cuspid.previewed
     if not (name and mouth):
         return picture_of(scene, chosen_view(scene))
-    result = results.read(mouth)
-    if not (view := next((each for each in result.fitted_views if each.name == name), None)):
-        raise InputError("no fitted photo has this name", "preview another", name)
+    view, result = results.fitted_view(mouth, name), results.read(mouth)
     return Picture(view, ViewHints(), result, (mouth.session_uid, mouth.cuspid.revision, *result.mouth.teeth))
 
 

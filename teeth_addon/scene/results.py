@@ -14,6 +14,7 @@ from ...core.bridge.scene import (
     TEXTURES,
     Mesh,
     Reconstruction,
+    View,
     background_path,
     deform_gums,
     optional_texture_paths,
@@ -39,6 +40,13 @@ def read(mouth: Collection) -> Reconstruction:
     if _key(mouth) not in _cached:
         cache(mouth, stored_result(mouth, meshes.unedited_mouth(mouth)))
     return _cached[_key(mouth)]
+
+
+def fitted_view(mouth: Collection, name: str) -> View:
+    views = {view.name: view for view in read(mouth).fitted_views}
+    if name not in views:
+        raise InputError(f"no fitted photo is called {name!r}", f"choose among {', '.join(views)}" if views else "")
+    return views[name]
 
 
 def save(mouth: Collection, result: Reconstruction) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import bpy
@@ -103,6 +103,13 @@ def build(
         add_subdivision(stand_in)
         follow_row(mouth, stand_in, _row_named(name))
     return parts.find_all(mouth, kind)
+
+
+def add_rigid(mouth: Collection, kind: parts.MeshKind, name: str, mesh: Mesh, material: Material) -> None:
+    """Add a further mesh to those of this kind. Its name ends with the row that it moves with."""
+    data = quad_mesh(f"{kind.title()} {name}", replace(mesh, vertices=mesh.vertices * mouth.cuspid.units_per_mm))
+    data.materials.append(material)
+    follow_row(mouth, parts.add_object(mouth, kind, name, data), _row_named(name))
 
 
 def dress(mouth: Collection, kind: parts.MeshKind, folder: Path | None = None) -> list[Material]:

@@ -23,7 +23,6 @@ from ..state.paths import on_disk
 from ..state.settings import Scene
 from . import cameras, images, marks, viewport
 from .colour import with_photo_spaces
-from .design import designing
 from .pictures import shown_picture, viewed_picture
 from .plates import scene_camera
 from .rig import build_rig, pose_jaw, release_jaw
@@ -184,7 +183,9 @@ def _preview_image(mouth: Collection, view: View, viewer: CameraObject) -> Image
     source = f"{view.name} {state.made_from} {state.applied}"
     if made := _image_from(viewer, source):
         return made
-    flat = cameras.undistorted(designing.preview(mouth, view), view.camera)
+    from .design.designing import preview  # It loads the compositor.
+
+    flat = cameras.undistorted(preview(mouth, view), view.camera)
     return _pack(flat.resize((flat.width, round(flat.height * viewer[cameras.PIXEL_HEIGHT]))), source)
 
 

@@ -31,7 +31,8 @@ SCAN = MeshKind("scan")
 CUSPS = MeshKind("cusps")
 RESTORED = MeshKind("restored")
 DESIGNED = MeshKind("designed")
-"""The keys are FDI numbers, "gum upper" and "gum lower", or else the rows."""
+"""The keys are FDI numbers, "gum upper" and "gum lower", or else the rows; and BRACES before a row."""
+BRACES = "braces"
 HEAT = MeshKind("heat")
 FOLLOWER = Kind[Object]("follower")
 """An empty on a character's lower bone, which the jaw copies."""

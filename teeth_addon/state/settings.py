@@ -250,6 +250,7 @@ class CuspidSettings(PropertyGroup):
     show_outlines = props.boolean(
         name="Outlines", description="Draw the detected and the fitted outlines", default=True
     )
+    show_handles = props.boolean(name="Handles", description="Show the handles that edit the design", default=True)
     auto_fit = props.boolean(
         name="Fit After Each Correction", description="In the background, while you go on correcting", default=True
     )
@@ -261,6 +262,13 @@ class CuspidSettings(PropertyGroup):
     @property
     def chosen_photo(self) -> CuspidPhoto | None:
         return self.photos[min(self.active_photo, len(self.photos) - 1)] if self.photos else None
+
+    @property
+    def has_handles(self) -> bool:
+        """Whether a preview has handles on it. It has none while it shows the teeth as they were before."""
+        if not (self.previewed and self.mouth and self.show_handles):
+            return False
+        return self.mouth.cuspid_design.is_shown or not self.mouth.cuspid_design.applied
 
 
 CHOICES = [

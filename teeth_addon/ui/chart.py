@@ -33,12 +33,17 @@ def draw_chart(
         column.scale_y = 0.85
         for number, (right, left, indent) in list(enumerate(lines))[:: 1 if row == "upper" else -1]:
             gap = CELLS - 2 * (indent + len(right))
-            _, *cells, _ = _split(column, [indent, *[1] * len(right), gap, *[1] * len(left), indent])
+            before, *cells, after = _split(column, [indent, *[1] * len(right), gap, *[1] * len(left), indent])
             inside = cells.pop(len(right))
+            if number == MIDDLE:
+                inside, middle, rest = _split(inside, [1, 2.5, 1])
+                (draw_row or _name_row)(middle, row)
+                rest.label()
+            for blank, width in ((before, indent), (inside, gap), (after, indent)):
+                if width:
+                    blank.label()  # Blender would drop an empty cell.
             for cell, fdi in zip(cells, (*right, *left), strict=True):
                 draw_tooth(cell, fdi)
-            if number == MIDDLE:
-                (draw_row or _name_row)(_split(inside, [1, 2.5, 1])[1], row)
 
 
 def label_of(fdi: int) -> str:

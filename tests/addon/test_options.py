@@ -55,7 +55,7 @@ OPTIONS = {
 """For each option: a value to try, and the jobs that it is for."""
 OTHERS = {
     "cuspid": "footage photos active_photo ocio mouth error present waiting correction unfitted home showing viewer "
-    "previewed tool opacity show_outlines auto_fit tooth symmetric sliders tooth_sliders",
+    "previewed tool opacity show_outlines show_handles auto_fit tooth symmetric sliders tooth_sliders",
     "photo": "path view status reason marks",
     "footage": "clip set_scene has_untracked untracked",
     "cuspid_design": "treatments active applied is_shown made_from finish remarks fault",

@@ -1,6 +1,6 @@
 """How a tool takes clicks and drags in a viewport that shows a picture for correction."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -13,7 +13,7 @@ from ...blender.props import ONCE
 from ...scene import viewport
 from ...state.settings import Context, current_context
 from ...ui.jobs import Job
-from ...ui.operators import SceneOperator
+from ...ui.operators import Need, SceneOperator
 from . import refit
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ STROKE_PX = 4
 
 
 class Tool(SceneOperator):
-    needs = None
+    needs: Need | None = None
     interrupts = True
     tool: ClassVar[str | None] = None
 
@@ -35,12 +35,10 @@ class Tool(SceneOperator):
     def invoke(self, context: Context, event: Event) -> set[str]:
         """Every click in a viewport comes here first, and most are passed on."""
         settings = context.scene.cuspid
-        chosen = "PIN" if settings.showing == "FOOTAGE" else settings.tool
-        if settings.previewed or not (
-            viewport.is_correcting(context.scene, context.space_data) and self.tool in (chosen, None)
-        ):
+        chosen = ["HANDLE"] if settings.previewed else ["PIN" if settings.showing == "FOOTAGE" else settings.tool, None]
+        if not (viewport.is_correcting(context.scene, context.space_data) and self.tool in chosen):
             return {"PASS_THROUGH"}
-        from .overlay import shown_canvas
+        from ...ui.drawing import shown_canvas
 
         if not (canvas := shown_canvas(context)):
             return {"PASS_THROUGH"}
@@ -131,11 +129,11 @@ class StrokeTool(DragTool):
             raise InputError(f"cannot read the corners {self.corners!r}", "write them as 10,20 300,20 300,90") from None
 
 
-def take_over(keys: Mapping[Any, Iterable[type[Tool]]], undo: ExitStack) -> None:
+def take_over(keys: Mapping[Any, Iterable[type[Tool]]], overlay: Callable[[Context], None], undo: ExitStack) -> None:
     """Draw the overlay, and offer each mouse button's presses to its tools. Neither affects an ordinary viewport."""
     space = bpy.types.SpaceView3D
     undo.callback(
-        space.draw_handler_remove, space.draw_handler_add(_draw_overlay, (), "WINDOW", "POST_PIXEL"), "WINDOW"
+        space.draw_handler_remove, space.draw_handler_add(_draw_overlay, (overlay,), "WINDOW", "POST_PIXEL"), "WINDOW"
     )
     for mode in ("Object Mode", "Pose"):
         items = bpy.context.window_manager.keyconfigs.addon.keymaps.new(name=mode).keymap_items
@@ -144,13 +142,7 @@ def take_over(keys: Mapping[Any, Iterable[type[Tool]]], undo: ExitStack) -> None
                 undo.callback(items.remove, items.new(cls.bl_idname, key, "PRESS"))
 
 
-def _draw_overlay() -> None:
+def _draw_overlay(overlay: Callable[[Context], None]) -> None:
     context = current_context()
-    if (
-        not context.scene.cuspid.previewed
-        and viewport.is_correcting(context.scene, context.space_data)
-        and context.region_data.view_perspective == "CAMERA"
-    ):
-        from .overlay import draw
-
-        draw(context)
+    if viewport.is_correcting(context.scene, context.space_data) and context.region_data.view_perspective == "CAMERA":
+        overlay(context)

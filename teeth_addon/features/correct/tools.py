@@ -168,6 +168,13 @@ class CUSPID_OT_unmark(Tool):
         return {kind: [each for i, each in enumerate(getattr(marked, kind)) if self.index not in (i, -1)]}
 
 
+def draw_overlay(context: Context) -> None:
+    if not context.scene.cuspid.previewed:
+        from .overlay import draw
+
+        draw(context)
+
+
 KEYS = {
     "LEFTMOUSE": (CUSPID_OT_pin, CUSPID_OT_box, CUSPID_OT_mask, CUSPID_OT_renumber),
     "RIGHTMOUSE": (CUSPID_OT_unmark,),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bpy.types import Area
 
-from ....core.bridge.design import read_design
+from ....core.bridge.design import read_design, write_handout
 from ....core.bridge.scene import saving
 from ....core.errors import InputError
 from ...scene import results, viewer
@@ -46,7 +46,7 @@ def show_preview(scene: Scene, area: Area | None, name: str) -> None:
     result = results.read(active_mouth(scene))
     if not (result.mattes and (frontal := frontal_view(result))):
         raise InputError("has no photo to show the design in", "add some and reconstruct", scene.cuspid.mouth.name)
-    viewer.show_photo(scene, area, name or frontal.name)
+    viewer.show_photo(scene, area, results.fitted_view(scene.cuspid.mouth, name or frontal.name).name)
 
 
 def save_design(mouth: Collection, path: Path, overwrite: bool) -> None:
@@ -60,6 +60,11 @@ def load_design(scene: Scene, path: Path) -> None:
     state.fill(read_design(path))
     if not state.treatments:
         apply_listed(scene, None)
+
+
+def save_handout(scene: Scene, path: Path, overwrite: bool) -> list[Path]:
+    mouth = active_mouth(scene)
+    return write_handout(designing.designed(mouth, mouth.cuspid_design.listed_design()), path, overwrite=overwrite)
 
 
 def write_result(job: Job) -> Steps:

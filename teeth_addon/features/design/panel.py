@@ -13,6 +13,7 @@ from ...state.settings import Context
 from ...ui.chart import draw_chart, label_of
 from ...ui.panels import button, notice, paragraph, section
 from ..restore.ui import draw_restoration
+from .tools import takes_place
 from .ui import (
     CUSPID_OT_add_treatment,
     CUSPID_OT_choose_to_treat,
@@ -68,10 +69,10 @@ class CUSPID_UL_treatments(UIList):
 def draw_design(context: Context, layout: UILayout, mouth: Collection) -> None:
     state = mouth.cuspid_design
     draw_restoration(context, layout, mouth)
+    _draw_outcome(context, layout, mouth)
     if not (chosen := state.chosen):
         layout.menu("CUSPID_MT_treatments", icon="ADD")
         return
-    _draw_outcome(context, layout, mouth)
     row = layout.row()
     row.template_list("CUSPID_UL_treatments", "", state, "treatments", state, "active", rows=2)
     buttons = row.column(align=True)
@@ -85,6 +86,7 @@ def draw_design(context: Context, layout: UILayout, mouth: Collection) -> None:
 
 
 def draw_files(layout: UILayout, mouth: Collection) -> None:
+    layout.operator("cuspid.save_handout", icon="FILE_TEXT")
     row = layout.row(align=True)
     row.operator("cuspid.load_design")
     row.operator("cuspid.save_design")
@@ -98,19 +100,19 @@ def _draw_outcome(context: Context, layout: UILayout, mouth: Collection) -> None
     state, settings = mouth.cuspid_design, context.scene.cuspid
     if state.fault:
         notice(context, layout, f"The design could not be applied again. {state.fault}")
-    if not state.applied:
-        return
     column = layout.column(align=True)
-    row, is_shown = column.row(align=True), mouth.cuspid_restore.shown == parts.DESIGNED
-    for text, shown in (("Before", False), ("After", True)):
-        button(row, CUSPID_OT_show_design, text=text, depress=shown == is_shown).shown = shown
+    if state.applied:
+        row, is_shown = column.row(align=True), mouth.cuspid_restore.shown == parts.DESIGNED
+        for text, shown in (("Before", False), ("After", True)):
+            button(row, CUSPID_OT_show_design, text=text, depress=shown == is_shown).shown = shown
     if settings.previewed and viewport.is_correcting(context.scene, context.space_data):
         row = column.row(align=True)
         row.menu("CUSPID_MT_previews", text=settings.previewed, icon="IMAGE_DATA", translate=False)
-        row.operator("cuspid.leave", text="Back to 3D")
+        row.prop(settings, "show_handles", toggle=True)
+        row.operator("cuspid.leave", text="In 3D")
     elif parts.find_all(mouth, parts.BACKGROUND):
         column.operator("cuspid.preview_design", icon="IMAGE_DATA")
-    if not _is_applied(state):
+    if state.applied and not _is_applied(state):
         layout.label(text="Changed: press Apply", icon="INFO")
 
 
@@ -126,8 +128,14 @@ def _draw_treatment(layout: UILayout, mouth: Collection, row: CuspidTreatment) -
     for name, setting in kind.settings.items():
         if isinstance(setting.default, str) and not setting.choices:
             column.prop(row, field_name(row.kind, name), text="", placeholder=f"{setting.label}: {setting.about}")
+        elif setting.choices:
+            line = column.split(factor=0.35, align=True)
+            line.label(text=setting.label)
+            line.prop(row, field_name(row.kind, name), text="")
         else:
             column.prop(row, field_name(row.kind, name), slider=isinstance(setting.default, float))
+    if takes_place(row.kind):
+        column.operator("cuspid.point_at_reference", icon="EYEDROPPER")
     if row.kind in KEYABLE and (rig := parts.find(mouth, parts.RIG)):
         for name in (name for name in rig.keys() if name.startswith(kind.label)):  # noqa: SIM118
             path = f'["{name}"]'

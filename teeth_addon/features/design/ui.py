@@ -118,7 +118,7 @@ class CUSPID_OT_show_design(MouthOperator):
 
 
 class CUSPID_OT_preview_design(MouthOperator):
-    """Show the design in this photo"""
+    """Show the design in a photo, with handles that edit it"""
 
     bl_idname = "cuspid.preview_design"
     bl_label = "Preview in Photo"
@@ -158,6 +158,24 @@ class CUSPID_OT_load_design(FileOperator):
         from .actions import load_design
 
         load_design(context.scene, on_disk(self.filepath))
+
+
+class CUSPID_OT_save_handout(NamedFileSaver):
+    """Save a sheet for the patient, as PDF and PNG: the face before and after, the treatments, and each tooth's size"""
+
+    bl_idname = "cuspid.save_handout"
+    bl_label = "Save Handout"
+    needs = A_TREATMENT
+    file_name = "handout.pdf"
+    suffixes = (".pdf", ".png")
+
+    filter_glob = props.string(default="*.pdf;*.png", options={"HIDDEN"})
+
+    def save(self, scene: Scene, path: Path) -> None:
+        from .actions import save_handout
+
+        written = save_handout(scene, path, self.may_overwrite)
+        self.report({"INFO"}, f"Wrote {' and '.join(each.name for each in written)}")
 
 
 class CUSPID_OT_write_design(JobOperator):

@@ -146,6 +146,8 @@ def _numbers(data: Any, kind: str, key: str, row: Row, mesh: Mesh, slots: Array)
     if kind == parts.ROW and PART in data.attributes:
         numbers = read_array(attribute(data, PART), "value", 1, np.int32).ravel()[mesh.quads[:, 0]]
         return np.where(numbers > 0, numbers, GUM)
+    if key.startswith(parts.BRACES):
+        return np.full(len(slots), ADDED[row][0])
     if kind in (parts.ROW, parts.RESTORED, parts.DESIGNED, parts.HEAT):
         teeth, atlas = _atlas(row)
         return np.where(slots == 1, GUM, teeth[atlas.query(mesh.uv.mean(axis=1))[1]])

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ....core.bridge import KINDS, Design, Treatment
-from ....core.bridge import design as core
+from ....core.bridge.design import design as apply_design
+from ....core.bridge.design import preview as draw_preview
 from ....core.bridge.scene import Array, Reconstruction, View, read_result
 from ...blender.arrays import attribute, read_array
 from ...state import parts
@@ -60,7 +61,7 @@ def designed(mouth: Collection, design: Design | None = None) -> Reconstruction:
     """Return the mouth with this design, or else with the one that was last applied."""
     source, design = source_of(mouth), mouth.cuspid_design.applied_design() if design is None else design
     if not (_memory.designed and _memory.design == design):
-        _memory.designed, _memory.design, _memory.previews = core.design(source, with_paths(design)), design, {}
+        _memory.designed, _memory.design, _memory.previews = apply_design(source, with_paths(design)), design, {}
     return _memory.designed
 
 
@@ -68,7 +69,7 @@ def preview(mouth: Collection, view: View) -> Array:
     """Return a fitted picture with the design that was last applied, as 8-bit sRGB."""
     result = designed(mouth)
     if view.name not in _memory.previews:
-        _memory.previews[view.name] = core.preview(result, view)
+        _memory.previews[view.name] = draw_preview(result, view)
     return _memory.previews[view.name]
 
 
@@ -89,7 +90,7 @@ def growth_of(result: Reconstruction, index: int) -> dict[int | str, Array]:
     amount = treatments[index]["amount"]
     far = max(KINDS[treatments[index].kind].settings["amount"].limits, key=lambda end: abs(end - amount))
     treatments[index] = treatments[index].changed(amount=far)
-    other = core.design(result, Design(treatments), texture_size=None)
+    other = apply_design(result, Design(treatments), texture_size=None)
     here, there = ({**each.mouth.teeth, **each.mouth.gums} for each in (result, other))
     return {key: (there[key].vertices - mesh.vertices) / (far - amount) for key, mesh in here.items()}
 

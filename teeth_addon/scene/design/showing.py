@@ -7,14 +7,16 @@ from contextlib import suppress
 
 import bpy
 import numpy as np
+from bpy.types import Material
 
 from ....core.bridge import KEYABLE, KINDS, Design
-from ....core.bridge.design import dentitions_of, save_textures
+from ....core.bridge.design import BRACES, BRACES_ROUGHNESS, dentitions_of, save_textures
 from ....core.bridge.scene import Array, Reconstruction
 from ....core.errors import InputError
 from ...blender.arrays import read_array, shape_keys
 from ...blender.borrowed import assign, has_property
 from ...blender.curves import add_driver, set_share
+from ...blender.nodes import main_shader, set_inputs
 from ...state import parts
 from ...state.mouth import Collection
 from ...state.paths import scratch_folder
@@ -51,6 +53,8 @@ def take(mouth: Collection, design: Design, result: Reconstruction) -> None:
     )
     is_joined = mouth.cuspid_delivery.joined
     built = stand_ins.build(mouth, parts.DESIGNED, result.mouth, materials, keys, is_joined)
+    for row, mesh in result.braces.items():
+        stand_ins.add_rigid(mouth, parts.DESIGNED, f"{parts.BRACES} {row}", mesh, _steel(mouth))
     for name in before.keys() - growing.keys():
         rig.pop(name, None)
     for name, (amount, _) in growing.items():
@@ -97,6 +101,14 @@ def _remove_teeth(mouth: Collection) -> None:
         stand_ins.hide(mouth)
     stand_ins.discard(mouth, parts.DESIGNED)
     stand_ins.undress(mouth, parts.DESIGNED)
+
+
+def _steel(mouth: Collection) -> Material:
+    if not (made := parts.find(mouth, parts.MATERIAL, key := f"{parts.DESIGNED} {parts.BRACES}")):
+        made = assign(bpy.data.materials.new("Cuspid Steel"), diffuse_color=(*BRACES, 1), metallic=1)
+        set_inputs(main_shader(made), {"Base Color": (*BRACES, 1), "Metallic": 1, "Roughness": BRACES_ROUGHNESS})
+        parts.remember(mouth, parts.MATERIAL, key, made)
+    return made
 
 
 def _made_from(mouth: Collection) -> str:
