@@ -46,8 +46,8 @@ def _reach(tooth: Tooth, way: Array) -> float:
     return float((tooth.vertices[CROWN] @ way).max())
 
 
-def _along_contact(tooth: Tooth, way: Array, start: tuple[float, float], end: float) -> Tooth:
-    """Return the tooth with one side made flat, between these heights. It gets no wider."""
+def _along_contact(tooth: Tooth, way: Array, start: float, end: float) -> Tooth:
+    """Return the tooth with one side made flat, between these heights, and domed above them. It gets no wider."""
     way = unit(np.r_[np.sign(way @ tooth.axes[MESIAL]) * tooth.axes[MESIAL, :2], way[2]])
     short_mm, rise = _reach(tooth, way) - tooth.vertices @ way, tooth.rise
     rings = template.RINGS[: template.GUM_RING + 4]
@@ -55,7 +55,8 @@ def _along_contact(tooth: Tooth, way: Array, start: tuple[float, float], end: fl
     side = side[rise[side].argsort()]
     heights = np.linspace(0, 1, 41)
     gaps_mm = np.interp(heights, rise[side], short_mm[side].clip(0))
-    fills_mm = np.minimum(gaps_mm, MOST_FILLED_MM) * smoothstep(heights, *start)
+    dome_mm = tooth.size.width_mm / 2 * (1 - np.sqrt(1 - (1 - heights / start).clip(0) ** 2))
+    fills_mm = np.clip(gaps_mm - dome_mm, 0, MOST_FILLED_MM) * smoothstep(heights, 0, 0.1)
     fills_mm = np.where(heights > end, np.interp(end, heights, fills_mm), fills_mm)
     gap_mm, fill_mm = (np.interp(rise, heights, gaussian_filter1d(each, 1.5)) for each in (gaps_mm, fills_mm))
     push_mm = fill_mm * smoothstep(short_mm - gap_mm, BLENDED_MM, 0) * (rise > 0)

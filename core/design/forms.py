@@ -15,20 +15,20 @@ from .measures import BITING, CROWN, MESIAL, Size, Tooth, mean_tooth
 class Form(NamedTuple):
     """A crown is wider by the share `fullness` near the gum, and an incisor's corners are `corner_mm` longer.
 
-    Its contacts begin over the heights `contact`, from 0 at the gum to 1 at the edge, and end `rounding` lower.
+    Its contacts begin at the height `contact`, from 0 at the gum to 1 at the edge, and end `rounding` lower.
     """
 
     fullness: float
     corner_mm: float
-    contact: tuple[float, float]
+    contact: float
     rounding: float = 0.0
 
 
 FORMS = {
-    "natural": Form(0.1, 0.25, (0.05, 0.4)),
-    "square": Form(0.2, 0.5, (0.0, 0.25)),
-    "oval": Form(0.08, -0.45, (0.1, 0.45), 0.2),
-    "tapered": Form(-0.12, 0.45, (0.25, 0.65)),
+    "natural": Form(0.1, 0.25, 0.45),
+    "square": Form(0.2, 0.5, 0.33),
+    "oval": Form(0.08, -0.45, 0.52, 0.2),
+    "tapered": Form(-0.12, 0.45, 0.8),
 }
 WORN_CORNER_MM, WORN_TIP_MM = 0.3, 1.3
 """Full wear squares an incisor's corners this much, and takes this much from a cusp."""

@@ -20,19 +20,31 @@ SIGMA_GAP_MM, SIGMA_BULGE_MM, SIGMA_SLIDE_MM = 0.02, 1.0, (3.0, 3.0, 3.0, 2.0, 1
 """Gaps are closed by bulging the front of the arch and by sliding teeth, each by about this much, by its place."""
 EDGES_LEVELLED = 0.8
 """A tooth goes this share of the way to the height at which its edge would be level, as its gum goes with it."""
+ASTRAY_MM = 1.5
+"""A back tooth that stands nearer to the arch than this is as straight as photos can tell."""
 ROUNDS = 3
 
 
 def straightened(draft: Draft, treatment: Treatment) -> Draft:
-    """A tooth that no picture shows, behind all that one does, stays: nothing is known of how it stands."""
+    """A back tooth stays unless it is seen to be astray, and so does a row of which nothing is seen."""
     moved: dict[int, Array] = {}
     for row in ROWS if treatment["amount"] else ():
         teeth = draft.row(row)
-        last = max((place_of(fdi) for fdi in teeth if fdi in draft.person.seen), default=0)
+        if not (seen := draft.person.seen & teeth.keys()):
+            continue
+        arch = arch_of(row, teeth, seen)
+        astray = {fdi for fdi in seen if _astray_mm(arch, fdi, teeth[fdi]) > ASTRAY_MM}
+        last = min(max(map(place_of, seen)), max([3, *map(place_of, astray)]))
         if chosen := [fdi for fdi in teeth if fdi in treatment.teeth and place_of(fdi) <= last]:
-            ideal = _lined_up(row, arch_of(row, teeth, draft.person.seen), teeth, chosen)
+            ideal = _lined_up(row, arch, teeth, chosen)
             moved |= {fdi: _part_way(teeth[fdi], ideal[fdi], treatment["amount"]).vertices for fdi in chosen}
     return draft.with_teeth(parted(moved, draft.mouth.tooth_vertices, draft.person.prior))
+
+
+def _astray_mm(arch: Arch, fdi: int, tooth: Tooth) -> float:
+    """Return how far a crown stands from the arch, by its root mean square."""
+    ideal = arch.placed(fdi, tooth, arch.along(fdi, tooth.centre))
+    return float(np.linalg.norm((ideal.vertices - tooth.vertices)[CROWN, :2]) / np.sqrt(len(CROWN)))
 
 
 def _lined_up(row: Row, arch: Arch, teeth: Mapping[int, Tooth], chosen: list[int]) -> dict[int, Tooth]:

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from ..model.design import Treatment
-from ..model.numbers import ARCH, ROWS, Row, partner, place_of, row_of
+from ..model.numbers import ARCH, ROWS, Row, partner, place_of
 from .arch import Arch, arch_of
 from .contacts import CLOSED_MM, in_contact
 from .draft import Draft, Person
@@ -16,7 +16,7 @@ from .margins import with_margin
 from .measures import BITING, Size, Tooth, mean_tooth, teeth_in_row
 from .smile import CANINE, Smile, shows, smile_of
 
-RATIOS = (0.765, 0.825)
+RATIOS = (0.785, 0.825)
 """The centrals' width over their length is brought within this range."""
 LACKING_MM, LONGER_MM = (0, 0.7, 2.0, 3.5, 4.5), (0, 0.7, 1.0, 1.6, 1.8)
 """Of the length that they lack for that, this much is added at the edge, and the rest by raising the gum."""
@@ -118,18 +118,24 @@ def _widths(teeth: Mapping[int, Tooth], chosen: list[int]) -> dict[int, float]:
         pair = [teeth[f].size for f in (fdi, partner(fdi)) if f in teeth]
         widths[fdi] = (np.mean(pair, axis=0)[0] + scale * mean_tooth(fdi).size.width_mm) / 2
         if place_of(fdi) == 1:
-            width_mm, length_mm = np.max(pair, axis=0)
-            slender = min(RATIOS[0] * length_mm + 0.1, width_mm + MOST_WIDER_MM) if row_of(fdi) == "upper" else 0
-            widths[fdi] = max(width_mm, slender)
+            widths[fdi] = max(size.width_mm for size in pair)
+    if {11, 21} <= widths.keys():
+        slender_mm = RATIOS[0] * max(_lengths(teeth).values()) - SEATING_MM
+        widths |= dict.fromkeys((11, 21), float(np.clip(slender_mm, widths[11], widths[11] + MOST_WIDER_MM)))
     return widths
+
+
+def _lengths(teeth: Mapping[int, Tooth]) -> dict[int, float]:
+    """Return the upper centrals' lengths once both reach as far as the longer does."""
+    edge_mm = min(teeth[fdi].edge[2] for fdi in (11, 21))
+    return {fdi: teeth[fdi].size.length_mm + teeth[fdi].edge[2] - edge_mm for fdi in (11, 21)}
 
 
 def _in_proportion(
     person: Person, teeth: dict[int, Tooth], chosen: list[int], width_mm: float, treatment: Treatment
 ) -> tuple[dict[int, Tooth], float, float]:
     """Return the teeth with their gum raised if need be, how much longer the centrals get, and that rise."""
-    edge_mm = min(teeth[fdi].edge[2] for fdi in (11, 21))
-    lengths = {fdi: teeth[fdi].size.length_mm + teeth[fdi].edge[2] - edge_mm for fdi in (11, 21)}
+    lengths = _lengths(teeth)
     lacking_mm = max((width_mm + SEATING_MM) / RATIOS[1] - max(lengths.values()), 0)
     if treatment["additive"]:
         return teeth, min(lacking_mm, LONGER_MM[-1]), 0.0
