@@ -100,7 +100,7 @@ def _terms(mean: Array) -> Array:
     across = [one, -y, x, x * y, none, none, none, none, none, none]
     deep = [none, 1.25 * x, none, none, one, y, y * y, none, none, none]
     high = [none] * 7 + [one, x, y]
-    return np.moveaxis([across, deep, high], 2, 0)
+    return np.moveaxis(np.array([across, deep, high]), 2, 0)
 
 
 def _headings(centres: Array) -> Array:

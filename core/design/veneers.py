@@ -84,7 +84,8 @@ def _slots(
     order = ARCH[arch.row]
     middles = {fdi: arch.along(fdi, tooth.centre) for fdi, tooth in teeth.items()}
     spans = {fdi: middles[fdi] + np.array([-0.5, 0.5]) * teeth[fdi].size.width_mm for fdi in teeth}
-    widths, slots = _widths(teeth, chosen), {}
+    widths = _widths(teeth, chosen)
+    slots: dict[int, tuple[float, float]] = {}
 
     def end(fdi: int, way: int) -> float:
         own, beyond = spans[fdi][int(way > 0)], order[np.clip(order.index(fdi) + way, 0, len(order) - 1)]

@@ -1,13 +1,14 @@
 """Jobs that work on the person's own mouth. Any design is taken off first, and applied again afterwards."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec
 
 from ..result.reconstruction import Reconstruction
-from . import bake, correct
+from ..runtime.progress import Progress, silent
+from . import TEXTURE_SIZE, bake, correct
 from . import restore as restoring
 from . import texture as texturing
 from .design import design
@@ -34,15 +35,21 @@ edit = _under_design(correct.edit)
 restore = _under_design(restoring.restore)
 
 
-@wraps(bake.bake_textures)
-def bake_textures(reconstruction: Reconstruction, **options: Any) -> Reconstruction:
-    if not reconstruction.designed:
-        return bake.bake_textures(reconstruction, **options)
-    # Treatments paint maps of 8 bits. The meshes stay, as they may have been sculpted since.
-    baked = redesigned(bake.bake_textures(reconstruction.undesigned, **options | {"deep": False}), reconstruction)
-    return replace(baked, mouth=reconstruction.mouth)
+def bake_textures(
+    reconstruction: Reconstruction,
+    *,
+    views: Collection[str] | None = None,
+    size: int = TEXTURE_SIZE,
+    deep: bool = False,
+    progress: Progress = silent,
+) -> Reconstruction:
+    """Return the result with new maps. Those of a designed one have 8 bits, as treatments paint on them."""
+    deep = deep and not reconstruction.designed
+    baked = bake.bake_textures(reconstruction.undesigned, views=views, size=size, deep=deep, progress=progress)
+    # The designed meshes stay, as they may have been sculpted since.
+    return replace(redesigned(baked, reconstruction), mouth=reconstruction.mouth) if reconstruction.designed else baked
 
 
-@wraps(texturing.texture)
 def texture(paths: Iterable[Path | str], mouth: Reconstruction, **options: Any) -> Reconstruction:
+    """Return `mouth` with cameras for these photos, and maps from them. The options are those of `texture.texture`."""
     return redesigned(texturing.texture(paths, mouth.undesigned, **options), mouth)

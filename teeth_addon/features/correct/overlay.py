@@ -1,6 +1,5 @@
 """What is drawn over the picture that is being corrected: outlines, numbers, pins, the box and masks."""
 
-
 import gpu
 import numpy as np
 from mathutils.geometry import tessellate_polygon
