@@ -88,6 +88,13 @@ CASES = {
         OPEN % "fit" + "; cuspid.choose_to_restore(tooth=11); cuspid.choose_to_restore(tooth=21)",
         "cuspid.restore()",
     ),
+    "design": Case(
+        PHOTOS,
+        "design {fit} --veneers 13-23 -o {out}",
+        "api.write_result(api.design(api.read_result({fit}), api.Design([api.Treatment('veneers')])), {out})",
+        OPEN % "fit" + "; cuspid.add_treatment(kind='veneers')",
+        "cuspid.apply_design()",
+    ),
     "posterior": Case(
         PHOTOS,
         "posterior {fit} -o {out}",

@@ -119,4 +119,4 @@ def _smile_veneers(design: Design) -> Treatment | None:
 
 def _midline(teeth: dict[int, Tooth]) -> Array:
     edge, zenith = (np.mean([getattr(teeth[fdi], end) for fdi in (11, 21)], axis=0) for end in ("edge", "zenith"))
-    return np.array([zenith + ABOVE_MM * unit(zenith - edge), edge + ABOVE_MM * unit(edge - zenith)])
+    return edge + np.outer([zenith[2] - edge[2] + ABOVE_MM, -ABOVE_MM], [0, 0, 1])

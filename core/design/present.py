@@ -136,11 +136,17 @@ def _measured(person: Person, treatment: Treatment, fdi: int) -> tuple[int, Arra
         raise InputError(f"{where} is burnt out or black", "point at a part of it that is evenly lit")
     is_card = treatment["reference"] == GREY_CARD
     known = to_log(np.full(3, treatment["card"] / 100)) if is_card else tab_colour(treatment["reference"])
-    lab = to_lab(np.exp(known + tooth - np.median(to_log(to_linear(patch)), axis=(0, 1))))
+    lab = _unclipped_lab(np.exp(known + tooth - np.median(to_log(to_linear(patch)), axis=(0, 1))))
     if (np.abs(lab - (likely := np.clip(lab, *LIKELY_LAB))) > FAR_OFF_LAB).any():
         remedy = "check where it is, and " + ("how much light the card reflects" if is_card else "which tab it is")
         raise InputError(f"{where} would give the teeth a colour that none has", remedy)
     return fdi, to_log(from_lab(likely)) + gain_of(person.shades.get(fdi, 0))
+
+
+def _unclipped_lab(linear: Array) -> Array:
+    """Return the L*a*b* of one colour, which may be brighter than white."""
+    over = max(float(linear.max()), 1)
+    return (to_lab(linear / over) + [16, 0, 0]) * np.cbrt(over) - [16, 0, 0]
 
 
 def _photo(person: Person, treatment: Treatment) -> Photo:

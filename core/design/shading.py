@@ -59,9 +59,8 @@ def _with_gains(draft: Draft, gains: Mapping[int, Array], centrals: Array) -> Dr
     shades = {**draft.shades, **{fdi: tuple(np.round(gain.astype(float), 4).tolist()) for fdi, gain in gains.items()}}
     if not draft.textures:
         return replace(draft, shades=shades)
-    further = {fdi: gain - gain_of(draft.shades.get(fdi, 0)) for fdi, gain in gains.items()}
-    if veneers := (draft.fresh & gains.keys()) - draft.shades.keys():
-        now = body_colours(draft.mouth, draft.textures.teeth)
-        further |= {fdi: further[fdi] + centrals - now[fdi] for fdi in veneers}
-    textures = with_shades(draft.textures, draft.mouth, {fdi: gain.tolist() for fdi, gain in further.items()})
-    return replace(draft, shades=shades, textures=textures)
+    further = {fdi: (gain - gain_of(draft.shades.get(fdi, 0))).tolist() for fdi, gain in gains.items()}
+    veneers = (draft.fresh & gains.keys()) - draft.shades.keys()
+    now = body_colours(draft.mouth, draft.textures.teeth) if veneers else {}
+    tints = {fdi: (centrals - now[fdi]).tolist() for fdi in veneers}
+    return replace(draft, shades=shades, textures=with_shades(draft.textures, draft.mouth, further, tints))

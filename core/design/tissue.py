@@ -59,13 +59,16 @@ def in_the_old_colours(baked: Textures, old: Textures, mouth: Mouth, new: Collec
     return Textures(Maps(**fresh), Maps(**gums))
 
 
-def with_shades(textures: Textures, mouth: Mouth, shades: Mapping[int, Shift]) -> Textures:
-    """Change these teeth's shades. Metal stays as it is."""
-    colour, gains = textures.teeth.colour, np.array([gain_of(shades.get(fdi, 0)) for fdi in mouth.teeth])
-    if not gains.any():
+def with_shades(
+    textures: Textures, mouth: Mouth, shades: Mapping[int, Shift], tints: Mapping[int, Shift] | None = None
+) -> Textures:
+    """Change these teeth's shades, after adding any log colours that are their `tints`. Metal stays as it is."""
+    gains, firsts = (np.array([gain_of(each.get(fdi, 0)) for fdi in mouth.teeth]) for each in (shades, tints or {}))
+    if not (gains.any() or firsts.any()):
         return textures
+    colour, tooth = textures.teeth.colour, texels_of(list(mouth.teeth.values())).mesh
     log = to_log(to_linear(cv2.resize(colour, (GRID, GRID), interpolation=cv2.INTER_AREA)))
-    gain = from_log(shaded(log, gains[texels_of(list(mouth.teeth.values())).mesh])) + 1e-6
+    gain = from_log(shaded(log + firsts[tooth], gains[tooth])) + 1e-6
     gain /= from_log(log) + 1e-6
     if (metallic := textures.teeth.metallic) is not None:
         gain **= 1 - enlarged(metallic, GRID, cv2.INTER_AREA)[..., None] / np.iinfo(metallic.dtype).max

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -22,6 +23,7 @@ DRIVE = "track shot.mp4 --mouth result --motion track-of-mouth --no-movie"
 LIPS = "lips shot.mp4 --track track-of-mouth"
 WHITEN = "restore result --shade 2"
 RESTORE = "restore result --teeth 12 --alternatives 0 --no-textures"
+DESIGN = "design front --veneers 11 --no-textures"
 REPLACE = "replace track --clip shot.mp4 --mouth track --frames 2"
 REDRAW = "replace with-lips --mouth longer --frames 1003 --remove 13"
 SCAN = "scan upper.ply --no-textures"
@@ -66,6 +68,13 @@ CASES = {
         *(f"{option} {REFUSED}" for option in ("--alternatives 2", "--pick 1", "--prior prior.npz", "--width 1")),
     ],
     RESTORE: ["--teeth 22", "--width -0,5", "--length 0,5", "--shade 2", "--prior prior.npz"],
+    DESIGN: [
+        *("--veneers 21", "--additive", "--straighten", "--restore 12", "--mend 21", "--remove 12", "--gum 1"),
+        *("--fangs 3", "--shade A1", "--design design.json", "--handout", "--texture-size 512"),
+        *(f"{option} {REFUSED}" for option in ("--gold 21", "--shade-teeth upper", "--present-shade A3")),
+        *(f"{option} {REFUSED}" for option in ("--shade-tab A2", "--grey-card 18", "--reference-at 1,2")),
+    ],
+    "design front --shade A1": ["--shade-teeth upper", "--present-shade C4", "--gold 21", "--no-textures"],
     REPLACE: [
         *("--passes", "--plate-space", "--movie", "--version v2"),
         *(f"{option} {REFUSED}" for option in ("--frames 3", "--clip short", "--mouth result", "--stages")),
@@ -98,6 +107,10 @@ def project(tmp_path_factory, sample_result):
     casts.write(folder / "upper.ply", casts.scan_of("upper"))
     shot = api.read_result(shutil.copytree(replaced.shot(sample_result), folder / "with-lips"))
     api.write_result(replaced.lifted(replaced.lifted(shot, [11], -7), [21], -1.5), folder / "longer")
+    sample = api.read_result(sample_result)
+    front = {"photos": {"front": sample.photos["front"]}, "mattes": {"front": sample.mattes["front"]}}
+    api.write_result(replace(sample, views=sample.views[:1], **front), folder / "front")
+    (folder / "design.json").write_text('[{"kind": "gap"}]')
     write_rgb(folder / "sky.exr", np.ones((8, 16, 3)))
     (folder / "edits.json").write_text('{"edits": {"overjet": 2}}')
     (folder / "box.json").write_text('{"views": {"000002": {"box": [[0, 0], [9, 9]]}}}')

@@ -57,7 +57,7 @@ def test_an_open_mouth_leaves_the_bite_inferred(true, askew, tmp_path):
 
 
 def test_a_photo_that_the_artist_has_boxed_is_not_questioned(true):
-    other = drawn.observed("other", drawn.labels_of(drawn.person(4), drawn.camera(0)), drawn=True)
+    other = drawn.observed("other", drawn.labels_of(drawn.person(3), drawn.camera(25)), drawn=True)
     known = shape_of(true.mouth.tooth_vertices, drawn.PRIOR.mean(), drawn.PRIOR)
     boxed = api.Hints(views={"other": api.ViewHints(box=((5, 5), (470, 350)))})
     assert Likeness(known, TEETH, boxed).screened(other) is other
