@@ -1,13 +1,15 @@
 """Raising, lowering and levelling the gum's margins. A gum line slides along its tooth, whose surface stays."""
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
+from ..geometry.arrays import Array, smoothstep
 from ..model import template
 from ..model.design import Treatment
 from ..model.numbers import ARCH, ROWS, partner, place_of
 from .arch import arch_of
 from .draft import Draft
-from .measures import Tooth
+from .measures import ZENITH, Tooth
 
 SHARES = 0.7 + 0.3 * np.cos(np.arange(template.COLUMNS) * 4 * np.pi / template.COLUMNS)
 """Round a tooth, its margin moves by these shares. A papilla follows only in part."""
@@ -17,16 +19,29 @@ LOWER_MM = (0.0, 0.8, 0.0, 1.2, 1.8, 2.2, 2.4)
 """By its place, a level margin is this much nearer to the bite than the centrals'."""
 MOST_LEVELLED_MM = (-1.0, 2.0)
 """Gum is more easily taken away than added."""
+MOST_DOMED_MM = 1.0
 
 
 def with_margin(tooth: Tooth, mm: float) -> Tooth:
     """Return the tooth with its gum line this much nearer to the root."""
-    if not mm:
-        return tooth
+    return _slid(tooth, mm * SHARES) if mm else tooth
+
+
+def domed(tooth: Tooth, dome: float) -> Tooth:
+    """Return the tooth with a pointed margin rounded, to an ellipse that is `dome` times as high as the tooth is wide."""
+    out, across, down = (tooth.local[template.GUM_LINE] - tooth.local[ZENITH].mean(axis=0)).T
+    width_mm = tooth.size.width_mm
+    wanted_mm = dome * width_mm * (1 - np.sqrt(1 - np.minimum(2 * across / width_mm, 1).clip(-1) ** 2))
+    on_face = smoothstep(out, -3.0, -1.5)
+    return _slid(tooth, gaussian_filter1d(np.clip(down - wanted_mm, 0, MOST_DOMED_MM) * on_face, 1, mode="wrap"))
+
+
+def _slid(tooth: Tooth, mm: Array) -> Tooth:
+    """Return the tooth with each point of its gum line moved this far towards the root."""
     vertices, lines = tooth.vertices.copy(), tooth.vertices[template.RINGS.T]
     along = np.cumsum(np.linalg.norm(np.diff(lines, axis=1, prepend=lines[:, :1]), axis=2), axis=1)
     neck, end = along[:, [template.GUM_RING]], along[:, -1:]
-    slide = np.clip(mm * SHARES[:, None], (LEAST_CROWN - 1) * neck, (1 - LEAST_ROOT) * (end - neck))
+    slide = np.clip(mm[:, None], (LEAST_CROWN - 1) * neck, (1 - LEAST_ROOT) * (end - neck))
     share = np.minimum((along / neck - 0.3) / 0.7, (end - along) / (end - neck)).clip(0)
     # The columns are laid end to end, so that one interpolation serves them all.
     along += np.arange(template.COLUMNS)[:, None] * (end.max() + 1)

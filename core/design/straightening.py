@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..geometry.arrays import Array, unit
+from ..geometry.arrays import Array, smoothstep, unit
 from ..model.design import Treatment
 from ..model.numbers import ARCH, ROWS, Row, place_of
 from .arch import Arch, arch_of
@@ -22,6 +22,10 @@ EDGES_LEVELLED = 0.8
 """A tooth goes this share of the way to the height at which its edge would be level, as its gum goes with it."""
 ASTRAY_MM = 1.5
 """A back tooth that stands nearer to the arch than this is as straight as photos can tell."""
+CROOKED_MM, OPEN_MM = (0.35, 0.75), 0.3
+"""A front tooth is set right as it is this far out of line with the incisors, and a gap is closed if it is this wide."""
+STILL_MM = 0.12
+"""A tooth that would move less stays."""
 ROUNDS = 3
 
 
@@ -37,7 +41,10 @@ def straightened(draft: Draft, treatment: Treatment) -> Draft:
         last = min(max(map(place_of, seen)), max([3, *map(place_of, astray)]))
         if chosen := [fdi for fdi in teeth if fdi in treatment.teeth and place_of(fdi) <= last]:
             ideal = _lined_up(row, arch, teeth, chosen)
+            chosen = [fdi for fdi in chosen if _apart_mm(teeth[fdi], ideal[fdi]) > STILL_MM]
             moved |= {fdi: _part_way(teeth[fdi], ideal[fdi], treatment["amount"]).vertices for fdi in chosen}
+    if not moved:
+        return draft.remarking("The teeth are as straight as can be told already") if treatment["amount"] else draft
     return draft.with_teeth(parted(moved, draft.mouth.tooth_vertices, draft.person.prior))
 
 
@@ -45,6 +52,31 @@ def _astray_mm(arch: Arch, fdi: int, tooth: Tooth) -> float:
     """Return how far a crown stands from the arch, by its root mean square."""
     ideal = arch.placed(fdi, tooth, arch.along(fdi, tooth.centre))
     return float(np.linalg.norm((ideal.vertices - tooth.vertices)[CROWN, :2]) / np.sqrt(len(CROWN)))
+
+
+def _apart_mm(one: Tooth, other: Tooth) -> float:
+    return float(np.linalg.norm((one.vertices - other.vertices)[CROWN]) / np.sqrt(len(CROWN)))
+
+
+def _corrections(arch: Arch, teeth: Mapping[int, Tooth]) -> dict[int, Array]:
+    """Return the turn and shift (6,) that set each tooth in line, in its own axes.
+
+    What the incisors have in common is the person's own, or the photo's error of depth, and is left as it is.
+    """
+    full = {}
+    for fdi, tooth in teeth.items():
+        ideal = arch.placed(fdi, tooth, arch.along(fdi, tooth.centre))
+        shift = ideal.centre - tooth.centre + [0, 0, (1 - EDGES_LEVELLED) * (tooth.zenith[2] - ideal.zenith[2])]
+        full[fdi] = np.r_[Rotation.from_matrix(tooth.axes @ ideal.axes.T).as_rotvec(), tooth.axes @ shift]
+    incisors = [each for fdi, each in full.items() if place_of(fdi) <= 2]
+    common = np.median(incisors, axis=0) if len(incisors) > 2 else 0
+    own = {fdi: each - common for fdi, each in full.items()}
+    return {f: e * smoothstep(np.array(_apart_mm(teeth[f], _corrected(teeth[f], e))), *CROOKED_MM) for f, e in own.items()}
+
+
+def _corrected(tooth: Tooth, correction: Array) -> Tooth:
+    turn = Rotation.from_rotvec(correction[:3]).as_matrix()
+    return tooth.placed(tooth.centre + correction[3:] @ tooth.axes, turn.T @ tooth.axes)
 
 
 def _lined_up(row: Row, arch: Arch, teeth: Mapping[int, Tooth], chosen: list[int]) -> dict[int, Tooth]:
@@ -55,13 +87,16 @@ def _lined_up(row: Row, arch: Arch, teeth: Mapping[int, Tooth], chosen: list[int
     sigmas = np.array([*(SIGMA_SLIDE_MM[place_of(fdi) - 1] for fdi in chosen), SIGMA_BULGE_MM])
     solids, state = {fdi: RigidTooth(tooth.vertices) for fdi, tooth in teeth.items()}, np.zeros(len(chosen) + 1)
 
+    upright = {fdi: _corrected(teeth[fdi], each) for fdi, each in _corrections(arch, teeth).items()}
+
     def placed() -> dict[int, Tooth]:
         new = dict(teeth)
-        for fdi, along in zip(chosen, start + state[:-1], strict=True):
-            tooth = arch.placed(fdi, teeth[fdi], along, state[-1] * bulges[fdi])
-            new[fdi] = tooth.shifted(np.array([0, 0, (1 - EDGES_LEVELLED) * (teeth[fdi].zenith[2] - tooth.zenith[2])]))
+        for fdi, along, slide in zip(chosen, start, state[:-1], strict=True):
+            tangent = arch.tangent(along + slide / 2)
+            new[fdi] = upright[fdi].shifted(slide * tangent + state[-1] * bulges[fdi] * np.cross(tangent, [0, 0, 1]))
         return new
 
+    kept_mm: dict[tuple[int, int], float] = {}
     for _ in range(ROUNDS):
         now, rows, wanted = placed(), [np.diag(1 / sigmas)], [-state / sigmas]
         for a, b in pairwise(teeth):
@@ -75,9 +110,13 @@ def _lined_up(row: Row, arch: Arch, teeth: Mapping[int, Tooth], chosen: list[int
                         tangent = arch.tangent(start[i := chosen.index(fdi)] + state[i])
                         slope[[i, -1]] += sign * np.array([tangent, bulges[fdi] * np.cross(tangent, [0, 0, 1])]) @ way
                 rows.append(slope[None] / SIGMA_GAP_MM)
-                wanted.append(np.array([TOUCHING_MM - gap_mm]) / SIGMA_GAP_MM)
+                wanted.append(np.array([kept_mm.setdefault((a, b), _kept_mm(gap_mm)) - gap_mm]) / SIGMA_GAP_MM)
         state += np.linalg.lstsq(np.vstack(rows), np.concatenate(wanted), rcond=None)[0]
     return placed()
+
+
+def _kept_mm(gap_mm: float) -> float:
+    return gap_mm if 0 < gap_mm < OPEN_MM else TOUCHING_MM
 
 
 def _part_way(tooth: Tooth, ideal: Tooth, amount: float) -> Tooth:

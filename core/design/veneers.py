@@ -12,7 +12,7 @@ from .arch import Arch, arch_of
 from .contacts import CLOSED_MM, in_contact
 from .draft import Draft, Person
 from .forms import FORMS, formed, on_neck, own_form
-from .margins import with_margin
+from .margins import domed, with_margin
 from .measures import BITING, Size, Tooth, mean_tooth, teeth_in_row
 from .smile import CANINE, Smile, shows, smile_of
 
@@ -68,7 +68,7 @@ def _veneered_row(draft: Draft, treatment: Treatment, row: Row, chosen: list[int
         )
         crown = formed(fdi, local, form, treatment["wear"], Size(end - start, max(length_mm, 3)))
         crown = arch.placed(fdi, crown, (start + end) / 2, THICKNESS_MM)
-        new[fdi] = on_neck(crown, tooth)
+        new[fdi] = on_neck(crown, tooth if treatment["additive"] else domed(tooth, form.contact))
     new = in_contact(row, teeth | new, chosen, form)
     draft = draft.with_teeth({fdi: new[fdi].vertices for fdi in chosen})
     covered = {fdi: old for fdi, old in draft.covered.items() if fdi not in chosen}

@@ -71,12 +71,12 @@ def texture(
     is_as_scanned = not (mouth.photographed or mouth.hints.edits)
     if mouth.scans and is_as_scanned:
         progress(0.15, "Comparing the photos with the scan")
-        likeness = Likeness(_as_mean(mouth, held), _scanned(mouth), hints)
+        likeness = Likeness(as_mean(mouth, held), _scanned(mouth), hints)
         observations = list(map(likeness.screened, observations))
     result = _with_photos(mouth, held, observations, cameras, hints, part(progress, 0.2, 0.5))
     if len(mouth.scans) == 2 and mouth.bite_inferred and is_as_scanned:
         progress(0.5, "Taking the bite from the photos")
-        if (motion := _into_bite(_as_mean(mouth, held), result)) is not None:
+        if (motion := _into_bite(as_mean(mouth, held), result)) is not None:
             bitten = replace(with_lower_row_moved(mouth, motion), bite_inferred=False)
             result = _with_photos(bitten, held, observations, cameras, hints, part(progress, 0.5, 0.7))
     return bake_textures(result, size=texture_size, progress=part(progress, 0.7, 1)) if texture_size else result
@@ -105,7 +105,7 @@ def _with_photos(
     """Return the mouth with a camera for each photo, and with the teeth that are not `held` fitted to them."""
     teeth = mouth.mouth.tooth_vertices
     missing, wisdom_teeth = frozenset(TEETH) - teeth.keys(), WISDOM_TEETH & teeth.keys()
-    fitted = fit_observed(observations, cameras, _holding(hints, mouth, held), _as_mean(mouth, held).prior, progress)
+    fitted = fit_observed(observations, cameras, _holding(hints, mouth, held), as_mean(mouth, held).prior, progress)
 
     # A calibration in real units resizes a fit, but these teeth keep their own size.
     shrink = float(np.exp(-fitted.coefficients[INDEX[held[0]], SIZE]))
@@ -157,7 +157,7 @@ def with_lower_row_moved(mouth: Reconstruction, motion: Array) -> Reconstruction
     )
 
 
-def _as_mean(mouth: Reconstruction, held: list[int]) -> Shape:
+def as_mean(mouth: Reconstruction, held: list[int]) -> Shape:
     """Return the mouth's teeth as the mean of a prior, in which those that are `held` hardly vary."""
     prior, teeth, coefficients = mouth.statistics, mouth.mouth.tooth_vertices, mouth.coefficients
     means = np.array([teeth.get(fdi, prior.tooth(fdi, own)) for fdi, own in zip(TEETH, coefficients, strict=True)])

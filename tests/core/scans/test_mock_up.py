@@ -50,7 +50,7 @@ def test_an_additive_mock_up_holds_the_scan_and_comes_with_a_picture(in_bite, tm
     picture = np.array(Image.open(tmp_path / "previews" / "scan.jpg"), float)
     before, after = picture[60:480, :800], picture[60:480, -800:]
     assert 0.005 < np.mean(np.abs(after - before).max(axis=2) > 20) < 0.2
-    assert before[210, 380].min() > 120, "an incisor is in the middle"
+    assert np.median(before[140:190, 320:480], axis=(0, 1)).min() > 120, "the incisors are in the middle"
 
 
 def test_what_a_design_takes_away_is_gone_from_the_mock_up(scanned, tmp_path):

@@ -7,9 +7,8 @@ import pytest
 from PIL import Image
 
 from cuspid import api
-from cuspid.fit.resume import shape_of
 from cuspid.geometry.transforms import apply, rigid
-from cuspid.jobs.texture import with_lower_row_moved
+from cuspid.jobs.texture import as_mean, with_lower_row_moved
 from cuspid.model.numbers import TEETH
 from cuspid.scans.strangers import STRANGER, Likeness
 from tests.support import drawn
@@ -58,7 +57,7 @@ def test_an_open_mouth_leaves_the_bite_inferred(true, askew, tmp_path):
 
 def test_a_photo_that_the_artist_has_boxed_is_not_questioned(true):
     other = drawn.observed("other", drawn.labels_of(drawn.person(3), drawn.camera(25)), drawn=True)
-    known = shape_of(true.mouth.tooth_vertices, drawn.PRIOR.mean(), drawn.PRIOR)
+    known = as_mean(true, list(TEETH))
     boxed = api.Hints(views={"other": api.ViewHints(box=((5, 5), (470, 350)))})
     assert Likeness(known, TEETH, boxed).screened(other) is other
     assert Likeness(known, TEETH, api.Hints()).screened(other).reason == STRANGER
