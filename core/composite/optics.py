@@ -18,6 +18,7 @@ SHARPEST = 0.8
 """This quantile of the edges' sharpness is the lens's. Softer edges are soft in themselves."""
 GRAIN_PX = 0.55
 """Demosaicing and compression spread each speck of noise about this far."""
+CLEAR_MM, CLEAR_PX = 0.6, 3.5
 
 
 def softness_px(window: Window) -> float:
@@ -70,6 +71,12 @@ def smeared(picture: Array, by: Array) -> Array:
     along = np.linspace(-0.5, 0.5, 4 * int(length) + 7)[1::2, None] * by
     x, y = (np.maximum(1 - np.abs(np.arange(-r, r + 1) - along[:, i, None]), 0) for i, r in enumerate(reach))
     return cv2.filter2D(picture, -1, (y.T @ x / len(along)).astype(np.float32))
+
+
+def tooth_faces(window: Window, size: tuple[int, ...]) -> Array:
+    """Return where the teeth are clear of all edges, which would pass for grain, in the picture's own `size`."""
+    from_edges_mm = cv2.resize(window.mm_from(~window.is_tooth | label_edges(window.labels)), size)
+    return from_edges_mm > max(CLEAR_MM, CLEAR_PX * window.from_picture[0, 0] / window.px_per_mm)
 
 
 def grain_of(linear: Array, mask: Array) -> Array:

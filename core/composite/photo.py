@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from ..detect.matte import COVER, UNKNOWN, Matte
@@ -12,13 +11,12 @@ from ..geometry.transforms import apply
 from ..media.colour import to_linear
 from ..model.mouth import Mouth
 from ..model.numbers import ROWS, row_of
-from ..render.labels import label_edges
 from ..render.visibility import rows_shown
 from ..surface.pattern import LUMA
 from .gloss import lamp_of
 from .images import blurred, rounded
 from .light import even_light, light_of
-from .optics import grain_of, softness_px
+from .optics import grain_of, softness_px, tooth_faces
 from .plate import MARGIN_MM, Plate, numbered, within_reach
 from .surfaces import Surfaces
 from .surroundings import lip_colour, surroundings
@@ -44,7 +42,6 @@ def photo_plate(pixels: Array, matte: Matte, camera: Camera, mouth: Mouth, surfa
     blur_px, linear = softness_px(window), to_linear(pixels[window.box])
     light = light_of(window, gbuffer) or even_light(float(lip_colour(window) @ LUMA))
     lips = blurred(rounded(window.soft(window.labels == COVER), 0.2 * window.px_per_mm), blur_px)
-    faces = cv2.resize(window.mm_from(~window.is_tooth | label_edges(window.labels)), linear.shape[1::-1]) > 0.6
     dark, gum = surroundings(window, float(light.level @ LUMA))
     return Plate(
         number=0,
@@ -65,6 +62,6 @@ def photo_plate(pixels: Array, matte: Matte, camera: Camera, mouth: Mouth, surfa
         focus_px=blur_px / float(window.from_picture[0, 0]),
         shutter=0.0,
         motion=dict.fromkeys(ROWS, np.zeros(2)),
-        grain=grain_of(linear, faces),
+        grain=grain_of(linear, tooth_faces(window, linear.shape[1::-1])),
         clips=pixels.dtype == np.uint8,
     )

@@ -24,11 +24,15 @@ MOST_DOMED_MM = 1.0
 
 def with_margin(tooth: Tooth, mm: float) -> Tooth:
     """Return the tooth with its gum line this much nearer to the root."""
-    return _slid(tooth, mm * SHARES) if mm else tooth
+    if not mm:
+        return tooth
+    # The surface slopes away from the tooth's length, so a first try falls short.
+    gained_mm = _slid(tooth, mm * SHARES).size.length_mm - tooth.size.length_mm
+    return _slid(tooth, mm * SHARES / np.clip(gained_mm / mm, 0.7, 1))
 
 
 def domed(tooth: Tooth, dome: float) -> Tooth:
-    """Return the tooth with a pointed margin rounded, to an ellipse that is `dome` times as high as the tooth is wide."""
+    """Return the tooth with a pointed margin rounded, to an arch `dome` times as high as the tooth is wide."""
     out, across, down = (tooth.local[template.GUM_LINE] - tooth.local[ZENITH].mean(axis=0)).T
     width_mm = tooth.size.width_mm
     wanted_mm = dome * width_mm * (1 - np.sqrt(1 - np.minimum(2 * across / width_mm, 1).clip(-1) ** 2))

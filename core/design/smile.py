@@ -23,11 +23,13 @@ LIP_SAMPLES, LIP_REACH_MM = 9, 16.0
 class Smile(NamedTuple):
     """The face's midline is `midline_mm` to the left of the arch's, and its eyes have a `cant`, as Arch's.
 
-    Under the canines, the lower lip is `lip_rise_mm` higher than in its middle. What no photo shows is None.
+    The lower lip's middle is at the height `lip_mm`, and under the canines it is `lip_rise_mm` higher. What no photo
+    shows is None.
     """
 
     midline_mm: float | None = None
     cant: float | None = None
+    lip_mm: float | None = None
     lip_rise_mm: float | None = None
 
 
@@ -41,15 +43,15 @@ def smile_of(person: Person, arch: Arch) -> Smile:
     if not ((view := frontal_view(person)) and view.camera):
         return Smile()
     matte, middle = person.mattes.get(view.name), arch.centres[6:8].mean(axis=0)
-    rise_mm = _lip_rise_mm(view.camera, matte, arch) if matte else None
+    lip = _lower_lip(view.camera, matte, arch) if matte else (None, None)
     if not view.face:
-        return Smile(lip_rise_mm=rise_mm)
+        return Smile(None, None, *lip)
     # Under the nose, the face is about as far forward as the incisors' faces.
     eyes, (_, nose) = (
         _on_plane(view.camera, np.array(each), middle[1] - 4) for each in (view.face.eyes, view.face.midline)
     )
     cant = float(np.polyfit(eyes[:, 0], eyes[:, 2], 1)[0])
-    return Smile(float(nose[0] + cant * (nose[2] - middle[2]) - middle[0]), cant, rise_mm)
+    return Smile(float(nose[0] + cant * (nose[2] - middle[2]) - middle[0]), cant, *lip)
 
 
 def shows(person: Person, point: Array) -> bool:
@@ -73,14 +75,15 @@ def _on_plane(camera: Camera, pixels: Array, depth_mm: float) -> Array:
     return eye + rays * ((depth_mm - eye[1]) / rays[:, 1:2])
 
 
-def _lip_rise_mm(camera: Camera, matte: Matte, arch: Arch) -> float | None:
-    """Return it as seen on the wall that hangs from the arch, so that the camera's height does not count."""
+def _lower_lip(camera: Camera, matte: Matte, arch: Arch) -> tuple[float | None, float | None]:
+    """Return its height and rise on the wall that hangs from the arch, so that the camera's height does not count."""
     along = np.linspace(-1, 1, LIP_SAMPLES)
     tops = np.transpose([np.interp(along * arch.lengths[CANINE], arch.lengths, each) for each in arch.centres.T])
     drops = np.arange(-4, LIP_REACH_MM, 0.25)
     points = tops[:, None] - np.outer(drops, [0, 0, 1])
     is_lip = _is_covered(camera, matte, points)
     if not is_lip[:, -1].all() or is_lip.all(axis=1).any():
-        return None
+        return None, None
     heights = tops[:, 2] - drops[len(drops) - np.argmin(is_lip[:, ::-1], axis=1) - 1]
-    return float(np.polyfit(along, heights, 2)[0])
+    rise_mm, _, lip_mm = np.polyfit(along, heights, 2).tolist()
+    return lip_mm, rise_mm

@@ -22,8 +22,8 @@ EDGES_LEVELLED = 0.8
 """A tooth goes this share of the way to the height at which its edge would be level, as its gum goes with it."""
 ASTRAY_MM = 1.5
 """A back tooth that stands nearer to the arch than this is as straight as photos can tell."""
-CROOKED_MM, OPEN_MM = (0.35, 0.75), 0.3
-"""A front tooth is set right as it is this far out of line with the incisors, and a gap is closed if it is this wide."""
+CROOKED_MM, OPEN_MM = (0.25, 0.55), 0.3
+"""A front tooth is set right as it is this far out of line with the incisors. A gap this wide is closed."""
 STILL_MM = 0.12
 """A tooth that would move less stays."""
 ROUNDS = 3
@@ -70,8 +70,13 @@ def _corrections(arch: Arch, teeth: Mapping[int, Tooth]) -> dict[int, Array]:
         full[fdi] = np.r_[Rotation.from_matrix(tooth.axes @ ideal.axes.T).as_rotvec(), tooth.axes @ shift]
     incisors = [each for fdi, each in full.items() if place_of(fdi) <= 2]
     common = np.median(incisors, axis=0) if len(incisors) > 2 else 0
-    own = {fdi: each - common for fdi, each in full.items()}
-    return {f: e * smoothstep(np.array(_apart_mm(teeth[f], _corrected(teeth[f], e))), *CROOKED_MM) for f, e in own.items()}
+    return {fdi: (each - common) * _crookedness(fdi, teeth[fdi], each - common) for fdi, each in full.items()}
+
+
+def _crookedness(fdi: int, tooth: Tooth, correction: Array) -> float:
+    """Return from 0 to 1 how surely a tooth is out of line. A round one goes by its place, as its turn is vague."""
+    mm = _apart_mm(tooth, _corrected(tooth, correction)) if place_of(fdi) <= 2 else np.linalg.norm(correction[3:]) / 2
+    return float(smoothstep(np.array(mm), *CROOKED_MM))
 
 
 def _corrected(tooth: Tooth, correction: Array) -> Tooth:

@@ -22,8 +22,10 @@ LACKING_MM, LONGER_MM = (0, 0.7, 2.0, 3.5, 4.5), (0, 0.7, 1.0, 1.6, 1.8)
 """Of the length that they lack for that, this much is added at the edge, and the rest by raising the gum."""
 HIDDEN_LONGER_MM, MOST_GUM_MM, MOST_WIDER_MM = 0.5, 2.7, 0.9
 """Where the lip hides the gum, no more than the first goes to the edge. Slender centrals are widened."""
-MOST_EVENED_MM = 1.5
-"""The shorter central's gum is raised at most this far towards the other's."""
+MOST_EVENED_MM, HIDDEN_GUM_MM = 1.5, 5.0
+"""The shorter central's gum is raised at most this far towards the other's. Gum that the lip hides may go further."""
+LIP_CLEAR_MM = 0.6
+"""An edge is lengthened only until it is this near to the lower lip."""
 THICKNESS_MM, SEATING_MM = 0.25, 0.25
 """A veneer stands this far proud of its tooth, and is about this much wider once it clears the bite."""
 MOST_MIDLINE_MM, MOST_CANT = 1.0, 0.05
@@ -51,7 +53,8 @@ def _veneered_row(draft: Draft, treatment: Treatment, row: Row, chosen: list[int
     slots = _slots(arch, teeth, chosen, midline_mm)
     longer_mm = 0.0
     if row == "upper" and {*centrals} <= {*chosen}:
-        teeth, longer_mm, raised_mm = _in_proportion(draft.person, teeth, chosen, np.ptp(slots[centrals[0]]), treatment)
+        width_mm = np.ptp(slots[centrals[0]])
+        teeth, longer_mm, raised_mm = _in_proportion(draft.person, teeth, chosen, width_mm, smile, treatment)
         if raised_mm > 0.2:
             draft = draft.remarking(
                 f"The gum is raised {raised_mm:.1f} mm, as the front teeth are short for their width"
@@ -133,18 +136,22 @@ def _lengths(teeth: Mapping[int, Tooth]) -> dict[int, float]:
 
 
 def _in_proportion(
-    person: Person, teeth: dict[int, Tooth], chosen: list[int], width_mm: float, treatment: Treatment
+    person: Person, teeth: dict[int, Tooth], chosen: list[int], width_mm: float, smile: Smile, treatment: Treatment
 ) -> tuple[dict[int, Tooth], float, float]:
     """Return the teeth with their gum raised if need be, how much longer the centrals get, and that rise."""
     lengths = _lengths(teeth)
     lacking_mm = max((width_mm + SEATING_MM) / RATIOS[1] - max(lengths.values()), 0)
+    edge_mm = min(teeth[fdi].edge[2] for fdi in lengths)
+    room_mm = np.inf if smile.lip_mm is None else max(edge_mm - smile.lip_mm - LIP_CLEAR_MM, 0)
     if treatment["additive"]:
-        return teeth, min(lacking_mm, LONGER_MM[-1]), 0.0
+        return teeth, min(lacking_mm, LONGER_MM[-1], room_mm), 0.0
     is_seen = any(shows(person, teeth[fdi].zenith) for fdi in lengths)
-    longer_mm = min(float(np.interp(lacking_mm, LACKING_MM, LONGER_MM)), np.inf if is_seen else HIDDEN_LONGER_MM)
-    raised_mm = min(lacking_mm - longer_mm, MOST_GUM_MM)
+    longer_mm = float(np.interp(lacking_mm, LACKING_MM, LONGER_MM))
+    longer_mm = min(longer_mm, room_mm, np.inf if is_seen else HIDDEN_LONGER_MM)
+    raised_mm = min(lacking_mm - longer_mm, MOST_GUM_MM if is_seen else HIDDEN_GUM_MM)
+    evened_mm = MOST_EVENED_MM if is_seen else HIDDEN_GUM_MM
     rises = {fdi: raised_mm * _share(fdi) for fdi in chosen}
-    rises |= {fdi: raised_mm + min(max(lengths.values()) - own, MOST_EVENED_MM) for fdi, own in lengths.items()}
+    rises |= {fdi: raised_mm + min(max(lengths.values()) - own, evened_mm) for fdi, own in lengths.items()}
     raised = {fdi: with_margin(teeth[fdi], mm) for fdi, mm in rises.items()}
     return teeth | raised, longer_mm, max(rises.values()) * is_seen
 
@@ -163,7 +170,12 @@ def _with_smile(
         wanted_mm = own_mm if smile.lip_rise_mm is None else (own_mm + 2 * LIP_FOLLOWED * smile.lip_rise_mm) / 3
         out = (arch.lengths / arch.lengths[CANINE]) ** 2
         out = (out - out[7]) / (1 - out[7])
-        rise_mm = np.clip(wanted_mm, *RISES_MM) + treatment["curve"]
+        rise_mm = np.clip(wanted_mm, *RISES_MM)
+        if smile.lip_mm is not None and smile.lip_rise_mm is not None:
+            # Canines that are clear of the lip stay so.
+            clear_mm = smile.lip_mm + smile.lip_rise_mm + LIP_CLEAR_MM - (arch.edges[6:8].mean() - longer_mm)
+            rise_mm = max(rise_mm, min(clear_mm, own_mm + longer_mm, 1.5 * RISES_MM[1]))
+        rise_mm += treatment["curve"]
         edges = np.where(out <= 1.001, edges[7] + rise_mm * out, edges + (rise_mm - own_mm) / np.maximum(out, 1))
         edges[[5, 8]] += np.interp(treatment["wear"], [0, 1], STEP_MM)
     edges += cant * x

@@ -8,11 +8,10 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...model.numbers import ROWS
-from ...render.labels import label_edges
 from ...solve.smoothing import windows
 from ..gloss import pooled_lamp
 from ..light import pooled
-from ..optics import focus_and_shutter, grain_between, grain_of
+from ..optics import focus_and_shutter, grain_between, grain_of, tooth_faces
 from ..plate import Plate, front_of
 from .analysis import FrameAnalysis
 
@@ -63,7 +62,7 @@ def _moved_to(own: FrameAnalysis, other: FrameAnalysis) -> Array:
 def _grain(own: Plate, other: Plate | None) -> Array:
     """Return the least grain of the teeth, the face, and the change from another frame, as detail passes for grain."""
     window, size = own.window, own.linear.shape[1::-1]
-    faces = own.to_picture(window.mm_from(~window.is_tooth | label_edges(window.labels))) > 0.6
+    faces = tooth_faces(window, size)
     skin = own.to_picture(window.mm_from(own.showing > 0)) > 1
     grains = [grain_of(own.linear, mask) for mask in (faces, skin)]
     if other:
