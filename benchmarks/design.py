@@ -17,6 +17,7 @@ import numpy as np
 from PIL import Image
 
 from cuspid import api
+from cuspid.composite.images import distance_px
 from cuspid.design.handles import dragged
 from cuspid.design.measures import size_of
 from cuspid.geometry.arrays import Array
@@ -25,7 +26,6 @@ from cuspid.jobs import SAMPLE
 from cuspid.jobs.design import sketch
 from cuspid.model.mouth import Mouth
 from cuspid.result.reading import RECORD
-from cuspid.runtime.threads import in_pairs
 
 from .colours import lab
 from .measures import DATA
@@ -63,7 +63,8 @@ def row(photos: list[Path], folder: Path) -> str:
     Image.fromarray(np.hstack(panels)).save(folder.with_suffix(".jpg"), quality=92)
 
     labels = cv2.warpAffine(matte.labels, matte.photo_from_matte[:2], view.size, flags=cv2.INTER_NEAREST)
-    centrals = cv2.erode(np.isin(labels, (11, 21)).view(np.uint8), None, iterations=2) > 0
+    depth = distance_px(~np.isin(labels, (11, 21)))
+    centrals = depth > 0.3 * depth.max()
     lighter = [(lab(pictures[n]) - lab(pictures["photo"]))[centrals, 0].mean() for n in ("ten", "white")]
     old, new = (_centrals(each.mouth) for each in (result, designed["six"]))
     ratios = ", ".join(f"{width / length:.2f}" for width, length in new)
@@ -91,8 +92,8 @@ def speed() -> None:
     for name, design in DESIGNS.items():
         seconds = []
         for _ in range(3):
-            start, designed = time.perf_counter(), api.design(result, design, texture_size=None)
-            list(in_pairs(lambda view, own=designed: api.preview(own, view), result.fitted_views))
+            start = time.perf_counter()
+            api.previews(api.design(result, design, texture_size=None))
             seconds.append(time.perf_counter() - start)
         print(f"| {name} | {np.median(seconds):.1f} s |")
     drawn, seconds = sketch(result, DESIGNS["ten"], result.fitted_views[0]), []

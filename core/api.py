@@ -30,7 +30,7 @@ from .model.footage import FootageHints
 from .model.hints import Hints, Measurement
 from .model.prior import load_prior
 from .result.handout import write_handout
-from .result.previews import preview
+from .result.previews import preview, previews
 from .result.reading import read_result
 from .result.reconstruction import Reconstruction
 from .result.soft import soft_parts
@@ -48,6 +48,7 @@ learn = limited(learn)
 lips = limited(lips)
 locks = limited(locks)
 preview = limited(preview)
+previews = limited(previews)
 reconstruct = limited(reconstruct)
 replace_teeth = limited(replace_teeth)
 restore = limited(restore)
@@ -86,6 +87,7 @@ __all__ = [
     "load_prior",
     "locks",
     "preview",
+    "previews",
     "read_design",
     "read_environment",
     "read_result",

@@ -71,6 +71,13 @@ def preview(result: Reconstruction, view: View) -> Array:
     return _shown(result, view, [Change(before, after)], Surfaces(before.mouth))[0]
 
 
+def previews(result: Reconstruction) -> dict[str, Array]:
+    """Return the preview of each fitted photo, by its name. This is quicker than asking for each."""
+    change, views = Change(*dentitions_of(result)), result.fitted_views
+    original = Surfaces(change.before.mouth)
+    return dict(in_pairs(lambda view: (view.name, _shown(result, view, [change], original)[0]), views))
+
+
 def dentitions_of(result: Reconstruction) -> tuple[Dentition, Dentition]:
     """Return the teeth as the result's pictures show them, and as they now are."""
     restoration = result.restoration or Restoration({}, {})
