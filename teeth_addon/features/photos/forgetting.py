@@ -1,5 +1,6 @@
 """Removing every picture of the person from a .blend, with the names and paths of their files."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from ...blender.borrowed import has_property
 from ...scene import images, results, viewer
 from ...scene.design import designing
 from ...state import parts
+from ...state.design import CuspidDesign
 from ...state.mouth import Collection, all_mouths
 from ...state.parts import PHOTO_SIZE
 from ...state.paths import on_disk
@@ -22,6 +24,8 @@ from ..replacement.actions import remove_replacement
 
 COPY_OF_PHOTO = re.compile(f"_({parts.BACKGROUND}|{parts.UNDISTORTED}|{parts.PICTURE})_")
 """It is found in the path of each such image of ours, including old ones that the artist has painted on."""
+POINTERS = ("reference", "photo", "at", "like")
+"""These settings of a treatment lead to a photo, or to another person's result."""
 OLD_VIEW = re.compile(r"View .*\(old\).*")
 
 
@@ -66,13 +70,27 @@ def _clean_mouth(mouth: Collection, result: Reconstruction) -> None:
     result = packing.without_photos(result)
     store_result(mouth, result, None)
     results.cache(mouth, result)
-    mouth.cuspid_restore.output = mouth.cuspid_design.output = ""
+    mouth.cuspid_restore.output = ""
+    _clean_design(mouth.cuspid_design)
     cameras = parts.find_all(mouth, parts.CAMERA).values()
     for kind in (parts.CAMERA, parts.BACKGROUND, parts.UNDISTORTED, parts.PICTURE):
         parts.forget_all(mouth, kind)
     for number, camera in enumerate(cameras, 1):
         _rename_camera(camera, f"View {number}")
         parts.remember(mouth, parts.CAMERA, number, camera)
+
+
+def _clean_design(state: CuspidDesign) -> None:
+    """The designed teeth stay as they are, until the design is next applied."""
+
+    def cleaned(settings: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in settings.items() if name not in POINTERS}
+
+    for row in state.treatments:
+        row.settings = json.dumps(cleaned(json.loads(row.settings)))
+    if state.applied:
+        state.applied = json.dumps({"treatments": list(map(cleaned, json.loads(state.applied)["treatments"]))})
+    state.output = state.fault = ""
 
 
 def _clean_blocks(files: set[Path], clips: set[MovieClip]) -> None:

@@ -1,5 +1,6 @@
 """Remove All Trace of Photos, judged by the bytes of the .blend that is then saved."""
 
+import json
 import shutil
 
 import bpy
@@ -69,6 +70,17 @@ def test_nothing_of_the_photos_or_the_footage_is_left_and_the_mouth_still_works(
     for operator in (ops.bake_textures, ops.sample_posterior, ops.refit, ops.reconstruct, ops.place_by_hand):
         with pytest.raises(RuntimeError, match=r"no photo|Add photos first"):
             operator()
+
+
+def test_a_design_forgets_the_photo_of_its_reference(mouth, tmp_path):
+    state = mouth.cuspid_design
+    ops.add_treatment(kind="shade")
+    state.chosen.shade_name, state.chosen.shade_reference, state.chosen.shade_photo = "BL2", "A2", "janedoe"
+    state.applied = json.dumps(state.listed_design().to_json())
+    ops.forget_photos()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"), compress=False)
+    assert b"janedoe" not in (tmp_path / "a.blend").read_bytes()
+    assert state.listed_design() == state.applied_design() and state.chosen.shade_name == "BL2"
 
 
 def test_the_file_browser_forgets_its_last_folder(addon, tmp_path):
