@@ -24,6 +24,8 @@ EXTENSION = "bl_ext.user_default.cuspid"
 BEAT = 0.05
 """Seconds for Blender to take in one event."""
 PATIENCE = 300
+IDLE_SHARE = 0.2
+"""An idle Blender uses less than this share of a core."""
 ROW_PX = 15
 """Less than a button's height."""
 
@@ -118,6 +120,15 @@ def fitted() -> Script:
     yield 1.0  # The viewport takes on the new camera only when it is drawn.
 
 
+def settled() -> Script:
+    """Wait until Blender is idle. Nothing tells Python when the viewport's shaders are compiled."""
+    for _ in range(PATIENCE):
+        start = time.process_time()
+        yield 1.0
+        if time.process_time() - start < IDLE_SHARE:
+            return
+
+
 def only_open(*opened: str) -> Script:
     """Open only these panels and sections. Python cannot fold one, so each gets a name that is new to Blender."""
     mark = time.monotonic_ns() % 10**9
@@ -145,7 +156,7 @@ def picture(name: str, mouse: Any = None) -> Script:
     area = viewport()
     yield from event("MOUSEMOVE", "NOTHING", (area.x + 90, area.y + 8) if mouse is None else mouse)
     area.tag_redraw()
-    yield 1.0
+    yield from settled()
     crop = f"{area.width}x{area.height}+{area.x}+{window().height - area.y - area.height}"
     path = Path(sys.argv[sys.argv.index("--") + 1]) / f"{name}.jpg"
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -213,7 +224,6 @@ def reconstruct() -> Script:
     yield from press("cuspid.reconstruct")
     yield from fitted()
     space.shading.type = "MATERIAL"
-    yield from until(lambda: not bpy.app.is_job_running("SHADER_COMPILATION"))
     yield from picture("sidebar")
     space.shading.type = "SOLID"
 
@@ -333,9 +343,12 @@ def design() -> Script:
     yield from until(lambda: sketching.shown_drawing(window().scene))
     yield from picture("design")
     state.active = 0
+    state.chosen.shade_reference = "A2"
+    yield from only_open("Design", "Present Shade", "Remarks", "Save and Load")
     yield from press("point_at_reference")
     yield from click(to_screen(np.array([500.0, 500.0])))
     assert np.abs(np.array(state.chosen.shade_at.split(","), float) - 500).max() < 3
+    yield from until(lambda: sketching.shown_drawing(window().scene))
     yield from picture("shade")
     yield from press("cuspid.leave", 0.8)
 
@@ -346,11 +359,38 @@ def fangs() -> Script:
     with inside():
         for kind, teeth in (("braces", "lower"), ("gold", ""), ("fangs", "")):
             bpy.ops.cuspid.add_treatment(kind=kind, teeth=teeth)
+    yield from only_open("Design")
     yield from press("cuspid.apply_design")
+    yield from until(lambda: "fangs" in state.applied)
     viewport().spaces.active.shading.type = "MATERIAL"
-    yield from until(lambda: not bpy.app.is_job_running("SHADER_COMPILATION"))
     yield from picture("fangs")
     viewport().spaces.active.shading.type = "SOLID"
+    yield from press("show_design", 0.25)
+    assert not state.is_shown
+
+
+def sections() -> Script:
+    """Show the parts that no other step opens, with a clip whose rate is not the scene's."""
+    import av
+
+    with av.open(path := f"{bpy.app.tempdir}/clip.mp4", "w") as file:
+        video = file.add_stream("libx264", 30)
+        frame = av.VideoFrame(video.width, video.height, "yuv420p")
+        file.mux([*video.encode(frame), *video.encode()])
+    with inside():
+        bpy.ops.cuspid.add_footage(filepath=path)
+    for opened in (
+        ("Mouth", "About This Fit"),
+        ("Mouth", "Options"),
+        ("Correct", "Missing and Locked Teeth", "This Photo's Camera", "Export"),
+        ("Footage", "Tracking", "Lips", "Replacement's Files"),
+        ("Footage", "Replacement's Look"),
+    ):
+        yield from only_open(*opened)
+        yield from picture(f"section-{opened[1].split()[-1].lower()}")
+    yield from only_open("Mouth")
+    yield from press("use_clip_rate")
+    assert window().scene.render.fps == 30
 
 
 def attach() -> Script:
@@ -367,7 +407,7 @@ def attach() -> Script:
         face = settings().mouth.cuspid_delivery.character = bpy.context.view_layer.objects.active
     for clutter in (metarig, *addon("state.parts").find_all(settings().mouth, "camera").values()):
         clutter.hide_set(True)
-    yield from only_open("Character")
+    yield from only_open("Character", "Jaw", "Soft Parts")
     yield from press("cuspid.attach")
     yield from until(lambda: settings().mouth.cuspid_delivery.attached.is_bound)
     shut = posed_mm(11), posed_mm(41)
@@ -396,4 +436,4 @@ def run(*parts: Callable[[], Script]) -> None:
 
 
 if __name__ == "__main__":
-    run(reconstruct, pin_and_undo, mask_and_renumber, place_by_hand, slide, design, fangs, attach)
+    run(reconstruct, pin_and_undo, mask_and_renumber, place_by_hand, slide, design, fangs, sections, attach)

@@ -14,6 +14,7 @@ from ..model.edits import MOUTH_SLIDERS, SHAPES, TOOTH_SLIDERS, Edits, Slider
 from ..model.naming import NOTATIONS, described, listed, numbered
 from ..model.notation import parse_teeth, tooth_number
 from ..model.numbers import ALL_TEETH, ARCH, ROWS, TEETH, WHOLE_ARCH, WISDOM_TEETH, Row, name_of, partner, row_of
+from ..model.shades import ESTIMATE, GREY_CARD, NO_REFERENCE, OF_PRESENT
 from ..model.soft import SOFT_PARTS, SoftPart, part_of, title_of
 from ..model.treatments import KEYABLE, KINDS, Setting
 from ..runtime import child

@@ -62,7 +62,7 @@ class CUSPID_PT_design(MouthPanel):
     bl_order = 3
 
     def main(self, context: Context) -> Main:
-        return Main("cuspid.apply_design", "Apply")
+        return design.main_button(context)
 
     def fill_for(self, context: Context, layout: UILayout, mouth: Collection) -> None:
         design.draw_design(context, layout, mouth)

@@ -123,6 +123,8 @@ def follow(scene: Scene, view: View) -> None:
     ):
         cameras.place(settings.mouth, settings.viewer, view.camera.K, view.size, view.camera.camera_from_row["upper"])
         _widen(scene)
+        if settings.previewed:  # Blender would draw origins, axes and cameras across the patient's face.
+            settings.viewer.data.clip_start, settings.viewer.data.clip_end = BLIND
         pose_jaw(settings.mouth, cameras.jaw_motion(settings.mouth, view.camera))
 
 

@@ -36,7 +36,7 @@ def _field(name: str, setting: Setting) -> object:
     if isinstance(setting.default, bool):
         return props.boolean(**common)
     if isinstance(setting.default, str):
-        return props.string(**common)
+        return (props.folder if name == "like" else props.string)(**common)
     if isinstance(setting.default, int):
         return props.integer(min=int(low), max=int(high), **common)
     return props.real(min=low, max=high, step=10, **common)

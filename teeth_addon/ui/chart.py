@@ -7,6 +7,7 @@ from bpy.types import UILayout
 
 from ...core.bridge import ARCH, ROWS, WHOLE_ARCH, Row, name_of, numbered, parse_teeth
 from ...core.errors import InputError
+from ..blender.borrowed import assign
 from ..state.preferences import notation
 
 CELLS = 8
@@ -70,9 +71,6 @@ def _name_row(cell: UILayout, row: Row) -> None:
 
 def _split(layout: UILayout, widths: list[float]) -> list[UILayout]:
     """Return a cell of each width, side by side. One of no width is not laid out."""
-    cells = []
-    for i, width in enumerate(widths):
-        if width and (share := width / sum(widths[i:])) < 1:
-            layout = layout.split(factor=share, align=True)
-        cells.append(layout.row(align=True) if width else layout)
-    return cells
+    row = layout.row(align=True)
+    # A split, unlike a row, stretches even if all that it holds is an icon or a blank.
+    return [assign(row.split(align=True), ui_units_x=width) if width else row for width in widths]

@@ -19,6 +19,7 @@ Colour = tuple[float, float, float, float]
 WHITE, BLACK = (1.0, 1.0, 1.0, 1.0), (0.0, 0.0, 0.0, 0.9)
 TEXT_PX = 12
 """At an interface scale of 1."""
+SQUARE = np.array([[[-1, -1], [1, -1], [1, 1]], [[1, 1], [-1, 1], [-1, -1]]])
 CIRCLE = np.exp(2j * np.pi * np.arange(13) / 12).view(float).reshape(-1, 2)
 
 
@@ -67,6 +68,14 @@ def text(words: str, middle: Array, colour: Colour, scale: float) -> None:
     blf.draw(0, words)
     blf.disable(0, blf.SHADOW)
     gpu.state.blend_set("ALPHA")
+
+
+def caption(words: str, middle: Array, scale: float) -> None:
+    """Draw white words on a dark plate, so that they can be read over teeth."""
+    blf.size(0, TEXT_PX * scale)
+    half = np.array(blf.dimensions(0, words)) / 2 + TEXT_PX * scale / 2
+    fill(middle + half * SQUARE, BLACK)
+    text(words, middle, WHITE, scale)
 
 
 def lines(ends: Array, colour: Colour, width_px: float) -> None:

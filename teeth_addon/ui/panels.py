@@ -20,10 +20,11 @@ MARGINS_PX = 72
 
 
 class Main(NamedTuple):
-    """A panel's main button: its operator, and a shorter text than that one's own."""
+    """A panel's main button: its operator, and a shorter text than that one's own. One that `is_due` is lit."""
 
     operator: str
     text: str = ""
+    is_due: bool = False
 
 
 class Sidebar(Panel):
@@ -50,7 +51,7 @@ class Sidebar(Panel):
             row.progress(factor=job.fraction, text=job.step, translate=False)
             row.operator("cuspid.cancel", text="", icon="X")
         else:
-            row.operator(main.operator, text=main.text or None)
+            row.operator(main.operator, text=main.text or None, depress=main.is_due)
         self.layout.separator(factor=0.5)
 
     def draw(self, context: Context) -> None:

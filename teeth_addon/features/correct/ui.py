@@ -47,6 +47,11 @@ class CUSPID_OT_show_photo(Viewing):
     bl_idname = "cuspid.show_photo"
     bl_label = "Correct in Photo"
 
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set(PHOTOS.message)
+        return bool(context.scene.cuspid.photos)
+
     def work(self, context: Context) -> None:
         from ...scene.viewer import show_photo
 

@@ -45,8 +45,10 @@ def _draw_sketch(canvas: pen.Canvas, drawing: sketching.Drawing, scale: float) -
         at, is_held = canvas.to_region([handle.pixel]), (handle.name, handle.fdi) == drawing.held
         pen.discs(at, (HANDLE_PX + 1.2) * scale, pen.WHITE)
         pen.discs(at, HANDLE_PX * scale, HELD if is_held else HANDLE if handle.fdi else GUIDE)
-        if is_held:
-            pen.text(f"{sketching.LABELS[handle.name]} {handle.value:+.1f} mm", at[0] + [0, 18 * scale], HELD, scale)
+    for handle in drawing.handles:
+        if (handle.name, handle.fdi) == drawing.held:
+            above = canvas.to_region(handle.pixel) + [0, 24 * scale]
+            pen.caption(f"{sketching.LABELS[handle.name]} {handle.value:+.1f} mm", above, scale)
 
 
 def _prepare() -> None:

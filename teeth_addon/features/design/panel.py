@@ -2,7 +2,7 @@
 
 from bpy.types import Menu, UILayout, UIList
 
-from ....core.bridge import KEYABLE, KINDS, WHOLE_ARCH, Row, described
+from ....core.bridge import ESTIMATE, GREY_CARD, KEYABLE, KINDS, NO_REFERENCE, OF_PRESENT, WHOLE_ARCH, Row, described
 from ....core.errors import InputError
 from ...scene import viewport
 from ...state import parts
@@ -11,9 +11,9 @@ from ...state.mouth import Collection
 from ...state.preferences import notation
 from ...state.settings import Context
 from ...ui.chart import draw_chart, label_of
-from ...ui.panels import button, notice, paragraph, section
+from ...ui.panels import Main, button, notice, paragraph, section
 from ..restore.ui import draw_restoration
-from .tools import takes_place
+from .tools import PLACE, takes_place
 from .ui import (
     CUSPID_OT_add_treatment,
     CUSPID_OT_choose_to_treat,
@@ -66,6 +66,13 @@ class CUSPID_UL_treatments(UIList):
         line.label(text=described(teeth, notation()).removeprefix("the ") or "no teeth", translate=False)
 
 
+def main_button(context: Context) -> Main:
+    """The button itself says that the list has changed, as a line that came and went would move the fields."""
+    state = mouth.cuspid_design if (mouth := context.scene.cuspid.mouth) else None
+    is_due = bool(state and state.treatments and not _is_applied(state))
+    return Main("cuspid.apply_design", "Apply Changes" if is_due and state and state.applied else "Apply", is_due)
+
+
 def draw_design(context: Context, layout: UILayout, mouth: Collection) -> None:
     state = mouth.cuspid_design
     draw_restoration(context, layout, mouth)
@@ -112,8 +119,6 @@ def _draw_outcome(context: Context, layout: UILayout, mouth: Collection) -> None
         row.operator("cuspid.leave", text="In 3D")
     elif parts.find_all(mouth, parts.BACKGROUND):
         column.operator("cuspid.preview_design", icon="IMAGE_DATA")
-    if state.applied and not _is_applied(state):
-        layout.label(text="Changed: press Apply", icon="INFO")
 
 
 def _is_applied(state: CuspidDesign) -> bool:
@@ -125,23 +130,42 @@ def _is_applied(state: CuspidDesign) -> bool:
 
 def _draw_treatment(layout: UILayout, mouth: Collection, row: CuspidTreatment) -> None:
     kind, column = KINDS[row.kind], layout.column(align=True)
-    for name, setting in kind.settings.items():
-        if isinstance(setting.default, str) and not setting.choices:
-            column.prop(row, field_name(row.kind, name), text="", placeholder=f"{setting.label}: {setting.about}")
-        elif setting.choices:
-            line = column.split(factor=0.35, align=True)
-            line.label(text=setting.label)
-            line.prop(row, field_name(row.kind, name), text="")
-        else:
-            column.prop(row, field_name(row.kind, name), slider=isinstance(setting.default, float))
-    if takes_place(row.kind):
-        column.operator("cuspid.point_at_reference", icon="EYEDROPPER")
+    for name in kind.settings:
+        if name not in OF_PRESENT:
+            _draw_field(column, row, name)
+    if takes_place(row.kind) and (body := section(layout, "Present Shade")):
+        _draw_present(body, row)
     if row.kind in KEYABLE and (rig := parts.find(mouth, parts.RIG)):
         for name in (name for name in rig.keys() if name.startswith(kind.label)):  # noqa: SIM118
             path = f'["{name}"]'
             layout.prop(rig, path, text=f"Key {name}", slider=True)
     if body := section(layout, "Teeth to Treat"):
         _draw_teeth(body, mouth, row)
+
+
+def _draw_field(layout: UILayout, row: CuspidTreatment, name: str, is_used: bool = True) -> None:
+    setting = KINDS[row.kind].settings[name]
+    is_text = isinstance(setting.default, str)
+    line = layout.split(factor=0.35, align=True) if is_text else layout.row(align=True)
+    line.active = is_used
+    if is_text:
+        line.label(text=setting.label)
+    line.prop(row, field_name(row.kind, name), text="" if is_text else None, slider=isinstance(setting.default, float))
+
+
+def _draw_present(layout: UILayout, row: CuspidTreatment) -> None:
+    """What plays no part is greyed out: a shade that is known needs no reference."""
+    present, reference = (getattr(row, field_name(row.kind, name)) for name in ("present", "reference"))
+    is_measured = present == ESTIMATE and reference != NO_REFERENCE
+    column = layout.column(align=True)
+    _draw_field(column, row, "present")
+    _draw_field(column, row, "reference", present == ESTIMATE)
+    _draw_field(column, row, "card", is_measured and reference == GREY_CARD)
+    column = layout.column(align=True)
+    column.enabled = is_measured
+    column.operator("cuspid.point_at_reference", icon="EYEDROPPER")
+    for name in PLACE:
+        _draw_field(column, row, name)
 
 
 def _draw_teeth(layout: UILayout, mouth: Collection, row: CuspidTreatment) -> None:

@@ -16,6 +16,9 @@ from ...state.mouth import Collection
 from ...state.paths import on_disk, scratch_folder
 from .. import images, results
 
+ONLY_PAINTED = ("shade", "gold", "silver")
+"""These kinds move no vertex, and the metals are refused without maps."""
+
 
 @dataclass(eq=False)
 class _Memory:
@@ -90,7 +93,8 @@ def growth_of(result: Reconstruction, index: int) -> dict[int | str, Array]:
     amount = treatments[index]["amount"]
     far = max(KINDS[treatments[index].kind].settings["amount"].limits, key=lambda end: abs(end - amount))
     treatments[index] = treatments[index].changed(amount=far)
-    other = apply_design(result, Design(treatments), texture_size=None)
+    shaping = Design(each for each in treatments if each.kind not in ONLY_PAINTED)
+    other = apply_design(result, shaping, texture_size=None)
     here, there = ({**each.mouth.teeth, **each.mouth.gums} for each in (result, other))
     return {key: (there[key].vertices - mesh.vertices) / (far - amount) for key, mesh in here.items()}
 

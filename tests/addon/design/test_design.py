@@ -137,6 +137,16 @@ def test_exports_have_the_designed_teeth_in_joined_rows_and_with_the_jaws_keys(d
     assert front[:, 2].min() < lowest - 1.5
 
 
+def test_fangs_can_be_keyed_beside_a_gold_crown(addon, mouth):
+    for kind in ("gold", "fangs"):
+        bpy.ops.cuspid.add_treatment(kind=kind)
+    bpy.ops.cuspid.apply_design()
+    assert extra_mm("13 upper right canine") > 3
+    (rig := addon.state.parts.root(mouth))["Fangs"] = 0.0
+    rig.update_tag()
+    assert extra_mm("13 upper right canine") == pytest.approx(0, abs=0.3)
+
+
 def test_the_command_leaves_a_blend_whose_design_can_be_edited(addon, scene, sample_result, result, tmp_path):
     (tmp_path / "design.json").write_text(json.dumps(LONGER.to_json()))
     options = ["--design", tmp_path / "design.json", "-o", tmp_path / "out", "--blend", tmp_path / "a.blend"]
