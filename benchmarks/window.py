@@ -25,7 +25,7 @@ BEAT = 0.05
 """Seconds for Blender to take in one event."""
 PATIENCE = 300
 IDLE_SHARE = 0.2
-"""An idle Blender uses less than this share of a core."""
+"""Idle threads use less than this share of a core."""
 ROW_PX = 15
 """Less than a button's height."""
 
@@ -121,11 +121,11 @@ def fitted() -> Script:
 
 
 def settled() -> Script:
-    """Wait until Blender is idle. Nothing tells Python when the viewport's shaders are compiled."""
-    for _ in range(PATIENCE):
-        start = time.process_time()
+    """Wait until Blender's other threads are idle, as nothing tells Python when the viewport's shaders are compiled."""
+    for _ in range(PATIENCE // 5):
+        start = time.process_time() - time.thread_time()
         yield 1.0
-        if time.process_time() - start < IDLE_SHARE:
+        if time.process_time() - time.thread_time() - start < IDLE_SHARE:
             return
 
 

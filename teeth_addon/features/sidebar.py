@@ -87,6 +87,7 @@ class CUSPID_PT_footage(Sidebar):
     def fill(self, context: Context, layout: UILayout) -> None:
         clip = context.scene.cuspid.footage.clip
         footage.draw_clip(context, layout)
+        footage.draw_rate(context, layout)
         replacement.draw_state(context, layout)
         if clip and (body := section(layout, "Tracking")):
             footage.draw_tracking(context, body)

@@ -65,8 +65,7 @@ def typed_teeth(text: str) -> set[int]:
 
 
 def _name_row(cell: UILayout, row: Row) -> None:
-    cell.alignment, cell.active = "CENTER", False
-    cell.label(text=row.title())
+    assign(cell.row(), alignment="CENTER", active=False).label(text=row.title())
 
 
 def _split(layout: UILayout, widths: list[float]) -> list[UILayout]:

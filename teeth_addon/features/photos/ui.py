@@ -307,7 +307,9 @@ def draw_options(context: Context, layout: UILayout) -> None:
         column.label(text=settings.bl_rna.properties[name].name)
         column.prop(settings, name, text="", placeholder=placeholder)
     if own := preferences():
-        layout.row().prop(own, "notation", expand=True)
+        column = layout.column(align=True)
+        column.label(text="Tooth Numbers")
+        column.row(align=True).prop(own, "notation", expand=True)
     layout.prop(settings, "auto_fit")
     row = layout.row(align=True)
     row.operator("cuspid.load_hints")
