@@ -364,6 +364,7 @@ def fangs() -> Script:
     yield from until(lambda: "fangs" in state.applied)
     viewport().spaces.active.shading.type = "MATERIAL"
     yield from picture("fangs")
+    assert bpy.data.objects["Designed 13 upper right canine"].data.shape_keys.key_blocks["Fangs"].value == 1
     viewport().spaces.active.shading.type = "SOLID"
     yield from press("show_design", 0.25)
     assert not state.is_shown

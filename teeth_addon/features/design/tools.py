@@ -60,7 +60,13 @@ class CUSPID_OT_move_handle(DragTool):
 
     def release(self, context: Context) -> set[str]:
         self.cancel(context)
-        return self.execute(context) if round(self.value - self.held.value, 2) else {"CANCELLED"}
+        if not round(self.value - self.held.value, 2):
+            return {"CANCELLED"}
+        context.window.cursor_modal_set("WAIT")
+        try:
+            return self.execute(context)
+        finally:
+            context.window.cursor_modal_restore()
 
     def cancel(self, context: Context) -> None:
         super().cancel(context)

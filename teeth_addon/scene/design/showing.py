@@ -60,6 +60,7 @@ def take(mouth: Collection, design: Design, result: Reconstruction) -> None:
     for name, (amount, _) in growing.items():
         if amount != before.get(name) or not has_property(rig, name):
             set_share(rig, name, "How far they have grown", amount)
+            rig.update_tag()  # A driver that once misses the property stays invalid.
         for key in (key for part in built.values() for key in shape_keys(part.data) if key.name == name):
             driver = assign(add_driver(key, "value"), type="SUM")  # An expression would need trusted scripts.
             assign(driver.variables.new().targets[0], id=rig, data_path=f'["{name}"]')
