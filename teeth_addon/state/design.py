@@ -62,7 +62,7 @@ class CuspidTreatment(Fields, PropertyGroup):  # type: ignore[misc, valid-type]
 class CuspidDesign(PropertyGroup):
     treatments = props.collection(CuspidTreatment)
     active = props.integer(name="Treatment", min=0)
-    output = props.folder(name="Result Folder", description="For the designed mouth, its previews and its STL files")
+    output = props.folder(name="Result Folder", description="For the designed mouth and its previews")
     applied = props.string(description="The design that was last applied, as JSON")
     is_shown = props.boolean(description="The designed teeth are to be shown in place of the mouth's own")
     made_from = props.string(description="Identifies the mouth that the designed teeth were made from")

@@ -98,7 +98,7 @@ def draw_files(layout: UILayout, mouth: Collection) -> None:
     row.operator("cuspid.load_design")
     row.operator("cuspid.save_design")
     column = layout.column(align=True)
-    column.prop(mouth.cuspid_design, "output", text="", placeholder="Folder for previews and STL")
+    column.prop(mouth.cuspid_design, "output", text="", placeholder="Folder for the result")
     column.operator("cuspid.write_design", icon="FILE_FOLDER")
 
 

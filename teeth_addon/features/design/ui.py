@@ -179,7 +179,7 @@ class CUSPID_OT_save_handout(NamedFileSaver):
 
 
 class CUSPID_OT_write_design(JobOperator):
-    """Write the designed mouth as a result folder, with its previews, before-and-after pictures and STL files"""
+    """Write the designed mouth as a result folder, with previews, before-and-after pictures and a scan's mock-up"""
 
     bl_idname = "cuspid.write_design"
     bl_label = "Write Result"
