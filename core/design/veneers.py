@@ -9,7 +9,7 @@ import numpy as np
 from ..model.design import Treatment
 from ..model.numbers import ARCH, ROWS, Row, partner, place_of
 from .arch import Arch, arch_of
-from .contacts import CLOSED_MM, in_contact
+from .contacts import CLOSED_MM, PRESSED_MM, in_contact
 from .draft import Draft, Person
 from .forms import FORMS, formed, on_neck, own_form
 from .margins import domed, with_margin
@@ -71,7 +71,9 @@ def _veneered_row(draft: Draft, treatment: Treatment, row: Row, chosen: list[int
         )
         crown = formed(fdi, local, form, treatment["wear"], Size(end - start, max(length_mm, 3)))
         crown = arch.placed(fdi, crown, (start + end) / 2, THICKNESS_MM)
-        new[fdi] = on_neck(crown, tooth if treatment["additive"] else domed(tooth, form.contact))
+        crown = on_neck(crown, tooth if treatment["additive"] else domed(tooth, form.contact))
+        lost_mm = max(end - start - crown.size.width_mm, 0)  # A narrow neck draws the crown in.
+        new[fdi] = crown.stretched(lost_mm / 2, lost_mm / 2)
     new = in_contact(row, teeth | new, chosen, form)
     draft = draft.with_teeth({fdi: new[fdi].vertices for fdi in chosen})
     covered = {fdi: old for fdi, old in draft.covered.items() if fdi not in chosen}
@@ -122,7 +124,7 @@ def _widths(teeth: Mapping[int, Tooth], chosen: list[int]) -> dict[int, float]:
         pair = [teeth[f].size for f in (fdi, partner(fdi)) if f in teeth]
         widths[fdi] = (np.mean(pair, axis=0)[0] + scale * mean_tooth(fdi).size.width_mm) / 2
         if place_of(fdi) == 1:
-            widths[fdi] = max(size.width_mm for size in pair)
+            widths[fdi] = max(size.width_mm for size in pair) + PRESSED_MM
     if {11, 21} <= widths.keys():
         slender_mm = RATIOS[0] * max(_lengths(teeth).values()) - SEATING_MM
         widths |= dict.fromkeys((11, 21), float(np.clip(slender_mm, widths[11], widths[11] + MOST_WIDER_MM)))

@@ -18,6 +18,7 @@ from cuspid.api import Design, Treatment
 from cuspid.design.handles import dragged
 from cuspid.design.measures import CROWN, size_of, tooth_of
 from cuspid.fit.constraints.collisions import TRIANGLES, resolve_collisions
+from cuspid.geometry.transforms import rotation
 from cuspid.jobs.design import sketch
 from cuspid.model.mouth import Mouth, tooth_mesh
 from cuspid.model.treatments import KINDS, SIX, TEN
@@ -107,6 +108,17 @@ def test_straightening_moves_teeth_whole_into_contact_by_its_amount(result):
     assert overlap_mm3(whole, SIX) < 0.01
 
 
+def test_straightening_turns_a_twisted_tooth_back_and_leaves_straight_ones(result):
+    even = resolve_collisions(PRIOR.instance(PRIOR.mean()))
+    straight = api.design(replace(result, mouth=with_gums(even), views=[]), Design([Treatment("straighten", "upper")]))
+    assert all(np.array_equal(straight.mouth.teeth[fdi].vertices, even[fdi]) for fdi in even)
+    assert "as straight as can be told" in straight.remarks[0]
+    tooth = tooth_of(12, even[12])
+    twisted = tooth.placed(tooth.centre, tooth.axes @ rotation(np.array([0, 0, 0.5])).T).vertices
+    after = teeth_after(replace(result, mouth=with_gums(even | {12: twisted}), views=[]), Treatment("straighten"))
+    assert tooth_of(12, after[12]).axes[0] @ tooth.axes[0] > np.cos(0.1)
+
+
 @pytest.mark.parametrize("mm", [-1, 1.5])
 def test_the_gum_moves_and_the_edges_stay(result, mm):
     after = api.design(result, Design([Treatment("gum", SIX, mm=mm)])).mouth
@@ -157,6 +169,12 @@ def test_a_design_outlives_a_slider_and_can_be_undone(result, veneered):
     assert gap_mm(*(edited.mouth.teeth[fdi].vertices for fdi in (11, 21))) < 0.3
     undone = api.design(edited, Design()).mouth.tooth_vertices
     assert all(np.array_equal(undone[fdi], vertices) for fdi, vertices in plain.mouth.tooth_vertices.items())
+
+
+def test_the_previews_together_are_those_of_each_view(veneered):
+    together, view = api.previews(veneered), veneered.fitted_views[-1]
+    assert list(together) == [each.name for each in veneered.fitted_views]
+    assert np.array_equal(together[view.name], api.preview(veneered, view))
 
 
 def test_the_command_keeps_its_design_and_adds_to_it(sample_result, result, tmp_path):
