@@ -11,15 +11,29 @@ from ..detect.matte import COVER, GUM, OPEN, UNKNOWN
 from ..geometry.arrays import Array, smoothstep
 from ..geometry.cameras import pixel_grid
 from ..model import template
-from ..model.numbers import partner, place_of, row_of
+from ..model.numbers import WHOLE_ARCH, partner, place_of, row_of
 from ..render.labels import label_edges
 from ..surface.pattern import LUMA
 from .change import Change
 from .gloss import highlights
-from .images import Box, blurred, box_of, filled, local_mean, mixed, sampled, signed_px, spread, to_log, weighted
+from .images import (
+    Box,
+    blurred,
+    box_of,
+    distance_px,
+    filled,
+    local_mean,
+    mixed,
+    sampled,
+    signed_px,
+    spread,
+    to_log,
+    weighted,
+)
 from .plate import MISFIT_MM, Plate
 from .stains import discolouring, without_stains
 from .surfaces import GBuffer, is_template, template_vertices
+from .window import among
 
 SHOWN_MM2 = (0.3, 2.0)
 """A tooth counts as shown as the plate has this much of it."""
@@ -28,7 +42,10 @@ MISSED_MM2 = (1.0, 4.0)
 NECK = (0.45, 0.15)
 """Over these heights a fresh tooth takes on the outline of the old one, so that the gum's margin is the real one."""
 NECK_MISFIT_MM = 0.5
-SEAM = np.array([-0.3, -0.42, -0.55], np.float32)
+SCALLOP, SCALLOP_MM = (0.55, 0.3), 0.9
+"""Over these heights, its outline is rounded over this distance."""
+BROUGHT_MM, TOUCH_MM = (0.1, 0.3), (1.0, 2.0)
+SEAM = np.array([-0.2, -0.3, -0.4], np.float32)
 SULCUS = np.array([-0.08, -0.22, -0.28], np.float32)
 """Enamel loses this log colour where it meets another, and where it goes under the gum."""
 BURNT, BURNT_GAIN = (0.85, 1.0), 1.5
@@ -126,6 +143,13 @@ class Enamel:
                     neck = spread(smoothstep(points.height, *NECK), own)
                     misfit_mm = blurred(neck * misfit_mm.clip(0, NECK_MISFIT_MM), 0.4 * window.px_per_mm)
                 shift_mm += np.linalg.norm(flow, axis=2) / window.px_per_mm
+        if is_fresh:
+            rounder_mm = blurred(inside_mm + misfit_mm, SCALLOP_MM * window.px_per_mm) + 0.15 - inside_mm - misfit_mm
+            misfit_mm += np.minimum(rounder_mm, 0.15) * spread(smoothstep(points.height, *SCALLOP), own)
+        elif (beside := among(gbuffer.labels[box], _neighbours_of(fdi))).any():
+            # A tooth that has been brought up to its neighbour touches it, though its mesh was too wide.
+            touches = smoothstep(distance_px(beside) / window.px_per_mm, *TOUCH_MM[::-1])
+            misfit_mm -= np.minimum(misfit_mm, 0) * touches * smoothstep(shift_mm, *BROUGHT_MM)
         if fdi in change.in_front:
             grown = smoothstep(shift_mm, *DRAWN_OUT_MM)
             detail = mixed(detail, np.quantile(detail[own], 0.6, axis=0).astype(np.float32), 0.7 * grown)
@@ -230,6 +254,10 @@ def carried(enamel: Enamel, gbuffer: GBuffer, teeth: Collection[int], spoilt: Ar
             values = np.uint8(fdi) if name == "labels" else getattr(sprite, name)
             np.copyto(picture[sprite.box], values, where=wins if picture.ndim == 2 else wins[..., None])
     return all_of
+
+
+def _neighbours_of(fdi: int) -> list[int]:
+    return [other for other in WHOLE_ARCH[row_of(fdi)] if _apart(fdi, other) == 1]
 
 
 def _apart(one: int, other: int) -> int:

@@ -41,5 +41,6 @@ def with_recoloured(enamel: Enamel, layers: Layers) -> Layers:
     # A tooth that darkens must take its glow with it, or it would keep a pale rim.
     glow = np.minimum(2.5 * blurred(own, plate.blur_px), 1) * smoothstep(gain[..., 1], *DARKENED)
     alpha = plate.to_picture(np.maximum(own, glow * np.minimum(3 * plate.showing, 1)))
-    in_place = layer_of(layers.clean * layers.shadow * plate.to_picture(gain), alpha * (alpha > 0.01))
+    gain = (plate.to_picture(colour) + 1e-4) / (plate.to_picture(window.linear) + 1e-4)
+    in_place = layer_of(layers.clean * layers.shadow * gain, alpha * (alpha > 0.01))
     return replace(layers, teeth=over(layers.teeth, in_place))

@@ -18,7 +18,7 @@ from .overhang import out_of_the_shade, passable
 from .paint import painted_out
 from .plate import Plate, within_reach
 from .shadow import shadow_of
-from .stains import evened
+from .stains import evened, lacking
 from .surfaces import GBuffer
 from .window import among, layer_of, over
 
@@ -28,7 +28,7 @@ STAYED_MM = (0.03, 0.12)
 
 def with_moved(enamel: Enamel) -> Layers:
     """Return the layers with every change of shape in them."""
-    plate, change, mm = enamel.plate, enamel.change, enamel.plate.window.px_per_mm
+    plate, change = enamel.plate, enamel.change
     behind, gbuffer, beyond = _rendered(plate, change)
     teeth = carried(enamel, gbuffer, change.moved)
     disturbed = _disturbed(plate, change, teeth)
@@ -38,7 +38,8 @@ def with_moved(enamel: Enamel) -> Layers:
     showing = np.maximum(plate.showing, passing)
     alpha = _coverage(plate, change, teeth)
     diffuse = teeth.detail + lit(plate, gbuffer)
-    diffuse = evened(diffuse, teeth.labels, (teeth.inside_mm > 0) & (showing > 0.5), change.after.restored, mm)
+    if change.after.restored:
+        diffuse = _as_ceramic(enamel, diffuse, teeth.labels, (teeth.inside_mm > 0) & (showing > 0.5))
     if passing.any():
         grown = among(teeth.labels, change.in_front) * smoothstep(teeth.shift_mm, *DRAWN_OUT_MM)
         diffuse = out_of_the_shade(plate, diffuse, (passing > 0.5) & (teeth.inside_mm > 0), grown)
@@ -70,6 +71,18 @@ def with_moved(enamel: Enamel) -> Layers:
     shown = np.where(alpha > 0.5, teeth.labels, paint.labels)
     layers = Layers(plate, clean, painted[..., 3], drawn, np.exp(plate.to_picture(shadow)), 0 * clean, shown, gbuffer)
     return replace(layers, grain=_grain(layers, change))
+
+
+def _as_ceramic(enamel: Enamel, log: Array, labels: Array, shows: Array) -> Array:
+    """Return the log colour of the teeth, with the restored ones alike, and no duller than the old ones were."""
+    window, restored = enamel.plate.window, enamel.change.after.restored
+    log = evened(log, labels, shows, restored, window.px_per_mm)
+    for row in ROWS:
+        own = [fdi for fdi in restored if row_of(fdi) == row]
+        showed = window.shows(own) & (enamel.inner > 0.5)
+        short = lacking(log, shows & showed & among(labels, own), enamel.diffuse, showed, window.px_per_mm)
+        log = log + among(labels, own)[..., None] * short
+    return log
 
 
 def _rendered(plate: Plate, change: Change) -> tuple[GBuffer, GBuffer, dict[Row, Array]]:

@@ -8,7 +8,6 @@ from ..geometry.arrays import Array, smoothstep
 from ..model.numbers import WHOLE_ARCH, place_of
 from ..surface.pattern import LUMA
 from .images import blurred, filled
-from .shade import IVORY
 
 STAIN = (0.1, 0.25)
 """A pixel counts as a stain as it gets this much darker or browner than its tooth."""
@@ -19,11 +18,11 @@ BODY_MM2, NEIGHBOURS = 4.0, 2
 """A tooth's colour is judged from at least this much of it, against this many teeth on either side."""
 SOUND_SHARE, ODD = (0.2, 0.45), (0.7, 1.2)
 """A tooth is worth copying as this share of it is sound, and unless its whole log colour is this odd."""
-EVENED, MOST_EVENED, WHITER = 0.75, 0.3, 6.0
+EVENED, MOST_EVENED, WHITER = 0.75, 0.3, 12.0
 """New teeth lose this share of their differences, gain at most this log brightness, and favour the whiter thus."""
 LIGHTER, OWN_DARKNESS = 12.0, ((1, 2, 3, 5), (1.0, 0.65, 0.5, 0.3))
 """The lighter ones count thus. By a tooth's place, this share of what it lacks against them is its own."""
-IN_SHADOW = np.array([0.2, -0.04, -0.19], np.float32)
+IN_SHADOW = np.array([0.14, -0.03, -0.11], np.float32)
 """Light that has bounced round the mouth gains this log colour as it loses log brightness. Else it looks grey."""
 
 
@@ -70,14 +69,19 @@ def evened(log: Array, labels: Array, shows: Array, teeth: Collection[int], px_p
         hue = np.average(hues, 0, weights * np.exp(WHITER * (hues[:, 2] - hues[:, 0])))
         smooth = np.polyval(np.polyfit(places, greys, 2, w=np.sqrt(weights)), places)
         shares = EVENED * smoothstep(weights, 0, BODY_MM2)[:, None] * smoothstep(np.sort(weights)[-3], 0.5, BODY_MM2)
-        hue[2] -= np.clip(IVORY - hue[1] + hue[2], 0, IVORY)
-        lacking = np.average(greys, weights=weights * np.exp(LIGHTER * greys)) - greys
-        lifts = np.maximum(smooth - greys, lacking * np.interp([*map(place_of, own)], *OWN_DARKNESS)).clip(
-            0, MOST_EVENED
-        )
-        tinges = np.outer((lacking - lifts).clip(0), IN_SHADOW)
+        short = np.average(greys, weights=weights * np.exp(LIGHTER * greys)) - greys
+        lifts = np.maximum(smooth - greys, short * np.interp([*map(place_of, own)], *OWN_DARKNESS)).clip(0, MOST_EVENED)
+        tinges = np.outer((short - lifts).clip(0), IN_SHADOW)
         gains[own] = shares * (hue - hue @ LUMA + tinges - hues + lifts[:, None])
     return log + gains[labels] if gains.any() else log
+
+
+def lacking(log: Array, shows: Array, was: Array, showed: Array, px_per_mm: float) -> Array:
+    """Return the log colour (3,) that makes new teeth no darker, redder or yellower than those that they cover."""
+    if (area_mm2 := min(shows.sum(), showed.sum()) / px_per_mm**2) < 0.5:
+        return np.zeros(3, np.float32)
+    short = np.clip(_body(was[showed]) - _body(log[shows]), 0, MOST_EVENED)
+    return np.maximum.accumulate(short) * np.float32(smoothstep(np.array(area_mm2), 0.5, 3 * BODY_MM2))
 
 
 def _body(colours: Array) -> Array:

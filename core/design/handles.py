@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.interpolate import make_interp_spline
 
 from ..geometry.arrays import Array, unit
 from ..geometry.cameras import Camera, eye_of
@@ -19,6 +20,8 @@ OF_THE_SMILE = ("midline", "curve")
 """These handles are settings of the upper veneers. The others are those of reshaping one tooth."""
 FACING = 0.25
 """A tooth has handles if the cosine between its face and the way to the camera is above this."""
+FACE_MM = 0.5
+"""An outline goes round what lies less than this far behind a crown's centre, as its neighbour hides the rest."""
 ABOVE_MM = 4.0
 """The midline runs this far beyond the centrals."""
 
@@ -45,12 +48,14 @@ class Sketch:
         teeth = self._teeth(design)
         lines: dict[int | str, Array] = {}
         for fdi in self._with_handles(design, teeth):
-            hull = cv2.convexHull(self._pixels(fdi, teeth[fdi].vertices[CROWN]).astype(np.float32))[:, 0]
+            face = CROWN[teeth[fdi].local[CROWN, OUTWARD] > -FACE_MM]
+            hull = cv2.convexHull(self._pixels(fdi, teeth[fdi].vertices[face]).astype(np.float32))[:, 0]
             lines[fdi] = np.vstack([hull, hull[:1]])
         if _smile_veneers(design) and {11, 21} <= teeth.keys():
             lines["midline"] = self._pixels(11, _midline(teeth))
             edges = [teeth[fdi].edge for fdi in (14, 13, 11, 21, 23, 24) if fdi in teeth]
-            lines["curve"] = self._pixels(11, np.array(edges))
+            curve = make_interp_spline(np.linspace(0, 1, len(edges)), edges, min(2, len(edges) - 1))
+            lines["curve"] = self._pixels(11, curve(np.linspace(0, 1, 33)))
         return lines
 
     def handles(self, design: Design) -> list[Handle]:

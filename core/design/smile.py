@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..detect.matte import COVER, Matte
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, unit
 from ..geometry.cameras import Camera, eye_of
 from ..geometry.transforms import apply
 from ..model.mouth import View
+from ..model.numbers import row_of
 from .arch import Arch
 from .draft import Person
+from .measures import BITING, MESIAL, OUTWARD, Tooth
 
 FRONTAL = 0.96
 """Only a view whose cosine from straight ahead is above this tells of the face."""
@@ -58,6 +60,23 @@ def shows(person: Person, point: Array) -> bool:
     """Return whether a point of the upper row is clear of the lips in any picture, or there is none to say."""
     pictures = [(view.camera, person.mattes[view.name]) for view in person.views if view.name in person.mattes]
     return not pictures or not all(camera and _is_covered(camera, matte, point) for camera, matte in pictures)
+
+
+def above_lip_mm(person: Person, tooth: Tooth) -> float:
+    """Return how much longer an upper tooth can get before a lip hides some of its edge in any picture."""
+    drops = np.arange(0, 4, 0.1)
+    edge = tooth.edge + np.outer([-0.3, 0, 0.3], tooth.size.width_mm * tooth.axes[MESIAL])
+    points, hidden = edge[:, None] + np.outer(drops, tooth.axes[BITING]), np.zeros(len(drops), bool)
+    for view in person.views:
+        if view.camera and view.name in person.mattes and view.camera.frontal > 0.5:
+            hidden |= _is_covered(view.camera, person.mattes[view.name], points).any(axis=0)
+    return float(drops[hidden].min(initial=np.inf))
+
+
+def facing(person: Person, fdi: int, tooth: Tooth) -> float:
+    """Return the greatest cosine between a tooth's face and the way to a camera, or 1 if there is none."""
+    eyes = [eye_of(view.camera.camera_from_row[row_of(fdi)]) for view in person.views if view.camera]
+    return max((float(unit(eye - tooth.centre) @ tooth.axes[OUTWARD]) for eye in eyes), default=1.0)
 
 
 def _is_covered(camera: Camera, matte: Matte, points: Array) -> Array:

@@ -13,6 +13,7 @@ from .arch import Arch, arch_of
 from .draft import Draft
 from .measures import CROWN, Tooth
 from .parting import RigidTooth, parted
+from .smile import frontal_view
 
 TOUCHING_MM, CLOSED_MM = 0.03, 4.0
 """Neighbours end this far apart. The place of a missing tooth is kept if it is wider than the second."""
@@ -24,6 +25,8 @@ ASTRAY_MM = 1.5
 """A back tooth that stands nearer to the arch than this is as straight as photos can tell."""
 CROOKED_MM, OPEN_MM = (0.25, 0.55), 0.3
 """A front tooth is set right as it is this far out of line with the incisors. A gap this wide is closed."""
+FROM_THE_SIDE = 1.8
+"""Without a frontal picture, it must be this many times as far."""
 STILL_MM = 0.12
 """A tooth that would move less stays."""
 ROUNDS = 3
@@ -40,7 +43,8 @@ def straightened(draft: Draft, treatment: Treatment) -> Draft:
         astray = {fdi for fdi in seen if _astray_mm(arch, fdi, teeth[fdi]) > ASTRAY_MM}
         last = min(max(map(place_of, seen)), max([3, *map(place_of, astray)]))
         if chosen := [fdi for fdi in teeth if fdi in treatment.teeth and place_of(fdi) <= last]:
-            ideal = _lined_up(row, arch, teeth, chosen)
+            doubt = 1.0 if frontal_view(draft.person) or not draft.person.views else FROM_THE_SIDE
+            ideal = _lined_up(row, arch, teeth, chosen, doubt)
             chosen = [fdi for fdi in chosen if _apart_mm(teeth[fdi], ideal[fdi]) > STILL_MM]
             moved |= {fdi: _part_way(teeth[fdi], ideal[fdi], treatment["amount"]).vertices for fdi in chosen}
     if not moved:
@@ -58,7 +62,7 @@ def _apart_mm(one: Tooth, other: Tooth) -> float:
     return float(np.linalg.norm((one.vertices - other.vertices)[CROWN]) / np.sqrt(len(CROWN)))
 
 
-def _corrections(arch: Arch, teeth: Mapping[int, Tooth]) -> dict[int, Array]:
+def _corrections(arch: Arch, teeth: Mapping[int, Tooth], doubt: float) -> dict[int, Array]:
     """Return the turn and shift (6,) that set each tooth in line, in its own axes.
 
     What the incisors have in common is the person's own, or the photo's error of depth, and is left as it is.
@@ -70,13 +74,13 @@ def _corrections(arch: Arch, teeth: Mapping[int, Tooth]) -> dict[int, Array]:
         full[fdi] = np.r_[Rotation.from_matrix(tooth.axes @ ideal.axes.T).as_rotvec(), tooth.axes @ shift]
     incisors = [each for fdi, each in full.items() if place_of(fdi) <= 2]
     common = np.median(incisors, axis=0) if len(incisors) > 2 else 0
-    return {fdi: (each - common) * _crookedness(fdi, teeth[fdi], each - common) for fdi, each in full.items()}
+    return {fdi: (each - common) * _crookedness(fdi, teeth[fdi], each - common, doubt) for fdi, each in full.items()}
 
 
-def _crookedness(fdi: int, tooth: Tooth, correction: Array) -> float:
+def _crookedness(fdi: int, tooth: Tooth, correction: Array, doubt: float) -> float:
     """Return from 0 to 1 how surely a tooth is out of line. A round one goes by its place, as its turn is vague."""
     mm = _apart_mm(tooth, _corrected(tooth, correction)) if place_of(fdi) <= 2 else np.linalg.norm(correction[3:]) / 2
-    return float(smoothstep(np.array(mm), *CROOKED_MM))
+    return float(smoothstep(np.array(mm / doubt), *CROOKED_MM))
 
 
 def _corrected(tooth: Tooth, correction: Array) -> Tooth:
@@ -84,7 +88,7 @@ def _corrected(tooth: Tooth, correction: Array) -> Tooth:
     return tooth.placed(tooth.centre + correction[3:] @ tooth.axes, turn.T @ tooth.axes)
 
 
-def _lined_up(row: Row, arch: Arch, teeth: Mapping[int, Tooth], chosen: list[int]) -> dict[int, Tooth]:
+def _lined_up(row: Row, arch: Arch, teeth: Mapping[int, Tooth], chosen: list[int], doubt: float) -> dict[int, Tooth]:
     """Solve for each chosen tooth's distance along the arch, and for how far its front must bulge to hold them all."""
     start = np.array([arch.along(fdi, teeth[fdi].centre) for fdi in chosen])
     back_mm = max(abs(arch.lengths[ARCH[row].index(fdi)]) for fdi in chosen) + 8
@@ -92,7 +96,7 @@ def _lined_up(row: Row, arch: Arch, teeth: Mapping[int, Tooth], chosen: list[int
     sigmas = np.array([*(SIGMA_SLIDE_MM[place_of(fdi) - 1] for fdi in chosen), SIGMA_BULGE_MM])
     solids, state = {fdi: RigidTooth(tooth.vertices) for fdi, tooth in teeth.items()}, np.zeros(len(chosen) + 1)
 
-    upright = {fdi: _corrected(teeth[fdi], each) for fdi, each in _corrections(arch, teeth).items()}
+    upright = {fdi: _corrected(teeth[fdi], each) for fdi, each in _corrections(arch, teeth, doubt).items()}
 
     def placed() -> dict[int, Tooth]:
         new = dict(teeth)

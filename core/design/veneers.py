@@ -13,10 +13,10 @@ from .contacts import CLOSED_MM, PRESSED_MM, in_contact
 from .draft import Draft, Person
 from .forms import FORMS, formed, on_neck, own_form
 from .margins import domed, with_margin
-from .measures import BITING, Size, Tooth, mean_tooth, teeth_in_row
-from .smile import CANINE, Smile, shows, smile_of
+from .measures import BITING, Size, Tooth, mean_tooth, teeth_in_row, tooth_of
+from .smile import CANINE, Smile, above_lip_mm, facing, shows, smile_of
 
-RATIOS = (0.785, 0.825)
+RATIOS = (0.785, 0.832)
 """The centrals' width over their length is brought within this range."""
 LACKING_MM, LONGER_MM = (0, 0.7, 2.0, 3.5, 4.5), (0, 0.7, 1.0, 1.6, 1.8)
 """Of the length that they lack for that, this much is added at the edge, and the rest by raising the gum."""
@@ -32,6 +32,8 @@ MOST_MIDLINE_MM, MOST_CANT = 1.0, 0.05
 """The midline moves at most this far towards the face's, and the edges tilt this much towards the eyes' level."""
 LIP_FOLLOWED, RISES_MM = 0.45, (0.0, 2.0)
 """The canines' tips are higher than the centrals' edges by this share of the lower lip's rise, within this range."""
+FACED = 0.5
+"""A picture faces a tooth if the cosine is above this."""
 STEP_MM = (0.9, 0.1)
 """A lateral's edge is this far above the smile curve, when young and when worn."""
 
@@ -44,6 +46,15 @@ def veneered(draft: Draft, treatment: Treatment) -> Draft:
     return draft
 
 
+def faced(draft: Draft) -> frozenset[int]:
+    """Return the veneers to draw afresh. A back one that no picture faces looks truer with its tooth's own pixels."""
+    return frozenset(
+        fdi
+        for fdi in draft.fresh & draft.mouth.teeth.keys()
+        if place_of(fdi) <= 3 or facing(draft.person, fdi, tooth_of(fdi, draft.mouth.teeth[fdi].vertices)) > FACED
+    )
+
+
 def _veneered_row(draft: Draft, treatment: Treatment, row: Row, chosen: list[int]) -> Draft:
     teeth, centrals = draft.row(row), ARCH[row][6:8]
     arch = arch_of(row, teeth, draft.person.seen)
@@ -54,7 +65,7 @@ def _veneered_row(draft: Draft, treatment: Treatment, row: Row, chosen: list[int
     longer_mm = 0.0
     if row == "upper" and {*centrals} <= {*chosen}:
         width_mm = np.ptp(slots[centrals[0]])
-        teeth, longer_mm, raised_mm = _in_proportion(draft.person, teeth, chosen, width_mm, smile, treatment)
+        teeth, longer_mm, raised_mm = _in_proportion(draft.person, teeth, chosen, width_mm, treatment)
         if raised_mm > 0.2:
             draft = draft.remarking(
                 f"The gum is raised {raised_mm:.1f} mm, as the front teeth are short for their width"
@@ -138,13 +149,12 @@ def _lengths(teeth: Mapping[int, Tooth]) -> dict[int, float]:
 
 
 def _in_proportion(
-    person: Person, teeth: dict[int, Tooth], chosen: list[int], width_mm: float, smile: Smile, treatment: Treatment
+    person: Person, teeth: dict[int, Tooth], chosen: list[int], width_mm: float, treatment: Treatment
 ) -> tuple[dict[int, Tooth], float, float]:
     """Return the teeth with their gum raised if need be, how much longer the centrals get, and that rise."""
     lengths = _lengths(teeth)
     lacking_mm = max((width_mm + SEATING_MM) / RATIOS[1] - max(lengths.values()), 0)
-    edge_mm = min(teeth[fdi].edge[2] for fdi in lengths)
-    room_mm = np.inf if smile.lip_mm is None else max(edge_mm - smile.lip_mm - LIP_CLEAR_MM, 0)
+    room_mm = max(min(above_lip_mm(person, teeth[fdi]) for fdi in lengths) - LIP_CLEAR_MM, 0)
     if treatment["additive"]:
         return teeth, min(lacking_mm, LONGER_MM[-1], room_mm), 0.0
     is_seen = any(shows(person, teeth[fdi].zenith) for fdi in lengths)
