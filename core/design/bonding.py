@@ -32,6 +32,7 @@ def bonded(draft: Draft, aligned: Mouth) -> Draft:
     if new:
         new = _leaning_clear(new, teeth, draft.fresh)
         new |= {fdi: _covering(new[fdi], old) for fdi, old in draft.covered.items() if fdi in new}
+        new |= _clear_of_covered(draft, new)
         kept = {fdi: each for fdi, each in teeth.items() if fdi not in new}
         teeth |= trimmed(new, kept, meetings_of(draft.person.prior, new, without_wisdom(teeth)))
     if not (changed := {fdi: each for fdi, each in teeth.items() if each is not original.teeth[fdi].vertices}):
@@ -69,6 +70,16 @@ def _leaning_clear(new: Mapping[int, Array], teeth: Mapping[int, Array], fresh: 
         push = np.transpose([np.interp(tooth.vertices[:, 0], places, each) for each in outwards.T])
         leant[fdi] = tooth.vertices + push * (shares[fdi] * (1 - FROM_NECK**8))[:, None]
     return {**new, **leant}
+
+
+def _clear_of_covered(draft: Draft, new: Mapping[int, Array]) -> dict[int, Array]:
+    """Return new teeth ground back from their neighbours' covered ones, which may not give way in their turn."""
+    cleared = {}
+    for fdi, vertices in new.items():
+        meetings = meetings_of(draft.person.prior, [fdi], without_wisdom(draft.mouth.teeth))
+        if meetings := [each for each in meetings if each.adjacent and each.other in draft.covered]:
+            cleared |= trimmed({fdi: vertices}, {each.other: draft.covered[each.other] for each in meetings}, meetings)
+    return cleared
 
 
 def _covering(vertices: Array, old: Array) -> Array:
