@@ -13,6 +13,8 @@ from .measures import ZENITH, Tooth
 
 SHARES = 0.7 + 0.3 * np.cos(np.arange(template.COLUMNS) * 4 * np.pi / template.COLUMNS)
 """Round a tooth, its margin moves by these shares. A papilla follows only in part."""
+ZENITH_ALONE = np.cos(np.arange(template.COLUMNS) * 2 * np.pi / template.COLUMNS).clip(0) ** 6
+"""By these shares, the papillae stay."""
 LEAST_CROWN, LEAST_ROOT = 0.4, 0.4
 """These shares of the crown and of the root are always left."""
 LOWER_MM = (0.0, 0.8, 0.0, 1.2, 1.8, 2.2, 2.4)
@@ -22,13 +24,13 @@ MOST_LEVELLED_MM = (-1.0, 2.0)
 MOST_DOMED_MM = 1.0
 
 
-def with_margin(tooth: Tooth, mm: float) -> Tooth:
+def with_margin(tooth: Tooth, mm: float, shares: Array = SHARES) -> Tooth:
     """Return the tooth with its gum line this much nearer to the root."""
     if not mm:
         return tooth
     # The surface slopes away from the tooth's length, so a first try falls short.
-    gained_mm = _slid(tooth, mm * SHARES).size.length_mm - tooth.size.length_mm
-    return _slid(tooth, mm * SHARES / np.clip(gained_mm / mm, 0.7, 1))
+    gained_mm = _slid(tooth, mm * shares).size.length_mm - tooth.size.length_mm
+    return _slid(tooth, mm * shares / np.clip(gained_mm / mm, 0.7, 1))
 
 
 def domed(tooth: Tooth, dome: float) -> Tooth:

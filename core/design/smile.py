@@ -1,5 +1,6 @@
 """What the face asks of the upper front teeth: its midline, its level, and the curve of the lower lip."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -56,21 +57,24 @@ def smile_of(person: Person, arch: Arch) -> Smile:
     return Smile(float(nose[0] + cant * (nose[2] - middle[2]) - middle[0]), cant, *lip)
 
 
-def shows(person: Person, point: Array) -> bool:
-    """Return whether a point of the upper row is clear of the lips in any picture, or there is none to say."""
-    pictures = [(view.camera, person.mattes[view.name]) for view in person.views if view.name in person.mattes]
-    return not pictures or not all(camera and _is_covered(camera, matte, point) for camera, matte in pictures)
-
-
 def above_lip_mm(person: Person, tooth: Tooth) -> float:
     """Return how much longer an upper tooth can get before a lip hides some of its edge in any picture."""
-    drops = np.arange(0, 4, 0.1)
     edge = tooth.edge + np.outer([-0.3, 0, 0.3], tooth.size.width_mm * tooth.axes[MESIAL])
-    points, hidden = edge[:, None] + np.outer(drops, tooth.axes[BITING]), np.zeros(len(drops), bool)
+    return min(_clear_mm(person, edge, tooth.axes[BITING]), default=np.inf)
+
+
+def gum_shown_mm(person: Person, tooth: Tooth) -> float:
+    """Return the most gum that any picture shows between an upper tooth and the lip."""
+    return max(_clear_mm(person, tooth.zenith[None], -tooth.axes[BITING]), default=np.inf)
+
+
+def _clear_mm(person: Person, points: Array, way: Array) -> Iterator[float]:
+    """Yield for each picture of the front teeth how far all these points can go before a lip hides one."""
+    steps = np.arange(0, 5, 0.1)
     for view in person.views:
         if view.camera and view.name in person.mattes and view.camera.frontal > 0.5:
-            hidden |= _is_covered(view.camera, person.mattes[view.name], points).any(axis=0)
-    return float(drops[hidden].min(initial=np.inf))
+            hidden = _is_covered(view.camera, person.mattes[view.name], points[:, None] + np.outer(steps, way))
+            yield float(steps[hidden.any(axis=0)].min(initial=np.inf))
 
 
 def facing(person: Person, fdi: int, tooth: Tooth) -> float:

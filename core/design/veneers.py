@@ -12,20 +12,22 @@ from .arch import Arch, arch_of
 from .contacts import CLOSED_MM, PRESSED_MM, in_contact
 from .draft import Draft, Person
 from .forms import FORMS, formed, on_neck, own_form
-from .margins import domed, with_margin
+from .margins import ZENITH_ALONE, domed, with_margin
 from .measures import BITING, Size, Tooth, mean_tooth, teeth_in_row, tooth_of
-from .smile import CANINE, Smile, above_lip_mm, facing, shows, smile_of
+from .smile import CANINE, Smile, above_lip_mm, facing, gum_shown_mm, smile_of
 
 RATIOS = (0.785, 0.832)
 """The centrals' width over their length is brought within this range."""
+SQUAT = 0.87
+"""A ratio above this is remarked on."""
 LACKING_MM, LONGER_MM = (0, 0.7, 2.0, 3.5, 4.5), (0, 0.7, 1.0, 1.6, 1.8)
 """Of the length that they lack for that, this much is added at the edge, and the rest by raising the gum."""
 HIDDEN_LONGER_MM, MOST_GUM_MM, MOST_WIDER_MM = 0.5, 2.7, 0.9
 """Where the lip hides the gum, no more than the first goes to the edge. Slender centrals are widened."""
 MOST_EVENED_MM, HIDDEN_GUM_MM = 1.5, 5.0
 """The shorter central's gum is raised at most this far towards the other's. Gum that the lip hides may go further."""
-LIP_CLEAR_MM = 0.6
-"""An edge is lengthened only until it is this near to the lower lip."""
+LIP_CLEAR_MM, UNDER_LIP_MM = 0.6, 1.6
+"""An edge is lengthened, and a margin that shows is raised, only until it is this near to a lip."""
 THICKNESS_MM, SEATING_MM = 0.25, 0.25
 """A veneer stands this far proud of its tooth, and is about this much wider once it clears the bite."""
 MOST_MIDLINE_MM, MOST_CANT = 1.0, 0.05
@@ -82,11 +84,14 @@ def _veneered_row(draft: Draft, treatment: Treatment, row: Row, chosen: list[int
         )
         crown = formed(fdi, local, form, treatment["wear"], Size(end - start, max(length_mm, 3)))
         crown = arch.placed(fdi, crown, (start + end) / 2, THICKNESS_MM)
-        crown = on_neck(crown, tooth if treatment["additive"] else domed(tooth, form.contact))
+        stays = treatment["additive"] or (row == "upper" and gum_shown_mm(draft.person, tooth) < UNDER_LIP_MM / 2)
+        crown = on_neck(crown, tooth if stays else domed(tooth, form.contact))
         lost_mm = max(end - start - crown.size.width_mm, 0)  # A narrow neck draws the crown in.
         new[fdi] = crown.stretched(lost_mm / 2, lost_mm / 2)
     new = in_contact(row, teeth | new, chosen, form)
     draft = draft.with_teeth({fdi: new[fdi].vertices for fdi in chosen})
+    if {11, 21} <= {*chosen} and not treatment["length"] and (ratio := np.divide(*new[11].size)) > SQUAT:
+        draft = draft.remarking(f"The centrals stay {ratio:.0%} as wide as long, as there is no room for more length")
     covered = {fdi: old for fdi, old in draft.covered.items() if fdi not in chosen}
     if treatment["additive"]:
         covered = {fdi: teeth[fdi].vertices for fdi in chosen} | dict(draft.covered)
@@ -157,15 +162,19 @@ def _in_proportion(
     room_mm = max(min(above_lip_mm(person, teeth[fdi]) for fdi in lengths) - LIP_CLEAR_MM, 0)
     if treatment["additive"]:
         return teeth, min(lacking_mm, LONGER_MM[-1], room_mm), 0.0
-    is_seen = any(shows(person, teeth[fdi].zenith) for fdi in lengths)
+    shown_mm = {fdi: gum_shown_mm(person, teeth[fdi]) for fdi in chosen}
+    is_seen = max(shown_mm[fdi] for fdi in lengths) > UNDER_LIP_MM / 2
     longer_mm = float(np.interp(lacking_mm, LACKING_MM, LONGER_MM))
     longer_mm = min(longer_mm, room_mm, np.inf if is_seen else HIDDEN_LONGER_MM)
-    raised_mm = min(lacking_mm - longer_mm, MOST_GUM_MM if is_seen else HIDDEN_GUM_MM)
-    evened_mm = MOST_EVENED_MM if is_seen else HIDDEN_GUM_MM
-    rises = {fdi: raised_mm * _share(fdi) for fdi in chosen}
-    rises |= {fdi: raised_mm + min(max(lengths.values()) - own, evened_mm) for fdi, own in lengths.items()}
-    raised = {fdi: with_margin(teeth[fdi], mm) for fdi, mm in rises.items()}
-    return teeth | raised, longer_mm, max(rises.values()) * is_seen
+    evening = {fdi: max(lengths.values()) - own for fdi, own in lengths.items()}
+    if not is_seen:
+        rises = {fdi: min(lacking_mm - longer_mm + mm, HIDDEN_GUM_MM) for fdi, mm in evening.items()}
+        return teeth | {fdi: with_margin(teeth[fdi], mm, ZENITH_ALONE) for fdi, mm in rises.items()}, longer_mm, 0.0
+    spare_mm = {fdi: max(mm - UNDER_LIP_MM, 0) for fdi, mm in shown_mm.items()}
+    raised_mm = min(lacking_mm - longer_mm, MOST_GUM_MM, *(spare_mm[fdi] for fdi in lengths))
+    rises = {fdi: raised_mm * _share(fdi) + min(evening.get(fdi, 0), MOST_EVENED_MM) for fdi in chosen}
+    rises = {fdi: min(mm, spare_mm[fdi]) for fdi, mm in rises.items()}
+    return teeth | {fdi: with_margin(teeth[fdi], mm) for fdi, mm in rises.items()}, longer_mm, max(rises.values())
 
 
 def _with_smile(
