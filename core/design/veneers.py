@@ -18,6 +18,8 @@ from .smile import CANINE, Smile, above_lip_mm, facing, gum_shown_mm, smile_of
 
 RATIOS = (0.785, 0.832)
 """The centrals' width over their length is brought within this range."""
+LOW_LIP_MM = 2.2
+"""Where less gum shows, only the centrals' margins rise, up behind the lip, and the papillae stay."""
 SQUAT = 0.87
 """A ratio above this is remarked on."""
 LACKING_MM, LONGER_MM = (0, 0.7, 2.0, 3.5, 4.5), (0, 0.7, 1.0, 1.6, 1.8)
@@ -163,13 +165,14 @@ def _in_proportion(
     if treatment["additive"]:
         return teeth, min(lacking_mm, LONGER_MM[-1], room_mm), 0.0
     shown_mm = {fdi: gum_shown_mm(person, teeth[fdi]) for fdi in chosen}
-    is_seen = max(shown_mm[fdi] for fdi in lengths) > UNDER_LIP_MM / 2
+    is_seen = max(shown_mm[fdi] for fdi in lengths) > LOW_LIP_MM
     longer_mm = float(np.interp(lacking_mm, LACKING_MM, LONGER_MM))
     longer_mm = min(longer_mm, room_mm, np.inf if is_seen else HIDDEN_LONGER_MM)
     evening = {fdi: max(lengths.values()) - own for fdi, own in lengths.items()}
     if not is_seen:
         rises = {fdi: min(lacking_mm - longer_mm + mm, HIDDEN_GUM_MM) for fdi, mm in evening.items()}
-        return teeth | {fdi: with_margin(teeth[fdi], mm, ZENITH_ALONE) for fdi, mm in rises.items()}, longer_mm, 0.0
+        raised = {fdi: with_margin(teeth[fdi], mm, ZENITH_ALONE) for fdi, mm in rises.items()}
+        return teeth | raised, longer_mm, max(mm * (shown_mm[fdi] > 0) for fdi, mm in rises.items())
     spare_mm = {fdi: max(mm - UNDER_LIP_MM, 0) for fdi, mm in shown_mm.items()}
     raised_mm = min(lacking_mm - longer_mm, MOST_GUM_MM, *(spare_mm[fdi] for fdi in lengths))
     rises = {fdi: raised_mm * _share(fdi) + min(evening.get(fdi, 0), MOST_EVENED_MM) for fdi in chosen}
