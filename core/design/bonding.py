@@ -74,7 +74,7 @@ def _leaning_clear(new: Mapping[int, Array], teeth: Mapping[int, Array], fresh: 
 
 def _clear_of_covered(draft: Draft, new: Mapping[int, Array]) -> dict[int, Array]:
     """Return new teeth ground back from their neighbours' covered ones, which may not give way in their turn."""
-    cleared = {}
+    cleared: dict[int, Array] = {}
     for fdi, vertices in new.items():
         meetings = meetings_of(draft.person.prior, [fdi], without_wisdom(draft.mouth.teeth))
         if meetings := [each for each in meetings if each.adjacent and each.other in draft.covered]:
