@@ -45,6 +45,7 @@ NECK_MISFIT_MM = 0.5
 SCALLOP, SCALLOP_MM = (0.55, 0.3), 0.9
 """Over these heights, its outline is rounded over this distance."""
 BROUGHT_MM, TOUCH_MM = (0.1, 0.3), (1.0, 2.0)
+"""As a tooth moves this far, it fills out to its mesh where that is this near to a neighbour."""
 SEAM = np.array([-0.2, -0.3, -0.4], np.float32)
 SULCUS = np.array([-0.08, -0.22, -0.28], np.float32)
 """Enamel loses this log colour where it meets another, and where it goes under the gum."""

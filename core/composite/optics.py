@@ -19,6 +19,7 @@ SHARPEST = 0.8
 GRAIN_PX = 0.55
 """Demosaicing and compression spread each speck of noise about this far."""
 CLEAR_MM, CLEAR_PX = 0.6, 3.5
+"""Grain is measured at least this far from an edge, both in mm and in the picture's pixels."""
 
 
 def softness_px(window: Window) -> float:

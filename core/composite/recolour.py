@@ -37,9 +37,9 @@ def with_recoloured(enamel: Enamel, layers: Layers) -> Layers:
         return layers
     nearest = spread(nearest[chosen], chosen) * (window.mm_from(chosen & teeth) < 1)
     colour = finished(plate, change, layers.gbuffer, nearest, enamel.diffuse, enamel.gloss, 1.0, window.linear)
-    gain = (colour + 1e-4) / (window.linear + 1e-4)
+    light_left = (colour[..., 1] + 1e-4) / (window.linear[..., 1] + 1e-4)
     # A tooth that darkens must take its glow with it, or it would keep a pale rim.
-    glow = np.minimum(2.5 * blurred(own, plate.blur_px), 1) * smoothstep(gain[..., 1], *DARKENED)
+    glow = np.minimum(2.5 * blurred(own, plate.blur_px), 1) * smoothstep(light_left, *DARKENED)
     alpha = plate.to_picture(np.maximum(own, glow * np.minimum(3 * plate.showing, 1)))
     gain = (plate.to_picture(colour) + 1e-4) / (plate.to_picture(window.linear) + 1e-4)
     in_place = layer_of(layers.clean * layers.shadow * gain, alpha * (alpha > 0.01))

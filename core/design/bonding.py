@@ -32,7 +32,8 @@ def bonded(draft: Draft, aligned: Mouth) -> Draft:
     if new:
         new = _leaning_clear(new, teeth, draft.fresh)
         new |= {fdi: _covering(new[fdi], old) for fdi, old in draft.covered.items() if fdi in new}
-        new |= _clear_of_covered(draft, new)
+        if draft.covered:
+            new |= _clear_of_covered(draft, new)
         kept = {fdi: each for fdi, each in teeth.items() if fdi not in new}
         teeth |= trimmed(new, kept, meetings_of(draft.person.prior, new, without_wisdom(teeth)))
     if not (changed := {fdi: each for fdi, each in teeth.items() if each is not original.teeth[fdi].vertices}):
@@ -73,7 +74,7 @@ def _leaning_clear(new: Mapping[int, Array], teeth: Mapping[int, Array], fresh: 
 
 
 def _clear_of_covered(draft: Draft, new: Mapping[int, Array]) -> dict[int, Array]:
-    """Return new teeth ground back from their neighbours' covered ones, which may not give way in their turn."""
+    """Return new teeth ground back from the real teeth under their neighbours' additive veneers."""
     cleared: dict[int, Array] = {}
     for fdi, vertices in new.items():
         meetings = meetings_of(draft.person.prior, [fdi], without_wisdom(draft.mouth.teeth))

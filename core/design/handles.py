@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from ..geometry.arrays import Array, unit
+from ..geometry.arrays import Array
 from ..geometry.cameras import Camera, eye_of
 from ..geometry.transforms import apply
 from ..model.design import Design, Treatment
@@ -90,11 +90,7 @@ class Sketch:
             *(fdi for each in design.treatments if each.kind in SHAPING for fdi in each.teeth),
         }
         eyes = {row: eye_of(pose) for row, pose in self._camera.camera_from_row.items()}
-        return [
-            fdi
-            for fdi, tooth in teeth.items()
-            if fdi in shaped and unit(eyes[row_of(fdi)] - tooth.centre) @ tooth.axes[OUTWARD] > FACING
-        ]
+        return [fdi for fdi, tooth in teeth.items() if fdi in shaped and tooth.facing(eyes[row_of(fdi)]) > FACING]
 
     def _pixels(self, fdi: int, points: Array) -> Array:
         return self._camera.project(apply(self._camera.camera_from_row[row_of(fdi)], points))

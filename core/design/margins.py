@@ -14,7 +14,7 @@ from .measures import ZENITH, Tooth
 SHARES = 0.7 + 0.3 * np.cos(np.arange(template.COLUMNS) * 4 * np.pi / template.COLUMNS)
 """Round a tooth, its margin moves by these shares. A papilla follows only in part."""
 ZENITH_ALONE = np.cos(np.arange(template.COLUMNS) * 2 * np.pi / template.COLUMNS).clip(0) ** 6
-"""By these shares, the papillae stay."""
+"""With these in place of SHARES, only the middle of the face's margin moves."""
 LEAST_CROWN, LEAST_ROOT = 0.4, 0.4
 """These shares of the crown and of the root are always left."""
 LOWER_MM = (0.0, 0.8, 0.0, 1.2, 1.8, 2.2, 2.4)
@@ -22,6 +22,7 @@ LOWER_MM = (0.0, 0.8, 0.0, 1.2, 1.8, 2.2, 2.4)
 MOST_LEVELLED_MM = (-1.0, 2.0)
 """Gum is more easily taken away than added."""
 MOST_DOMED_MM = 1.0
+"""A pointed margin is rounded by taking away at most this much gum."""
 
 
 def with_margin(tooth: Tooth, mm: float, shares: Array = SHARES) -> Tooth:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..geometry.arrays import Array, smoothstep
+from ..geometry.arrays import Array, smoothstep, unit
 from ..model import template
 from ..model.mouth import Mouth
 from ..model.numbers import ARCH, Row, template_of
@@ -61,6 +61,10 @@ class Tooth:
     def rise(self) -> Array:
         """Each vertex's height, from 0 at the zenith to 1 at the edge."""
         return (self.local[:, BITING] - self.local[ZENITH, BITING].min()) / self.size.length_mm
+
+    def facing(self, eye: Array) -> float:
+        """Return the cosine between its outer face and the way to this point."""
+        return float(unit(eye - self.centre) @ self.axes[OUTWARD])
 
     def stretched(self, mesial_mm: float = 0.0, distal_mm: float = 0.0, length_mm: float = 0.0) -> "Tooth":
         """Return it with each side and its edge moved out this far. The root stays, and the gum line nearly does."""

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..detect.matte import COVER, Matte
-from ..geometry.arrays import Array, unit
+from ..geometry.arrays import Array
 from ..geometry.cameras import Camera, eye_of
 from ..geometry.transforms import apply
 from ..model.mouth import View
 from ..model.numbers import row_of
 from .arch import Arch
 from .draft import Person
-from .measures import BITING, MESIAL, OUTWARD, Tooth
+from .measures import BITING, MESIAL, Tooth
 
 FRONTAL = 0.96
 """Only a view whose cosine from straight ahead is above this tells of the face."""
@@ -77,10 +77,10 @@ def _clear_mm(person: Person, points: Array, way: Array) -> Iterator[float]:
             yield float(steps[hidden.any(axis=0)].min(initial=np.inf))
 
 
-def facing(person: Person, fdi: int, tooth: Tooth) -> float:
+def best_facing(person: Person, fdi: int, tooth: Tooth) -> float:
     """Return the greatest cosine between a tooth's face and the way to a camera, or 1 if there is none."""
     eyes = [eye_of(view.camera.camera_from_row[row_of(fdi)]) for view in person.views if view.camera]
-    return max((float(unit(eye - tooth.centre) @ tooth.axes[OUTWARD]) for eye in eyes), default=1.0)
+    return max((tooth.facing(eye) for eye in eyes), default=1.0)
 
 
 def _is_covered(camera: Camera, matte: Matte, points: Array) -> Array:

@@ -53,13 +53,14 @@ def straightened(draft: Draft, treatment: Treatment) -> Draft:
 
 
 def _astray_mm(arch: Arch, fdi: int, tooth: Tooth) -> float:
-    """Return how far a crown stands from the arch, by its root mean square."""
+    """Return how far a crown stands from the arch, as seen from the bite."""
     ideal = arch.placed(fdi, tooth, arch.along(fdi, tooth.centre))
-    return float(np.linalg.norm((ideal.vertices - tooth.vertices)[CROWN, :2]) / np.sqrt(len(CROWN)))
+    return _apart_mm(ideal, tooth, np.s_[:2])
 
 
-def _apart_mm(one: Tooth, other: Tooth) -> float:
-    return float(np.linalg.norm((one.vertices - other.vertices)[CROWN]) / np.sqrt(len(CROWN)))
+def _apart_mm(one: Tooth, other: Tooth, axes: slice = np.s_[:]) -> float:
+    """Return the root mean square distance between two places of a crown, along these of X, Y and Z."""
+    return float(np.linalg.norm((one.vertices - other.vertices)[CROWN, axes]) / np.sqrt(len(CROWN)))
 
 
 def _corrections(arch: Arch, teeth: Mapping[int, Tooth], doubt: float) -> dict[int, Array]:
@@ -78,7 +79,7 @@ def _corrections(arch: Arch, teeth: Mapping[int, Tooth], doubt: float) -> dict[i
 
 
 def _crookedness(fdi: int, tooth: Tooth, correction: Array, doubt: float) -> float:
-    """Return from 0 to 1 how surely a tooth is out of line. A round one goes by its place, as its turn is vague."""
+    """Return from 0 to 1 how surely a tooth is out of line. Behind the incisors, only its shift counts."""
     mm = _apart_mm(tooth, _corrected(tooth, correction)) if place_of(fdi) <= 2 else np.linalg.norm(correction[3:]) / 2
     return float(smoothstep(np.array(mm / doubt), *CROOKED_MM))
 
@@ -125,6 +126,7 @@ def _lined_up(row: Row, arch: Arch, teeth: Mapping[int, Tooth], chosen: list[int
 
 
 def _kept_mm(gap_mm: float) -> float:
+    """Return the gap that neighbours are to end with. One too narrow to see stays, so that neither need move."""
     return gap_mm if 0 < gap_mm < OPEN_MM else TOUCHING_MM
 
 

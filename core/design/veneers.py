@@ -14,16 +14,16 @@ from .draft import Draft, Person
 from .forms import FORMS, formed, on_neck, own_form
 from .margins import ZENITH_ALONE, domed, with_margin
 from .measures import BITING, Size, Tooth, mean_tooth, teeth_in_row, tooth_of
-from .smile import CANINE, Smile, above_lip_mm, facing, gum_shown_mm, smile_of
+from .smile import CANINE, Smile, above_lip_mm, best_facing, gum_shown_mm, smile_of
 
 RATIOS = (0.785, 0.832)
 """The centrals' width over their length is brought within this range."""
 LOW_LIP_MM = 2.2
 """Where less gum shows, only the centrals' margins rise, up behind the lip, and the papillae stay."""
 SQUAT = 0.87
-"""A ratio above this is remarked on."""
+"""If the centrals' width over their length stays above this, the result says so."""
 LACKING_MM, LONGER_MM = (0, 0.7, 2.0, 3.5, 4.5), (0, 0.7, 1.0, 1.6, 1.8)
-"""Of the length that they lack for that, this much is added at the edge, and the rest by raising the gum."""
+"""Of the length that the centrals lack for RATIOS, this much is added at the edge, and the rest by raising the gum."""
 HIDDEN_LONGER_MM, MOST_GUM_MM, MOST_WIDER_MM = 0.5, 2.7, 0.9
 """Where the lip hides the gum, no more than the first goes to the edge. Slender centrals are widened."""
 MOST_EVENED_MM, HIDDEN_GUM_MM = 1.5, 5.0
@@ -50,12 +50,12 @@ def veneered(draft: Draft, treatment: Treatment) -> Draft:
     return draft
 
 
-def faced(draft: Draft) -> frozenset[int]:
+def drawn_afresh(draft: Draft) -> frozenset[int]:
     """Return the veneers to draw afresh. A back one that no picture faces looks truer with its tooth's own pixels."""
     return frozenset(
         fdi
         for fdi in draft.fresh & draft.mouth.teeth.keys()
-        if place_of(fdi) <= 3 or facing(draft.person, fdi, tooth_of(fdi, draft.mouth.teeth[fdi].vertices)) > FACED
+        if place_of(fdi) <= 3 or best_facing(draft.person, fdi, tooth_of(fdi, draft.mouth.teeth[fdi].vertices)) > FACED
     )
 
 

@@ -7,7 +7,7 @@ from ..design import DESIGN_FILE
 from ..design.draft import Draft, Person
 from ..design.handles import Sketch
 from ..design.treating import treated
-from ..design.veneers import faced
+from ..design.veneers import drawn_afresh
 from ..model.design import Design
 from ..model.mouth import View, check_topology
 from ..result.reading import read_result
@@ -48,7 +48,12 @@ def design(
         uncertainty_mm={fdi: start.uncertainty_mm[fdi] for fdi in teeth},
         confidence={fdi: start.confidence[fdi] for fdi in teeth},
         designed=Designed(
-            design, before, (faced(draft) | draft.mended) & teeth, dict(draft.shades), draft.remarks, draft.braces
+            design,
+            before,
+            (drawn_afresh(draft) | draft.mended) & teeth,
+            dict(draft.shades),
+            draft.remarks,
+            draft.braces,
         ),
     )
 
